@@ -1,0 +1,5 @@
+_target_: graph_al.classifiers.gat.GAT
+_partial_: true
+hidden: 32  # over all heads
+heads: 4
+dropout: 0.5

@@ -1,0 +1,4 @@
+_target_: graph_al.classifiers.sage.SAGE
+_partial_: true
+hidden: 32
+dropout: 0.5

@@ -1,0 +1,2 @@
+_target_: graph_al.data.readers.digits.Digits
+neighbours: 5

@@ -1,0 +1,5 @@
+_target_: graph_al.data.splits.Protocol
+test_size: 1000  # at most a fifth of the graph; Planetoid's own test nodes win
+validation_size: 500  # at most a fifth; kept out of the pool
+initial_per_class: 0
+score_on: test  # validation, for choosing settings

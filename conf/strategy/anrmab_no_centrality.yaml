@@ -1,0 +1,3 @@
+defaults: [anrmab, _self_]
+
+arms: [entropy, density]

@@ -1,0 +1,2 @@
+_target_: graph_al.strategies.pagerank.PageRank
+damping: 0.85

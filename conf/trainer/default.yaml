@@ -1,0 +1,8 @@
+_target_: graph_al.classifiers.trainer.Trainer
+engine: auto  # compiled for gcn; dgl forces the reference trainer
+epochs_per_query: 1
+final_epochs: 200
+learning_rate: 0.01
+weight_decay: 5.0e-4
+feature_norm: l2  # scale each node's features to unit length: l1, l2 or none
+centre_features: true

@@ -1,0 +1,27 @@
+"""Active learning for graph neural networks."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from graph_al.data.graph import Graph
+    from graph_al.errors import UserError
+    from graph_al.learner import ActiveLearner
+    from graph_al.strategies.base import Strategy, View
+
+__all__ = ["ActiveLearner", "Graph", "Strategy", "UserError", "View"]
+
+_HOMES = {
+    "ActiveLearner": "learner",
+    "Graph": "data.graph",
+    "Strategy": "strategies.base",
+    "UserError": "errors",
+    "View": "strategies.base",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `--help` does not wait for torch.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'graph_al' has no attribute {name!r}")
+    return getattr(import_module(f"graph_al.{_HOMES[name]}"), name)

@@ -1,0 +1,94 @@
+"""The compiled trainer for the GCN: exact, but on the labelled nodes' receptive field alone."""
+
+import copy
+from typing import Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from graph_al.classifiers import engine_kernels as kernels
+from graph_al.classifiers.engine_kernels import Activations, Field, Operators
+from graph_al.classifiers.gcn import GCN
+from graph_al.classifiers.inputs import Norm, prepare_inputs
+from graph_al.data.graph import Graph, Nodes
+from graph_al.data.task import Floats, Indicators, Task
+from graph_al.kernels.adam import Parameter
+from graph_al.kernels.lanes import padded
+from graph_al.kernels.linear import Sparse
+
+
+def _operators(graph: Graph, norm: Norm, centre: bool) -> Operators:
+    """Centring costs no code in the kernels: Â(X − 1μᵀ) = [Â, −Â1] [X; μᵀ].
+
+    So the centre is one more node, number N, which every node draws on in the first layer.
+    """
+    inputs, propagation = graph.derived(prepare_inputs, norm, centre), graph.propagation
+    features = sp.vstack([inputs.rows, sp.csr_array(inputs.centre[None])], format="csr")
+    first = sp.hstack([propagation, sp.csr_array(-propagation.sum(axis=1)[:, None])], format="csr")
+    return Operators(Sparse.of(features), Sparse.of(first), Sparse.of(propagation))
+
+
+def _whole_graph(graph: Graph) -> Field:
+    with_centre = np.arange(len(graph) + 1, dtype=np.uint32)
+    return Field(with_centre[:-1], with_centre[:-1], with_centre)
+
+
+class CompiledGCN:
+    """Starts from the weights of `module`, and then does without it."""
+
+    def __init__(
+        self,
+        module: GCN,
+        graph: Graph,
+        task: Task,
+        scaling: tuple[Norm, bool],
+        learning_rate: float,
+        weight_decay: float,
+        seed: int,
+    ) -> None:
+        self._operators = graph.derived(_operators, *scaling)
+        self._whole_graph = graph.derived(_whole_graph)
+        self._multilabel, self._seed = task.multilabel, seed
+        self._rates = (learning_rate, weight_decay, float(module.dropout.p))
+        self._first = Parameter.of(module.first.detach().numpy())
+        self._second = Parameter.of(module.second.detach().numpy().T)
+        self._work = Activations(*(padded(len(graph) + 1, len(module.second)) for _ in range(4)))
+        self._field = Field(*(np.empty(0, np.uint32) for _ in range(3)))
+        self._reached = np.zeros((2, len(graph) + 1), bool)
+        self._targets = np.empty((0, task.num_classes), bool)
+        self._epochs = 0
+
+    def add(self, nodes: Nodes, answers: Indicators) -> None:
+        added = nodes.astype(np.uint32)
+        one_hop = kernels.reach(self._operators.second, added, self._reached[0])
+        two_hops = kernels.reach(self._operators.first, one_hop, self._reached[1])
+        grown = zip(self._field, (added, one_hop, two_hops), strict=True)
+        self._field = Field(*map(np.concatenate, grown))
+        self._targets = np.ascontiguousarray(np.concatenate([self._targets, answers]))
+
+    def train(self, epochs: int) -> Floats:
+        steps = (self._epochs + 1, self._epochs + 1 + epochs)
+        self._epochs += epochs
+        return kernels.train(
+            self._operators,
+            self._field,
+            self._targets,
+            self._multilabel,
+            self._first,
+            self._second,
+            self._work,
+            steps,
+            self._rates,
+            self._seed,
+        )
+
+    def logits(self) -> Floats:
+        # Column-major, so that numpy's reductions over the few classes run along whole columns.
+        weights = self._first.value, self._second.value
+        return kernels.predict(self._operators, self._whole_graph, *weights, self._work).T
+
+    def fork(self) -> Self:
+        fork = copy.copy(self)
+        fork._first, fork._second = self._first.copy(), self._second.copy()
+        fork._reached = self._reached.copy()
+        return fork

@@ -1,0 +1,37 @@
+"""The two-layer GCN of Kipf and Welling (2017), which both papers use."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from pydantic import PositiveInt, validate_call
+
+from graph_al.backend import dgl
+from graph_al.classifiers.base import Classifier
+from graph_al.settings import DropRate
+
+
+class GCN(Classifier):
+    """Â dropout(ReLU(Â X W₁)) W₂, without biases."""
+
+    hops = 2
+
+    @validate_call
+    def __init__(self, features: int, classes: int, hidden: PositiveInt, dropout: DropRate) -> None:
+        super().__init__()
+        self.first = _glorot(features, hidden)
+        self.second = _glorot(hidden, classes)
+        self.dropout = torch.nn.Dropout(dropout)
+
+    def forward(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
+        hidden = propagate(blocks[0], features @ self.first).relu()
+        return propagate(blocks[1], self.dropout(hidden) @ self.second)
+
+
+def propagate(block: Any, values: torch.Tensor) -> torch.Tensor:
+    """Â @ values. `GraphConv` would normalise by the degrees in the block, not in the graph."""
+    return block.dstdata["norm"] * dgl.ops.copy_u_sum(block, block.srcdata["norm"] * values)
+
+
+def _glorot(inputs: int, outputs: int) -> torch.nn.Parameter:
+    return torch.nn.Parameter(torch.nn.init.xavier_uniform_(torch.empty(inputs, outputs)))

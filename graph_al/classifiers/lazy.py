@@ -1,0 +1,53 @@
+"""A classifier that trains only when someone wants its outputs."""
+
+from graph_al.classifiers.base import ClassifierFactory, Model
+from graph_al.classifiers.trainer import Trainer
+from graph_al.data.graph import Graph, Nodes
+from graph_al.data.task import Floats, Indicators, Task
+
+
+class LazyModel:
+    """Catches up batch by batch, so its outputs depend on the answers and not on who looked when."""
+
+    def __init__(
+        self, trainer: Trainer, classifier: ClassifierFactory, graph: Graph, task: Task, seed: int
+    ) -> None:
+        self._trainer, self._task = trainer, task
+        self._model = trainer.start(classifier, graph, task, seed)
+        self._backlog: list[tuple[Nodes, Indicators]] = []
+        self._has_labels = False
+        self._warm: Floats | None = None
+        self._final: Floats | None = None
+
+    def add(self, nodes: Nodes, answers: Indicators) -> None:
+        self._backlog.append((nodes, answers))
+        self._has_labels = True
+        self._warm = self._final = None
+
+    def warm(self) -> Floats:
+        """The probabilities after `epochs_per_query` epochs on each batch so far."""
+        if self._warm is None:
+            self._catch_up()
+            self._warm = self._probabilities(self._model)
+        return self._warm
+
+    def final(self) -> Floats:
+        """The probabilities of a copy that has trained for `final_epochs` more."""
+        if not self._has_labels or not self._trainer.final_epochs:
+            return self.warm()
+        if self._final is None:
+            self._catch_up()
+            finished = self._model.fork()
+            finished.train(self._trainer.final_epochs)
+            self._final = self._probabilities(finished)
+        return self._final
+
+    def _catch_up(self) -> None:
+        while self._backlog:
+            self._model.add(*self._backlog.pop(0))
+            self._model.train(self._trainer.epochs_per_query)
+
+    def _probabilities(self, model: Model) -> Floats:
+        probabilities = self._task.probabilities(model.logits())
+        probabilities.flags.writeable = False
+        return probabilities

@@ -1,0 +1,1 @@
+"""Graphs, their labels, and where they come from."""

@@ -1,0 +1,1 @@
+"""One reader per file format; the files in `conf/dataset` name them."""

@@ -1,0 +1,51 @@
+"""What the readers of published files share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from graph_al.data.dataset import DatasetReader
+from graph_al.data.download import MissingDataError, fetch
+from graph_al.errors import reading
+from graph_al.settings import settings
+
+
+@settings
+class Published(DatasetReader):
+    """Files below `url`, kept in the data root's folder `name`.
+
+    `sha256` holds the checksums that are known, by file name. They guard downloads only.
+    """
+
+    name: str
+    url: str
+    sha256: dict[str, str]
+
+    @contextmanager
+    def opened(self, file: str) -> Iterator[Path]:
+        """Yield the file's local path, and blame the file for errors in parsing it."""
+        address = f"{self.url}/{file}"
+        path = fetch(self.name, address, self.sha256.get(Path(file).name))
+        with reading(path, f"Replace it with a sound copy of {address}"):
+            yield path
+
+    @contextmanager
+    def opened_or(self, own: Path | None, file: str, layout: str) -> Iterator[Path]:
+        """The user's own file if there is one, and else the published one."""
+        with opened_own(own, layout) if own else self.opened(file) as path:
+            yield path
+
+    @contextmanager
+    def assembling(self) -> Iterator[None]:
+        """Blame the files together, when each parses but they disagree."""
+        with reading(f"the files of {self.name}", f"Replace them with sound ones from {self.url}"):
+            yield
+
+
+@contextmanager
+def opened_own(path: Path, layout: str) -> Iterator[Path]:
+    path = path.expanduser()
+    if not path.is_file():
+        raise MissingDataError(f"There is no file {path}. Point dataset.path at {layout}.")
+    with reading(path, f"dataset.path must name {layout}."):
+        yield path

@@ -1,0 +1,53 @@
+"""A generated family of degree-corrected stochastic block models. It is not a benchmark."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from graph_al.data.dataset import Dataset, DatasetReader, LabelledGraph, Roles
+from graph_al.data.graph import Graph
+from graph_al.settings import Fraction, settings
+
+_DEGREE_TAIL = 2.5  # Pareto shape: hubs, but a finite variance
+
+
+@settings
+class SBM(DatasetReader):
+    """`homophily` is the share of edges drawn inside a class; the rest join any two nodes.
+
+    Features are a unit vector per class plus Gaussian noise of about the length `noise`.
+    """
+
+    nodes: PositiveInt
+    classes: Annotated[int, Field(ge=2)]
+    features: PositiveInt
+    mean_degree: PositiveFloat
+    homophily: Fraction
+    noise: NonNegativeFloat
+    seed: NonNegativeInt
+    roles: Roles
+
+    def load(self) -> Dataset:
+        return self.roles.assign("sbm", {i: self._generate(i) for i in self.roles.members})
+
+    def _generate(self, member: int) -> LabelledGraph:
+        rng = np.random.default_rng([self.seed, member])
+        labels = rng.permutation(self.nodes) % self.classes
+        appeal = 1 + rng.pareto(_DEGREE_TAIL, self.nodes)
+
+        def draw(among: np.ndarray, count: int) -> np.ndarray:
+            return rng.choice(among, count, p=appeal[among] / appeal[among].sum())
+
+        count = round(self.nodes * self.mean_degree / 2)
+        starts, ends = draw(np.arange(self.nodes), count), draw(np.arange(self.nodes), count)
+        inside = rng.random(count) < self.homophily
+        for label in np.unique(labels):
+            redrawn = inside & (labels[starts] == label)
+            ends[redrawn] = draw(np.flatnonzero(labels == label), redrawn.sum())
+
+        centres = rng.normal(size=(self.classes, self.features))
+        centres /= np.linalg.norm(centres, axis=1, keepdims=True)
+        noise = rng.normal(0, self.noise / np.sqrt(self.features), (self.nodes, self.features))
+        graph = Graph(np.column_stack([starts, ends]), self.nodes, centres[labels] + noise)
+        return LabelledGraph.of(f"sbm_{member}", graph, labels)

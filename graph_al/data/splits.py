@@ -1,0 +1,87 @@
+"""Which nodes are tested, held out, labelled at the start, and open to queries."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from pydantic import NonNegativeInt, PositiveInt
+
+from graph_al.data.dataset import LabelledGraph
+from graph_al.data.graph import Nodes
+from graph_al.errors import UserError
+from graph_al.settings import settings
+
+# Tags that keep apart the random streams which share a seed.
+_TEST_STREAM, _RUN_STREAM = 101, 102
+
+
+@dataclass(frozen=True)
+class Split:
+    validation: Nodes
+    initial: Nodes
+    pool: Nodes  # includes the initial nodes
+
+
+@settings
+class Budget:
+    """Labels in all, initial ones included, and nodes per query. `total` wins when it is set."""
+
+    per_class: PositiveInt
+    total: PositiveInt | None
+    batch: PositiveInt
+
+    def labels(self, num_classes: int) -> int:
+        return self.total or self.per_class * num_classes
+
+
+@settings
+class Protocol:
+    test_size: PositiveInt
+    validation_size: PositiveInt
+    initial_per_class: NonNegativeInt
+    score_on: Literal["test", "validation"]
+
+    def test_nodes(self, data: LabelledGraph, seed: int) -> Nodes:
+        """The dataset's own test nodes, or else a draw that does not look at the classes."""
+        if data.fixed_test is not None:
+            return data.fixed_test
+        known = np.flatnonzero(data.answerable)
+        rng = np.random.default_rng([seed, _TEST_STREAM])
+        return np.sort(rng.choice(known, _held_out(self.test_size, data), replace=False))
+
+    def split(self, data: LabelledGraph, test: Nodes, run_seed: int) -> Split:
+        """One run's split: the same under every strategy, so that comparisons are paired."""
+        open_nodes = data.answerable
+        open_nodes[test] = False
+        order = np.random.default_rng([run_seed, _RUN_STREAM]).permutation(open_nodes.nonzero()[0])
+        validation, rest = np.split(order, [_held_out(self.validation_size, data)])
+        return Split(np.sort(validation), self._initial(data, rest), np.sort(rest))
+
+    def check(self, data: LabelledGraph, budget: Budget) -> None:
+        """Refuse a budget that this graph cannot meet."""
+        if data.answerable.sum() < 5:
+            raise UserError(f"{data.name} has too few labelled nodes to split; it needs five.")
+        classes = data.task.num_classes
+        wanted, initial = budget.labels(classes), self.initial_per_class * classes
+        pool = len(self.split(data, self.test_nodes(data, 0), 0).pool)
+        setting = "budget.total" if budget.total else "budget.per_class"
+        if wanted > pool:
+            raise UserError(
+                f"A budget of {wanted} labels cannot be met: the pool of {data.name} has "
+                f"{pool} nodes. Lower {setting}."
+            )
+        if initial > wanted:
+            raise UserError(
+                f"The {initial} initial labels on {data.name} exceed the budget of {wanted}. "
+                f"Raise {setting} or lower protocol.initial_per_class."
+            )
+
+    def _initial(self, data: LabelledGraph, shuffled: Nodes) -> Nodes:
+        count = self.initial_per_class
+        if data.task.multilabel or not count:
+            return shuffled[: count * data.task.num_classes]
+        return np.concatenate([shuffled[member][:count] for member in data.labels[shuffled].T])
+
+
+def _held_out(size: int, data: LabelledGraph) -> int:
+    return min(size, int(data.answerable.sum()) // 5)

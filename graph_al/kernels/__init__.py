@@ -1,0 +1,1 @@
+"""Compiled building blocks that the engine, the policy and the strategies share."""

@@ -1,0 +1,49 @@
+"""Components by name: the YAML files in `conf/`, read without a running Hydra application."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from omegaconf import DictConfig, OmegaConf
+
+from graph_al.errors import UserError, unknown
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel carries conf/ inside the package; a checkout keeps it at the top.
+CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+
+
+def names(group: str) -> list[str]:
+    return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
+
+
+def preset(group: str, name: str, /, **overrides: Any) -> Any:
+    """Build the component of `conf/<group>/<name>.yaml`, with some settings changed."""
+    if name not in names(group):
+        raise unknown(group, name, names(group))
+    return build(group, OmegaConf.merge(read(group, name), overrides))
+
+
+@cache
+def read(group: str, name: str) -> DictConfig:
+    """One option of a group, merged over the options that its `defaults` list names."""
+    own = DictConfig(OmegaConf.load(CONF / group / f"{name}.yaml"))
+    parents = [read(group, parent) for parent in own.pop("defaults", []) if parent != "_self_"]
+    return DictConfig(OmegaConf.merge(*parents, own))
+
+
+def build(group: str, config: Mapping[Any, Any] | Any) -> Any:
+    """Instantiate a config's `_target_`; a bad setting becomes a `UserError`."""
+    from hydra.errors import InstantiationException
+    from hydra.utils import instantiate
+    from pydantic import ValidationError
+
+    from graph_al.settings import explain
+
+    try:
+        return instantiate(config, _convert_="all")
+    except InstantiationException as error:
+        cause = error.__cause__ or error
+        reason = explain(cause) if isinstance(cause, ValidationError) else str(cause)
+        raise UserError(f"Bad {group} setting: {reason.splitlines()[0]}") from error

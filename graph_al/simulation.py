@@ -1,0 +1,78 @@
+"""A client of the learner that answers from ground truth."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from graph_al.classifiers.base import ClassifierFactory
+from graph_al.classifiers.trainer import Trainer
+from graph_al.data.dataset import LabelledGraph
+from graph_al.data.graph import Nodes
+from graph_al.data.splits import Budget, Protocol
+from graph_al.learner import ActiveLearner
+from graph_al.strategies.base import Strategy
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What all runs of a job share, whatever the strategy. `seed` draws the test nodes."""
+
+    classifier: ClassifierFactory
+    trainer: Trainer
+    budget: Budget
+    protocol: Protocol
+    seed: int
+
+    def test_nodes(self, data: LabelledGraph) -> Nodes:
+        return self.protocol.test_nodes(data, self.seed)
+
+
+class Simulation:
+    """One run. `seed` fixes the split and the classifier; strategies see only the learner."""
+
+    def __init__(self, setup: Setup, data: LabelledGraph, strategy: Strategy, seed: int) -> None:
+        self._data, self._batch = data, setup.budget.batch
+        self.budget = setup.budget.labels(data.task.num_classes)
+        self.split = setup.protocol.split(data, setup.test_nodes(data), seed)
+        self.queried: list[int] = []
+        self.learner = ActiveLearner(
+            data.graph,
+            range(data.task.num_classes),
+            strategy,
+            seed,
+            classifier=setup.classifier,
+            trainer=setup.trainer,
+            multilabel=data.task.multilabel,
+            pool=data.graph.ids(self.split.pool),
+            budget=self.budget,
+        )
+        self._answer(self.split.initial)
+
+    @property
+    def num_labels(self) -> int:
+        return len(self.split.initial) + len(self.queried)
+
+    def steps(self) -> Iterator[int]:
+        """Query until the budget is spent, yielding the number of labels after each answer."""
+        while self.num_labels < self.budget:
+            asked = self.learner.ask(min(self._batch, self.budget - self.num_labels))
+            nodes = self._data.graph.positions(asked)
+            self._answer(nodes)
+            self.queried += nodes.tolist()
+            yield self.num_labels
+
+    def run(self) -> "Simulation":
+        for _ in self.steps():
+            pass
+        return self
+
+    def score(self, nodes: Nodes, final: bool = True) -> dict[str, float]:
+        probabilities = self.learner.predict_proba(final)[nodes]
+        return self._data.task.score(probabilities, self._data.labels[nodes])
+
+    def _answer(self, nodes: Nodes) -> None:
+        truth = self._data.labels[nodes]
+        multilabel = self._data.task.multilabel
+        answers = [np.flatnonzero(row) for row in truth] if multilabel else truth.argmax(axis=1)
+        self.learner.tell(self._data.graph.ids(nodes), answers)

@@ -1,0 +1,1 @@
+"""Query strategies: one method per module, on the interface in `base`."""

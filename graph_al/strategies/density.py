@@ -1,0 +1,21 @@
+"""The most typical nodes: those nearest a k-means centre of the classifier's outputs."""
+
+import numpy as np
+
+from graph_al.data.graph import Nodes
+from graph_al.data.task import Floats
+from graph_al.kernels.kmeans import distances_to_centres
+from graph_al.settings import settings
+from graph_al.strategies.base import Strategy, View
+
+
+@settings
+class Density(Strategy):
+    def select(self, view: View, count: int) -> Nodes:
+        return view.best(pool_density(view), count)
+
+
+def pool_density(view: View) -> Floats:
+    """ANRMAB's Eq. 4, with as many clusters as classes, fitted on the pool."""
+    outputs = np.take(view.probabilities().T, view.pool, axis=1)
+    return 1 / (1 + distances_to_centres(outputs, view.rng.random(view.task.num_classes)))
