@@ -25,13 +25,15 @@ class Workers:
         self._threads = ThreadPoolExecutor(count)
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        if self.count == 1:
-            return map(function, items)
-        if not self.processes:
-            return self._threads.map(function, items)
+        if self.count == 1 or not self.processes:
+            return self.share(function, items)
         with joblib.parallel_config("loky", inner_max_num_threads=1):
             pool = joblib.Parallel(self.count, return_as="generator", max_nbytes=None)
             return pool(joblib.delayed(function)(item) for item in items)
+
+    def share(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Like `map`, but always in this process: for compiled work on large arguments."""
+        return (map if self.count == 1 else self._threads.map)(function, items)
 
 
 def progress(items: Iterable[Item] | None, description: str, **options: Any) -> Any:

@@ -71,6 +71,10 @@ class Simulation:
         probabilities = self.learner.predict_proba(final)[nodes]
         return self._data.task.score(probabilities, self._data.labels[nodes])
 
+    def labels_seen(self) -> Nodes:
+        """The nodes whose labels a run has read, once it is scored on its validation nodes."""
+        return np.concatenate([self.split.initial, self.split.validation, self.queried]).astype(int)
+
     def _answer(self, nodes: Nodes) -> None:
         truth = self._data.labels[nodes]
         multilabel = self._data.task.multilabel

@@ -54,7 +54,9 @@ class _BlockModel(models.PrimitiveModel):
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     kind = signature.args[0]
     matrix = context.make_array(kind)(context, builder, arguments[0])
-    row, column = (context.cast(builder, arguments[i], signature.args[i], types.intp) for i in (1, 2))
+    row, column = (
+        context.cast(builder, arguments[i], signature.args[i], types.intp) for i in (1, 2)
+    )
     if context.enable_boundscheck:
         last = builder.add(column, column.type(LANES - 1))
         cgutils.get_item_pointer(context, builder, kind, matrix, [row, last], boundscheck=True)

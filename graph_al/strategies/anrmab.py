@@ -106,7 +106,9 @@ class ANRMAB(Strategy):
         for _ in range(count):
             advice = np.array([self._advise(row) for row in scores])
             drawn = view.rng.choice(len(pool), p=arm_probabilities @ advice)
-            run.awaited[int(pool[drawn])] = Pick(advice[:, drawn].copy(), arm_probabilities, len(pool))
+            run.awaited[int(pool[drawn])] = Pick(
+                advice[:, drawn].copy(), arm_probabilities, len(pool)
+            )
             picks.append(pool[drawn])
             pool, scores = np.delete(pool, drawn), np.delete(scores, drawn, axis=1)
         return np.array(picks)

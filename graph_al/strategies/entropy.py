@@ -1,7 +1,7 @@
 """Uncertainty sampling."""
 
-from graph_al.data.task import Floats
 from graph_al.data.graph import Nodes
+from graph_al.data.task import Floats
 from graph_al.settings import settings
 from graph_al.strategies.base import Strategy, View
 

@@ -1,0 +1,3 @@
+defaults: [dag_single, shared/transfer, _self_]
+
+_target_: graph_al.reinforce.dag_joint.DAGJoint

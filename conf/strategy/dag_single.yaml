@@ -1,0 +1,28 @@
+_target_: graph_al.reinforce.dag_single.DAGSingle
+policy: null  # a saved policy.npz to apply, instead of training one
+episodes: 2400  # over all source graphs; rounded up to whole updates
+
+state:
+  heuristic: computed  # or random, zero
+  structure: struc2vec  # or rings (needs no fitting), random, zero
+  history: computed  # or random, zero
+struc2vec:
+  dimensions: 32
+  hops: 3
+  walks_per_node: 10
+  walk_length: 80
+  window: 5
+  seed: 0
+hidden: 32
+greedy: true  # once trained, take the likeliest node instead of sampling
+
+reward: final  # validation gain, paid at the end or after every step
+discount: 1.0
+baseline: true  # centre and scale the returns of the episodes on one split
+episodes_per_split: 6
+optimiser: adam
+learning_rate: 0.01
+final_epochs: 50  # the classifier's, at the end of an episode
+
+validate_every: 120  # episodes
+validation_runs: 8  # on each validation graph

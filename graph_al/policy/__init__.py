@@ -1,0 +1,1 @@
+"""What a learned query policy is: its state, its network and its file."""

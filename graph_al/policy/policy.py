@@ -1,0 +1,118 @@
+"""A trained policy, and its file: an npz archive of plain arrays and one JSON text."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from graph_al.data.cache import load_arrays, save_arrays
+from graph_al.data.graph import Graph, Nodes
+from graph_al.data.structure import DEGREE_BINS
+from graph_al.errors import UserError, reading
+from graph_al.kernels.linear import Matrix
+from graph_al.policy.network import Network, structure_width
+from graph_al.policy.state import StateBuilder, StateFeatures
+from graph_al.policy.struc2vec import Embeddings
+
+FORMAT = 1
+RING_WIDTH = 3 * DEGREE_BINS
+
+# Each measure of training as (episodes so far, value) pairs.
+History = dict[str, list[tuple[int, float]]]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A graph whose labels shaped the policy, in its training or in the choice of checkpoint."""
+
+    name: str
+    signature: str
+    structure_key: str
+    labels_seen: Nodes
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    features: StateFeatures
+    weights: Matrix
+    embeddings: Embeddings
+    sources: list[Source] = field(default_factory=list)
+    history: History = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)  # for the record only
+    _networks: dict[str, Network] = field(default_factory=dict, init=False, repr=False)
+
+    def state_builder(self, graph: Graph) -> StateBuilder:
+        embedding: Any = None
+        if self.features.structure == "struc2vec":
+            embedding = self.embeddings.get(graph.structure_key)
+            if embedding is None or len(embedding) != len(graph):
+                raise UserError(
+                    "This policy reads struc2vec features that were not fitted on this graph.\n"
+                    "Train it with this graph as the dataset, or with "
+                    "strategy.state.structure=rings, which suits any graph."
+                )
+        return StateBuilder(self.features, graph, structure_width(self.weights), embedding)
+
+    def network(self, graph: Graph) -> Network:
+        if graph.structure_key not in self._networks:
+            self._networks[graph.structure_key] = Network(self.weights, self.state_builder(graph))
+        return self._networks[graph.structure_key]
+
+    def save(self, path: Path) -> None:
+        sources = [asdict(source) for source in self.sources]
+        seen = {f"labels_seen/{i}": source.pop("labels_seen") for i, source in enumerate(sources)}
+        header = {
+            "format": FORMAT,
+            "state": asdict(self.features),
+            "sources": sources,
+            "history": self.history,
+            "settings": self.settings,
+        }
+        embeddings = {f"embedding/{key}": vectors for key, vectors in self.embeddings.items()}
+        save_arrays(
+            path, {"header": json.dumps(header), "weights": self.weights} | seen | embeddings
+        )
+
+    @classmethod
+    def load(cls, path: Path) -> "Policy":
+        with reading(f"the policy {path}", "Name the policy.npz that a training job wrote."):
+            arrays = load_arrays(path)
+            if "header" not in arrays:
+                raise ValueError("it is not a policy file")
+            header = json.loads(arrays["header"].item())
+            if header["format"] > FORMAT:
+                raise UserError(
+                    f"{path} is in policy format {header['format']}, and this version reads up "
+                    f"to {FORMAT}. Upgrade graph_al."
+                )
+            policy = cls(
+                StateFeatures(**header["state"]),
+                arrays["weights"].astype(np.float32),
+                {
+                    name.removeprefix("embedding/"): vectors
+                    for name, vectors in arrays.items()
+                    if name.startswith("embedding/")
+                },
+                [
+                    Source(**source, labels_seen=arrays[f"labels_seen/{i}"])
+                    for i, source in enumerate(header["sources"])
+                ],
+                {name: [(x, y) for x, y in pairs] for name, pairs in header["history"].items()},
+                header["settings"],
+            )
+            policy._check_arrays()
+            return policy
+
+    def _check_arrays(self) -> None:
+        """The kernels trust these shapes."""
+        width = structure_width(self.weights)
+        widths = {vectors.shape[1:] for vectors in self.embeddings.values()}
+        if self.features.structure == "rings":
+            widths.add((RING_WIDTH,))
+        fitting = self.weights.ndim == 2 and width > 0 and len(self.weights) == 2 * width + 5
+        if not fitting or not self.weights.size or widths - {(width,)}:
+            raise ValueError("its arrays do not fit together")
+        if not all(np.isfinite(array).all() for array in (self.weights, *self.embeddings.values())):
+            raise ValueError("it holds numbers that are not finite")

@@ -1,0 +1,81 @@
+"""The state of DAG's section 3.2: heuristic, structural and historical features of each node."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from graph_al.data.graph import Graph, Nodes
+from graph_al.data.structure import ring_histograms
+from graph_al.data.task import Floats
+from graph_al.kernels.linear import Sparse, multiply
+from graph_al.settings import settings
+
+_DEGREE_CAP = 20
+
+
+@settings
+class StateFeatures:
+    """Where each part of the state comes from; `random` and `zero` are the ablations of Table 5.
+
+    struc2vec has to be fitted on every graph that the policy will meet. `rings` needs no fitting.
+    """
+
+    heuristic: Literal["computed", "random", "zero"]
+    structure: Literal["struc2vec", "rings", "random", "zero"]
+    history: Literal["computed", "random", "zero"]
+
+
+class State(NamedTuple):
+    """The part of the state that changes from pick to pick."""
+
+    entropy: Floats  # (N,), propagated by Â
+    labelled: Floats  # (N,), propagated by Â
+    history: Floats  # (D,): the mean structural features of the labelled nodes
+    pool: Nodes
+
+
+class StateBuilder:
+    """Makes the states of one graph. What never changes is propagated here, once.
+
+    Attributes:
+        static: (N, D + 2): Â [structure, degree], and a column of ones for the bias.
+        row_sums: Â1, which is how a feature that all nodes share gets propagated.
+    """
+
+    def __init__(
+        self, features: StateFeatures, graph: Graph, width: int, embedding: Floats | None
+    ) -> None:
+        self._features = features
+        self.propagation = Sparse.of(graph.propagation)
+        self.row_sums = graph.propagation.sum(axis=1).astype(np.float32)
+
+        rng = np.random.default_rng(int(graph.structure_key, 16))
+        stand_ins = rng.random((3, len(graph)), np.float32)
+        noise = rng.standard_normal((len(graph) + 1, width), np.float32) / np.float32(width**0.5)
+        self._entropy_stand_in = stand_ins[0] * (features.heuristic == "random")
+        self._labelled_stand_in = stand_ins[1] * (features.history == "random")
+        self._history_stand_in = noise[-1] * (features.history == "random")
+
+        if embedding is not None:
+            self._structure = embedding.astype(np.float32)
+        elif features.structure == "rings":
+            self._structure = ring_histograms(graph.adjacency)
+        else:
+            self._structure = noise[:-1] * (features.structure == "random")
+        degree = np.minimum(graph.degrees / _DEGREE_CAP, 1)
+        if features.heuristic != "computed":
+            degree = stand_ins[2] * (features.heuristic == "random")
+        propagated = graph.propagation @ np.column_stack([self._structure, degree])
+        self.static = np.column_stack([propagated, np.ones(len(graph))]).astype(np.float32)
+
+    def build(self, entropy: Floats, labelled: Nodes, pool: Nodes) -> State:
+        if self._features.heuristic != "computed":
+            entropy = self._entropy_stand_in
+        flags, history = self._labelled_stand_in, self._history_stand_in
+        if self._features.history == "computed" and len(labelled):
+            flags = np.zeros_like(flags)
+            flags[labelled] = 1
+            history = self._structure[labelled].sum(axis=0) / np.float32(len(labelled))
+        return State(
+            multiply(self.propagation, entropy), multiply(self.propagation, flags), history, pool
+        )

@@ -1,0 +1,139 @@
+"""struc2vec (Ribeiro, Saverese and Figueiredo 2017), fitted over several graphs at once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from functools import partial
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+from pydantic import NonNegativeInt, PositiveInt
+
+from graph_al.data.cache import Arrays, cached_arrays, digest
+from graph_al.data.graph import Graph
+from graph_al.kernels.linear import Sparse
+from graph_al.parallel import Workers, progress
+from graph_al.policy import struc2vec_kernels as kernels
+from graph_al.policy.struc2vec_kernels import Integers, Multilayer
+from graph_al.settings import settings
+
+VERSION = 1
+_PAIRS_PER_TASK = 20_000
+_MIN_WALKS = 10_000  # tiny graphs get more rounds, or skip-gram would stop half trained
+
+# By `Graph.structure_key`. Half precision keeps policy files small, and is all that policies see.
+Embeddings = dict[str, NDArray[np.float16]]
+
+
+@settings
+class Struc2Vec:
+    dimensions: PositiveInt
+    hops: NonNegativeInt
+    walks_per_node: PositiveInt
+    walk_length: PositiveInt
+    window: PositiveInt
+    seed: NonNegativeInt
+
+    def embed(self, graphs: Sequence[Graph], threads: int) -> Embeddings:
+        """Cached embeddings in one space, centred, with a mean squared length of one."""
+        distinct = dict(sorted({graph.structure_key: graph for graph in graphs}.items()))
+
+        def fit() -> Arrays:
+            union = sp.block_diag([graph.adjacency for graph in distinct.values()], format="csr")
+            bounds = np.cumsum([len(graph) for graph in distinct.values()])[:-1]
+            vectors = self._fit(union, Workers(threads)).astype(np.float16)
+            return dict(zip(distinct, np.split(vectors, bounds), strict=True))
+
+        key = digest(VERSION, asdict(self), list(distinct))
+        return cached_arrays("struc2vec", key, fit, list(distinct))
+
+    def _fit(self, adjacency: sp.csr_array, workers: Workers) -> NDArray[np.float32]:
+        rng = np.random.default_rng(self.seed)
+        size, layers = adjacency.shape[0], self.hops + 1
+        pairs = candidate_pairs(adjacency, rng)
+        rings = kernels.ring_sequences(Sparse.of(adjacency), layers)
+        tasks = np.array_split(pairs, -(-len(pairs) // _PAIRS_PER_TASK))
+        parts = workers.map(partial(kernels.structural_distances, rings, layers), tasks)
+        distances = np.hstack(list(progress(parts, "struc2vec distances", total=len(tasks))))
+        vectors = self._skip_gram(multilayer_graph(pairs, distances, size), size, rng)
+        vectors -= vectors.mean(axis=0)
+        return vectors / np.sqrt(np.square(vectors).sum(axis=1).mean())
+
+    def _skip_gram(
+        self, graph: Multilayer, size: int, rng: np.random.Generator
+    ) -> NDArray[np.float32]:
+        from gensim.models import Word2Vec
+
+        rounds = max(self.walks_per_node, _MIN_WALKS // size)
+        walks = np.vstack(
+            [
+                kernels.walk(graph, rng.permutation(size), self.walk_length, rng)
+                for _ in range(rounds)
+            ]
+        )
+
+        def sentences() -> Iterator[list[int]]:
+            for walk in progress(walks, "struc2vec skip-gram", unit="walk", unit_scale=True):
+                yield walk.tolist()
+
+        # One worker, because several would update the vectors in an unrepeatable order.
+        options = {"sg": 1, "min_count": 1, "sample": 0, "workers": 1, "seed": self.seed}
+        model = Word2Vec(vector_size=self.dimensions, window=self.window, **options)
+        model.build_vocab_from_freq(dict(enumerate(np.bincount(walks.ravel()).tolist())))
+        model.train(_Once(sentences()), total_examples=len(walks), epochs=1)
+        return model.wv.vectors[[model.wv.key_to_index[node] for node in range(size)]]
+
+
+class _Once:
+    """gensim refuses a bare generator, even for a single epoch."""
+
+    def __init__(self, items: Iterator[list[int]]) -> None:
+        self._items = items
+
+    def __iter__(self) -> Iterator[list[int]]:
+        return self._items
+
+
+def candidate_pairs(adjacency: sp.csr_array, rng: np.random.Generator) -> Integers:
+    """(pairs, 2): about 2 log₂ N partners of nearest degree for each node.
+
+    Half are its neighbours in the order of degree and then of the neighbours' degrees, which finds
+    its twins. Half are drawn among the nodes of its degree, which ties the graphs together.
+    """
+    degrees = np.diff(adjacency.indptr)
+    size, reach = len(degrees), int(np.ceil(np.log2(len(degrees)) / 2))
+    order = np.lexsort((rng.random(size), adjacency @ degrees, degrees))
+    places, ascending = np.arange(size)[:, None], degrees[order]
+    near = places + np.arange(1, reach + 1)
+    first, end = (
+        np.searchsorted(ascending, ascending, side)[:, None] for side in ("left", "right")
+    )
+    drawn = rng.integers(first, end, (size, reach))
+    others = np.hstack([np.minimum(near, size - 1), drawn])
+    pairs = order[np.column_stack([np.repeat(places, 2 * reach), others.ravel()])]
+    return np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1), axis=0)
+
+
+def multilayer_graph(pairs: Integers, distances: NDArray[np.float64], size: int) -> Multilayer:
+    """Join each pair both ways with the weight exp(−f_k), and the layers by ln(Γ + e)."""
+    nodes, partners = np.concatenate([pairs, pairs[:, ::-1]]).T
+    order = np.argsort(nodes, kind="stable")
+    nodes, partners, distances = nodes[order], partners[order], np.tile(distances, 2)[:, order]
+    starts = np.searchsorted(nodes, np.arange(size + 1))
+
+    weights = np.exp(-distances)
+    mean = weights.sum(axis=1) / np.maximum(np.isfinite(distances).sum(axis=1), 1)
+    heavy = np.add.reduceat(weights > mean[:, None], starts[:-1], axis=1, dtype=np.int64)
+    upwards = np.log(heavy + np.e)
+
+    # Measured from each node's nearest partner, or a hub's weights would all round to zero.
+    nearest = np.minimum.reduceat(distances, starts[:-1], axis=1)
+    relative = np.exp(np.nan_to_num(nearest, posinf=0)[:, nodes] - distances)
+    cumulative = np.hstack([part.cumsum(axis=1) for part in np.hsplit(relative, starts[1:-1])])
+    return Multilayer(
+        starts,
+        partners,
+        np.ascontiguousarray(cumulative),
+        np.ascontiguousarray(upwards / (upwards + 1)),
+        np.isfinite(nearest).sum(axis=0) - 1,
+    )

@@ -1,0 +1,127 @@
+"""The loops of struc2vec: ring degree sequences, their distances, and the multilayer walk."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graph_al.kernels.compiler import kernel
+from graph_al.kernels.linear import Sparse
+
+Integers = NDArray[np.int64]
+_STAY = 0.3
+
+
+class Rings(NamedTuple):
+    """Run-length coded degree sequences. Ring k of node v is entry v × layers + k."""
+
+    starts: Integers
+    degrees: NDArray[np.float32]
+    counts: NDArray[np.float32]
+
+
+class Multilayer(NamedTuple):
+    """Each node's partners, with (layers, pairs) running sums of their weights."""
+
+    starts: Integers
+    partners: Integers
+    cumulative: NDArray[np.float64]
+    climb: NDArray[np.float64]  # (layers, N): the chance that a change of layer goes up
+    top: Integers  # the highest layer in which the node has a partner
+
+
+@kernel
+def ring_sequences(adjacency: Sparse, layers: int) -> Rings:
+    degree = np.diff(adjacency.starts).astype(np.int64)
+    size = len(degree)
+    visitor, queue = np.full(size, -1), np.empty(size, np.int64)
+    tally = np.zeros(degree.max() + 1, np.int64)
+    ends, degrees, counts = [0], [np.float32(0)][:0], [np.float32(0)][:0]
+    for root in range(size):
+        visitor[root], queue[0], first, last = root, root, 0, 1
+        for layer in range(layers):
+            ring, highest = queue[first:last], 0
+            for node in ring:
+                tally[degree[node]] += 1
+                highest = max(highest, degree[node])
+            for value in range(highest + 1):
+                if tally[value]:
+                    degrees.append(np.float32(value))
+                    counts.append(np.float32(tally[value]))
+                    tally[value] = 0
+            ends.append(len(degrees))
+            first = last
+            if layer + 1 < layers:
+                last = _visit_neighbours(adjacency, ring, root, visitor, queue, last)
+    return Rings(np.array(ends), np.array(degrees), np.array(counts))
+
+
+@kernel
+def _visit_neighbours(
+    adjacency: Sparse, ring: Integers, root: int, visitor: Integers, queue: Integers, last: int
+) -> int:
+    starts, neighbours, _ = adjacency
+    for node in ring:
+        for entry in range(starts[node], starts[node + 1]):
+            if visitor[neighbours[entry]] != root:
+                visitor[neighbours[entry]] = root
+                queue[last] = neighbours[entry]
+                last += 1
+    return last
+
+
+@kernel
+def warp(rings: Rings, one: int, other: int) -> float:
+    """Dynamic time warping, at a cost of (max + ½) / (min + ½) − 1 times the larger count."""
+    starts, degrees, counts = rings
+    across = degrees[starts[other] : starts[other + 1]]
+    across_counts = counts[starts[other] : starts[other + 1]]
+    half, costs = np.float32(0.5), np.empty(len(across), np.float32)
+    row = np.full(len(across), np.inf, np.float32)
+    corner = np.float32(0)
+    for i in range(starts[one], starts[one + 1]):
+        degree, count = degrees[i], counts[i]
+        for j in range(len(across)):
+            excess = abs(degree - across[j]) / (min(degree, across[j]) + half)
+            costs[j] = excess * max(count, across_counts[j])
+        left, diagonal, corner = np.float32(np.inf), corner, np.float32(np.inf)
+        for j in range(len(across)):
+            above = row[j]
+            nearest = above if above < diagonal else diagonal
+            left = costs[j] + (left if left < nearest else nearest)
+            row[j], diagonal = left, above
+    return row[-1]
+
+
+@kernel
+def structural_distances(rings: Rings, layers: int, pairs: Integers) -> NDArray[np.float64]:
+    """(layers, pairs): f_k, which is infinite from the first ring that either node lacks."""
+    starts = rings.starts
+    distances = np.full((layers, len(pairs)), np.inf)
+    for pair in range(len(pairs)):
+        so_far = 0.0
+        for layer in range(layers):
+            one, other = pairs[pair, 0] * layers + layer, pairs[pair, 1] * layers + layer
+            if starts[one] == starts[one + 1] or starts[other] == starts[other + 1]:
+                break
+            so_far += warp(rings, one, other)
+            distances[layer, pair] = so_far
+    return distances
+
+
+@kernel
+def walk(
+    graph: Multilayer, origins: Integers, length: int, rng: np.random.Generator
+) -> NDArray[np.int32]:
+    starts, partners, cumulative, climb, top = graph
+    walks = np.empty((len(origins), length), np.int32)
+    for row, node in enumerate(origins):
+        walks[row, 0], layer = node, 0
+        for step in range(1, length):
+            while rng.random() >= _STAY:
+                upwards = rng.random() < climb[layer, node]
+                layer = min(layer + 1, top[node]) if upwards else max(layer - 1, 0)
+            sums = cumulative[layer, starts[node] : starts[node + 1]]
+            drawn = np.searchsorted(sums, rng.random() * sums[-1], side="right")
+            walks[row, step] = node = partners[starts[node] + drawn]
+    return walks

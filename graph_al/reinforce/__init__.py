@@ -1,0 +1,1 @@
+"""How a strategy is learned from labelled source graphs."""

@@ -1,0 +1,59 @@
+"""AGE with fixed weights chosen on source graphs, as in DAG's transfer tables."""
+
+import logging
+
+import numpy as np
+from pydantic import PositiveInt
+
+from graph_al.data.cache import Arrays, cached_arrays, digest
+from graph_al.data.dataset import Dataset
+from graph_al.parallel import Workers, progress
+from graph_al.reinforce.arena import Arena
+from graph_al.reinforce.base import Trainable, Trained, describe, training_data_key
+from graph_al.reinforce.sources import Transfer
+from graph_al.settings import DropRate, settings
+from graph_al.simulation import Setup
+from graph_al.strategies.age import AGE
+from graph_al.strategies.criteria import CRITERIA
+
+VERSION = 1
+
+log = logging.getLogger(__name__)
+
+
+@settings
+class AGETuned(Transfer, Trainable):
+    """Tries all weights that are multiples of 1 / `grid`, on the sources' validation nodes."""
+
+    damping: DropRate
+    grid: PositiveInt
+    validation_runs: PositiveInt
+
+    def train(self, dataset: Dataset, setup: Setup, workers: Workers) -> list[Trained]:
+        graphs = self.source_graphs(dataset, setup)
+        graphs = graphs._replace(validation=graphs.all)
+        candidates = self._candidates()
+
+        def search() -> Arrays:
+            arena = Arena.of(graphs, setup, workers)
+            tried = progress(candidates, "tuning AGE")
+            scores = [arena.validate(candidate, self.validation_runs) for candidate in tried]
+            counts = [seen.sum() for seen in arena.labels_seen]
+            return {"scores": np.array(scores), "labels_seen": np.array(counts)}
+
+        own = [VERSION, self.damping, self.grid, self.validation_runs]
+        key = digest(own, describe(setup), [training_data_key(data, setup) for data in graphs.all])
+        found = cached_arrays("age", key, search, ["scores", "labels_seen"])
+        best = candidates[found["scores"].argmax()]
+        log.info("Tuned weights: %s", best.weights)
+        counts = zip(graphs.all, found["labels_seen"].tolist(), strict=True)
+        trained = Trained(best, source_labels_seen={data.name: count for data, count in counts})
+        return [trained] * len(dataset.targets)
+
+    def _candidates(self) -> list[AGE]:
+        shares = np.ndindex((self.grid + 1,) * len(CRITERIA))
+        mixtures = [np.array(share) / self.grid for share in shares if sum(share) == self.grid]
+        return [
+            AGE(basef=1, damping=self.damping, weights=dict(zip(CRITERIA, mixture, strict=True)))
+            for mixture in mixtures
+        ]

@@ -1,0 +1,23 @@
+"""DAG-Single: REINFORCE on the very graph that is scored, less its test nodes (Eq. 2)."""
+
+from graph_al.data.dataset import Dataset
+from graph_al.parallel import Workers
+from graph_al.policy.policy import Policy
+from graph_al.reinforce.base import Trained
+from graph_al.reinforce.sources import SourceGraphs
+from graph_al.reinforce.training import PolicyTraining
+from graph_al.settings import settings
+from graph_al.simulation import Setup
+
+
+@settings
+class DAGSingle(PolicyTraining):
+    def train(self, dataset: Dataset, setup: Setup, workers: Workers) -> list[Trained]:
+        trained = []
+        for target in dataset.targets:
+            if self.policy:
+                policy = Policy.load(self.policy)
+            else:
+                policy = self.learn(SourceGraphs([target], [target]), [], setup, workers)
+            trained.append(self.applied(policy, target, setup))
+        return trained

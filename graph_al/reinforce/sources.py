@@ -1,0 +1,69 @@
+"""The graphs that a transferred strategy learns from."""
+
+import logging
+from pathlib import Path
+from typing import NamedTuple
+
+from graph_al.data.dataset import Dataset, LabelledGraph
+from graph_al.errors import UserError
+from graph_al.presets import preset
+from graph_al.settings import settings
+from graph_al.simulation import Setup
+
+log = logging.getLogger(__name__)
+
+
+class SourceGraphs(NamedTuple):
+    training: list[LabelledGraph]
+    validation: list[LabelledGraph]  # the training graphs again, where a family sets none aside
+
+    @property
+    def all(self) -> list[LabelledGraph]:
+        return list(dict.fromkeys(self.training + self.validation))
+
+
+@settings
+class Transfer:
+    """`sources` are dataset names or npz files. A family stands for its training graphs."""
+
+    sources: list[str] | str | None
+    fallback_sources: list[str]
+
+    def source_graphs(self, dataset: Dataset, setup: Setup) -> SourceGraphs:
+        if self.sources is not None:
+            names = [self.sources] if isinstance(self.sources, str) else self.sources
+            origins = [_load(name) for name in dict.fromkeys(names)]
+        elif dataset.sources:
+            origins = [dataset]
+        else:
+            origins = [_load(name) for name in self.fallback_sources]
+            origins = [origin for origin in origins if not _scored(origin.targets[0], dataset)]
+
+        training = [data for origin in origins for data in origin.sources or origin.targets]
+        validation = [
+            data
+            for origin in origins
+            for data in origin.validation or origin.sources or origin.targets
+        ]
+        if not training:
+            raise UserError("There is no source graph. Name some with strategy.sources=[a,b].")
+        graphs = SourceGraphs(training, validation)
+        for data in graphs.all:
+            if _scored(data, dataset):
+                raise UserError(
+                    f"The source {data.name} is a graph that is being scored. Choose other "
+                    "strategy.sources, or use strategy=dag_single to train on the graph itself."
+                )
+            setup.protocol.check(data, setup.budget)
+        log.info("Source graphs: %s", ", ".join(data.name for data in training))
+        return graphs
+
+
+def _load(name: str) -> Dataset:
+    if Path(name).suffix.lower() == ".npz":
+        return preset("dataset", "npz", path=name).load()
+    return preset("dataset", name).load()
+
+
+def _scored(data: LabelledGraph, dataset: Dataset) -> bool:
+    return any(data.graph.signature == target.graph.signature for target in dataset.targets)

@@ -1,0 +1,61 @@
+"""Applying a trained DAG policy. How one is learned is the business of `graph_al.reinforce`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from graph_al.data.graph import Graph, Nodes
+from graph_al.data.task import Task
+from graph_al.policy.network import Distribution, Network
+from graph_al.policy.policy import Policy
+from graph_al.policy.state import State
+from graph_al.strategies.base import Strategy, View
+
+
+class Choice(NamedTuple):
+    state: State
+    distribution: Distribution
+    action: int  # a place in the state's pool
+
+    @property
+    def node(self) -> int:
+        return self.state.pool[self.action]
+
+
+@dataclass(frozen=True)
+class DAG(Strategy):
+    """Takes the policy's likeliest node if `greedy`, and otherwise samples as in training."""
+
+    policy: Policy
+    greedy: bool
+
+    @classmethod
+    def load(cls, path: str | Path, greedy: bool = True) -> "DAG":
+        return cls(Policy.load(Path(path)), greedy)
+
+    def check(self, graph: Graph, task: Task) -> None:
+        self.policy.network(graph)
+
+    def select(self, view: View, count: int) -> Nodes:
+        choices = choose(self.policy.network(view.graph), view, count, self.greedy, view.rng)
+        return np.array([choice.node for choice in choices])
+
+
+def choose(
+    network: Network, view: View, count: int, greedy: bool, rng: np.random.Generator
+) -> Iterator[Choice]:
+    """Within a batch each pick counts as labelled for the next, which spreads the batch out."""
+    entropy = view.task.entropy(view.probabilities())
+    labelled, pool = view.labelled, view.pool
+    for remaining in reversed(range(count)):
+        state = network.states.build(entropy, labelled, pool)
+        distribution = network.distribution(state)
+        weights = distribution == distribution.max() if greedy else distribution
+        sums = weights.cumsum()
+        action = int(sums.searchsorted(rng.random() * sums[-1], side="right"))
+        yield Choice(state, distribution, action)
+        if remaining:
+            labelled, pool = np.append(labelled, pool[action]), np.delete(pool, action)
