@@ -1,9 +1,9 @@
 """A client of the learner that answers from ground truth."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
+from pydantic import NonNegativeInt
 
 from graph_al.classifiers.base import ClassifierFactory
 from graph_al.classifiers.trainer import Trainer
@@ -11,10 +11,11 @@ from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Nodes
 from graph_al.data.splits import Budget, Protocol
 from graph_al.learner import ActiveLearner
+from graph_al.settings import settings
 from graph_al.strategies.base import Strategy
 
 
-@dataclass(frozen=True)
+@settings
 class Setup:
     """What all runs of a job share, whatever the strategy. `seed` draws the test nodes."""
 
@@ -22,7 +23,7 @@ class Setup:
     trainer: Trainer
     budget: Budget
     protocol: Protocol
-    seed: int
+    seed: NonNegativeInt
 
     def test_nodes(self, data: LabelledGraph) -> Nodes:
         return self.protocol.test_nodes(data, self.seed)
@@ -34,7 +35,9 @@ class Simulation:
     def __init__(self, setup: Setup, data: LabelledGraph, strategy: Strategy, seed: int) -> None:
         self._data, self._batch = data, setup.budget.batch
         self.budget = setup.budget.labels(data.task.num_classes)
-        self.split = setup.protocol.split(data, setup.test_nodes(data), seed)
+        test = setup.test_nodes(data)
+        self.split = setup.protocol.split(data, test, seed)
+        self.scored_nodes = test if setup.protocol.score_on == "test" else self.split.validation
         self.queried: list[int] = []
         self.learner = ActiveLearner(
             data.graph,

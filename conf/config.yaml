@@ -1,0 +1,27 @@
+defaults:
+  - dataset: digits
+  - classifier: gcn
+  - strategy: age
+  - trainer: default
+  - budget: default
+  - optional budget/for_dataset@budget: ${dataset}
+  - protocol: default
+  - shared/hydra
+  - _self_
+
+runs: 10  # on each evaluated graph; run i has the seed `seed` + i
+seed: 0
+threads: ${oc.decode:${oc.env:OMP_NUM_THREADS,null}}  # null: all cores
+curve_points: 5  # on the learning curve; each costs the final epochs again
+output_dir: outputs/${now:%Y-%m-%d_%H-%M-%S_%f}
+
+hydra:
+  callbacks:
+    summary:
+      _target_: graph_al.experiment.table.SweepSummary
+  help:
+    header: |
+      Simulate active learning on a graph whose labels are known.
+
+        python -m graph_al strategy=anrmab dataset=cora budget.per_class=10
+        python -m graph_al -m strategy=random,age budget.per_class=2,5 hydra/launcher=joblib

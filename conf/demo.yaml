@@ -1,0 +1,13 @@
+# `make run`: four strategies on the digits graph, with nothing to download.
+defaults:
+  - config
+  - optional demo@strategy: ${strategy}
+  - _self_
+
+runs: 20
+
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      strategy: random,age,anrmab,dag_distill

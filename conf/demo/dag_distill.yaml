@@ -1,0 +1,2 @@
+sources: [sbm]
+episodes: 1200

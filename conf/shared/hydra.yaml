@@ -1,0 +1,37 @@
+# @package _global_
+# What all commands ask of Hydra.
+hydra:
+  run:
+    dir: ${output_dir}
+  sweep:
+    dir: ${output_dir}
+  output_subdir: null
+  job:
+    chdir: false
+  job_logging:
+    formatters:
+      simple:
+        format: "%(message)s"
+    handlers:
+      console:
+        stream: ext://sys.stderr
+      file:
+        filename: ${hydra.runtime.output_dir}/job.log
+    root:
+      level: WARNING
+    loggers:
+      graph_al:
+        level: INFO
+  hydra_logging:
+    handlers:
+      console:
+        stream: ext://sys.stderr
+  help:
+    template: |
+      ${hydra.help.header}
+      Groups (choose with group=option):
+
+      $APP_CONFIG_GROUPS
+      Settings (change with key=value):
+
+      $CONFIG

@@ -1,0 +1,1 @@
+"""Simulated jobs: their runs, their results and their tracking."""

@@ -1,0 +1,125 @@
+"""A job: one strategy on one dataset, many times. It needs neither Hydra nor MLflow."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+
+import joblib
+import torch
+from pydantic import NonNegativeInt, PositiveInt
+from threadpoolctl import threadpool_limits
+
+from graph_al.data.dataset import Dataset, DatasetReader, LabelledGraph
+from graph_al.experiment.runs import Run, Scores, curve_sizes, learning_curve, scored_run
+from graph_al.parallel import Workers, progress
+from graph_al.reinforce.base import Trainable, Trained
+from graph_al.settings import settings
+from graph_al.simulation import Setup
+from graph_al.strategies.base import Strategy
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The runs on one target graph; `curves[i][j]` is run i at `sizes[j]` labels."""
+
+    data: LabelledGraph
+    trained: Trained
+    runs: list[Run]
+    sizes: list[int]
+    curves: list[list[Scores]]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    dataset: str
+    evaluations: list[Evaluation]
+    seconds: dict[str, float]
+    compiled: bool
+
+
+@settings
+class Job:
+    dataset: DatasetReader
+    strategy: Strategy | Trainable
+    setup: Setup
+    runs: PositiveInt
+    threads: PositiveInt | None
+    curve_points: NonNegativeInt
+
+    def run(self) -> Outcome:
+        compiled = self.setup.trainer.compiles(self.setup.classifier)
+        cores = joblib.cpu_count()
+        workers = Workers(min(self.threads or cores, cores), processes=not compiled)
+        seconds = dict.fromkeys(("prepare", "policy_training", "runs", "curve"), 0.0)
+        with one_thread_per_worker():
+            with _timed(seconds, "prepare"):
+                dataset = self._checked_dataset()
+            trained = self._trained(dataset, workers, seconds)
+            evaluations = [
+                self._evaluate(data, strategy, workers, seconds)
+                for data, strategy in zip(dataset.targets, trained, strict=True)
+            ]
+        return Outcome(dataset.name, evaluations, seconds, compiled)
+
+    def _checked_dataset(self) -> Dataset:
+        dataset = self.dataset.load()
+        for data in dataset.targets:
+            self.setup.protocol.check(data, self.setup.budget)
+            if isinstance(self.strategy, Strategy):
+                self.strategy.check(data.graph, data.task)
+        return dataset
+
+    def _trained(
+        self, dataset: Dataset, workers: Workers, seconds: dict[str, float]
+    ) -> list[Trained]:
+        if isinstance(self.strategy, Strategy):
+            return [Trained(self.strategy)] * len(dataset.targets)
+        with _timed(seconds, "policy_training"):
+            return self.strategy.train(dataset, self.setup, workers)
+
+    def _evaluate(
+        self, data: LabelledGraph, trained: Trained, workers: Workers, seconds: dict[str, float]
+    ) -> Evaluation:
+        with _timed(seconds, "prepare"):
+            self._warm_up(data, trained.strategy, workers)
+        seeds = range(self.setup.seed, self.setup.seed + self.runs)
+        with _timed(seconds, "runs"):
+            done = workers.map(partial(scored_run, self.setup, data, trained.strategy), seeds)
+            runs = list(progress(done, f"runs on {data.name}", total=self.runs, unit="run"))
+
+        initial, budget = len(runs[0].initial), len(runs[0].initial) + len(runs[0].queried)
+        sizes = curve_sizes(initial, budget, self.setup.budget.batch, max(self.curve_points, 1))
+        with _timed(seconds, "curve"):
+            traced = workers.map(partial(learning_curve, self.setup, data, sizes), runs)
+            curves = list(progress(traced, "learning curves", total=self.runs, unit="run"))
+        return Evaluation(data, trained, runs, sizes, curves)
+
+    def _warm_up(self, data: LabelledGraph, strategy: Strategy, workers: Workers) -> None:
+        """Two queries compile the kernels, start the workers and fill the graph's caches."""
+        setup, classes = self.setup, data.task.num_classes
+        labels = setup.protocol.initial_per_class * classes + 2
+        budget = replace(setup.budget, total=min(labels, setup.budget.labels(classes)), batch=1)
+        brief = replace(setup, budget=budget, trainer=replace(setup.trainer, final_epochs=1))
+        seeds = [setup.seed] * (workers.count if workers.processes else 1)
+        list(workers.map(partial(scored_run, brief, data, strategy), seeds))
+
+
+@contextmanager
+def one_thread_per_worker() -> Iterator[None]:
+    """Keeps a job within its cores, and its sums independent of how many it has."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextmanager
+def _timed(seconds: dict[str, float], phase: str) -> Iterator[None]:
+    start = time.perf_counter()
+    yield
+    seconds[phase] += time.perf_counter() - start

@@ -1,0 +1,89 @@
+"""`results.json`. Keys may be added to it; changing or removing one needs a new format."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from graph_al.data.task import METRICS
+from graph_al.experiment.job import Evaluation, Job, Outcome
+from graph_al.experiment.runs import Scores
+
+FORMAT = 1
+
+Results = dict[str, Any]
+
+
+def summarise(job: Job, outcome: Outcome, strategy: str, classifier: str) -> Results:
+    evaluations = outcome.evaluations
+    runs = [record for evaluation in evaluations for record in _run_records(evaluation)]
+    curves = [curve for evaluation in evaluations for curve in evaluation.curves]
+    return {
+        "format": FORMAT,
+        "dataset": outcome.dataset,
+        "strategy": strategy,
+        "classifier": classifier,
+        "engine": "compiled" if outcome.compiled else "dgl",
+        "scored_on": job.setup.protocol.score_on,
+        "summary": _spread(runs),
+        "labels_used": _labels_used(evaluations),
+        "source_labels_used": evaluations[0].trained.source_labels_seen,
+        "seconds": outcome.seconds,
+        "curve": [
+            {"labels": size, **_spread(scores)}
+            for size, *scores in zip(evaluations[0].sizes, *curves, strict=True)
+        ],
+        "diagnostics": _mean_series(run.diagnostics for e in evaluations for run in e.runs),
+        "policy_training": _mean_series(
+            {name: dict(pairs) for name, pairs in e.trained.history.items()} for e in evaluations
+        ),
+        "runs": runs,
+    }
+
+
+def _run_records(evaluation: Evaluation) -> list[dict[str, Any]]:
+    graph = evaluation.data.graph
+    return [
+        {
+            "seed": run.seed,
+            "graph": evaluation.data.name,
+            "initial": graph.ids(run.initial),
+            "queried": graph.ids(run.queried),
+            **run.scores,
+            "curve": {metric: [scores[metric] for scores in curve] for metric in METRICS},
+        }
+        for run, curve in zip(evaluation.runs, evaluation.curves, strict=True)
+    ]
+
+
+def _labels_used(evaluations: Sequence[Evaluation]) -> dict[str, int]:
+    """Distinct labels of an evaluated graph that influenced a run; the most, where runs differ."""
+    runs = [run for evaluation in evaluations for run in evaluation.runs]
+    return {
+        "initial": max(len(run.initial) for run in runs),
+        "queried": max(len(run.queried) for run in runs),
+        "validation": 0,  # no run stops early or chooses anything on its validation nodes
+        "policy_training": max(len(e.trained.target_labels_seen) for e in evaluations),
+    }
+
+
+def _spread(scores: Sequence[Scores]) -> dict[str, dict[str, float]]:
+    columns = {metric: [row[metric] for row in scores] for metric in METRICS}
+    return {
+        metric: {"mean": float(np.mean(values)), "std": float(np.std(values))}
+        for metric, values in columns.items()
+    }
+
+
+def _mean_series(logs: Iterable[Mapping[str, Mapping[int, float]]]) -> dict[str, list[list[float]]]:
+    """For each name, [step, mean over the logs] pairs."""
+    values: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for log in logs:
+        for name, series in log.items():
+            for step, value in series.items():
+                values[name][step].append(value)
+    return {
+        name: [[step, float(np.mean(series[step]))] for step in sorted(series)]
+        for name, series in values.items()
+    }

@@ -1,0 +1,73 @@
+"""From a composed config to a finished job: its files, and its MLflow run."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from omegaconf import DictConfig, OmegaConf
+from pydantic import ValidationError
+
+from graph_al.data.cache import replacing, writable_folder
+from graph_al.errors import UserError
+from graph_al.experiment.job import Job, Outcome
+from graph_al.experiment.plot import plot_results
+from graph_al.experiment.results import Results, summarise
+from graph_al.experiment.tracking import tracked_run
+from graph_al.presets import build
+from graph_al.settings import explain
+from graph_al.simulation import Setup
+
+
+def build_job(config: DictConfig) -> Job:
+    shared = {
+        key: build(key, config[key]) for key in ("classifier", "trainer", "budget", "protocol")
+    }
+    try:
+        return Job(
+            dataset=build("dataset", config.dataset),
+            strategy=build("strategy", config.strategy),
+            setup=Setup(**shared, seed=config.seed),
+            runs=config.runs,
+            threads=config.threads,
+            curve_points=config.curve_points,
+        )
+    except ValidationError as error:
+        raise UserError(f"Bad setting: {explain(error)}") from error
+
+
+def run_tracked(
+    config: DictConfig, choices: Mapping[str, Any], overrides: Sequence[str], output_dir: Path
+) -> Results:
+    """`choices` holds the chosen option of each group, and `overrides` the user's own words."""
+    writable_folder(output_dir, "output_dir")
+    names = {group: choices[group] for group in ("dataset", "strategy", "classifier")}
+    if config.dataset.get("path"):
+        names["dataset"] = Path(str(config.dataset.path)).stem
+    resolved: Any = OmegaConf.to_container(config, resolve=True)
+    resolved["output_dir"] = str(output_dir)
+    OmegaConf.save(resolved, output_dir / "config.yaml")
+
+    with tracked_run("{strategy} on {dataset}".format_map(names), resolved, names) as run:
+        job = build_job(config)
+        outcome = job.run()
+        results = summarise(job, outcome, names["strategy"], names["classifier"])
+        results["overrides"] = list(overrides)
+        results["mlflow"] = {"experiment_id": run.experiment_id, "run_id": run.run_id}
+        files = [output_dir / name for name in ("config.yaml", "curve.png", "results.json")]
+        files += _save_policies(outcome, output_dir)
+        plot_results(results, output_dir / "curve.png")
+        with replacing(output_dir / "results.json") as scratch:
+            scratch.write_text(json.dumps(results))
+        run.log_results(results, files)
+    return results
+
+
+def _save_policies(outcome: Outcome, output_dir: Path) -> list[Path]:
+    """`policy.npz`, or a file per graph where each has a policy of its own."""
+    policies = {e.trained.policy: e.data.name for e in outcome.evaluations if e.trained.policy}
+    paths = []
+    for policy, graph in policies.items():
+        paths.append(output_dir / ("policy.npz" if len(policies) == 1 else f"policy_{graph}.npz"))
+        policy.save(paths[-1])
+    return paths

@@ -1,0 +1,144 @@
+"""MLflow: where runs are stored, and what is logged for a job."""
+
+import os
+import platform
+import re
+import subprocess
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from graph_al.data.cache import writable_folder
+from graph_al.errors import reading
+
+EXPERIMENT = "graph_al"  # one for all jobs, so that any two can be compared
+_SQLITE = "sqlite:///"
+_PACKAGES = (
+    "graph-al",
+    "torch",
+    "dgl",
+    "numpy",
+    "scipy",
+    "numba",
+    "gensim",
+    "hydra-core",
+    "mlflow",
+)
+
+# MLflow reads these as it is imported. Left alone, it reports usage and fetches a catalogue.
+os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
+os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "WARNING")
+
+
+def tracking_uri() -> str:
+    return os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}{Path.cwd() / 'outputs/mlflow.db'}"
+
+
+def connect() -> tuple[Any, str]:
+    """A client and the experiment's id. Processes that create one database at once would crash."""
+    from mlflow import MlflowClient
+
+    uri, artifacts = tracking_uri(), None
+    lock: Any = nullcontext()
+    if uri.startswith(_SQLITE):
+        database = Path(uri.removeprefix(_SQLITE).partition("?")[0]).resolve()
+        folder = writable_folder(database.parent, "MLFLOW_TRACKING_URI")
+        lock, artifacts = FileLock(f"{database}.lock"), (folder / "mlartifacts").as_uri()
+    where = re.sub(r"//[^/@]*@", "//", uri)  # without a password
+    with reading(f"the MLflow store {where}", "Point MLFLOW_TRACKING_URI at a sound one."), lock:
+        client = MlflowClient(uri)
+        found = client.get_experiment_by_name(EXPERIMENT)
+        if found is None:
+            return client, client.create_experiment(EXPERIMENT, artifacts)
+        if found.lifecycle_stage == "deleted":
+            client.restore_experiment(found.experiment_id)
+        return client, found.experiment_id
+
+
+@dataclass(frozen=True)
+class TrackedRun:
+    client: Any
+    experiment_id: str
+    run_id: str
+
+    def log_results(self, results: Mapping[str, Any], files: list[Path]) -> None:
+        from mlflow.entities import Metric
+
+        now = int(time.time() * 1000)
+        metrics = [
+            Metric(re.sub(r"[^\w./ -]", "_", name), value, now, step)
+            for name, step, value in _metrics(results)
+        ]
+        self.client.log_batch(self.run_id, metrics=metrics)  # the client splits long batches
+        for path in files:
+            self.client.log_artifact(self.run_id, str(path))
+
+
+@contextmanager
+def tracked_run(name: str, *configs: Mapping[str, Any]) -> Iterator[TrackedRun]:
+    """A run that ends as finished, failed or killed, as the block does."""
+    client, experiment_id = connect()
+    from mlflow.entities import Param
+
+    run_id = client.create_run(experiment_id, run_name=name, tags=_provenance()).info.run_id
+    try:
+        flat = {key: str(value) for config in configs for key, value in _flatten(config)}
+        client.log_batch(run_id, params=[Param(*item) for item in flat.items()])
+        yield TrackedRun(client, experiment_id, run_id)
+    except BaseException as error:
+        client.set_tag(run_id, "error", f"{type(error).__name__}: {error}"[:2000])
+        client.set_terminated(run_id, "FAILED" if isinstance(error, Exception) else "KILLED")
+        raise
+    client.set_terminated(run_id, "FINISHED")
+
+
+def _metrics(results: Mapping[str, Any]) -> Iterator[tuple[str, int, float]]:
+    for metric, spread in results["summary"].items():
+        yield metric, 0, spread["mean"]
+        yield f"{metric}_std", 0, spread["std"]
+        for point in results["curve"]:
+            yield f"curve/{metric}", point["labels"], point[metric]["mean"]
+    for group in ("labels_used", "seconds"):
+        for name, value in results[group].items():
+            yield f"{group}/{name}", 0, value
+    for group, prefix in (("diagnostics", "strategy"), ("policy_training", "policy")):
+        for name, pairs in results[group].items():
+            for step, value in pairs:
+                yield f"{prefix}/{name}", step, value
+
+
+def _flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in tree.items():
+        if not isinstance(value, Mapping):
+            yield f"{prefix}{key}", value
+        elif key != "sha256":
+            yield from _flatten(value, f"{prefix}{key}.")
+
+
+def _provenance() -> dict[str, str]:
+    tags = {f"version.{package}": version(package) for package in _PACKAGES}
+    tags["version.python"] = platform.python_version()
+    checkout = Path(__file__).parents[2]
+    if (checkout / ".git").exists():
+        git = [
+            "git",
+            "-C",
+            str(checkout),
+            "describe",
+            "--always",
+            "--dirty",
+            "--abbrev=40",
+            "--exclude=*",
+        ]
+        with suppress(OSError, subprocess.CalledProcessError):
+            described = subprocess.run(git, capture_output=True, text=True, check=True).stdout
+            commit, _, dirty = described.strip().partition("-")
+            tags |= {"mlflow.source.git.commit": commit, "uncommitted_changes": str(bool(dirty))}
+    return tags
