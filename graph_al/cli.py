@@ -32,12 +32,14 @@ def run_application(task: Callable[[DictConfig], Any], config_name: str) -> None
 def explain_mistake(error: Exception) -> str:
     if isinstance(error, UserError):
         return str(error)
-    if isinstance(error, OSError):
-        return f"{error}. Check the path, its permissions and the free space, or set output_dir."
     if isinstance(error, MissingConfigException) and "/" in (error.missing_cfg_file or ""):
         group, _, name = str(error.missing_cfg_file).rpartition("/")
         return str(unknown(group, name, error.options or names(group)))
+    if not isinstance(error, HydraException | OmegaConfBaseException):
+        return f"{error}. Check the path, its permissions and the free space, or set output_dir."
     first_line = str(error).strip().splitlines()[0]
     if key := re.match(r"Could not override '(.+)'", first_line):
         return f"There is no setting {key[1]!r} here. Add --help to this command to list them."
+    if first_line.startswith("Ambiguous value"):
+        return f"{first_line}\nAdd -m to sweep over the values, or write [a,b] for a list."
     return f"{first_line}\nSettings are written key=value; --help lists them."

@@ -7,7 +7,7 @@ from graph_al.data.task import Floats, Indicators, Task
 
 
 class LazyModel:
-    """Catches up batch by batch, so its outputs depend on the answers and not on who looked when."""
+    """Catches up batch by batch, so its outputs do not depend on who looked when."""
 
     def __init__(
         self, trainer: Trainer, classifier: ClassifierFactory, graph: Graph, task: Task, seed: int

@@ -12,7 +12,6 @@ from omegaconf import DictConfig
 
 def format_table(all_results: Sequence[dict[str, Any]]) -> str:
     rows = [_row(results) for results in all_results]
-    # Sweeps over other settings would otherwise print rows that cannot be told apart.
     columns = [name for name in rows[0] if any(row[name] for row in rows)]
     lines = [columns, *([row[name] for name in columns] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
@@ -49,6 +48,7 @@ class SweepSummary(Callback):
         fresh = [json.loads(p.read_bytes()) for p in paths if p.stat().st_mtime >= self._start]
         if not fresh:
             return
+        # Sweeps over other settings would otherwise print rows that cannot be told apart.
         shown = ("dataset", "strategy", "classifier", "budget.per_class", "budget.total", "runs")
         for results in fresh:
             results["swept"] = " ".join(

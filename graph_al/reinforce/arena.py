@@ -56,9 +56,8 @@ class Arena:
         def one(place: tuple[int, int]) -> tuple[float, Nodes]:
             seed = derived_seed(setup.seed, _VALIDATION, *place)
             simulation = Simulation(setup, graphs[place[0]], strategy, seed).run()
-            return simulation.score(simulation.split.validation)[
-                "micro_f1"
-            ], simulation.labels_seen()
+            scores = simulation.score(simulation.split.validation)
+            return scores["micro_f1"], simulation.labels_seen()
 
         setup, graphs = self.setup, self.graphs.validation
         places, scores = list(np.ndindex(len(graphs), runs)), []

@@ -1,0 +1,34 @@
+# Every target sets up .venv first, if it has to.
+BIN := .venv/bin
+READY := .venv/ready
+SUPPORTED := import sys; sys.exit(sys.version_info[:2] not in ((3, 11), (3, 12)))
+PYTHON ?= $(shell for name in python3.11 python3.12 python3 python; do \
+	$$name -c "$(SUPPORTED)" 2>/dev/null && echo $$name && break; done)
+
+.PHONY: run test install lint ui bench
+
+run: $(READY)
+	$(BIN)/python -m graph_al --config-name demo
+
+test: $(READY)
+	$(BIN)/python -m pytest $(ARGS)
+
+install: $(READY)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+ui: $(READY)
+	$(BIN)/python -m graph_al.experiment.ui $(ARGS)
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(READY): pyproject.toml constraints.txt
+	@$(or $(PYTHON),false) -c "$(SUPPORTED)" || { echo "graph_al needs Python 3.11 or 3.12, as DGL \
+	has no later wheels. Install one, and run: make PYTHON=/path/to/python3.11"; exit 1; }
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@

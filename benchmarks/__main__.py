@@ -1,0 +1,16 @@
+import argparse
+import sys
+
+from benchmarks import cold_start, runs
+from graph_al.errors import UserError
+
+BENCHMARKS = {"runs": runs.main, "struc2vec": cold_start.struc2vec, "transfer": cold_start.transfer}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser("python -m benchmarks")
+    parser.add_argument("--only", nargs="+", choices=list(BENCHMARKS), default=list(BENCHMARKS))
+    try:
+        for name in parser.parse_args().only:
+            BENCHMARKS[name]()
+    except UserError as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,56 @@
+"""The long jobs, on two cores and from an empty cache."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+from benchmarks.runs import GRAPHS
+from graph_al.data.cache import cache_root
+from graph_al.errors import UserError
+from graph_al.presets import preset
+
+_CORES = 2
+_MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
+
+
+def struc2vec() -> None:
+    graphs = [preset("dataset", name).load().targets[0].graph for name in GRAPHS]
+    with _empty_cache():
+        start = time.perf_counter()
+        preset("strategy", "dag_single").struc2vec.embed(graphs, _CORES)
+        seconds = time.perf_counter() - start
+    print(f"struc2vec on {', '.join(GRAPHS)}: {seconds:.0f} s (target: about 180 s)\n")
+
+
+def transfer() -> None:
+    job = ["strategy=dag_distill", "dataset=pubmed", "runs=30", f"threads={_CORES}"]
+    with _empty_cache() as folder:
+        start = time.perf_counter()
+        command = [sys.executable, "-m", "graph_al", *job, f"output_dir={folder}"]
+        _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
+        seconds = time.perf_counter() - start
+        if status:
+            raise UserError(f"The job {' '.join(job)} failed; see above.")
+        phases = json.loads((folder / "results.json").read_bytes())["seconds"]
+    print(
+        f"{' '.join(job)}: {seconds:.0f} s, {phases['policy_training']:.0f} s of them training, "
+        f"{usage.ru_maxrss * _MAXRSS_UNIT / 1e9:.2f} GB (targets: about 600 s, under 3 GB)\n"
+    )
+
+
+@contextmanager
+def _empty_cache() -> Iterator[Path]:
+    """Downloaded data stays within reach; derived files and the MLflow store start afresh."""
+    with TemporaryDirectory() as folder:
+        if (downloads := cache_root() / "data").exists():
+            Path(folder, "data").symlink_to(downloads.resolve())
+        fresh = {"GRAPH_AL_CACHE": folder, "MLFLOW_TRACKING_URI": f"sqlite:///{folder}/mlflow.db"}
+        with patch.dict(os.environ, fresh):
+            yield Path(folder)

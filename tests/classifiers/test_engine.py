@@ -1,0 +1,74 @@
+"""The compiled engine against the reference trainer, its oracle."""
+
+import numpy as np
+import pytest
+
+from graph_al.classifiers import engine_kernels
+from graph_al.classifiers.engine import CompiledGCN
+from graph_al.classifiers.reference import ReferenceModel
+from graph_al.presets import preset
+from tests.support import small_data
+
+
+def start(data, engine, classifier=None, **changes):
+    factory = preset("classifier", "gcn", **{"dropout": 0} | (classifier or {}))
+    trainer = preset("trainer", "default", engine=engine, **changes)
+    return trainer.start(factory, data.graph, data.task, seed=1)
+
+
+def assert_engines_agree(data, **options):
+    fast, reference = (start(data, engine, **options) for engine in ("auto", "dgl"))
+    assert (type(fast), type(reference)) == (CompiledGCN, ReferenceModel)
+    for nodes, epochs in (([3], 1), ([50, 7], 2), ([90, 91, 20], 25)):
+        for model in (fast, reference):
+            model.add(np.array(nodes), data.labels[nodes])
+        np.testing.assert_allclose(fast.train(epochs), reference.train(epochs), 1e-3, 1e-5)
+        np.testing.assert_allclose(fast.logits(), reference.logits(), atol=2e-3)
+
+
+@pytest.mark.parametrize("multilabel", [False, True])
+@pytest.mark.parametrize("hidden", [5, 32, 70])
+def test_losses_and_logits_agree(multilabel, hidden):
+    assert_engines_agree(small_data(multilabel, mean_degree=2), classifier={"hidden": hidden})
+
+
+@pytest.mark.parametrize("norm", ["l1", "none"])
+def test_they_agree_without_centring(norm):
+    assert_engines_agree(small_data(), feature_norm=norm, centre_features=False, weight_decay=0)
+
+
+def test_they_agree_on_cora(real_data):
+    real_data("cora")
+    assert_engines_agree(preset("dataset", "cora").load().targets[0])
+
+
+def test_dropout_is_unbiased_and_changes_with_its_key():
+    rows = np.arange(2000, dtype=np.uint32)
+    one, other = np.ones((2, 2000, 32), np.float32)
+    engine_kernels.drop(one, rows, 0.2, np.uint32(1))
+    engine_kernels.drop(other, rows, 0.2, np.uint32(123456789))
+    assert set(np.unique(one)) == {0, 1.25}
+    assert one.mean() == pytest.approx(1, abs=0.01)
+    assert abs(np.corrcoef(one.ravel(), other.ravel())[0, 1]) < 0.02
+
+
+def test_with_dropout_the_mean_losses_agree():
+    data, nodes = small_data(), np.arange(40)
+    losses = []
+    for engine in ("auto", "dgl"):
+        model = start(data, engine, classifier={"dropout": 0.5})
+        model.add(nodes, data.labels[nodes])
+        losses.append(model.train(150)[50:].mean())
+    assert losses[0] == pytest.approx(losses[1], rel=0.05)
+
+
+@pytest.mark.parametrize("engine", ["auto", "dgl"])
+def test_a_fork_trains_like_its_parent_and_leaves_it_alone(engine):
+    data, nodes = small_data(), np.arange(5)
+    model = start(data, engine, classifier={"dropout": 0.5})
+    model.add(nodes, data.labels[nodes])
+    model.train(3)
+    before, fork = model.logits(), model.fork()
+    losses = fork.train(5)
+    np.testing.assert_array_equal(model.logits(), before)
+    np.testing.assert_array_equal(model.train(5), losses)

@@ -1,0 +1,62 @@
+import hashlib
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from graph_al.data.download import MissingDataError, fetch
+
+CONTENT = b"graph" * 1000
+CHECKSUM = hashlib.sha256(CONTENT).hexdigest()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests.append(self.path)
+        self.send_response(404 if self.path == "/absent" else 200)
+        self.send_header("Content-Length", str(len(CONTENT)))
+        self.end_headers()
+        self.wfile.write(CONTENT[:100] if self.path == "/cut" else CONTENT)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    monkeypatch.delenv("GRAPH_AL_OFFLINE")
+    monkeypatch.setenv("GRAPH_AL_DATA", str(tmp_path))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_a_file_is_downloaded_once(server, tmp_path):
+    for _ in range(2):
+        assert fetch("toy", f"{server.url}/file", CHECKSUM) == tmp_path / "toy/file"
+    assert (tmp_path / "toy/file").read_bytes() == CONTENT
+    assert server.requests == ["/file"]
+
+
+@pytest.mark.parametrize(("name", "checksum"), [("absent", None), ("cut", None), ("f", "0" * 64)])
+def test_a_failure_names_address_and_folder_and_leaves_no_file(server, tmp_path, name, checksum):
+    with pytest.raises(MissingDataError) as error:
+        fetch("toy", f"{server.url}/{name}", checksum)
+    assert f"Download {server.url}/{name} and put it in {tmp_path / 'toy'}" in str(error.value)
+    assert not list((tmp_path / "toy").iterdir())
+
+
+def test_downloads_go_to_the_cache_when_the_root_is_unwritable(server, tmp_path, new_cache):
+    (tmp_path / "toy").touch()
+    cache = new_cache()
+    assert fetch("toy", f"{server.url}/file", None) == cache / "data/toy/file"
+
+
+def test_offline_means_no_request(server, monkeypatch):
+    monkeypatch.setenv("GRAPH_AL_OFFLINE", "1")
+    with pytest.raises(MissingDataError, match="GRAPH_AL_OFFLINE"):
+        fetch("toy", f"{server.url}/file", None)
+    assert not server.requests

@@ -1,0 +1,70 @@
+import json
+
+import pytest
+from hydra import compose, initialize_config_dir
+
+from graph_al import UserError
+from graph_al.experiment.tracked import build_job, run_tracked
+from graph_al.experiment.tracking import connect
+from graph_al.presets import CONF, names, preset
+
+SMALL = ["dataset=sbm", "dataset.nodes=120", "dataset.classes=3", "runs=2", "budget.per_class=2"]
+BRIEF = ["strategy.episodes=24", "strategy.state.structure=rings", "strategy.validation_runs=1"]
+
+
+def composed(*overrides):
+    with initialize_config_dir(str(CONF), version_base="1.3"):
+        return compose("config", list(overrides))
+
+
+def tracked(folder, strategy, *overrides):
+    overrides = [*SMALL, f"strategy={strategy}", *overrides]
+    choices = {"dataset": "sbm", "strategy": strategy, "classifier": "gcn"}
+    return run_tracked(composed(*overrides), choices, overrides, folder)
+
+
+@pytest.mark.parametrize("group", ["dataset", "strategy"])
+def test_hydra_and_python_build_the_same_components(group):
+    for name in names(group):
+        assert getattr(build_job(composed(f"{group}={name}")), group) == preset(group, name)
+
+
+def test_ppi_has_the_papers_budget():
+    assert build_job(composed("dataset=ppi")).setup.budget.labels(10) == 20
+
+
+def test_a_job_logs_config_scores_curves_and_files(tmp_path):
+    results = tracked(tmp_path, "dag_distill", *BRIEF)
+    assert json.loads((tmp_path / "results.json").read_text()) == results
+    client, _ = connect()
+    run = client.get_run(results["mlflow"]["run_id"])
+    assert (run.info.status, run.info.run_name) == ("FINISHED", "dag_distill on sbm")
+    assert run.data.params["strategy.state.structure"] == "rings"
+    assert run.data.tags["version.dgl"]
+    assert run.data.metrics["micro_f1"] == results["summary"]["micro_f1"]["mean"]
+    assert {"policy/return", "policy/entropy", "policy/kl"} <= set(run.data.metrics)
+    curve = client.get_metric_history(run.info.run_id, "curve/micro_f1")
+    assert sorted(point.step for point in curve) == [p["labels"] for p in results["curve"]]
+    artifacts = {artifact.path for artifact in client.list_artifacts(run.info.run_id)}
+    assert artifacts == {"config.yaml", "curve.png", "policy.npz", "results.json"}
+
+
+def test_the_policy_that_a_job_wrote_gives_the_same_runs(tmp_path):
+    trained = tracked(tmp_path / "trained", "dag_joint", *BRIEF)
+    policy = f"strategy.policy={tmp_path}/trained/policy.npz"
+    assert tracked(tmp_path / "applied", "dag_joint", policy)["runs"] == trained["runs"]
+
+
+def test_the_bandits_weights_are_logged(tmp_path):
+    run_id = tracked(tmp_path, "anrmab")["mlflow"]["run_id"]
+    assert len(connect()[0].get_metric_history(run_id, "strategy/weight/density")) == 6
+
+
+def test_a_job_that_fails_is_marked_failed(tmp_path):
+    with pytest.raises(UserError):
+        tracked(tmp_path, "random", "budget.total=5000")
+    client, experiment = connect()
+    (run,) = client.search_runs([experiment], "params.`budget.total` = '5000'")
+    assert run.info.status == "FAILED"
+    assert "cannot be met" in run.data.tags["error"]
+    assert not (tmp_path / "results.json").exists()

@@ -1,0 +1,102 @@
+"""Policy gradients against exact enumeration: two picks from a graph of five nodes."""
+
+from itertools import permutations
+
+import numpy as np
+import pytest
+
+from graph_al import Graph
+from graph_al.parallel import Workers
+from graph_al.policy.network import Network, initial_weights
+from graph_al.policy.state import StateBuilder, StateFeatures
+from graph_al.presets import preset
+from graph_al.reinforce.arena import Arena
+from graph_al.reinforce.dag_distill import imitate
+from graph_al.reinforce.episode import Episode, Trajectory
+from graph_al.reinforce.returns import advantages, discounted_returns, shaped_rewards
+from graph_al.strategies.dag import Choice
+
+RNG = np.random.default_rng(0)
+STATES = StateBuilder(
+    StateFeatures(heuristic="computed", structure="struc2vec", history="computed"),
+    Graph([(0, 1), (1, 2), (2, 3), (1, 3), (3, 4)], 5),
+    width=2,
+    embedding=RNG.normal(size=(5, 2)),
+)
+ENTROPY = RNG.random(5, np.float32)
+FIRST_REWARD, SECOND_REWARD = RNG.normal(size=5), RNG.normal(size=(5, 5))
+OWN, UNIVERSAL = (3 * initial_weights(2, 3, RNG) for _ in range(2))
+ARENA = Arena(None, None, Workers(1), [])
+
+
+def all_episodes(weights):
+    """Each possible episode, with its probability."""
+    network = Network(weights, STATES)
+    for picks in permutations(range(5), 2):
+        choices = []
+        for step, node in enumerate(picks):
+            labelled = np.array(picks[:step], int)
+            state = STATES.build(ENTROPY, labelled, np.delete(np.arange(5), labelled))
+            choices.append(Choice(state, network.distribution(state), list(state.pool).index(node)))
+        trajectory = Trajectory(network, choices)
+        rewards = np.array([FIRST_REWARD[picks[0]], SECOND_REWARD[picks]])
+        yield np.exp(trajectory.log_probabilities().sum()), Episode(trajectory, rewards, 0, [])
+
+
+def assert_is_gradient(estimate, objective, weights):
+    """Eq. 7 and 8 divide by the number of steps, which is two."""
+    exact = np.zeros(weights.shape)
+    for place in np.ndindex(weights.shape):
+        nudge = np.zeros_like(weights)
+        nudge[place] = 1e-3
+        exact[place] = (objective(weights + nudge) - objective(weights - nudge)) / 2e-3
+    assert np.abs(exact).max() > 0.05
+    np.testing.assert_allclose(2 * estimate[:, :3], exact, atol=2e-3)
+
+
+def expected_gradient(rewards_of):
+    training = preset("strategy", "dag_single", baseline=False, discount=1)
+    return sum(
+        chance * training.policy_gradient(ARENA, [episode], [rewards_of(episode)])
+        for chance, episode in all_episodes(OWN)
+    )
+
+
+def test_reinforce_is_the_gradient_of_the_expected_return():
+    def expected_return(weights):
+        return sum(chance * episode.rewards.sum() for chance, episode in all_episodes(weights))
+
+    assert sum(chance for chance, _ in all_episodes(OWN)) == pytest.approx(1)
+    assert_is_gradient(expected_gradient(lambda episode: episode.rewards), expected_return, OWN)
+
+
+def divergence(own, universal):
+    pairs = zip(all_episodes(own), all_episodes(universal), strict=True)
+    return sum(p * np.log(p / q) for (p, _), (q, _) in pairs)
+
+
+def test_equations_6_and_7_give_the_gradient_of_equation_5():
+    def objective(weights):
+        gain = sum(chance * episode.rewards.sum() for chance, episode in all_episodes(weights))
+        return gain - 0.7 * divergence(weights, UNIVERSAL)
+
+    def shaped(episode):
+        universal, _ = imitate(Network(UNIVERSAL, STATES), episode)
+        own = episode.trajectory.log_probabilities()
+        return shaped_rewards(episode.rewards, own, universal, kl_weight=0.7)
+
+    assert_is_gradient(expected_gradient(shaped), objective, OWN)
+
+
+def test_equation_8_descends_the_divergence():
+    student = Network(UNIVERSAL, STATES)
+    estimate = sum(chance * imitate(student, episode)[1] for chance, episode in all_episodes(OWN))
+    assert_is_gradient(estimate, lambda weights: -divergence(OWN, weights), UNIVERSAL)
+
+
+def test_returns_are_discounted_from_each_step():
+    assert discounted_returns(np.array([1.0, 2.0, 4.0]), 0.5).tolist() == [3, 4, 4]
+
+
+def test_advantages_are_centred_step_by_step():
+    np.testing.assert_allclose(advantages(np.array([[1.0, 5], [3, 7]])), [[-1, -1], [1, 1]], 1e-6)

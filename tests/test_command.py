@@ -1,0 +1,114 @@
+"""`python -m graph_al`, as users call it."""
+
+import json
+import os
+import runpy
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+
+import pytest
+
+from tests.support import command, run_command, write_ppi
+
+
+def read_results(folder):
+    return json.loads((folder / "results.json").read_text())
+
+
+def test_the_default_job_keeps_the_public_contract(tmp_path):
+    done = run_command("graph_al", "runs=2", f"output_dir={tmp_path}")
+    assert done.returncode == 0, done.stderr
+    results = read_results(tmp_path)
+    names = {"format": 1, "dataset": "digits", "strategy": "age", "classifier": "gcn"}
+    assert results.items() >= names.items()
+    assert results["labels_used"] == {
+        "initial": 0,
+        "queried": 50,
+        "validation": 0,
+        "policy_training": 0,
+    }
+    assert {"prepare", "policy_training", "runs"} <= set(results["seconds"])
+    assert {"seed", "graph", "queried", "micro_f1", "macro_f1"} <= set(results["runs"][0])
+    mean = results["summary"]["micro_f1"]["mean"]
+    assert 0.8 < mean < 1
+    assert f"{100 * mean:.1f} ±" in done.stdout
+
+
+def test_parallel_jobs_share_a_new_database(tmp_path, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path}/new.db")
+    sweep = ["-m", "dataset=sbm", "strategy=random,degree", "budget.per_class=1,2", "runs=1"]
+    done = run_command("graph_al", *sweep, "hydra/launcher=joblib", f"output_dir={tmp_path}")
+    assert done.returncode == 0, done.stderr
+    jobs = [read_results(tmp_path / str(job)) for job in range(4)]
+    assert [job["labels_used"]["queried"] for job in jobs] == [6, 12, 6, 12]
+    assert done.stdout.count("±") == 8
+    with closing(sqlite3.connect(tmp_path / "new.db")) as database:
+        assert database.execute("select status from runs").fetchall() == [("FINISHED",)] * 4
+
+
+def test_ppi_training_survives_a_kill(tmp_path, new_cache):
+    job = [
+        *(
+            "strategy=dag_distill",
+            "dataset=ppi",
+            f"dataset.path={write_ppi(tmp_path / 'mine.zip')}",
+        ),
+        *("strategy.episodes=360", "strategy.struc2vec.walk_length=5", "runs=2"),
+    ]
+    policies = new_cache() / "policies"
+    with subprocess.Popen(command("graph_al", *job, f"output_dir={tmp_path}/killed")) as killed:
+        while killed.poll() is None and not list(policies.glob("[!.]*.checkpoint")):
+            time.sleep(0.005)
+        killed.kill()
+    resumed = run_command("graph_al", *job, f"output_dir={tmp_path}/resumed")
+    assert "Resuming policy training" in resumed.stderr
+    new_cache()
+    run_command("graph_al", *job, f"output_dir={tmp_path}/unbroken", check=True)
+
+    results, unbroken = read_results(tmp_path / "resumed"), read_results(tmp_path / "unbroken")
+    assert results["runs"] == unbroken["runs"]
+    assert results["policy_training"] == unbroken["policy_training"]
+    assert (results["dataset"], results["labels_used"]["queried"]) == ("mine", 20)
+    assert [run["graph"] for run in results["runs"]] == ["mine_4", "mine_4", "mine_5", "mine_5"]
+
+
+def test_help_imports_nothing_heavy():
+    done = run_command("graph_al", "--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "dag_distill" in done.stdout
+    assert "hydra" in done.stderr
+    assert not [name for name in ("torch", "mlflow", "numba") if f" {name}\n" in done.stderr]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("strategy=agee", "Unknown strategy 'agee'. Did you mean 'age'?"),
+        ("dataset=Cora", "Did you mean 'cora'?"),
+        ("budget.perclass=3", "no setting 'budget.perclass'"),
+        ("+strategy.colour=red", "colour is not one of its settings"),
+        ("budget.per_class=many", "per_class='many'"),
+        ("budget.per_class=500", "cannot be met"),
+        ("runs=0", "runs=0"),
+        ("classifier.hidden=-1", "hidden=-1"),
+        ("trainer.engine=gpu", "'auto' or 'dgl'"),
+        ("strategy=random,age", "-m"),
+        ("dataset=npz", "needs dataset.path=FILE"),
+        ("dataset=cora_full", "cora_full.npz and put it in"),
+        ("strategy=dag_joint strategy.policy=absent.npz", "Cannot read the policy absent.npz"),
+        ("strategy=dag_joint strategy.sources=[digits]", "is being scored"),
+        ("strategy=dag_joint strategy.sources=[sbmm]", "Did you mean 'sbm'?"),
+        ("output_dir=file/below", "output_dir"),
+    ],
+)
+def test_a_mistake_ends_in_a_line_or_two(arguments, message, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GRAPH_AL_DATA", str(tmp_path))
+    monkeypatch.setattr(sys, "argv", ["graph_al", *arguments.split()])
+    with pytest.raises(SystemExit) as stopped:
+        runpy.run_module("graph_al", run_name="__main__")
+    assert message in stopped.value.code
+    assert len(stopped.value.code.splitlines()) <= 2
