@@ -1,3 +1,5 @@
 defaults: [dag_single, shared/transfer, _self_]
 
 _target_: graph_al.reinforce.dag_joint.DAGJoint
+episodes: 2400
+validate_every: 240

@@ -1,6 +1,6 @@
 _target_: graph_al.reinforce.dag_single.DAGSingle
 policy: null  # a saved policy.npz to apply, instead of training one
-episodes: 2400  # over all source graphs; rounded up to whole updates
+episodes: 1200  # over all source graphs, rounded up to whole updates; 0 for an untrained control
 
 state:
   heuristic: computed  # or random, zero
@@ -25,4 +25,4 @@ learning_rate: 0.01
 final_epochs: 50  # the classifier's, at the end of an episode
 
 validate_every: 120  # episodes
-validation_runs: 8  # on each validation graph
+validation_runs: 6  # on each validation graph

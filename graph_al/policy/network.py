@@ -20,12 +20,18 @@ from graph_al.policy.state import State, StateBuilder
 
 Distribution = NDArray[np.float64]  # along a state's pool
 _ENTROPY, _LABELLED, _HEAD = -3, -2, -1
+_HEAD_GAIN = 5
 
 
 def initial_weights(width: int, hidden: int, rng: np.random.Generator) -> Matrix:
-    """Glorot weights for `width` structural features."""
+    """Glorot weights for `width` structural features, but for a large and positive v.
+
+    Every node then passes a positive value to its neighbours, so the untrained policy leans to the
+    centres of stars. From a uniform start it would almost never try a large graph's few hubs.
+    """
     inputs = 2 * width + 4
     weights = rng.uniform(-1, 1, (inputs + 1, hidden)) * np.sqrt(6 / (inputs + hidden))
+    weights[_HEAD] = _HEAD_GAIN * np.abs(weights[_HEAD])
     return weights.astype(np.float32)
 
 

@@ -114,5 +114,6 @@ class Policy:
         fitting = self.weights.ndim == 2 and width > 0 and len(self.weights) == 2 * width + 5
         if not fitting or not self.weights.size or widths - {(width,)}:
             raise ValueError("its arrays do not fit together")
-        if not all(np.isfinite(array).all() for array in (self.weights, *self.embeddings.values())):
+        arrays: list[Any] = [self.weights, *self.embeddings.values()]
+        if not all(np.isfinite(array).all() for array in arrays):
             raise ValueError("it holds numbers that are not finite")

@@ -1,4 +1,8 @@
-"""The state of DAG's section 3.2: heuristic, structural and historical features of each node."""
+"""The state of DAG's section 3.2: heuristic, structural and historical features of each node.
+
+Each part is brought to about unit scale on its graph. Raw entropies and degrees differ so little
+from node to node that REINFORCE does not pick them up in thousands of episodes.
+"""
 
 from typing import Literal, NamedTuple
 
@@ -7,10 +11,13 @@ import numpy as np
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.structure import ring_histograms
 from graph_al.data.task import Floats
+from graph_al.kernels.compiler import kernel
 from graph_al.kernels.linear import Sparse, multiply
 from graph_al.settings import settings
 
 _DEGREE_CAP = 20
+_FLAG = 8  # marks a labelled node; about its standard score, with one node in 65 labelled
+_FLAT = 1e-7
 
 
 @settings
@@ -50,32 +57,48 @@ class StateBuilder:
         self.row_sums = graph.propagation.sum(axis=1).astype(np.float32)
 
         rng = np.random.default_rng(int(graph.structure_key, 16))
-        stand_ins = rng.random((3, len(graph)), np.float32)
+        stand_ins = rng.standard_normal((3, len(graph)), np.float32)
         noise = rng.standard_normal((len(graph) + 1, width), np.float32) / np.float32(width**0.5)
         self._entropy_stand_in = stand_ins[0] * (features.heuristic == "random")
         self._labelled_stand_in = stand_ins[1] * (features.history == "random")
         self._history_stand_in = noise[-1] * (features.history == "random")
 
         if embedding is not None:
-            self._structure = embedding.astype(np.float32)
+            structure = embedding.astype(np.float32)
         elif features.structure == "rings":
-            self._structure = ring_histograms(graph.adjacency)
+            structure = ring_histograms(graph.adjacency)
+            structure -= structure.mean(axis=0)
         else:
-            self._structure = noise[:-1] * (features.structure == "random")
-        degree = np.minimum(graph.degrees / _DEGREE_CAP, 1)
+            structure = noise[:-1] * (features.structure == "random")
+        length = np.sqrt(np.square(structure).sum(axis=1).mean())
+        self._structure = structure / (length + np.float32(_FLAT))
+
+        degree = standardised(np.minimum(graph.degrees / _DEGREE_CAP, 1).astype(np.float32))
         if features.heuristic != "computed":
             degree = stand_ins[2] * (features.heuristic == "random")
         propagated = graph.propagation @ np.column_stack([self._structure, degree])
         self.static = np.column_stack([propagated, np.ones(len(graph))]).astype(np.float32)
 
     def build(self, entropy: Floats, labelled: Nodes, pool: Nodes) -> State:
-        if self._features.heuristic != "computed":
-            entropy = self._entropy_stand_in
+        computed = self._features.heuristic == "computed"
+        entropy = standardised(entropy) if computed else self._entropy_stand_in
         flags, history = self._labelled_stand_in, self._history_stand_in
         if self._features.history == "computed" and len(labelled):
             flags = np.zeros_like(flags)
-            flags[labelled] = 1
+            flags[labelled] = _FLAG
             history = self._structure[labelled].sum(axis=0) / np.float32(len(labelled))
         return State(
             multiply(self.propagation, entropy), multiply(self.propagation, flags), history, pool
         )
+
+
+@kernel
+def standardised(values: Floats) -> Floats:
+    """Mean 0 and deviation 1 over the nodes; all zeros if they hardly differ."""
+    mean = square = 0.0
+    for i in range(len(values)):
+        mean += values[i]
+    mean /= len(values)
+    for i in range(len(values)):
+        square += (values[i] - mean) ** 2
+    return (values - np.float32(mean)) * np.float32(1 / (np.sqrt(square / len(values)) + _FLAT))

@@ -45,7 +45,7 @@ class PolicyTraining(Trainable):
     """The settings are explained in `conf/strategy/dag_single.yaml`."""
 
     policy: Path | None
-    episodes: PositiveInt
+    episodes: NonNegativeInt
     state: StateFeatures
     struc2vec: Struc2Vec
     hidden: PositiveInt
@@ -125,7 +125,7 @@ class PolicyTraining(Trainable):
             untrained = Policy(self.state, weights, embeddings, settings=record)
             checkpoint = path.with_suffix(".checkpoint")
             self._optimise(untrained, Arena.of(graphs, setup, workers), checkpoint).save(path)
-            checkpoint.unlink()
+            checkpoint.unlink(missing_ok=True)
 
         path = cache_folder("policies") / f"{key}.npz"
         if path.exists():

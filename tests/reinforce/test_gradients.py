@@ -7,7 +7,7 @@ import pytest
 
 from graph_al import Graph
 from graph_al.parallel import Workers
-from graph_al.policy.network import Network, initial_weights
+from graph_al.policy.network import Network
 from graph_al.policy.state import StateBuilder, StateFeatures
 from graph_al.presets import preset
 from graph_al.reinforce.arena import Arena
@@ -25,7 +25,7 @@ STATES = StateBuilder(
 )
 ENTROPY = RNG.random(5, np.float32)
 FIRST_REWARD, SECOND_REWARD = RNG.normal(size=5), RNG.normal(size=(5, 5))
-OWN, UNIVERSAL = (3 * initial_weights(2, 3, RNG) for _ in range(2))
+OWN, UNIVERSAL = (RNG.normal(0, 0.6, (9, 3)).astype(np.float32) for _ in range(2))
 ARENA = Arena(None, None, Workers(1), [])
 
 
