@@ -5,7 +5,7 @@ SUPPORTED := import sys; sys.exit(sys.version_info[:2] not in ((3, 11), (3, 12))
 PYTHON ?= $(shell for name in python3.11 python3.12 python3 python; do \
 	$$name -c "$(SUPPORTED)" 2>/dev/null && echo $$name && break; done)
 
-.PHONY: run test install lint ui bench
+.PHONY: run test install lint ui tables bench
 
 run: $(READY)
 	$(BIN)/python -m graph_al --config-name demo
@@ -22,6 +22,9 @@ lint: $(READY)
 
 ui: $(READY)
 	$(BIN)/python -m graph_al.experiment.ui $(ARGS)
+
+tables: $(READY)
+	$(BIN)/python -m graph_al.reproduce experiment=all $(ARGS)
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(ARGS)

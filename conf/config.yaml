@@ -20,8 +20,18 @@ hydra:
     summary:
       _target_: graph_al.experiment.table.SweepSummary
   help:
-    header: |
+    template: |
       Simulate active learning on a graph whose labels are known.
 
         python -m graph_al strategy=anrmab dataset=cora budget.per_class=10
         python -m graph_al -m strategy=random,age budget.per_class=2,5 hydra/launcher=joblib
+
+      Groups (choose with group=option):
+
+      ${options:dataset}
+      ${options:classifier}
+      ${options:strategy}
+
+      Settings (change with key=value):
+
+      $CONFIG

@@ -3,30 +3,60 @@
 import os
 import re
 import sys
+import textwrap
 from collections.abc import Callable
-from typing import Any
+from functools import wraps
 
 import hydra
+from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException, MissingConfigException
-from omegaconf import DictConfig
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from graph_al.errors import UserError, unknown
 from graph_al.presets import CONF, names
 
 _INTERRUPTED = 130
+_MISTAKES = (UserError, HydraException, OmegaConfBaseException, OSError)
 
 
-def run_application(task: Callable[[DictConfig], Any], config_name: str) -> None:
+def run_application(task: Callable[[DictConfig], None], config_name: str) -> None:
     # Hydra then lets errors through, instead of printing them its own way.
     os.environ["HYDRA_FULL_ERROR"] = "1"
+    OmegaConf.register_new_resolver("options", _options, replace=True)
+    OmegaConf.register_new_resolver("titles", _titles, replace=True)
+
+    @wraps(task)
+    def guarded(config: DictConfig) -> None:
+        try:
+            task(config)
+        except _MISTAKES as error:
+            # Hydra would add a line that names the job, which is of use only among many.
+            if HydraConfig.get().mode == RunMode.MULTIRUN:
+                raise
+            sys.exit(f"Error: {explain_mistake(error)}")
+
     try:
-        hydra.main(str(CONF), config_name, version_base="1.3")(task)()
-    except (UserError, HydraException, OmegaConfBaseException, OSError) as error:
+        hydra.main(str(CONF), config_name, version_base="1.3")(guarded)()
+    except _MISTAKES as error:
         sys.exit(f"Error: {explain_mistake(error)}")
     except KeyboardInterrupt:
-        print("Interrupted. Run the same command again to resume training.", file=sys.stderr)
+        print("Interrupted. Run the same command again to resume.", file=sys.stderr)
         sys.exit(_INTERRUPTED)
+
+
+def _options(group: str) -> str:
+    """For --help. Hydra's own listing would show the files that only other files include."""
+    listed = f"{group + ':':12}{', '.join(names(group))}"
+    return textwrap.fill(listed, 98, initial_indent="  ", subsequent_indent=" " * 14)
+
+
+def _titles(group: str) -> str:
+    titles = {
+        name: DictConfig(OmegaConf.load(CONF / group / f"{name}.yaml")) for name in names(group)
+    }
+    return "\n".join(f"  {name:18}{config.title}" for name, config in titles.items())
 
 
 def explain_mistake(error: Exception) -> str:
@@ -39,7 +69,9 @@ def explain_mistake(error: Exception) -> str:
         return f"{error}. Check the path, its permissions and the free space, or set output_dir."
     first_line = str(error).strip().splitlines()[0]
     if key := re.match(r"Could not override '(.+)'", first_line):
-        return f"There is no setting {key[1]!r} here. Add --help to this command to list them."
+        return (
+            f"There is no setting {key[1]!r} here. Add --help to this command to see those it has."
+        )
     if first_line.startswith("Ambiguous value"):
         return f"{first_line}\nAdd -m to sweep over the values, or write [a,b] for a list."
     return f"{first_line}\nSettings are written key=value; --help lists them."

@@ -1,6 +1,6 @@
 """Components by name: the YAML files in `conf/`, read without a running Hydra application."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,15 @@ def read(group: str, name: str) -> DictConfig:
     own = DictConfig(OmegaConf.load(CONF / group / f"{name}.yaml"))
     parents = [read(group, parent) for parent in own.pop("defaults", []) if parent != "_self_"]
     return DictConfig(OmegaConf.merge(*parents, own))
+
+
+def flatten(tree: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """A config's values by their dotted keys."""
+    for key, value in tree.items():
+        if isinstance(value, Mapping):
+            yield from flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
 
 
 def build(group: str, config: Mapping[Any, Any] | Any) -> Any:

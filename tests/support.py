@@ -2,16 +2,19 @@
 
 import io
 import json
+import runpy
 import subprocess
 import sys
 import zipfile
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import scipy.sparse as sp
+from hydra import compose, initialize_config_dir
 
 from graph_al.data.dataset import Dataset, LabelledGraph
-from graph_al.presets import preset
+from graph_al.presets import CONF, preset
 from graph_al.simulation import Setup
 
 TINY_STRUC2VEC = {"dimensions": 8, "walks_per_node": 1, "walk_length": 6, "hops": 2}
@@ -63,6 +66,21 @@ def command(module, *arguments):
 
 def run_command(module, *arguments, **options):
     return subprocess.run(command(module, *arguments), capture_output=True, text=True, **options)
+
+
+def run_in_process(module, *arguments):
+    """Spares the imports of a new process. Returns the exit message, or None on success."""
+    with patch.object(sys, "argv", [module, *arguments]):
+        try:
+            runpy.run_module(module, run_name="__main__")
+        except SystemExit as stop:
+            return stop.code
+    return None
+
+
+def composed(name, *overrides):
+    with initialize_config_dir(str(CONF), version_base="1.3"):
+        return compose(name, list(overrides))
 
 
 def write_sparse_npz(path, adjacency, features, labels, **extras):

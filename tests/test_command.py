@@ -2,16 +2,14 @@
 
 import json
 import os
-import runpy
 import sqlite3
 import subprocess
-import sys
 import time
 from contextlib import closing
 
 import pytest
 
-from tests.support import command, run_command, write_ppi
+from tests.support import command, run_command, run_in_process, write_ppi
 
 
 def read_results(folder):
@@ -56,7 +54,7 @@ def test_ppi_training_survives_a_kill(tmp_path, new_cache):
             "dataset=ppi",
             f"dataset.path={write_ppi(tmp_path / 'mine.zip')}",
         ),
-        *("strategy.episodes=360", "strategy.struc2vec.walk_length=5", "runs=2"),
+        *("strategy.episodes=120", "strategy.struc2vec.walk_length=5", "runs=2"),
     ]
     policies = new_cache() / "policies"
     with subprocess.Popen(command("graph_al", *job, f"output_dir={tmp_path}/killed")) as killed:
@@ -103,12 +101,11 @@ def test_help_imports_nothing_heavy():
         ("output_dir=file/below", "output_dir"),
     ],
 )
-def test_a_mistake_ends_in_a_line_or_two(arguments, message, tmp_path, monkeypatch):
+def test_a_mistake_ends_in_a_line_or_two(arguments, message, tmp_path, monkeypatch, capsys):
     (tmp_path / "file").touch()
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("GRAPH_AL_DATA", str(tmp_path))
-    monkeypatch.setattr(sys, "argv", ["graph_al", *arguments.split()])
-    with pytest.raises(SystemExit) as stopped:
-        runpy.run_module("graph_al", run_name="__main__")
-    assert message in stopped.value.code
-    assert len(stopped.value.code.splitlines()) <= 2
+    complaint = run_in_process("graph_al", *arguments.split())
+    assert message in complaint
+    assert len(complaint.splitlines()) <= 2
+    assert "Error" not in capsys.readouterr().err

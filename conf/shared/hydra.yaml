@@ -26,12 +26,3 @@ hydra:
     handlers:
       console:
         stream: ext://sys.stderr
-  help:
-    template: |
-      ${hydra.help.header}
-      Groups (choose with group=option):
-
-      $APP_CONFIG_GROUPS
-      Settings (change with key=value):
-
-      $CONFIG

@@ -44,7 +44,7 @@ class LabelledGraph:
     @property
     def answerable(self) -> NDArray[np.bool_]:
         """Which nodes have a known label."""
-        return self.labels.any(axis=1) | self.task.multilabel
+        return np.logical_or(self.labels.any(axis=1), self.task.multilabel)
 
 
 @dataclass(frozen=True)

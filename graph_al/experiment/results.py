@@ -1,11 +1,14 @@
 """`results.json`. Keys may be added to it; changing or removing one needs a new format."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from graph_al.data.cache import replacing
 from graph_al.data.task import METRICS
 from graph_al.experiment.job import Evaluation, Job, Outcome
 from graph_al.experiment.runs import Scores
@@ -40,6 +43,18 @@ def summarise(job: Job, outcome: Outcome, strategy: str, classifier: str) -> Res
         ),
         "runs": runs,
     }
+
+
+def save_results(results: Results, path: Path) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(json.dumps(results))
+
+
+def load_results(path: Path) -> Results:
+    results = json.loads(path.read_bytes())
+    if results["format"] != FORMAT:
+        raise ValueError(f"it is in format {results['format']}, not {FORMAT}")
+    return results
 
 
 def _run_records(evaluation: Evaluation) -> list[dict[str, Any]]:

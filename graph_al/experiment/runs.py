@@ -1,5 +1,6 @@
 """One scored run, and its learning curve."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,7 +48,7 @@ def learning_curve(setup: Setup, data: LabelledGraph, sizes: list[int], run: Run
 
     Replaying the picks gives the very same classifier, and keeps this cost out of the run's time.
     """
-    simulation = Simulation(setup, data, _Replay(run), run.seed)
+    simulation = replay(setup, data, run.queried, run.seed)
     steps, curve = simulation.steps(), []
     for size in sizes[:-1]:
         while simulation.num_labels < size:
@@ -56,10 +57,14 @@ def learning_curve(setup: Setup, data: LabelledGraph, sizes: list[int], run: Run
     return [*curve, run.scores]
 
 
+def replay(setup: Setup, data: LabelledGraph, queried: Nodes, seed: int) -> Simulation:
+    """A simulation that will make a finished run's picks again."""
+    return Simulation(setup, data, _Replay(iter(queried.tolist())), seed)
+
+
 @dataclass(frozen=True)
 class _Replay(Strategy):
-    run: Run
+    picks: Iterator[int]
 
     def select(self, view: View, count: int) -> Nodes:
-        done = len(view.labelled) - len(self.run.initial)
-        return self.run.queried[done : done + count]
+        return np.fromiter(self.picks, np.int64, count)

@@ -1,22 +1,25 @@
 """From a composed config to a finished job: its files, and its MLflow run."""
 
-import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
 from pydantic import ValidationError
 
-from graph_al.data.cache import replacing, writable_folder
+from graph_al.data.cache import writable_folder
 from graph_al.errors import UserError
 from graph_al.experiment.job import Job, Outcome
 from graph_al.experiment.plot import plot_results
-from graph_al.experiment.results import Results, summarise
-from graph_al.experiment.tracking import tracked_run
+from graph_al.experiment.results import Results, load_results, save_results, summarise
+from graph_al.experiment.tracking import TrackedRun, tracked_run
 from graph_al.presets import build
 from graph_al.settings import explain
 from graph_al.simulation import Setup
+
+_NAMED_GROUPS = ("dataset", "strategy", "classifier")
+_RUN_NAME = "{strategy} on {dataset}"
 
 
 def build_job(config: DictConfig) -> Job:
@@ -41,26 +44,42 @@ def run_tracked(
 ) -> Results:
     """`choices` holds the chosen option of each group, and `overrides` the user's own words."""
     writable_folder(output_dir, "output_dir")
-    names = {group: choices[group] for group in ("dataset", "strategy", "classifier")}
+    names = {group: choices[group] for group in _NAMED_GROUPS}
     if config.dataset.get("path"):
         names["dataset"] = Path(str(config.dataset.path)).stem
     resolved: Any = OmegaConf.to_container(config, resolve=True)
     resolved["output_dir"] = str(output_dir)
     OmegaConf.save(resolved, output_dir / "config.yaml")
 
-    with tracked_run("{strategy} on {dataset}".format_map(names), resolved, names) as run:
+    with tracked_run(_RUN_NAME.format_map(names), resolved, names) as run:
         job = build_job(config)
         outcome = job.run()
         results = summarise(job, outcome, names["strategy"], names["classifier"])
         results["overrides"] = list(overrides)
-        results["mlflow"] = {"experiment_id": run.experiment_id, "run_id": run.run_id}
-        files = [output_dir / name for name in ("config.yaml", "curve.png", "results.json")]
-        files += _save_policies(outcome, output_dir)
         plot_results(results, output_dir / "curve.png")
-        with replacing(output_dir / "results.json") as scratch:
-            scratch.write_text(json.dumps(results))
-        run.log_results(results, files)
+        _log(run, results, output_dir, _save_policies(outcome, output_dir))
     return results
+
+
+def track_again_if_lost(client: Any, output_dir: Path) -> None:
+    """Log a finished job anew if the present MLflow store does not hold it."""
+    from mlflow.exceptions import MlflowException
+
+    results = load_results(output_dir / "results.json")
+    with suppress(MlflowException):
+        if client.get_run(results["mlflow"]["run_id"]).info.lifecycle_stage == "active":
+            return
+    names = {group: results[group] for group in _NAMED_GROUPS}
+    config: Any = OmegaConf.load(output_dir / "config.yaml")
+    with tracked_run(_RUN_NAME.format_map(names), config, names) as run:
+        _log(run, results, output_dir, sorted(output_dir.glob("policy*.npz")))
+
+
+def _log(run: TrackedRun, results: Results, output_dir: Path, policies: list[Path]) -> None:
+    results["mlflow"] = {"experiment_id": run.experiment_id, "run_id": run.run_id}
+    save_results(results, output_dir / "results.json")
+    files = [output_dir / name for name in ("config.yaml", "curve.png", "results.json")]
+    run.log_results(results, files + policies)
 
 
 def _save_policies(outcome: Outcome, output_dir: Path) -> list[Path]:

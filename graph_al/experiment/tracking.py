@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -16,20 +17,12 @@ from filelock import FileLock
 
 from graph_al.data.cache import writable_folder
 from graph_al.errors import reading
+from graph_al.presets import flatten
 
 EXPERIMENT = "graph_al"  # one for all jobs, so that any two can be compared
 _SQLITE = "sqlite:///"
-_PACKAGES = (
-    "graph-al",
-    "torch",
-    "dgl",
-    "numpy",
-    "scipy",
-    "numba",
-    "gensim",
-    "hydra-core",
-    "mlflow",
-)
+_LOCAL_UI = "http://127.0.0.1:5000"
+_PACKAGES = ("graph-al", "torch", "dgl", "numpy", "scipy", "numba", "gensim", "mlflow")
 
 # MLflow reads these as it is imported. Left alone, it reports usage and fetches a catalogue.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
@@ -51,8 +44,13 @@ def connect() -> tuple[Any, str]:
         database = Path(uri.removeprefix(_SQLITE).partition("?")[0]).resolve()
         folder = writable_folder(database.parent, "MLFLOW_TRACKING_URI")
         lock, artifacts = FileLock(f"{database}.lock"), (folder / "mlartifacts").as_uri()
-    where = re.sub(r"//[^/@]*@", "//", uri)  # without a password
-    with reading(f"the MLflow store {where}", "Point MLFLOW_TRACKING_URI at a sound one."), lock:
+    with (
+        reading(
+            f"the MLflow store {_without_password(uri)}",
+            "Point MLFLOW_TRACKING_URI at a sound one.",
+        ),
+        lock,
+    ):
         client = MlflowClient(uri)
         found = client.get_experiment_by_name(EXPERIMENT)
         if found is None:
@@ -60,6 +58,22 @@ def connect() -> tuple[Any, str]:
         if found.lifecycle_stage == "deleted":
             client.restore_experiment(found.experiment_id)
         return client, found.experiment_id
+
+
+def run_address(run_id: str) -> str:
+    """The run's page on the tracking server, or under `make ui` for a local store."""
+    uri = tracking_uri()
+    server = _without_password(uri).rstrip("/") if uri.startswith("http") else _LOCAL_UI
+    return f"{server}/#/experiments/{_experiment_id(uri)}/runs/{run_id}"
+
+
+@cache
+def _experiment_id(_uri: str) -> str:
+    return connect()[1]
+
+
+def _without_password(uri: str) -> str:
+    return re.sub(r"//[^/@]*@", "//", uri)
 
 
 @dataclass(frozen=True)
@@ -89,8 +103,9 @@ def tracked_run(name: str, *configs: Mapping[str, Any]) -> Iterator[TrackedRun]:
 
     run_id = client.create_run(experiment_id, run_name=name, tags=_provenance()).info.run_id
     try:
-        flat = {key: str(value) for config in configs for key, value in _flatten(config)}
-        client.log_batch(run_id, params=[Param(*item) for item in flat.items()])
+        flat = {key: str(value) for config in configs for key, value in flatten(config)}
+        params = [Param(key, value) for key, value in flat.items() if ".sha256." not in key]
+        client.log_batch(run_id, params=params)
         yield TrackedRun(client, experiment_id, run_id)
     except BaseException as error:
         client.set_tag(run_id, "error", f"{type(error).__name__}: {error}"[:2000])
@@ -114,31 +129,16 @@ def _metrics(results: Mapping[str, Any]) -> Iterator[tuple[str, int, float]]:
                 yield f"{prefix}/{name}", step, value
 
 
-def _flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in tree.items():
-        if not isinstance(value, Mapping):
-            yield f"{prefix}{key}", value
-        elif key != "sha256":
-            yield from _flatten(value, f"{prefix}{key}.")
-
-
 def _provenance() -> dict[str, str]:
     tags = {f"version.{package}": version(package) for package in _PACKAGES}
     tags["version.python"] = platform.python_version()
     checkout = Path(__file__).parents[2]
     if (checkout / ".git").exists():
-        git = [
-            "git",
-            "-C",
-            str(checkout),
-            "describe",
-            "--always",
-            "--dirty",
-            "--abbrev=40",
-            "--exclude=*",
-        ]
+        git = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
         with suppress(OSError, subprocess.CalledProcessError):
-            described = subprocess.run(git, capture_output=True, text=True, check=True).stdout
+            described = subprocess.check_output(
+                git, cwd=checkout, stderr=subprocess.PIPE, text=True
+            )
             commit, _, dirty = described.strip().partition("-")
             tags |= {"mlflow.source.git.commit": commit, "uncommitted_changes": str(bool(dirty))}
     return tags

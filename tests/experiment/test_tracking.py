@@ -1,36 +1,33 @@
 import json
 
 import pytest
-from hydra import compose, initialize_config_dir
 
 from graph_al import UserError
 from graph_al.experiment.tracked import build_job, run_tracked
 from graph_al.experiment.tracking import connect
-from graph_al.presets import CONF, names, preset
+from graph_al.presets import names, preset
+from tests.support import composed
 
 SMALL = ["dataset=sbm", "dataset.nodes=120", "dataset.classes=3", "runs=2", "budget.per_class=2"]
 BRIEF = ["strategy.episodes=24", "strategy.state.structure=rings", "strategy.validation_runs=1"]
 
 
-def composed(*overrides):
-    with initialize_config_dir(str(CONF), version_base="1.3"):
-        return compose("config", list(overrides))
-
-
 def tracked(folder, strategy, *overrides):
     overrides = [*SMALL, f"strategy={strategy}", *overrides]
     choices = {"dataset": "sbm", "strategy": strategy, "classifier": "gcn"}
-    return run_tracked(composed(*overrides), choices, overrides, folder)
+    return run_tracked(composed("config", *overrides), choices, overrides, folder)
 
 
 @pytest.mark.parametrize("group", ["dataset", "strategy"])
 def test_hydra_and_python_build_the_same_components(group):
     for name in names(group):
-        assert getattr(build_job(composed(f"{group}={name}")), group) == preset(group, name)
+        assert getattr(build_job(composed("config", f"{group}={name}")), group) == preset(
+            group, name
+        )
 
 
 def test_ppi_has_the_papers_budget():
-    assert build_job(composed("dataset=ppi")).setup.budget.labels(10) == 20
+    assert build_job(composed("config", "dataset=ppi")).setup.budget.labels(10) == 20
 
 
 def test_a_job_logs_config_scores_curves_and_files(tmp_path):

@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
 from graph_al.data.dataset import Dataset, LabelledGraph, Roles
+from graph_al.data.download import MissingDataError
 from graph_al.data.graph import Graph
 from graph_al.data.readers.published import Published
 from graph_al.errors import UserError
@@ -50,9 +51,9 @@ class PPI(Published):
     def _group_ids(self, ids: list[int]) -> list[int]:
         start, size = GROUP_SIZE * self.group, max(GROUP_SIZE, max(self.roles.members) + 1)
         if start + size > len(ids):
-            raise UserError(
+            raise MissingDataError(
                 f"dataset.group={self.group} needs {start + size} graphs, and the archive holds "
-                f"{len(ids)}. Choose a lower group."
+                f"{len(ids)}. Choose a lower group, or the full archive."
             )
         return ids[start : start + size]
 

@@ -1,0 +1,31 @@
+defaults: [shared/anrmab, _self_]
+
+title: ANRMAB's six readings, on validation nodes
+notes:
+  - >-
+    The paper defines neither the query matrix Q nor whether Eq. 6 judges the classifier before or
+    after it learns the newest label. The reading with the best mean micro-F1 here is the default.
+methods:
+  - anrmab_one_hot_before
+  - anrmab_one_hot_after
+  - anrmab_softmax_before
+  - anrmab_softmax_after
+  - anrmab_proportional_before
+  - anrmab_proportional_after
+protocol:
+  [protocol.initial_per_class=4, budget.per_class=20, curve_points=5, protocol.score_on=validation]
+rows: [method]
+columns: [dataset, metric]
+variants:
+  anrmab_one_hot_before:
+    [strategy=anrmab, strategy.advice=one_hot, strategy.reward_model=before]
+  anrmab_one_hot_after:
+    [strategy=anrmab, strategy.advice=one_hot, strategy.reward_model=after]
+  anrmab_softmax_before:
+    [strategy=anrmab, strategy.advice=softmax, strategy.reward_model=before]
+  anrmab_softmax_after:
+    [strategy=anrmab, strategy.advice=softmax, strategy.reward_model=after]
+  anrmab_proportional_before:
+    [strategy=anrmab, strategy.advice=proportional, strategy.reward_model=before]
+  anrmab_proportional_after:
+    [strategy=anrmab, strategy.advice=proportional, strategy.reward_model=after]

@@ -1,0 +1,43 @@
+# @package experiment
+_target_: graph_al.reproduce.comparison.Comparison
+title: ???
+notes: []
+
+# The grid. A name is a dataset or strategy config, unless `variants` gives it overrides.
+datasets: [cora, citeseer, pubmed]
+methods: ???
+classifier: gcn
+budgets: {}  # labels per class, by dataset; by default the job's own
+variants:  # method@dataset adds to one cell
+  age@citeseer: [strategy.basef=0.9]  # as its authors set it
+protocol: [curve_points=1]  # overrides for every cell
+runs: 50
+blocks: 1  # jobs that share the runs, each with its own seed and so its own policy
+score: final  # or curve: the mean over the learning curve
+
+published: {}  # method: {dataset: [[micro-F1, deviation], [macro-F1, deviation]]}
+published_runs: 50
+ranking_only: false  # the published scores cannot be matched, only their order
+targets: {}  # method: {dataset: the micro-F1 that we aim for}
+claims: []  # [a, b]: the paper says that a beats b
+
+rows: [method]
+columns: [dataset, metric]
+figure: null
+titles:
+  micro_f1: Micro-F1
+  macro_f1: Macro-F1
+  cora: Cora
+  citeseer: Citeseer
+  pubmed: Pubmed
+  coauthor_cs: Coauthor-CS
+  cora_full: Cora-Full
+  random: Random
+  entropy: Entropy
+  degree: Centrality
+  age: AGE
+  age_tuned: AGE (tuned)
+  dag_untrained: Untrained policy
+  dag_single: DAG-Single
+  dag_joint: DAG-Joint
+  dag_distill: DAG-Distill

@@ -1,0 +1,10 @@
+defaults: [shared/transfer, _self_]
+
+title: The design of DAG's Table 3, on Twitch
+notes:
+  - >-
+    ENGB and ES train the policy, FR validates it, and PTBR and RU are scored, at 20 labels. The
+    paper has no such figures, and these do not stand in for PPI's.
+datasets: [twitch]
+budgets: {twitch: [10]}
+titles: {twitch: Twitch}

@@ -1,0 +1,61 @@
+defaults:
+  - experiment: null
+  - shared/hydra
+  - override hydra/launcher: joblib
+  - _self_
+
+output_dir: outputs/${now:%Y-%m-%d_%H-%M-%S_%f}
+quick: false  # a trial of a minute or so, whose figures mean nothing
+runs: null  # for each cell, instead of the experiment's own number
+seed: 0
+threads: 1  # for each job; the launcher runs one job for each core
+
+# Changes to every job that has the setting. Others take a plus: +trainer.final_epochs=100
+dataset: {path: null}
+strategy: {episodes: null}
+classifier: {}
+trainer: {}
+budget: {}
+protocol: {}
+
+# What quick=true changes, wherever the setting exists.
+quick_experiment: {runs: 2, blocks: 1, figure: {nodes: 300}}
+quick_jobs:
+  trainer: {final_epochs: 20}
+  strategy:
+    episodes: 12
+    validation_runs: 1
+    grid: 1
+    struc2vec: {hops: 1, walks_per_node: 1, walk_length: 5}
+
+hydra:
+  sweep:
+    subdir: ${oc.select:job,""}
+  job_logging:
+    root:
+      handlers: [file]
+  hydra_logging:
+    root:
+      level: WARNING
+  help:
+    template: |
+      Reproduce a table or a figure, and hold it against the published one.
+
+        python -m graph_al.reproduce experiment=dag_table2 output_dir=table2
+        python -m graph_al.reproduce experiment=dag_table4 quick=true
+
+      Experiments:
+
+      ${titles:experiment}
+
+      Settings:
+
+        output_dir=DIR              for table.csv, report.html, tables and figures
+        quick=true                  a trial of a minute or so, whose figures mean nothing
+        runs=N seed=N threads=N     runs for each cell, the first seed, cores for each job
+        experiment.datasets=[cora]  a part of the grid; likewise experiment.methods
+        strategy.episodes=N         a change to every job that has the setting;
+        +trainer.final_epochs=N       all but this one and dataset.path take a plus
+        hydra/launcher=NAME         joblib (the default), basic, ray, submitit_local, submitit_slurm
+
+      Finished jobs are kept in GRAPH_AL_CACHE, so the same command resumes a sweep.

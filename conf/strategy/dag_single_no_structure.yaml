@@ -1,0 +1,3 @@
+defaults: [dag_single, _self_]
+
+state: {structure: random}

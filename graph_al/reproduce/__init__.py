@@ -1,0 +1,1 @@
+"""The papers' tables and figures: planning their jobs, launching them, and reporting."""

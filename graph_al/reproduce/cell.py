@@ -1,0 +1,96 @@
+"""One method on one dataset at one budget, and the folders of the jobs that score it."""
+
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+from omegaconf import DictConfig, OmegaConf
+
+from graph_al.data.cache import load_if_sound, replacing
+from graph_al.experiment.results import Results, load_results
+
+Status = Literal["ok", "unavailable", "failed"]
+
+
+@dataclass(frozen=True)
+class JobFolder:
+    """A job's place in the cache, named by its settings and data. Workers report through it."""
+
+    path: Path
+    work: float = field(default=0, compare=False)  # a rough measure, to foretell the time left
+
+    @property
+    def results_file(self) -> Path:
+        return self.path / "results.json"
+
+    @property
+    def failure_file(self) -> Path:
+        return self.path / "failure.txt"
+
+    @property
+    def progress_file(self) -> Path:
+        """It exists from the moment that a worker takes up the job."""
+        return self.path / "progress.log"
+
+    @property
+    def ended(self) -> bool:
+        return self.results_file.exists() or self.failure_file.exists()
+
+    def results(self) -> Results | None:
+        return load_if_sound(self.results_file, load_results)
+
+    def write_order(self, config: Any, names: dict[str, str], overrides: list[str]) -> None:
+        self.path.mkdir(exist_ok=True)
+        with replacing(self.path / "order.json") as scratch:
+            scratch.write_text(json.dumps([config, names, overrides]))
+
+    def read_order(self) -> tuple[DictConfig, dict[str, str], list[str]]:
+        config, names, overrides = json.loads((self.path / "order.json").read_bytes())
+        return DictConfig(OmegaConf.create(config)), names, overrides
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`obstacle` is what kept it from being planned. Read its outcome only after the sweep."""
+
+    dataset: str
+    method: str
+    classifier: str
+    budget: int  # labels per class
+    jobs: list[JobFolder]
+    obstacle: tuple[Status, str] | None = None
+
+    @cached_property
+    def results(self) -> list[Results]:
+        """One for each job, or none at all: a cell is never reported from a part of its runs."""
+        found = [results for job in self.jobs if (results := job.results())]
+        return found if len(found) == len(self.jobs) else []
+
+    @property
+    def status(self) -> Status:
+        return "ok" if self.results else self.obstacle[0] if self.obstacle else "failed"
+
+    @property
+    def reason(self) -> str:
+        if self.results or self.obstacle:
+            return self.obstacle[1] if self.obstacle else ""
+        files = [job.failure_file for job in self.jobs if job.failure_file.exists()]
+        return files[0].read_text("utf-8") if files else "The launcher left no result."
+
+    def curves(self, metric: str) -> pd.DataFrame:
+        """Percent scores: a row for each (block, graph, seed), a column for each label count."""
+        rows = {
+            (block, run["graph"], run["seed"]): run["curve"][metric]
+            for block, results in enumerate(self.results)
+            for run in results["runs"]
+        }
+        index = pd.MultiIndex.from_tuples(rows, names=["block", "graph", "seed"])
+        sizes = [point["labels"] for point in self.results[0]["curve"]]
+        return 100 * pd.DataFrame(rows.values(), index, sizes)
+
+    def scores(self, metric: str, score: Literal["final", "curve"]) -> pd.Series:
+        curves = self.curves(metric)
+        return curves.mean(axis=1) if score == "curve" else curves.iloc[:, -1]

@@ -1,0 +1,111 @@
+"""From an experiment to its jobs. Equal jobs get one folder, whichever cells ask for them."""
+
+import re
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from hydra import compose
+from omegaconf import DictConfig, OmegaConf
+
+from graph_al.data.cache import cache_folder, digest
+from graph_al.data.dataset import LabelledGraph
+from graph_al.data.download import MissingDataError
+from graph_al.errors import UserError
+from graph_al.experiment import results
+from graph_al.experiment.job import Job
+from graph_al.experiment.tracked import build_job
+from graph_al.policy import struc2vec
+from graph_al.reinforce import age_tuned, training
+from graph_al.reinforce.sources import Transfer
+from graph_al.reproduce.cell import Cell, JobFolder, Status
+from graph_al.reproduce.comparison import Comparison
+from graph_al.reproduce.request import Request, change_where_present
+
+VERSION = 1  # raise it when a change to a strategy or a trainer gives a job other results
+_VERSIONS = [VERSION, results.FORMAT, training.VERSION, age_tuned.VERSION, struc2vec.VERSION]
+
+
+@dataclass(frozen=True)
+class _Data:
+    """What planning needs to know of a job's graphs. `cost` is the work of a label per class."""
+
+    key: str
+    cost: float
+    training_cost: float
+
+
+class Planner:
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._data: dict[str, _Data] = {}
+        self._settings_used: set[str] = set()
+
+    def cells(self, experiment: Comparison) -> list[Cell]:
+        return [self._cell(experiment, *place) for place in experiment.grid()]
+
+    def check_all_settings_were_used(self) -> None:
+        if unused := sorted(set(self._request.own_settings) - self._settings_used):
+            raise UserError(f"No cell of this experiment has the setting {unused[0]!r}.")
+
+    def _cell(
+        self, experiment: Comparison, dataset: str, method: str, overrides: list[str]
+    ) -> Cell:
+        config = compose("config", overrides)
+        settings = dict(self._request.settings)
+        if config.strategy.get("episodes") == 0:  # an untrained control stays untrained
+            settings.pop("strategy.episodes", None)
+        self._settings_used |= change_where_present(config, settings)
+        if own_file := config.dataset.get("path"):
+            # Another file's scores must not pass for the benchmark's.
+            stem = re.sub(r"\W+", "_", Path(own_file).stem)
+            dataset = dataset.replace(config.dataset.get("name", dataset), stem, 1)
+        names = {"dataset": dataset, "strategy": method, "classifier": experiment.classifier}
+        place = dataset, method, experiment.classifier, config.budget.per_class
+
+        job = build_job(config)
+        try:
+            data = self._survey(job, config)
+        except UserError as error:
+            status: Status = "unavailable" if isinstance(error, MissingDataError) else "failed"
+            return Cell(*place, [], (status, str(error)))
+
+        jobs = []
+        for seeds in experiment.seeds(self._request.seed):
+            config.seed, config.runs = seeds.start, len(seeds)
+            jobs.append(_order(config, data, names, overrides))
+        return Cell(*place, jobs)
+
+    def _survey(self, job: Job, config: DictConfig) -> _Data:
+        transfers = isinstance(job.strategy, Transfer)
+        sources = [config.strategy.get(name) for name in ("sources", "fallback_sources")]
+        known_as = repr((job.dataset, transfers, sources))
+        if known_as not in self._data:
+            dataset = job.dataset.load()
+            teachers = dataset.targets
+            if isinstance(job.strategy, Transfer):
+                teachers = job.strategy.source_graphs(dataset, job.setup).all
+            parts = [(d.name, d.graph.content_key, d.labels) for d in dataset.targets + teachers]
+            self._data[known_as] = _Data(
+                digest(*(part for graph in parts for part in graph)),
+                sum(map(_cost, dataset.targets)),
+                sum(map(_cost, teachers)) / len(teachers),
+            )
+        return self._data[known_as]
+
+
+def _order(config: DictConfig, data: _Data, names: dict[str, str], words: list[str]) -> JobFolder:
+    resolved: Any = OmegaConf.to_container(config, resolve=True)
+    effective = {key: resolved[key] for key in resolved.keys() - {"threads", "output_dir"}}
+    key = digest(version("graph-al"), _VERSIONS, effective, data.key)
+    episodes = config.strategy.get("episodes", 0)
+    per_label = config.runs * (4 + config.curve_points) * data.cost + episodes * data.training_cost
+    folder = JobFolder(cache_folder("jobs") / key, config.budget.per_class * per_label)
+    folder.write_order(resolved, names, words)
+    return folder
+
+
+def _cost(data: LabelledGraph) -> float:
+    graph = data.graph
+    return data.task.num_classes * (graph.features.nnz + 4 * graph.adjacency.nnz + 50 * len(graph))

@@ -1,0 +1,84 @@
+"""Handing the missing jobs to a Hydra launcher, and watching them."""
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from hydra import compose
+from hydra._internal.callbacks import Callbacks
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.plugins import Plugins
+from hydra.plugins.launcher import Launcher
+from hydra.types import HydraContext
+
+from graph_al.data.cache import cache_folder
+from graph_al.parallel import progress
+from graph_al.reproduce.cell import JobFolder
+from graph_al.reproduce.worker import record_failure, work
+
+_BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} gone, about {remaining} left{postfix}"
+
+
+def missing_jobs(jobs: Iterable[JobFolder]) -> list[JobFolder]:
+    """The distinct jobs without sound results, cleared of earlier attempts, longest first."""
+    missing = [job for job in dict.fromkeys(jobs) if job.results() is None]
+    for job in missing:
+        for stale in (job.results_file, job.failure_file, job.progress_file):
+            stale.unlink(missing_ok=True)
+    return sorted(missing, key=lambda job: -job.work)
+
+
+def run_jobs(jobs: Sequence[JobFolder], overrides: Sequence[str]) -> None:
+    """`overrides` are the user's words for Hydra, which choose and set up the launcher."""
+    launcher = _launcher(overrides)
+    with _watching(jobs):
+        _launch(launcher, jobs)
+
+
+def _launch(launcher: Launcher, jobs: Sequence[JobFolder]) -> None:
+    """A worker that dies takes the pool with it: retry its jobs one by one, then carry on."""
+    while jobs := [job for job in jobs if not job.ended]:
+        try:
+            launcher.launch([[f"+job='{job.path.name}'"] for job in jobs], initial_job_idx=0)
+            return
+        except Exception as error:
+            unfinished = [job for job in jobs if not job.ended]
+            suspects = [job for job in unfinished if job.progress_file.exists()]
+            if len(jobs) == 1 or not suspects:
+                for job in unfinished:
+                    record_failure(job, error)
+                return
+        for suspect in suspects:
+            _launch(launcher, [suspect])
+
+
+def _launcher(overrides: Sequence[str]) -> Launcher:
+    folder = QuotedString(str(cache_folder("jobs").resolve()), Quote.single).with_quotes()
+    words = [*overrides, f"hydra.sweep.dir={folder}", "hydra.mode=MULTIRUN"]
+    config = compose("reproduce", words, return_hydra_config=True)
+    context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks())
+    return Plugins.instance().instantiate_launcher(context, work, config)
+
+
+@contextmanager
+def _watching(jobs: Sequence[JobFolder]) -> Iterator[None]:
+    """Launchers block until the last job ends, so a thread reads the progress off the folders."""
+    over, total = threading.Event(), sum(job.work for job in jobs)
+
+    def watch() -> None:
+        with progress(None, "sweep", total=total, bar_format=_BAR, miniters=0, smoothing=0) as bar:
+            last_look = False
+            while not last_look:
+                last_look = over.wait(1)
+                ended = [job.work for job in jobs if job.ended]
+                bar.set_postfix_str(f"{len(ended)} of {len(jobs)} jobs", refresh=False)
+                bar.update(min(sum(ended), total) - bar.n)
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield
+    finally:
+        over.set()
+        watcher.join()

@@ -1,0 +1,34 @@
+"""The files in conf/experiment."""
+
+import pytest
+
+from graph_al.experiment.tracked import build_job
+from graph_al.presets import build, names
+from tests.support import composed
+
+EXPERIMENTS = [name for name in names("experiment") if name != "all"]
+
+
+def experiment(name):
+    return build("experiment", composed("reproduce", f"experiment={name}").experiment)
+
+
+def test_all_means_all():
+    assert sorted(composed("reproduce", "experiment=all").experiment.members) == EXPERIMENTS
+
+
+@pytest.mark.parametrize("name", [name for name in EXPERIMENTS if name != "datasets"])
+def test_published_figures_targets_and_claims_name_real_cells(name):
+    each = experiment(name)
+    grid = list(each.grid())
+    places = {(method, dataset) for dataset, method, _ in grid}
+    for table in (each.published, each.targets):
+        assert {(method, dataset) for method in table for dataset in table[method]} <= places
+    assert {method for claim in each.claims for method in claim} <= set(each.methods)
+    for *_, overrides in (grid[0], grid[-1]):
+        assert build_job(composed("config", *overrides)).runs
+
+
+@pytest.mark.parametrize("name", ["dag_table2", "dag_table4"])
+def test_fifty_runs_are_spread_over_three_policies(name):
+    assert experiment(name).seeds(0) == [range(17), range(17, 34), range(34, 50)]

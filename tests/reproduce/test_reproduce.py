@@ -1,0 +1,187 @@
+"""`python -m graph_al.reproduce`, from end to end on generated graphs."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import time
+
+import pandas as pd
+import pytest
+
+from graph_al.experiment.tracking import connect
+from graph_al.presets import names
+from graph_al.strategies.random import Random
+from tests.support import command, run_command, run_in_process, write_ppi
+
+MODULE = "graph_al.reproduce"
+SMALL = ["experiment=dag_table2", "experiment.datasets=[sbm]", "+dataset.nodes=120", "quick=true"]
+
+
+class Crashing(Random):
+    def select(self, view, count):
+        raise RuntimeError("<b>broken</b>")
+
+
+class Dying(Random):
+    def select(self, view, count):
+        os._exit(1)
+
+
+def read_table(folder):
+    return pd.read_csv(folder / "table.csv").query("metric == 'micro_f1'")
+
+
+def picks(folder):
+    files = sorted(folder.glob("dag_table2/*.json"))
+    assert files
+    return [[run["queried"] for run in json.loads(file.read_text())["runs"]] for file in files]
+
+
+def variant(name, strategy):
+    target = f"tests.reproduce.test_reproduce.{strategy.__name__}"
+    return f"+experiment.variants.{name}=['strategy=random','strategy._target_={target}']"
+
+
+@pytest.fixture
+def reproduce(tmp_path, monkeypatch):
+    """Runs in this process on an empty data root, and returns the exit message, if any."""
+    monkeypatch.setenv("GRAPH_AL_DATA", str(tmp_path))
+    launch = ["hydra/launcher=basic", f"output_dir={tmp_path}/out"]
+    return lambda *arguments: run_in_process(MODULE, *arguments, *launch)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "rows"),
+    [
+        (["experiment=dag_table3", "experiment.datasets=[ppi_15_19]"], 6),
+        (["experiment=dag_table3", "experiment.methods=[random]"], 4),
+        (["experiment=dag_figure2", "experiment.methods=[dag_distill]"], 4),
+    ],
+)
+def test_the_ppi_experiments_run_on_files_of_the_true_layout(reproduce, tmp_path, arguments, rows):
+    (tmp_path / "ppi").mkdir()
+    write_ppi(tmp_path / "ppi/ppi.zip", nodes=170)
+    assert reproduce(*arguments, "quick=true") is None
+    table = read_table(tmp_path / "out").query("dataset != 'pubmed'")
+    assert table.status.tolist() == ["ok"] * rows
+    assert table["mean"].between(0, 100).all()
+    assert (table.labels == 10 * table.budget).all()
+    assert "Quick mode" in (tmp_path / "out/report.html").read_text()
+
+
+def test_the_census_measures_ppi_and_names_what_is_missing(reproduce, tmp_path):
+    (tmp_path / "ppi").mkdir()
+    write_ppi(tmp_path / "ppi/ppi.zip")
+    assert reproduce("experiment=datasets") is None
+    rows = pd.read_csv(tmp_path / "out/datasets.csv").set_index(["dataset", "statistic"])
+    assert rows.ours["ppi"][["graphs", "nodes", "classes"]].tolist() == [20, 70.5, 121]
+    assert set(rows.status["cora"]) == {"unavailable"}
+
+
+def test_another_archive_does_not_pass_for_ppi(reproduce, tmp_path):
+    archive = write_ppi(tmp_path / "=mine.zip")
+    part = ["experiment.datasets=[ppi_0_4]", "experiment.methods=[random]", "runs=1"]
+    assert reproduce("experiment=dag_table3", f"dataset.path='{archive}'", *part) is None
+    (row,) = read_table(tmp_path / "out").itertuples()
+    assert row.dataset == "_mine_0_4"
+    assert pd.isna(row.paper_mean)
+
+
+def test_missing_data_is_unavailable_and_no_failure(reproduce, tmp_path):
+    assert (
+        reproduce(*SMALL, "experiment.datasets=[cora,sbm]", "experiment.methods=[random]") is None
+    )
+    cora, sbm = read_table(tmp_path / "out").itertuples()
+    assert (cora.status, cora.paper_mean, sbm.status) == ("unavailable", 66.5, "ok")
+    assert pd.isna(cora.mean)
+    assert f"put it in {tmp_path / 'cora'}" in cora.reason
+
+
+def test_a_crash_fails_its_cell_and_no_other(reproduce, tmp_path):
+    methods = "experiment.methods=[bad,degree]"
+    assert "1 of the cells failed" in reproduce(*SMALL, methods, variant("bad", Crashing))
+    assert read_table(tmp_path / "out").status.tolist() == ["failed", "ok"]
+    assert "RuntimeError: &lt;b&gt;broken" in (tmp_path / "out/report.html").read_text()
+
+
+def test_only_what_a_change_affects_runs_again(reproduce, tmp_path, new_cache, capsys):
+    jobs = new_cache() / "jobs"
+
+    def to_run(*changes):
+        assert reproduce(*SMALL, "experiment.methods=[random,age]", *changes) is None
+        return int(re.search(r"(\d+) jobs to run", capsys.readouterr().err)[1])
+
+    assert [to_run(), to_run(), to_run("+strategy.basef=0.5")] == [2, 0, 1]
+    for results in jobs.glob("*/results.json"):
+        results.write_text("{")
+    assert to_run() == 2
+
+
+def test_the_report_links_to_runs_that_the_store_holds(reproduce, tmp_path):
+    def linked_run():
+        reproduce(*SMALL, "experiment.methods=[entropy]")
+        page = (tmp_path / "out/report.html").read_text()
+        assert not re.search(r'src="(?!data:)|<link', page)
+        return client.get_run(re.search(r"/runs/(\w+)", page)[1])
+
+    client, _ = connect()
+    client.delete_run(linked_run().info.run_id)
+    run = linked_run()
+    assert run.info.lifecycle_stage == "active"
+    mean = read_table(tmp_path / "out")["mean"].item()
+    assert 100 * run.data.metrics["micro_f1"] == pytest.approx(mean, abs=1e-3)
+
+
+@pytest.mark.parametrize("name", ["dag_figure3", "anrmab_figure2", "anrmab_figure3"])
+def test_figures_are_drawn_and_embedded(reproduce, tmp_path, name):
+    graph = ["experiment.datasets=[sbm]", "+dataset.nodes=150", "+dataset.classes=2"]
+    assert reproduce(f"experiment={name}", *graph, "experiment.methods=[age]", "quick=true") is None
+    assert (tmp_path / f"out/{name}.png").read_bytes().startswith(b"\x89PNG")
+    assert (tmp_path / f"out/{name}.pdf").read_bytes().startswith(b"%PDF")
+    assert "data:image/png;base64,iVBOR" in (tmp_path / "out/report.html").read_text()
+
+
+def test_a_killed_sweep_resumes_and_launchers_agree(reproduce, tmp_path, new_cache):
+    sweep = [*SMALL, "experiment.methods=[dag_single,age,entropy]", "strategy.episodes=240"]
+    new_cache()
+    reproduce(*sweep)
+    jobs, resumed = new_cache() / "jobs", f"output_dir={tmp_path}/resumed"
+    with subprocess.Popen(command(MODULE, *sweep, resumed), start_new_session=True) as killed:
+        while killed.poll() is None and not list(jobs.glob("*/results.json")):
+            time.sleep(0.005)
+        os.killpg(killed.pid, signal.SIGKILL)
+    finished = len(list(jobs.glob("*/results.json")))
+    done = run_command(MODULE, *sweep, resumed, "hydra/launcher=submitit_local")
+    assert f"{3 - finished} jobs to run, {finished} done before" in done.stderr
+    assert 0 < finished < 3
+    assert picks(tmp_path / "resumed") == picks(tmp_path / "out")
+
+
+def test_a_worker_that_dies_fails_its_cell_and_no_other(tmp_path):
+    sweep = [*SMALL, "experiment.methods=[bad,pagerank]", variant("bad", Dying)]
+    done = run_command(MODULE, *sweep, "hydra.launcher.n_jobs=2", f"output_dir={tmp_path}")
+    assert done.returncode == 1
+    assert read_table(tmp_path).status.tolist() == ["failed", "ok"]
+
+
+def test_help_lists_the_experiments():
+    listed = re.findall(r"^  (\w+)  ", run_command(MODULE, "--help").stdout, re.MULTILINE)
+    assert listed == names("experiment")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "Choose one with experiment=NAME"),
+        (["experiment=dag_tabel2"], "Did you mean 'dag_table2'"),
+        ([*SMALL, "experiment.methods=[agee]"], "Did you mean 'age'"),
+        ([*SMALL, "+trainer.epochs=3"], "No cell of this experiment has the setting"),
+        ([*SMALL, "strategy.episodes=-1"], "episodes=-1"),
+        ([*SMALL, "runs=0"], "runs=0"),
+    ],
+)
+def test_a_mistake_stops_the_sweep_before_it_starts(reproduce, tmp_path, arguments, message):
+    assert message in reproduce(*arguments)
+    assert not (tmp_path / "out/table.csv").exists()

@@ -1,0 +1,121 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from graph_al.presets import build
+from graph_al.reproduce.cell import Cell, JobFolder
+from graph_al.reproduce.tables import as_markdown, score_table, write_table
+from graph_al.reproduce.verdicts import paired_tests, score_rows
+from tests.support import composed
+
+NOISE = np.tile([-2.0, -1, 0, 1, 2], 2)
+
+
+def experiment(name="dag_table2"):
+    return build("experiment", composed("reproduce", f"experiment={name}").experiment)
+
+
+@pytest.fixture
+def cell(tmp_path):
+    """A cell on Cora, from each block's final scores in percent. Curves start at 20 lower."""
+
+    def make(method, *blocks):
+        jobs = [JobFolder(tmp_path / f"{method}{number}") for number in range(len(blocks))]
+        for job, scores in zip(jobs, blocks, strict=True):
+            curves = [[(score - 20) / 100, score / 100] for score in scores]
+            results = {
+                "format": 1,
+                "scored_on": "test",
+                "curve": [{"labels": 7}, {"labels": 35}],
+                "labels_used": {"initial": 7, "queried": 28, "validation": 0, "policy_training": 9},
+                "source_labels_used": {"cora": 9},
+                "mlflow": {"run_id": "id"},
+                "runs": [
+                    {"graph": "cora", "seed": seed, "curve": {"micro_f1": each, "macro_f1": each}}
+                    for seed, each in enumerate(curves)
+                ],
+            }
+            job.path.mkdir()
+            job.results_file.write_text(json.dumps(results))
+        return Cell("cora", method, "gcn", 5, jobs)
+
+    return make
+
+
+def micro_row(cell, name="dag_table2", as_published=True):
+    return score_rows(name, experiment(name), [cell], as_published).iloc[0]
+
+
+@pytest.mark.parametrize(
+    ("mean", "verdict", "target"),
+    [
+        (73.5, "agrees", "met"),
+        (73, "agrees", "missed"),
+        (70, "below", "missed"),
+        (76, "above", "met"),
+    ],
+)
+def test_a_cell_is_held_against_the_paper_and_the_target(cell, mean, verdict, target):
+    row = micro_row(cell("dag_single", mean + NOISE, mean + NOISE))
+    assert (row["mean"], row["std"], row.runs) == (pytest.approx(mean), pytest.approx(2**0.5), 20)
+    assert (row.paper_mean, row.paper_std, row.labels, row.hidden_labels) == (73.2, 2.2, 35, 9)
+    assert (row.verdict, row.target_verdict) == (verdict, target)
+
+
+def test_policies_that_disagree_widen_the_margin(cell):
+    assert micro_row(cell("dag_single", 72 + NOISE, 80 + NOISE)).verdict == "agrees"
+
+
+def test_changed_settings_get_no_verdict(cell):
+    row = micro_row(cell("dag_single", 80 + NOISE), as_published=False)
+    assert row.verdict == "not comparable"
+    assert pd.isna(row.target_verdict)
+
+
+def test_anrmab_is_scored_by_the_mean_of_its_curve(cell):
+    assert micro_row(cell("anrmab", 80 + NOISE), "anrmab_table3")["mean"] == pytest.approx(70)
+
+
+def test_a_cell_is_never_reported_from_a_part_of_its_runs(cell):
+    partial = cell("age", 70 + NOISE, 70 + NOISE)
+    partial.jobs[1].results_file.unlink()
+    row = micro_row(partial)
+    assert (row.status, row.runs) == ("failed", 0)
+    assert pd.isna(row["mean"])
+
+
+@pytest.mark.parametrize(
+    ("gains", "verdict"), [((1, 2), "better"), ((-1, -2), "worse"), ((9, -0.1), "not shown")]
+)
+def test_a_claim_needs_significance_and_every_block(cell, gains, verdict):
+    rival = [70 + 3 * NOISE] * 2
+    ours = [block + gain + NOISE / 9 for block, gain in zip(rival, gains, strict=True)]
+    cells = [cell("dag_single", *ours), cell("age", *rival)]
+    test = paired_tests("dag_table2", experiment(), cells).iloc[0]
+    assert (test.method, test.rival, test.verdict) == ("dag_single", "age", verdict)
+    assert test.p == pytest.approx(stats.ttest_rel(np.ravel(ours), np.ravel(rival)).pvalue)
+    assert test.p < 0.05
+
+
+def test_tables_are_laid_out_like_the_papers(cell, tmp_path):
+    absent = Cell("pubmed", "random", "gcn", 5, [], ("unavailable", "No file."))
+    cells = [cell("random", 60 + NOISE), cell("my_method", 70 + NOISE), absent]
+    table = score_table(experiment(), score_rows("dag_table2", experiment(), cells, True))
+    header, _, first, _ = (
+        [text.strip() for text in line.split("|")[1:-1]] for line in as_markdown(table).splitlines()
+    )
+    assert header == [
+        "method",
+        "Cora Micro-F1",
+        "Cora Macro-F1",
+        "Pubmed Micro-F1",
+        "Pubmed Macro-F1",
+    ]
+    assert first[:4] == ["Random", "60.0 ± 1.4 (66.5)", "60.0 ± 1.4 (58.2)", "unavailable (68.1)"]
+    write_table(table, "A caption", tmp_path / "table")
+    latex = (tmp_path / "table.tex").read_text()
+    assert r"\multicolumn{2}{c}{Cora}" in latex
+    assert r"my\_method & 70.0 $\pm$ 1.4" in latex
