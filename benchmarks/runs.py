@@ -30,8 +30,13 @@ def main() -> None:
 
 
 def _compare(data: LabelledGraph) -> float:
-    parts = {group: preset(group, "default") for group in ("trainer", "budget", "protocol")}
-    setup = Setup(classifier=preset("classifier", "gcn"), seed=0, **parts)
+    setup = Setup(
+        classifier=preset("classifier", "gcn", hidden=32),
+        trainer=preset("trainer", "default", epochs_per_query=1, final_epochs=200),
+        budget=preset("budget", "default", per_class=5),
+        protocol=preset("protocol", "default"),
+        seed=0,
+    )
     on_dgl = replace(setup, trainer=replace(setup.trainer, engine="dgl"))
 
     engine, scores = _measure(_our_run, setup, data, _PAIRED_RUNS)

@@ -4,8 +4,7 @@ title: What ANRMAB leaves unstated, settled on validation nodes
 notes:
   - Random picks on validation nodes, by the features' scaling, against the paper's GCN row.
 methods: [random, random_l1, random_l1_uncentred]
-protocol:
-  [protocol.initial_per_class=4, budget.per_class=20, curve_points=5, protocol.score_on=validation]
+common: {protocol: {score_on: validation}, curve_points: 5}
 rows: [method]
 columns: [dataset, metric]
 variants:

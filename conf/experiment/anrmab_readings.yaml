@@ -12,8 +12,7 @@ methods:
   - anrmab_softmax_after
   - anrmab_proportional_before
   - anrmab_proportional_after
-protocol:
-  [protocol.initial_per_class=4, budget.per_class=20, curve_points=5, protocol.score_on=validation]
+common: {protocol: {score_on: validation}, curve_points: 5}
 rows: [method]
 columns: [dataset, metric]
 variants:

@@ -7,7 +7,7 @@ notes:
     initial labels, against the paper's Random rows. The reading nearest to them is used throughout.
 datasets: [cora, citeseer, pubmed, coauthor_cs]
 methods: [random, random_l1, random_l1_uncentred, random_seeded, random_l1_seeded]
-protocol: [protocol.score_on=validation, curve_points=1]
+common: {protocol: {score_on: validation}}
 variants:
   random_l1: [strategy=random, trainer.feature_norm=l1]
   random_l1_uncentred: [strategy=random, trainer.feature_norm=l1, trainer.centre_features=false]

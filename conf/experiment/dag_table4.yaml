@@ -2,11 +2,17 @@ defaults: [shared/transfer, _self_]
 
 title: "DAG, Table 4: transfer from Cora and Citeseer"
 notes:
-  - Five labels per class. No label of a scored graph trains a policy or tunes AGE.
+  - >-
+    Five labels per class. No label of a scored graph trains a policy or tunes AGE. Under every
+    method the classifier trains four epochs after each query, which suits transfer better than one.
 datasets: [pubmed, coauthor_cs, cora_full]
 methods: [random, entropy, degree, age_tuned, dag_joint, dag_distill, dag_untrained]
 variants:
-  dag_untrained: [strategy=dag_joint, strategy.episodes=0]
+  # One policy serves all three graphs.
+  dag_joint: [strategy=dag_joint, &all "strategy.other_targets=[pubmed,coauthor_cs,cora_full]"]
+  dag_distill: [strategy=dag_distill, *all]
+  dag_untrained: [strategy=dag_joint, *all, strategy.episodes=0]
+common: {trainer: {epochs_per_query: 4}}
 blocks: 3
 targets:
   dag_distill: {pubmed: 76.4, coauthor_cs: 89.3}

@@ -1,6 +1,6 @@
 _target_: graph_al.classifiers.trainer.Trainer
 engine: auto  # compiled for gcn; dgl forces the reference trainer
-epochs_per_query: 1
+epochs_per_query: 4  # with just one, the classifier's uncertainty lags far behind its labels
 final_epochs: 200
 learning_rate: 0.01
 weight_decay: 5.0e-4

@@ -1,23 +1,41 @@
 """DAG-Joint: one policy, trained on all source graphs at once (Eq. 3)."""
 
-from graph_al.data.dataset import Dataset
+import logging
+
+from graph_al.data.dataset import Dataset, LabelledGraph
+from graph_al.data.download import MissingDataError
 from graph_al.errors import UserError
 from graph_al.parallel import Workers
 from graph_al.policy.policy import Policy
 from graph_al.reinforce.base import Trained
-from graph_al.reinforce.sources import Transfer
+from graph_al.reinforce.sources import Transfer, load_named
 from graph_al.reinforce.training import PolicyTraining
 from graph_al.settings import settings
 from graph_al.simulation import Setup
 
+log = logging.getLogger(__name__)
+
 
 @settings
 class DAGJoint(Transfer, PolicyTraining):
+    other_targets: list[str]
+
+    def companions(self) -> list[LabelledGraph]:
+        """The graphs that struc2vec is fitted on as well, so that the policy can meet them too."""
+        graphs = []
+        for name in self.other_targets:
+            try:
+                graphs += load_named(name).targets
+            except MissingDataError:
+                log.warning("%s is missing, so the policy will not be able to meet it.", name)
+        return graphs
+
     def train(self, dataset: Dataset, setup: Setup, workers: Workers) -> list[Trained]:
         if self.policy:
             policy = Policy.load(self.policy)
         else:
-            policy = self.learn(self.source_graphs(dataset, setup), dataset.targets, setup, workers)
+            sources = self.source_graphs(dataset, setup)
+            policy = self.learn(sources, dataset.targets + self.companions(), setup, workers)
         for target in dataset.targets:
             if any(source.signature == target.graph.signature for source in policy.sources):
                 raise UserError(

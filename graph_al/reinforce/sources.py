@@ -10,6 +10,8 @@ from graph_al.presets import preset
 from graph_al.settings import settings
 from graph_al.simulation import Setup
 
+GRAPH_SELECTORS = ("sources", "fallback_sources", "other_targets")  # settings that name graphs
+
 log = logging.getLogger(__name__)
 
 
@@ -32,11 +34,11 @@ class Transfer:
     def source_graphs(self, dataset: Dataset, setup: Setup) -> SourceGraphs:
         if self.sources is not None:
             names = [self.sources] if isinstance(self.sources, str) else self.sources
-            origins = [_load(name) for name in dict.fromkeys(names)]
+            origins = [load_named(name) for name in dict.fromkeys(names)]
         elif dataset.sources:
             origins = [dataset]
         else:
-            origins = [_load(name) for name in self.fallback_sources]
+            origins = [load_named(name) for name in self.fallback_sources]
             origins = [origin for origin in origins if not _scored(origin.targets[0], dataset)]
 
         training = [data for origin in origins for data in origin.sources or origin.targets]
@@ -59,7 +61,7 @@ class Transfer:
         return graphs
 
 
-def _load(name: str) -> Dataset:
+def load_named(name: str) -> Dataset:
     if Path(name).suffix.lower() == ".npz":
         return preset("dataset", "npz", path=name).load()
     return preset("dataset", name).load()

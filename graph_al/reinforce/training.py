@@ -25,7 +25,7 @@ from graph_al.reinforce.base import Trainable, Trained, describe, training_data_
 from graph_al.reinforce.checkpoint import Checkpoint
 from graph_al.reinforce.episode import Episode, Vector
 from graph_al.reinforce.returns import advantages, discounted_returns
-from graph_al.reinforce.sources import SourceGraphs
+from graph_al.reinforce.sources import GRAPH_SELECTORS, SourceGraphs
 from graph_al.settings import Fraction, settings
 from graph_al.simulation import Setup
 from graph_al.strategies.dag import DAG
@@ -109,7 +109,7 @@ class PolicyTraining(Trainable):
             embedded = []
         setup = replace(setup, trainer=replace(setup.trainer, final_epochs=self.final_epochs))
         record = {"method": type(self).__name__, **describe(self), "setup": describe(setup)}
-        for selector in ("sources", "fallback_sources"):  # the graphs themselves are in the key
+        for selector in GRAPH_SELECTORS:  # the graphs themselves are in the key
             record.pop(selector, None)
         del record["setup"]["protocol"]["score_on"]
         key = digest(

@@ -1,11 +1,12 @@
 """An experiment that scores methods on graphs. `conf/experiment/shared` explains its settings."""
 
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field, PositiveInt
 
+from graph_al.presets import flatten
 from graph_al.reproduce.figures.base import Drawing
 from graph_al.settings import settings
 
@@ -24,7 +25,7 @@ class Comparison:
     classifier: str
     budgets: dict[str, list[PositiveInt]]
     variants: dict[str, list[str]]
-    protocol: list[str]
+    common: dict[str, Any]
     runs: PositiveInt
     blocks: PositiveInt
     score: Literal["final", "curve"]
@@ -48,7 +49,7 @@ class Comparison:
                 for method in self.methods:
                     overrides = [
                         f"classifier={self.classifier}",
-                        *self.protocol,
+                        *(f"{key}={value}" for key, value in flatten(self.common)),
                         *self.variants.get(dataset, [f"dataset={dataset}"]),
                         *self.variants.get(method, [f"strategy={method}"]),
                         *self.variants.get(f"{method}@{dataset}", []),

@@ -18,7 +18,8 @@ from graph_al.experiment.job import Job
 from graph_al.experiment.tracked import build_job
 from graph_al.policy import struc2vec
 from graph_al.reinforce import age_tuned, training
-from graph_al.reinforce.sources import Transfer
+from graph_al.reinforce.dag_joint import DAGJoint
+from graph_al.reinforce.sources import GRAPH_SELECTORS, Transfer
 from graph_al.reproduce.cell import Cell, JobFolder, Status
 from graph_al.reproduce.comparison import Comparison
 from graph_al.reproduce.request import Request, change_where_present
@@ -78,15 +79,16 @@ class Planner:
         return Cell(*place, jobs)
 
     def _survey(self, job: Job, config: DictConfig) -> _Data:
-        transfers = isinstance(job.strategy, Transfer)
-        sources = [config.strategy.get(name) for name in ("sources", "fallback_sources")]
-        known_as = repr((job.dataset, transfers, sources))
+        known_as = repr([job.dataset, *map(config.strategy.get, GRAPH_SELECTORS)])
         if known_as not in self._data:
             dataset = job.dataset.load()
             teachers = dataset.targets
             if isinstance(job.strategy, Transfer):
                 teachers = job.strategy.source_graphs(dataset, job.setup).all
-            parts = [(d.name, d.graph.content_key, d.labels) for d in dataset.targets + teachers]
+            graphs = dataset.targets + teachers
+            if isinstance(job.strategy, DAGJoint):
+                graphs += job.strategy.companions()
+            parts = [(data.name, data.graph.content_key, data.labels) for data in graphs]
             self._data[known_as] = _Data(
                 digest(*(part for graph in parts for part in graph)),
                 sum(map(_cost, dataset.targets)),

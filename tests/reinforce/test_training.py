@@ -17,6 +17,7 @@ from tests.support import (
     small_data,
     small_setup,
     with_shuffled_labels,
+    write_sparse_npz,
 )
 
 FAMILY, SETUP = family(), small_setup()
@@ -129,6 +130,17 @@ def test_a_policy_is_reused_rebuilt_when_damaged_and_retrained_for_new_settings(
     assert_same_policy(train("dag_joint"), first)
     train("dag_joint", hidden=4)
     assert sorted(Policy.load(path).weights.shape[1] for path in folder.glob("*.npz"))[0] == 4
+
+
+def test_one_policy_serves_its_other_targets(tmp_path, new_cache):
+    folder, graphs = new_cache() / "policies", [small_data(seed=seed) for seed in (1, 2)]
+    files = [
+        str(write_sparse_npz(tmp_path / f"{i}.npz", d.graph.adjacency, d.graph.features, d.labels))
+        for i, d in enumerate(graphs)
+    ]
+    for data in graphs:
+        train("dag_joint", replace(FAMILY, targets=[data]), other_targets=[*files, "absent.npz"])
+    assert len(list(folder.glob("*.npz"))) == 1
 
 
 def test_distillation_logs_return_entropy_and_divergence():

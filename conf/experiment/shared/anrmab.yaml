@@ -9,7 +9,7 @@ methods:
   - random
   - anrmab
   - anrmab_equal
-protocol: [protocol.initial_per_class=4, budget.per_class=20, curve_points=17]
+common: {protocol: {initial_per_class: 4}, budget: {per_class: 20}, curve_points: 17}
 runs: 20
 published_runs: 10
 score: curve

@@ -10,7 +10,9 @@ classifier: gcn
 budgets: {}  # labels per class, by dataset; by default the job's own
 variants:  # method@dataset adds to one cell
   age@citeseer: [strategy.basef=0.9]  # as its authors set it
-protocol: [curve_points=1]  # overrides for every cell
+common:  # settings of every cell
+  trainer: {epochs_per_query: 1}  # as AGE has it
+  curve_points: 1
 runs: 50
 blocks: 1  # jobs that share the runs, each with its own seed and so its own policy
 score: final  # or curve: the mean over the learning curve
