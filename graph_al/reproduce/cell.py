@@ -21,6 +21,7 @@ class JobFolder:
 
     path: Path
     work: float = field(default=0, compare=False)  # a rough measure, to foretell the time left
+    graphs: str = field(default="", compare=False)  # identifies the graphs that it reads
 
     @property
     def results_file(self) -> Path:

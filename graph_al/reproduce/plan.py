@@ -88,9 +88,9 @@ class Planner:
             graphs = dataset.targets + teachers
             if isinstance(job.strategy, DAGJoint):
                 graphs += job.strategy.companions()
-            parts = [(data.name, data.graph.content_key, data.labels) for data in graphs]
+            keys = {digest(data.name, data.graph.content_key, data.labels) for data in graphs}
             self._data[known_as] = _Data(
-                digest(*(part for graph in parts for part in graph)),
+                digest(sorted(keys)),
                 sum(map(_cost, dataset.targets)),
                 sum(map(_cost, teachers)) / len(teachers),
             )
@@ -103,7 +103,7 @@ def _order(config: DictConfig, data: _Data, names: dict[str, str], words: list[s
     key = digest(version("graph-al"), _VERSIONS, effective, data.key)
     episodes = config.strategy.get("episodes", 0)
     per_label = config.runs * (4 + config.curve_points) * data.cost + episodes * data.training_cost
-    folder = JobFolder(cache_folder("jobs") / key, config.budget.per_class * per_label)
+    folder = JobFolder(cache_folder("jobs") / key, config.budget.per_class * per_label, data.key)
     folder.write_order(resolved, names, words)
     return folder
 
