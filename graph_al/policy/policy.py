@@ -50,7 +50,7 @@ class Policy:
             if embedding is None or len(embedding) != len(graph):
                 raise UserError(
                     "This policy reads struc2vec features that were not fitted on this graph.\n"
-                    "Train it with this graph as the dataset, or with "
+                    "Train it with this graph among strategy.other_targets, or with "
                     "strategy.state.structure=rings, which suits any graph."
                 )
         return StateBuilder(self.features, graph, structure_width(self.weights), embedding)
