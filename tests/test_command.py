@@ -61,10 +61,10 @@ def test_ppi_training_survives_a_kill(tmp_path, new_cache):
         while killed.poll() is None and not list(policies.glob("[!.]*.checkpoint")):
             time.sleep(0.005)
         killed.kill()
-    resumed = run_command("graph_al", *job, f"output_dir={tmp_path}/resumed")
-    assert "Resuming policy training" in resumed.stderr
+    run_in_process("graph_al", *job, f"output_dir={tmp_path}/resumed")
+    assert "Resuming policy training" in (tmp_path / "resumed/job.log").read_text()
     new_cache()
-    run_command("graph_al", *job, f"output_dir={tmp_path}/unbroken", check=True)
+    run_in_process("graph_al", *job, f"output_dir={tmp_path}/unbroken")
 
     results, unbroken = read_results(tmp_path / "resumed"), read_results(tmp_path / "unbroken")
     assert results["runs"] == unbroken["runs"]

@@ -6,12 +6,10 @@ notes:
     Five labels per class. No label of a scored graph trains a policy or tunes AGE. Under every
     method the classifier trains four epochs after each query, which suits transfer better than one.
 datasets: [pubmed, coauthor_cs, cora_full]
-methods: [random, entropy, degree, age_tuned, dag_joint, dag_distill, dag_untrained]
 variants:
   # One policy serves all three graphs.
   dag_joint: [strategy=dag_joint, &all "strategy.other_targets=[pubmed,coauthor_cs,cora_full]"]
   dag_distill: [strategy=dag_distill, *all]
-  dag_untrained: [strategy=dag_joint, *all, strategy.episodes=0]
 common: {trainer: {epochs_per_query: 4}}
 blocks: 3
 targets:

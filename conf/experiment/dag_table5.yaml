@@ -2,10 +2,11 @@ defaults: [shared/comparison, _self_]
 
 title: "DAG, Table 5: the state's three ablations"
 notes:
-  - DAG-Single on Cora, with random vectors for the structure, or zeros for one of the other parts.
+  - >-
+    DAG-Single on Cora, with random vectors for the structure, or zeros for one of the other parts.
+    Each cell rests on one policy; Table 2's blocks show how much policies differ.
 datasets: [cora]
 methods: [dag_single_no_history, dag_single_no_heuristic, dag_single_no_structure, dag_single]
-blocks: 3
 claims: [[dag_single, dag_single_no_heuristic], [dag_single, dag_single_no_structure]]
 rows: [metric]
 columns: [method]

@@ -49,13 +49,14 @@ def run_tracked(
         names["dataset"] = Path(str(config.dataset.path)).stem
     resolved: Any = OmegaConf.to_container(config, resolve=True)
     resolved["output_dir"] = str(output_dir)
-    OmegaConf.save(resolved, output_dir / "config.yaml")
 
     with tracked_run(_RUN_NAME.format_map(names), resolved, names) as run:
         job = build_job(config)
         outcome = job.run()
         results = summarise(job, outcome, names["strategy"], names["classifier"])
         results["overrides"] = list(overrides)
+        # Not sooner: a job that fails leaves an earlier one's files as they were.
+        OmegaConf.save(resolved, output_dir / "config.yaml")
         plot_results(results, output_dir / "curve.png")
         _log(run, results, output_dir, _save_policies(outcome, output_dir))
     return results
@@ -67,7 +68,8 @@ def track_again_if_lost(client: Any, output_dir: Path) -> None:
 
     results = load_results(output_dir / "results.json")
     with suppress(MlflowException):
-        if client.get_run(results["mlflow"]["run_id"]).info.lifecycle_stage == "active":
+        stored = client.get_run(results["mlflow"]["run_id"]).info
+        if (stored.lifecycle_stage, stored.status) == ("active", "FINISHED"):
             return
     names = {group: results[group] for group in _NAMED_GROUPS}
     config: Any = OmegaConf.load(output_dir / "config.yaml")

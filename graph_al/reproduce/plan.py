@@ -102,7 +102,8 @@ def _order(config: DictConfig, data: _Data, names: dict[str, str], words: list[s
     effective = {key: resolved[key] for key in resolved.keys() - {"threads", "output_dir"}}
     key = digest(version("graph-al"), _VERSIONS, effective, data.key)
     episodes = config.strategy.get("episodes", 0)
-    per_label = config.runs * (4 + config.curve_points) * data.cost + episodes * data.training_cost
+    in_runs = config.runs * (1 + config.curve_points / 4) * data.cost
+    per_label = in_runs + episodes * data.training_cost
     folder = JobFolder(cache_folder("jobs") / key, config.budget.per_class * per_label, data.key)
     folder.write_order(resolved, names, words)
     return folder

@@ -57,11 +57,13 @@ def test_the_bandits_weights_are_logged(tmp_path):
     assert len(connect()[0].get_metric_history(run_id, "strategy/weight/density")) == 6
 
 
-def test_a_job_that_fails_is_marked_failed(tmp_path):
+def test_a_job_that_fails_is_marked_failed_and_spoils_no_files(tmp_path):
+    tracked(tmp_path, "random")
+    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
     with pytest.raises(UserError):
         tracked(tmp_path, "random", "budget.total=5000")
     client, experiment = connect()
     (run,) = client.search_runs([experiment], "params.`budget.total` = '5000'")
     assert run.info.status == "FAILED"
     assert "cannot be met" in run.data.tags["error"]
-    assert not (tmp_path / "results.json").exists()
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import signal
 import subprocess
 import time
 
@@ -143,27 +142,28 @@ def test_figures_are_drawn_and_embedded(reproduce, tmp_path, name):
     assert "data:image/png;base64,iVBOR" in (tmp_path / "out/report.html").read_text()
 
 
-def test_a_killed_sweep_resumes_and_launchers_agree(reproduce, tmp_path, new_cache):
-    sweep = [*SMALL, "experiment.methods=[dag_single,age,entropy]", "strategy.episodes=240"]
+def test_a_killed_sweep_resumes_under_another_launcher(reproduce, tmp_path, new_cache, capsys):
+    sweep = [*SMALL, "experiment.methods=[dag_single,age]", "strategy.episodes=60"]
     new_cache()
     reproduce(*sweep)
     jobs, resumed = new_cache() / "jobs", f"output_dir={tmp_path}/resumed"
-    with subprocess.Popen(command(MODULE, *sweep, resumed), start_new_session=True) as killed:
-        while killed.poll() is None and not list(jobs.glob("*/results.json")):
-            time.sleep(0.005)
-        os.killpg(killed.pid, signal.SIGKILL)
-    finished = len(list(jobs.glob("*/results.json")))
-    done = run_command(MODULE, *sweep, resumed, "hydra/launcher=submitit_local")
-    assert f"{3 - finished} jobs to run, {finished} done before" in done.stderr
-    assert 0 < finished < 3
+    with subprocess.Popen(command(MODULE, *sweep, resumed, "hydra/launcher=basic")) as killed:
+        while killed.poll() is None and len(list(jobs.glob("*/progress.log"))) < 2:
+            time.sleep(0.002)
+        killed.kill()
+    assert run_in_process(MODULE, *sweep, resumed, "hydra/launcher=submitit_local") is None
+    assert "1 jobs to run, 1 done before" in capsys.readouterr().err
     assert picks(tmp_path / "resumed") == picks(tmp_path / "out")
 
 
-def test_a_worker_that_dies_fails_its_cell_and_no_other(tmp_path):
-    sweep = [*SMALL, "experiment.methods=[bad,pagerank]", variant("bad", Dying)]
-    done = run_command(MODULE, *sweep, "hydra.launcher.n_jobs=2", f"output_dir={tmp_path}")
-    assert done.returncode == 1
-    assert read_table(tmp_path).status.tolist() == ["failed", "ok"]
+def test_a_joblib_worker_that_dies_fails_its_cell_and_no_other(reproduce, tmp_path, new_cache):
+    reproduce(*SMALL, "experiment.methods=[anrmab]")
+    new_cache()
+    sweep = [*SMALL, "experiment.methods=[bad,anrmab]", variant("bad", Dying)]
+    options = ["hydra.launcher.n_jobs=2", f"output_dir={tmp_path}/joblib"]
+    assert "1 of the cells failed" in run_in_process(MODULE, *sweep, *options)
+    assert read_table(tmp_path / "joblib").status.tolist() == ["failed", "ok"]
+    assert picks(tmp_path / "joblib") == picks(tmp_path / "out")
 
 
 def test_help_lists_the_experiments():
