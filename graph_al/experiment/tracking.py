@@ -21,7 +21,7 @@ from graph_al.presets import flatten
 
 EXPERIMENT = "graph_al"  # one for all jobs, so that any two can be compared
 _SQLITE = "sqlite:///"
-_LOCAL_UI = "http://127.0.0.1:5000"
+UI_HOST, UI_PORT = "127.0.0.1", 5000
 _PACKAGES = ("graph-al", "torch", "dgl", "numpy", "scipy", "numba", "gensim", "mlflow")
 
 # MLflow reads these as it is imported. Left alone, it reports usage and fetches a catalogue.
@@ -60,11 +60,13 @@ def connect() -> tuple[Any, str]:
         return client, found.experiment_id
 
 
-def run_address(run_id: str) -> str:
-    """The run's page on the tracking server, or under `make ui` for a local store."""
+def run_address(run_id: str = "", port: int = UI_PORT) -> str:
+    """The page of one run or of all: on the tracking server, or under `make ui`."""
     uri = tracking_uri()
-    server = _without_password(uri).rstrip("/") if uri.startswith("http") else _LOCAL_UI
-    return f"{server}/#/experiments/{_experiment_id(uri)}/runs/{run_id}"
+    server = _without_password(uri) if uri.startswith("http") else f"http://{UI_HOST}:{port}"
+    page = f"experiments/{_experiment_id(uri)}/runs/{run_id}".rstrip("/")
+    # Without the query MLflow opens its pages for language models, which hide the runs.
+    return f"{server.rstrip('/')}/#/{page}?workflowType=machine_learning"
 
 
 @cache

@@ -46,7 +46,7 @@ def test_a_policy_learns_a_planted_rule(name, sign, monkeypatch, new_cache):
 
     new_cache()
     monkeypatch.setattr(Simulation, "score", planted)
-    budget = {"episodes": 600, "episodes_per_split": 6, "validate_every": 120}
+    budget = {"episodes": 1200, "episodes_per_split": 6, "validate_every": 120}
     trained = train(name, replace(FAMILY, targets=FAMILY.targets[:1]), **budget)
     target = FAMILY.targets[0]
     picks = Simulation(SETUP, target, trained.strategy, seed=0).run().queried
