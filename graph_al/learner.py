@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from graph_al.classifiers.base import ClassifierFactory
 from graph_al.classifiers.lazy import LazyModel
-from graph_al.classifiers.trainer import Trainer
+from graph_al.classifiers.trainer import AnyClassifier, Trainer
 from graph_al.data.graph import Graph, Nodes, plain
 from graph_al.data.task import Floats, Indicators, Task
 from graph_al.errors import UserError, unknown
@@ -39,7 +38,7 @@ class ActiveLearner:
         strategy: Strategy | str = "age",
         seed: int = 0,
         *,
-        classifier: ClassifierFactory | str = "gcn",
+        classifier: AnyClassifier | str = "gcn",
         trainer: Trainer | str = "default",
         multilabel: bool = False,
         pool: Iterable[Hashable] | None = None,
@@ -119,9 +118,14 @@ class ActiveLearner:
         """
         return np.array(self._model.final() if final else self._model.warm())
 
+    @property
+    def cutoff(self) -> float:
+        """The probability above which `predict` gives a label of a multi-label task."""
+        return self._model.cutoff()
+
     def predict(self) -> list[Any]:
         """Each node's class, or its list of classes; a labelled node keeps its answer."""
-        decided = self._task.decide(self._model.final())
+        decided = self._task.decide(self._model.final(), self.cutoff)
         decided[self._labelled] = self._answers
         if self._task.multilabel:
             return [[self.classes[column] for column in row.nonzero()[0]] for row in decided]
@@ -137,6 +141,7 @@ class ActiveLearner:
             labelled=self._labelled.copy(),
             answers=self._answers.copy(),
             probabilities=self._model.warm,
+            representation=self._model.representation,
             budget=self._budget,
             step=self._step,
             rng=self._rng,

@@ -1,12 +1,12 @@
 """A client of the learner that answers from ground truth."""
 
+import time
 from collections.abc import Iterator
 
 import numpy as np
 from pydantic import NonNegativeInt
 
-from graph_al.classifiers.base import ClassifierFactory
-from graph_al.classifiers.trainer import Trainer
+from graph_al.classifiers.trainer import AnyClassifier, Trainer
 from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Nodes
 from graph_al.data.splits import Budget, Protocol
@@ -19,7 +19,7 @@ from graph_al.strategies.base import Strategy
 class Setup:
     """What all runs of a job share, whatever the strategy. `seed` draws the test nodes."""
 
-    classifier: ClassifierFactory
+    classifier: AnyClassifier
     trainer: Trainer
     budget: Budget
     protocol: Protocol
@@ -39,6 +39,7 @@ class Simulation:
         self.split = setup.protocol.split(data, test, seed)
         self.scored_nodes = test if setup.protocol.score_on == "test" else self.split.validation
         self.queried: list[int] = []
+        self.asking_seconds = 0.0  # of this thread's processor time, so other runs do not add to it
         self.learner = ActiveLearner(
             data.graph,
             range(data.task.num_classes),
@@ -59,7 +60,9 @@ class Simulation:
     def steps(self) -> Iterator[int]:
         """Query until the budget is spent, yielding the number of labels after each answer."""
         while self.num_labels < self.budget:
+            start = time.thread_time()
             asked = self.learner.ask(min(self._batch, self.budget - self.num_labels))
+            self.asking_seconds += time.thread_time() - start
             nodes = self._data.graph.positions(asked)
             self._answer(nodes)
             self.queried += nodes.tolist()
@@ -72,7 +75,14 @@ class Simulation:
 
     def score(self, nodes: Nodes, final: bool = True) -> dict[str, float]:
         probabilities = self.learner.predict_proba(final)[nodes]
-        return self._data.task.score(probabilities, self._data.labels[nodes])
+        return self._data.task.score(probabilities, self._data.labels[nodes], self.learner.cutoff)
+
+    def report(self) -> dict[str, float]:
+        """The scores that a job records."""
+        nodes = self.scored_nodes
+        probabilities, truth = self.learner.predict_proba()[nodes], self._data.labels[nodes]
+        error = self._data.task.calibration_error(probabilities, truth)
+        return {**self.score(nodes), "calibration_error": error}
 
     def labels_seen(self) -> Nodes:
         """The nodes whose labels a run has read, once it is scored on its validation nodes."""

@@ -3,3 +3,4 @@ test_size: 1000  # at most a fifth of the graph; Planetoid's own test nodes win
 validation_size: 500  # at most a fifth; kept out of the pool
 initial_per_class: 0
 score_on: test  # validation, for choosing settings
+early_stopping: []  # final epochs to choose among, by the validation labels; these are counted

@@ -3,7 +3,7 @@ policy: null  # a saved policy.npz to apply, instead of training one
 episodes: 1200  # over all source graphs, rounded up to whole updates; 0 for an untrained control
 
 state:
-  heuristic: computed  # or random, zero
+  heuristic: computed  # or lookahead, random, zero
   structure: struc2vec  # or rings (needs no fitting), random, zero
   history: computed  # or random, zero
 struc2vec:

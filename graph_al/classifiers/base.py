@@ -24,6 +24,10 @@ class Classifier(torch.nn.Module):
     def forward(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
         raise NotImplementedError
 
+    def represent(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
+        """The last hidden layer, for strategies that measure distances; by default the logits."""
+        return self(blocks, features)
+
 
 # Called with the numbers of features and of classes.
 ClassifierFactory = Callable[[int, int], Classifier]
@@ -40,6 +44,9 @@ class Model(Protocol):
 
     def logits(self) -> Floats:
         """(N, C), without dropout."""
+
+    def representation(self) -> Floats:
+        """(N, H): the last hidden layer, without dropout."""
 
     def fork(self) -> Self:
         """A copy whose training leaves this one as it is."""

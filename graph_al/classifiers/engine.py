@@ -52,7 +52,8 @@ class CompiledGCN:
         self._rates = (learning_rate, weight_decay, float(module.dropout.p))
         self._first = Parameter.of(module.first.detach().numpy())
         self._second = Parameter.of(module.second.detach().numpy().T)
-        self._work = Activations(*(padded(len(graph) + 1, len(module.second)) for _ in range(4)))
+        self._hidden = len(module.second)
+        self._work = Activations(*(padded(len(graph) + 1, self._hidden) for _ in range(4)))
         self._field = Field(*(np.empty(0, np.uint32) for _ in range(3)))
         self._reached = np.zeros((2, len(graph) + 1), bool)
         self._targets = np.empty((0, task.num_classes), bool)
@@ -86,6 +87,10 @@ class CompiledGCN:
         # Column-major, so that numpy's reductions over the few classes run along whole columns.
         weights = self._first.value, self._second.value
         return kernels.predict(self._operators, self._whole_graph, *weights, self._work).T
+
+    def representation(self) -> Floats:
+        kernels.first_layer(self._operators, self._whole_graph, self._first.value, self._work)
+        return self._work.hidden[:-1, : self._hidden].copy()
 
     def fork(self) -> Self:
         fork = copy.copy(self)

@@ -85,7 +85,7 @@ def _rectify(hidden: Matrix, rows: Rows, values: Matrix, scale: float) -> None:
 
 
 @kernel
-def _first_layer(operators: Operators, field: Field, weights: Matrix, work: Activations) -> None:
+def first_layer(operators: Operators, field: Field, weights: Matrix, work: Activations) -> None:
     gather(operators.features, field.two_hops, weights, work.projected)
     gather(operators.first, field.one_hop, work.projected, work.hidden)
     _rectify(work.hidden, field.one_hop, work.hidden, 1.0)
@@ -166,7 +166,7 @@ def _first_layer_backward(
 def predict(
     operators: Operators, field: Field, first: Matrix, second: Matrix, work: Activations
 ) -> Matrix:
-    _first_layer(operators, field, first, work)
+    first_layer(operators, field, first, work)
     return _second_layer(operators, field, second, work)
 
 
@@ -187,7 +187,7 @@ def train(
     learning_rate, weight_decay, dropout = rates
     losses = np.empty(steps[1] - steps[0], np.float32)
     for epoch, step in enumerate(range(*steps)):
-        _first_layer(operators, field, first.value, work)
+        first_layer(operators, field, first.value, work)
         drop(work.hidden, field.one_hop, dropout, _mix(np.uint32(_mix(np.uint32(seed)) + step)))
         logits = _second_layer(operators, field, second.value, work)
         losses[epoch] = (

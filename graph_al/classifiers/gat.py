@@ -31,5 +31,7 @@ class GAT(Classifier):
         self.second = dgl.nn.GATConv(per_head * heads, classes, 1, dropout, dropout, bias=False)
 
     def forward(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
-        hidden = torch.nn.functional.elu(self.first(blocks[0], features).flatten(1))
-        return self.second(blocks[1], hidden).flatten(1)
+        return self.second(blocks[1], self.represent(blocks, features)).flatten(1)
+
+    def represent(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
+        return torch.nn.functional.elu(self.first(blocks[0], features).flatten(1))

@@ -24,8 +24,10 @@ class GCN(Classifier):
         self.dropout = torch.nn.Dropout(dropout)
 
     def forward(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
-        hidden = propagate(blocks[0], features @ self.first).relu()
-        return propagate(blocks[1], self.dropout(hidden) @ self.second)
+        return propagate(blocks[1], self.dropout(self.represent(blocks, features)) @ self.second)
+
+    def represent(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
+        return propagate(blocks[0], features @ self.first).relu()
 
 
 def propagate(block: Any, values: torch.Tensor) -> torch.Tensor:

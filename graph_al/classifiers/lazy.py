@@ -1,16 +1,17 @@
 """A classifier that trains only when someone wants its outputs."""
 
-from graph_al.classifiers.base import ClassifierFactory, Model
-from graph_al.classifiers.trainer import Trainer
+from graph_al.classifiers.base import Model
+from graph_al.classifiers.diffusion import DiffusionModel
+from graph_al.classifiers.trainer import AnyClassifier, Trainer
 from graph_al.data.graph import Graph, Nodes
-from graph_al.data.task import Floats, Indicators, Task
+from graph_al.data.task import Floats, Indicators, Task, best_f1_cutoff
 
 
 class LazyModel:
     """Catches up batch by batch, so its outputs do not depend on who looked when."""
 
     def __init__(
-        self, trainer: Trainer, classifier: ClassifierFactory, graph: Graph, task: Task, seed: int
+        self, trainer: Trainer, classifier: AnyClassifier, graph: Graph, task: Task, seed: int
     ) -> None:
         self._trainer, self._task = trainer, task
         self._model = trainer.start(classifier, graph, task, seed)
@@ -41,6 +42,17 @@ class LazyModel:
             finished.train(self._trainer.final_epochs)
             self._final = self._probabilities(finished)
         return self._final
+
+    def cutoff(self) -> float:
+        """A network's outputs are not calibrated, so they are cut at a half, as in the papers."""
+        if self._task.multilabel and isinstance(self._model, DiffusionModel):
+            return best_f1_cutoff(self.final())
+        return 0.5
+
+    def representation(self) -> Floats:
+        """The hidden layer that goes with `warm`."""
+        self._catch_up()
+        return self._model.representation()
 
     def _catch_up(self) -> None:
         while self._backlog:

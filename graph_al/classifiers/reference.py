@@ -80,13 +80,20 @@ class ReferenceModel:
 
     @torch.no_grad()
     def logits(self) -> Floats:
-        whole = [self._graph.derived(looped_graph)] * self._module.hops
-        return np.asfortranarray(self._module.eval()(whole, self._features).numpy())
+        return np.asfortranarray(self._module.eval()(self._whole_graph, self._features).numpy())
+
+    @torch.no_grad()
+    def representation(self) -> Floats:
+        return self._module.eval().represent(self._whole_graph, self._features).numpy()
 
     def fork(self) -> Self:
         fork = copy.copy(self)
         fork._module, fork._optimiser = copy.deepcopy((self._module, self._optimiser))
         return fork
+
+    @property
+    def _whole_graph(self) -> list[Any]:
+        return [self._graph.derived(looped_graph)] * self._module.hops
 
     @property
     def _features(self) -> torch.Tensor:

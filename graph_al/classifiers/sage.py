@@ -21,4 +21,7 @@ class SAGE(Classifier):
         self.second = dgl.nn.SAGEConv(hidden, classes, "mean", feat_drop=dropout)
 
     def forward(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
-        return self.second(blocks[1], self.first(blocks[0], features).relu())
+        return self.second(blocks[1], self.represent(blocks, features))
+
+    def represent(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
+        return self.first(blocks[0], features).relu()

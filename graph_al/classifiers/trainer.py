@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, ValidationError
 
 from graph_al.classifiers.base import Classifier, ClassifierFactory, Model, seeded_torch
+from graph_al.classifiers.diffusion import Diffusion
 from graph_al.classifiers.engine import CompiledGCN
 from graph_al.classifiers.gcn import GCN
 from graph_al.classifiers.inputs import Norm
@@ -13,6 +14,9 @@ from graph_al.data.graph import Graph
 from graph_al.data.task import Task
 from graph_al.errors import UserError
 from graph_al.settings import explain, settings
+
+AnyClassifier = Diffusion | ClassifierFactory
+Engine = Literal["compiled", "dgl", "closed_form"]
 
 
 @settings
@@ -25,8 +29,10 @@ class Trainer:
     feature_norm: Norm
     centre_features: bool
 
-    def start(self, classifier: ClassifierFactory, graph: Graph, task: Task, seed: int) -> Model:
+    def start(self, classifier: AnyClassifier, graph: Graph, task: Task, seed: int) -> Model:
         """An untrained model. One seed gives the same initial weights under both engines."""
+        if isinstance(classifier, Diffusion):
+            return classifier.start(graph, task)
         module = _build(classifier, graph.features.shape[1], task.num_classes, seed)
         scaling = (self.feature_norm, self.centre_features)
         arguments = (graph, task, scaling, self.learning_rate, self.weight_decay, seed)
@@ -34,9 +40,12 @@ class Trainer:
             return CompiledGCN(module, *arguments)
         return ReferenceModel(module, *arguments)
 
-    def compiles(self, classifier: ClassifierFactory) -> bool:
-        """Whether the compiled engine will serve. This also checks the classifier's settings."""
-        return type(_build(classifier, 2, 2, seed=0)) is GCN and self.engine == "auto"
+    def engine_for(self, classifier: AnyClassifier) -> Engine:
+        """Which engine will serve. This also checks the classifier's settings."""
+        if isinstance(classifier, Diffusion):
+            return "closed_form"
+        is_gcn = type(_build(classifier, 2, 2, seed=0)) is GCN
+        return "compiled" if is_gcn and self.engine == "auto" else "dgl"
 
 
 def _build(classifier: ClassifierFactory, features: int, classes: int, seed: int) -> Classifier:

@@ -40,6 +40,7 @@ class Protocol:
     validation_size: PositiveInt
     initial_per_class: NonNegativeInt
     score_on: Literal["test", "validation"]
+    early_stopping: list[PositiveInt]
 
     def test_nodes(self, data: LabelledGraph, seed: int) -> Nodes:
         """The dataset's own test nodes, or else a draw that does not look at the classes."""

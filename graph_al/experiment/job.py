@@ -11,10 +11,18 @@ import torch
 from pydantic import NonNegativeInt, PositiveInt
 from threadpoolctl import threadpool_limits
 
+from graph_al.classifiers.trainer import Engine
 from graph_al.data.dataset import Dataset, DatasetReader, LabelledGraph
-from graph_al.experiment.runs import Run, Scores, curve_sizes, learning_curve, scored_run
+from graph_al.experiment.runs import (
+    Run,
+    Scores,
+    curve_sizes,
+    learning_curve,
+    passed_sizes,
+    scored_run,
+)
 from graph_al.parallel import Workers, progress
-from graph_al.reinforce.base import Trainable, Trained
+from graph_al.reinforce.base import Trainable, Trained, applied
 from graph_al.settings import settings
 from graph_al.simulation import Setup
 from graph_al.strategies.base import Strategy
@@ -36,7 +44,7 @@ class Outcome:
     dataset: str
     evaluations: list[Evaluation]
     seconds: dict[str, float]
-    compiled: bool
+    engine: Engine
 
 
 @settings
@@ -47,11 +55,13 @@ class Job:
     runs: PositiveInt
     threads: PositiveInt | None
     curve_points: NonNegativeInt
+    curve_per_class: list[PositiveInt]
+    training_per_class: PositiveInt | None
 
     def run(self) -> Outcome:
-        compiled = self.setup.trainer.compiles(self.setup.classifier)
+        engine = self.setup.trainer.engine_for(self.setup.classifier)
         cores = joblib.cpu_count()
-        workers = Workers(min(self.threads or cores, cores), processes=not compiled)
+        workers = Workers(min(self.threads or cores, cores), processes=engine == "dgl")
         seconds = dict.fromkeys(("prepare", "policy_training", "runs", "curve"), 0.0)
         with one_thread_per_worker():
             with _timed(seconds, "prepare"):
@@ -61,7 +71,7 @@ class Job:
                 self._evaluate(data, strategy, workers, seconds)
                 for data, strategy in zip(dataset.targets, trained, strict=True)
             ]
-        return Outcome(dataset.name, evaluations, seconds, compiled)
+        return Outcome(dataset.name, evaluations, seconds, engine)
 
     def _checked_dataset(self) -> Dataset:
         dataset = self.dataset.load()
@@ -75,9 +85,13 @@ class Job:
         self, dataset: Dataset, workers: Workers, seconds: dict[str, float]
     ) -> list[Trained]:
         if isinstance(self.strategy, Strategy):
-            return [Trained(self.strategy)] * len(dataset.targets)
+            return [applied(self.strategy, target, self.setup) for target in dataset.targets]
+        setup = self.setup
+        if self.training_per_class:
+            budget = replace(setup.budget, per_class=self.training_per_class, total=None)
+            setup = replace(setup, budget=budget)
         with _timed(seconds, "policy_training"):
-            return self.strategy.train(dataset, self.setup, workers)
+            return self.strategy.train(dataset, setup, workers)
 
     def _evaluate(
         self, data: LabelledGraph, trained: Trained, workers: Workers, seconds: dict[str, float]
@@ -89,12 +103,17 @@ class Job:
             done = workers.map(partial(scored_run, self.setup, data, trained.strategy), seeds)
             runs = list(progress(done, f"runs on {data.name}", total=self.runs, unit="run"))
 
-        initial, budget = len(runs[0].initial), len(runs[0].initial) + len(runs[0].queried)
-        sizes = curve_sizes(initial, budget, self.setup.budget.batch, max(self.curve_points, 1))
+        sizes = self._curve_sizes(runs[0], data.task.num_classes)
         with _timed(seconds, "curve"):
             traced = workers.map(partial(learning_curve, self.setup, data, sizes), runs)
             curves = list(progress(traced, "learning curves", total=self.runs, unit="run"))
         return Evaluation(data, trained, runs, sizes, curves)
+
+    def _curve_sizes(self, run: Run, classes: int) -> list[int]:
+        course = (len(run.initial), len(run.initial) + len(run.queried), self.setup.budget.batch)
+        if self.curve_per_class:
+            return passed_sizes(*course, [count * classes for count in self.curve_per_class])
+        return curve_sizes(*course, max(self.curve_points, 1))
 
     def _warm_up(self, data: LabelledGraph, strategy: Strategy, workers: Workers) -> None:
         """Two queries compile the kernels, start the workers and fill the graph's caches."""

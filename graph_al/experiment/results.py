@@ -14,6 +14,7 @@ from graph_al.experiment.job import Evaluation, Job, Outcome
 from graph_al.experiment.runs import Scores
 
 FORMAT = 1
+_RECORDED = (*METRICS, "calibration_error")
 
 Results = dict[str, Any]
 
@@ -27,12 +28,13 @@ def summarise(job: Job, outcome: Outcome, strategy: str, classifier: str) -> Res
         "dataset": outcome.dataset,
         "strategy": strategy,
         "classifier": classifier,
-        "engine": "compiled" if outcome.compiled else "dgl",
+        "engine": outcome.engine,
         "scored_on": job.setup.protocol.score_on,
         "summary": _spread(runs),
         "labels_used": _labels_used(evaluations),
         "source_labels_used": evaluations[0].trained.source_labels_seen,
         "seconds": outcome.seconds,
+        "seconds_per_query": _seconds_per_query(evaluations),
         "curve": [
             {"labels": size, **_spread(scores)}
             for size, *scores in zip(evaluations[0].sizes, *curves, strict=True)
@@ -66,7 +68,7 @@ def _run_records(evaluation: Evaluation) -> list[dict[str, Any]]:
             "initial": graph.ids(run.initial),
             "queried": graph.ids(run.queried),
             **run.scores,
-            "curve": {metric: [scores[metric] for scores in curve] for metric in METRICS},
+            "curve": {metric: [scores[metric] for scores in curve] for metric in _RECORDED},
         }
         for run, curve in zip(evaluation.runs, evaluation.curves, strict=True)
     ]
@@ -78,13 +80,19 @@ def _labels_used(evaluations: Sequence[Evaluation]) -> dict[str, int]:
     return {
         "initial": max(len(run.initial) for run in runs),
         "queried": max(len(run.queried) for run in runs),
-        "validation": 0,  # no run stops early or chooses anything on its validation nodes
+        "validation": max(run.validation_labels for run in runs),
         "policy_training": max(len(e.trained.target_labels_seen) for e in evaluations),
     }
 
 
+def _seconds_per_query(evaluations: Sequence[Evaluation]) -> float:
+    """Processor time per queried node, with the training that the strategy waited for."""
+    runs = [run for evaluation in evaluations for run in evaluation.runs]
+    return sum(run.asking_seconds for run in runs) / max(sum(len(run.queried) for run in runs), 1)
+
+
 def _spread(scores: Sequence[Scores]) -> dict[str, dict[str, float]]:
-    columns = {metric: [row[metric] for row in scores] for metric in METRICS}
+    columns = {metric: [row[metric] for row in scores] for metric in _RECORDED}
     return {
         metric: {"mean": float(np.mean(values)), "std": float(np.std(values))}
         for metric, values in columns.items()

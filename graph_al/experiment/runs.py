@@ -1,7 +1,7 @@
 """One scored run, and its learning curve."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,8 @@ class Run:
     initial: Nodes
     queried: Nodes
     scores: Scores
+    validation_labels: int  # that chose when to stop training
+    asking_seconds: float
     diagnostics: dict[str, dict[int, float]]
 
 
@@ -28,9 +30,21 @@ def scored_run(setup: Setup, data: LabelledGraph, strategy: Strategy, seed: int)
         seed,
         simulation.split.initial,
         np.array(simulation.queried, dtype=np.int64),
-        simulation.score(simulation.scored_nodes),
+        _report(setup, data, simulation, seed),
+        len(simulation.split.validation) if setup.protocol.early_stopping else 0,
+        simulation.asking_seconds,
         simulation.learner.diagnostics,
     )
+
+
+def _report(setup: Setup, data: LabelledGraph, simulation: Simulation, seed: int) -> Scores:
+    """With early stopping, of the number of final epochs that is best on the validation nodes."""
+    budget = replace(setup.budget, total=simulation.num_labels)
+    trainers = (replace(setup.trainer, final_epochs=n) for n in setup.protocol.early_stopping)
+    setups = (replace(setup, budget=budget, trainer=trainer) for trainer in trainers)
+    stopped = (replay(each, data, np.array(simulation.queried), seed).run() for each in setups)
+    best = max(stopped, key=lambda s: s.score(s.split.validation)["micro_f1"], default=simulation)
+    return best.report()
 
 
 def curve_sizes(initial: int, budget: int, batch: int, points: int) -> list[int]:
@@ -38,9 +52,16 @@ def curve_sizes(initial: int, budget: int, batch: int, points: int) -> list[int]
 
     The initial labels, if there are any, make the first point.
     """
-    passed = np.array([*range(initial, budget, batch), budget])
     wanted = np.linspace(budget, initial, points, endpoint=initial > 0)
-    return np.unique(passed[np.searchsorted(passed, wanted - 1e-9)]).tolist()
+    return passed_sizes(initial, budget, batch, wanted - 1e-9)
+
+
+def passed_sizes(initial: int, budget: int, batch: int, wanted: Iterable[float]) -> list[int]:
+    """For each wanted number of labels, the next that a run passes; and its budget."""
+    passed = np.array([*range(initial, budget, batch), budget])
+    return np.unique(
+        passed[np.searchsorted(passed, np.minimum([*wanted, budget], budget))]
+    ).tolist()
 
 
 def learning_curve(setup: Setup, data: LabelledGraph, sizes: list[int], run: Run) -> list[Scores]:
@@ -53,7 +74,7 @@ def learning_curve(setup: Setup, data: LabelledGraph, sizes: list[int], run: Run
     for size in sizes[:-1]:
         while simulation.num_labels < size:
             next(steps)
-        curve.append(simulation.score(simulation.scored_nodes))
+        curve.append(_report(setup, data, simulation, run.seed))
     return [*curve, run.scores]
 
 

@@ -9,6 +9,8 @@ from typing import Any
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 
+from graph_al.data.task import METRICS
+
 
 def format_table(all_results: Sequence[dict[str, Any]]) -> str:
     rows = [_row(results) for results in all_results]
@@ -23,6 +25,7 @@ def _row(results: dict[str, Any]) -> dict[str, str]:
     scores = {
         metric.replace("_f1", "-F1"): f"{100 * spread['mean']:.1f} ± {100 * spread['std']:.1f}"
         for metric, spread in summary.items()
+        if metric in METRICS
     }
     return {
         **{key: results[key] for key in ("dataset", "strategy", "classifier")},

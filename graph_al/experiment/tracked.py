@@ -34,6 +34,8 @@ def build_job(config: DictConfig) -> Job:
             runs=config.runs,
             threads=config.threads,
             curve_points=config.curve_points,
+            curve_per_class=config.curve_per_class,
+            training_per_class=config.training_per_class,
         )
     except ValidationError as error:
         raise UserError(f"Bad setting: {explain(error)}") from error

@@ -122,6 +122,7 @@ def _metrics(results: Mapping[str, Any]) -> Iterator[tuple[str, int, float]]:
         yield f"{metric}_std", 0, spread["std"]
         for point in results["curve"]:
             yield f"curve/{metric}", point["labels"], point[metric]["mean"]
+    yield "seconds/per_query", 0, results["seconds_per_query"]
     for group in ("labels_used", "seconds"):
         for name, value in results[group].items():
             yield f"{group}/{name}", 0, value

@@ -1,4 +1,4 @@
-"""k-means for many points in few dimensions.
+"""k-means for many points.
 
 The density score clusters the whole pool again at every query. scikit-learn spends milliseconds per
 call on set-up, holds the GIL for it, and changes process-wide thread limits, so runs could not
@@ -17,8 +17,8 @@ _CHUNK = 512  # points whose coordinates stay in the processor's cache while all
 
 
 @kernel
-def distances_to_centres(points: Matrix, draws: NDArray[np.float64]) -> NDArray[np.float32]:
-    """Each point's distance to its centre. `draws` holds one uniform number per cluster."""
+def kmeans(points: Matrix, draws: NDArray[np.float64]) -> tuple[Matrix, Rows, NDArray[np.float32]]:
+    """The centres, and each point's centre and distance. `draws` is uniform, one per cluster."""
     squares = np.full(points.shape[1], np.inf, np.float32)
     owners = np.zeros(points.shape[1], np.uint32)
     centres = _seed(points, draws, squares, owners)
@@ -29,7 +29,7 @@ def distances_to_centres(points: Matrix, draws: NDArray[np.float64]) -> NDArray[
         _claim(points, centres, 0, len(centres), squares, owners)
         if _sum(squares) >= _SETTLED * before:
             break
-    return np.sqrt(squares)
+    return centres, owners, np.sqrt(squares)
 
 
 @kernel

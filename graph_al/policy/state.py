@@ -25,11 +25,16 @@ class StateFeatures:
     """Where each part of the state comes from; `random` and `zero` are the ablations of Table 5.
 
     struc2vec has to be fitted on every graph that the policy will meet. `rings` needs no fitting.
+    `lookahead` puts the look-ahead score in the place of the classifier's entropy.
     """
 
-    heuristic: Literal["computed", "random", "zero"]
+    heuristic: Literal["computed", "lookahead", "random", "zero"]
     structure: Literal["struc2vec", "rings", "random", "zero"]
     history: Literal["computed", "random", "zero"]
+
+    @property
+    def has_heuristics(self) -> bool:
+        return self.heuristic in ("computed", "lookahead")
 
 
 class State(NamedTuple):
@@ -52,7 +57,7 @@ class StateBuilder:
     def __init__(
         self, features: StateFeatures, graph: Graph, width: int, embedding: Floats | None
     ) -> None:
-        self._features = features
+        self.features = features
         self.propagation = Sparse.of(graph.propagation)
         self.row_sums = graph.propagation.sum(axis=1).astype(np.float32)
 
@@ -74,16 +79,15 @@ class StateBuilder:
         self._structure = structure / (length + np.float32(_FLAT))
 
         degree = standardised(np.minimum(graph.degrees / _DEGREE_CAP, 1).astype(np.float32))
-        if features.heuristic != "computed":
+        if not features.has_heuristics:
             degree = stand_ins[2] * (features.heuristic == "random")
         propagated = graph.propagation @ np.column_stack([self._structure, degree])
         self.static = np.column_stack([propagated, np.ones(len(graph))]).astype(np.float32)
 
     def build(self, entropy: Floats, labelled: Nodes, pool: Nodes) -> State:
-        computed = self._features.heuristic == "computed"
-        entropy = standardised(entropy) if computed else self._entropy_stand_in
+        entropy = standardised(entropy) if self.features.has_heuristics else self._entropy_stand_in
         flags, history = self._labelled_stand_in, self._history_stand_in
-        if self._features.history == "computed" and len(labelled):
+        if self.features.history == "computed" and len(labelled):
             flags = np.zeros_like(flags)
             flags[labelled] = _FLAG
             history = self._structure[labelled].sum(axis=0) / np.float32(len(labelled))

@@ -47,7 +47,7 @@ class Arena:
         episodes = list(self.workers.map(one, np.ndindex(len(graphs), batch)))
         batches = [episodes[start : start + batch] for start in range(0, len(episodes), batch)]
         for data, played in zip(graphs, batches, strict=True):
-            self._mark(data, np.concatenate([episode.labels_seen for episode in played]))
+            self.mark(data, np.concatenate([episode.labels_seen for episode in played]))
         return batches
 
     def validate(self, strategy: Strategy, runs: int) -> float:
@@ -63,8 +63,8 @@ class Arena:
         places, scores = list(np.ndindex(len(graphs), runs)), []
         for (source, _), (score, seen) in zip(places, self.workers.map(one, places), strict=True):
             scores.append(score)
-            self._mark(graphs[source], seen)
+            self.mark(graphs[source], seen)
         return float(np.mean(scores))
 
-    def _mark(self, data: LabelledGraph, nodes: Nodes) -> None:
+    def mark(self, data: LabelledGraph, nodes: Nodes) -> None:
         self.labels_seen[self.graphs.all.index(data)][nodes] = True

@@ -9,10 +9,12 @@ import numpy as np
 
 from graph_al.data.cache import digest
 from graph_al.data.dataset import Dataset, LabelledGraph
+from graph_al.errors import UserError
 from graph_al.parallel import Workers
 from graph_al.policy.policy import History, Policy
 from graph_al.simulation import Setup
 from graph_al.strategies.base import Strategy
+from graph_al.strategies.dag import DAG
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,26 @@ class Trainable(ABC):
         """One result for each of `dataset.targets`."""
 
 
+def applied(strategy: Strategy, target: LabelledGraph, setup: Setup) -> Trained:
+    """A ready strategy for `target`, with the labels of it that its policy has seen, if any."""
+    if not isinstance(strategy, DAG):
+        return Trained(strategy)
+    policy = strategy.policy
+    seen: list[int] = []
+    for source in policy.sources:
+        if source.signature != target.graph.signature:
+            continue
+        reordered = source.structure_key != target.graph.structure_key
+        if reordered or np.isin(setup.test_nodes(target), source.labels_seen).any():
+            raise UserError(
+                f"The policy may have seen test labels of {target.name}: it was trained on "
+                f"{source.name} with other test nodes. Use its dataset and seed, or retrain."
+            )
+        seen = source.labels_seen.tolist()
+    counts = {source.name: len(source.labels_seen) for source in policy.sources}
+    return Trained(strategy, seen, counts, policy.history, policy)
+
+
 def derived_seed(*path: int) -> int:
     """A seed of its own for each place in a training, far from the small ones of scored runs."""
     return int(np.random.SeedSequence(path).generate_state(1, np.uint64)[0])
@@ -48,6 +70,13 @@ def describe(value: Any) -> Any:
     if callable(value):
         return f"{value.__module__}.{value.__qualname__}"
     return value
+
+
+def describe_setup(setup: Setup) -> dict[str, Any]:
+    """Without the settings that only concern how a job's runs are scored."""
+    record = describe(setup)
+    del record["protocol"]["score_on"], record["protocol"]["early_stopping"]
+    return record
 
 
 def training_data_key(data: LabelledGraph, setup: Setup) -> str:

@@ -7,11 +7,12 @@ from graph_al.data.download import MissingDataError
 from graph_al.errors import UserError
 from graph_al.parallel import Workers
 from graph_al.policy.policy import Policy
-from graph_al.reinforce.base import Trained
+from graph_al.reinforce.base import Trained, applied
 from graph_al.reinforce.sources import Transfer, load_named
 from graph_al.reinforce.training import PolicyTraining
 from graph_al.settings import settings
 from graph_al.simulation import Setup
+from graph_al.strategies.dag import DAG
 
 log = logging.getLogger(__name__)
 
@@ -42,4 +43,4 @@ class DAGJoint(Transfer, PolicyTraining):
                     f"The policy was trained on {target.name}, so this would be no transfer. "
                     "Score another dataset, or apply it with strategy=dag_single."
                 )
-        return [self.applied(policy, target, setup) for target in dataset.targets]
+        return [applied(DAG(policy, self.greedy), target, setup) for target in dataset.targets]

@@ -3,11 +3,12 @@
 from graph_al.data.dataset import Dataset
 from graph_al.parallel import Workers
 from graph_al.policy.policy import Policy
-from graph_al.reinforce.base import Trained
+from graph_al.reinforce.base import Trained, applied
 from graph_al.reinforce.sources import SourceGraphs
 from graph_al.reinforce.training import PolicyTraining
 from graph_al.settings import settings
 from graph_al.simulation import Setup
+from graph_al.strategies.dag import DAG
 
 
 @settings
@@ -19,5 +20,5 @@ class DAGSingle(PolicyTraining):
                 policy = Policy.load(self.policy)
             else:
                 policy = self.learn(SourceGraphs([target], [target]), [], setup, workers)
-            trained.append(self.applied(policy, target, setup))
+            trained.append(applied(DAG(policy, self.greedy), target, setup))
         return trained

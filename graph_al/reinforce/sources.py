@@ -23,6 +23,12 @@ class SourceGraphs(NamedTuple):
     def all(self) -> list[LabelledGraph]:
         return list(dict.fromkeys(self.training + self.validation))
 
+    def require_queries(self, setup: Setup) -> None:
+        for data in self.training:
+            classes = data.task.num_classes
+            if setup.budget.labels(classes) <= setup.protocol.initial_per_class * classes:
+                raise UserError(f"The initial labels use up the budget on {data.name}. Raise it.")
+
 
 @settings
 class Transfer:

@@ -11,7 +11,6 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from graph_al.data.cache import cache_folder, cached, digest, load_if_sound
 from graph_al.data.dataset import LabelledGraph
-from graph_al.errors import UserError
 from graph_al.kernels.adam import Parameter, adam_step
 from graph_al.kernels.linear import Matrix
 from graph_al.parallel import Workers, progress
@@ -21,7 +20,7 @@ from graph_al.policy.state import StateBuilder, StateFeatures
 from graph_al.policy.struc2vec import VERSION as STRUC2VEC_VERSION
 from graph_al.policy.struc2vec import Struc2Vec
 from graph_al.reinforce.arena import Arena
-from graph_al.reinforce.base import Trainable, Trained, describe, training_data_key
+from graph_al.reinforce.base import Trainable, describe, describe_setup, training_data_key
 from graph_al.reinforce.checkpoint import Checkpoint
 from graph_al.reinforce.episode import Episode, Vector
 from graph_al.reinforce.returns import advantages, discounted_returns
@@ -100,18 +99,14 @@ class PolicyTraining(Trainable):
         self, graphs: SourceGraphs, targets: Sequence[LabelledGraph], setup: Setup, workers: Workers
     ) -> Policy:
         """The cached policy for these settings and sources. Of `targets` it reads only edges."""
-        for data in graphs.training:
-            classes = data.task.num_classes
-            if setup.budget.labels(classes) <= setup.protocol.initial_per_class * classes:
-                raise UserError(f"The initial labels use up the budget on {data.name}. Raise it.")
+        graphs.require_queries(setup)
         embedded = [data.graph for data in (*graphs.all, *targets)]
         if self.state.structure != "struc2vec":
             embedded = []
         setup = replace(setup, trainer=replace(setup.trainer, final_epochs=self.final_epochs))
-        record = {"method": type(self).__name__, **describe(self), "setup": describe(setup)}
+        record = {"method": type(self).__name__, **describe(self), "setup": describe_setup(setup)}
         for selector in GRAPH_SELECTORS:  # the graphs themselves are in the key
             record.pop(selector, None)
-        del record["setup"]["protocol"]["score_on"]
         key = digest(
             [VERSION, STRUC2VEC_VERSION, record],
             [[training_data_key(data, setup) for data in role] for role in graphs],
@@ -177,22 +172,6 @@ class PolicyTraining(Trainable):
         else:
             parameter.gradient[:] = -gradient
             adam_step(parameter, step, rate, 0.0)
-
-    def applied(self, policy: Policy, target: LabelledGraph, setup: Setup) -> Trained:
-        """The policy as a strategy for `target`, with the labels of it that the policy has seen."""
-        seen: list[int] = []
-        for source in policy.sources:
-            if source.signature != target.graph.signature:
-                continue
-            reordered = source.structure_key != target.graph.structure_key
-            if reordered or np.isin(setup.test_nodes(target), source.labels_seen).any():
-                raise UserError(
-                    f"The policy may have seen test labels of {target.name}: it was trained on "
-                    f"{source.name} with other test nodes. Use its dataset and seed, or retrain."
-                )
-            seen = source.labels_seen.tolist()
-        counts = {source.name: len(source.labels_seen) for source in policy.sources}
-        return Trained(DAG(policy, self.greedy), seen, counts, policy.history, policy)
 
 
 def episode_measures(batches: Sequence[Sequence[Episode]]) -> dict[str, float]:

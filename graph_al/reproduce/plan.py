@@ -17,7 +17,7 @@ from graph_al.experiment import results
 from graph_al.experiment.job import Job
 from graph_al.experiment.tracked import build_job
 from graph_al.policy import struc2vec
-from graph_al.reinforce import age_tuned, training
+from graph_al.reinforce import age_tuned, gpa, training
 from graph_al.reinforce.dag_joint import DAGJoint
 from graph_al.reinforce.sources import GRAPH_SELECTORS, Transfer
 from graph_al.reproduce.cell import Cell, JobFolder, Status
@@ -25,7 +25,14 @@ from graph_al.reproduce.comparison import Comparison
 from graph_al.reproduce.request import Request, change_where_present
 
 VERSION = 1  # raise it when a change to a strategy or a trainer gives a job other results
-_VERSIONS = [VERSION, results.FORMAT, training.VERSION, age_tuned.VERSION, struc2vec.VERSION]
+_VERSIONS = [
+    VERSION,
+    results.FORMAT,
+    training.VERSION,
+    age_tuned.VERSION,
+    gpa.VERSION,
+    struc2vec.VERSION,
+]
 
 
 @dataclass(frozen=True)

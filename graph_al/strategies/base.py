@@ -22,6 +22,7 @@ class View:
         labelled: the answered nodes, in the order of their answers.
         answers: (len(labelled), C) indicators.
         probabilities: returns the classifier's (N, C) outputs, training it first if need be.
+        representation: returns the classifier's (N, H) last hidden layer, likewise.
         budget: how many labels are planned in all. The user may go past it.
         step: how many queries came before this one.
         rng: the source of all randomness.
@@ -35,6 +36,7 @@ class View:
     labelled: Nodes
     answers: Indicators
     probabilities: Callable[[], Floats]
+    representation: Callable[[], Floats]
     budget: int
     step: int
     rng: np.random.Generator

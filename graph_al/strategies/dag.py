@@ -7,12 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graph_al.bayes.foresight import Foresight
 from graph_al.data.graph import Graph, Nodes
-from graph_al.data.task import Task
+from graph_al.data.task import Floats, Task
 from graph_al.policy.network import Distribution, Network
 from graph_al.policy.policy import Policy
 from graph_al.policy.state import State
 from graph_al.strategies.base import Strategy, View
+from graph_al.strategies.lookahead import current_belief, sample
+
+PRETRAINED = Path(__file__).parents[1] / "policy" / "pretrained.npz"
+# Saved policies were trained on scores of this precision, so these are no settings.
+_DIRECTIONS, _WITNESSES = 64, 1000
 
 
 class Choice(NamedTuple):
@@ -44,11 +50,19 @@ class DAG(Strategy):
         return np.array([choice.node for choice in choices])
 
 
+def pretrained(greedy: bool) -> DAG:
+    """The policy that ships with the package. `make pretrained` trains it anew."""
+    return DAG.load(PRETRAINED, greedy)
+
+
 def choose(
     network: Network, view: View, count: int, greedy: bool, rng: np.random.Generator
 ) -> Iterator[Choice]:
     """Within a batch each pick counts as labelled for the next, which spreads the batch out."""
-    entropy = view.task.entropy(view.probabilities())
+    if network.states.features.heuristic == "lookahead":
+        entropy = _lookahead_scores(view)
+    else:
+        entropy = view.task.entropy(view.probabilities())
     labelled, pool = view.labelled, view.pool
     for remaining in reversed(range(count)):
         state = network.states.build(entropy, labelled, pool)
@@ -59,3 +73,10 @@ def choose(
         yield Choice(state, distribution, action)
         if remaining:
             labelled, pool = np.append(labelled, pool[action]), np.delete(pool, action)
+
+
+def _lookahead_scores(view: View) -> Floats:
+    nodes = np.arange(len(view.graph))
+    witnesses = sample(view.rng, nodes, _WITNESSES)
+    gains = Foresight(current_belief(view, _DIRECTIONS), nodes, witnesses).gains()
+    return gains / (gains.max() or 1)

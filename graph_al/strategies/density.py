@@ -4,7 +4,7 @@ import numpy as np
 
 from graph_al.data.graph import Nodes
 from graph_al.data.task import Floats
-from graph_al.kernels.kmeans import distances_to_centres
+from graph_al.kernels.kmeans import kmeans
 from graph_al.settings import settings
 from graph_al.strategies.base import Strategy, View
 
@@ -18,4 +18,5 @@ class Density(Strategy):
 def pool_density(view: View) -> Floats:
     """ANRMAB's Eq. 4, with as many clusters as classes, fitted on the pool."""
     outputs = np.take(view.probabilities().T, view.pool, axis=1)
-    return 1 / (1 + distances_to_centres(outputs, view.rng.random(view.task.num_classes)))
+    _, _, distances = kmeans(outputs, view.rng.random(view.task.num_classes))
+    return 1 / (1 + distances)

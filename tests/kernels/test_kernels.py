@@ -1,7 +1,7 @@
 import numpy as np
 import scipy.sparse as sp
 
-from graph_al.kernels.kmeans import distances_to_centres
+from graph_al.kernels.kmeans import kmeans
 from graph_al.kernels.lanes import pad, padded
 from graph_al.kernels.linear import Sparse, gather, scatter
 
@@ -23,8 +23,8 @@ def test_kmeans_finds_separate_clusters():
     clusters = 100 * np.eye(3)[:, None] + rng.normal(size=(3, 400, 3))
     points = np.ascontiguousarray(np.vstack(clusters).T, np.float32)
     expected = np.linalg.norm(clusters - clusters.mean(axis=1, keepdims=True), axis=2).ravel()
-    np.testing.assert_allclose(distances_to_centres(points, rng.random(3)), expected, atol=1e-3)
+    np.testing.assert_allclose(kmeans(points, rng.random(3))[2], expected, atol=1e-3)
 
 
 def test_kmeans_takes_fewer_distinct_points_than_clusters():
-    assert not distances_to_centres(np.ones((3, 2), np.float32), np.array([0.1, 0.5, 0.9])).any()
+    assert not kmeans(np.ones((3, 2), np.float32), np.array([0.1, 0.5, 0.9]))[2].any()

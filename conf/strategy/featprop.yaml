@@ -1,0 +1,2 @@
+_target_: graph_al.strategies.featprop.FeatProp
+hops: 2  # of propagation

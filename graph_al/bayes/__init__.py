@@ -1,0 +1,1 @@
+"""A Bayesian linear model on diffused features, behind `lookahead` and `diffusion`."""

@@ -1,0 +1,35 @@
+"""From latent scores to probabilities that mean what they say."""
+
+import numpy as np
+from scipy.special import log_softmax, logit
+
+from graph_al.bayes.belief import Belief
+from graph_al.data.task import Floats
+
+_SHARPNESSES = np.geomspace(0.2, 8, 81)
+# What we expect before any answer, where edges join unlike nodes and where they join like ones,
+# and the deviation of its logarithm.
+_EXPECTED, _DOUBT = (1.3, 2.4), 0.2
+_SUREST = 0.995  # a linear model's probabilities can leave [0, 1]
+
+
+def calibrated_logits(belief: Belief) -> Floats:
+    vectors = belief.basis.vectors
+    scores = vectors @ belief.posterior.weights
+    if belief.task.multilabel:
+        return logit(np.clip(belief.label_chances(scores), 1 - _SUREST, _SUREST))
+    deviations = np.sqrt(belief.variances(vectors) + belief.basis.noise)
+    return scores * (np.float32(_sharpness(belief)) / deviations)[:, None]
+
+
+def _sharpness(belief: Belief) -> float:
+    """The factor on the standard scores that best predicts each answer from all the others."""
+    rows, noise = belief.basis.vectors[belief.nodes], belief.basis.noise
+    leverages = np.minimum(belief.variances(rows) / noise, 0.999)[:, None]
+    left_out = rows @ belief.posterior.weights - leverages * belief.targets
+    standard = left_out / np.sqrt(noise * (1 - leverages))
+    expected = np.interp(belief.homophily, (0, 1), _EXPECTED)
+    fits = log_softmax(_SHARPNESSES[:, None, None] * standard, axis=2)[:, belief.answers].sum(
+        axis=1
+    )
+    return _SHARPNESSES[np.argmax(fits - np.square(np.log(_SHARPNESSES / expected) / _DOUBT) / 2)]

@@ -1,0 +1,74 @@
+"""Several descriptions of each node, side by side. The answers will tell which ones to trust."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graph_al.data.embedding import diffused, principal_components, reduced_features, unit_length
+from graph_al.data.graph import Graph
+from graph_al.data.structure import ring_histograms
+from graph_al.data.task import Floats
+
+SMOOTH = ("coarse", "medium", "fine")
+
+_CONTRAST = 0.5  # weak principal components are mostly noise, which a few labels would fit
+_PROBES = 128
+_FULL_AGREEMENT = 0.3
+
+
+class Channels(NamedTuple):
+    """Channel c holds the rows of `vectors` where `owners == c`."""
+
+    names: list[str]
+    vectors: Floats  # (D, N)
+    owners: NDArray[np.intp]  # (D,)
+    spreads: NDArray[np.float64]  # (D,): each row's mean square
+    homophily: float  # as far as the features tell: 0 if neighbours are unlike, 1 if alike
+
+
+def channels(graph: Graph, detail: int) -> Channels:
+    """`detail` multiplies the widths of the channels, for tasks with many classes."""
+    parts = dict(_descriptions(graph, detail))
+    vectors = np.ascontiguousarray(np.hstack(list(parts.values())).T)
+    owners = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts.values()])
+    spreads = np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64) / len(graph)
+    homophily = np.clip(_agreement(graph, parts["own"][:, :8]) / _FULL_AGREEMENT, 0, 1)
+    return Channels(list(parts), vectors, owners, spreads, float(homophily))
+
+
+def _descriptions(graph: Graph, detail: int) -> Iterator[tuple[str, Floats]]:
+    def summary(vectors: Floats, count: int) -> Floats:
+        return unit_length(principal_components(vectors, count * detail, _CONTRAST))
+
+    features = graph.derived(reduced_features)
+
+    # Neighbours share classes. Three bands, as few classes may need only the coarsest.
+    smooth = summary(diffused(graph, features, restart=0.1, steps=10), 64)
+    yield from zip(SMOOTH, np.hsplit(smooth, [8 * detail, 24 * detail]), strict=True)
+
+    # The edges mean nothing.
+    yield "own", summary(features, 48)
+
+    # Neighbours tell a node's class without sharing it.
+    scale = (graph.degrees[:, None] + 1).astype(np.float32) ** -0.5
+    yield "neighbours", summary(scale * (graph.adjacency @ features), 32)
+
+    # The features mean nothing: diffused noise is alike within a community.
+    probes = np.random.default_rng(0).standard_normal((len(graph), _PROBES), np.float32)
+    places = diffused(graph, graph.propagation @ probes, restart=0.05, steps=16)
+    yield "community", summary(unit_length(places), 48)
+
+    # Classes are roles, such as hub or leaf.
+    yield "role", unit_length(principal_components(ring_histograms(graph.adjacency), 16))
+
+    # Classes differ in size.
+    yield "constant", np.ones((len(graph), 1), np.float32)
+
+
+def _agreement(graph: Graph, features: Floats) -> float:
+    """The correlation between a node's features and those of a random neighbour."""
+    linked = graph.degrees > 0
+    around = (graph.adjacency @ features)[linked] / graph.degrees[linked, None]
+    return float((features[linked] * around).sum() / (np.square(features[linked]).sum() + 1e-30))

@@ -1,0 +1,45 @@
+"""Sets of nodes, 64 to a word."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graph_al.kernels.compiler import kernel
+
+Bitsets = NDArray[np.uint64]
+
+_PAIRS, _NIBBLES, _BYTES, _ONES = (np.uint64((2**64 - 1) // n) for n in (3, 5, 17, 255))
+
+
+def packed(members: NDArray[np.bool_]) -> Bitsets:
+    octets = np.packbits(members, axis=1)
+    return np.pad(octets, [(0, 0), (0, -octets.shape[1] % 8)]).view(np.uint64)
+
+
+@kernel
+def join_neighbours(sets: Bitsets, starts: NDArray[np.int32], ends: NDArray[np.int32]) -> Bitsets:
+    """Each node's set, joined with those of its neighbours in a CSR matrix."""
+    joined = sets.copy()
+    for node in range(len(sets)):
+        for neighbour in ends[starts[node] : starts[node + 1]]:
+            for word in range(sets.shape[1]):
+                joined[node, word] |= sets[neighbour, word]
+    return joined
+
+
+@kernel
+def count_shared(sets: Bitsets, other: Bitsets) -> NDArray[np.int64]:
+    """How many members each of `sets` shares with the single set `other`."""
+    counts, words = np.zeros(len(sets), np.int64), np.flatnonzero(other)
+    for row in range(len(sets)):
+        for word in words:
+            counts[row] += _ones(sets[row, word] & other[word])
+    return counts
+
+
+@kernel
+def _ones(word: np.uint64) -> np.int64:
+    """The compiler knows this idiom, and makes one instruction of it."""
+    word -= (word >> np.uint64(1)) & _PAIRS
+    word = (word & _NIBBLES) + ((word >> np.uint64(2)) & _NIBBLES)
+    word = (word + (word >> np.uint64(4))) & _BYTES
+    return np.int64((word * _ONES) >> np.uint64(56))
