@@ -30,6 +30,7 @@ def textbook_run(setup: Setup, data: LabelledGraph, seed: int) -> float:
     def predict() -> torch.Tensor:
         return model.eval()(blocks, features).softmax(dim=1)
 
+    assert callable(setup.classifier)
     with seeded_torch(seed):
         model = setup.classifier(features.shape[1], data.task.num_classes)
         optimiser = torch.optim.Adam(

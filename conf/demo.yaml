@@ -1,4 +1,4 @@
-# `make run`: four strategies on the digits graph, with nothing to download.
+# `make run`: five strategies on the digits graph, with nothing to download.
 defaults:
   - config
   - optional demo@strategy: ${strategy}
@@ -10,4 +10,4 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      strategy: random,age,anrmab,dag_distill
+      strategy: random,age,anrmab,dag_distill,lookahead

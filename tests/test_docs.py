@@ -19,14 +19,14 @@ def test_ask_and_tell():
 
 
 def test_a_strategy_from_outside_the_package(tmp_path, monkeypatch):
-    (tmp_path / "margin.py").write_text(OWN_STRATEGY)
+    (tmp_path / "least_sure.py").write_text(OWN_STRATEGY)
     (tmp_path / "my_conf/strategy").mkdir(parents=True)
-    (tmp_path / "my_conf/strategy/margin.yaml").write_text("_target_: margin.Margin")
+    (tmp_path / "my_conf/strategy/least_sure.yaml").write_text("_target_: least_sure.LeastSure")
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
-    job = ["graph_al", "--config-dir", "my_conf", "strategy=margin", "runs=1", "output_dir=out"]
+    job = ["graph_al", "--config-dir", "my_conf", "strategy=least_sure", "runs=1", "output_dir=out"]
     assert run_in_process(*job) is None
-    assert json.loads(Path("out/results.json").read_text())["strategy"] == "margin"
+    assert json.loads(Path("out/results.json").read_text())["strategy"] == "least_sure"
 
     assert "does not support multi-label" in run_in_process(
         *job, "dataset=ppi", f"dataset.path={write_ppi(tmp_path / 'ppi.zip')}"

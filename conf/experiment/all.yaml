@@ -1,4 +1,4 @@
-title: Everything below, as one sweep with one report
+title: Every table and figure of both papers, as one sweep with one report
 members:
   - datasets
   - dag_protocol

@@ -7,4 +7,3 @@ notes:
     paper has no such figures, and these do not stand in for PPI's.
 datasets: [twitch]
 budgets: {twitch: [10]}
-titles: {twitch: Twitch}

@@ -51,7 +51,8 @@ def centred(vectors: Floats) -> Floats:
 
 def unit_length(vectors: Floats) -> Floats:
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
-    return vectors / np.where(lengths > _ROUNDING, lengths, np.float32(np.inf))
+    lengths[lengths <= _ROUNDING] = np.inf
+    return vectors / lengths
 
 
 def squared_distances(left: Floats, right: Floats) -> Floats:

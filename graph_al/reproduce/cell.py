@@ -63,6 +63,7 @@ class Cell:
     budget: int  # labels per class
     jobs: list[JobFolder]
     obstacle: tuple[Status, str] | None = None
+    points: int | None = None  # of the jobs' curves, where the cell stops short of their budget
 
     @cached_property
     def results(self) -> list[Results]:
@@ -90,7 +91,7 @@ class Cell:
         }
         index = pd.MultiIndex.from_tuples(rows, names=["block", "graph", "seed"])
         sizes = [point["labels"] for point in self.results[0]["curve"]]
-        return 100 * pd.DataFrame(rows.values(), index, sizes)
+        return 100 * pd.DataFrame(rows.values(), index, sizes).iloc[:, : self.points]
 
     def scores(self, metric: str, score: Literal["final", "curve"]) -> pd.Series:
         curves = self.curves(metric)

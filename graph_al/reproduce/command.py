@@ -1,6 +1,5 @@
 """The course of a reproduction: plan, run what is missing, and report."""
 
-import shutil
 import sys
 from pathlib import Path
 
@@ -13,13 +12,13 @@ from graph_al.parallel import progress
 from graph_al.presets import build
 from graph_al.reproduce import verdicts
 from graph_al.reproduce.cell import Cell
-from graph_al.reproduce.census import Census
 from graph_al.reproduce.comparison import Comparison
 from graph_al.reproduce.plan import Planner
-from graph_al.reproduce.report import Section, warning, write_report
+from graph_al.reproduce.report import warning, write_report
 from graph_al.reproduce.request import Request
+from graph_al.reproduce.sections import sections_of
 from graph_al.reproduce.sweep import missing_jobs, run_jobs
-from graph_al.reproduce.tables import as_markdown, census_table, score_table, write_table
+from graph_al.reproduce.tables import as_markdown, write_table
 
 
 def carry_out(request: Request) -> int:
@@ -36,15 +35,14 @@ def carry_out(request: Request) -> int:
     _sweep([cell for each in cells.values() for cell in each], request)
 
     sections = [
-        _comparison(name, experiment, cells[name], request)
-        if isinstance(experiment, Comparison)
-        else _census(name, experiment, folder)
+        section
         for name, experiment in experiments.items()
+        for section in sections_of(name, experiment, cells.get(name, []), request)
     ]
     _write_csv([each.scores for each in sections], verdicts.COLUMNS, folder / "table.csv")
     _write_csv([each.tests for each in sections], verdicts.TEST_COLUMNS, folder / "tests.csv")
     for section in sections:
-        caption = f"{section.title}. Ours (published). {warning(request, brief=True)}".strip()
+        caption = f"{section.title}. {section.legend} {warning(request, brief=True)}".strip()
         write_table(section.table, caption, folder / section.name)
         print(f"\n{caption}\n\n{as_markdown(section.table)}")
         for (status, reason), places in section.problems.items():
@@ -66,45 +64,6 @@ def _sweep(cells: list[Cell], request: Request) -> None:
             track_again_if_lost(client, job.path)
     if missing:
         run_jobs(missing, request.launcher)
-
-
-def _comparison(name: str, experiment: Comparison, cells: list[Cell], request: Request) -> Section:
-    scores = verdicts.score_rows(name, experiment, cells, request.as_published)
-    section = Section(
-        name,
-        experiment.title,
-        experiment.notes,
-        score_table(experiment, scores),
-        scores,
-        verdicts.paired_tests(name, experiment, cells),
-    )
-    for cell in cells:
-        section.note_outcome(f"{cell.method} on {cell.dataset}", cell.status, cell.reason)
-        _copy_results(cell, request.output_dir / name)
-    scored = [cell for cell in cells if cell.results]
-    if experiment.figure and scored:
-        figure = experiment.figure.draw(scored, experiment.title_of)
-        figure.suptitle(f"{experiment.title}. {warning(request, brief=True)}".strip())
-        section.picture = request.output_dir / f"{name}.png"
-        figure.savefig(section.picture, dpi=120)
-        figure.savefig(section.picture.with_suffix(".pdf"))
-    return section
-
-
-def _census(name: str, census: Census, folder: Path) -> Section:
-    rows = census.rows()
-    rows.to_csv(folder / f"{name}.csv", index=False)
-    section = Section(name, census.title, census.notes, census_table(rows))
-    for row in rows.drop_duplicates("dataset").itertuples():
-        section.note_outcome(row.dataset, row.status, row.reason)
-    return section
-
-
-def _copy_results(cell: Cell, folder: Path) -> None:
-    folder.mkdir(exist_ok=True)
-    for block, job in enumerate(cell.jobs if cell.results else []):
-        name = f"{cell.dataset}-{cell.method}-{cell.budget}-{block}.json"
-        shutil.copyfile(job.results_file, folder / name)
 
 
 def _write_csv(frames: list[pd.DataFrame | None], columns: list[str], path: Path) -> None:

@@ -1,7 +1,8 @@
 """An experiment that scores methods on graphs. `conf/experiment/shared` explains its settings."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from itertools import product
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -10,9 +11,18 @@ from graph_al.presets import flatten
 from graph_al.reproduce.figures.base import Drawing
 from graph_al.settings import settings
 
-Axis = Literal["dataset", "method", "budget", "metric"]
+Axis = Literal["dataset", "method", "classifier", "budget", "metric"]
 Names = Annotated[list[str], Field(min_length=1)]
-MeanAndSpread = tuple[float, float | None]
+MeanAndSpread = tuple[float | None, float | None]
+
+
+class Place(NamedTuple):
+    """A cell of the grid, with the overrides that make its jobs."""
+
+    dataset: str
+    method: str
+    classifier: str
+    overrides: list[str]
 
 
 @settings
@@ -22,7 +32,7 @@ class Comparison:
 
     datasets: Names
     methods: Names
-    classifier: str
+    classifiers: Names
     budgets: dict[str, list[PositiveInt]]
     variants: dict[str, list[str]]
     common: dict[str, Any]
@@ -41,21 +51,22 @@ class Comparison:
     columns: list[Axis]
     figure: Drawing | None
 
-    def grid(self) -> Iterator[tuple[str, str, list[str]]]:
-        """Each cell's dataset and method, with the overrides that make its jobs."""
-        for dataset in self.datasets:
+    def grid(self) -> Iterator[Place]:
+        for classifier, dataset in product(self.classifiers, self.datasets):
             budgets = [[f"budget.per_class={size}"] for size in self.budgets.get(dataset, [])]
-            for budget in budgets or [[]]:
-                for method in self.methods:
-                    overrides = [
-                        f"classifier={self.classifier}",
-                        *(f"{key}={value}" for key, value in flatten(self.common)),
-                        *self.variants.get(dataset, [f"dataset={dataset}"]),
-                        *self.variants.get(method, [f"strategy={method}"]),
-                        *self.variants.get(f"{method}@{dataset}", []),
-                        *budget,
-                    ]
-                    yield dataset, method, overrides
+            for budget, method in product(budgets or [[]], self.methods):
+                yield self.place(dataset, method, classifier, budget)
+
+    def place(self, dataset: str, method: str, classifier: str, budget: list[str]) -> Place:
+        overrides = [
+            f"classifier={classifier}",
+            *(f"{key}={value}" for key, value in flatten(self.common)),
+            *self.variants.get(dataset, [f"dataset={dataset}"]),
+            *self.variants.get(method, [f"strategy={method}"]),
+            *self.variants.get(f"{method}@{dataset}", []),
+            *budget,
+        ]
+        return Place(dataset, method, classifier, overrides)
 
     def seeds(self, first: int) -> list[range]:
         """The seeds of the runs, block by block. A block is one job, with a policy of its own."""

@@ -23,6 +23,7 @@ from graph_al.reinforce.sources import GRAPH_SELECTORS, Transfer
 from graph_al.reproduce.cell import Cell, JobFolder, Status
 from graph_al.reproduce.comparison import Comparison
 from graph_al.reproduce.request import Request, change_where_present
+from graph_al.strategies.dag import DAG
 
 VERSION = 1  # raise it when a change to a strategy or a trainer gives a job other results
 _VERSIONS = [
@@ -58,7 +59,12 @@ class Planner:
             raise UserError(f"No cell of this experiment has the setting {unused[0]!r}.")
 
     def _cell(
-        self, experiment: Comparison, dataset: str, method: str, overrides: list[str]
+        self,
+        experiment: Comparison,
+        dataset: str,
+        method: str,
+        classifier: str,
+        overrides: list[str],
     ) -> Cell:
         config = compose("config", overrides)
         settings = dict(self._request.settings)
@@ -69,8 +75,8 @@ class Planner:
             # Another file's scores must not pass for the benchmark's.
             stem = re.sub(r"\W+", "_", Path(own_file).stem)
             dataset = dataset.replace(config.dataset.get("name", dataset), stem, 1)
-        names = {"dataset": dataset, "strategy": method, "classifier": experiment.classifier}
-        place = dataset, method, experiment.classifier, config.budget.per_class
+        names = {"dataset": dataset, "strategy": method, "classifier": classifier}
+        place = dataset, method, classifier, config.budget.per_class
 
         job = build_job(config)
         try:
@@ -86,7 +92,9 @@ class Planner:
         return Cell(*place, jobs)
 
     def _survey(self, job: Job, config: DictConfig) -> _Data:
-        known_as = repr([job.dataset, *map(config.strategy.get, GRAPH_SELECTORS)])
+        # A ready policy is data too: its file may change while its name stays.
+        policy = [digest(job.strategy.policy.weights)] if isinstance(job.strategy, DAG) else []
+        known_as = repr([job.dataset, policy, *map(config.strategy.get, GRAPH_SELECTORS)])
         if known_as not in self._data:
             dataset = job.dataset.load()
             teachers = dataset.targets
@@ -97,7 +105,7 @@ class Planner:
                 graphs += job.strategy.companions()
             keys = {digest(data.name, data.graph.content_key, data.labels) for data in graphs}
             self._data[known_as] = _Data(
-                digest(sorted(keys)),
+                digest(sorted(keys) + policy),
                 sum(map(_cost, dataset.targets)),
                 sum(map(_cost, teachers)) / len(teachers),
             )

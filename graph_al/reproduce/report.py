@@ -25,6 +25,7 @@ class Section:
     scores: pd.DataFrame | None = None
     tests: pd.DataFrame | None = None
     picture: Path | None = None
+    legend: str = "Ours (published)."
     problems: dict[tuple[str, str], list[str]] = field(default_factory=dict)
     failures: int = 0
 

@@ -53,7 +53,7 @@ class Request:
         sizes = dict(flatten(config.quick_experiment)) if config.quick else {}
         sizes |= {} if config.runs is None else {"runs": config.runs}
         experiments = {}
-        for name in config.experiment.get("members", [hydra.runtime.choices.experiment]):
+        for name in config.experiment.get("members", [hydra.runtime.choices["experiment"]]):
             member: Any = config
             if "members" in config.experiment:
                 member = compose("reproduce", [f"experiment={name}"])

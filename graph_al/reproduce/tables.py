@@ -15,7 +15,7 @@ def score_table(experiment: Comparison, rows: pd.DataFrame) -> pd.DataFrame:
         budget=rows.budget.astype(str) + " per class",
         **{axis: rows[axis].map(experiment.title_of) for axis in ("dataset", "method", "metric")},
     )
-    return _pivot(shown, list(experiment.rows), list(experiment.columns))
+    return pivot(shown, list(experiment.rows), list(experiment.columns))
 
 
 def census_table(rows: pd.DataFrame) -> pd.DataFrame:
@@ -23,7 +23,7 @@ def census_table(rows: pd.DataFrame) -> pd.DataFrame:
         f"{format(row.ours, 'g') if row.status == 'ok' else row.status} ({row.paper:g})"
         for row in rows.itertuples()
     ]
-    return _pivot(rows.assign(entry=entries), ["table", "dataset"], ["statistic"])
+    return pivot(rows.assign(entry=entries), ["table", "dataset"], ["statistic"])
 
 
 def as_markdown(table: pd.DataFrame) -> str:
@@ -46,7 +46,7 @@ def _score_entry(row: Any) -> str:
     return ours if pd.isna(row.paper_mean) else f"{ours} ({row.paper_mean:.1f})"
 
 
-def _pivot(frame: pd.DataFrame, rows: list[str], columns: list[str]) -> pd.DataFrame:
+def pivot(frame: pd.DataFrame, rows: list[str], columns: list[str]) -> pd.DataFrame:
     """In the order of first appearance, which is the experiment file's."""
     down, across = (pd.MultiIndex.from_frame(frame[axes]).unique() for axes in (rows, columns))
     entries = frame.set_index(rows + columns).entry.to_dict()

@@ -21,7 +21,7 @@ COLUMNS = [
     "mlflow_runs",
 ]
 TEST_COLUMNS = [
-    *("experiment", "dataset", "budget", "metric", "method", "rival", "claimed"),
+    *("experiment", "dataset", "classifier", "budget", "metric", "method", "rival", "claimed"),
     *("difference", "low", "high", "p", "verdict"),
 ]
 
@@ -47,18 +47,18 @@ def score_rows(
 def paired_tests(name: str, experiment: Comparison, cells: Sequence[Cell]) -> pd.DataFrame:
     """Each of the paper's claims, and each method against random picks."""
     pairs = [*experiment.claims, *((m, _BASELINE) for m in experiment.methods if m != _BASELINE)]
-    scored = {(cell.dataset, cell.budget, cell.method): cell for cell in cells if cell.results}
+    scored = {(c.dataset, c.classifier, c.budget, c.method): c for c in cells if c.results}
     rows = []
-    for dataset, budget in dict.fromkeys(place[:2] for place in scored):
+    for place in dict.fromkeys(key[:-1] for key in scored):
         for method, rival in dict.fromkeys(pairs):
-            one, other = (scored.get((dataset, budget, each)) for each in (method, rival))
+            one, other = (scored.get((*place, each)) for each in (method, rival))
             for metric in METRICS if one and other else ():
                 assert one and other
                 gains = one.scores(metric, experiment.score) - other.scores(
                     metric, experiment.score
                 )
                 claimed = (method, rival) in experiment.claims
-                rows.append([name, dataset, budget, metric, method, rival, claimed, *_test(gains)])
+                rows.append([name, *place, metric, method, rival, claimed, *_test(gains)])
     return pd.DataFrame(rows, columns=TEST_COLUMNS)
 
 
@@ -96,7 +96,7 @@ def _facts(cell: Cell) -> dict[str, Any]:
     used = [results["labels_used"] for results in cell.results]
     return facts | {
         "scored_on": cell.results[0]["scored_on"],
-        "labels": max(each["initial"] + each["queried"] for each in used),
+        "labels": cell.results[0]["curve"][: cell.points][-1]["labels"],
         "hidden_labels": max(each["validation"] + each["policy_training"] for each in used),
         "source_labels": max(sum(r["source_labels_used"].values()) for r in cell.results),
         "mlflow_runs": " ".join(results["mlflow"]["run_id"] for results in cell.results),

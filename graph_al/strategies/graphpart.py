@@ -27,7 +27,7 @@ class GraphPart(FeatProp):
         plan = np.empty(count, np.int64)
         for part in np.unique(turns):
             pool, labelled = (nodes[part_of[nodes] == part] for nodes in (view.pool, view.labelled))
-            share = np.count_nonzero(turns == part)
+            share = int(np.count_nonzero(turns == part))
             plan[turns == part] = representatives(vectors, pool, labelled, share, view.rng)
         return plan
 

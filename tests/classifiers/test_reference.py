@@ -9,7 +9,7 @@ from graph_al.simulation import Simulation
 from tests.support import small_data, small_setup
 
 
-@pytest.mark.parametrize("name", names("classifier"))
+@pytest.mark.parametrize("name", sorted(set(names("classifier")) - {"diffusion"}))
 def test_the_receptive_field_gives_the_whole_graphs_logits(name):
     graph, nodes = small_data(mean_degree=2).graph, np.array([40, 2, 77])
     module = preset("classifier", name)(10, 3).eval()

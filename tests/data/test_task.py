@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from graph_al.data.task import Task
+from graph_al.data.task import Task, best_f1_cutoff
 
 
 @pytest.mark.parametrize("multilabel", [False, True])
@@ -19,3 +19,19 @@ def test_entropy_runs_from_zero_to_one():
     rows = np.array([[1, 0, 0, 0], [0.25] * 4, [0.5, 0.5, 0, 0]], np.float32)
     np.testing.assert_allclose(Task(4, False).entropy(rows), [0, 1, 0.5], atol=1e-6)
     np.testing.assert_allclose(Task(4, True).entropy(rows), [0, 0.811278, 0.5], atol=1e-6)
+
+
+def test_calibration_error_is_the_gap_between_confidence_and_accuracy():
+    probabilities = np.repeat(np.float32([[0.9, 0.1], [0.3, 0.7]]), 10, axis=0)
+    truth = np.eye(2, dtype=bool)[[0] * 5 + [1] * 13 + [0] * 2]
+    assert Task(2, False).calibration_error(probabilities, truth) == pytest.approx((0.4 + 0.1) / 2)
+
+
+def test_the_cutoff_has_the_best_expected_f1():
+    chances = np.random.default_rng(0).beta(1, 5, (50, 4)).astype(np.float32)
+
+    def expected_f1(cutoff):
+        return 2 * chances[chances > cutoff].sum() / ((chances > cutoff).sum() + chances.sum())
+
+    best = max(map(expected_f1, chances.ravel()))
+    assert expected_f1(best_f1_cutoff(chances)) == pytest.approx(best)

@@ -9,7 +9,7 @@ from graph_al.presets import preset
 from tests.support import BRIEF_TRAINING, small_setup
 
 
-def results_of(strategy, setup=None, threads=1, **changes):
+def results_of(strategy, setup=None, threads=1, per_class=(), training=None, **changes):
     job = Job(
         dataset=preset("dataset", "sbm", nodes=120, classes=3, features=10),
         strategy=preset("strategy", strategy, **changes),
@@ -17,6 +17,8 @@ def results_of(strategy, setup=None, threads=1, **changes):
         runs=3,
         threads=threads,
         curve_points=3,
+        curve_per_class=list(per_class),
+        training_per_class=training,
     )
     return summarise(job, job.run(), strategy, "gcn")
 
@@ -60,3 +62,31 @@ def test_the_last_batch_stops_at_the_budget():
 def test_a_policys_hidden_labels_are_counted():
     assert results_of("dag_single", **BRIEF_TRAINING)["labels_used"]["policy_training"] > 24
     assert results_of("dag_joint", **BRIEF_TRAINING)["labels_used"]["policy_training"] == 0
+
+
+def test_the_curve_can_be_taken_at_labels_per_class():
+    curve = results_of("random", small_setup(budget={"per_class": 5}), per_class=[1, 3, 9])["curve"]
+    assert [point["labels"] for point in curve] == [3, 9, 15]
+
+
+def test_one_policy_serves_several_budgets():
+    small, large = (
+        results_of("dag_joint", setup, training=2, **BRIEF_TRAINING)
+        for setup in (small_setup(), small_setup(budget={"per_class": 4}))
+    )
+    assert small["policy_training"] == large["policy_training"]
+    assert large["runs"][0]["queried"][:6] == small["runs"][0]["queried"]
+
+
+def test_early_stopping_takes_the_best_length_and_counts_its_labels():
+    def scores(epochs, choices=()):
+        protocol = {"score_on": "validation", "early_stopping": list(choices)}
+        results = results_of(
+            "random", small_setup(trainer={"final_epochs": epochs}, protocol=protocol)
+        )
+        return [run["micro_f1"] for run in results["runs"]], results["labels_used"]["validation"]
+
+    (short, unused), (long, _) = scores(1), scores(60)
+    assert short != long
+    assert scores(5, [1, 60]) == (list(map(max, short, long)), 24)
+    assert unused == 0

@@ -6,22 +6,24 @@ from graph_al.experiment.tracked import build_job
 from graph_al.presets import build, names
 from tests.support import composed
 
-EXPERIMENTS = [name for name in names("experiment") if name != "all"]
+GROUPS = ("all", "rivals")
+EXPERIMENTS = [name for name in names("experiment") if name not in GROUPS]
 
 
 def experiment(name):
     return build("experiment", composed("reproduce", f"experiment={name}").experiment)
 
 
-def test_all_means_all():
-    assert sorted(composed("reproduce", "experiment=all").experiment.members) == EXPERIMENTS
+def test_no_experiment_is_left_out_of_the_groups():
+    groups = [composed("reproduce", f"experiment={name}").experiment for name in GROUPS]
+    assert sorted([*groups[0].members, *groups[1].members, "leaderboard"]) == EXPERIMENTS
 
 
 @pytest.mark.parametrize("name", [name for name in EXPERIMENTS if name != "datasets"])
 def test_published_figures_targets_and_claims_name_real_cells(name):
     each = experiment(name)
     grid = list(each.grid())
-    places = {(method, dataset) for dataset, method, _ in grid}
+    places = {(method, dataset) for dataset, method, *_ in grid}
     for table in (each.published, each.targets):
         assert {(method, dataset) for method in table for dataset in table[method]} <= places
     assert {method for claim in each.claims for method in claim} <= set(each.methods)

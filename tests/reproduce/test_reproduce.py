@@ -185,3 +185,16 @@ def test_help_lists_the_experiments():
 def test_a_mistake_stops_the_sweep_before_it_starts(reproduce, tmp_path, arguments, message):
     assert message in reproduce(*arguments)
     assert not (tmp_path / "out/table.csv").exists()
+
+
+def test_the_leaderboard_reads_every_budget_off_one_run(reproduce, tmp_path):
+    grid = ["experiment.datasets=[sbm,cora]", "experiment.methods=[random,featprop,lookahead]"]
+    sizes = ["experiment.per_class=[1,2]", "+dataset.nodes=120", "quick=true"]
+    assert reproduce("experiment=leaderboard", *grid, *sizes) is None
+    table = read_table(tmp_path / "out").query("status == 'ok'")
+    assert len(table) == 2 * 3 * 2
+    assert table.groupby("budget").labels.nunique().tolist() == [1, 1]
+    assert len(list(tmp_path.glob("out/leaderboard/*.json"))) == 2 * (1 + 2 + 1)
+    standings = pd.read_csv(tmp_path / "out/leaderboard.csv")
+    assert standings.groupby("classifier").mean_rank.sum().tolist() == pytest.approx([6, 6])
+    assert (tmp_path / "out/report.html").read_text().count("<img") == 2

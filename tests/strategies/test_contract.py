@@ -28,6 +28,8 @@ def ready(name):
     brief = BRIEF_TRAINING | {"state": {"structure": "rings"}}
     if name == "age_tuned":
         brief = {"grid": 2, "validation_runs": 1}
+    if name == "gpa":
+        brief = {"episodes": 4, "episodes_per_split": 2, "validation_runs": 1, "final_epochs": 5}
     trained = preset("strategy", name, **brief).train(family(seed=9), small_setup(), Workers(1))
     return trained[0].strategy
 

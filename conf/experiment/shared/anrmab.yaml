@@ -17,7 +17,6 @@ rows: [method, metric]
 columns: [dataset]
 titles:
   random: GCN (random)
-  anrmab: ANRMAB
   anrmab_no_entropy: ANRMAB-entropy
   anrmab_no_centrality: ANRMAB-centrality
   anrmab_no_density: ANRMAB-density

@@ -6,7 +6,7 @@ notes: []
 # The grid. A name is a dataset or strategy config, unless `variants` gives it overrides.
 datasets: [cora, citeseer, pubmed]
 methods: ???
-classifier: gcn
+classifiers: [gcn]
 budgets: {}  # labels per class, by dataset; by default the job's own
 variants:  # method@dataset adds to one cell
   age@citeseer: [strategy.basef=0.9]  # as its authors set it
@@ -34,6 +34,15 @@ titles:
   pubmed: Pubmed
   coauthor_cs: Coauthor-CS
   cora_full: Cora-Full
+  cora_ml: Cora-ML
+  amazon_photo: Amazon Photo
+  facebook_pages: Facebook
+  twitch: Twitch
+  actor: Actor
+  chameleon_filtered: Chameleon
+  pcg: PCG
+  airports: Airports
+  digits: Digits
   random: Random
   entropy: Entropy
   degree: Centrality
@@ -43,3 +52,17 @@ titles:
   dag_single: DAG-Single
   dag_joint: DAG-Joint
   dag_distill: DAG-Distill
+  dag_pretrained: DAG-Pretrained
+  pagerank: PageRank
+  density: Density
+  margin: Margin
+  coreset: Coreset
+  anrmab: ANRMAB
+  featprop: FeatProp
+  graphpart: GraphPart
+  grain: GRAIN
+  diffusal: DiffusAL
+  gpa: GPA
+  lookahead: Look-ahead
+  gcn: GCN
+  diffusion: Diffusion

@@ -1,0 +1,47 @@
+defaults: [shared/comparison, _self_]
+
+_target_: graph_al.reproduce.leaderboard.Leaderboard
+title: Leaderboard
+notes:
+  - >-
+    The default protocol: no initial labels and no validation labels. Rank and gain over random are
+    means over graphs and budgets, in Micro-F1. The gain's interval is over graphs, and "worst graph"
+    is the gain on the graph where it is least.
+  - >-
+    A policy is not ranked on a graph whose labels it has read; "on shared graphs" is the rank where
+    every ranked method took part. Hidden labels are the most that a policy read of a graph that it
+    was then scored on, and source labels those that it read in all.
+  - >-
+    "Labels to match" is the median over graphs of the labels per class that reach random's score at
+    the largest budget. A query's time is the geometric mean over graphs, and includes the training
+    that the strategy waits for.
+
+datasets: [cora, citeseer, pubmed, cora_ml, coauthor_cs, amazon_photo, facebook_pages, twitch,
+           actor, chameleon_filtered, pcg, airports, digits]
+methods: [random, degree, pagerank, density, entropy, margin, coreset, age, age_tuned, anrmab,
+          featprop, graphpart, grain, diffusal, gpa, dag_single, dag_joint, dag_distill,
+          dag_pretrained, lookahead]
+classifiers: [gcn, diffusion]
+runs: 20
+
+per_class: [2, 5, 10, 20]
+planned: [featprop, graphpart]  # their picks depend on the budget, so each budget is a job
+only_on:
+  dag_single: [cora, citeseer, pubmed]
+never_on:  # their own sources
+  age_tuned: &sources [cora, citeseer]
+  gpa: *sources
+  dag_joint: *sources
+  dag_distill: *sources
+highlighted: [lookahead, random, age, dag_pretrained, featprop, diffusal]
+
+common:
+  trainer: {epochs_per_query: 4}
+  training_per_class: 5
+variants:  # one policy serves every graph
+  age_tuned: [strategy=age_tuned, &from "strategy.sources=[cora,citeseer]"]
+  gpa: [strategy=gpa, *from]
+  dag_joint: [strategy=dag_joint, *from, strategy.state.structure=rings]
+  dag_distill: [strategy=dag_distill, *from, strategy.state.structure=rings]
+
+rows: [classifier, budget, method]

@@ -1,0 +1,119 @@
+"""The leaderboard's measures. Each graph weighs the same, and each budget within it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from graph_al.reproduce.cell import Cell
+from graph_al.reproduce.figures.base import Titles
+from graph_al.reproduce.tables import pivot
+
+_BASELINE = "random"
+_CONTEST = ["classifier", "dataset", "budget"]
+
+
+def measurements(cells: Sequence[Cell]) -> pd.DataFrame:
+    """A row for each cell that has results."""
+    return pd.DataFrame(
+        {
+            **{key: getattr(cell, key) for key in (*_CONTEST, "method")},
+            "micro_f1": cell.scores("micro_f1", "final").mean(),
+            "calibration_error": cell.scores("calibration_error", "final").mean(),
+            "seconds_per_query": np.mean([r["seconds_per_query"] for r in cell.results]),
+            "hidden_labels": max(r["labels_used"]["policy_training"] for r in cell.results),
+            "source_labels": max(sum(r["source_labels_used"].values()) for r in cell.results),
+        }
+        for cell in cells
+        if cell.results
+    )
+
+
+def standings(measured: pd.DataFrame) -> pd.DataFrame:
+    """A row for each classifier and method, best first."""
+    baseline = measured[measured.method == _BASELINE].set_index(_CONTEST).micro_f1
+    rows = measured.join(baseline.rename("baseline"), on=_CONTEST)
+    rows["gain"] = rows.micro_f1 - rows.baseline
+    fair = rows[rows.hidden_labels == 0]
+    rows["rank"] = fair.groupby(_CONTEST).micro_f1.rank(ascending=False)
+
+    # A rank among few entrants flatters, so it is also given where all of them took part.
+    entrants = fair.groupby(_CONTEST).method.transform("size")
+    everyone = fair.groupby("classifier").method.transform("nunique")
+    rows["shared_rank"] = rows["rank"].where(entrants == everyone)
+
+    table = rows.groupby(["classifier", "method"], sort=False).apply(
+        _standing, include_groups=False
+    )
+    ordered = table.sort_values("mean_rank", kind="stable")
+    return ordered.loc[list(measured.classifier.unique())]
+
+
+def _standing(rows: pd.DataFrame) -> pd.Series:
+    """A method that has read labels of every graph it ran on has no rank, but it has a gain."""
+    counted = rows[rows["rank"].notna()] if rows["rank"].notna().any() else rows
+    by_graph = counted.groupby("dataset")
+    gains = by_graph.gain.mean().dropna()
+    margin = stats.t.isf(0.025, len(gains) - 1) * gains.sem()
+    return pd.Series(
+        {
+            "graphs": by_graph.ngroups,
+            "mean_rank": counted["rank"].mean(),
+            "shared_rank": counted.shared_rank.mean(),
+            "gain": gains.mean(),
+            "gain_low": gains.mean() - margin,
+            "gain_high": gains.mean() + margin,
+            "worst_gain": gains.min(),
+            "labels_to_match": np.median([_labels_to_match(graph) for _, graph in by_graph]),
+            "calibration_error": counted.calibration_error.mean(),
+            "seconds_per_query": stats.gmean(counted.seconds_per_query),
+            "hidden_labels": rows.hidden_labels.max(),
+            "source_labels": rows.source_labels.max(),
+        }
+    )
+
+
+def _labels_to_match(graph: pd.DataFrame) -> float:
+    """Per class, to reach the baseline's score at the largest budget; infinite if never."""
+    curve = graph.sort_values("budget")
+    goal, scores = curve.baseline.iloc[-1], curve.micro_f1.to_numpy()
+    if np.isnan(goal):
+        return np.nan
+    if not (scores >= goal).any():
+        return np.inf
+    first = int(np.argmax(scores >= goal))
+    around = slice(max(first - 1, 0), first + 1)
+    return float(np.exp(np.interp(goal, scores[around], np.log(curve.budget.to_numpy()[around]))))
+
+
+def standings_table(ranked: pd.DataFrame, title_of: Titles) -> pd.DataFrame:
+    def shown(values: pd.Series, form: str) -> pd.Series:
+        return values.map(lambda value: "" if pd.isna(value) else format(value, form))
+
+    interval = (
+        " (" + shown(ranked.gain_low, "+.1f") + " to " + shown(ranked.gain_high, "+.1f") + ")"
+    )
+    columns = {
+        "graphs": shown(ranked.graphs, ".0f"),
+        "mean rank": shown(ranked.mean_rank, ".1f"),
+        "on shared graphs": shown(ranked.shared_rank, ".1f"),
+        "gain (95%)": shown(ranked.gain, "+.1f") + interval.where(ranked.gain_low.notna(), ""),
+        "worst graph": shown(ranked.worst_gain, "+.1f"),
+        "labels to match": shown(ranked.labels_to_match, ".1f").replace("inf", "more"),
+        "calibration error": shown(ranked.calibration_error, ".1f"),
+        "ms per query": shown(1000 * ranked.seconds_per_query, ".2f"),
+        "hidden labels": shown(ranked.hidden_labels, ".0f"),
+        "source labels": shown(ranked.source_labels, ".0f"),
+    }
+    return pd.DataFrame({(name,): values for name, values in columns.items()}).rename(title_of)
+
+
+def detail_table(measured: pd.DataFrame, title_of: Titles) -> pd.DataFrame:
+    marks = np.where(measured.hidden_labels > 0, "*", "")
+    shown = measured.sort_values(["classifier", "budget"], kind="stable").assign(
+        entry=measured.micro_f1.map("{:.1f}".format) + marks,
+        budget=measured.budget.astype(str) + " per class",
+        **{axis: measured[axis].map(title_of) for axis in ("classifier", "dataset", "method")},
+    )
+    return pivot(shown, ["classifier", "budget", "method"], ["dataset"])

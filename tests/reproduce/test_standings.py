@@ -1,0 +1,47 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from graph_al.presets import build
+from graph_al.reproduce.standings import standings
+from tests.support import composed
+
+SCORES = {  # at 2 and at 8 per class
+    ("a", "random"): [50, 60],
+    ("a", "good"): [55, 65],
+    ("a", "policy"): [90, 90],
+    ("b", "random"): [40, 50],
+    ("b", "good"): [45, 55],
+    ("b", "policy"): [30, 40],
+}
+
+
+@pytest.fixture(scope="module")
+def ranked():
+    rows = [
+        {"dataset": dataset, "method": method, "budget": budget, "micro_f1": score}
+        | {"hidden_labels": 500 * ((dataset, method) == ("a", "policy"))}
+        for (dataset, method), scores in SCORES.items()
+        for budget, score in zip((2, 8), scores, strict=True)
+    ]
+    same = {"classifier": "gcn", "calibration_error": 1, "seconds_per_query": 1, "source_labels": 0}
+    return standings(pd.DataFrame(rows).assign(**same)).loc["gcn"]
+
+
+def test_a_policys_own_graph_counts_for_nothing_but_its_labels(ranked):
+    assert ranked.index.tolist() == ["good", "random", "policy"]
+    assert ranked.mean_rank.tolist() == [1, 2, 3]
+    policy = ranked.loc["policy"]
+    assert (policy.graphs, policy.gain, policy.hidden_labels) == (1, -10, 500)
+
+
+def test_labels_to_match_are_read_off_the_curve(ranked):
+    assert ranked.labels_to_match.tolist() == pytest.approx([4, 8, np.inf])
+
+
+def test_only_planned_strategies_run_once_for_each_budget():
+    board = build("experiment", composed("reproduce", "experiment=leaderboard").experiment)
+    jobs = pd.DataFrame(board.grid()).groupby(["method", "dataset"]).size() // 2
+    assert (jobs["lookahead", "cora"], jobs["featprop", "cora"]) == (1, 4)
+    assert sorted(jobs["dag_single"].index) == ["citeseer", "cora", "pubmed"]
+    assert set(board.methods) >= {"gpa", "dag_pretrained"} and "cora" not in jobs["gpa"]
