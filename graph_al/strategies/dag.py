@@ -14,7 +14,7 @@ from graph_al.policy.network import Distribution, Network
 from graph_al.policy.policy import Policy
 from graph_al.policy.state import State
 from graph_al.strategies.base import Strategy, View
-from graph_al.strategies.lookahead import current_belief, sample
+from graph_al.strategies.lookahead import current_belief
 
 PRETRAINED = Path(__file__).parents[1] / "policy" / "pretrained.npz"
 # Saved policies were trained on scores of this precision, so these are no settings.
@@ -77,6 +77,6 @@ def choose(
 
 def _lookahead_scores(view: View) -> Floats:
     nodes = np.arange(len(view.graph))
-    witnesses = sample(view.rng, nodes, _WITNESSES)
+    witnesses = view.rng.choice(nodes, _WITNESSES, replace=len(nodes) < _WITNESSES)
     gains = Foresight(current_belief(view, _DIRECTIONS), nodes, witnesses).gains()
     return gains / (gains.max() or 1)

@@ -101,7 +101,7 @@ def test_a_saved_learner_resumes_exactly(strategy):
 
 
 def test_recording_a_label_trains_nothing(strategy, monkeypatch):
-    learner = ActiveLearner(DATA.graph, CLASSES, strategy)
+    learner = ActiveLearner(DATA.graph, CLASSES, strategy, classifier="gcn")
     nodes = learner.ask(2)
     monkeypatch.setattr(CompiledGCN, "train", lambda *_: pytest.fail("tell trained the model"))
     learner.tell(nodes, ["a", "b"])
