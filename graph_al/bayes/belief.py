@@ -38,7 +38,7 @@ class Belief:
         self.graph, self.task = graph, task
         self.nodes: Nodes = np.empty(0, np.int64)
         self.answers: Indicators = np.empty((0, task.num_classes), bool)
-        self._detail = min(-(-task.num_classes // _CLASSES_PER_DETAIL), _MOST_DETAIL)
+        self._detail = detail_for(task.num_classes)
         self._directions = directions * self._detail
         self._trusted_answers = 0
 
@@ -102,6 +102,11 @@ class Belief:
             rates, deviation = _label_rates(answers)
             return (answers - rates) / deviation
         return (answers - 1 / self.task.num_classes) * np.sqrt(self.task.num_classes)
+
+
+def detail_for(num_classes: int) -> int:
+    """The factor on the model's width."""
+    return min(-(-num_classes // _CLASSES_PER_DETAIL), _MOST_DETAIL)
 
 
 def _label_rates(answers: Indicators) -> tuple[Doubles, float]:

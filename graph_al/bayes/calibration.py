@@ -10,6 +10,7 @@ _SHARPNESSES = np.geomspace(0.2, 8, 81)
 # What we expect before any answer, where edges join unlike nodes and where they join like ones,
 # and the deviation of its logarithm.
 _EXPECTED, _DOUBT = (1.3, 2.4), 0.2
+_MANY_SCORES = 200_000  # beyond this, trying every sharpness at once takes gigabytes
 _SUREST = 0.995  # a linear model's probabilities can leave [0, 1]
 
 
@@ -29,7 +30,11 @@ def _sharpness(belief: Belief) -> float:
     left_out = rows @ belief.posterior.weights - leverages * belief.targets
     standard = left_out / np.sqrt(noise * (1 - leverages))
     expected = np.interp(belief.homophily, (0, 1), _EXPECTED)
-    fits = log_softmax(_SHARPNESSES[:, None, None] * standard, axis=2)[:, belief.answers].sum(
-        axis=1
+    groups = np.array_split(_SHARPNESSES, len(_SHARPNESSES) if standard.size > _MANY_SCORES else 1)
+    fits = np.concatenate(
+        [
+            log_softmax(group[:, None, None] * standard, axis=2)[:, belief.answers].sum(axis=1)
+            for group in groups
+        ]
     )
     return _SHARPNESSES[np.argmax(fits - np.square(np.log(_SHARPNESSES / expected) / _DOUBT) / 2)]

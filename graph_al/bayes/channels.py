@@ -31,8 +31,9 @@ class Channels(NamedTuple):
 def channels(graph: Graph, detail: int) -> Channels:
     """`detail` multiplies the widths of the channels, for tasks with many classes."""
     parts = dict(_descriptions(graph, detail))
-    vectors = np.ascontiguousarray(np.hstack(list(parts.values())).T)
     owners = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts.values()])
+    vectors = np.empty((len(owners), len(graph)), np.float32)
+    np.concatenate([part.T for part in parts.values()], out=vectors)
     spreads = np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64) / len(graph)
     homophily = np.clip(_agreement(graph, parts["own"][:, :8]) / _FULL_AGREEMENT, 0, 1)
     return Channels(list(parts), vectors, owners, spreads, float(homophily))
@@ -56,15 +57,19 @@ def _descriptions(graph: Graph, detail: int) -> Iterator[tuple[str, Floats]]:
     yield "neighbours", summary(scale * (graph.adjacency @ features), 32)
 
     # The features mean nothing: diffused noise is alike within a community.
-    probes = np.random.default_rng(0).standard_normal((len(graph), _PROBES), np.float32)
-    places = diffused(graph, graph.propagation @ probes, restart=0.05, steps=16)
-    yield "community", summary(unit_length(places), 48)
+    yield "community", summary(unit_length(_diffused_noise(graph)), 48)
 
     # Classes are roles, such as hub or leaf.
     yield "role", unit_length(principal_components(ring_histograms(graph.adjacency), 16))
 
     # Classes differ in size.
     yield "constant", np.ones((len(graph), 1), np.float32)
+
+
+def _diffused_noise(graph: Graph) -> Floats:
+    probes = np.random.default_rng(0).standard_normal((len(graph), _PROBES), np.float32)
+    probes = graph.propagation @ probes
+    return diffused(graph, probes, restart=0.05, steps=16)
 
 
 def _agreement(graph: Graph, features: Floats) -> float:

@@ -1,5 +1,8 @@
 """Short dense vectors for nodes: the steps that label-free embeddings are made of."""
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
 import numpy as np
 import scipy.sparse as sp
 
@@ -7,6 +10,9 @@ from graph_al.data.graph import Graph
 from graph_al.data.task import Floats
 
 WIDTH = 256
+LARGE = 100_000  # from this many nodes on, work goes by blocks of rows, to bound its memory
+_BLOCK = 20_000
+_THREADS = 2
 _MEASURED = 0.9  # a matrix with this share of non-zeros holds measurements, not counts
 _ROUNDING = 1e-6  # what float32 leaves of a vector that ought to be zero
 
@@ -17,12 +23,20 @@ def reduced_features(graph: Graph) -> Floats:
     from sklearn.preprocessing import StandardScaler
     from sklearn.utils.extmath import randomized_svd
 
-    features = graph.features.astype(np.float64)  # squares of large features overflow float32
+    features, blocks = graph.features, _blocks(graph)
+
+    def doubles(block: slice) -> sp.csr_matrix:
+        return sp.csr_matrix(features[block], dtype=np.float64)  # large squares overflow float32
+
     if features.nnz > _MEASURED * np.prod(features.shape):
-        rows = StandardScaler().fit_transform(features.toarray()) / np.sqrt(features.shape[1])
+        scaler, rows = StandardScaler(), np.empty(features.shape, np.float32)
+        for block in blocks:
+            scaler.partial_fit(doubles(block).toarray())
+        for block in blocks:
+            rows[block] = scaler.transform(doubles(block).toarray()) / np.sqrt(features.shape[1])
     else:
-        rows = TfidfTransformer().fit_transform(sp.csr_matrix(features))
-    rows = rows.astype(np.float32)
+        weights = TfidfTransformer().fit(doubles(slice(None)))
+        rows = sp.vstack([weights.transform(doubles(own)).astype(np.float32) for own in blocks])
     if rows.shape[1] > WIDTH:
         rows = rows @ randomized_svd(rows, WIDTH, n_iter=2, random_state=0)[2].T
     return centred(rows.toarray() if sp.issparse(rows) else rows)
@@ -30,11 +44,35 @@ def reduced_features(graph: Graph) -> Floats:
 
 def diffused(graph: Graph, values: Floats, restart: float, steps: int) -> Floats:
     """Personalised PageRank on Â, cut off after `steps`. Without restarts it is Â^steps."""
+    if len(graph) >= LARGE:
+        return _diffused_by_blocks(graph, values, restart, steps)
     onward, restarted = np.float32(1 - restart) * graph.propagation, np.float32(restart) * values
     for _ in range(steps):
         values = onward @ values
         values += restarted
     return values
+
+
+def _diffused_by_blocks(graph: Graph, start: Floats, restart: float, steps: int) -> Floats:
+    """The same numbers, in two buffers. The products wait for memory and release the GIL."""
+    parts = [(own, np.float32(1 - restart) * graph.propagation[own]) for own in _blocks(graph)]
+
+    def advance(old: Floats, new: Floats, part: tuple[slice, sp.csr_array]) -> None:
+        block, onward = part
+        np.add(onward @ old, np.float32(restart) * start[block], out=new[block])
+
+    values = start = np.ascontiguousarray(start)
+    buffers = np.empty_like(start), np.empty_like(start)
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for step in range(steps):
+            list(pool.map(partial(advance, values, buffers[step % 2]), parts))
+            values = buffers[step % 2]
+    return values
+
+
+def _blocks(graph: Graph) -> list[slice]:
+    size = _BLOCK if len(graph) >= LARGE else len(graph)
+    return [slice(first, first + size) for first in range(0, len(graph), size)]
 
 
 def principal_components(vectors: Floats, count: int, contrast: float = 0) -> Floats:

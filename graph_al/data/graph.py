@@ -62,6 +62,76 @@ class Graph:
         edges = np.column_stack([ends.cpu().numpy() for ends in graph.edges()])
         return cls(edges, graph.num_nodes(), features, node_ids)
 
+    @classmethod
+    def from_scipy(
+        cls, adjacency: Any, features: Any = None, node_ids: Iterable[Hashable] | None = None
+    ) -> "Graph":
+        """From a square matrix, sparse or dense, in which every non-zero is an edge."""
+        matrix = sp.coo_array(adjacency)
+        if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+            raise UserError(f"An adjacency matrix is square; this one's shape is {matrix.shape}.")
+        return cls(np.column_stack(matrix.nonzero()), matrix.shape[0], features, node_ids)
+
+    @classmethod
+    def from_networkx(cls, graph: Any, features: Any = None) -> "Graph":
+        """From any networkx graph, whose nodes become the ids.
+
+        `features` is a matrix in the order of `graph.nodes`, or the name or a list of the names
+        of attributes that hold numbers or vectors; by default `feat` or `x`, if present.
+        """
+        ids = list(graph)
+        if features is None and ids:
+            features = next((key for key in ("feat", "x") if key in graph.nodes[ids[0]]), None)
+        names = [features] if isinstance(features, str) else features
+        if isinstance(names, list | tuple) and all(isinstance(name, str) for name in names):
+            features = _attribute_rows(graph, names)
+        position = {node: place for place, node in enumerate(ids)}
+        edges = [(position[start], position[end]) for start, end in graph.edges()]
+        return cls(edges, len(ids), features, ids)
+
+    @classmethod
+    def from_pandas(
+        cls, edges: Any, nodes: Any = None, source: Hashable = None, target: Hashable = None
+    ) -> "Graph":
+        """From a frame of edges, whose ends are by default its first two columns.
+
+        `nodes` has the ids in a column `id` or `node`, else in its index. All its other columns
+        are features, so leave the labels out. Without it, the nodes are those of the edges.
+        """
+        import pandas as pd
+
+        usual = ["source", "target"] if {"source", "target"} <= set(edges) else list(edges)[:2]
+        columns = usual if source is None and target is None else [source, target]
+        if len(columns) < 2 or not set(columns) <= set(edges):
+            raise UserError(f"Name the source and the target among the columns {list(edges)}.")
+        ends = edges[columns].to_numpy(object).ravel()
+        if pd.isna(ends).any():
+            raise UserError("An edge lacks an end. Drop such rows with dropna.")
+        if nodes is None:
+            positions, ids = pd.factorize(ends)
+            return cls(positions.reshape(-1, 2), len(ids), None, ids)
+        if id_column := next((name for name in ("id", "node") if name in nodes), None):
+            nodes = nodes.set_index(id_column)
+        if text := list(nodes.select_dtypes(exclude=["number", "bool"])):
+            raise UserError(f"The columns {text} are not numbers. Drop them, or use get_dummies.")
+        ids = _checked_ids(nodes.index, len(nodes))
+        if ((positions := nodes.index.get_indexer(ends)) < 0).any():
+            raise UserError(f"An edge ends at {ends[positions.argmin()]!r}, which is not in nodes.")
+        features = nodes.to_numpy(np.float64, na_value=np.nan) if nodes.shape[1] else None
+        return cls(positions.reshape(-1, 2), len(ids), features, ids)
+
+    @classmethod
+    def from_pyg(cls, data: Any, node_ids: Iterable[Hashable] | None = None) -> "Graph":
+        """From `edge_index`, `x` and `num_nodes` of a PyTorch Geometric `Data`, but not its `y`."""
+        if getattr(data, "edge_index", None) is None:
+            raise UserError(
+                "The data has no edge_index. Convert several types with to_homogeneous."
+            )
+        features = getattr(data, "x", None)
+        edges = _from_tensor(data.edge_index).T
+        features = None if features is None else _from_tensor(features.float())
+        return cls(edges, data.num_nodes, features, node_ids)
+
     @cached_property
     def dgl(self) -> Any:
         """The `DGLGraph`, with each edge in both directions. Features stay sparse, beside it."""
@@ -137,6 +207,26 @@ class Graph:
 def plain(values: Iterable[Any]) -> list[Any]:
     """A list of Python values: the elements of a tensor hash by identity, not by value."""
     return values.tolist() if hasattr(values, "tolist") else list(values)
+
+
+def _attribute_rows(graph: Any, names: Sequence[str]) -> NDArray[np.float64]:
+    rows: list[NDArray[np.float64]] = []
+    for node, attributes in graph.nodes(data=True):
+        try:
+            rows.append(np.hstack([np.asarray(attributes[name], np.float64) for name in names]))
+        except (KeyError, TypeError, ValueError):
+            raise UserError(f"Node {node!r} needs numbers in the attributes {names}.") from None
+        if rows[-1].shape != rows[0].shape:
+            raise UserError(f"Node {node!r} has {rows[-1].size} features, not {rows[0].size}.")
+    return np.array(rows)
+
+
+def _from_tensor(tensor: Any) -> Any:
+    tensor = tensor.detach().cpu()
+    if not tensor.is_sparse and not tensor.is_sparse_csr:
+        return tensor.numpy()
+    entries = tensor.to_sparse_coo().coalesce()
+    return sp.csr_array((entries.values().numpy(), tuple(entries.indices().numpy())), tensor.shape)
 
 
 def _checked_ids(node_ids: Iterable[Hashable] | None, num_nodes: int) -> Sequence[Any]:

@@ -1,0 +1,92 @@
+"""What `status` tells a user, checked against the truth: the stop signal and the audit interval."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from graph_al.bayes.belief import detail_for
+from graph_al.bayes.channels import channels
+from graph_al.data.dataset import LabelledGraph
+from graph_al.label.audit import interval, overlap
+from graph_al.label.classes import Classes
+from graph_al.label.history import History, Labels
+from graph_al.label.model import Model
+from graph_al.label.progress import WORTHWHILE_GAIN, Progress
+from graph_al.label.store import Addition
+from graph_al.presets import preset
+
+# The signal's threshold was chosen on the first group alone.
+GROUPS = {
+    "development": ["cora", "citeseer", "pubmed", "amazon_photo", "actor", "airports", "pcg"],
+    "held out": ["cora_ml", "coauthor_cs", "facebook_pages", "twitch"],
+}
+_CHECKED = (20, 40, 80, 160, 320, 640)
+_BATCH, _RUNS = 20, 5
+_AUDITS, _AUDIT_SIZE = 200, 50
+
+
+class Check(NamedTuple):
+    labels: int
+    outlook: str
+    signal: float
+    gain: float  # true, from doubling the labels, on the nodes that are open after it
+    coverage: float
+
+
+def checks(data: LabelledGraph, seed: int, most: int = _CHECKED[-1]) -> Iterator[Check]:
+    """One project, answered from the truth in batches, with a check at every doubling."""
+    names = [str(column) for column in range(data.task.num_classes)]
+    classes = Classes(names, data.task.multilabel)
+    model = Model(data.graph.derived(channels, detail_for(len(names))), classes)
+    truth = [tuple(names[column] for column in row.nonzero()[0]) for row in data.labels]
+    rng = np.random.default_rng(seed)
+    is_open, additions = data.answerable.copy(), []
+    labels: Labels = {}
+    counts = [count for count in _CHECKED if count <= min(most, len(truth) // 3)]
+    while len(labels) < 2 * counts[-1]:
+        learner = model.learner(labels, int(rng.integers(2**32)), np.flatnonzero(is_open))
+        nodes = learner.ask(_BATCH)
+        is_open[nodes] = False
+        additions.append(Addition(len(additions), "", {node: truth[node] for node in nodes}))
+        labels = History(classes, additions, []).labels
+
+    def scores(history: History, among: Labels) -> np.ndarray:
+        own = np.array(list(map(overlap, truth, model.predict(history.labels).answers())))
+        scored = data.answerable.copy()
+        scored[list(among)] = False
+        return own[scored]
+
+    for count in counts:
+        now, later = (History(classes, additions[: n // _BATCH], []) for n in (count, 2 * count))
+        gain = scores(later, later.labels).mean() - scores(now, later.labels).mean()
+        own, progress = scores(now, now.labels), Progress(model, now)
+        audits = [rng.choice(own, _AUDIT_SIZE, replace=False).tolist() for _ in range(_AUDITS)]
+        coverage = np.mean([low <= own.mean() <= high for _, low, high in map(interval, audits)])
+        yield Check(count, progress.outlook(), progress.last_gain(), float(gain), float(coverage))
+
+
+def measure(group: str) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"graph": name} | check._asdict()
+        for name in GROUPS[group]
+        for data in preset("dataset", name).load().targets[:1]
+        for seed in range(_RUNS)
+        for check in checks(data, seed)
+    )
+
+
+def report(group: str, table: pd.DataFrame) -> None:
+    table = table.assign(paid=table.gain >= WORTHWHILE_GAIN)
+    summary = table.groupby("outlook").agg(
+        checks=("gain", "size"), mean_gain=("gain", "mean"), paid=("paid", "mean")
+    )
+    coverage = table.groupby("graph").coverage.mean()
+    print(f"The stop signal, {group} graphs:\n{summary.round(3)}")
+    print(f"The 95% interval holds the truth in {coverage.min():.1%} to {coverage.max():.1%}\n")
+
+
+def main() -> None:
+    for group in GROUPS:
+        report(group, measure(group))

@@ -1,0 +1,1 @@
+"""The commands for labelling your own graph, and their store."""

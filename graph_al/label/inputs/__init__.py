@@ -1,0 +1,1 @@
+"""Reading a user's files as they were really saved."""

@@ -1,0 +1,91 @@
+"""Where a table starts in a file, and what separates its cells."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+Row = Sequence[str]
+# How many of the expected column names a row holds. It is given the row's `plain_name`s.
+Recognise = Callable[[list[str]], int]
+
+ID_NAMES = ("id", "node", "nodeid")
+SPACES = " "
+_DELIMITERS = "\t;,|"  # on a tie the first wins: a semicolon file may have decimal commas
+_COMMENT = re.compile(r"[#%]+(\s|$)|%%|sep=")
+_TITLE_ROWS = 30
+
+
+class Dialect(NamedTuple):
+    delimiter: str
+    padded: bool = False  # a space follows each delimiter
+
+    def split(self, lines: Sequence[str]) -> list[list[str]]:
+        if self.delimiter == SPACES:
+            lines = [line.replace("\t", " ").strip() for line in lines]
+        csv.field_size_limit(2**31 - 1)
+        return list(csv.reader(lines, delimiter=self.delimiter, skipinitialspace=self.padded))
+
+
+def plain_name(name: str) -> str:
+    """`Node ID`, `node_id` and `#nodeId` are one name."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def find_dialect(lines: Sequence[str], recognise: Recognise) -> Dialect:
+    """The delimiter that shows the expected header, else the one that gives most rows one width."""
+    body = [line for line in lines if line.strip() and not _COMMENT.match(line)]
+
+    def fit(dialect: Dialect) -> tuple[bool, float]:
+        rows = dialect.split(body)
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        named = any(_known_names(row, recognise) > 1 for row in rows[:_TITLE_ROWS])
+        return named, max(widths.values(), default=0) / max(len(rows), 1)
+
+    fits = {delimiter: fit(Dialect(delimiter)) for delimiter in _DELIMITERS}
+    best = max(fits, key=fits.__getitem__)
+    named, share = fits[best]
+    # Text is full of spaces, so they separate cells only where nothing else does.
+    if not named and share < 0.5:
+        spaced = Dialect(SPACES, padded=True)
+        if fit(spaced) > (False, 0.6):
+            return spaced
+    later_cells = [cell for row in Dialect(best).split(body) for cell in row[1:] if cell]
+    return Dialect(best, bool(later_cells) and all(cell[0] == " " for cell in later_cells[-20:]))
+
+
+def find_start(rows: Sequence[Row], recognise: Recognise) -> tuple[int, bool]:
+    """The first row below any title and comments, and whether it is the expected header."""
+    for number, row in enumerate(rows[:_TITLE_ROWS]):
+        known = _known_names(row, recognise)
+        # One familiar word could be data, unless all that stands above it looks like a title.
+        if known > 1 or (known and _is_title(rows[:number], _filled(row))):
+            return number, True
+    body = [row for row in rows if _filled(row) and not _COMMENT.match(row[0])]
+    if not body:
+        return len(rows), False
+    # Later rows win a tie, as titles come first.
+    width = Counter(map(len, reversed(body))).most_common(1)[0][0]
+    filled = min(2, Counter(map(_filled, reversed(body))).most_common(1)[0][0])
+    first = next((row for row in body if len(row) >= width and _filled(row) >= filled), body[0])
+    start = rows.index(first)
+    # A title of many words is wider than the table, and has a gap below it.
+    gaps = [number for number in range(start, len(rows)) if not _filled(rows[number])]
+    if gaps and gaps[0] == start + 1 and len(first) > width:
+        start = rows.index(body[body.index(first) + 1])
+    return start, False
+
+
+def _known_names(row: Row, recognise: Recognise) -> int:
+    return recognise([plain_name(cell) for cell in row])
+
+
+def _is_title(rows: Sequence[Row], table_width: int) -> bool:
+    if not rows or not _filled(rows[-1]):
+        return True
+    return all(_filled(row) < table_width or _COMMENT.match(row[0]) for row in rows)
+
+
+def _filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)

@@ -1,0 +1,82 @@
+"""The graph in a project's folder, with the model's channels worked out once."""
+
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from filelock import FileLock
+
+from graph_al.bayes.belief import detail_for
+from graph_al.bayes.channels import Channels, channels
+from graph_al.data.cache import load_arrays, load_if_sound, save_arrays
+from graph_al.data.embedding import reduced_features
+from graph_al.data.graph import Derived, Graph, Nodes
+from graph_al.errors import reading
+from graph_al.label.durable import flush, written_whole
+
+EDGES, FEATURES, DETAILS = "edges.npz", "features.npy", "nodes.parquet"
+_CHANNELS_VERSION = 1  # raise it when `channels` changes, and projects rebuild theirs
+
+
+class Prepared(Graph):
+    """A graph that brings the result of `compute` in place of the features it was made from."""
+
+    def __init__(self, size: int, compute: Callable[..., Any], result: Any) -> None:
+        super().__init__([], size, sp.csr_array((size, 1)))
+        self._compute, self._result = compute, result
+
+    def derived(self, compute: Callable[..., Derived], *arguments: Hashable) -> Derived:
+        return self._result if compute is self._compute else super().derived(compute, *arguments)
+
+
+def save_graph(folder: Path, graph: Graph) -> None:
+    sp.save_npz(folder / EDGES, sp.triu(graph.adjacency, format="csr").astype(bool), False)
+    np.save(folder / FEATURES, reduced_features(graph))
+
+
+def load_adjacency(folder: Path) -> sp.csr_array:
+    with reading(folder / EDGES, "Restore it from a copy."):
+        upper = sp.csr_array(sp.load_npz(folder / EDGES))
+    return (upper + upper.T).astype(np.float32).sorted_indices()
+
+
+def stored_channels(folder: Path, num_classes: int) -> Channels:
+    """Mapped from disk, and built first if they are missing or new classes need wider ones."""
+    detail = detail_for(max(num_classes, 1))
+    path = folder / "derived" / f"channels-v{_CHANNELS_VERSION}-{detail}.npz"
+    if (found := load_if_sound(path, _load)) is not None:
+        return found
+    path.parent.mkdir(exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):
+        if load_if_sound(path, _load) is None:
+            _build(folder, path, detail)
+    return _load(path)
+
+
+def restricted(whole: Channels, nodes: Nodes) -> Channels:
+    """For some nodes only, on which the model then gives what it gives on the whole graph."""
+    return whole._replace(vectors=np.asarray(whole.vectors[:, nodes]))
+
+
+def graph_of(known: Channels) -> Graph:
+    return Prepared(known.vectors.shape[1], channels, known)
+
+
+def _build(folder: Path, path: Path, detail: int) -> None:
+    with reading(folder / FEATURES, "Restore it from a copy."):
+        features = np.load(folder / FEATURES)
+    graph = Prepared(len(features), reduced_features, features)
+    graph.adjacency = load_adjacency(folder)
+    built = channels(graph, detail)._asdict()
+    with written_whole(path.with_suffix(".npy")) as scratch:
+        np.save(scratch, built.pop("vectors"))
+    save_arrays(path, built)
+    flush(path)
+
+
+def _load(path: Path) -> Channels:
+    rest, vectors = load_arrays(path), np.load(path.with_suffix(".npy"), mmap_mode="r")
+    names, homophily = rest["names"].tolist(), float(rest["homophily"])
+    return Channels(names, np.asarray(vectors), rest["owners"], rest["spreads"], homophily)

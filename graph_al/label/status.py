@@ -1,0 +1,134 @@
+"""`status`: where a project stands, and whether to go on."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from tabulate import tabulate
+
+from graph_al.errors import UserError
+from graph_al.label.audit import audits, interval
+from graph_al.label.classes import written
+from graph_al.label.durable import check_output
+from graph_al.label.history import History
+from graph_al.label.prepared import stored_channels
+from graph_al.label.store import Store
+from graph_al.label.wording import counted, listed
+
+if TYPE_CHECKING:
+    from graph_al.label.progress import Progress
+
+_STEPS_LISTED, _STEPS_DRAWN, _DOUBTS = 5, 30, 5
+
+
+class Section(NamedTuple):
+    """A sentence, and perhaps a table whose first row is its header."""
+
+    text: str
+    table: list[list[str]] | None = None
+
+
+def status(store: Store, html: Path | None) -> None:
+    history = History.of(store)
+    is_started = bool(history.labels and history.classes.names)
+    if html:
+        check_output(html, (".html",))
+        if not is_started:
+            raise UserError("There is nothing to draw yet. Add labels first, or leave out --html.")
+    sections = list(_counts(store, history))
+    if not is_started:
+        _show([*sections, Section("Run next for the first nodes to label.")])
+        return
+
+    from graph_al.label.model import Model
+    from graph_al.label.progress import Progress
+
+    model = Model(stored_channels(store.folder, len(history.classes.names)), history.classes)
+    progress = Progress(model, history)
+    steps = progress.steps(_STEPS_DRAWN if html else _STEPS_LISTED)
+    moves = [
+        [step.source, f"{step.labels:,}", "" if step.moved is None else f"{step.moved:.1%}"]
+        for step in steps[-_STEPS_LISTED:]
+    ]
+    sections += [
+        Section(
+            "The last batches:", [["added from", "labels in all", "predictions moved"], *moves]
+        ),
+        Section(_outlook(progress, history)),
+        Section(_accuracy(history)),
+        *_doubts(store, progress),
+    ]
+    _show(sections)
+    if html:
+        from graph_al.label.page import write_page
+
+        write_page(html, store, history, model, progress, steps, sections)
+        print(f"\nWrote {html}.")
+
+
+def _counts(store: Store, history: History) -> Iterator[Section]:
+    labelled, answered = len(history.labels), len(history.answers)
+    counts = Counter(name for answer in history.labels.values() for name in answer)
+    rows = [[name, f"{counts[name]:,}"] for name in history.classes.names]
+    yield Section(
+        f"{counted(store.size, 'node')}: {labelled:,} labelled, "
+        f"{answered - labelled:,} skipped, {store.size - answered:,} open.",
+        [["class", "labels"], *rows] if rows else None,
+    )
+    if labelled and (unseen := [name for name in history.classes.names if not counts[name]]):
+        yield Section(f"No label yet for {listed(unseen)}. If you know of an example, add it.")
+
+
+def _outlook(progress: "Progress", history: History) -> str:
+    from graph_al.label.progress import WORTHWHILE_GAIN, fewest_labels
+
+    if not len(progress.witnesses):
+        return "No node is left to label."
+    gain, fewest = f"{100 * WORTHWHILE_GAIN:.0f} points", fewest_labels(len(history.classes.names))
+    return {
+        "early": f"More labels are likely to pay: it takes {fewest}, of several classes, to judge.",
+        "likely": f"More labels are likely to pay: twice as many should gain {gain} or more.",
+        "unlikely": f"More labels are unlikely to pay: twice as many should gain under {gain}.",
+    }[progress.outlook()]
+
+
+def _accuracy(history: History) -> str:
+    found, lines = audits(history), []
+    if scored := [audit for audit in found if audit.scores]:
+        audit = scored[-1]
+        mean, low, high = interval(audit.scores)
+        measure = "Mean F1 of a node" if history.classes.multilabel else "Accuracy"
+        skipped = f", leaving out {audit.skipped} skipped" if audit.skipped else ""
+        lines.append(
+            f"{measure}: {mean:.0%} (95% interval {low:.0%} to {high:.0%}), from an audit of "
+            f"{counted(len(audit.scores), 'random node')}{skipped}, for the predictions as they "
+            f"stood at {counted(audit.labels, 'label')}."
+        )
+    else:
+        lines.append("Accuracy is unknown: the chosen nodes are a biased sample.")
+    if found and found[-1].waiting:
+        unused = found[-1].unused
+        rest = f", and the {unused} answered below the first gap do not count yet" if unused else ""
+        lines.append(f"The last audit lacks {counted(found[-1].waiting, 'answer')}{rest}.")
+    elif not scored:
+        lines.append("To measure it, label a random batch: next --audit -n 50.")
+    return " ".join(lines)
+
+
+def _doubts(store: Store, progress: "Progress") -> Iterator[Section]:
+    rows = [
+        [store.id_of(node), written(given), written(expected), f"{support:.0%}"]
+        for node, given, expected, support in progress.doubts(_DOUBTS)
+    ]
+    if rows:
+        header = ["node", "given", "model expects", "support for the given"]
+        yield Section("The answers that the model doubts most:", [header, *rows])
+
+
+def _show(sections: list[Section]) -> None:
+    blocks = []
+    for text, table in sections:
+        rows = [[own if own.isprintable() else repr(own) for own in row] for row in table or []]
+        blocks.append(f"{text}\n{tabulate(rows, 'firstrow', disable_numparse=True)}".rstrip())
+    print(*blocks, sep="\n\n")
