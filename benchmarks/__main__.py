@@ -1,10 +1,16 @@
 import argparse
 import sys
 
-from benchmarks import cold_start, runs
+from benchmarks import cold_start, label_scale, label_signals, runs
 from graph_al.errors import UserError
 
-BENCHMARKS = {"runs": runs.main, "struc2vec": cold_start.struc2vec, "transfer": cold_start.transfer}
+BENCHMARKS = {
+    "runs": runs.main,
+    "struc2vec": cold_start.struc2vec,
+    "transfer": cold_start.transfer,
+    "label_scale": label_scale.main,
+    "label_signals": label_signals.main,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks")

@@ -12,8 +12,8 @@ from graph_al.label.model import Model, Predictions
 
 Outlook = Literal["early", "likely", "unlikely"]
 
-WORTHWHILE_GAIN = 0.02  # of the next doubling of the labels
-_THRESHOLD = 0.02  # on `last_gain`; see docs/labelling.md for how it was chosen
+WORTHWHILE_GAIN = 0.01  # of the next doubling of the labels
+_THRESHOLD = 0.015  # on `last_gain`; see docs/labelling.md for how it was chosen
 _FEWEST, _FEWEST_PER_CLASS = 20, 5
 _WITNESSES = 20_000
 _FOLDS = 10

@@ -81,15 +81,15 @@ def _counts(store: Store, history: History) -> Iterator[Section]:
 
 
 def _outlook(progress: "Progress", history: History) -> str:
-    from graph_al.label.progress import WORTHWHILE_GAIN, fewest_labels
+    from graph_al.label.progress import fewest_labels
 
     if not len(progress.witnesses):
         return "No node is left to label."
-    gain, fewest = f"{100 * WORTHWHILE_GAIN:.0f} points", fewest_labels(len(history.classes.names))
+    fewest = fewest_labels(len(history.classes.names))
     return {
-        "early": f"More labels are likely to pay: it takes {fewest}, of several classes, to judge.",
-        "likely": f"More labels are likely to pay: twice as many should gain {gain} or more.",
-        "unlikely": f"More labels are unlikely to pay: twice as many should gain under {gain}.",
+        "early": f"More labels are likely to pay: it is too early to judge, before {fewest}.",
+        "likely": "More labels are likely to pay: twice as many should gain a point or more.",
+        "unlikely": "More labels are unlikely to pay: twice as many should gain under a point.",
     }[progress.outlook()]
 
 
