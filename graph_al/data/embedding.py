@@ -54,25 +54,25 @@ def diffused(graph: Graph, values: Floats, restart: float, steps: int) -> Floats
 
 
 def _diffused_by_blocks(graph: Graph, start: Floats, restart: float, steps: int) -> Floats:
-    """The same numbers, in two buffers. The products wait for memory and release the GIL."""
-    parts = [(own, np.float32(1 - restart) * graph.propagation[own]) for own in _blocks(graph)]
+    """In two buffers, and by a kernel that is worth compiling only at this size."""
+    from graph_al.kernels.diffusion import diffuse
+    from graph_al.kernels.linear import Sparse
 
-    def advance(old: Floats, new: Floats, part: tuple[slice, sp.csr_array]) -> None:
-        block, onward = part
-        np.add(onward @ old, np.float32(restart) * start[block], out=new[block])
-
-    values = start = np.ascontiguousarray(start)
+    matrix, blocks = Sparse.of(graph.propagation), _blocks(graph)
+    firsts, ends = [own.start for own in blocks], [own.stop for own in blocks]
+    values = start = np.ascontiguousarray(start, np.float32)
     buffers = np.empty_like(start), np.empty_like(start)
     with ThreadPoolExecutor(_THREADS) as pool:
         for step in range(steps):
-            list(pool.map(partial(advance, values, buffers[step % 2]), parts))
+            advance = partial(diffuse, matrix, float(restart), start, values, buffers[step % 2])
+            list(pool.map(advance, firsts, ends))
             values = buffers[step % 2]
     return values
 
 
 def _blocks(graph: Graph) -> list[slice]:
     size = _BLOCK if len(graph) >= LARGE else len(graph)
-    return [slice(first, first + size) for first in range(0, len(graph), size)]
+    return [slice(first, min(first + size, len(graph))) for first in range(0, len(graph), size)]
 
 
 def principal_components(vectors: Floats, count: int, contrast: float = 0) -> Floats:

@@ -35,6 +35,8 @@ class Matcher:
         found = self._at(self._origins, cell, rank)
         if not found and (exact := self._exact(cell)) is not None:
             found = {exact, *(node for node in self._awaited if self._fits(node, cell))}
+            if (guarded := self._store.position(unescaped(cell))) is not None:
+                found.add(guarded)
         if not found:
             found = {node for node in self._asked if self._fits(node, cell)}
         if len(found) > 1:
