@@ -42,7 +42,8 @@ def checks(data: LabelledGraph, seed: int, most: int = _CHECKED[-1]) -> Iterator
     model = Model(data.graph.derived(channels, detail_for(len(names))), classes)
     truth = [tuple(names[column] for column in row.nonzero()[0]) for row in data.labels]
     rng = np.random.default_rng(seed)
-    is_open, additions = data.answerable.copy(), []
+    is_open = data.answerable.copy()
+    additions: list[Addition] = []
     labels: Labels = {}
     counts = [count for count in _CHECKED if count <= min(most, len(truth) // 3)]
     while len(labels) < 2 * counts[-1]:

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -28,6 +29,7 @@ def reduced_features(graph: Graph) -> Floats:
     def doubles(block: slice) -> sp.csr_matrix:
         return sp.csr_matrix(features[block], dtype=np.float64)  # large squares overflow float32
 
+    rows: Any  # dense or sparse
     if features.nnz > _MEASURED * np.prod(features.shape):
         scaler, rows = StandardScaler(), np.empty(features.shape, np.float32)
         for block in blocks:

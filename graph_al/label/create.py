@@ -7,6 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from graph_al.bayes.belief import detail_for
 from graph_al.errors import UserError
 from graph_al.label import prepared, store
 from graph_al.label.durable import flush
@@ -51,6 +52,8 @@ def _save(folder: Path, sources: Sources, seed: int) -> int:
     """Returns the number of classes, and lets go of the input before the channels need memory."""
     graph, known = assemble(sources)
     print(*known.notes, sep="\n", flush=True)
+    detail = detail_for(max(len(known.classes.names), 1))
+    prepared.check_memory(graph, graph.features.shape[1], detail)
     store.create(folder, known.ids.tolist(), known.classes, known.answers, seed)
     names: list[str] = []
     for name in known.details:

@@ -1,5 +1,6 @@
 """The largest input that a project takes. Each is checked before the memory for it is needed."""
 
+import os
 from typing import NamedTuple
 
 from graph_al.errors import UserError
@@ -35,6 +36,17 @@ TEXT_BYTES = Limit(2_000_000_000, "bytes of text", "Use Parquet, .npy or .npz.")
 DOCUMENT_BYTES = Limit(
     200_000_000, "bytes for XML, JSON or a workbook", "Use CSV, Parquet, .npy or .npz."
 )
+
+
+def check_memory(needed: int) -> None:
+    """A graph within the limits may still be too much for this machine."""
+    if hasattr(os, "sysconf"):  # Windows raises a MemoryError instead
+        present = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+        if needed > present:
+            raise UserError(
+                f"This graph needs about {needed / 1e9:.1f} GB of memory, and the machine has "
+                f"{present / 1e9:.1f} GB. {_SMALLER}"
+            )
 
 
 def check_classes(classes: int, nodes: int) -> None:

@@ -11,7 +11,7 @@ from graph_al.label.classes import SEPARATOR
 from graph_al.label.durable import check_output, written_whole
 from graph_al.label.history import History
 from graph_al.label.prepared import stored_channels
-from graph_al.label.sheet import check_replaceable
+from graph_al.label.sheet import PREDICTION_COLUMNS, check_replaceable
 from graph_al.label.store import Store
 from graph_al.label.wording import counted
 from graph_al.label.writing import write_csv
@@ -35,7 +35,7 @@ def predict(store: Store, out: Path) -> None:
         answers[node], confidence[node], sources[node] = answer, 1.0, "given"
     labels = [SEPARATOR.join(answer) for answer in answers]
 
-    columns = {"node": store.ids(), "label": labels, "confidence": confidence, "source": sources}
+    columns = dict(zip(PREDICTION_COLUMNS, (store.ids(), labels, confidence, sources), strict=True))
     if out.suffix.lower() == ".parquet":
         with written_whole(out) as scratch:
             pq.write_table(pa.table(columns), scratch)

@@ -11,13 +11,15 @@ from filelock import FileLock
 from graph_al.bayes.belief import detail_for
 from graph_al.bayes.channels import Channels, channels
 from graph_al.data.cache import load_arrays, load_if_sound, save_arrays
-from graph_al.data.embedding import reduced_features
+from graph_al.data.embedding import WIDTH, reduced_features
 from graph_al.data.graph import Derived, Graph, Nodes
 from graph_al.errors import reading
+from graph_al.label import limits
 from graph_al.label.durable import flush, written_whole
 
 EDGES, FEATURES, DETAILS = "edges.npz", "features.npy", "nodes.parquet"
 _CHANNELS_VERSION = 1  # raise it when `channels` changes, and projects rebuild theirs
+_CHANNEL_WIDTH, _BYTES_PER_LINK = 209, 40
 
 
 class Prepared(Graph):
@@ -29,6 +31,12 @@ class Prepared(Graph):
 
     def derived(self, compute: Callable[..., Derived], *arguments: Hashable) -> Derived:
         return self._result if compute is self._compute else super().derived(compute, *arguments)
+
+
+def check_memory(graph: Graph, num_features: int, detail: int) -> None:
+    """At its peak, building holds the channels and the features twice over, and the edges."""
+    floats = 2 * _CHANNEL_WIDTH * detail + 2 * min(num_features, WIDTH)
+    limits.check_memory(4 * floats * len(graph) + _BYTES_PER_LINK * graph.adjacency.nnz)
 
 
 def save_graph(folder: Path, graph: Graph) -> None:
@@ -69,6 +77,7 @@ def _build(folder: Path, path: Path, detail: int) -> None:
         features = np.load(folder / FEATURES)
     graph = Prepared(len(features), reduced_features, features)
     graph.adjacency = load_adjacency(folder)
+    check_memory(graph, features.shape[1], detail)
     built = channels(graph, detail)._asdict()
     with written_whole(path.with_suffix(".npy")) as scratch:
         np.save(scratch, built.pop("vectors"))

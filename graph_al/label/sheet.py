@@ -14,6 +14,7 @@ from graph_al.label.matching import Matcher
 from graph_al.label.store import Store
 from graph_al.label.wording import listed
 
+PREDICTION_COLUMNS = ["node", "label", "confidence", "source"]
 _NODE_NAMES = ("node", *ID_NAMES)
 _MOST_PROBLEMS = 10
 
@@ -24,7 +25,7 @@ class Sheet:
     nodes: list[str]
     labels: list[str]
     ranks: list[str]
-    predicted: bool  # whether `predict` wrote it
+    predicted: bool  # whether some labels came from `predict`
 
     @classmethod
     def read(cls, path: Path) -> "Sheet":
@@ -97,9 +98,12 @@ def check_replaceable(path: Path, store: Store, *, by_predictions: bool = False)
     try:
         sheet = Sheet.read(path)
     except UserError:
-        raise UserError(f"{path} exists and is not a sheet. Choose another --out.") from None
-    if sheet.predicted and by_predictions:
+        sheet = None
+    if sheet and by_predictions and sheet.table.header == PREDICTION_COLUMNS:
         return
+    # A node table may have ids and labels too, beside columns that exist nowhere else.
+    if not sheet or not (any(sheet.ranks) or len(sheet.table.names) == 2):
+        raise UserError(f"{path} exists and is not a sheet. Choose another --out.")
     try:
         answers, _ = sheet.answers(store, store.classes())
         is_added = all(answer in store.answers_for(node) for node, answer in answers.items())

@@ -1,6 +1,7 @@
 """What spreadsheet programs do to text: run it as a formula, or rewrite it as a number."""
 
 import re
+import unicodedata
 from decimal import Decimal
 
 # Text that already starts with apostrophes gets one more, so that no two ids look the same.
@@ -24,7 +25,7 @@ def unescaped(cell: str) -> str:
 
 def loose(text: str) -> str:
     """Equal for spellings that differ in case, padding or the way a number is written."""
-    text = text.strip()
+    text = unicodedata.normalize("NFKC", text).strip()
     if (number := _number(text)) is not None:
         return str(number.normalize()) if _digits(number) <= _KEPT_DIGITS else text
     if _DATE_OR_TIME.fullmatch(text):

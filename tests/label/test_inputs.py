@@ -112,6 +112,7 @@ def test_a_first_row_is_a_header_only_on_evidence():
         NODES.replace(",", ";").replace("1200.25", "1.200,25").replace("1.5", "1,5"),
         NODES.replace("1200.25", '"$1,200.25"').replace("007,y,", "007,Y ,N/A"),
         "Members,2024,draft\n\n" + NODES.replace("id,", "Node ID,"),
+        NODES.replace("-2", "2-").replace("1.5", "１．５"),
         NODES + "ann,x,1.5\n",
         NODES.partition("\n")[2],
     ],
@@ -163,6 +164,7 @@ def test_the_account_of_what_was_understood():
 def test_ids_that_differ_only_in_spelling_are_pointed_out():
     notes = read(nodes=NODES.replace("007", "7"))[1].notes
     assert "'007' in edges.csv and '7' in nodes.csv count as two nodes" in notes[-1]
+    assert "count as two nodes" in read(nodes=NODES.replace("ë", "e\u0308"))[1].notes[-1]
 
 
 @pytest.mark.parametrize("name", ["f.npy", "f.npz", "f.json", "long", "wide", "bare"])
@@ -175,6 +177,18 @@ def test_feature_files(name):
     pd.DataFrame(MATRIX).iloc[::-1].to_csv("wide", index_label="id")
     np.savetxt("bare", MATRIX)
     assert read(NUMBERED, features=Path(name))[0].features.toarray().tolist() == MATRIX
+
+
+def test_a_long_table_is_read_by_its_names():
+    table = "note,value,feature,node\nx,2.5,b,0\ny,1,a,1\nz,1,a,1\n"
+    graph, known = read(NUMBERED, features=table)
+    assert graph.features.toarray().tolist() == [[0, 2.5], [2, 0], [0, 0], [0, 0]]
+    assert "features.csv: ignored 'note'" in known.notes
+
+
+def test_vectors_in_json_are_not_taken_for_feature_ids():
+    with pytest.raises(UserError, match="as vectors do"):
+        read(NUMBERED, features=file("f.json", json.dumps(dict(enumerate(MATRIX)))))
 
 
 def test_an_array_follows_the_node_table_rather_than_the_ids():

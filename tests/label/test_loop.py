@@ -49,9 +49,7 @@ def test_asking_again_gives_the_same_batch(run, town):
 
 
 def test_skipped_nodes_are_predicted_but_never_asked_for(run, refused, town):
-    answer(
-        run, {node: "?" for node in list(town)[5:]} | {"n0": "arts", "n1": "sport", "n2": "Skip"}
-    )
+    answer(run, dict.fromkeys(list(town)[5:], "?") | {"n0": "arts", "n1": "sport", "n2": "Skip"})
     assert "No more are open" in run("next p --out b.csv")
     assert sorted(fill("b.csv", town)) == ["n3", "n4"]
     run("add p b.csv")
@@ -148,6 +146,8 @@ def test_no_file_with_work_in_it_is_overwritten(run, refused, town):
         assert "answers that were not added" in refused(command, "batch.csv")
         assert "is not a sheet" in refused(command, "nodes.csv")
     assert "is not a sheet" in refused("predict p --out p/nodes.parquet")
+    write_rows("people.csv", [("id", "label", "phone"), ("n0", "", "123")])
+    assert "is not a sheet" in refused("next p --out people.csv")
     assert "is a project already" in refused("init p --edges edges.csv")
     assert "is in use" in refused("init . --edges edges.csv")
     assert before == {name: Path(name).read_bytes() for name in before}

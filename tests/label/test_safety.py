@@ -140,6 +140,12 @@ def test_the_history_only_grows_and_a_newer_format_is_refused(run, refused, shee
     assert "has project format 2, and this version reads format 1" in refused("add p s.csv")
 
 
+def test_a_graph_too_large_for_the_machine_is_refused(refused, town, monkeypatch):
+    monkeypatch.setattr(os, "sysconf", lambda _: 100)
+    assert "GB of memory, and the machine has" in refused("init q --edges edges.csv")
+    assert not list(Path().glob("*q*"))
+
+
 def test_light_commands_import_nothing_heavy(sheet):
     script = """
 import contextlib, sys

@@ -20,9 +20,10 @@ from graph_al.label.inputs.layout import ID_NAMES
 from graph_al.label.inputs.nodes import NUMBER, holds_ids, locate
 from graph_al.label.inputs.numbers import strict_numbers
 from graph_al.label.inputs.tables import TEXT, Table, read_table
-from graph_al.label.wording import counted
+from graph_al.label.wording import counted, listed
 
 _FEATURE_NAMES = ("feature", "featureid", "featurename", "attribute", "word", "term")
+_VALUE_NAMES = ("value", "count", "weight")
 _BLOCK_VALUES = 4_000_000
 _FULL_WIDTH = 16  # a group of fewer features counts for less beside the others
 
@@ -120,10 +121,16 @@ def _json_map(path: Path) -> FeatureFile:
     owned = json.loads(data.decode(files.encoding(data, path)).removeprefix("\ufeff"))
     if not isinstance(owned, dict):
         raise ValueError("it is not a map")
-    rows, features, values = [], [], []
+    if _are_vectors(list(owned.values())):
+        raise ValueError(
+            "its lists are of one length and repeat values, as vectors do and ids do not"
+        )
+    rows: list[int] = []
+    features: list[str] = []
+    values: list[float] = []
     for row, (node, own) in enumerate(owned.items()):
-        if isinstance(own, list) and all(isinstance(name, int | str) for name in own):
-            own = dict.fromkeys(map(str, own), 1.0)
+        if isinstance(own, list) and all(map(_is_id, own)):
+            own = {name if isinstance(name, str) else str(int(name)): 1.0 for name in own}
         if not isinstance(own, dict | None):
             raise ValueError(f"node {node!r} has neither a list of ids nor a map of values")
         rows += [row] * len(own or {})
@@ -133,6 +140,16 @@ def _json_map(path: Path) -> FeatureFile:
     return FeatureFile(
         _from_triples(path, len(ids), rows, pd.Series(features, dtype=TEXT), values), ids
     )
+
+
+def _is_id(name: Any) -> bool:
+    return isinstance(name, str | int) or (isinstance(name, float) and name.is_integer())
+
+
+def _are_vectors(lists: list[Any]) -> bool:
+    if not all(isinstance(own, list) and len(own) == len(lists[0]) for own in lists):
+        return False
+    return 2 * sum(len(set(map(str, own))) < len(own) for own in lists) > len(lists)
 
 
 def _from_triples(
@@ -157,7 +174,8 @@ def _table(path: Path, known_ids: pd.Index) -> FeatureFile:
     repeats = table.called(_FEATURE_NAMES) is not None or not first.is_unique
     # A narrow matrix of small whole numbers could pass for a long table, but for its length.
     is_matrix = table.header is None and len(table) == len(known_ids)
-    if has_ids and repeats and width in (2, 3) and not is_matrix:
+    is_named = table.called(_FEATURE_NAMES) is not None and table.called(_VALUE_NAMES) is not None
+    if has_ids and repeats and (width in (2, 3) or is_named) and not is_matrix:
         return _long_table(table, named or 0)
     has_ids = named is not None or holds_ids(first, known_ids)
     columns = [column for column in range(width) if not has_ids or column != (named or 0)]
@@ -179,9 +197,13 @@ def _long_table(table: Table, node_column: int) -> FeatureFile:
     named = table.called(_FEATURE_NAMES)
     feature_column = others.pop(0 if named is None else others.index(named))
     rows, ids = pd.factorize(table.filled(node_column, "the node's id"))
-    values = strict_numbers(table, others[0]) if others else np.ones(len(table))
+    if (value_column := table.called(_VALUE_NAMES)) is None:
+        value_column = next(iter(others), None)
+    values = np.ones(len(table)) if value_column is None else strict_numbers(table, value_column)
     features = table.filled(feature_column, "the feature")
     matrix = _from_triples(table.path, len(ids), rows, features, values)
+    if ignored := [table.names[column] for column in others if column != value_column]:
+        table.notes.append(f"{table.path.name}: ignored {listed(ignored)}")
     if repeats := len(table) - matrix.nnz:
         table.notes.append(f"{table.path.name}: {counted(repeats, 'repeated pair')} added up")
     return FeatureFile(matrix, ids, table.notes)

@@ -9,7 +9,7 @@ from graph_al.errors import UserError
 from graph_al.label.inputs.tables import TEXT, Table
 
 _MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"]
-_DECORATION = "[\\s\u00a0\u202f'’$€£¥%]"
+_DECORATION = r"[\s'’$€£¥%]"
 _WITH_POINT = r"[+-]?(\d{1,3}(,\d{3})+|\d*)(\.\d*)?([eE][+-]?\d+)?"
 _WITH_COMMA = r"[+-]?(\d{1,3}(\.\d{3})+|\d*)(,\d*)?([eE][+-]?\d+)?"
 
@@ -26,8 +26,10 @@ def numbers(table: Table, column: int) -> tuple[NDArray[np.float64], pd.Series]:
         return np.where(np.isfinite(values), values, np.nan), cells.iloc[:0].astype(TEXT)
     except pa.ArrowInvalid:
         pass
-    bare = cells.str.replace(_DECORATION, "", regex=True).str.replace("−", "-")
-    bare = bare.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+    bare = (
+        cells.str.normalize("NFKC").str.replace(_DECORATION, "", regex=True).str.replace("−", "-")
+    )
+    bare = bare.str.replace(r"^\((.*)\)$|^(.+)-$", r"-\1\2", regex=True)  # as accountants write
     point, comma = bare.str.fullmatch(_WITH_POINT), bare.str.fullmatch(_WITH_COMMA)
     if _has_decimal_comma(table, column, bare, point, comma):
         bare = bare.where(comma, "").str.replace(".", "").str.replace(",", ".")
