@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import pyarrow.dataset
 
-from graph_al.errors import UserError, reading
+from graph_al.errors import UserError
 from graph_al.label import limits, prepared
 from graph_al.label.classes import NO_CLASS, SEPARATOR, SKIP, written
+from graph_al.label.details import load_details
 from graph_al.label.durable import check_output
 from graph_al.label.history import History
 from graph_al.label.sheet import check_replaceable
@@ -94,22 +94,12 @@ def _draw(
 
 
 def _rows(store: Store, ranked: Sequence[tuple[int, Question]], audit: bool) -> list[list[Cell]]:
-    path = store.folder / prepared.DETAILS
-    with reading(path, "Restore it from a copy."):
-        details = pyarrow.dataset.dataset(path)
-        described = details.count_rows()
-        nodes = [question.node for _, question in ranked if question.node < described]
-        found = details.take(nodes).to_pylist() if nodes else []
-    descriptions = dict(zip(nodes, found, strict=True))
-
-    rows: list[list[Cell]] = [
-        ["node", "label", "rank", "suggested", "confidence", *details.schema.names]
-    ]
-    for rank, (node, suggested, confidence) in ranked:
+    names, details = load_details(store.folder, [question.node for _, question in ranked])
+    rows: list[list[Cell]] = [["node", "label", "rank", "suggested", "confidence", *names]]
+    for (rank, (node, suggested, confidence)), own in zip(ranked, details, strict=True):
         # An audit hides the suggestion, which would draw the answer towards it.
         guess: list[Cell] = ["", None]
         if not audit and confidence is not None:
             guess = [written(suggested), round(confidence, 3)]
-        own = descriptions.get(node, dict.fromkeys(details.schema.names, ""))
-        rows.append([store.id_of(node), "", rank, *guess, *own.values()])
+        rows.append([store.id_of(node), "", rank, *guess, *own])
     return rows

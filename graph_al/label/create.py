@@ -5,17 +5,13 @@ import uuid
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from graph_al.bayes.belief import detail_for
 from graph_al.errors import UserError
 from graph_al.label import prepared, store
+from graph_al.label.details import save_details
 from graph_al.label.durable import flush
 from graph_al.label.inputs.assemble import Sources, assemble
-from graph_al.label.inputs.layout import plain_name
-
-# A sheet's own columns, which the user's columns of the same name must not be taken for.
-_RESERVED = ("node", "label", "rank", "suggested", "confidence", "source")
 
 
 def init(folder: Path, sources: Sources, seed: int) -> None:
@@ -55,13 +51,7 @@ def _save(folder: Path, sources: Sources, seed: int) -> int:
     detail = detail_for(max(len(known.classes.names), 1))
     prepared.check_memory(graph, graph.features.shape[1], detail)
     store.create(folder, known.ids.tolist(), known.classes, known.answers, seed)
-    names: list[str] = []
-    for name in known.details:
-        while plain_name(name) in _RESERVED or name in names:
-            name = f"your {name}"
-        names.append(name)
-    columns = [pa.array(cells) for _, cells in known.details.items()]
-    pq.write_table(pa.table(columns, names), folder / prepared.DETAILS, row_group_size=10_000)
+    save_details(folder, known.details)
     prepared.save_graph(folder, graph)
     pa.default_memory_pool().release_unused()
     return len(known.classes.names)

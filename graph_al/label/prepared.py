@@ -17,7 +17,7 @@ from graph_al.errors import reading
 from graph_al.label import limits
 from graph_al.label.durable import flush, written_whole
 
-EDGES, FEATURES, DETAILS = "edges.npz", "features.npy", "nodes.parquet"
+EDGES, FEATURES = "edges.npz", "features.npy"
 _CHANNELS_VERSION = 1  # raise it when `channels` changes, and projects rebuild theirs
 _CHANNEL_WIDTH, _BYTES_PER_LINK = 209, 40
 

@@ -10,6 +10,7 @@ from tabulate import tabulate
 from graph_al.errors import UserError
 from graph_al.label.audit import audits, interval
 from graph_al.label.classes import written
+from graph_al.label.details import load_details
 from graph_al.label.durable import check_output
 from graph_al.label.history import History
 from graph_al.label.prepared import stored_channels
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from graph_al.label.progress import Progress
 
 _STEPS_LISTED, _STEPS_DRAWN, _DOUBTS = 5, 30, 5
+_ABOUT_WIDTH = 50
 
 
 class Section(NamedTuple):
@@ -117,13 +119,22 @@ def _accuracy(history: History) -> str:
 
 
 def _doubts(store: Store, progress: "Progress") -> Iterator[Section]:
+    doubts = progress.doubts(_DOUBTS)
+    _, details = load_details(store.folder, [doubt.node for doubt in doubts])
     rows = [
-        [store.id_of(node), written(given), written(expected), f"{support:.0%}"]
-        for node, given, expected, support in progress.doubts(_DOUBTS)
+        [store.id_of(node), written(given), written(expected), f"{support:.0%}", _about(own)]
+        for (node, given, expected, support), own in zip(doubts, details, strict=True)
     ]
     if rows:
-        header = ["node", "given", "model expects", "support for the given"]
-        yield Section("The answers that the model doubts most:", [header, *rows])
+        header = ["node", "given", "model expects", "support", "about"]
+        yield Section(
+            "The answers that the model doubts most, with its support for them:", [header, *rows]
+        )
+
+
+def _about(cells: list[str]) -> str:
+    text = " ".join(", ".join(filter(None, cells)).split())
+    return text if len(text) <= _ABOUT_WIDTH else f"{text[: _ABOUT_WIDTH - 3]}..."
 
 
 def _show(sections: list[Section]) -> None:

@@ -99,6 +99,7 @@ def test_a_graph_file_brings_its_nodes():
 def test_a_first_row_is_a_header_only_on_evidence():
     assert len(read("node1,node2\nnode2,node3\n")[0]) == 3
     assert len(read("person,friend\n1,2\n2,3\n")[0]) == 3
+    assert len(read(BODY + "start,end\nend,ann\n")[0]) == 7
     unknown = "person,friend\n" + BODY
     assert "If it is a header" in read(unknown)[1].notes[-1]
     assert len(read(unknown, edge_columns=["person", "friend"])[0]) == 5

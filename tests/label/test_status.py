@@ -36,6 +36,7 @@ def test_a_wrong_answer_is_doubted(run, town):
     answer(run, dict(list(town.items())[:45]) | {"n7": "trade"})
     doubted = run("status p").partition("doubts most")[2]
     assert re.findall(r"(n\d+) +(\w+) +(\w+)", doubted) == [("n7", "trade", "sport")]
+    assert read_rows("nodes.csv")[7]["about"] in doubted
 
 
 def test_an_audit_scores_the_predictions_made_before_its_answers(run, town):

@@ -37,15 +37,17 @@ class FeatureFile:
 
 def read_features(path: Path, known_ids: pd.Index) -> FeatureFile:
     readers = {".npy": _dense_array, ".npz": _sparse_array, ".json": _json_map}
-    if files.kind(path) not in readers:
-        return _table(path, known_ids)
     forms = "a numeric .npy, a .npz of scipy.sparse.save_npz, or JSON from node to feature ids"
-    with reading(path, f"Give {forms}."):
-        found = readers[files.kind(path)](path)
+    with np.errstate(over="ignore"):  # what overflows a float32 is refused below
+        if files.kind(path) in readers:
+            with reading(path, f"Give {forms}."):
+                found = readers[files.kind(path)](path)
+        else:
+            found = _table(path, known_ids)
     if len(broken := np.flatnonzero(~np.isfinite(found.matrix.data))):
         row = np.searchsorted(found.matrix.indptr, broken[0], side="right") - 1
         place = f"row {row}, counted from 0," if found.ids is None else repr(found.ids[row])
-        raise UserError(f"{path}: {place} has a value that is not finite. Replace it.")
+        raise UserError(f"{path}: {place} has a value that is too large or not finite.")
     return found
 
 
@@ -97,8 +99,7 @@ def _dense_array(path: Path) -> FeatureFile:
 def _sparse(array: NDArray[Any]) -> sp.csr_array:
     """In blocks: scipy's conversion takes several times the array's size."""
     blocks = np.array_split(array, min(array.size // _BLOCK_VALUES + 1, max(len(array), 1)))
-    with np.errstate(over="ignore"):
-        return sp.vstack([sp.csr_array(rows.astype(np.float32)) for rows in blocks], format="csr")
+    return sp.vstack([sp.csr_array(rows.astype(np.float32)) for rows in blocks], format="csr")
 
 
 def _sparse_array(path: Path) -> FeatureFile:

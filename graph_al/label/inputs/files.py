@@ -9,6 +9,8 @@ from graph_al.errors import UserError
 from graph_al.label.limits import Limit
 
 _BLOCK = 2**24
+# In order of preference. Ids are not prose, so the likeliest language is a poor guide.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
 
 
 def kind(path: Path) -> str:
@@ -33,9 +35,7 @@ def content(path: Path, limit: Limit) -> bytes:
 
 
 def encoding(data: bytes, path: Path) -> str:
-    # Among all code pages, a few accents in a column of ids are too little to choose by.
-    pages = ["ascii", "utf_8", "utf_16", "cp1252"]
-    match = charset_normalizer.from_bytes(data, cp_isolation=pages, threshold=10).best()
-    if match is None:
+    matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=10)
+    if not matches:
         raise UserError(f"{path} is not text in a known encoding. Save it as CSV in UTF-8.")
-    return match.encoding
+    return min((match.encoding for match in matches), key=_ENCODINGS.index)

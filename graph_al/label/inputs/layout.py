@@ -14,7 +14,7 @@ ID_NAMES = ("id", "node", "nodeid")
 SPACES = " "
 _DELIMITERS = "\t;,|"  # on a tie the first wins: a semicolon file may have decimal commas
 _COMMENT = re.compile(r"[#%]+(\s|$)|%%|sep=")
-_TITLE_ROWS = 30
+_TITLE_ROWS, _FULL_TITLE_ROWS = 30, 3
 
 
 class Dialect(NamedTuple):
@@ -47,7 +47,8 @@ def find_dialect(lines: Sequence[str], recognise: Recognise) -> Dialect:
     best = max(fits, key=fits.__getitem__)
     named, share = fits[best]
     # Text is full of spaces, so they separate cells only where nothing else does.
-    if not named and share < 0.5:
+    is_one_column = bool(body) and " " not in body[0].strip() and _known_names(body[:1], recognise)
+    if not named and share < 0.5 and not is_one_column:
         spaced = Dialect(SPACES, padded=True)
         if fit(spaced) > (False, 0.6):
             return spaced
@@ -59,8 +60,8 @@ def find_start(rows: Sequence[Row], recognise: Recognise) -> tuple[int, bool]:
     """The first row below any title and comments, and whether it is the expected header."""
     for number, row in enumerate(rows[:_TITLE_ROWS]):
         known = _known_names(row, recognise)
-        # One familiar word could be data, unless all that stands above it looks like a title.
-        if known > 1 or (known and _is_title(rows[:number], _filled(row))):
+        # Familiar words could be data, unless what stands above them looks like a title.
+        if known and _is_title(rows[:number], _filled(row), _FULL_TITLE_ROWS * (known > 1)):
             return number, True
     body = [row for row in rows if _filled(row) and not _COMMENT.match(row[0])]
     if not body:
@@ -81,10 +82,10 @@ def _known_names(row: Row, recognise: Recognise) -> int:
     return recognise([plain_name(cell) for cell in row])
 
 
-def _is_title(rows: Sequence[Row], table_width: int) -> bool:
-    if not rows or not _filled(rows[-1]):
-        return True
-    return all(_filled(row) < table_width or _COMMENT.match(row[0]) for row in rows)
+def _is_title(rows: Sequence[Row], table_width: int, most_full_rows: int) -> bool:
+    full = sum(_filled(row) >= table_width and not _COMMENT.match(row[0]) for row in rows)
+    has_gap = bool(rows) and not _filled(rows[-1])
+    return full <= most_full_rows + has_gap * _FULL_TITLE_ROWS
 
 
 def _filled(row: Row) -> int:
