@@ -58,7 +58,7 @@ def status(store: Store, html: Path | None) -> None:
             "The last batches:", [["added from", "labels in all", "predictions moved"], *moves]
         ),
         Section(_outlook(progress, history)),
-        Section(_accuracy(history)),
+        Section(_accuracy(history, len(progress.witnesses) > 0)),
         *_doubts(store, progress),
     ]
     _show(sections)
@@ -95,7 +95,7 @@ def _outlook(progress: "Progress", history: History) -> str:
     }[progress.outlook()]
 
 
-def _accuracy(history: History) -> str:
+def _accuracy(history: History, can_audit: bool) -> str:
     found, lines = audits(history), []
     if scored := [audit for audit in found if audit.scores]:
         audit = scored[-1]
@@ -113,7 +113,7 @@ def _accuracy(history: History) -> str:
         unused = found[-1].unused
         rest = f", and the {unused} answered below the first gap do not count yet" if unused else ""
         lines.append(f"The last audit lacks {counted(found[-1].waiting, 'answer')}{rest}.")
-    elif not scored:
+    elif not scored and can_audit:
         lines.append("To measure it, label a random batch: next --audit -n 50.")
     return " ".join(lines)
 
@@ -127,9 +127,7 @@ def _doubts(store: Store, progress: "Progress") -> Iterator[Section]:
     ]
     if rows:
         header = ["node", "given", "model expects", "support", "about"]
-        yield Section(
-            "The answers that the model doubts most, with its support for them:", [header, *rows]
-        )
+        yield Section("The answers that the model doubts most, and its support:", [header, *rows])
 
 
 def _about(cells: list[str]) -> str:

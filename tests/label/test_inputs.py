@@ -86,6 +86,15 @@ def test_edge_formats(name):
     assert links(*read(Path(name))) == set(map(frozenset, PAIRS))
 
 
+def test_odd_text_in_utf8_is_not_taken_for_another_encoding():
+    assert read("source,target\nü€b1a,x\n")[1].ids.tolist() == ["ü€b1a", "x"]
+
+
+def test_a_single_column_of_names_is_not_split_at_its_spaces():
+    names = ["New York", "Los Angeles", "San Jose"]
+    assert read(",".join(names[:2]), "\n".join(["id", *names]))[1].ids.tolist() == names
+
+
 def test_a_graph_file_brings_its_nodes():
     graph = nx.path_graph("abcd")
     graph.add_node("alone", size=9, team="y")
@@ -225,6 +234,7 @@ def test_several_labels_from_one_column_or_from_many():
         ({"features": "1.5,2\n3.5,4\n"}, "Give --nodes"),
         ({"nodes": NODES, "features": "1.5,2\n3.5,4\n"}, "has 2 rows and nodes.csv has 5"),
         ({"features": "id,x\nann,1\nbob,oops\n"}, "row 3: 'oops'"),
+        ({"features": "id,x\nann,1e300\n"}, "'ann' has a value that is too large"),
         ({"features": "id,x\n1,1\n2,2\n"}, "No id in features.csv"),
     ],
 )
