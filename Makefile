@@ -5,7 +5,7 @@ SUPPORTED := import sys; sys.exit(sys.version_info[:2] not in ((3, 11), (3, 12))
 PYTHON ?= $(shell for name in python3.11 python3.12 python3 python; do \
 	$$name -c "$(SUPPORTED)" 2>/dev/null && echo $$name && break; done)
 
-.PHONY: run test install lint ui tables bench pretrained
+.PHONY: run test install lint wheel ui tables bench pretrained
 
 run: $(READY)
 	$(BIN)/python -m graph_al --config-name demo
@@ -19,6 +19,10 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+wheel: $(READY)
+	.ci/check-wheel
 
 ui: $(READY)
 	$(BIN)/python -m graph_al.experiment.ui $(ARGS)
