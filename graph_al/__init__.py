@@ -4,15 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from graph_al.classifiers.base import Classifier
     from graph_al.data.graph import Graph
     from graph_al.errors import UserError
     from graph_al.learner import ActiveLearner
     from graph_al.strategies.base import Strategy, View
 
-__all__ = ["ActiveLearner", "Graph", "Strategy", "UserError", "View"]
+__all__ = ["ActiveLearner", "Classifier", "Graph", "Strategy", "UserError", "View"]
 
 _HOMES = {
     "ActiveLearner": "learner",
+    "Classifier": "classifiers.base",
     "Graph": "data.graph",
     "Strategy": "strategies.base",
     "UserError": "errors",

@@ -1,4 +1,4 @@
-"""Small generated graphs, shrunken settings and files in the published layouts."""
+"""Brief training, running commands, and files in the published layouts."""
 
 import io
 import json
@@ -6,17 +6,21 @@ import runpy
 import subprocess
 import sys
 import zipfile
-from dataclasses import replace
+from functools import cache
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 import scipy.sparse as sp
 from hydra import compose, initialize_config_dir
 
-from graph_al.data.dataset import Dataset, LabelledGraph
+from graph_al.data.dataset import Dataset
+from graph_al.parallel import Workers
 from graph_al.presets import CONF, preset
-from graph_al.simulation import Setup
+from graph_al.reinforce.base import Trainable
+from graph_al.testing.samples import family, small_setup
 
+ROOT = Path(__file__).parents[1]
 TINY_STRUC2VEC = {"dimensions": 8, "walks_per_node": 1, "walk_length": 6, "hops": 2}
 BRIEF_TRAINING = {
     "episodes": 16,
@@ -28,36 +32,23 @@ BRIEF_TRAINING = {
 }
 
 
-def family(**changes):
-    return preset("dataset", "sbm", **{"nodes": 120, "classes": 3, "features": 10} | changes).load()
-
-
-def small_data(multilabel=False, **changes):
-    data = family(**changes).targets[0]
-    if not multilabel:
-        return data
-    extra = np.random.default_rng(0).random(data.labels.shape) < 0.2
-    return LabelledGraph.of(data.name, data.graph, data.labels | extra)
+@cache
+def ready(name):
+    """A strategy that can pick on any graph; one that needs training gets a brief one."""
+    strategy = preset("strategy", name)
+    if not isinstance(strategy, Trainable):
+        return strategy
+    brief = BRIEF_TRAINING | {"state": {"structure": "rings"}}
+    if name == "age_tuned":
+        brief = {"grid": 2, "validation_runs": 1}
+    if name == "gpa":
+        brief = {"episodes": 4, "episodes_per_split": 2, "validation_runs": 1, "final_epochs": 5}
+    trained = preset("strategy", name, **brief).train(family(seed=9), small_setup(), Workers(1))
+    return trained[0].strategy
 
 
 def alone(data):
     return Dataset(data.name, [data])
-
-
-def with_shuffled_labels(data, nodes):
-    labels = data.labels.copy()
-    labels[nodes] = np.roll(labels[nodes], 1, axis=1)
-    assert (labels != data.labels).any()
-    return replace(data, labels=labels)
-
-
-def small_setup(classifier="gcn", seed=0, **groups):
-    defaults = {"trainer": {"final_epochs": 20}, "budget": {"per_class": 2}, "protocol": {}}
-    parts = {
-        group: preset(group, "default", **changes | groups.get(group, {}))
-        for group, changes in defaults.items()
-    }
-    return Setup(classifier=preset("classifier", classifier), seed=seed, **parts)
 
 
 def command(module, *arguments):
@@ -127,3 +118,13 @@ def write_ppi(path, nodes=60, degree=3, features=True):
                 np.save(buffer, array)
                 archive.writestr(f"{split}_{name}.npy", buffer.getvalue())
     return path
+
+
+def damaged(data, rng):
+    """The bytes cut short, or with a stretch lost, repeated or overwritten."""
+    start = int(rng.integers(len(data)))
+    end = start + int(rng.choice([1, 1, 4, 40]))
+    odd = [b"", data[start:end] * 2, rng.bytes(end - start), b"\xff" * (end - start)]
+    odd += [b"\0", b"-", b'"', b"\n", b"nan", b"99999999999"]
+    choice = rng.integers(len(odd) + 1)
+    return data[:start] if choice == len(odd) else data[:start] + odd[choice] + data[end:]

@@ -5,7 +5,7 @@ import torch
 import graph_al
 from graph_al import ActiveLearner, Graph, Strategy, UserError
 from graph_al.backend import dgl
-from tests.support import small_data
+from graph_al.testing.samples import small_data
 
 DATA = small_data(noise=0.5, homophily=0.95)
 CLASSES = ["ml", "db", "os"]

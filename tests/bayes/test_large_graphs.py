@@ -6,7 +6,7 @@ import pytest
 from graph_al import ActiveLearner, Graph
 from graph_al.bayes import calibration
 from graph_al.data import embedding
-from tests.support import small_data
+from graph_al.testing.samples import small_data
 
 
 @pytest.mark.parametrize("is_sparse", [False, True])

@@ -11,7 +11,7 @@ from graph_al.bayes.channels import SMOOTH
 from graph_al.bayes.foresight import Foresight
 from graph_al.presets import preset
 from graph_al.simulation import Simulation
-from tests.support import small_data, small_setup
+from graph_al.testing.samples import small_data, small_setup
 
 DATA = small_data()
 

@@ -7,7 +7,7 @@ from graph_al.classifiers import engine_kernels
 from graph_al.classifiers.engine import CompiledGCN
 from graph_al.classifiers.reference import ReferenceModel
 from graph_al.presets import preset
-from tests.support import small_data
+from graph_al.testing.samples import small_data
 
 
 def start(data, engine, classifier=None, **changes):

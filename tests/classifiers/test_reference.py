@@ -6,7 +6,7 @@ from graph_al.backend import dgl
 from graph_al.classifiers.reference import dense_inputs, looped_graph, receptive_field
 from graph_al.presets import names, preset
 from graph_al.simulation import Simulation
-from tests.support import small_data, small_setup
+from graph_al.testing.samples import small_data, small_setup
 
 
 @pytest.mark.parametrize("name", sorted(set(names("classifier")) - {"diffusion"}))

@@ -4,7 +4,7 @@ import torch
 
 from graph_al import Graph, UserError
 from graph_al.backend import dgl
-from tests.support import small_data
+from graph_al.testing.samples import small_data
 
 
 def test_directions_repeats_and_loops_are_dropped():

@@ -7,7 +7,8 @@ import scipy.sparse as sp
 
 from graph_al import UserError
 from graph_al.presets import preset
-from tests.support import small_data, write_ppi, write_sparse_npz
+from graph_al.testing.samples import small_data
+from tests.support import write_ppi, write_sparse_npz
 
 
 def counts(data):

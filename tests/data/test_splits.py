@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from graph_al import UserError
-from tests.support import small_data, small_setup, with_shuffled_labels
+from graph_al.testing.samples import small_data, small_setup, with_shuffled_labels
 
 DATA = small_data()
 

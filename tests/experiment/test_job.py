@@ -6,7 +6,8 @@ from graph_al.experiment.job import Job
 from graph_al.experiment.results import summarise
 from graph_al.experiment.runs import curve_sizes
 from graph_al.presets import preset
-from tests.support import BRIEF_TRAINING, small_setup
+from graph_al.testing.samples import small_setup
+from tests.support import BRIEF_TRAINING
 
 
 def results_of(strategy, setup=None, threads=1, per_class=(), training=None, **changes):

@@ -21,9 +21,8 @@ def tracked(folder, strategy, *overrides):
 @pytest.mark.parametrize("group", ["dataset", "strategy"])
 def test_hydra_and_python_build_the_same_components(group):
     for name in names(group):
-        assert getattr(build_job(composed("config", f"{group}={name}")), group) == preset(
-            group, name
-        )
+        built = getattr(build_job(composed("config", f"{group}={name}")), group)
+        assert repr(built) == repr(preset(group, name))  # policies have no equality
 
 
 def test_ppi_has_the_papers_budget():

@@ -12,8 +12,8 @@ from graph_al.label.audit import interval
 from graph_al.label.classes import Classes
 from graph_al.label.model import Model
 from graph_al.presets import preset
+from graph_al.testing.samples import small_data
 from tests.label.support import CLASSES, answer, fill, label_batch, read_rows
-from tests.support import small_data
 
 
 def test_counts_movement_and_the_page(run, town):

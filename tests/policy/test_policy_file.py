@@ -9,7 +9,7 @@ from graph_al.policy.network import initial_weights
 from graph_al.policy.policy import Policy, Source
 from graph_al.policy.state import StateFeatures
 from graph_al.strategies.dag import DAG
-from tests.support import small_data
+from graph_al.testing.samples import small_data
 
 GRAPH = small_data().graph
 

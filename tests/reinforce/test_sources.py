@@ -5,7 +5,8 @@ from graph_al import UserError
 from graph_al.parallel import Workers
 from graph_al.presets import preset
 from graph_al.reinforce.arena import Arena
-from tests.support import alone, family, small_data, small_setup, write_sparse_npz
+from graph_al.testing.samples import family, small_data, small_setup
+from tests.support import alone, write_sparse_npz
 
 
 def source_names(dataset, **changes):

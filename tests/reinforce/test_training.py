@@ -10,15 +10,8 @@ from graph_al.presets import preset
 from graph_al.reinforce.arena import Arena
 from graph_al.reinforce.checkpoint import Checkpoint
 from graph_al.simulation import Simulation
-from tests.support import (
-    BRIEF_TRAINING,
-    alone,
-    family,
-    small_data,
-    small_setup,
-    with_shuffled_labels,
-    write_sparse_npz,
-)
+from graph_al.testing.samples import family, small_data, small_setup, with_shuffled_labels
+from tests.support import BRIEF_TRAINING, alone, write_sparse_npz
 
 FAMILY, SETUP = family(), small_setup()
 METHODS = ["dag_single", "dag_joint", "dag_distill"]

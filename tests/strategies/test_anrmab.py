@@ -4,7 +4,7 @@ import pytest
 from graph_al import ActiveLearner
 from graph_al.presets import preset
 from graph_al.strategies.anrmab import Bandit, Pick, importance_weighted_accuracy
-from tests.support import small_data
+from graph_al.testing.samples import small_data
 
 DATA = small_data()
 

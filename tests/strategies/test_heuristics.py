@@ -6,7 +6,7 @@ from graph_al import ActiveLearner, Graph
 from graph_al.presets import preset
 from graph_al.strategies.criteria import percentiles
 from graph_al.strategies.pagerank import pagerank
-from tests.support import small_data
+from graph_al.testing.samples import small_data
 
 GRAPH = small_data(mean_degree=2).graph
 

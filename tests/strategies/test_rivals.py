@@ -8,7 +8,7 @@ from graph_al.errors import UserError
 from graph_al.presets import preset
 from graph_al.strategies import grain
 from graph_al.strategies.dag import PRETRAINED
-from tests.support import small_data
+from graph_al.testing.samples import small_data
 
 SIZES = [30, 20, 12, 8]
 COMMUNITY = np.repeat(np.arange(4), SIZES)

@@ -1,0 +1,1 @@
+_target_: examples.least_sure.LeastSure

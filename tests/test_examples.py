@@ -1,0 +1,37 @@
+"""The examples run as their docstrings say. `examples/test_least_sure.py` runs with these tests."""
+
+import json
+import runpy
+import shlex
+
+import pytest
+
+from examples import gin, least_sure
+from tests.support import ROOT, run_in_process
+
+
+@pytest.fixture
+def run_documented(tmp_path, monkeypatch):
+    def run(example, *more):
+        monkeypatch.chdir(ROOT)
+        line = next(line for line in example.__doc__.splitlines() if line.startswith("python -m"))
+        assert run_in_process(*shlex.split(line)[2:], *more, f"output_dir={tmp_path}") is None
+        return [json.loads(path.read_text()) for path in sorted(tmp_path.rglob("results.json"))]
+
+    return run
+
+
+def test_a_strategy_from_outside_is_compared_with_ours(run_documented):
+    jobs = run_documented(least_sure, "runs=1")
+    assert [job["strategy"] for job in jobs] == ["least_sure", "entropy", "age"]
+    assert jobs[0]["summary"]["micro_f1"]["mean"] > 0.6
+
+
+def test_a_model_from_outside_is_the_classifier(run_documented):
+    (job,) = run_documented(gin, "threads=1", "curve_points=0", "strategy=random")
+    assert (job["classifier"], job["engine"]) == ("gin", "dgl")
+    assert job["summary"]["micro_f1"]["mean"] > 0.75
+
+
+def test_ask_and_tell():
+    assert runpy.run_path(ROOT / "examples/ask_and_tell.py")["right"] >= 30
