@@ -56,7 +56,7 @@ def _titles(group: str) -> str:
     titles = {
         name: DictConfig(OmegaConf.load(CONF / group / f"{name}.yaml")) for name in names(group)
     }
-    return "\n".join(f"  {name:18}{config.title}" for name, config in titles.items())
+    return "\n".join(f"  {name:18}  {config.title}" for name, config in titles.items())
 
 
 def explain_mistake(error: Exception) -> str:

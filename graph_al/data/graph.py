@@ -264,7 +264,7 @@ def _checked_features(features: Any, node_ids: Sequence[Any]) -> sp.csr_array:
         )
     if features.dtype.kind not in "biuf":
         raise UserError(f"Features must be real numbers, not {features.dtype}.")
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", invalid="ignore"):
         matrix = sp.csr_array(features.astype(np.float32))
     matrix.sum_duplicates()
     matrix.eliminate_zeros()

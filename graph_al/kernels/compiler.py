@@ -1,6 +1,7 @@
 """How kernels are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numba
@@ -13,4 +14,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     The fast-math flags allow vectorised sums but keep infinities and NaN meaningful.
     """
     fast = {"contract", "reassoc", "arcp", "nsz"}
-    return numba.njit(function, cache=True, nogil=True, fastmath=fast, error_model="numpy")
+    compiled = numba.njit(function, nogil=True, fastmath=fast, error_model="numpy")
+    with suppress(RuntimeError):  # neither the package's folder nor the user's cache takes files
+        compiled.enable_caching()
+    return compiled

@@ -74,7 +74,7 @@ def graph_of(known: Channels) -> Graph:
 
 def _build(folder: Path, path: Path, detail: int) -> None:
     with reading(folder / FEATURES, "Restore it from a copy."):
-        features = np.load(folder / FEATURES)
+        features = np.asarray_chkfinite(np.load(folder / FEATURES))
     graph = Prepared(len(features), reduced_features, features)
     graph.adjacency = load_adjacency(folder)
     check_memory(graph, features.shape[1], detail)

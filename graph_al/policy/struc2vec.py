@@ -50,6 +50,8 @@ class Struc2Vec:
     def _fit(self, adjacency: sp.csr_array, workers: Workers) -> NDArray[np.float32]:
         rng = np.random.default_rng(self.seed)
         size, layers = adjacency.shape[0], self.hops + 1
+        if size == 1:  # nothing to compare it with
+            return np.zeros((1, self.dimensions), np.float32)
         pairs = candidate_pairs(adjacency, rng)
         rings = kernels.ring_sequences(Sparse.of(adjacency), layers)
         tasks = np.array_split(pairs, -(-len(pairs) // _PAIRS_PER_TASK))

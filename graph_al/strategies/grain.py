@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from graph_al.classifiers.inputs import prepare_inputs
 from graph_al.data.embedding import WIDTH, diffused, squared_distances
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Task
@@ -66,9 +67,7 @@ def reaches(graph: Graph, radius: float) -> Bitsets:
 
 def _propagated_features(graph: Graph) -> Floats:
     """A random projection keeps the distances of Â²X, which a truncated SVD would shrink."""
-    from sklearn.preprocessing import normalize
-
-    features = normalize(graph.features, "l1")
+    features = prepare_inputs(graph, "l1", centre=False).rows
     width = features.shape[1]
     rng = np.random.default_rng(0)
     axes = rng.standard_normal((width, WIDTH)) if width > WIDTH else np.eye(width)

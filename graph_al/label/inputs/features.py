@@ -112,9 +112,10 @@ def _sparse_array(path: Path) -> FeatureFile:
             _check_shape(path, np.lib.format.read_array(shape).tolist(), values)
     if isinstance(source, io.BytesIO):
         source.seek(0)
-    matrix = sp.csr_array(sp.load_npz(source), dtype=np.float32)
-    matrix.check_format(full_check=True)
-    return FeatureFile(matrix)
+    matrix = sp.load_npz(source)
+    if matrix.format in ("csr", "csc", "bsr"):  # converting would follow a stray index
+        matrix.check_format(full_check=True)
+    return FeatureFile(sp.csr_array(matrix, dtype=np.float32))
 
 
 def _json_map(path: Path) -> FeatureFile:

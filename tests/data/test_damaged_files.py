@@ -1,0 +1,125 @@
+"""Fuzzing: a damaged file loads as something sound, or is refused in a line or two."""
+
+import io
+import json
+import os
+import pickle
+import zipfile
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+
+from graph_al import ActiveLearner, UserError
+from graph_al.presets import preset
+from graph_al.strategies.dag import DAG
+from graph_al.testing.samples import small_data
+from tests.support import damaged, ready, write_ppi, write_sparse_npz
+
+TRIALS = int(os.environ.get("FUZZ_TRIALS", 60))
+DATA = small_data(nodes=30)
+GRAPH, CLASSES = DATA.graph, DATA.labels.argmax(axis=1)
+EDGES = np.column_stack(GRAPH.adjacency.nonzero())
+
+
+def sparse_npz(folder):
+    path = write_sparse_npz(folder / "own.npz", GRAPH.adjacency, GRAPH.features, CLASSES)
+    return preset("dataset", "npz", path=str(path))
+
+
+def edge_npz(folder):
+    features = GRAPH.features.toarray()
+    np.savez(folder / "own.npz", edges=EDGES, node_labels=CLASSES, node_features=features)
+    return preset("dataset", "npz", path=str(folder / "own.npz"))
+
+
+def ppi(folder):
+    return preset("dataset", "ppi", path=str(write_ppi(folder / "own.zip", nodes=1, degree=1)))
+
+
+def planetoid(folder):
+    features, labels = sp.csr_matrix(GRAPH.features), DATA.labels.astype(np.int32)
+    neighbours = defaultdict(list, enumerate(GRAPH.adjacency.tolil().rows))
+    parts = {"allx": features[:20], "ally": labels[:20], "tx": features[20:], "ty": labels[20:]}
+    for part, value in (parts | {"graph": neighbours}).items():
+        (folder / f"ind.own.{part}").write_bytes(pickle.dumps(value, protocol=2))
+    np.savetxt(folder / "ind.own.test.index", range(20, 30), "%d")
+    return preset("dataset", "cora", name="own")
+
+
+def musae(folder):
+    np.savetxt(folder / "facebook_edges.csv", EDGES, "%d", ",", header="a,b", comments="")
+    rows = list(enumerate(CLASSES))
+    np.savetxt(folder / "facebook_target.csv", rows, "%d", ",", header="id,page_type", comments="")
+    (folder / "facebook.json").write_text(json.dumps({node: [node % 7] for node in range(30)}))
+    return preset("dataset", "facebook_pages", name="own", num_features=7)
+
+
+def pcg(folder):
+    np.savetxt(folder / "edges_undir.csv", EDGES, "%d", ",")
+    np.savetxt(folder / "features.csv", GRAPH.features.toarray(), "%.2f", ",")
+    np.savetxt(folder / "labels.csv", DATA.labels, "%d", ",")
+    return preset("dataset", "pcg", name="own")
+
+
+def airports(folder):
+    np.savetxt(folder / "usa-airports.edgelist", EDGES, "%d")
+    rows = list(enumerate(CLASSES))
+    np.savetxt(folder / "labels-usa-airports.txt", rows, "%d", header="node label", comments="")
+    return preset("dataset", "airports", name="own")
+
+
+def damaged_inside(data, rng):
+    """A zip's checksums would stop most damage before our code saw it."""
+    rewritten = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(rewritten, "w") as new:
+        victim = rng.choice(old.namelist())
+        for name in old.namelist():
+            new.writestr(name, damaged(old.read(name), rng) if name == victim else old.read(name))
+    return rewritten.getvalue()
+
+
+def refusals(files, use):
+    use()
+    rng, messages = np.random.default_rng(0), []
+    for trial in range(TRIALS):
+        file = files[trial % len(files)]
+        sound = file.read_bytes()
+        harm = damaged_inside if zipfile.is_zipfile(file) and trial % 4 else damaged
+        file.write_bytes(harm(sound, rng))
+        try:
+            use()
+        except UserError as error:
+            messages.append(str(error))
+        file.write_bytes(sound)
+    assert max(len(message.splitlines()) for message in messages) <= 2
+    return messages
+
+
+def picks_and_predicts(graph, strategy):
+    learner = ActiveLearner(graph, ["a", "b"], strategy, classifier="gcn")
+    learner.tell(learner.ask(1), ["a"])
+    assert np.isfinite(learner.predict_proba(final=False)).all()
+
+
+@pytest.mark.parametrize("write", [sparse_npz, edge_npz, ppi, planetoid, musae, pcg, airports])
+def test_datasets(write, tmp_path, monkeypatch):
+    monkeypatch.setenv("GRAPH_AL_DATA", str(tmp_path))
+    (folder := tmp_path / "own").mkdir()
+    reader = write(folder)
+
+    def use():
+        for data in reader.load().targets:
+            assert data.labels.shape == (len(data.graph), data.task.num_classes)
+            picks_and_predicts(data.graph, "degree")
+
+    assert len(refusals(sorted(folder.iterdir()), use)) > TRIALS / 5
+
+
+def test_policy_files(tmp_path):
+    path = Path(tmp_path, "policy.npz")
+    ready("dag_joint").policy.save(path)
+    messages = refusals([path], lambda: picks_and_predicts(GRAPH, DAG.load(path)))
+    assert all("policy.npz" in message for message in messages)
