@@ -1,11 +1,15 @@
 import argparse
 import sys
 
-from benchmarks import cold_start, label_scale, label_signals, runs
+from benchmarks import cold_start, label_scale, label_signals, ratios, runs
 from graph_al.errors import UserError
 
 BENCHMARKS = {
     "runs": runs.main,
+    "episode": ratios.episode,
+    "cores": ratios.cores,
+    "receptive_field": ratios.receptive_field,
+    "help": ratios.help_page,
     "struc2vec": cold_start.struc2vec,
     "transfer": cold_start.transfer,
     "label_scale": label_scale.main,

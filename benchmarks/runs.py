@@ -26,7 +26,7 @@ def main() -> None:
     print("graph     textbook s  engine s  speed-up  micro-F1: engine  reference  difference (95%)")
     with one_thread_per_worker():
         ratios = [_compare(preset("dataset", name).load().targets[0]) for name in GRAPHS]
-    print(f"Geometric mean: {stats.gmean(ratios):.0f}× (targets: 50× on each, 100× in the mean)\n")
+    print(f"Geometric mean: {stats.gmean(ratios):.0f}× (targets: 50× on each, 150× in the mean)\n")
 
 
 def _compare(data: LabelledGraph) -> float:

@@ -1,45 +1,88 @@
-"""The baseline: entropy sampling with the reference GCN, trained on the whole graph."""
+"""The baselines: ordinary autograd, where every epoch and prediction passes over all nodes."""
 
 import numpy as np
 import torch
 
 from graph_al.classifiers.base import seeded_torch
+from graph_al.classifiers.gcn import propagate
 from graph_al.classifiers.reference import dense_inputs, looped_graph
 from graph_al.data.dataset import LabelledGraph
 from graph_al.simulation import Setup
 
 
-def textbook_run(setup: Setup, data: LabelledGraph, seed: int) -> float:
-    """The micro-F1 of one run. Every epoch and every prediction passes over all nodes."""
-    trainer, test = setup.trainer, setup.test_nodes(data)
-    blocks = [data.graph.derived(looped_graph)] * 2
-    features = data.graph.derived(dense_inputs, trainer.feature_norm, trainer.centre_features)
-    classes = torch.from_numpy(data.labels.argmax(axis=1))
-    pool = setup.protocol.split(data, test, seed).pool
-    labelled: list[int] = []
+class _WholeGraphRun:
+    def __init__(self, setup: Setup, data: LabelledGraph, seed: int) -> None:
+        self._trainer = trainer = setup.trainer
+        self.graph = data.graph.derived(looped_graph)
+        self.split = setup.protocol.split(data, setup.test_nodes(data), seed)
+        self.pool = self.split.pool
+        self.labelled: list[int] = []
+        self._inputs = data.graph.derived(
+            dense_inputs, trainer.feature_norm, trainer.centre_features
+        )
+        self._classes = torch.from_numpy(data.labels.argmax(axis=1))
+        assert callable(setup.classifier)
+        self._model = setup.classifier(self._inputs.shape[1], data.task.num_classes)
+        self._optimiser = torch.optim.Adam(
+            self._model.parameters(), trainer.learning_rate, weight_decay=trainer.weight_decay
+        )
 
-    def train(epochs: int) -> None:
-        model.train()
+    def label(self, place: int) -> None:
+        self.labelled.append(int(self.pool[place]))
+        self.pool = np.delete(self.pool, place)
+        self.train(self._trainer.epochs_per_query)
+
+    def train(self, epochs: int) -> None:
+        self._model.train()
         for _ in range(epochs):
-            optimiser.zero_grad()
-            logits = model(blocks, features)[labelled]
-            torch.nn.functional.cross_entropy(logits, classes[labelled]).backward()
-            optimiser.step()
+            self._optimiser.zero_grad()
+            logits = self._logits()[self.labelled]
+            torch.nn.functional.cross_entropy(logits, self._classes[self.labelled]).backward()
+            self._optimiser.step()
 
     @torch.no_grad()
-    def predict() -> torch.Tensor:
-        return model.eval()(blocks, features).softmax(dim=1)
+    def probabilities(self) -> torch.Tensor:
+        self._model.eval()
+        return self._logits().softmax(dim=1)
 
-    assert callable(setup.classifier)
+    def entropy(self) -> torch.Tensor:
+        return torch.special.entr(self.probabilities()).sum(dim=1)
+
+    def _logits(self) -> torch.Tensor:
+        return self._model([self.graph] * self._model.hops, self._inputs)
+
+
+def textbook_run(setup: Setup, data: LabelledGraph, seed: int) -> float:
+    """The micro-F1 of one run of entropy sampling."""
+    test = setup.test_nodes(data)
     with seeded_torch(seed):
-        model = setup.classifier(features.shape[1], data.task.num_classes)
-        optimiser = torch.optim.Adam(
-            model.parameters(), trainer.learning_rate, weight_decay=trainer.weight_decay
-        )
+        run = _WholeGraphRun(setup, data, seed)
         for _ in range(setup.budget.labels(data.task.num_classes)):
-            place = int(torch.special.entr(predict()).sum(dim=1)[pool].argmax())
-            labelled.append(int(pool[place]))
-            pool = np.delete(pool, place)
-            train(trainer.epochs_per_query)
-        train(trainer.final_epochs)
-    return data.task.score(predict().numpy()[test], data.labels[test])["micro_f1"]
+            run.label(int(run.entropy()[run.pool].argmax()))
+        run.train(setup.trainer.final_epochs)
+    return data.task.score(run.probabilities().numpy()[test], data.labels[test])["micro_f1"]
+
+
+def textbook_episode(
+    setup: Setup, data: LabelledGraph, width: int, hidden: int, seed: int
+) -> torch.Tensor:
+    """The REINFORCE gradient of one episode, for a policy over `width` structural features."""
+    size = len(data.graph)
+    degrees = torch.from_numpy(np.minimum(data.graph.degrees / 20, 1)).float()
+    with seeded_torch(seed):
+        run, structure = _WholeGraphRun(setup, data, seed), torch.randn(size, width)
+        first, head = torch.nn.Linear(2 * width + 3, hidden), torch.nn.Linear(hidden, 1)
+        flags, log_probabilities = torch.zeros(size), []
+        for _ in range(setup.budget.labels(data.task.num_classes)):
+            history = (flags @ structure / max(len(run.labelled), 1)).expand(size, -1)
+            state = torch.column_stack([structure, degrees, history, run.entropy(), flags])
+            scores = propagate(run.graph, head(propagate(run.graph, first(state)).relu()))
+            choice = torch.distributions.Categorical(logits=scores[run.pool, 0])
+            place = choice.sample()
+            log_probabilities.append(choice.log_prob(place))
+            run.label(int(place))
+            flags[run.labelled] = 1
+        run.train(setup.trainer.final_epochs)
+    nodes = run.split.validation
+    reward = data.task.score(run.probabilities().numpy()[nodes], data.labels[nodes])["micro_f1"]
+    return torch.autograd.grad(reward * torch.stack(log_probabilities).mean(), first.weight)[0]

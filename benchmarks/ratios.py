@@ -1,0 +1,117 @@
+"""Episodes, cores, the receptive field and start-up, each against a baseline in the same run."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import torch
+
+from benchmarks.textbook import textbook_episode, textbook_run
+from graph_al.data.dataset import LabelledGraph
+from graph_al.experiment.job import one_thread_per_worker
+from graph_al.experiment.runs import scored_run
+from graph_al.parallel import Workers
+from graph_al.policy.network import Network, initial_weights
+from graph_al.policy.state import StateBuilder
+from graph_al.presets import preset
+from graph_al.reinforce.episode import play
+from graph_al.simulation import Setup
+from graph_al.strategies.entropy import Entropy
+
+Work = Callable[[int], object]  # takes a seed
+
+
+def episode() -> None:
+    data, training = _graph("cora"), preset("strategy", "dag_single")
+    setup = _setup(final_epochs=training.final_epochs)
+    sizes = training.struc2vec.dimensions, training.hidden
+    with _fair_torch():
+        ours = _seconds(_episode_on(data), 30)
+        textbook = _seconds(partial(textbook_episode, setup, data, *sizes), 2)
+    _report("An episode on Cora, against autograd on the whole graph", textbook, ours, "20×")
+
+
+def cores() -> None:
+    with one_thread_per_worker():
+        for data in map(_graph, ("cora", "pubmed")):
+            runs = partial(scored_run, _setup(), data, Entropy())
+            for kind, work in (("Runs", runs), ("Episodes", _episode_on(data))):
+                one, two = (_seconds(work, 40, count) for count in (1, 2))
+                _report(f"{kind} on {data.name}, two cores against one", one, two, "1.7×")
+
+
+def receptive_field() -> None:
+    data = _graph("pubmed")
+    with _fair_torch():
+        for name in ("sage", "gat", "sgc"):
+            setup = _setup(name)
+            ours = _seconds(partial(scored_run, setup, data, Entropy()), 3)
+            whole = _seconds(partial(textbook_run, setup, data), 1, warm_up=False)
+            _report(f"A run of {name} on Pubmed, against the whole graph", whole, ours, "3×")
+
+
+def help_page() -> None:
+    def python(*arguments: str) -> float:
+        command = [sys.executable, *arguments]
+        return _seconds(lambda _: subprocess.run(command, capture_output=True, check=True), 3)
+
+    times = python("-c", "import torch"), python("-m", "graph_al", "--help")
+    _report("--help, against importing torch", *times, "above 1×")
+
+
+def _graph(name: str) -> LabelledGraph:
+    return preset("dataset", name).load().targets[0]
+
+
+def _setup(classifier: str = "gcn", **trainer: int) -> Setup:
+    """The defaults of a job."""
+    return Setup(
+        classifier=preset("classifier", classifier),
+        trainer=preset("trainer", "default", **trainer),
+        budget=preset("budget", "default"),
+        protocol=preset("protocol", "default"),
+        seed=0,
+    )
+
+
+def _episode_on(data: LabelledGraph) -> Work:
+    """With its gradient. Random structural features cost the same as struc2vec's, once fitted."""
+    training = preset("strategy", "dag_single")
+    setup, width = _setup(final_epochs=training.final_epochs), training.struc2vec.dimensions
+    states = StateBuilder(replace(training.state, structure="random"), data.graph, width, None)
+    network = Network(initial_weights(width, training.hidden, np.random.default_rng(0)), states)
+
+    def work(seed: int) -> object:
+        played = play(setup, data, network, seed, seed, stepwise=False)
+        return played.trajectory.gradient(np.full_like(played.rewards, played.score))
+
+    return work
+
+
+def _seconds(work: Work, repeats: int, workers: int = 1, warm_up: bool = True) -> float:
+    if warm_up:
+        work(0)
+    start = time.perf_counter()
+    list(Workers(workers).map(work, range(repeats)))
+    return (time.perf_counter() - start) / repeats
+
+
+@contextmanager
+def _fair_torch() -> Iterator[None]:
+    """Weight decay makes denormal numbers, which would slow the baseline unfairly."""
+    torch.set_flush_denormal(True)
+    try:
+        with one_thread_per_worker():
+            yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+def _report(work: str, baseline: float, ours: float, target: str) -> None:
+    ratio = f"{baseline:.3f} s / {ours:.3f} s = {baseline / ours:.1f}×"
+    print(f"{work}: {ratio} (target: {target})", flush=True)
