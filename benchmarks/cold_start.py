@@ -2,8 +2,6 @@
 
 import json
 import os
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,13 +9,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
+from benchmarks.command import cost_of
 from benchmarks.runs import GRAPHS
 from graph_al.data.cache import cache_root
-from graph_al.errors import UserError
 from graph_al.presets import preset
 
 _CORES = 2
-_MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 def struc2vec() -> None:
@@ -32,16 +29,11 @@ def struc2vec() -> None:
 def transfer() -> None:
     job = ["strategy=dag_distill", "dataset=pubmed", "runs=30", f"threads={_CORES}"]
     with _empty_cache() as folder:
-        start = time.perf_counter()
-        command = [sys.executable, "-m", "graph_al", *job, f"output_dir={folder}"]
-        _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
-        seconds = time.perf_counter() - start
-        if status:
-            raise UserError(f"The job {' '.join(job)} failed; see above.")
+        seconds, _, gigabytes = cost_of("graph_al", *job, f"output_dir={folder}")
         phases = json.loads((folder / "results.json").read_bytes())["seconds"]
     print(
         f"{' '.join(job)}: {seconds:.0f} s, {phases['policy_training']:.0f} s of them training, "
-        f"{usage.ru_maxrss * _MAXRSS_UNIT / 1e9:.2f} GB (targets: about 600 s, under 3 GB)\n"
+        f"{gigabytes:.2f} GB (targets: about 600 s, under 3 GB)\n"
     )
 
 

@@ -1,9 +1,6 @@
 """The labelling commands on generated graphs of two sizes. It measures cost, not accuracy."""
 
-import os
 import subprocess
-import sys
-import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -14,13 +11,12 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from graph_al.errors import UserError
+from benchmarks.command import Cost, cost_of
 
 Result = TypeVar("Result")
 
 SIZES = (100_000, 1_000_000)
 _EDGES_PER_NODE, _FEATURES, _CLASSES, _HOMOPHILY = 10, 128, 10, 0.7
-_MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 def write_graph(folder: Path, size: int) -> None:
@@ -64,14 +60,8 @@ def _in_new_process(work: Callable[..., Result], *arguments: object) -> Result:
         return worker.submit(work, *arguments).result()
 
 
-def _cost(*arguments: object) -> tuple[float, float, float]:
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "graph_al.label", *map(str, arguments)]
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    if status:
-        raise UserError(f"The command {arguments[0]} failed; see above.")
-    seconds = time.perf_counter() - start
-    return seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * _MAXRSS_UNIT / 1e9
+def _cost(*arguments: object) -> Cost:
+    return cost_of("graph_al.label", *arguments, stdout=subprocess.DEVNULL)
 
 
 def main() -> None:

@@ -105,8 +105,8 @@ class Belief:
 
 
 def detail_for(num_classes: int) -> int:
-    """The factor on the model's width."""
-    return min(-(-num_classes // _CLASSES_PER_DETAIL), _MOST_DETAIL)
+    """The factor on the model's width. A new project may have no classes yet."""
+    return min(-(-max(num_classes, 1) // _CLASSES_PER_DETAIL), _MOST_DETAIL)
 
 
 def _label_rates(answers: Indicators) -> tuple[Doubles, float]:

@@ -48,7 +48,7 @@ def _save(folder: Path, sources: Sources, seed: int) -> int:
     """Returns the number of classes, and lets go of the input before the channels need memory."""
     graph, known = assemble(sources)
     print(*known.notes, sep="\n", flush=True)
-    detail = detail_for(max(len(known.classes.names), 1))
+    detail = detail_for(len(known.classes.names))
     prepared.check_memory(graph, graph.features.shape[1], detail)
     store.create(folder, known.ids.tolist(), known.classes, known.answers, seed)
     save_details(folder, known.details)

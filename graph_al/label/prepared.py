@@ -52,7 +52,7 @@ def load_adjacency(folder: Path) -> sp.csr_array:
 
 def stored_channels(folder: Path, num_classes: int) -> Channels:
     """Mapped from disk, and built first if they are missing or new classes need wider ones."""
-    detail = detail_for(max(num_classes, 1))
+    detail = detail_for(num_classes)
     path = folder / "derived" / f"channels-v{_CHANNELS_VERSION}-{detail}.npz"
     if (found := load_if_sound(path, _load)) is not None:
         return found
