@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 from examples import gin, least_sure
-from tests.support import ROOT, run_in_process
+from tests.support import ROOT, run_in_process, write_ppi
 
 
 @pytest.fixture
@@ -25,6 +25,13 @@ def test_a_strategy_from_outside_is_compared_with_ours(run_documented):
     jobs = run_documented(least_sure, "runs=1")
     assert [job["strategy"] for job in jobs] == ["least_sure", "entropy", "age"]
     assert jobs[0]["summary"]["micro_f1"]["mean"] > 0.6
+
+
+def test_a_job_refuses_a_task_that_the_strategy_does_not_support(tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    job = ["--config-dir", "examples/conf", "strategy=least_sure", f"output_dir={tmp_path}"]
+    data = ["dataset=ppi", f"dataset.path={write_ppi(tmp_path / 'ppi.zip')}"]
+    assert "does not support multi-label" in run_in_process("graph_al", *job, *data)
 
 
 def test_a_model_from_outside_is_the_classifier(run_documented):
