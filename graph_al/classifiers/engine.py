@@ -13,8 +13,11 @@ from graph_al.classifiers.inputs import Norm, prepare_inputs
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Indicators, Task
 from graph_al.kernels.adam import Parameter
+from graph_al.kernels.dense import pack_product
 from graph_al.kernels.lanes import padded
-from graph_al.kernels.linear import Sparse
+from graph_al.kernels.linear import Matrix, Rows, Sparse
+
+_DENSE = 0.05  # from this share of non-zero features on, dense rows of one hop beat sparse of two
 
 
 def _operators(graph: Graph, norm: Norm, centre: bool) -> Operators:
@@ -30,7 +33,7 @@ def _operators(graph: Graph, norm: Norm, centre: bool) -> Operators:
 
 def _whole_graph(graph: Graph) -> Field:
     with_centre = np.arange(len(graph) + 1, dtype=np.uint32)
-    return Field(with_centre[:-1], with_centre[:-1], with_centre)
+    return Field(with_centre[:-1], with_centre[:-1], with_centre, np.empty((0, 0), np.float32))
 
 
 class CompiledGCN:
@@ -54,17 +57,24 @@ class CompiledGCN:
         self._second = Parameter.of(module.second.detach().numpy().T)
         self._hidden = len(module.second)
         self._work = Activations(*(padded(len(graph) + 1, self._hidden) for _ in range(4)))
-        self._field = Field(*(np.empty(0, np.uint32) for _ in range(3)))
+        self._dense = graph.features.nnz >= _DENSE * len(graph) * graph.features.shape[1]
+        self._propagated = np.empty((0, graph.features.shape[1]), np.float32)  # with room to grow
+        self._field = Field(*(np.empty(0, np.uint32) for _ in range(3)), self._propagated)
         self._reached = np.zeros((2, len(graph) + 1), bool)
         self._targets = np.empty((0, task.num_classes), bool)
         self._epochs = 0
 
     def add(self, nodes: Nodes, answers: Indicators) -> None:
         added = nodes.astype(np.uint32)
-        one_hop = kernels.reach(self._operators.second, added, self._reached[0])
-        two_hops = kernels.reach(self._operators.first, one_hop, self._reached[1])
-        grown = zip(self._field, (added, one_hop, two_hops), strict=True)
-        self._field = Field(*map(np.concatenate, grown))
+        labelled, one_hop, two_hops, propagated = self._field
+        near = kernels.reach(self._operators.second, added, self._reached[0])
+        if self._dense:
+            propagated = self._propagate(near)
+        else:
+            far = kernels.reach(self._operators.first, near, self._reached[1])
+            two_hops = np.concatenate([two_hops, far])
+        labelled, one_hop = np.concatenate([labelled, added]), np.concatenate([one_hop, near])
+        self._field = Field(labelled, one_hop, two_hops, propagated)
         self._targets = np.ascontiguousarray(np.concatenate([self._targets, answers]))
 
     def train(self, epochs: int) -> Floats:
@@ -96,4 +106,16 @@ class CompiledGCN:
         fork = copy.copy(self)
         fork._first, fork._second = self._first.copy(), self._second.copy()
         fork._reached = self._reached.copy()
+        fork._propagated = self._field.propagated  # without room, so it is copied before it grows
         return fork
+
+    def _propagate(self, near: Rows) -> Matrix:
+        """The field's propagated features, with those of `near` appended."""
+        held = self._field.propagated
+        size = len(held) + len(near)
+        if size > len(self._propagated):
+            self._propagated = np.zeros((2 * size, held.shape[1]), np.float32)
+            self._propagated[: len(held)] = held
+        first, features = self._operators.first, self._operators.features
+        pack_product(first, near, features, self._propagated[len(held) : size])
+        return self._propagated[:size]

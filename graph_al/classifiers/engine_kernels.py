@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from graph_al.kernels.adam import Parameter, adam_step
 from graph_al.kernels.compiler import kernel
+from graph_al.kernels.dense import gather_packed, scatter_packed
 from graph_al.kernels.lanes import LANES, load, store, where_positive
 from graph_al.kernels.linear import Matrix, Rows, Sparse, add_scaled, clear, dot, gather, scatter
 
@@ -24,11 +25,16 @@ class Operators(NamedTuple):
 
 
 class Field(NamedTuple):
-    """Some nodes, the nodes within one hop of them, and those within two."""
+    """Some nodes, the nodes within one hop of them, and those within two.
+
+    Where features are dense, `propagated` holds (first @ features)[one_hop], which spares every
+    epoch the second hop. Otherwise it has no rows.
+    """
 
     nodes: Rows
     one_hop: Rows
     two_hops: Rows
+    propagated: Matrix
 
 
 class Activations(NamedTuple):
@@ -86,8 +92,11 @@ def _rectify(hidden: Matrix, rows: Rows, values: Matrix, scale: float) -> None:
 
 @kernel
 def first_layer(operators: Operators, field: Field, weights: Matrix, work: Activations) -> None:
-    gather(operators.features, field.two_hops, weights, work.projected)
-    gather(operators.first, field.one_hop, work.projected, work.hidden)
+    if len(field.propagated):
+        gather_packed(field.propagated, field.one_hop, weights, work.hidden)
+    else:
+        gather(operators.features, field.two_hops, weights, work.projected)
+        gather(operators.first, field.one_hop, work.projected, work.hidden)
     _rectify(work.hidden, field.one_hop, work.hidden, 1.0)
 
 
@@ -157,9 +166,12 @@ def _first_layer_backward(
 ) -> None:
     # A dropped unit is zero like an inactive one, so one test undoes ReLU and dropout together.
     _rectify(work.hidden, field.one_hop, work.hidden_gradient, 1 / (1 - dropout))
-    clear(field.two_hops, work.projected)
-    scatter(operators.first, field.one_hop, work.hidden_gradient, work.projected)
-    scatter(operators.features, field.two_hops, work.projected, weights.gradient)
+    if len(field.propagated):
+        scatter_packed(field.propagated, field.one_hop, work.hidden_gradient, weights.gradient)
+    else:
+        clear(field.two_hops, work.projected)
+        scatter(operators.first, field.one_hop, work.hidden_gradient, work.projected)
+        scatter(operators.features, field.two_hops, work.projected, weights.gradient)
 
 
 @kernel

@@ -1,13 +1,24 @@
 """The compiled engine against the reference trainer, its oracle."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+import scipy.sparse as sp
 
 from graph_al.classifiers import engine_kernels
 from graph_al.classifiers.engine import CompiledGCN
 from graph_al.classifiers.reference import ReferenceModel
+from graph_al.data.graph import Graph
 from graph_al.presets import preset
 from graph_al.testing.samples import small_data
+
+
+def with_sparse_features(data):
+    """The engine has one path for dense features, such as `small_data`'s, and one for these."""
+    features = sp.random(len(data.graph), 200, 0.03, random_state=0)
+    edges = np.column_stack(data.graph.adjacency.nonzero())
+    return replace(data, graph=Graph(edges, len(data.graph), features))
 
 
 def start(data, engine, classifier=None, **changes):
@@ -28,8 +39,11 @@ def assert_engines_agree(data, **options):
 
 @pytest.mark.parametrize("multilabel", [False, True])
 @pytest.mark.parametrize("hidden", [5, 32, 70])
-def test_losses_and_logits_agree(multilabel, hidden):
-    assert_engines_agree(small_data(multilabel, mean_degree=2), classifier={"hidden": hidden})
+@pytest.mark.parametrize("sparse", [False, True])
+def test_losses_and_logits_agree(multilabel, hidden, sparse):
+    data = small_data(multilabel, mean_degree=2)
+    data = with_sparse_features(data) if sparse else data
+    assert_engines_agree(data, classifier={"hidden": hidden})
 
 
 @pytest.mark.parametrize("norm", ["l1", "none"])
@@ -72,3 +86,19 @@ def test_a_fork_trains_like_its_parent_and_leaves_it_alone(engine):
     losses = fork.train(5)
     np.testing.assert_array_equal(model.logits(), before)
     np.testing.assert_array_equal(model.train(5), losses)
+
+
+def test_a_fork_and_its_parent_may_take_different_labels():
+    data = small_data(mean_degree=2)
+
+    def told(model, *batches):
+        for nodes in batches:
+            model.add(np.array(nodes), data.labels[nodes])
+        return model
+
+    parent = told(start(data, "auto"), [0, 1, 2, 3, 4])
+    fork = told(parent.fork(), [50])
+    told(parent, [90])
+    for model, last in ((fork, 50), (parent, 90)):
+        alone = told(start(data, "auto"), [0, 1, 2, 3, 4], [last])
+        np.testing.assert_array_equal(model.train(5), alone.train(5))
