@@ -21,7 +21,8 @@ class JobFolder:
 
     path: Path
     work: float = field(default=0, compare=False)  # a rough measure, to foretell the time left
-    graphs: str = field(default="", compare=False)  # identifies the graphs that it reads
+    dataset: str = field(default="", compare=False)
+    embedded: str = field(default="", compare=False)  # identifies the graphs of its struc2vec
 
     @property
     def results_file(self) -> Path:

@@ -41,6 +41,7 @@ class _Data:
     """What planning needs to know of a job's graphs. `cost` is the work of a label per class."""
 
     key: str
+    teachers_key: str
     cost: float
     training_cost: float
 
@@ -50,6 +51,7 @@ class Planner:
         self._request = request
         self._data: dict[str, _Data] = {}
         self._settings_used: set[str] = set()
+        self._trainers: dict[str, str] = {}  # for each policy, the job that is charged with it
 
     def cells(self, experiment: Comparison) -> list[Cell]:
         return [self._cell(experiment, *place) for place in experiment.grid()]
@@ -88,7 +90,7 @@ class Planner:
         jobs = []
         for seeds in experiment.seeds(self._request.seed):
             config.seed, config.runs = seeds.start, len(seeds)
-            jobs.append(_order(config, data, names, overrides))
+            jobs.append(self._order(config, data, names, overrides))
         return Cell(*place, jobs)
 
     def _survey(self, job: Job, config: DictConfig) -> _Data:
@@ -103,25 +105,37 @@ class Planner:
             graphs = dataset.targets + teachers
             if isinstance(job.strategy, DAGJoint):
                 graphs += job.strategy.companions()
-            keys = {digest(data.name, data.graph.content_key, data.labels) for data in graphs}
             self._data[known_as] = _Data(
-                digest(sorted(keys) + policy),
+                digest(_keys(graphs) + policy),
+                digest(_keys(teachers)),
                 sum(map(_cost, dataset.targets)),
                 sum(map(_cost, teachers)) / len(teachers),
             )
         return self._data[known_as]
 
+    def _order(
+        self, config: DictConfig, data: _Data, names: dict[str, str], words: list[str]
+    ) -> JobFolder:
+        resolved: Any = OmegaConf.to_container(config, resolve=True)
+        effective = {key: resolved[key] for key in resolved.keys() - {"threads", "output_dir"}}
+        key = digest(version("graph-al"), _VERSIONS, effective, data.key)
+        embeds = OmegaConf.select(config, "strategy.state.structure") == "struc2vec"
+        embedded = data.key if embeds else ""
 
-def _order(config: DictConfig, data: _Data, names: dict[str, str], words: list[str]) -> JobFolder:
-    resolved: Any = OmegaConf.to_container(config, resolve=True)
-    effective = {key: resolved[key] for key in resolved.keys() - {"threads", "output_dir"}}
-    key = digest(version("graph-al"), _VERSIONS, effective, data.key)
-    episodes = config.strategy.get("episodes", 0)
-    in_runs = config.runs * (1 + config.curve_points / 4) * data.cost
-    per_label = in_runs + episodes * data.training_cost
-    folder = JobFolder(cache_folder("jobs") / key, config.budget.per_class * per_label, data.key)
-    folder.write_order(resolved, names, words)
-    return folder
+        work = config.budget.per_class * config.runs * (1 + config.curve_points / 4) * data.cost
+        per_class = config.training_per_class or config.budget.per_class
+        recipe = [resolved[part] for part in ("strategy", "classifier", "trainer", "seed")]
+        policy = digest(recipe, per_class, data.teachers_key, embedded)
+        if self._trainers.setdefault(policy, key) == key:
+            work += per_class * config.strategy.get("episodes", 0) * data.training_cost
+
+        folder = JobFolder(cache_folder("jobs") / key, work, names["dataset"], embedded)
+        folder.write_order(resolved, names, words)
+        return folder
+
+
+def _keys(graphs: list[LabelledGraph]) -> list[str]:
+    return sorted({digest(data.name, data.graph.content_key, data.labels) for data in graphs})
 
 
 def _cost(data: LabelledGraph) -> float:

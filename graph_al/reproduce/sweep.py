@@ -23,16 +23,17 @@ _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} gone, about {remaining} left
 def missing_jobs(jobs: Iterable[JobFolder]) -> list[JobFolder]:
     """The distinct jobs without sound results, cleared of earlier attempts.
 
-    The longest come first, but before them one job for each set of graphs. Those build the
-    embeddings, for which the others would only wait.
+    First comes one job for each struc2vec embedding, for which the others would only wait. The rest
+    go dataset by dataset, so that workers keep what they derived from a graph, the longest first.
     """
     missing = [job for job in dict.fromkeys(jobs) if job.results() is None]
     for job in missing:
         for stale in (job.results_file, job.failure_file, job.progress_file):
             stale.unlink(missing_ok=True)
     missing.sort(key=lambda job: -job.work)
-    leaders = {job.graphs: job for job in reversed(missing)}
-    return sorted(missing, key=lambda job: leaders[job.graphs] != job)
+    leaders = {job.embedded: job for job in reversed(missing) if job.embedded}.values()
+    datasets = [job.dataset for job in missing]
+    return sorted(missing, key=lambda job: (job not in leaders, datasets.index(job.dataset)))
 
 
 def run_jobs(jobs: Sequence[JobFolder], overrides: Sequence[str]) -> None:

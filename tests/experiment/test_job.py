@@ -10,8 +10,8 @@ from graph_al.testing.samples import small_setup
 from tests.support import BRIEF_TRAINING
 
 
-def results_of(strategy, setup=None, threads=1, per_class=(), training=None, **changes):
-    job = Job(
+def small_job(strategy, setup=None, threads=1, per_class=(), training=None, **changes):
+    return Job(
         dataset=preset("dataset", "sbm", nodes=120, classes=3, features=10),
         strategy=preset("strategy", strategy, **changes),
         setup=setup or small_setup(),
@@ -21,6 +21,10 @@ def results_of(strategy, setup=None, threads=1, per_class=(), training=None, **c
         curve_per_class=list(per_class),
         training_per_class=training,
     )
+
+
+def results_of(strategy, *arguments, **changes):
+    job = small_job(strategy, *arguments, **changes)
     return summarise(job, job.run(), strategy, "gcn")
 
 
@@ -29,6 +33,16 @@ def test_one_worker_and_two_give_the_same_runs(strategy, classifier):
     one, two = (results_of(strategy, small_setup(classifier), threads) for threads in (1, 2))
     assert one["runs"] == two["runs"]
     assert len({tuple(run["queried"]) for run in one["runs"]}) == 6
+
+
+def test_the_next_job_on_a_graph_derives_nothing_again_and_another_graph_gets_its_own():
+    def graph_of(seed):
+        dataset = preset("dataset", "sbm", nodes=120, classes=3, features=10, seed=seed)
+        return replace(small_job("random"), dataset=dataset).run().evaluations[0].data.graph
+
+    first, again, other = graph_of(0), graph_of(0), graph_of(1)
+    assert again is first
+    assert other.content_key != first.content_key
 
 
 def test_runs_are_paired_across_strategies():
