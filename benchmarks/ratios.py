@@ -3,15 +3,13 @@
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import torch
 
-from benchmarks.textbook import textbook_episode, textbook_run
+from benchmarks.textbook import fair_torch, textbook_episode, textbook_run
 from graph_al.data.dataset import LabelledGraph
 from graph_al.experiment.job import one_thread_per_worker
 from graph_al.experiment.runs import scored_run
@@ -30,7 +28,7 @@ def episode() -> None:
     data, training = _graph("cora"), preset("strategy", "dag_single")
     setup = _setup(final_epochs=training.final_epochs)
     sizes = training.struc2vec.dimensions, training.hidden
-    with _fair_torch():
+    with fair_torch():
         ours = _seconds(_episode_on(data), 30)
         textbook = _seconds(partial(textbook_episode, setup, data, *sizes), 2)
     _report("An episode on Cora, against autograd on the whole graph", textbook, ours, "20×")
@@ -47,7 +45,7 @@ def cores() -> None:
 
 def receptive_field() -> None:
     data = _graph("pubmed")
-    with _fair_torch():
+    with fair_torch():
         for name in ("sage", "gat", "sgc"):
             setup = _setup(name)
             ours = _seconds(partial(scored_run, setup, data, Entropy()), 3)
@@ -99,17 +97,6 @@ def _seconds(work: Work, repeats: int, workers: int = 1, warm_up: bool = True) -
     start = time.perf_counter()
     list(Workers(workers).map(work, range(repeats)))
     return (time.perf_counter() - start) / repeats
-
-
-@contextmanager
-def _fair_torch() -> Iterator[None]:
-    """Weight decay makes denormal numbers, which would slow the baseline unfairly."""
-    torch.set_flush_denormal(True)
-    try:
-        with one_thread_per_worker():
-            yield
-    finally:
-        torch.set_flush_denormal(False)
 
 
 def _report(work: str, baseline: float, ours: float, target: str) -> None:

@@ -6,10 +6,9 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import torch
 from scipy import stats
 
-from benchmarks.textbook import textbook_run
+from benchmarks.textbook import fair_torch, textbook_run
 from graph_al.data.dataset import LabelledGraph
 from graph_al.experiment.job import one_thread_per_worker
 from graph_al.experiment.runs import scored_run
@@ -40,10 +39,9 @@ def _compare(data: LabelledGraph) -> float:
     on_dgl = replace(setup, trainer=replace(setup.trainer, engine="dgl"))
 
     engine, scores = _measure(_our_run, setup, data, _PAIRED_RUNS)
-    torch.set_flush_denormal(True)  # or weight decay would slow the baseline unfairly
-    textbook, _ = _measure(textbook_run, setup, data, _TEXTBOOK_RUNS)
-    _, reference = _measure(_our_run, on_dgl, data, _PAIRED_RUNS)
-    torch.set_flush_denormal(False)
+    with fair_torch():
+        textbook, _ = _measure(textbook_run, setup, data, _TEXTBOOK_RUNS)
+        _, reference = _measure(_our_run, on_dgl, data, _PAIRED_RUNS)
 
     low, high = stats.ttest_rel(scores, reference).confidence_interval()
     print(

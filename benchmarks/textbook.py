@@ -1,5 +1,8 @@
 """The baselines: ordinary autograd, where every epoch and prediction passes over all nodes."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 import torch
 
@@ -7,7 +10,19 @@ from graph_al.classifiers.base import seeded_torch
 from graph_al.classifiers.gcn import propagate
 from graph_al.classifiers.reference import dense_inputs, looped_graph
 from graph_al.data.dataset import LabelledGraph
+from graph_al.experiment.job import one_thread_per_worker
 from graph_al.simulation import Setup
+
+
+@contextmanager
+def fair_torch() -> Iterator[None]:
+    """Weight decay makes denormal numbers, which would slow the baseline unfairly."""
+    torch.set_flush_denormal(True)
+    try:
+        with one_thread_per_worker():
+            yield
+    finally:
+        torch.set_flush_denormal(False)
 
 
 class _WholeGraphRun:

@@ -12,6 +12,8 @@ from graph_al.data.structure import ring_histograms
 from graph_al.data.task import Floats
 
 SMOOTH = ("coarse", "medium", "fine")
+_WIDTHS = {"smooth": 64, "own": 48, "neighbours": 32, "community": 48, "role": 16, "constant": 1}
+ALL_DIRECTIONS = sum(_WIDTHS.values())
 
 _CONTRAST = 0.5  # weak principal components are mostly noise, which a few labels would fit
 _PROBES = 128
@@ -40,30 +42,31 @@ def channels(graph: Graph, detail: int) -> Channels:
 
 
 def _descriptions(graph: Graph, detail: int) -> Iterator[tuple[str, Floats]]:
-    def summary(vectors: Floats, count: int) -> Floats:
-        return unit_length(principal_components(vectors, count * detail, _CONTRAST))
+    def summary(vectors: Floats, name: str) -> Floats:
+        return unit_length(principal_components(vectors, _WIDTHS[name] * detail, _CONTRAST))
 
     features = graph.derived(reduced_features)
 
     # Neighbours share classes. Three bands, as few classes may need only the coarsest.
-    smooth = summary(diffused(graph, features, restart=0.1, steps=10), 64)
+    smooth = summary(diffused(graph, features, restart=0.1, steps=10), "smooth")
     yield from zip(SMOOTH, np.hsplit(smooth, [8 * detail, 24 * detail]), strict=True)
 
     # The edges mean nothing.
-    yield "own", summary(features, 48)
+    yield "own", summary(features, "own")
 
     # Neighbours tell a node's class without sharing it.
     scale = (graph.degrees[:, None] + 1).astype(np.float32) ** -0.5
-    yield "neighbours", summary(scale * (graph.adjacency @ features), 32)
+    yield "neighbours", summary(scale * (graph.adjacency @ features), "neighbours")
 
     # The features mean nothing: diffused noise is alike within a community.
-    yield "community", summary(unit_length(_diffused_noise(graph)), 48)
+    yield "community", summary(unit_length(_diffused_noise(graph)), "community")
 
     # Classes are roles, such as hub or leaf.
-    yield "role", unit_length(principal_components(ring_histograms(graph.adjacency), 16))
+    rings = ring_histograms(graph.adjacency)
+    yield "role", unit_length(principal_components(rings, _WIDTHS["role"]))
 
     # Classes differ in size.
-    yield "constant", np.ones((len(graph), 1), np.float32)
+    yield "constant", np.ones((len(graph), _WIDTHS["constant"]), np.float32)
 
 
 def _diffused_noise(graph: Graph) -> Floats:

@@ -176,7 +176,7 @@ class Graph:
     def positions(self, node_ids: Iterable[Hashable]) -> Nodes:
         """Where the nodes with these ids stand."""
         try:
-            return np.array([self._position_of[node] for node in plain(node_ids)], dtype=np.int64)
+            return np.fromiter(map(self._position_of.__getitem__, plain(node_ids)), np.int64)
         except KeyError as error:
             raise UserError(
                 f"The graph has no node {error.args[0]!r}; its ids look like {self.node_ids[0]!r}."

@@ -8,10 +8,10 @@ from numba import types
 from numba.extending import intrinsic
 
 from graph_al.kernels.compiler import kernel
+from graph_al.kernels.lanes import CACHE_LINE
 from graph_al.kernels.linear import Matrix, Sparse
 
 _AHEAD = 6  # neighbours whose vectors are on their way from memory while one is added
-_CACHE_LINE = 64
 
 
 @intrinsic
@@ -41,7 +41,7 @@ def diffuse(
             total[column] = np.float32(restart) * start[row, column]
         for entry in range(np.intp(starts[row]), np.intp(starts[row + 1])):
             coming = base + stride * np.intp(columns[min(entry + _AHEAD, len(columns) - 1)])
-            for address in range(coming, coming + stride + _CACHE_LINE - 1, _CACHE_LINE):
+            for address in range(coming, coming + stride + CACHE_LINE - 1, CACHE_LINE):
                 _prefetch(address)
             weight, neighbour = np.float32(1 - restart) * values[entry], old[columns[entry]]
             for column in range(len(total)):

@@ -19,15 +19,15 @@ from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import NDArray
 
 LANES = 32
-_CACHE_LINE = 64
+CACHE_LINE = 64
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
 def padded(rows: int, columns: int) -> NDArray[np.float32]:
     """Zeros whose rows are whole blocks wide and start on a cache line."""
     width = -(-columns // LANES) * LANES
-    buffer = np.zeros(rows * width + _CACHE_LINE // 4, np.float32)
-    start = -buffer.ctypes.data % _CACHE_LINE // 4
+    buffer = np.zeros(rows * width + CACHE_LINE // 4, np.float32)
+    start = -buffer.ctypes.data % CACHE_LINE // 4
     return buffer[start : start + rows * width].reshape(rows, width)
 
 

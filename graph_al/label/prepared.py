@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from filelock import FileLock
 
 from graph_al.bayes.belief import detail_for
-from graph_al.bayes.channels import Channels, channels
+from graph_al.bayes.channels import ALL_DIRECTIONS, Channels, channels
 from graph_al.data.cache import load_arrays, load_if_sound, save_arrays
 from graph_al.data.embedding import WIDTH, reduced_features
 from graph_al.data.graph import Derived, Graph, Nodes
@@ -19,7 +19,7 @@ from graph_al.label.durable import flush, written_whole
 
 EDGES, FEATURES = "edges.npz", "features.npy"
 _CHANNELS_VERSION = 1  # raise it when `channels` changes, and projects rebuild theirs
-_CHANNEL_WIDTH, _BYTES_PER_LINK = 209, 40
+_BYTES_PER_LINK = 40
 
 
 class Prepared(Graph):
@@ -35,7 +35,7 @@ class Prepared(Graph):
 
 def check_memory(graph: Graph, num_features: int, detail: int) -> None:
     """At its peak, building holds the channels and the features twice over, and the edges."""
-    floats = 2 * _CHANNEL_WIDTH * detail + 2 * min(num_features, WIDTH)
+    floats = 2 * ALL_DIRECTIONS * detail + 2 * min(num_features, WIDTH)
     limits.check_memory(4 * floats * len(graph) + _BYTES_PER_LINK * graph.adjacency.nnz)
 
 
