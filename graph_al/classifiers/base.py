@@ -1,14 +1,15 @@
-"""What a classifier is, and what training one looks like from outside."""
+"""What a neural classifier is, and how one is built from a seed."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Protocol, Self
+from typing import Any
 
 import torch
+from pydantic import ValidationError
 
-from graph_al.data.graph import Nodes
-from graph_al.data.task import Floats, Indicators
+from graph_al.errors import UserError
+from graph_al.settings import explain
 
 
 class Classifier(torch.nn.Module):
@@ -29,29 +30,6 @@ class Classifier(torch.nn.Module):
         return self(blocks, features)
 
 
-# Called with the numbers of features and of classes.
-ClassifierFactory = Callable[[int, int], Classifier]
-
-
-class Model(Protocol):
-    """A classifier in training on one graph."""
-
-    def add(self, nodes: Nodes, answers: Indicators) -> None:
-        """Put more nodes into the loss."""
-
-    def train(self, epochs: int) -> Floats:
-        """Carry on training; returns the loss before each step."""
-
-    def logits(self) -> Floats:
-        """(N, C), without dropout."""
-
-    def representation(self) -> Floats:
-        """(N, H): the last hidden layer, without dropout."""
-
-    def fork(self) -> Self:
-        """A copy whose training leaves this one as it is."""
-
-
 _GLOBAL_GENERATOR = threading.RLock()
 
 
@@ -66,3 +44,13 @@ def seeded_torch(seed: int) -> Iterator[None]:
             yield
         finally:
             generator.set_state(state)
+
+
+def build_network(
+    factory: Callable[[int, int], Classifier], features: int, classes: int, seed: int
+) -> Classifier:
+    try:
+        with seeded_torch(seed):
+            return factory(features, classes)
+    except ValidationError as error:
+        raise UserError(f"Bad classifier setting: {explain(error)}") from error

@@ -1,7 +1,7 @@
 """A classifier that trains only when someone wants its outputs."""
 
-from graph_al.classifiers.base import Model
 from graph_al.classifiers.diffusion import DiffusionModel
+from graph_al.classifiers.model import Model
 from graph_al.classifiers.trainer import AnyClassifier, Trainer
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Indicators, Task, best_f1_cutoff

@@ -1,21 +1,22 @@
-"""How a classifier is trained, and by which engine."""
+"""How a classifier is trained, and by which engine.
 
-from typing import Literal
+torch and DGL take seconds to import, so they are left until a neural classifier needs them.
+"""
 
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, ValidationError
+from collections.abc import Callable
+from typing import Any, Literal
 
-from graph_al.classifiers.base import Classifier, ClassifierFactory, Model, seeded_torch
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat
+
 from graph_al.classifiers.diffusion import Diffusion
-from graph_al.classifiers.engine import CompiledGCN
-from graph_al.classifiers.gcn import GCN
 from graph_al.classifiers.inputs import Norm
-from graph_al.classifiers.reference import ReferenceModel
+from graph_al.classifiers.model import Model
 from graph_al.data.graph import Graph
 from graph_al.data.task import Task
-from graph_al.errors import UserError
-from graph_al.settings import explain, settings
+from graph_al.settings import settings
 
-AnyClassifier = Diffusion | ClassifierFactory
+# The callable takes the numbers of features and of classes, and returns a `Classifier`.
+AnyClassifier = Diffusion | Callable[[int, int], Any]
 Engine = Literal["compiled", "dgl", "closed_form"]
 
 
@@ -33,7 +34,12 @@ class Trainer:
         """An untrained model. One seed gives the same initial weights under both engines."""
         if isinstance(classifier, Diffusion):
             return classifier.start(graph, task)
-        module = _build(classifier, graph.features.shape[1], task.num_classes, seed)
+        from graph_al.classifiers.base import build_network
+        from graph_al.classifiers.engine import CompiledGCN
+        from graph_al.classifiers.gcn import GCN
+        from graph_al.classifiers.reference import ReferenceModel
+
+        module = build_network(classifier, graph.features.shape[1], task.num_classes, seed)
         scaling = (self.feature_norm, self.centre_features)
         arguments = (graph, task, scaling, self.learning_rate, self.weight_decay, seed)
         if self.engine == "auto" and type(module) is GCN:
@@ -44,13 +50,8 @@ class Trainer:
         """Which engine will serve. This also checks the classifier's settings."""
         if isinstance(classifier, Diffusion):
             return "closed_form"
-        is_gcn = type(_build(classifier, 2, 2, seed=0)) is GCN
+        from graph_al.classifiers.base import build_network
+        from graph_al.classifiers.gcn import GCN
+
+        is_gcn = type(build_network(classifier, 2, 2, seed=0)) is GCN
         return "compiled" if is_gcn and self.engine == "auto" else "dgl"
-
-
-def _build(classifier: ClassifierFactory, features: int, classes: int, seed: int) -> Classifier:
-    try:
-        with seeded_torch(seed):
-            return classifier(features, classes)
-    except ValidationError as error:
-        raise UserError(f"Bad classifier setting: {explain(error)}") from error

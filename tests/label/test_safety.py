@@ -156,6 +156,9 @@ main(["undo", "p"])
 assert "numpy" not in sys.modules
 main(["add", "p", "s.csv", "--new-class", "law"])
 assert not {"torch", "dgl", "scipy", "sklearn"} & set(sys.modules)
+main(["next", "p", "-n", "1", "--out", "more.csv"])
+main(["predict", "p", "--out", "all.csv"])
+assert not {"torch", "dgl"} & set(sys.modules)
 """
     paths = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     subprocess.run([sys.executable, "-c", script], env=paths, check=True)

@@ -1,0 +1,25 @@
+"""What training a classifier looks like from outside, whatever the engine."""
+
+from typing import Protocol, Self
+
+from graph_al.data.graph import Nodes
+from graph_al.data.task import Floats, Indicators
+
+
+class Model(Protocol):
+    """A classifier in training on one graph."""
+
+    def add(self, nodes: Nodes, answers: Indicators) -> None:
+        """Put more nodes into the loss."""
+
+    def train(self, epochs: int) -> Floats:
+        """Carry on training; returns the loss before each step."""
+
+    def logits(self) -> Floats:
+        """(N, C), without dropout."""
+
+    def representation(self) -> Floats:
+        """(N, H): the last hidden layer, without dropout."""
+
+    def fork(self) -> Self:
+        """A copy whose training leaves this one as it is."""
