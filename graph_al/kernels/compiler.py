@@ -2,9 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
 import numba
+
+_SOURCES = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
+_EDITION = sha256(_SOURCES).hexdigest()[:8]
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -13,6 +18,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     numba's own `parallel=True` would reset torch's thread count and abort in forked children.
     The fast-math flags allow vectorised sums but keep infinities and NaN meaningful.
     """
+    # numba files a kernel under this name, and would not notice a change to those that it calls.
+    function.__qualname__ += f"_{_EDITION}"
     fast = {"contract", "reassoc", "arcp", "nsz"}
     compiled = numba.njit(function, nogil=True, fastmath=fast, error_model="numpy")
     with suppress(RuntimeError):  # neither the package's folder nor the user's cache takes files

@@ -1,0 +1,41 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from graph_al.kernels import compiler
+
+CALLER = """
+from kernels.callee import answer
+from kernels.compiler import kernel
+
+@kernel
+def ask():
+    return answer()
+
+print(ask(), len(ask.stats.cache_hits))
+"""
+CALLEE = """
+from kernels.compiler import kernel
+
+@kernel
+def answer():
+    return {}
+"""
+
+
+def test_a_cached_kernel_is_compiled_anew_when_one_that_it_calls_is_upgraded(tmp_path):
+    (tmp_path / "kernels").mkdir()
+    shutil.copy(Path(compiler.__file__), tmp_path / "kernels")
+    (tmp_path / "caller.py").write_text(CALLER)
+
+    def answer_and_hits(version):
+        (tmp_path / "kernels/callee.py").write_text(CALLEE.format(version))
+        command = [sys.executable, "-B", "caller.py"]
+        return subprocess.check_output(command, cwd=tmp_path, text=True).split()
+
+    assert [answer_and_hits(version) for version in (1, 1, 2)] == [
+        ["1", "0"],
+        ["1", "1"],
+        ["2", "0"],
+    ]
