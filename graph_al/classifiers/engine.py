@@ -59,7 +59,8 @@ class CompiledGCN:
         self._work = Activations(*(padded(len(graph) + 1, self._hidden) for _ in range(4)))
         self._dense = graph.features.nnz >= _DENSE * len(graph) * graph.features.shape[1]
         self._propagated = np.empty((0, graph.features.shape[1]), np.float32)  # with room to grow
-        self._field = Field(*(np.empty(0, np.uint32) for _ in range(3)), self._propagated)
+        nobody = np.empty(0, np.uint32)
+        self._field = Field(nobody, nobody, nobody, self._propagated)
         self._reached = np.zeros((2, len(graph) + 1), bool)
         self._targets = np.empty((0, task.num_classes), bool)
         self._epochs = 0
