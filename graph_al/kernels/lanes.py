@@ -3,8 +3,6 @@
 A hidden layer is only a few vector registers wide. Left to itself the compiler keeps such a row in
 memory and guards each short loop with overlap checks; as one value it stays in registers. LLVM
 splits the block into whatever vectors the processor has.
-
-numba's disk cache does not notice edits to this file: delete `__pycache__` folders after one.
 """
 
 import operator
