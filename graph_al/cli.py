@@ -1,5 +1,6 @@
 """Running a Hydra application so that a user's mistake ends in a line or two."""
 
+import difflib
 import os
 import re
 import sys
@@ -15,9 +16,10 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from graph_al.errors import UserError, unknown
-from graph_al.presets import CONF, names
+from graph_al.presets import CONF, flatten, names, read
 
 _INTERRUPTED = 130
+_JOB_GROUPS = ("dataset", "classifier", "strategy", "trainer", "budget", "protocol")
 _MISTAKES = (UserError, HydraException, OmegaConfBaseException, OSError)
 
 
@@ -26,6 +28,8 @@ def run_application(task: Callable[[DictConfig], None], config_name: str) -> Non
     os.environ["HYDRA_FULL_ERROR"] = "1"
     OmegaConf.register_new_resolver("options", _options, replace=True)
     OmegaConf.register_new_resolver("titles", _titles, replace=True)
+    # Hydra's parser takes no flag between two overrides.
+    sys.argv[1:] = sorted(sys.argv[1:], key=lambda word: word not in ("-m", "--multirun"))
 
     @wraps(task)
     def guarded(config: DictConfig) -> None:
@@ -35,12 +39,12 @@ def run_application(task: Callable[[DictConfig], None], config_name: str) -> Non
             # Hydra would add a line that names the job, which is of use only among many.
             if HydraConfig.get().mode == RunMode.MULTIRUN:
                 raise
-            sys.exit(f"Error: {explain_mistake(error)}")
+            sys.exit(f"Error: {explain_mistake(error, config_name)}")
 
     try:
         hydra.main(str(CONF), config_name, version_base="1.3")(guarded)()
     except _MISTAKES as error:
-        sys.exit(f"Error: {explain_mistake(error)}")
+        sys.exit(f"Error: {explain_mistake(error, config_name)}")
     except KeyboardInterrupt:
         print("Interrupted. Run the same command again to resume.", file=sys.stderr)
         sys.exit(_INTERRUPTED)
@@ -59,7 +63,7 @@ def _titles(group: str) -> str:
     return "\n".join(f"  {name:18}  {config.title}" for name, config in titles.items())
 
 
-def explain_mistake(error: Exception) -> str:
+def explain_mistake(error: Exception, config_name: str) -> str:
     if isinstance(error, UserError):
         return str(error)
     if isinstance(error, MissingConfigException) and "/" in (error.missing_cfg_file or ""):
@@ -69,9 +73,23 @@ def explain_mistake(error: Exception) -> str:
         return f"{error}. Check the path, its permissions and the free space, or set output_dir."
     first_line = str(error).strip().splitlines()[0]
     if key := re.match(r"Could not override '(.+)'", first_line):
-        return (
-            f"There is no setting {key[1]!r} here. Add --help to this command to see those it has."
-        )
+        return f"There is no setting {key[1]!r} here. {_advice_on(key[1], config_name)}"
     if first_line.startswith("Ambiguous value"):
         return f"{first_line}\nAdd -m to sweep over the values, or write [a,b] for a list."
     return f"{first_line}\nSettings are written key=value; --help lists them."
+
+
+def _advice_on(key: str, config_name: str) -> str:
+    of_jobs = {
+        name
+        for group in _JOB_GROUPS
+        for option in names(group)
+        for name, _ in flatten({group: OmegaConf.to_container(read(group, option))})
+    }
+    if key in of_jobs and config_name == "reproduce":
+        return f"To change it in every job that has it, write +{key}."
+    own = {*map(str, OmegaConf.load(CONF / f"{config_name}.yaml")), *_JOB_GROUPS, "experiment"}
+    nearest = [] if key in of_jobs | own else difflib.get_close_matches(key, of_jobs | own, 1, 0.8)
+    if nearest:
+        return f"Did you mean {nearest[0]!r}?"
+    return "Add --help to this command to see those it has."

@@ -45,7 +45,11 @@ class ActiveLearner:
         budget: int | None = None,
     ) -> None:
         if not isinstance(graph, Graph):
-            raise UserError(f"Expected a Graph, not a {type(graph).__name__}: see Graph.from_dgl.")
+            library = type(graph).__module__.partition(".")[0]
+            raise UserError(
+                f"Expected a graph_al.Graph, not a {library}.{type(graph).__name__}. Convert it "
+                "with Graph.from_dgl, from_networkx, from_scipy, from_pandas or from_pyg."
+            )
         self.graph = graph
         self.classes = _as_list(classes, "classes")
         self._column_of = {name: column for column, name in enumerate(self.classes)}

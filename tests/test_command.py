@@ -85,7 +85,11 @@ def test_help_imports_nothing_heavy():
     [
         ("strategy=agee", "Unknown strategy 'agee'. Did you mean 'age'?"),
         ("dataset=Cora", "Did you mean 'cora'?"),
-        ("budget.perclass=3", "no setting 'budget.perclass'"),
+        ("budget.perclass=3", "no setting 'budget.perclass' here. Did you mean 'budget.per_class'"),
+        ("stratgy=age", "Did you mean 'strategy'?"),
+        ("run=3", "Did you mean 'runs'?"),
+        ("strategy.episodes=3", "no setting 'strategy.episodes' here. Add --help"),
+        ("runs=1 -m strategy=agee,random", "Did you mean 'age'?"),
         ("+strategy.colour=red", "colour is not one of its settings"),
         ("budget.per_class=many", "per_class='many'"),
         ("budget.per_class=500", "cannot be met"),

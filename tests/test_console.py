@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sysconfig
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,8 @@ def graph_al(*arguments, **options):
         ("run --help", "dag_distill"),
         ("reproduce --help", "dag_table2"),
         ("label --help", "undo"),
+        ("ui --help", "--port"),
+        ("--version", version("graph_al")),
     ],
 )
 def test_it_leads_to_each_entry_point(arguments, shown):

@@ -1,3 +1,4 @@
+import networkx as nx
 import numpy as np
 import pytest
 import torch
@@ -86,6 +87,7 @@ def test_a_bad_answer_records_nothing(learner, nodes, answers, message):
         ({"strategy": "dag_distill"}, "has to be trained first"),
         ({"classes": ["a", "a"]}, "each once"),
         ({"graph": dgl.graph(([0], [1]))}, "Graph.from_dgl"),
+        ({"graph": nx.path_graph(3)}, "not a networkx.Graph.*from_networkx"),
         ({"strategy": Repeater(), "multilabel": True}, "does not support multi-label"),
     ],
 )

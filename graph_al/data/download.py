@@ -21,7 +21,11 @@ def fetch(folder: str, url: str, sha256: str | None) -> Path:
         if (home / name).is_file():
             return home / name
 
-    remedy = f"Download {url} and put it in {homes[0].resolve()}"
+    offered = homes[0] if os.access(homes[0].parent, os.W_OK) else homes[-1]
+    remedy = (
+        f"Download {url} and put it in {offered.resolve()}, "
+        f"or point GRAPH_AL_DATA at a folder that has {folder}/{name}."
+    )
     if os.environ.get("GRAPH_AL_OFFLINE", "").lower() not in ("", "0", "false"):
         raise MissingDataError(f"{name} is missing, and GRAPH_AL_OFFLINE is set.\n{remedy}")
     try:

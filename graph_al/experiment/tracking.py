@@ -61,7 +61,7 @@ def connect() -> tuple[Any, str]:
 
 
 def run_address(run_id: str = "", port: int = UI_PORT) -> str:
-    """The page of one run or of all: on the tracking server, or under `make ui`."""
+    """The page of one run or of all: on the tracking server, or under `graph-al ui`."""
     uri = tracking_uri()
     server = _without_password(uri) if uri.startswith("http") else f"http://{UI_HOST}:{port}"
     page = f"experiments/{_experiment_id(uri)}/runs/{run_id}".rstrip("/")

@@ -1,4 +1,4 @@
-"""`make ui`: MLflow's pages for our runs, on this machine only."""
+"""MLflow's pages for our runs, on this machine only."""
 
 import argparse
 import os
@@ -8,7 +8,7 @@ from graph_al.errors import UserError
 from graph_al.experiment.tracking import UI_HOST, UI_PORT, run_address, tracking_uri
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser("make ui", description=__doc__)
+    parser = argparse.ArgumentParser("graph-al ui", description=__doc__)
     parser.add_argument("--port", type=int, default=UI_PORT)
     port = parser.parse_args().port
     try:

@@ -85,7 +85,8 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _names(text: str) -> list[str]:
-    row = next(csv.reader([text.replace("\n", " ")], skipinitialspace=True), [])
+    line, separator = text.replace("\n", " "), "," if "," in text else ";"
+    row = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     return [name.strip() for name in row if name.strip()]
 
 

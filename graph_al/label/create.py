@@ -1,5 +1,6 @@
 """`init`: a project folder from a user's files."""
 
+import shlex
 import shutil
 import uuid
 from pathlib import Path
@@ -34,7 +35,8 @@ def init(folder: Path, sources: Sources, seed: int) -> None:
         scratch.rename(target)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
-    print(f"Made {folder}. Ask for the first nodes with: next {folder} --out batch.xlsx")
+    command = f"graph-al label next {shlex.quote(str(folder))} --out batch.xlsx"
+    print(f"Made {folder}. Ask for the first nodes with: {command}")
 
 
 def _check_free(folder: Path) -> None:

@@ -89,7 +89,7 @@ def _outlook(progress: "Progress", history: History) -> str:
         return "No node is left to label."
     fewest = fewest_labels(len(history.classes.names))
     return {
-        "early": f"More labels are likely to pay: it is too early to judge, before {fewest}.",
+        "early": f"It is too early to judge whether more labels will pay. Label at least {fewest}.",
         "likely": "More labels are likely to pay: twice as many should gain a point or more.",
         "unlikely": "More labels are unlikely to pay: twice as many should gain under a point.",
     }[progress.outlook()]

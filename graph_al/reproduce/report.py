@@ -40,9 +40,8 @@ def warning(request: Request, brief: bool = False) -> str:
     if request.as_published:
         return ""
     cause = "Quick mode" if request.quick else "Changed settings"
-    details = (
-        [] if brief else ["few runs and hardly any training"] * request.quick + request.changes
-    )
+    details = ["few runs, and policies all but untrained"] * request.quick
+    details += [] if brief else request.changes
     listed = f" ({', '.join(details)})" if details else ""
     return f"{cause}{listed}: not comparable with the published figures."
 

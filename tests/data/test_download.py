@@ -5,6 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from graph_al.data.download import MissingDataError, fetch
+from graph_al.presets import preset
 
 CONTENT = b"graph" * 1000
 CHECKSUM = hashlib.sha256(CONTENT).hexdigest()
@@ -53,6 +54,16 @@ def test_downloads_go_to_the_cache_when_the_root_is_unwritable(server, tmp_path,
     (tmp_path / "toy").touch()
     cache = new_cache()
     assert fetch("toy", f"{server.url}/file", None) == cache / "data/toy/file"
+
+
+def test_the_remedy_names_a_writable_folder_and_every_file(tmp_path, monkeypatch, new_cache):
+    monkeypatch.setenv("GRAPH_AL_DATA", str(tmp_path / "absent"))
+    cache = new_cache()
+    with pytest.raises(MissingDataError) as error:
+        preset("dataset", "cora").load()
+    assert f"put it in {cache / 'data/cora'}, or point GRAPH_AL_DATA" in str(error.value)
+    for part in ("allx", "ally", "graph", "test.index", "tx", "ty"):
+        assert f"ind.cora.{part}" in str(error.value)
 
 
 def test_offline_means_no_request(server, monkeypatch):

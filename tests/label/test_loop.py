@@ -1,5 +1,6 @@
 """next, add, undo and predict."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -112,6 +113,15 @@ def test_a_class_is_added_only_on_purpose(run, refused, town):
     assert [row["label"] for row in read_rows("all.csv")[3:5]] == ["law", "sport"]
     run("undo p")
     assert "Unknown class 'law'" in refused("add p s.csv")
+
+
+@pytest.mark.parametrize(
+    ("typed", "names"),
+    [("a,b", ["a", "b"]), ("a;b", ["a", "b"]), ("a;b,c", ["a;b", "c"])],
+)
+def test_classes_may_be_typed_with_commas_or_semicolons(run, town, typed, names):
+    run(f"init q --edges edges.csv --classes {typed}")
+    assert re.findall(r"^(\S+) +0$", run("status q"), re.MULTILINE) == names
 
 
 def test_a_project_can_start_without_classes_or_features(run, town):

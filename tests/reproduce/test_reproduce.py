@@ -177,6 +177,7 @@ def test_help_lists_the_experiments():
         ([], "Choose one with experiment=NAME"),
         (["experiment=dag_tabel2"], "Did you mean 'dag_table2'"),
         ([*SMALL, "experiment.methods=[agee]"], "Did you mean 'age'"),
+        ([*SMALL, "trainer.final_epochs=3"], "write +trainer.final_epochs"),
         ([*SMALL, "+trainer.epochs=3"], "No cell of this experiment has the setting"),
         ([*SMALL, "strategy.episodes=-1"], "episodes=-1"),
         ([*SMALL, "runs=0"], "runs=0"),

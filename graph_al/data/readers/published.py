@@ -24,8 +24,13 @@ class Published(DatasetReader):
     @contextmanager
     def opened(self, file: str) -> Iterator[Path]:
         """Yield the file's local path, and blame the file for errors in parsing it."""
-        address = f"{self.url}/{file}"
-        path = fetch(self.name, address, self.sha256.get(Path(file).name))
+        address, name = f"{self.url}/{file}", Path(file).name
+        try:
+            path = fetch(self.name, address, self.sha256.get(name))
+        except MissingDataError as error:
+            if others := [other for other in self.sha256 if other != name]:
+                raise MissingDataError(f"{error} Its other files: {', '.join(others)}.") from error
+            raise
         with reading(path, f"Replace it with a sound copy of {address}"):
             yield path
 
