@@ -3,13 +3,15 @@ defaults: [shared/comparison, _self_]
 title: GRAIN (ball-D) under its own protocol, 20 labels per class
 notes:
   - >-
-    The classifier's epochs are chosen by 500 validation labels, which are counted as hidden. The
-    paper takes the best of all 400 epochs; here it is the best of five lengths.
+    Its classifier: 128 hidden units, dropout 0.85 and learning rate 0.05; the authors' also has biases
+    and drops input features. 500 validation labels, counted as hidden, choose the epochs: the best of
+    all 400 in the paper, and of five lengths here.
 methods: [random, grain]
 runs: 20
 common:
   budget: {per_class: 20}
-  trainer: {epochs_per_query: 0}
+  classifier: {hidden: 128, dropout: 0.85}
+  trainer: {epochs_per_query: 0, learning_rate: 0.05, feature_norm: l1, centre_features: false}
   protocol: {early_stopping: [25, 50, 100, 200, 400]}
 published:
   grain:
