@@ -1,6 +1,7 @@
 """The graph in a project's folder, with the model's channels worked out once."""
 
 from collections.abc import Callable, Hashable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,7 @@ def load_adjacency(folder: Path) -> sp.csr_array:
 
 
 def stored_channels(folder: Path, num_classes: int) -> Channels:
-    """Mapped from disk, and built first if they are missing or new classes need wider ones."""
+    """Mapped from disk, and built first if missing, damaged or too narrow for new classes."""
     detail = detail_for(num_classes)
     path = folder / "derived" / f"channels-v{_CHANNELS_VERSION}-{detail}.npz"
     if (found := load_if_sound(path, _load)) is not None:
@@ -73,10 +74,16 @@ def graph_of(known: Channels) -> Graph:
 
 
 def _build(folder: Path, path: Path, detail: int) -> None:
+    adjacency = load_adjacency(folder)
     with reading(folder / FEATURES, "Restore it from a copy."):
-        features = np.asarray_chkfinite(np.load(folder / FEATURES))
+        features = np.load(folder / FEATURES)
+        if (len(features), features.ndim, features.dtype) != (adjacency.shape[0], 2, np.float32):
+            raise ValueError(f"it does not go with {EDGES}")
+        # N standardised values lie within √N of zero. NaN fails this test too.
+        if not np.abs([features.min(), features.max()]).max() <= 2 * np.sqrt(len(features)):
+            raise ValueError("it holds numbers that are huge or not finite")
     graph = Prepared(len(features), reduced_features, features)
-    graph.adjacency = load_adjacency(folder)
+    graph.adjacency = adjacency
     check_memory(graph, features.shape[1], detail)
     built = channels(graph, detail)._asdict()
     with written_whole(path.with_suffix(".npy")) as scratch:
@@ -86,6 +93,10 @@ def _build(folder: Path, path: Path, detail: int) -> None:
 
 
 def _load(path: Path) -> Channels:
-    rest, vectors = load_arrays(path), np.load(path.with_suffix(".npy"), mmap_mode="r")
+    rest, mapped = load_arrays(path), partial(np.load, path.with_suffix(".npy"), mmap_mode="r")
+    # The spreads serve as a checksum. Its mapping is let go, and so holds no memory afterwards.
+    with np.errstate(all="ignore"):
+        if not np.allclose([row @ row / len(row) for row in mapped()], rest["spreads"], rtol=0.01):
+            raise ValueError("the channels are damaged")
     names, homophily = rest["names"].tolist(), float(rest["homophily"])
-    return Channels(names, np.asarray(vectors), rest["owners"], rest["spreads"], homophily)
+    return Channels(names, np.asarray(mapped()), rest["owners"], rest["spreads"], homophily)

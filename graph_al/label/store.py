@@ -124,6 +124,23 @@ class Store:
         self._sql.execute("INSERT INTO undone (addition) VALUES (?)", [number])
         return self._addition(number, source)
 
+    def is_sound(self) -> bool:
+        """SQLite checks its own structure, but keeps no checksums of the values in it."""
+        try:
+            additions, names = self.additions(), set(self.classes().names)
+            standing, nodes = {addition.id for addition in additions}, range(len(self.ids()))
+            batches = [batch for batch in self.batches() if batch.addition in standing]
+            pairs = [pair for addition in additions for pair in addition.answers.items()]
+            pairs += [question[:2] for batch in batches for question in batch.questions]
+            return (
+                self._value("PRAGMA integrity_check") == "ok"
+                and (additions[0].id, self.size) == (_INIT, len(nodes))
+                and self.seed >= 0
+                and all(node in nodes and names >= set(answer or ()) for node, answer in pairs)
+            )
+        except (sqlite3.DatabaseError, LookupError, TypeError, ValueError):
+            return False
+
     def _addition(self, number: int, source: str) -> Addition:
         query = "SELECT node, classes FROM answers WHERE addition = ? ORDER BY rowid"
         rows = self._sql.execute(query, [number])
@@ -171,14 +188,26 @@ def opened(folder: Path) -> Iterator[Store]:
     if not (folder / FILE).is_file():
         raise UserError(f"{folder} is not a project: it has no {FILE}. Make one with init.")
     with closing(sqlite3.connect(folder / FILE, _PATIENCE, isolation_level=None)) as connection:
-        (found,) = connection.execute("PRAGMA user_version").fetchone()
-        if found > FORMAT:
-            raise UserError(
-                f"{folder} has project format {found}, and this version reads format {FORMAT}. "
-                "Upgrade graph_al."
-            )
-        if found < 1:
-            raise UserError(f"{folder / FILE} is not a project's history. Restore it from a copy.")
-        # Also syncs the journal's removal, without which a power cut could undo a commit.
-        connection.execute("PRAGMA synchronous = EXTRA")
-        yield Store(connection, folder)
+        store = Store(connection, folder)
+        try:
+            _check_format(folder, *connection.execute("PRAGMA user_version").fetchone())
+            # Also syncs the journal's removal, without which a power cut could undo a commit.
+            connection.execute("PRAGMA synchronous = EXTRA")
+            yield store
+        except (UserError, OSError, MemoryError, sqlite3.OperationalError):
+            raise
+        except Exception as error:
+            # Only now, as the check reads the whole file.
+            if store.is_sound():
+                raise
+            raise UserError(f"{folder / FILE} is damaged. Restore it from a copy.") from error
+
+
+def _check_format(folder: Path, found: int) -> None:
+    if found > FORMAT:
+        raise UserError(
+            f"{folder} has project format {found}, and this version reads format {FORMAT}. "
+            "Upgrade graph_al."
+        )
+    if found < 1:
+        raise UserError(f"{folder / FILE} is not a project's history. Restore it from a copy.")

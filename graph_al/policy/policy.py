@@ -18,6 +18,7 @@ from graph_al.policy.struc2vec import Embeddings
 
 FORMAT = 1
 RING_WIDTH = 3 * DEGREE_BINS
+_LARGEST = 1e6  # far above any trained value, and the network's products cannot yet overflow
 
 # Each measure of training as (episodes so far, value) pairs.
 History = dict[str, list[tuple[int, float]]]
@@ -115,5 +116,5 @@ class Policy:
         if not fitting or not self.weights.size or widths - {(width,)}:
             raise ValueError("its arrays do not fit together")
         arrays: list[Any] = [self.weights, *self.embeddings.values()]
-        if not all(np.isfinite(array).all() for array in arrays):
-            raise ValueError("it holds numbers that are not finite")
+        if not all((np.abs(array) < _LARGEST).all() for array in arrays):
+            raise ValueError("it holds numbers that are huge or not finite")

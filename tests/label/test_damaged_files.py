@@ -4,6 +4,8 @@ import gzip
 import json
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import networkx as nx
@@ -92,3 +94,44 @@ def test_a_damaged_project_gives_no_traceback(run, town, file):
         run(line)
 
     assert not all(list(outcomes(rebuilding, f"p/{file}", "next p -n 2 --out next.csv")))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "node = 'x' WHERE rowid = 1",
+        "classes = '[\"a'",
+        "classes = '7'",
+    ],
+)
+def test_values_that_sqlite_cannot_check_are_blamed_on_the_history(run, refused, town, change):
+    label_batch(run, town, 6)
+    with closing(sqlite3.connect("p/answers.sqlite")) as connection:
+        connection.executescript(f"DROP TRIGGER no_UPDATE_answers; UPDATE answers SET {change}")
+    assert "answers.sqlite is damaged" in refused("predict p --out all.csv")
+
+
+def test_a_fault_of_ours_is_not_blamed_on_a_sound_history(run, town, monkeypatch):
+    label_batch(run, town, 6)
+    monkeypatch.setattr("graph_al.label.model.Model.predict", lambda *_: {}["ours"])
+    with pytest.raises(KeyError, match="ours"):
+        run("predict p --out all.csv")
+
+
+@pytest.mark.parametrize("spoil", [lambda x: x * 1e30, lambda x: x * np.nan, lambda x: x[1:]])
+def test_impossible_stored_features_are_refused(refused, town, spoil):
+    np.save("p/features.npy", spoil(np.load("p/features.npy")))
+    shutil.rmtree("p/derived")
+    assert "features.npy" in refused("next p --out next.csv")
+
+
+@pytest.mark.parametrize("value", [np.nan, 1e30, 5.0])
+def test_damaged_channels_are_rebuilt(run, town, value):
+    label_batch(run, town, 6)
+    run("predict p --out before.csv")
+    (path,) = Path("p/derived").glob("*.npy")
+    vectors = np.load(path)
+    vectors[0, 3] = value
+    np.save(path, vectors)
+    run("predict p --out after.csv")
+    assert Path("after.csv").read_text() == Path("before.csv").read_text()

@@ -48,6 +48,7 @@ def test_a_saved_policy_picks_the_same_and_needs_no_unpickling(policy, saved):
         ({"header": "{"}, "Cannot read the policy"),
         ({"weights": np.ones((12, 8))}, "do not fit together"),
         ({"weights": np.full((13, 8), np.nan)}, "not finite"),
+        ({"weights": np.full((13, 8), 1e30)}, "huge"),
     ],
 )
 def test_an_unsound_file_is_refused(saved, change, message):
