@@ -1,18 +1,19 @@
 """Properties that hold on any small graph, however degenerate."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from graph_al import ActiveLearner, Graph
+from graph_al import ActiveLearner, Graph, UserError
 from graph_al.data.task import Task
 from graph_al.kernels.lanes import padded
 from graph_al.kernels.linear import clear
 from graph_al.presets import names, preset
+from graph_al.strategies.dag import DAG
 from tests.support import ROOT, TINY_STRUC2VEC, ready, run_command
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -130,3 +131,18 @@ def test_no_kernel_leaves_its_arrays(tmp_path):
     arguments = [__file__, "-qx", "-n0", "-p", "no:cacheprovider", "-k", chosen]
     done = run_command("pytest", *arguments, env=os.environ | checked, cwd=ROOT)
     assert done.returncode == 0, done.stdout[-3000:]
+
+
+@pytest.mark.parametrize("engine", ["auto", "dgl"])
+def test_a_classifier_that_diverges_says_so(engine):
+    trainer = preset("trainer", "default", engine=engine, learning_rate=1e30, final_epochs=2)
+    with pytest.raises(UserError, match=r"diverged.*trainer\.learning_rate"):
+        label_everything(Case(9, [(0, 1)], "normal"), "entropy", classifier="gcn", trainer=trainer)
+
+
+@pytest.mark.parametrize("greedy", [True, False])
+def test_a_policy_that_diverged_says_so(greedy):
+    policy = ready("dag_pretrained").policy
+    diverged = DAG(replace(policy, weights=policy.weights * 1e30), greedy)
+    with pytest.raises(UserError, match="diverged"):
+        label_everything(Case(9, [(0, 1)], "normal"), diverged)

@@ -1,10 +1,13 @@
 """A classifier that trains only when someone wants its outputs."""
 
+import numpy as np
+
 from graph_al.classifiers.diffusion import DiffusionModel
 from graph_al.classifiers.model import Model
 from graph_al.classifiers.trainer import AnyClassifier, Trainer
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Indicators, Task, best_f1_cutoff
+from graph_al.errors import UserError
 
 
 class LazyModel:
@@ -60,6 +63,12 @@ class LazyModel:
             self._model.train(self._trainer.epochs_per_query)
 
     def _probabilities(self, model: Model) -> Floats:
-        probabilities = self._task.probabilities(model.logits())
+        logits = model.logits()
+        if not np.isfinite(logits.max()):
+            raise UserError(
+                "The classifier's training diverged: its outputs are not finite. Lower "
+                "trainer.learning_rate, or scale the features with trainer.feature_norm=l2."
+            )
+        probabilities = self._task.probabilities(logits)
         probabilities.flags.writeable = False
         return probabilities

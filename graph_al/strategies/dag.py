@@ -10,6 +10,7 @@ import numpy as np
 from graph_al.bayes.foresight import Foresight
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Task
+from graph_al.errors import UserError
 from graph_al.policy.network import Distribution, Network
 from graph_al.policy.policy import Policy
 from graph_al.policy.state import State
@@ -67,6 +68,8 @@ def choose(
     for remaining in reversed(range(count)):
         state = network.states.build(entropy, labelled, pool)
         distribution = network.distribution(state)
+        if np.isnan(distribution[0]):
+            raise UserError("The policy's training diverged. Lower its learning_rate.")
         weights = distribution == distribution.max() if greedy else distribution
         sums = weights.cumsum()
         action = int(sums.searchsorted(rng.random() * sums[-1], side="right"))
