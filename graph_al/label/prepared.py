@@ -94,7 +94,8 @@ def _build(folder: Path, path: Path, detail: int) -> None:
 
 def _load(path: Path) -> Channels:
     rest, mapped = load_arrays(path), partial(np.load, path.with_suffix(".npy"), mmap_mode="r")
-    # The spreads serve as a checksum. Its mapping is let go, and so holds no memory afterwards.
+    # The spreads serve as a checksum, here in single precision, which is several times as fast.
+    # The check has a mapping of its own, so that its pages are let go afterwards.
     with np.errstate(all="ignore"):
         if not np.allclose([row @ row / len(row) for row in mapped()], rest["spreads"], rtol=0.01):
             raise ValueError("the channels are damaged")
