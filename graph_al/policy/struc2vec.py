@@ -1,6 +1,6 @@
 """struc2vec (Ribeiro, Saverese and Figueiredo 2017), fitted over several graphs at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 
@@ -9,15 +9,16 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from pydantic import NonNegativeInt, PositiveInt
 
-from graph_al.data.cache import Arrays, cached_arrays, digest
+from graph_al.data.cache import Arrays, cached_arrays
 from graph_al.data.graph import Graph
+from graph_al.fingerprint import fingerprint
 from graph_al.kernels.linear import Sparse
 from graph_al.parallel import Workers, progress
 from graph_al.policy import struc2vec_kernels as kernels
+from graph_al.policy.skip_gram import skip_gram
 from graph_al.policy.struc2vec_kernels import Integers, Multilayer
 from graph_al.settings import settings
 
-VERSION = 1
 _PAIRS_PER_TASK = 20_000
 _MIN_WALKS = 10_000  # tiny graphs get more rounds, or skip-gram would stop half trained
 
@@ -44,7 +45,7 @@ class Struc2Vec:
             vectors = self._fit(union, Workers(threads)).astype(np.float16)
             return dict(zip(distinct, np.split(vectors, bounds), strict=True))
 
-        key = digest(VERSION, asdict(self), list(distinct))
+        key = fingerprint([asdict(self), list(distinct)], __name__)
         return cached_arrays("struc2vec", key, fit, list(distinct))
 
     def _fit(self, adjacency: sp.csr_array, workers: Workers) -> NDArray[np.float32]:
@@ -64,8 +65,6 @@ class Struc2Vec:
     def _skip_gram(
         self, graph: Multilayer, size: int, rng: np.random.Generator
     ) -> NDArray[np.float32]:
-        from gensim.models import Word2Vec
-
         rounds = max(self.walks_per_node, _MIN_WALKS // size)
         walks = np.vstack(
             [
@@ -73,27 +72,7 @@ class Struc2Vec:
                 for _ in range(rounds)
             ]
         )
-
-        def sentences() -> Iterator[list[int]]:
-            for walk in progress(walks, "struc2vec skip-gram", unit="walk", unit_scale=True):
-                yield walk.tolist()
-
-        # One worker, because several would update the vectors in an unrepeatable order.
-        options = {"sg": 1, "min_count": 1, "sample": 0, "workers": 1, "seed": self.seed}
-        model = Word2Vec(vector_size=self.dimensions, window=self.window, **options)
-        model.build_vocab_from_freq(dict(enumerate(np.bincount(walks.ravel()).tolist())))
-        model.train(_Once(sentences()), total_examples=len(walks), epochs=1)
-        return model.wv.vectors[[model.wv.key_to_index[node] for node in range(size)]]
-
-
-class _Once:
-    """gensim refuses a bare generator, even for a single epoch."""
-
-    def __init__(self, items: Iterator[list[int]]) -> None:
-        self._items = items
-
-    def __iter__(self) -> Iterator[list[int]]:
-        return self._items
+        return skip_gram(walks, size, self.dimensions, self.window, rng)
 
 
 def candidate_pairs(adjacency: sp.csr_array, rng: np.random.Generator) -> Integers:

@@ -5,18 +5,17 @@ import logging
 import numpy as np
 from pydantic import PositiveInt
 
-from graph_al.data.cache import Arrays, cached_arrays, digest
+from graph_al.data.cache import Arrays, cached_arrays
 from graph_al.data.dataset import Dataset
 from graph_al.parallel import Workers, progress
 from graph_al.reinforce.arena import Arena
-from graph_al.reinforce.base import Trainable, Trained, describe, training_data_key
+from graph_al.reinforce.base import Trainable, Trained
+from graph_al.reinforce.keys import training_key
 from graph_al.reinforce.sources import Transfer
 from graph_al.settings import DropRate, settings
 from graph_al.simulation import Setup
 from graph_al.strategies.age import AGE
 from graph_al.strategies.criteria import CRITERIA
-
-VERSION = 1
 
 log = logging.getLogger(__name__)
 
@@ -41,8 +40,7 @@ class AGETuned(Transfer, Trainable):
             counts = [seen.sum() for seen in arena.labels_seen]
             return {"scores": np.array(scores), "labels_seen": np.array(counts)}
 
-        own = [VERSION, self.damping, self.grid, self.validation_runs]
-        key = digest(own, describe(setup), [training_data_key(data, setup) for data in graphs.all])
+        key = training_key(self, setup, graphs)
         found = cached_arrays("age", key, search, ["scores", "labels_seen"])
         best = candidates[found["scores"].argmax()]
         log.info("Tuned weights: %s", best.weights)

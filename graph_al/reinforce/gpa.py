@@ -11,26 +11,18 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from graph_al.classifiers.base import seeded_torch
-from graph_al.data.cache import Arrays, cached_arrays, digest
+from graph_al.data.cache import Arrays, cached_arrays
 from graph_al.data.dataset import Dataset
 from graph_al.data.graph import Nodes
 from graph_al.parallel import Workers, progress
 from graph_al.reinforce.arena import Arena
-from graph_al.reinforce.base import (
-    Trainable,
-    Trained,
-    derived_seed,
-    describe,
-    describe_setup,
-    training_data_key,
-)
-from graph_al.reinforce.sources import GRAPH_SELECTORS, Transfer
+from graph_al.reinforce.base import Trainable, Trained, derived_seed
+from graph_al.reinforce.keys import training_key
+from graph_al.reinforce.sources import Transfer
 from graph_al.settings import Fraction, settings
 from graph_al.simulation import Setup, Simulation
 from graph_al.strategies.base import Strategy, View
 from graph_al.strategies.gpa import GPA, GPANetwork, pool_logits
-
-VERSION = 1
 
 
 class _Episode(NamedTuple):
@@ -57,11 +49,9 @@ class GPATraining(Transfer, Trainable):
         setup = replace(setup, trainer=replace(setup.trainer, final_epochs=self.final_epochs))
         with seeded_torch(setup.seed):
             network = GPANetwork(self.hidden)
-        own = {key: value for key, value in describe(self).items() if key not in GRAPH_SELECTORS}
-        data_keys = [[training_data_key(data, setup) for data in role] for role in graphs]
         found = cached_arrays(
             "gpa",
-            digest(VERSION, own, describe_setup(setup), data_keys),
+            training_key(self, setup, graphs),
             lambda: self._optimise(network, Arena.of(graphs, setup, workers)),
             ["weights", "labels_seen", "validations"],
         )

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from graph_al.data.cache import cache_folder, cached, digest, load_if_sound
+from graph_al.data.cache import cache_folder, cached, load_if_sound
 from graph_al.data.dataset import LabelledGraph
 from graph_al.kernels.adam import Parameter, adam_step
 from graph_al.kernels.linear import Matrix
@@ -17,19 +17,17 @@ from graph_al.parallel import Workers, progress
 from graph_al.policy.network import Network, initial_weights
 from graph_al.policy.policy import RING_WIDTH, Policy, Source
 from graph_al.policy.state import StateBuilder, StateFeatures
-from graph_al.policy.struc2vec import VERSION as STRUC2VEC_VERSION
 from graph_al.policy.struc2vec import Struc2Vec
 from graph_al.reinforce.arena import Arena
-from graph_al.reinforce.base import Trainable, describe, describe_setup, training_data_key
+from graph_al.reinforce.base import Trainable
 from graph_al.reinforce.checkpoint import Checkpoint
 from graph_al.reinforce.episode import Episode, Vector
+from graph_al.reinforce.keys import training_key, training_record
 from graph_al.reinforce.returns import advantages, discounted_returns
-from graph_al.reinforce.sources import GRAPH_SELECTORS, SourceGraphs
+from graph_al.reinforce.sources import SourceGraphs
 from graph_al.settings import Fraction, settings
 from graph_al.simulation import Setup
 from graph_al.strategies.dag import DAG
-
-VERSION = 1  # of the algorithm: raise it when the same settings would give another policy
 
 log = logging.getLogger(__name__)
 
@@ -104,14 +102,8 @@ class PolicyTraining(Trainable):
         if self.state.structure != "struc2vec":
             embedded = []
         setup = replace(setup, trainer=replace(setup.trainer, final_epochs=self.final_epochs))
-        record = {"method": type(self).__name__, **describe(self), "setup": describe_setup(setup)}
-        for selector in GRAPH_SELECTORS:  # the graphs themselves are in the key
-            record.pop(selector, None)
-        key = digest(
-            [VERSION, STRUC2VEC_VERSION, record],
-            [[training_data_key(data, setup) for data in role] for role in graphs],
-            sorted({graph.structure_key for graph in embedded}),
-        )
+        record = training_record(self, setup)
+        key = training_key(self, setup, graphs, sorted({graph.structure_key for graph in embedded}))
 
         def write(path: Path) -> None:
             embeddings = self.struc2vec.embed(embedded, workers.count) if embedded else {}
