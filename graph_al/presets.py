@@ -1,6 +1,7 @@
 """Components by name: the YAML files in `conf/`, read without a running Hydra application."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,15 @@ def read(group: str, name: str) -> DictConfig:
     own = DictConfig(OmegaConf.load(CONF / group / f"{name}.yaml"))
     parents = [read(group, parent) for parent in own.pop("defaults", []) if parent != "_self_"]
     return DictConfig(OmegaConf.merge(*parents, own))
+
+
+def conf_default(group: str, name: str, key: str) -> Any:
+    """A dataclass field that defaults to its value in `conf/`, for configs that lack the key."""
+    return field(default_factory=lambda: _plain_config(group, name)[key])
+
+
+def _plain_config(group: str, name: str) -> Any:
+    return OmegaConf.to_container(read(group, name))
 
 
 def flatten(tree: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

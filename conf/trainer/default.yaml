@@ -6,3 +6,4 @@ learning_rate: 0.01
 weight_decay: 5.0e-4
 feature_norm: l2  # scale each node's features to unit length: l1, l2 or none
 centre_features: true
+cutoff: best_f1  # for a multi-label task: where the expected micro-F1 is highest, or at half

@@ -8,15 +8,14 @@ from pydantic import PositiveInt
 
 from graph_al.bayes.belief import Belief
 from graph_al.bayes.calibration import calibrated_logits
+from graph_al.classifiers.model import ClosedForm
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Indicators, Task
 from graph_al.settings import settings
 
 
 @settings
-class Diffusion:
-    """It has no epochs and draws nothing, so neither the trainer's settings nor the seed matter."""
-
+class Diffusion(ClosedForm):
     directions: PositiveInt
 
     def start(self, graph: Graph, task: Task) -> "DiffusionModel":

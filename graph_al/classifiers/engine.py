@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from graph_al.classifiers import engine_kernels as kernels
-from graph_al.classifiers.engine_kernels import Activations, Field, Operators
+from graph_al.classifiers.engine_kernels import Activations, Field, Operators, Weights
 from graph_al.classifiers.gcn import GCN
 from graph_al.classifiers.inputs import Norm, prepare_inputs
 from graph_al.data.graph import Graph, Nodes
@@ -53,8 +53,12 @@ class CompiledGCN:
         self._whole_graph = graph.derived(_whole_graph)
         self._multilabel, self._seed = task.multilabel, seed
         self._rates = (learning_rate, weight_decay, float(module.dropout.p))
-        self._first = Parameter.of(module.first.detach().numpy())
-        self._second = Parameter.of(module.second.detach().numpy().T)
+        self._weights = Weights(
+            Parameter.of(module.first.detach().numpy()),
+            Parameter.of(module.second.detach().numpy().T),
+            Parameter.of(module.bias.detach().numpy()[None]),
+            module.bias.requires_grad,
+        )
         self._hidden = len(module.second)
         self._work = Activations(*(padded(len(graph) + 1, self._hidden) for _ in range(4)))
         self._dense = graph.features.nnz >= _DENSE * len(graph) * graph.features.shape[1]
@@ -86,8 +90,7 @@ class CompiledGCN:
             self._field,
             self._targets,
             self._multilabel,
-            self._first,
-            self._second,
+            self._weights,
             self._work,
             steps,
             self._rates,
@@ -96,16 +99,16 @@ class CompiledGCN:
 
     def logits(self) -> Floats:
         # Column-major, so that numpy's reductions over the few classes run along whole columns.
-        weights = self._first.value, self._second.value
-        return kernels.predict(self._operators, self._whole_graph, *weights, self._work).T
+        return kernels.predict(self._operators, self._whole_graph, self._weights, self._work).T
 
     def representation(self) -> Floats:
-        kernels.first_layer(self._operators, self._whole_graph, self._first.value, self._work)
+        first = self._weights.first.value
+        kernels.first_layer(self._operators, self._whole_graph, first, self._work)
         return self._work.hidden[:-1, : self._hidden].copy()
 
     def fork(self) -> Self:
         fork = copy.copy(self)
-        fork._first, fork._second = self._first.copy(), self._second.copy()
+        fork._weights = self._weights.copy()
         fork._reached = self._reached.copy()
         fork._propagated = self._field.propagated  # without room, so it is copied before it grows
         return fork

@@ -17,11 +17,23 @@ from graph_al.kernels.linear import Matrix, Rows, Sparse, add_scaled, clear, dot
 
 
 class Operators(NamedTuple):
-    """logits = second @ dropout(ReLU(first @ features @ W₁)) @ W₂"""
+    """logits = second @ dropout(ReLU(first @ features @ W₁)) @ W₂ + bias"""
 
     features: Sparse
     first: Sparse
     second: Sparse
+
+
+class Weights(NamedTuple):
+    """W₁, W₂ transposed, and the (1, C) output bias, which stays zero unless it is learned."""
+
+    first: Parameter
+    second: Parameter
+    bias: Parameter
+    learns_bias: bool
+
+    def copy(self) -> "Weights":
+        return Weights(self.first.copy(), self.second.copy(), self.bias.copy(), self.learns_bias)
 
 
 class Field(NamedTuple):
@@ -101,14 +113,16 @@ def first_layer(operators: Operators, field: Field, weights: Matrix, work: Activ
 
 
 @kernel
-def _second_layer(operators: Operators, field: Field, weights: Matrix, work: Activations) -> Matrix:
+def _second_layer(
+    operators: Operators, field: Field, weights: Matrix, bias: Matrix, work: Activations
+) -> Matrix:
     """(C, n) logits. `weights` is W₂ transposed: a row per class."""
     pooled = work.pooled
     gather(operators.second, field.nodes, work.hidden, pooled)
     logits = np.empty((len(weights), len(field.nodes)), np.float32)
     for i, node in enumerate(field.nodes):
         for label in range(len(weights)):
-            logits[label, i] = dot(pooled, node, weights, label)
+            logits[label, i] = dot(pooled, node, weights, label) + bias[0, label]
     return logits
 
 
@@ -175,11 +189,9 @@ def _first_layer_backward(
 
 
 @kernel
-def predict(
-    operators: Operators, field: Field, first: Matrix, second: Matrix, work: Activations
-) -> Matrix:
-    first_layer(operators, field, first, work)
-    return _second_layer(operators, field, second, work)
+def predict(operators: Operators, field: Field, weights: Weights, work: Activations) -> Matrix:
+    first_layer(operators, field, weights.first.value, work)
+    return _second_layer(operators, field, weights.second.value, weights.bias.value, work)
 
 
 @kernel
@@ -188,8 +200,7 @@ def train(
     field: Field,
     targets: NDArray[np.bool_],
     multilabel: bool,
-    first: Parameter,
-    second: Parameter,
+    weights: Weights,
     work: Activations,
     steps: tuple[int, int],
     rates: tuple[float, float, float],
@@ -197,11 +208,12 @@ def train(
 ) -> NDArray[np.float32]:
     """Take the Adam steps in `range(*steps)`; `rates` is learning rate, decay and dropout."""
     learning_rate, weight_decay, dropout = rates
+    first, second, bias, learns_bias = weights
     losses = np.empty(steps[1] - steps[0], np.float32)
     for epoch, step in enumerate(range(*steps)):
         first_layer(operators, field, first.value, work)
         drop(work.hidden, field.one_hop, dropout, _mix(np.uint32(_mix(np.uint32(seed)) + step)))
-        logits = _second_layer(operators, field, second.value, work)
+        logits = _second_layer(operators, field, second.value, bias.value, work)
         losses[epoch] = (
             _sigmoid_loss(logits, targets) if multilabel else _softmax_loss(logits, targets)
         )
@@ -209,4 +221,8 @@ def train(
         _first_layer_backward(operators, field, first, work, dropout)
         adam_step(first, step, learning_rate, weight_decay)
         adam_step(second, step, learning_rate, weight_decay)
+        if learns_bias:
+            for label in range(len(logits)):
+                bias.gradient[0, label] = logits[label].sum()
+            adam_step(bias, step, learning_rate, weight_decay)
     return losses

@@ -12,19 +12,28 @@ from graph_al.settings import DropRate
 
 
 class GCN(Classifier):
-    """Â dropout(ReLU(Â X W₁)) W₂, without biases."""
+    """Â dropout(ReLU(Â X W₁)) W₂ + b. Without `bias`, b stays zero."""
 
     hops = 2
 
     @validate_call
-    def __init__(self, features: int, classes: int, hidden: PositiveInt, dropout: DropRate) -> None:
+    def __init__(
+        self,
+        features: int,
+        classes: int,
+        hidden: PositiveInt,
+        dropout: DropRate,
+        bias: bool = False,
+    ) -> None:
         super().__init__()
         self.first = _glorot(features, hidden)
         self.second = _glorot(hidden, classes)
+        self.bias = torch.nn.Parameter(torch.zeros(classes), requires_grad=bias)
         self.dropout = torch.nn.Dropout(dropout)
 
     def forward(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
-        return propagate(blocks[1], self.dropout(self.represent(blocks, features)) @ self.second)
+        hidden = self.dropout(self.represent(blocks, features))
+        return propagate(blocks[1], hidden @ self.second) + self.bias
 
     def represent(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
         return propagate(blocks[0], features @ self.first).relu()

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from graph_al.classifiers.diffusion import DiffusionModel
 from graph_al.classifiers.model import Model
 from graph_al.classifiers.trainer import AnyClassifier, Trainer
 from graph_al.data.graph import Graph, Nodes
@@ -47,8 +46,8 @@ class LazyModel:
         return self._final
 
     def cutoff(self) -> float:
-        """A network's outputs are not calibrated, so they are cut at a half, as in the papers."""
-        if self._task.multilabel and isinstance(self._model, DiffusionModel):
+        """The probability above which a label of a multi-label task is predicted."""
+        if self._task.multilabel and self._trainer.cutoff == "best_f1":
             return best_f1_cutoff(self.final())
         return 0.5
 

@@ -1,9 +1,10 @@
 """What training a classifier looks like from outside, whatever the engine."""
 
+from abc import ABC, abstractmethod
 from typing import Protocol, Self
 
-from graph_al.data.graph import Nodes
-from graph_al.data.task import Floats, Indicators
+from graph_al.data.graph import Graph, Nodes
+from graph_al.data.task import Floats, Indicators, Task
 
 
 class Model(Protocol):
@@ -23,3 +24,11 @@ class Model(Protocol):
 
     def fork(self) -> Self:
         """A copy whose training leaves this one as it is."""
+
+
+class ClosedForm(ABC):
+    """A classifier without epochs or random draws, which the trainer therefore leaves alone."""
+
+    @abstractmethod
+    def start(self, graph: Graph, task: Task) -> Model:
+        """Return the model before any answer."""

@@ -8,15 +8,15 @@ from typing import Any, Literal
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat
 
-from graph_al.classifiers.diffusion import Diffusion
 from graph_al.classifiers.inputs import Norm
-from graph_al.classifiers.model import Model
+from graph_al.classifiers.model import ClosedForm, Model
 from graph_al.data.graph import Graph
 from graph_al.data.task import Task
+from graph_al.presets import conf_default
 from graph_al.settings import settings
 
 # The callable takes the numbers of features and of classes, and returns a `Classifier`.
-AnyClassifier = Diffusion | Callable[[int, int], Any]
+AnyClassifier = ClosedForm | Callable[[int, int], Any]
 Engine = Literal["compiled", "dgl", "closed_form"]
 
 
@@ -29,10 +29,11 @@ class Trainer:
     weight_decay: NonNegativeFloat
     feature_norm: Norm
     centre_features: bool
+    cutoff: Literal["best_f1", "half"] = conf_default("trainer", "default", "cutoff")
 
     def start(self, classifier: AnyClassifier, graph: Graph, task: Task, seed: int) -> Model:
         """An untrained model. One seed gives the same initial weights under both engines."""
-        if isinstance(classifier, Diffusion):
+        if isinstance(classifier, ClosedForm):
             return classifier.start(graph, task)
         from graph_al.classifiers.base import build_network
         from graph_al.classifiers.engine import CompiledGCN
@@ -48,7 +49,7 @@ class Trainer:
 
     def engine_for(self, classifier: AnyClassifier) -> Engine:
         """Which engine will serve. This also checks the classifier's settings."""
-        if isinstance(classifier, Diffusion):
+        if isinstance(classifier, ClosedForm):
             return "closed_form"
         from graph_al.classifiers.base import build_network
         from graph_al.classifiers.gcn import GCN

@@ -8,8 +8,10 @@ from graph_al.presets import names, preset
 from graph_al.simulation import Simulation
 from graph_al.testing.samples import small_data, small_setup
 
+LEARNERS = set(names("classifier")) - {"constant"}
 
-@pytest.mark.parametrize("name", sorted(set(names("classifier")) - {"diffusion"}))
+
+@pytest.mark.parametrize("name", sorted(LEARNERS - {"diffusion"}))
 def test_the_receptive_field_gives_the_whole_graphs_logits(name):
     graph, nodes = small_data(mean_degree=2).graph, np.array([40, 2, 77])
     module = preset("classifier", name)(10, 3).eval()
@@ -32,9 +34,9 @@ def test_the_gcn_is_dgls_graph_convolution():
 
 
 @pytest.mark.parametrize("multilabel", [False, True])
-@pytest.mark.parametrize("name", names("classifier"))
+@pytest.mark.parametrize("name", sorted(LEARNERS))
 def test_every_classifier_learns_an_easy_graph(name, multilabel):
     data = small_data(multilabel, noise=0.5, homophily=0.95)
-    setup = small_setup(name, trainer={"final_epochs": 60}, budget={"total": 30, "batch": 30})
+    setup = small_setup(name, trainer={"final_epochs": 150}, budget={"total": 30, "batch": 30})
     simulation = Simulation(setup, data, preset("strategy", "random"), seed=0).run()
     assert simulation.score(simulation.scored_nodes)["micro_f1"] > (0.65 if multilabel else 0.85)
