@@ -49,12 +49,16 @@ class LabelledGraph:
 
 @dataclass(frozen=True)
 class Dataset:
-    """The graphs to evaluate on and, in a family, those that train and validate a policy."""
+    """The graphs to evaluate on and, in a family, those that train and validate a policy.
+
+    `note` goes with every score: it says how the data differ from a benchmark that they resemble.
+    """
 
     name: str
     targets: list[LabelledGraph]
     sources: list[LabelledGraph] = field(default_factory=list)
     validation: list[LabelledGraph] = field(default_factory=list)
+    note: str = ""
 
 
 class DatasetReader(ABC):

@@ -1,6 +1,7 @@
 import hashlib
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,15 +10,22 @@ from graph_al.presets import preset
 
 CONTENT = b"graph" * 1000
 CHECKSUM = hashlib.sha256(CONTENT).hexdigest()
+BODIES = {
+    "/page": b"\n<!DOCTYPE html><p>Please sign in</p>",
+    "/pointer": b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 5\n",
+    "/empty": b"",
+}
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
-        self.send_response(404 if self.path == "/absent" else 200)
-        self.send_header("Content-Length", str(len(CONTENT)))
+        busy = self.path == "/busy" and len(self.server.requests) < 3
+        body = BODIES.get(self.path, CONTENT)
+        self.send_response(404 if self.path == "/absent" else 503 if busy else 200)
+        self.send_header("Content-Length", str(len(body)))
         self.end_headers()
-        self.wfile.write(CONTENT[:100] if self.path == "/cut" else CONTENT)
+        self.wfile.write(body[:100] if self.path == "/cut" else body)
 
     def log_message(self, *_):
         pass
@@ -27,6 +35,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(tmp_path, monkeypatch):
     monkeypatch.delenv("GRAPH_AL_OFFLINE")
     monkeypatch.setenv("GRAPH_AL_DATA", str(tmp_path))
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda _: None))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}"
@@ -42,9 +51,27 @@ def test_a_file_is_downloaded_once(server, tmp_path):
     assert server.requests == ["/file"]
 
 
-@pytest.mark.parametrize(("name", "checksum"), [("absent", None), ("cut", None), ("f", "0" * 64)])
-def test_a_failure_names_address_and_folder_and_leaves_no_file(server, tmp_path, name, checksum):
-    with pytest.raises(MissingDataError) as error:
+def test_a_busy_server_is_asked_again(server):
+    assert fetch("toy", f"{server.url}/busy", CHECKSUM).read_bytes() == CONTENT
+    assert server.requests == ["/busy"] * 3
+
+
+@pytest.mark.parametrize(
+    ("name", "checksum", "cause"),
+    [
+        ("absent", None, "status 404 Not Found"),
+        ("cut", None, "ChunkedEncodingError"),
+        ("f", "0" * 64, "its checksum is wrong"),
+        ("page", None, "a web page"),
+        ("pointer", None, "a Git LFS pointer"),
+        ("empty", None, "sent no"),
+        ("other.zip", None, "no .zip file"),
+    ],
+)
+def test_a_failure_names_cause_and_remedy_and_leaves_no_file(
+    server, tmp_path, name, checksum, cause
+):
+    with pytest.raises(MissingDataError, match=cause) as error:
         fetch("toy", f"{server.url}/{name}", checksum)
     assert f"Download {server.url}/{name} and put it in {tmp_path / 'toy'}" in str(error.value)
     assert not list((tmp_path / "toy").iterdir())

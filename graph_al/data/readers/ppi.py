@@ -4,12 +4,14 @@ import io
 import json
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
+from graph_al.data.cache import file_digest
 from graph_al.data.dataset import Dataset, LabelledGraph, Roles
 from graph_al.data.download import MissingDataError
 from graph_al.data.graph import Graph
@@ -19,6 +21,11 @@ from graph_al.settings import settings
 
 GROUP_SIZE = 5
 _LAYOUT = "a zip archive of {train,valid,test}_{graph.json,graph_id.npy,labels.npy,feats.npy}"
+_REBUILT_SHA256 = "c1c5e1e918fa5cc7546811e2a207de5aeab7eaddbfc3cde75b3cdb3d2f79a104"
+_REBUILT_NOTE = (
+    "ppi_rebuilt is not the published PPI archive: it was put together from the same sources, and "
+    "lacks 714 of the 56,944 nodes (1.25%), whose labels could not be recovered."
+)
 
 
 @settings
@@ -32,7 +39,8 @@ class PPI(Published):
     label_seed: NonNegativeInt
 
     def load(self) -> Dataset:
-        with self.opened_or(self.path, "ppi.zip", _LAYOUT) as path, zipfile.ZipFile(path) as zipped:
+        file = "ppi.zip" if self.url else f"{self.name}.zip"
+        with self.opened_or(self.path, file, _LAYOUT) as path, zipfile.ZipFile(path) as zipped:
             archive = _Archive(zipped)
             ids = self._group_ids(archive.graph_ids())
             members = dict(archive.graphs(set(ids)))
@@ -41,12 +49,21 @@ class PPI(Published):
                 raise UserError(f"{path.name} has {total} labels; lower dataset.num_labels.")
             rng = np.random.default_rng(self.label_seed)
             chosen = np.sort(rng.choice(total, self.num_labels, replace=False))
-            name = path.stem if self.path else self.name
+            name, note = self._identify(path)
             family = [
                 LabelledGraph.of(f"{name}_{id_}", members[id_][0], members[id_][1][:, chosen])
                 for id_ in ids
             ]
-            return self.roles.assign(name, family)
+            return replace(self.roles.assign(name, family), note=note)
+
+    def _identify(self, path: Path) -> tuple[str, str]:
+        """The name that scores go under, and how the archive differs from the published one."""
+        checksum, name = file_digest(path), path.stem if self.path else self.name
+        if checksum == _REBUILT_SHA256:
+            return "ppi_rebuilt", _REBUILT_NOTE
+        if checksum in self.sha256.values():
+            return name, ""
+        return name, f"{path.name} is not the published PPI archive: its checksum differs."
 
     def _group_ids(self, ids: list[int]) -> list[int]:
         start, size = GROUP_SIZE * self.group, max(GROUP_SIZE, max(self.roles.members) + 1)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from graph_al.data.dataset import DatasetReader
-from graph_al.data.download import MissingDataError, fetch
+from graph_al.data.download import MissingDataError, fetch, find
 from graph_al.errors import reading
 from graph_al.settings import settings
 
@@ -14,21 +14,23 @@ from graph_al.settings import settings
 class Published(DatasetReader):
     """Files below `url`, kept in the data root's folder `name`.
 
-    `sha256` holds the checksums that are known, by file name. They guard downloads only.
+    `sha256` holds the checksums that are known, by file name. They guard downloads only. Without a
+    `url`, the files have to be there already.
     """
 
     name: str
-    url: str
+    url: str | None
     sha256: dict[str, str]
 
     @contextmanager
     def opened(self, file: str) -> Iterator[Path]:
         """Yield the file's local path, and blame the file for errors in parsing it."""
-        address, name = f"{self.url}/{file}", Path(file).name
+        address, name = f"{self.url}/{file}" if self.url else file, Path(file).name
+        checksum = self.sha256.get(name)
         try:
-            path = fetch(self.name, address, self.sha256.get(name))
+            path = fetch(self.name, address, checksum) if self.url else find(self.name, name)
         except MissingDataError as error:
-            if others := [other for other in self.sha256 if other != name]:
+            if checksum and (others := [other for other in self.sha256 if other != name]):
                 raise MissingDataError(f"{error} Its other files: {', '.join(others)}.") from error
             raise
         with reading(path, f"Replace it with a sound copy of {address}"):
