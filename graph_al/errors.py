@@ -20,15 +20,16 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> UserError:
 
 
 @contextmanager
-def reading(source: object, remedy: str) -> Iterator[None]:
+def reading(source: object, remedy: str, most: int | None = 200) -> Iterator[None]:
     """Blame `source` for whatever goes wrong while it is parsed.
 
     Damaged files make zipfile, zlib, pickle and numpy raise almost any type, hence the wide net.
+    Their messages may quote whole files, so at `most` that many characters are passed on.
     """
     try:
         yield
-    except UserError:
+    except (UserError, MemoryError):
         raise
     except Exception as error:
-        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        cause = " ".join(str(error).split())[:most] or type(error).__name__
         raise UserError(f"Cannot read {source}: {cause}\n{remedy}") from error

@@ -3,26 +3,28 @@
 import os
 import platform
 import re
+import sqlite3
 import subprocess
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from filelock import FileLock
 
 from graph_al.data.cache import writable_folder
-from graph_al.errors import reading
+from graph_al.errors import UserError, reading
 from graph_al.presets import flatten
 
 EXPERIMENT = "graph_al"  # one for all jobs, so that any two can be compared
-_SQLITE = "sqlite:///"
+_SQLITE, _ARTIFACTS = "sqlite:///", "mlartifacts"
 UI_HOST, UI_PORT = "127.0.0.1", 5000
-_PACKAGES = ("graph-al", "torch", "dgl", "numpy", "scipy", "numba", "gensim", "mlflow")
+_PACKAGES = ("graph-al", "torch", "dgl", "numpy", "scipy", "numba", "mlflow")
 
 # MLflow reads these as it is imported. Left alone, it reports usage and fetches a catalogue.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
@@ -31,33 +33,59 @@ os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "WARNING")
 
 
 def tracking_uri() -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}{Path.cwd() / 'outputs/mlflow.db'}"
+    if chosen := os.environ.get("MLFLOW_TRACKING_URI"):
+        return chosen
+    # In an address, ? would start the options and % an escape.
+    return _SQLITE + quote(str(Path.cwd() / "outputs/mlflow.db"), safe="/:\\")
 
 
 def connect() -> tuple[Any, str]:
     """A client and the experiment's id. Processes that create one database at once would crash."""
     from mlflow import MlflowClient
 
-    uri, artifacts = tracking_uri(), None
-    lock: Any = nullcontext()
-    if uri.startswith(_SQLITE):
-        database = Path(uri.removeprefix(_SQLITE).partition("?")[0]).resolve()
-        folder = writable_folder(database.parent, "MLFLOW_TRACKING_URI")
-        lock, artifacts = FileLock(f"{database}.lock"), (folder / "mlartifacts").as_uri()
+    uri, database = tracking_uri(), _database()
+    remedy = "Point MLFLOW_TRACKING_URI at a sound one, such as sqlite:///mlflow.db, or unset it."
     with (
-        reading(
-            f"the MLflow store {_without_password(uri)}",
-            "Point MLFLOW_TRACKING_URI at a sound one.",
-        ),
-        lock,
+        reading(f"the MLflow store {_without_password(uri)}", remedy, most=None),
+        FileLock(f"{database}.lock") if database else nullcontext(),
     ):
         client = MlflowClient(uri)
         found = client.get_experiment_by_name(EXPERIMENT)
         if found is None:
+            artifacts = (database.parent / _ARTIFACTS).as_uri() if database else None
             return client, client.create_experiment(EXPERIMENT, artifacts)
         if found.lifecycle_stage == "deleted":
             client.restore_experiment(found.experiment_id)
+        if database:
+            _follow_move(database, found.artifact_location)
         return client, found.experiment_id
+
+
+def _database() -> Path | None:
+    """The store's file, in a folder that can be written, if the store is SQLite."""
+    from sqlalchemy import make_url
+
+    if not (uri := tracking_uri()).startswith(_SQLITE):
+        return None
+    if re.search(r"\?[^=]*(/|$)", uri):  # what follows is no option
+        raise UserError(f"In MLFLOW_TRACKING_URI={uri}, write a path's ? as %3F and its % as %25.")
+    database = Path(make_url(uri).database or "").resolve()
+    writable_folder(database.parent, "MLFLOW_TRACKING_URI")
+    return database
+
+
+def _follow_move(database: Path, recorded: str) -> None:
+    """MLflow records where artifacts are by absolute paths, and has no call that changes them."""
+    folder = database.parent / _ARTIFACTS
+    if recorded == folder.as_uri() or not re.fullmatch(f"file:.*/{_ARTIFACTS}", recorded):
+        return
+    moved = [((run / "artifacts").as_uri(), run.name) for run in folder.glob("*")]
+    with closing(sqlite3.connect(database, timeout=60)) as store, store:
+        store.executemany("UPDATE runs SET artifact_uri = ? WHERE run_uuid = ?", moved)
+        store.execute(
+            "UPDATE experiments SET artifact_location = ? WHERE name = ?",
+            (folder.as_uri(), EXPERIMENT),
+        )
 
 
 def run_address(run_id: str = "", port: int = UI_PORT) -> str:

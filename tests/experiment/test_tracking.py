@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -66,3 +67,30 @@ def test_a_job_that_fails_is_marked_failed_and_spoils_no_files(tmp_path):
     assert run.info.status == "FAILED"
     assert "cannot be met" in run.data.tags["error"]
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize("name", ["plain", "what? 100%41 #1"])
+def test_the_store_stays_in_its_folder_and_moves_with_it(tmp_path, monkeypatch, name):
+    old, new = tmp_path / name, tmp_path / f"{name} moved"
+    monkeypatch.delenv("MLFLOW_TRACKING_URI")
+    old.mkdir()
+    monkeypatch.chdir(old)
+    runs = [tracked(old / "job", "random")["mlflow"]["run_id"]]
+    monkeypatch.chdir(shutil.move(old, new))
+    runs.append(tracked(new / "job", "random")["mlflow"]["run_id"])
+
+    assert list(tmp_path.iterdir()) == [new]
+    assert (new / "outputs/mlflow.db").is_file()
+    for run in runs:
+        assert (new / f"outputs/mlartifacts/{run}/artifacts/results.json").is_file()
+        assert len(connect()[0].list_artifacts(run)) == 3
+
+
+@pytest.mark.parametrize(
+    ("address", "advice"),
+    [("file:{}/mlruns", "MLFLOW_ALLOW_FILE_STORE=true"), ("sqlite:///{}/a?b/mlflow.db", "%3F")],
+)
+def test_a_store_that_cannot_serve_gets_whole_advice(tmp_path, monkeypatch, address, advice):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", address.format(tmp_path))
+    with pytest.raises(UserError, match=advice):
+        connect()
