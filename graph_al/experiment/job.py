@@ -19,7 +19,6 @@ from graph_al.experiment.runs import (
     Scores,
     curve_sizes,
     learning_curve,
-    passed_sizes,
     scored_run,
 )
 from graph_al.parallel import Workers, progress
@@ -45,6 +44,7 @@ class Evaluation:
 @dataclass(frozen=True)
 class Outcome:
     dataset: str
+    dataset_note: str
     evaluations: list[Evaluation]
     seconds: dict[str, float]
     engine: Engine
@@ -74,7 +74,7 @@ class Job:
                 self._evaluate(data, strategy, workers, seconds)
                 for data, strategy in zip(dataset.targets, trained, strict=True)
             ]
-        return Outcome(dataset.name, evaluations, seconds, engine)
+        return Outcome(dataset.name, dataset.note, evaluations, seconds, engine)
 
     def _checked_dataset(self) -> Dataset:
         dataset = _with_recent_graphs(self.dataset.load())
@@ -113,10 +113,11 @@ class Job:
         return Evaluation(data, trained, runs, sizes, curves)
 
     def _curve_sizes(self, run: Run, classes: int) -> list[int]:
-        course = (len(run.initial), len(run.initial) + len(run.queried), self.setup.budget.batch)
+        first, last = len(run.initial), len(run.initial) + len(run.queried)
         if self.curve_per_class:
-            return passed_sizes(*course, [count * classes for count in self.curve_per_class])
-        return curve_sizes(*course, max(self.curve_points, 1))
+            wanted = (count * classes for count in self.curve_per_class)
+            return sorted({last, *(min(max(size, first), last) for size in wanted)})
+        return curve_sizes(first, last, self.setup.budget.batch, max(self.curve_points, 1))
 
     def _warm_up(self, data: LabelledGraph, strategy: Strategy, workers: Workers) -> None:
         """Two queries compile the kernels, start the workers and fill the graph's caches."""

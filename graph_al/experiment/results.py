@@ -26,12 +26,14 @@ def summarise(job: Job, outcome: Outcome, strategy: str, classifier: str) -> Res
     return {
         "format": FORMAT,
         "dataset": outcome.dataset,
+        "dataset_note": outcome.dataset_note,
         "strategy": strategy,
         "classifier": classifier,
         "engine": outcome.engine,
         "scored_on": job.setup.protocol.score_on,
         "summary": _spread(runs),
         "labels_used": _labels_used(evaluations),
+        "hidden_labels": _hidden_labels(evaluations),
         "source_labels_used": evaluations[0].trained.source_labels_seen,
         "seconds": outcome.seconds,
         "seconds_per_query": _seconds_per_query(evaluations),
@@ -56,7 +58,9 @@ def load_results(path: Path) -> Results:
     results = json.loads(path.read_bytes())
     if results["format"] != FORMAT:
         raise ValueError(f"it is in format {results['format']}, not {FORMAT}")
-    return results
+    used = results["labels_used"]
+    older = {"dataset_note": "", "hidden_labels": used["validation"] + used["policy_training"]}
+    return older | results
 
 
 def _run_records(evaluation: Evaluation) -> list[dict[str, Any]]:
@@ -80,9 +84,18 @@ def _labels_used(evaluations: Sequence[Evaluation]) -> dict[str, int]:
     return {
         "initial": max(len(run.initial) for run in runs),
         "queried": max(len(run.queried) for run in runs),
-        "validation": max(run.validation_labels for run in runs),
+        "validation": max(len(run.validation) for run in runs),
         "policy_training": max(len(e.trained.target_labels_seen) for e in evaluations),
     }
+
+
+def _hidden_labels(evaluations: Sequence[Evaluation]) -> int:
+    """A label that both trained the policy and stopped the classifier counts once."""
+    return max(
+        len(np.union1d(run.validation, evaluation.trained.target_labels_seen))
+        for evaluation in evaluations
+        for run in evaluation.runs
+    )
 
 
 def _seconds_per_query(evaluations: Sequence[Evaluation]) -> float:

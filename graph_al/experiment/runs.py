@@ -1,6 +1,6 @@
 """One scored run, and its learning curve."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,7 +19,7 @@ class Run:
     initial: Nodes
     queried: Nodes
     scores: Scores
-    validation_labels: int  # that chose when to stop training
+    validation: Nodes  # whose labels chose when to stop training
     asking_seconds: float
     diagnostics: dict[str, dict[int, float]]
 
@@ -31,7 +31,7 @@ def scored_run(setup: Setup, data: LabelledGraph, strategy: Strategy, seed: int)
         simulation.split.initial,
         np.array(simulation.queried, dtype=np.int64),
         _report(setup, data, simulation, seed),
-        len(simulation.split.validation) if setup.protocol.early_stopping else 0,
+        simulation.split.validation[: None if setup.protocol.early_stopping else 0],
         simulation.asking_seconds,
         simulation.learner.diagnostics,
     )
@@ -53,28 +53,26 @@ def curve_sizes(initial: int, budget: int, batch: int, points: int) -> list[int]
     The initial labels, if there are any, make the first point.
     """
     wanted = np.linspace(budget, initial, points, endpoint=initial > 0)
-    return passed_sizes(initial, budget, batch, wanted - 1e-9)
-
-
-def passed_sizes(initial: int, budget: int, batch: int, wanted: Iterable[float]) -> list[int]:
-    """For each wanted number of labels, the next that a run passes; and its budget."""
     passed = np.array([*range(initial, budget, batch), budget])
-    return np.unique(
-        passed[np.searchsorted(passed, np.minimum([*wanted, budget], budget))]
-    ).tolist()
+    return np.unique(passed[np.searchsorted(passed, wanted - 1e-9)]).tolist()
 
 
 def learning_curve(setup: Setup, data: LabelledGraph, sizes: list[int], run: Run) -> list[Scores]:
     """The scores that `run` would have had with each smaller budget, final epochs included.
 
     Replaying the picks gives the very same classifier, and keeps this cost out of the run's time.
+    A size within a batch takes that batch's first picks.
     """
     simulation = replay(setup, data, run.queried, run.seed)
     steps, curve = simulation.steps(), []
     for size in sizes[:-1]:
-        while simulation.num_labels < size:
+        while simulation.num_labels + setup.budget.batch <= size:
             next(steps)
-        curve.append(_report(setup, data, simulation, run.seed))
+        stopped = simulation
+        if simulation.num_labels < size:
+            shorter = replace(setup, budget=replace(setup.budget, total=size))
+            stopped = replay(shorter, data, run.queried, run.seed).run()
+        curve.append(_report(setup, data, stopped, run.seed))
     return [*curve, run.scores]
 
 

@@ -17,7 +17,9 @@ def format_table(all_results: Sequence[dict[str, Any]]) -> str:
     columns = [name for name in rows[0] if any(row[name] for row in rows)]
     lines = [columns, *([row[name] for name in columns] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    table = "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    notes = dict.fromkeys(results["dataset_note"] for results in all_results)
+    return "\n\n".join(filter(None, [table, *notes]))
 
 
 def _row(results: dict[str, Any]) -> dict[str, str]:
@@ -30,7 +32,7 @@ def _row(results: dict[str, Any]) -> dict[str, str]:
     return {
         **{key: results[key] for key in ("dataset", "strategy", "classifier")},
         "labels": str(used["initial"] + used["queried"]),
-        "hidden labels": str(used["validation"] + used["policy_training"]),
+        "hidden labels": str(results["hidden_labels"]),
         "runs": str(len(results["runs"])),
         **scores,
         "scored on": results["scored_on"].replace("test", ""),

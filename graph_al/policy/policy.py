@@ -1,13 +1,14 @@
 """A trained policy, and its file: an npz archive of plain arrays and one JSON text."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from graph_al.data.cache import load_arrays, save_arrays
+from graph_al.data.cache import digest, load_arrays, save_arrays
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.structure import DEGREE_BINS
 from graph_al.errors import UserError, reading
@@ -43,6 +44,12 @@ class Policy:
     history: History = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)  # for the record only
     _networks: dict[str, Network] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def content_key(self) -> str:
+        """Identifies all that its picks, and the count of the labels that it saw, depend on."""
+        parts = [part for source in self.sources for part in astuple(source)]
+        return digest(asdict(self.features), self.weights, *self.embeddings.values(), *parts)
 
     def state_builder(self, graph: Graph) -> StateBuilder:
         embedding: Any = None

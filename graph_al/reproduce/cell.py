@@ -1,7 +1,8 @@
 """One method on one dataset at one budget, and the folders of the jobs that score it."""
 
 import json
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -10,9 +11,17 @@ import pandas as pd
 from omegaconf import DictConfig, OmegaConf
 
 from graph_al.data.cache import load_if_sound, replacing
-from graph_al.experiment.results import Results, load_results
+from graph_al.experiment.results import Results, load_results, summarise
+from graph_al.fingerprint import fingerprint
 
 Status = Literal["ok", "unavailable", "failed"]
+CONSTANT = "constant"  # the method, and the classifier, of the row that every table has
+
+
+def code_key(config: Mapping[str, Any]) -> str:
+    """Identifies a job's settings, their code and the files that they name, once it is built."""
+    effective = {key: config[key] for key in config.keys() - {"threads", "output_dir"}}
+    return fingerprint(effective, summarise.__module__)
 
 
 @dataclass(frozen=True)
@@ -38,16 +47,25 @@ class JobFolder:
         return self.path / "progress.log"
 
     @property
+    def code_file(self) -> Path:
+        """It holds the job's `code_key` as it was when the job was planned."""
+        return self.path / "code.txt"
+
+    @property
     def ended(self) -> bool:
         return self.results_file.exists() or self.failure_file.exists()
 
     def results(self) -> Results | None:
         return load_if_sound(self.results_file, load_results)
 
-    def write_order(self, config: Any, names: dict[str, str], overrides: list[str]) -> None:
+    def write_order(
+        self, config: Any, names: dict[str, str], overrides: list[str], code: str
+    ) -> None:
         self.path.mkdir(exist_ok=True)
         with replacing(self.path / "order.json") as scratch:
             scratch.write_text(json.dumps([config, names, overrides]))
+        with replacing(self.code_file) as scratch:
+            scratch.write_text(code)
 
     def read_order(self) -> tuple[DictConfig, dict[str, str], list[str]]:
         config, names, overrides = json.loads((self.path / "order.json").read_bytes())
@@ -61,10 +79,10 @@ class Cell:
     dataset: str
     method: str
     classifier: str
-    budget: int  # labels per class
+    budget: float  # labels per class; a fraction only where `budget.total` makes it one
     jobs: list[JobFolder]
     obstacle: tuple[Status, str] | None = None
-    points: int | None = None  # of the jobs' curves, where the cell stops short of their budget
+    labels: int | None = None  # in all: the point of the jobs' curves at which the cell stops
 
     @cached_property
     def results(self) -> list[Results]:
@@ -83,6 +101,25 @@ class Cell:
         files = [job.failure_file for job in self.jobs if job.failure_file.exists()]
         return files[0].read_text("utf-8") if files else "The launcher left no result."
 
+    @property
+    def hidden_labels(self) -> int:
+        """Labels of the scored graph that were read beyond the budget."""
+        return max(results["hidden_labels"] for results in self.results)
+
+    @property
+    def source_labels(self) -> int:
+        return max(sum(results["source_labels_used"].values()) for results in self.results)
+
+    def at_budget(self, per_class: int) -> "Cell":
+        """The same runs, stopped at a smaller budget that their curves hold."""
+        if self.labels is None:
+            return replace(self, budget=per_class)
+        cell = replace(self, budget=per_class, labels=round(self.labels / self.budget) * per_class)
+        if self.results and cell.labels not in self.curves("micro_f1"):
+            reason = "The initial labels exceed this budget. Lower protocol.initial_per_class."
+            return replace(cell, jobs=[], obstacle=("failed", reason))
+        return cell
+
     def curves(self, metric: str) -> pd.DataFrame:
         """Percent scores: a row for each (block, graph, seed), a column for each label count."""
         rows = {
@@ -92,7 +129,7 @@ class Cell:
         }
         index = pd.MultiIndex.from_tuples(rows, names=["block", "graph", "seed"])
         sizes = [point["labels"] for point in self.results[0]["curve"]]
-        return 100 * pd.DataFrame(rows.values(), index, sizes).iloc[:, : self.points]
+        return 100 * pd.DataFrame(rows.values(), index, sizes).loc[:, : self.labels]
 
     def scores(self, metric: str, score: Literal["final", "curve"]) -> pd.Series:
         curves = self.curves(metric)

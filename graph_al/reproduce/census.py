@@ -1,14 +1,15 @@
 """The papers' tables of dataset statistics, measured from the files."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from graph_al.data.dataset import LabelledGraph
+from graph_al.data.dataset import Dataset, LabelledGraph
 from graph_al.data.download import MissingDataError
 from graph_al.errors import UserError
-from graph_al.presets import preset
+from graph_al.presets import conf_default, preset
 from graph_al.settings import settings
 
 
@@ -22,6 +23,7 @@ class Census:
     published: dict[str, dict[str, list[float]]]
     dataset_settings: dict[str, dict[str, Any]]
     labels_per_class: int
+    stand_ins: dict[str, str] = conf_default("experiment", "shared/comparison", "stand_ins")
 
     def rows(self) -> pd.DataFrame:
         names = dict.fromkeys(name for table in self.published.values() for name in table)
@@ -29,25 +31,31 @@ class Census:
         rows = []
         for table, datasets in self.published.items():
             for name, values in datasets.items():
-                ours, status, reason = measured[name]
+                shown, ours, *outcome = measured[name]
                 for statistic, paper in zip(self.statistics[table], values, strict=True):
-                    rows.append(
-                        [table, name, statistic, ours.get(statistic), paper, status, reason]
-                    )
-        columns = ["table", "dataset", "statistic", "ours", "paper", "status", "reason"]
+                    rows.append([table, shown, statistic, ours.get(statistic), paper, *outcome])
+        columns = ["table", "dataset", "statistic", "ours", "paper", "status", "reason", "note"]
         return pd.DataFrame(rows, columns=columns)
 
-    def _measure(self, name: str) -> tuple[dict[str, float], str, str]:
+    def _measure(self, name: str) -> tuple[str, dict[str, float], str, str, str]:
+        """The name of what was measured, its statistics, the status, its reason, and any note."""
         try:
-            graphs = preset("dataset", name, **self.dataset_settings.get(name, {})).load().targets
+            dataset = self._load(name)
         except UserError as error:
-            return (
-                {},
-                "unavailable" if isinstance(error, MissingDataError) else "failed",
-                str(error),
-            )
-        means = pd.DataFrame(map(self._statistics, graphs)).mean()
-        return {"graphs": len(graphs), **means}, "ok", ""
+            status = "unavailable" if isinstance(error, MissingDataError) else "failed"
+            return name, {}, status, str(error), ""
+        means = pd.DataFrame(map(self._statistics, dataset.targets)).mean()
+        return dataset.name, {"graphs": len(dataset.targets), **means}, "ok", "", dataset.note
+
+    def _load(self, name: str) -> Dataset:
+        changes = self.dataset_settings.get(name, {})
+        try:
+            return preset("dataset", name, **changes).load()
+        except MissingDataError:
+            if name in self.stand_ins:
+                with suppress(MissingDataError):
+                    return preset("dataset", self.stand_ins[name], **changes).load()
+            raise
 
     def _statistics(self, data: LabelledGraph) -> dict[str, float]:
         nodes, edges = len(data.graph), data.graph.adjacency.nnz // 2

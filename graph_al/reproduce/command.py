@@ -42,7 +42,13 @@ def carry_out(request: Request) -> int:
     _write_csv([each.scores for each in sections], verdicts.COLUMNS, folder / "table.csv")
     _write_csv([each.tests for each in sections], verdicts.TEST_COLUMNS, folder / "tests.csv")
     for section in sections:
-        caption = f"{section.title}. {section.legend} {warning(request, brief=True)}".strip()
+        parts = [
+            f"{section.title}.",
+            section.legend,
+            *section.caveats,
+            warning(request, brief=True),
+        ]
+        caption = " ".join(filter(None, parts))
         write_table(section.table, caption, folder / section.name)
         print(f"\n{caption}\n\n{as_markdown(section.table)}")
         for (status, reason), places in section.problems.items():

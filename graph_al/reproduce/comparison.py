@@ -1,19 +1,22 @@
 """An experiment that scores methods on graphs. `conf/experiment/shared` explains its settings."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from graph_al.presets import flatten
+from graph_al.presets import conf_default, flatten
+from graph_al.reproduce.cell import CONSTANT
 from graph_al.reproduce.figures.base import Drawing
 from graph_al.settings import settings
 
 Axis = Literal["dataset", "method", "classifier", "budget", "metric"]
 Names = Annotated[list[str], Field(min_length=1)]
 MeanAndSpread = tuple[float | None, float | None]
+_UNUSED = ("classifier", "protocol.early_stopping")  # by the constant prediction
 
 
 class Place(NamedTuple):
@@ -51,22 +54,39 @@ class Comparison:
     columns: list[Axis]
     figure: Drawing | None
 
+    stand_ins: dict[str, str] = conf_default("experiment", "shared/comparison", "stand_ins")
+    baselines: list[str] = conf_default("experiment", "shared/comparison", "baselines")
+
+    @property
+    def varies_budget(self) -> bool:
+        return any(len(set(self.budgets.get(dataset, []))) > 1 for dataset in self.datasets)
+
     def grid(self) -> Iterator[Place]:
-        for classifier, dataset in product(self.classifiers, self.datasets):
-            budgets = [[f"budget.per_class={size}"] for size in self.budgets.get(dataset, [])]
-            for budget, method in product(budgets or [[]], self.methods):
+        for dataset, method, classifier in self.contestants():
+            sizes = sorted(set(self.budgets.get(dataset, [])))
+            for budget in [[f"budget.per_class={size}"] for size in sizes] or [[]]:
                 yield self.place(dataset, method, classifier, budget)
 
+    def contestants(self) -> Iterator[tuple[str, str, str]]:
+        """Each dataset, method and classifier, once; and last the constant prediction."""
+        methods = [method for method in self.methods if method != CONSTANT]
+        entries = product(self.classifiers, self.datasets, methods)
+        constants = product([CONSTANT], self.datasets, [CONSTANT])
+        for classifier, dataset, method in dict.fromkeys([*entries, *constants]):
+            yield dataset, method, classifier
+
     def place(self, dataset: str, method: str, classifier: str, budget: list[str]) -> Place:
+        strategy = "random" if method == CONSTANT else method
         overrides = [
-            f"classifier={classifier}",
             *(f"{key}={value}" for key, value in flatten(self.common)),
             *self.variants.get(dataset, [f"dataset={dataset}"]),
-            *self.variants.get(method, [f"strategy={method}"]),
+            *self.variants.get(method, [f"strategy={strategy}"]),
             *self.variants.get(f"{method}@{dataset}", []),
             *budget,
         ]
-        return Place(dataset, method, classifier, overrides)
+        if method == CONSTANT:
+            overrides = [word for word in overrides if not word.lstrip("+").startswith(_UNUSED)]
+        return Place(dataset, method, classifier, [f"classifier={classifier}", *overrides])
 
     def seeds(self, first: int) -> list[range]:
         """The seeds of the runs, block by block. A block is one job, with a policy of its own."""
@@ -75,3 +95,9 @@ class Comparison:
 
     def title_of(self, name: str) -> str:
         return self.titles.get(name, name)
+
+    def distinct_titles(self, names: Iterable[str]) -> dict[str, str]:
+        """Titles for the names of one axis. Those that would share a title keep their names."""
+        titles = {name: self.title_of(name) for name in names}
+        uses = Counter(titles.values())
+        return {name: title if uses[title] == 1 else name for name, title in titles.items()}

@@ -1,8 +1,6 @@
 """Every strategy on every graph. `conf/experiment/leaderboard.yaml` explains its settings."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import product
 from typing import Annotated
 
 from pydantic import Field, PositiveInt
@@ -20,10 +18,14 @@ class Leaderboard(Comparison):
     never_on: dict[str, list[str]]
     highlighted: list[str]
 
+    @property
+    def varies_budget(self) -> bool:
+        return True
+
     def grid(self) -> Iterator[Place]:
         sizes = sorted(set(self.per_class))
         whole_curve = [f"budget.per_class={sizes[-1]}", f"curve_per_class={sizes}"]
-        for classifier, dataset, method in product(self.classifiers, self.datasets, self.methods):
+        for dataset, method, classifier in self.contestants():
             admitted = dataset in self.only_on.get(method, [dataset])
             if not admitted or dataset in self.never_on.get(method, []):
                 continue
@@ -38,6 +40,5 @@ class Leaderboard(Comparison):
             if cell.method in self.planned:
                 expanded.append(cell)
             else:
-                sizes = enumerate(sorted(set(self.per_class)), start=1)
-                expanded += [replace(cell, budget=size, points=points) for points, size in sizes]
+                expanded += map(cell.at_budget, sorted(set(self.per_class)))
         return expanded

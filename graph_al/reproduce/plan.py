@@ -2,8 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 from hydra import compose
@@ -13,33 +11,25 @@ from graph_al.data.cache import cache_folder, digest
 from graph_al.data.dataset import LabelledGraph
 from graph_al.data.download import MissingDataError
 from graph_al.errors import UserError
-from graph_al.experiment import results
 from graph_al.experiment.job import Job
 from graph_al.experiment.tracked import build_job
-from graph_al.policy import struc2vec
-from graph_al.reinforce import age_tuned, gpa, training
 from graph_al.reinforce.dag_joint import DAGJoint
 from graph_al.reinforce.sources import GRAPH_SELECTORS, Transfer
-from graph_al.reproduce.cell import Cell, JobFolder, Status
-from graph_al.reproduce.comparison import Comparison
+from graph_al.reproduce.cell import Cell, JobFolder, Status, code_key
+from graph_al.reproduce.comparison import Comparison, Place
+from graph_al.reproduce.leaderboard import Leaderboard
 from graph_al.reproduce.request import Request, change_where_present
 from graph_al.strategies.dag import DAG
 
-VERSION = 1  # raise it when a change to a strategy or a trainer gives a job other results
-_VERSIONS = [
-    VERSION,
-    results.FORMAT,
-    training.VERSION,
-    age_tuned.VERSION,
-    gpa.VERSION,
-    struc2vec.VERSION,
-]
+_BUDGET_SETTINGS = {"budget.per_class", "budget.total"}
 
 
 @dataclass(frozen=True)
 class _Data:
     """What planning needs to know of a job's graphs. `cost` is the work of a label per class."""
 
+    name: str
+    classes: int
     key: str
     teachers_key: str
     cost: float
@@ -49,76 +39,103 @@ class _Data:
 class Planner:
     def __init__(self, request: Request) -> None:
         self._request = request
-        self._data: dict[str, _Data] = {}
+        self._data: dict[str, _Data | UserError] = {}
         self._settings_used: set[str] = set()
         self._trainers: dict[str, str] = {}  # for each policy, the job that is charged with it
 
     def cells(self, experiment: Comparison) -> list[Cell]:
-        return [self._cell(experiment, *place) for place in experiment.grid()]
+        if experiment.varies_budget and _BUDGET_SETTINGS & set(self._request.own_settings):
+            key = "per_class=[2,5]" if isinstance(experiment, Leaderboard) else "budgets"
+            raise UserError(f"This experiment compares budgets. Set them with experiment.{key}.")
+        return [self._cell_or_stand_in(experiment, place) for place in experiment.grid()]
 
     def check_all_settings_were_used(self) -> None:
         if unused := sorted(set(self._request.own_settings) - self._settings_used):
             raise UserError(f"No cell of this experiment has the setting {unused[0]!r}.")
 
-    def _cell(
-        self,
-        experiment: Comparison,
-        dataset: str,
-        method: str,
-        classifier: str,
-        overrides: list[str],
-    ) -> Cell:
+    def _cell_or_stand_in(self, experiment: Comparison, place: Place) -> Cell:
+        cell = self._cell(experiment, place)
+        for wanted, other in experiment.stand_ins.items():
+            if (
+                cell.obstacle
+                and cell.status == "unavailable"
+                and f"dataset={wanted}" in place.overrides
+            ):
+                words = [
+                    f"dataset={other}" if w == f"dataset={wanted}" else w for w in place.overrides
+                ]
+                renamed = place.dataset.replace(wanted, other, 1)
+                stand_in = self._cell(experiment, place._replace(dataset=renamed, overrides=words))
+                if stand_in.jobs:
+                    return stand_in
+        return cell
+
+    def _cell(self, experiment: Comparison, place: Place) -> Cell:
+        dataset, method, classifier, overrides = place
         config = compose("config", overrides)
         settings = dict(self._request.settings)
         if config.strategy.get("episodes") == 0:  # an untrained control stays untrained
             settings.pop("strategy.episodes", None)
         self._settings_used |= change_where_present(config, settings)
-        if own_file := config.dataset.get("path"):
-            # Another file's scores must not pass for the benchmark's.
-            stem = re.sub(r"\W+", "_", Path(own_file).stem)
-            dataset = dataset.replace(config.dataset.get("name", dataset), stem, 1)
-        names = {"dataset": dataset, "strategy": method, "classifier": classifier}
-        place = dataset, method, classifier, config.budget.per_class
 
         job = build_job(config)
-        try:
-            data = self._survey(job, config)
-        except UserError as error:
-            status: Status = "unavailable" if isinstance(error, MissingDataError) else "failed"
-            return Cell(*place, [], (status, str(error)))
+        data = self._survey(job, config)
+        if isinstance(data, UserError):
+            status: Status = "unavailable" if isinstance(data, MissingDataError) else "failed"
+            return Cell(
+                dataset, method, classifier, config.budget.per_class, [], (status, str(data))
+            )
 
+        if config.dataset.get("path") or config.dataset.get("name", data.name) != data.name:
+            # Another file's scores must not pass for the benchmark's.
+            own_name = re.sub(r"\W+", "_", data.name)
+            dataset = dataset.replace(config.dataset.get("name", dataset), own_name, 1)
+        names = {"dataset": dataset, "strategy": method, "classifier": classifier}
         jobs = []
         for seeds in experiment.seeds(self._request.seed):
             config.seed, config.runs = seeds.start, len(seeds)
             jobs.append(self._order(config, data, names, overrides))
-        return Cell(*place, jobs)
+        labels = job.setup.budget.labels(data.classes)
+        per_class = (
+            round(labels / data.classes, 2) if labels % data.classes else labels // data.classes
+        )
+        return Cell(dataset, method, classifier, per_class, jobs, labels=labels)
 
-    def _survey(self, job: Job, config: DictConfig) -> _Data:
+    def _survey(self, job: Job, config: DictConfig) -> _Data | UserError:
+        """A failure is remembered too, so that a download is not tried again for every cell."""
         # A ready policy is data too: its file may change while its name stays.
-        policy = [digest(job.strategy.policy.weights)] if isinstance(job.strategy, DAG) else []
+        policy = job.strategy.policy.content_key if isinstance(job.strategy, DAG) else ""
         known_as = repr([job.dataset, policy, *map(config.strategy.get, GRAPH_SELECTORS)])
         if known_as not in self._data:
-            dataset = job.dataset.load()
-            teachers = dataset.targets
-            if isinstance(job.strategy, Transfer):
-                teachers = job.strategy.source_graphs(dataset, job.setup).all
-            graphs = dataset.targets + teachers
-            if isinstance(job.strategy, DAGJoint):
-                graphs += job.strategy.companions()
-            self._data[known_as] = _Data(
-                digest(_keys(graphs) + policy),
-                digest(_keys(teachers)),
-                sum(map(_cost, dataset.targets)),
-                sum(map(_cost, teachers)) / len(teachers),
-            )
+            try:
+                self._data[known_as] = self._read(job, policy)
+            except UserError as error:
+                self._data[known_as] = error
         return self._data[known_as]
+
+    def _read(self, job: Job, policy: str) -> _Data:
+        dataset = job.dataset.load()
+        teachers = dataset.targets
+        if isinstance(job.strategy, Transfer):
+            teachers = job.strategy.source_graphs(dataset, job.setup).all
+        graphs = dataset.targets + teachers
+        if isinstance(job.strategy, DAGJoint):
+            graphs += job.strategy.companions()
+        return _Data(
+            dataset.name,
+            dataset.targets[0].task.num_classes,
+            digest(_keys(graphs), policy, dataset.note),
+            digest(_keys(teachers)),
+            sum(map(_cost, dataset.targets)),
+            sum(map(_cost, teachers)) / len(teachers),
+        )
 
     def _order(
         self, config: DictConfig, data: _Data, names: dict[str, str], words: list[str]
     ) -> JobFolder:
         resolved: Any = OmegaConf.to_container(config, resolve=True)
-        effective = {key: resolved[key] for key in resolved.keys() - {"threads", "output_dir"}}
-        key = digest(version("graph-al"), _VERSIONS, effective, data.key)
+        code = code_key(resolved)
+        key = digest(code, data.key)
         embeds = OmegaConf.select(config, "strategy.state.structure") == "struc2vec"
         embedded = data.key if embeds else ""
 
@@ -130,12 +147,17 @@ class Planner:
             work += per_class * config.strategy.get("episodes", 0) * data.training_cost
 
         folder = JobFolder(cache_folder("jobs") / key, work, names["dataset"], embedded)
-        folder.write_order(resolved, names, words)
+        folder.write_order(resolved, names, words, code)
         return folder
 
 
 def _keys(graphs: list[LabelledGraph]) -> list[str]:
-    return sorted({digest(data.name, data.graph.content_key, data.labels) for data in graphs})
+    return sorted({_key(data) for data in graphs})
+
+
+def _key(data: LabelledGraph) -> str:
+    graph = data.graph
+    return digest(data.name, graph.content_key, repr(graph.node_ids), data.labels, data.fixed_test)
 
 
 def _cost(data: LabelledGraph) -> float:

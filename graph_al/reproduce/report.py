@@ -26,6 +26,7 @@ class Section:
     tests: pd.DataFrame | None = None
     picture: Path | None = None
     legend: str = "Ours (published)."
+    caveats: list[str] = field(default_factory=list)  # on the data; they go wherever the table does
     problems: dict[tuple[str, str], list[str]] = field(default_factory=dict)
     failures: int = 0
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from graph_al.reproduce import standings, verdicts
-from graph_al.reproduce.cell import Cell
+from graph_al.reproduce.cell import CONSTANT, Cell
 from graph_al.reproduce.census import Census
 from graph_al.reproduce.comparison import Comparison
 from graph_al.reproduce.figures.leaderboard import accuracy_against_cost, learning_curves
@@ -36,11 +36,12 @@ def _comparison(name: str, experiment: Comparison, cells: list[Cell], request: R
         experiment.notes,
         score_table(experiment, scores),
         scores,
-        verdicts.paired_tests(name, experiment, cells),
+        verdicts.paired_tests(name, experiment, cells, request.quick),
+        caveats=_caveats(cells),
     )
     for cell in cells:
         section.note_outcome(f"{cell.method} on {cell.dataset}", cell.status, cell.reason)
-    scored = [cell for cell in cells if cell.results]
+    scored = [cell for cell in cells if cell.results and cell.method != CONSTANT]
     if experiment.figure and scored:
         _illustrate(section, experiment.figure.draw(scored, experiment.title_of), request)
     return section
@@ -57,12 +58,16 @@ def _leaderboard(
         return [detail]
     measured.to_csv(request.output_dir / f"{name}_scores.csv", index=False, float_format="%.6g")
     detail.table = standings.detail_table(measured, board.title_of)
-    _illustrate(detail, learning_curves(measured, board.highlighted, board.title_of), request)
+    methods = measured[measured.method != CONSTANT]
+    if methods.empty:
+        return [detail]
+    _illustrate(detail, learning_curves(methods, board.highlighted, board.title_of), request)
 
     ranked = standings.standings(measured)
     ranked.to_csv(request.output_dir / f"{name}.csv", float_format="%.6g")
     table = standings.standings_table(ranked, board.title_of)
-    summary = Section(name, board.title, board.notes, table, legend="Best first.")
+    legend = "" if request.quick else "Best first."
+    summary = Section(name, board.title, board.notes, table, legend=legend, caveats=detail.caveats)
     _illustrate(summary, accuracy_against_cost(ranked, board.highlighted, board.title_of), request)
     return [summary, detail]
 
@@ -71,13 +76,19 @@ def _census(name: str, census: Census, folder: Path) -> Section:
     rows = census.rows()
     rows.to_csv(folder / f"{name}.csv", index=False)
     section = Section(name, census.title, census.notes, census_table(rows))
+    section.caveats = list(dict.fromkeys(filter(None, rows.note)))
     for row in rows.drop_duplicates("dataset").itertuples():
         section.note_outcome(row.dataset, row.status, row.reason)
     return section
 
 
+def _caveats(cells: list[Cell]) -> list[str]:
+    notes = (results["dataset_note"] for cell in cells for results in cell.results)
+    return list(dict.fromkeys(filter(None, notes)))
+
+
 def _illustrate(section: Section, figure: Figure, request: Request) -> None:
-    figure.suptitle(f"{section.title}. {warning(request, brief=True)}".strip())
+    figure.suptitle(f"{section.title}. {warning(request, brief=True)}".strip(), parse_math=False)
     section.picture = request.output_dir / f"{section.name}.png"
     figure.savefig(section.picture, dpi=120)
     figure.savefig(section.picture.with_suffix(".pdf"))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from graph_al.reproduce.cell import Cell
+from graph_al.reproduce.cell import CONSTANT, Cell
 from graph_al.reproduce.figures.base import Titles
 from graph_al.reproduce.tables import pivot
 
@@ -15,18 +15,22 @@ _CONTEST = ["classifier", "dataset", "budget"]
 
 
 def measurements(cells: Sequence[Cell]) -> pd.DataFrame:
-    """A row for each cell that has results."""
+    """A row for each cell that has results. The constant prediction joins every classifier's."""
+    classifiers = dict.fromkeys(cell.classifier for cell in cells if cell.method != CONSTANT)
     return pd.DataFrame(
         {
             **{key: getattr(cell, key) for key in (*_CONTEST, "method")},
+            "classifier": classifier,
             "micro_f1": cell.scores("micro_f1", "final").mean(),
             "calibration_error": cell.scores("calibration_error", "final").mean(),
             "seconds_per_query": np.mean([r["seconds_per_query"] for r in cell.results]),
-            "hidden_labels": max(r["labels_used"]["policy_training"] for r in cell.results),
-            "source_labels": max(sum(r["source_labels_used"].values()) for r in cell.results),
+            "hidden_labels": cell.hidden_labels,
+            "source_labels": cell.source_labels,
+            "policy_labels": max(r["labels_used"]["policy_training"] for r in cell.results),
         }
         for cell in cells
         if cell.results
+        for classifier in (classifiers if cell.method == CONSTANT else [cell.classifier])
     )
 
 
@@ -35,7 +39,7 @@ def standings(measured: pd.DataFrame) -> pd.DataFrame:
     baseline = measured[measured.method == _BASELINE].set_index(_CONTEST).micro_f1
     rows = measured.join(baseline.rename("baseline"), on=_CONTEST)
     rows["gain"] = rows.micro_f1 - rows.baseline
-    fair = rows[rows.hidden_labels == 0]
+    fair = rows[(rows.policy_labels == 0) & (rows.method != CONSTANT)]
     rows["rank"] = fair.groupby(_CONTEST).micro_f1.rank(ascending=False)
 
     # A rank among few entrants flatters, so it is also given where all of them took part.
@@ -51,7 +55,7 @@ def standings(measured: pd.DataFrame) -> pd.DataFrame:
 
 
 def _standing(rows: pd.DataFrame) -> pd.Series:
-    """A method that has read labels of every graph it ran on has no rank, but it has a gain."""
+    """The constant prediction has no rank, nor has a policy that read each of its graphs."""
     counted = rows[rows["rank"].notna()] if rows["rank"].notna().any() else rows
     by_graph = counted.groupby("dataset")
     gains = by_graph.gain.mean().dropna()
@@ -110,10 +114,10 @@ def standings_table(ranked: pd.DataFrame, title_of: Titles) -> pd.DataFrame:
 
 
 def detail_table(measured: pd.DataFrame, title_of: Titles) -> pd.DataFrame:
-    marks = np.where(measured.hidden_labels > 0, "*", "")
+    marks = np.where(measured.policy_labels > 0, "*", "")
     shown = measured.sort_values(["classifier", "budget"], kind="stable").assign(
         entry=measured.micro_f1.map("{:.1f}".format) + marks,
-        budget=measured.budget.astype(str) + " per class",
+        budget=measured.budget.map("{:g} per class".format),
         **{axis: measured[axis].map(title_of) for axis in ("classifier", "dataset", "method")},
     )
     return pivot(shown, ["classifier", "budget", "method"], ["dataset"])

@@ -1,6 +1,7 @@
 """Cells as rows of `table.csv`, held against the published figures and against each other."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,10 @@ import pandas as pd
 from scipy import stats
 
 from graph_al.data.task import METRICS
-from graph_al.reproduce.cell import Cell
+from graph_al.reproduce.cell import CONSTANT, Cell
 from graph_al.reproduce.comparison import Comparison
 
 _LEVEL = 0.05
-_BASELINE = "random"
 
 COLUMNS = [
     *("experiment", "dataset", "method", "classifier", "budget", "metric", "mean", "std", "runs"),
@@ -44,21 +44,27 @@ def score_rows(
     return pd.DataFrame(rows, columns=COLUMNS).convert_dtypes()
 
 
-def paired_tests(name: str, experiment: Comparison, cells: Sequence[Cell]) -> pd.DataFrame:
-    """Each of the paper's claims, and each method against random picks."""
-    pairs = [*experiment.claims, *((m, _BASELINE) for m in experiment.methods if m != _BASELINE)]
+def paired_tests(
+    name: str, experiment: Comparison, cells: Sequence[Cell], quick: bool = False
+) -> pd.DataFrame:
+    """Each of the paper's claims, and each method against each of the experiment's baselines."""
+    baselines = [*experiment.baselines, CONSTANT]
+    against = ((m, rival) for rival in baselines for m in experiment.methods if m != rival)
+    pairs = dict.fromkeys([*experiment.claims, *against])
     scored = {(c.dataset, c.classifier, c.budget, c.method): c for c in cells if c.results}
     rows = []
-    for place in dict.fromkeys(key[:-1] for key in scored):
-        for method, rival in dict.fromkeys(pairs):
-            one, other = (scored.get((*place, each)) for each in (method, rival))
-            for metric in METRICS if one and other else ():
-                assert one and other
-                gains = one.scores(metric, experiment.score) - other.scores(
-                    metric, experiment.score
-                )
-                claimed = (method, rival) in experiment.claims
-                rows.append([name, *place, metric, method, rival, claimed, *_test(gains)])
+    for dataset, classifier, budget in dict.fromkeys(k[:-1] for k in scored if k[-1] != CONSTANT):
+        for pair, metric in product(pairs, METRICS):
+            one, other = (
+                scored.get((dataset, CONSTANT if each == CONSTANT else classifier, budget, each))
+                for each in pair
+            )
+            if not one or not other:
+                continue
+            gains = one.scores(metric, experiment.score) - other.scores(metric, experiment.score)
+            test = (gains.mean(), np.nan, np.nan, np.nan, "not tested") if quick else _test(gains)
+            claimed = pair in experiment.claims
+            rows.append([name, dataset, classifier, budget, metric, *pair, claimed, *test])
     return pd.DataFrame(rows, columns=TEST_COLUMNS)
 
 
@@ -93,12 +99,11 @@ def _facts(cell: Cell) -> dict[str, Any]:
     facts = {name: getattr(cell, name) for name in names}
     if not cell.results:
         return facts
-    used = [results["labels_used"] for results in cell.results]
     return facts | {
         "scored_on": cell.results[0]["scored_on"],
-        "labels": cell.results[0]["curve"][: cell.points][-1]["labels"],
-        "hidden_labels": max(each["validation"] + each["policy_training"] for each in used),
-        "source_labels": max(sum(r["source_labels_used"].values()) for r in cell.results),
+        "labels": cell.curves("micro_f1").columns[-1],
+        "hidden_labels": cell.hidden_labels,
+        "source_labels": cell.source_labels,
         "mlflow_runs": " ".join(results["mlflow"]["run_id"] for results in cell.results),
     }
 

@@ -3,15 +3,16 @@
 import traceback
 from contextlib import redirect_stderr
 from pathlib import Path
+from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 
 from graph_al.data.cache import cached
 from graph_al.errors import UserError
 from graph_al.experiment.results import load_results
-from graph_al.experiment.tracked import run_tracked
-from graph_al.reproduce.cell import JobFolder
+from graph_al.experiment.tracked import build_job, run_tracked
+from graph_al.reproduce.cell import JobFolder, code_key
 
 
 def work(_: DictConfig) -> None:
@@ -19,11 +20,22 @@ def work(_: DictConfig) -> None:
     folder = JobFolder(Path(HydraConfig.get().runtime.output_dir))
     with folder.progress_file.open("w", encoding="utf-8") as log, redirect_stderr(log):
         try:
-            order = folder.read_order()
-            cached(folder.results_file, lambda _: run_tracked(*order, folder.path), load_results)
+            cached(folder.results_file, lambda _: _run(folder), load_results)
         except Exception as error:
             traceback.print_exc()
             record_failure(folder, error)
+
+
+def _run(folder: JobFolder) -> None:
+    config, names, overrides = folder.read_order()
+    build_job(config)  # imports the code that it names
+    settings: Any = OmegaConf.to_container(config)
+    if code_key(settings) != folder.code_file.read_text():
+        raise UserError(
+            "This job's code or files are not those that the sweep was planned with. Run the "
+            "command again; on a cluster, give every machine the same environment."
+        )
+    run_tracked(config, names, overrides, folder.path)
 
 
 def record_failure(folder: JobFolder, error: Exception) -> None:

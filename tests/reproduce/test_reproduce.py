@@ -29,7 +29,7 @@ class Dying(Random):
 
 
 def read_table(folder):
-    return pd.read_csv(folder / "table.csv").query("metric == 'micro_f1'")
+    return pd.read_csv(folder / "table.csv").query("metric == 'micro_f1' and method != 'constant'")
 
 
 def picks(folder):
@@ -41,14 +41,6 @@ def picks(folder):
 def variant(name, strategy):
     target = f"tests.reproduce.test_reproduce.{strategy.__name__}"
     return f"+experiment.variants.{name}=['strategy=random','strategy._target_={target}']"
-
-
-@pytest.fixture
-def reproduce(tmp_path, monkeypatch):
-    """Runs in this process on an empty data root, and returns the exit message, if any."""
-    monkeypatch.setenv("GRAPH_AL_DATA", str(tmp_path))
-    launch = ["hydra/launcher=basic", f"output_dir={tmp_path}/out"]
-    return lambda *arguments: run_in_process(MODULE, *arguments, *launch)
 
 
 @pytest.mark.parametrize(
@@ -112,10 +104,10 @@ def test_only_what_a_change_affects_runs_again(reproduce, tmp_path, new_cache, c
         assert reproduce(*SMALL, "experiment.methods=[random,age]", *changes) is None
         return int(re.search(r"(\d+) jobs to run", capsys.readouterr().err)[1])
 
-    assert [to_run(), to_run(), to_run("+strategy.basef=0.5")] == [2, 0, 1]
+    assert [to_run(), to_run(), to_run("+strategy.basef=0.5")] == [3, 0, 1]
     for results in jobs.glob("*/results.json"):
         results.write_text("{")
-    assert to_run() == 2
+    assert to_run() == 3
 
 
 def test_the_report_links_to_runs_that_the_store_holds(reproduce, tmp_path):
@@ -152,7 +144,7 @@ def test_a_killed_sweep_resumes_under_another_launcher(reproduce, tmp_path, new_
             time.sleep(0.002)
         killed.kill()
     assert run_in_process(MODULE, *sweep, resumed, "hydra/launcher=submitit_local") is None
-    assert "1 jobs to run, 1 done before" in capsys.readouterr().err
+    assert "2 jobs to run, 1 done before" in capsys.readouterr().err
     assert picks(tmp_path / "resumed") == picks(tmp_path / "out")
 
 
@@ -181,6 +173,8 @@ def test_help_lists_the_experiments():
         ([*SMALL, "+trainer.epochs=3"], "No cell of this experiment has the setting"),
         ([*SMALL, "strategy.episodes=-1"], "episodes=-1"),
         ([*SMALL, "runs=0"], "runs=0"),
+        (["experiment=leaderboard", "+budget.total=30"], "experiment.per_class"),
+        (["experiment=dag_figure2", "+budget.per_class=3"], "experiment.budgets"),
     ],
 )
 def test_a_mistake_stops_the_sweep_before_it_starts(reproduce, tmp_path, arguments, message):
@@ -195,7 +189,7 @@ def test_the_leaderboard_reads_every_budget_off_one_run(reproduce, tmp_path):
     table = read_table(tmp_path / "out").query("status == 'ok'")
     assert len(table) == 2 * 3 * 2
     assert table.groupby("budget").labels.nunique().tolist() == [1, 1]
-    assert len(list(tmp_path.glob("out/leaderboard/*.json"))) == 2 * (1 + 2 + 1)
+    assert len(list(tmp_path.glob("out/leaderboard/*.json"))) == 2 * (1 + 2 + 1) + 1
     standings = pd.read_csv(tmp_path / "out/leaderboard.csv")
     assert standings.groupby("classifier").mean_rank.sum().tolist() == pytest.approx([6, 6])
     assert (tmp_path / "out/report.html").read_text().count("<img") == 2

@@ -20,7 +20,7 @@ SCORES = {  # at 2 and at 8 per class
 def ranked():
     rows = [
         {"dataset": dataset, "method": method, "budget": budget, "micro_f1": score}
-        | {"hidden_labels": 500 * ((dataset, method) == ("a", "policy"))}
+        | dict.fromkeys(["hidden_labels", "policy_labels"], 500 * (score == 90))
         for (dataset, method), scores in SCORES.items()
         for budget, score in zip((2, 8), scores, strict=True)
     ]

@@ -7,6 +7,7 @@ notes: []
 datasets: [cora, citeseer, pubmed]
 methods: ???
 classifiers: [gcn]
+stand_ins: {ppi: ppi_rebuilt}  # where a dataset cannot be had; scores go under the stand-in's name
 budgets: {}  # labels per class, by dataset; by default the job's own
 variants:  # method@dataset adds to one cell
   age@citeseer: [strategy.basef=0.9]  # as its authors set it
@@ -22,6 +23,7 @@ published_runs: 50
 ranking_only: false  # the published scores cannot be matched, only their order
 targets: {}  # method: {dataset: the micro-F1 that we aim for}
 claims: []  # [a, b]: the paper says that a beats b
+baselines: [random]  # that every method is tested against, as it is against a constant prediction
 
 rows: [method]
 columns: [dataset, metric]
@@ -44,6 +46,7 @@ titles:
   airports: Airports
   digits: Digits
   random: Random
+  constant: Constant
   entropy: Entropy
   degree: Centrality
   age: AGE

@@ -15,21 +15,26 @@ _MARKERS = "osD^vPX"
 
 @settings
 class Curves(Drawing):
-    """A method's line joins all points of its cells: whole learning curves, or one per budget."""
+    """A method's line is its learning curve or, with several budgets, the score at each."""
 
     error_bars: bool
 
     def draw(self, cells: Sequence[Cell], title_of: Titles) -> Figure:
-        datasets = list(dict.fromkeys(cell.dataset for cell in cells))
+        contests = list(dict.fromkeys((cell.dataset, cell.classifier) for cell in cells))
+        one_classifier = len({classifier for _, classifier in contests}) == 1
         methods = list(dict.fromkeys(cell.method for cell in cells))
-        figure, grid = panels(len(METRICS), len(datasets), 4.4, 3.4)
+        figure, grid = panels(len(METRICS), len(contests), 4.4, 3.4)
         for row, metric in zip(grid, METRICS, strict=True):
-            for axes, dataset in zip(row, datasets, strict=True):
+            for axes, contest in zip(row, contests, strict=True):
                 for number, method in enumerate(methods):
-                    own = [c for c in cells if (c.dataset, c.method) == (dataset, method)]
+                    own = [
+                        c
+                        for c in cells
+                        if (c.dataset, c.classifier, c.method) == (*contest, method)
+                    ]
                     if not own:
                         continue
-                    curves = pd.concat([cell.curves(metric) for cell in own], axis=1)
+                    curves = _line(own, metric)
                     axes.errorbar(
                         curves.columns,
                         curves.mean(),
@@ -41,7 +46,15 @@ class Curves(Drawing):
                         linewidth=1.3,
                         capsize=3,
                     )
-                axes.set(title=title_of(dataset), xlabel="labels", ylabel=f"{title_of(metric)} (%)")
+                title = ", ".join(map(title_of, contest[:1] if one_classifier else contest))
+                axes.set(title=title, xlabel="labels", ylabel=f"{title_of(metric)} (%)")
                 axes.grid(alpha=0.3)
         grid[0, 0].legend(fontsize="small")
         return figure
+
+
+def _line(cells: Sequence[Cell], metric: str) -> pd.DataFrame:
+    if len(cells) == 1:
+        return cells[0].curves(metric)
+    ends = [cell.curves(metric).iloc[:, -1:] for cell in cells]
+    return pd.concat(ends, axis=1).sort_index(axis=1)

@@ -39,7 +39,7 @@ def learning_curves(measured: pd.DataFrame, highlighted: Sequence[str], title_of
 def accuracy_against_cost(
     ranked: pd.DataFrame, highlighted: Sequence[str], title_of: Titles
 ) -> Figure:
-    classifiers = ranked.dropna(subset="mean_rank").groupby("classifier", sort=False)
+    classifiers = ranked.dropna(subset=["mean_rank", "gain"]).groupby("classifier", sort=False)
     figure, grid = panels(1, max(classifiers.ngroups, 1), 6, 5)
     for axes, (classifier, rows) in zip(grid[0], classifiers, strict=False):
         points = {}

@@ -8,12 +8,11 @@ from matplotlib.figure import Figure
 from pydantic import PositiveInt
 from sklearn.manifold import TSNE
 
-from graph_al.data.cache import Arrays, cached_arrays, digest
+from graph_al.data.cache import Arrays, cached_arrays
+from graph_al.fingerprint import fingerprint
 from graph_al.reproduce.cell import Cell
 from graph_al.reproduce.figures.base import Drawing, Titles, first_run, panels
 from graph_al.settings import settings
-
-VERSION = 1
 
 
 @settings
@@ -25,7 +24,7 @@ class Representations(Drawing):
     def draw(self, cells: Sequence[Cell], title_of: Titles) -> Figure:
         figure, (row,) = panels(1, len(cells), 4.4, 4.4)
         for axes, cell in zip(row, cells, strict=True):
-            key = digest(VERSION, cell.jobs[0].path.name, self.nodes)
+            key = fingerprint([cell.jobs[0].path.name, self.nodes], __name__)
             shown = cached_arrays("tsne", key, partial(self._embed, cell), ["places", "classes"])
             axes.scatter(*shown["places"].T, 5, shown["classes"] % 10, cmap="tab10", vmin=0, vmax=9)
             title = f"{title_of(cell.dataset)}, {len(shown['places'])} nodes"
