@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 from benchmarks.command import cost_of
 from benchmarks.runs import GRAPHS
-from graph_al.data.cache import cache_root
+from graph_al.files import cache_root
 from graph_al.presets import preset
 
 _CORES = 2

@@ -1,21 +1,19 @@
 """What `status` tells a user, checked against the truth: the stop signal and the audit interval."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from graph_al.bayes.belief import detail_for
-from graph_al.bayes.channels import channels
 from graph_al.data.dataset import LabelledGraph
-from graph_al.label.audit import interval, overlap
-from graph_al.label.classes import Classes
-from graph_al.label.history import History, Labels
-from graph_al.label.model import Model
-from graph_al.label.progress import WORTHWHILE_GAIN, Progress
-from graph_al.label.store import Addition
+from graph_al.ingest.classes import Classes
 from graph_al.presets import preset
+from graph_al.project.audit import interval, overlap
+from graph_al.project.model import Model
+from graph_al.project.progress import WORTHWHILE_GAIN, Progress
+from graph_al.project.state import Labels
 
 # The signal's threshold was chosen on the first group alone.
 GROUPS = {
@@ -39,30 +37,30 @@ def checks(data: LabelledGraph, seed: int, most: int = _CHECKED[-1]) -> Iterator
     """One project, answered from the truth in batches, with a check at every doubling."""
     names = [str(column) for column in range(data.task.num_classes)]
     classes = Classes(names, data.task.multilabel)
-    model = Model(data.graph.derived(channels, detail_for(len(names))), classes)
+    model = Model(data.graph, classes, {})
     truth = [tuple(names[column] for column in row.nonzero()[0]) for row in data.labels]
     rng = np.random.default_rng(seed)
     is_open = data.answerable.copy()
-    additions: list[Addition] = []
     labels: Labels = {}
     counts = [count for count in _CHECKED if count <= min(most, len(truth) // 3)]
     while len(labels) < 2 * counts[-1]:
-        learner = model.learner(labels, int(rng.integers(2**32)), np.flatnonzero(is_open))
+        learner = model.learner(labels, seed=int(rng.integers(2**32)), pool=is_open)
         nodes = learner.ask(_BATCH)
         is_open[nodes] = False
-        additions.append(Addition(len(additions), "", {node: truth[node] for node in nodes}))
-        labels = History(classes, additions, []).labels
+        labels |= {node: truth[node] for node in rng.permutation(nodes).tolist()}
 
-    def scores(history: History, among: Labels) -> np.ndarray:
-        own = np.array(list(map(overlap, truth, model.predict(history.labels).answers())))
+    def scores(known: Labels, among: Labels) -> np.ndarray:
+        own = np.array(
+            list(map(overlap, truth, model.predict(known, model.graph.target_nodes).answers()))
+        )
         scored = data.answerable.copy()
         scored[list(among)] = False
         return own[scored]
 
     for count in counts:
-        now, later = (History(classes, additions[: n // _BATCH], []) for n in (count, 2 * count))
-        gain = scores(later, later.labels).mean() - scores(now, later.labels).mean()
-        own, progress = scores(now, now.labels), Progress(model, now)
+        now, later = (dict(islice(labels.items(), n)) for n in (count, 2 * count))
+        gain = scores(later, later).mean() - scores(now, later).mean()
+        own, progress = scores(now, now), Progress(model, now, now)
         audits = [rng.choice(own, _AUDIT_SIZE, replace=False).tolist() for _ in range(_AUDITS)]
         coverage = np.mean([low <= own.mean() <= high for _, low, high in map(interval, audits)])
         yield Check(count, progress.outlook(), progress.last_gain(), float(gain), float(coverage))

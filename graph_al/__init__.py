@@ -5,17 +5,33 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from graph_al.classifiers.base import Classifier
+    from graph_al.data.blocks import Block
     from graph_al.data.graph import Graph
+    from graph_al.data.relations import Relation
     from graph_al.errors import UserError
     from graph_al.learner import ActiveLearner
+    from graph_al.project.project import Project
     from graph_al.strategies.base import Strategy, View
 
-__all__ = ["ActiveLearner", "Classifier", "Graph", "Strategy", "UserError", "View"]
+__all__ = [
+    "ActiveLearner",
+    "Block",
+    "Classifier",
+    "Graph",
+    "Project",
+    "Relation",
+    "Strategy",
+    "UserError",
+    "View",
+]
 
 _HOMES = {
     "ActiveLearner": "learner",
+    "Block": "data.blocks",
     "Classifier": "classifiers.base",
     "Graph": "data.graph",
+    "Project": "project.project",
+    "Relation": "data.relations",
     "Strategy": "strategies.base",
     "UserError": "errors",
     "View": "strategies.base",

@@ -1,24 +1,9 @@
-"""`python -m graph_al`: one simulated job, or a sweep of them with `-m`."""
+"""`python -m graph_al` is `graph-al`, and without a command `graph-al run`."""
 
-from pathlib import Path
+import sys
 
-from hydra.core.hydra_config import HydraConfig
-from hydra.types import RunMode
-from omegaconf import DictConfig
-
-from graph_al.cli import run_application
-
-
-def simulate(config: DictConfig) -> None:
-    from graph_al.experiment.table import format_table
-    from graph_al.experiment.tracked import run_tracked
-
-    hydra = HydraConfig.get()
-    output_dir = Path(hydra.runtime.output_dir)
-    results = run_tracked(config, hydra.runtime.choices, hydra.overrides.task, output_dir)
-    if hydra.mode == RunMode.RUN:
-        print(f"{format_table([results])}\n\nFiles: {output_dir}")
-
+from graph_al.cli.main import COMMANDS, main
 
 if __name__ == "__main__":
-    run_application(simulate, "config")
+    has_command = sys.argv[1:] and sys.argv[1] in COMMANDS
+    main(sys.argv[1:] if has_command else ["run", *sys.argv[1:]])

@@ -13,7 +13,8 @@ from os.path import expanduser, isdir, isfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from graph_al.data.cache import digest, file_digest
+from graph_al.data.cache import digest
+from graph_al.files import file_digest
 from graph_al.presets import CONF
 
 _PACKAGE = "graph_al"

@@ -1,6 +1,6 @@
 """Components by name: the YAML files in `conf/`, read without a running Hydra application."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import field
 from functools import cache
 from pathlib import Path
@@ -21,9 +21,13 @@ def names(group: str) -> list[str]:
 
 def preset(group: str, name: str, /, **overrides: Any) -> Any:
     """Build the component of `conf/<group>/<name>.yaml`, with some settings changed."""
+    return build(group, OmegaConf.merge(read(group, require_name(group, name)), overrides))
+
+
+def require_name(group: str, name: str) -> str:
     if name not in names(group):
         raise unknown(group, name, names(group))
-    return build(group, OmegaConf.merge(read(group, name), overrides))
+    return name
 
 
 @cache
@@ -56,13 +60,25 @@ def build(group: str, config: Mapping[Any, Any] | Any) -> Any:
     """Instantiate a config's `_target_`; a bad setting becomes a `UserError`."""
     from hydra.errors import InstantiationException
     from hydra.utils import instantiate
-    from pydantic import ValidationError
-
-    from graph_al.settings import explain
 
     try:
         return instantiate(config, _convert_="all")
     except InstantiationException as error:
-        cause = error.__cause__ or error
-        reason = explain(cause) if isinstance(cause, ValidationError) else str(cause)
-        raise UserError(f"Bad {group} setting: {reason.splitlines()[0]}") from error
+        raise _bad_setting(group, error.__cause__ or error) from error
+
+
+def checked_call(group: str, make: Callable[..., Any], settings: Mapping[str, Any]) -> Any:
+    """Like `build`, but for plain settings, in which no `_target_` is followed."""
+    try:
+        return make(**settings)
+    except (TypeError, ValueError) as error:
+        raise _bad_setting(group, error) from error
+
+
+def _bad_setting(group: str, cause: BaseException) -> UserError:
+    from pydantic import ValidationError
+
+    from graph_al.settings import explain
+
+    reason = explain(cause) if isinstance(cause, ValidationError) else str(cause)
+    return UserError(f"Bad {group} setting: {reason.splitlines()[0]}")

@@ -40,6 +40,8 @@ class Simulation:
         self.scored_nodes = test if setup.protocol.score_on == "test" else self.split.validation
         self.queried: list[int] = []
         self.asking_seconds = 0.0  # of this thread's processor time, so other runs do not add to it
+        pool = np.zeros(len(data.graph), bool)
+        pool[self.split.pool] = True
         self.learner = ActiveLearner(
             data.graph,
             range(data.task.num_classes),
@@ -48,7 +50,7 @@ class Simulation:
             classifier=setup.classifier,
             trainer=setup.trainer,
             multilabel=data.task.multilabel,
-            pool=data.graph.ids(self.split.pool),
+            pool=pool,
             budget=self.budget,
         )
         self._answer(self.split.initial)
@@ -74,15 +76,16 @@ class Simulation:
         return self
 
     def score(self, nodes: Nodes, final: bool = True) -> dict[str, float]:
-        probabilities = self.learner.predict_proba(final)[nodes]
+        probabilities = self.learner.predict_proba(final, self._data.graph.ids(nodes))
         return self._data.task.score(probabilities, self._data.labels[nodes], self.learner.cutoff)
 
     def report(self) -> dict[str, float]:
         """The scores that a job records."""
         nodes = self.scored_nodes
-        probabilities, truth = self.learner.predict_proba()[nodes], self._data.labels[nodes]
-        error = self._data.task.calibration_error(probabilities, truth)
-        return {**self.score(nodes), "calibration_error": error}
+        probabilities = self.learner.predict_proba(nodes=self._data.graph.ids(nodes))
+        task, truth = self._data.task, self._data.labels[nodes]
+        error = task.calibration_error(probabilities, truth)
+        return {**task.score(probabilities, truth, self.learner.cutoff), "calibration_error": error}
 
     def labels_seen(self) -> Nodes:
         """The nodes whose labels a run has read, once it is scored on its validation nodes."""
@@ -91,5 +94,5 @@ class Simulation:
     def _answer(self, nodes: Nodes) -> None:
         truth = self._data.labels[nodes]
         multilabel = self._data.task.multilabel
-        answers = [np.flatnonzero(row) for row in truth] if multilabel else truth.argmax(axis=1)
+        answers = truth if multilabel else truth.argmax(axis=1)
         self.learner.tell(self._data.graph.ids(nodes), answers)

@@ -3,7 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from graph_al import Project
+from graph_al.cli.label import main
 from graph_al.experiment.job import one_thread_per_worker
+from tests.town import CLASSES, write_town
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -40,3 +43,28 @@ def real_data():
         return (Path(root) / name).resolve()
 
     return find
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """An empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def project(folder):
+    """The town in the folder `p`, without labels."""
+    write_town()
+    return Project.create("p", edges="edges.csv", nodes="nodes.csv", classes=CLASSES)
+
+
+@pytest.fixture
+def run(folder, capsys):
+    """Runs a labelling command, and returns what it printed."""
+
+    def command(line, *more):
+        main([*line.split(), *map(str, more)])
+        return capsys.readouterr().out
+
+    return command

@@ -10,7 +10,7 @@ from graph_al.fingerprint import fingerprint
 
 FILES = {
     "outside/__init__.py": "",
-    "outside/method.py": "from . import near\n\ndef pick():\n    import far\n    open('table.txt')\n",
+    "outside/method.py": "from . import near\n\ndef pick():\n import far\n open('table.txt')\n",
     "outside/near.py": "'''A helper.'''\nRATE = 1\n",
     "outside/unused.py": "",
     "outside/table.txt": "",

@@ -1,5 +1,10 @@
+import os
+import subprocess
+import sys
+
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
@@ -85,6 +90,8 @@ def test_a_bad_answer_records_nothing(learner, nodes, answers, message):
     [
         ({"strategy": "agee"}, "Did you mean 'age'"),
         ({"strategy": "dag_distill"}, "has to be trained first"),
+        ({"seed": -1}, "whole number from 0"),
+        ({"pool": [True, False]}, "needs 120 values"),
         ({"classes": ["a", "a"]}, "each once"),
         ({"graph": dgl.graph(([0], [1]))}, "Graph.from_dgl"),
         ({"graph": nx.path_graph(3)}, "not a networkx.Graph.*from_networkx"),
@@ -99,3 +106,51 @@ def test_a_bad_learner_is_refused(changes, message):
 def test_a_strategy_that_breaks_the_contract_is_named():
     with pytest.raises(UserError, match=r"Repeater\.select must return 2 distinct nodes"):
         ActiveLearner(DATA.graph, CLASSES, Repeater()).ask(2)
+
+
+def test_a_pool_may_be_a_mask():
+    learner = ActiveLearner(DATA.graph, CLASSES, pool=np.arange(120) >= 110)
+    assert sorted(learner.ask(10)) == list(range(110, 120))
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        [[0], [1, 2]],
+        np.array([[1, 0, 0], [0, 1, 1]]),
+        np.array([[1, 0, 0], [0, 1, 1]], bool),
+        {1: [1, 2], 0: [0]},
+        [{0: 1, 1: 0}, {2: True, 1: True}],
+        pd.DataFrame([[0, 0, 1], [1, 1, 0]], columns=[2, 1, 0]),
+    ],
+)
+def test_each_form_of_several_labels_means_the_same(answers):
+    learner = ActiveLearner(DATA.graph, [0, 1, 2], multilabel=True)
+    learner.tell([0, 1], answers)
+    assert learner.predict()[:2] == [[0], [1, 2]]
+
+
+def test_a_mapping_gives_its_values():
+    learner = ActiveLearner(DATA.graph, [0, 1])
+    learner.tell([0, 1], {0: 1, 1: 0})
+    assert learner.predict()[:2] == [1, 0]
+
+
+@pytest.mark.parametrize("classifier", ["diffusion", "gcn", "sgc", "constant"])
+def test_every_classifier_predicts_for_given_nodes_alone(classifier):
+    learner = ActiveLearner(DATA.graph, CLASSES, "random", classifier=classifier)
+    learner.tell(range(9), TRUTH[:9])
+    np.testing.assert_allclose(
+        learner.predict_proba(nodes=[50, 7]), learner.predict_proba()[[50, 7]], atol=1e-6
+    )
+
+
+def test_importing_the_package_leaves_the_environment_alone():
+    script = (
+        "import os; before = dict(os.environ); import graph_al, graph_al.experiment.tracking; "
+        "graph_al.Project, graph_al.Graph; assert os.environ == before"
+    )
+    quiet = {
+        key: value for key, value in os.environ.items() if not key.startswith(("MLFLOW", "DGL"))
+    }
+    subprocess.run([sys.executable, "-c", script], env=quiet, check=True)

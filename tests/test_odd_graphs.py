@@ -100,14 +100,17 @@ def test_the_reference_trainer_gives_probabilities(classifier, case):
 
 @on_odd_graphs
 def test_both_trainers_give_the_same_logits(case):
-    graph, task, logits = case.graph(), Task(3, case.multilabel), []
+    graph, task, losses, logits = case.graph(), Task(3, case.multilabel), [], []
     nodes = np.arange(0, case.size, 2)
     for engine in ("auto", "dgl"):
         trainer = preset("trainer", "default", engine=engine)
         model = trainer.start(preset("classifier", "gcn", dropout=0), graph, task, seed=0)
         model.add(nodes, np.eye(3, dtype=bool)[nodes % 3])
+        losses.append(model.train(3))
         logits.append(model.logits())
-    np.testing.assert_allclose(*logits, atol=1e-5)
+    # Adam turns the rounding of a gradient near zero into a whole step, hence the margins.
+    np.testing.assert_allclose(*losses, atol=2e-3)
+    np.testing.assert_allclose(*logits, atol=5e-3)
 
 
 @on_odd_graphs

@@ -2,14 +2,16 @@
 
 import shutil
 
-from graph_al import ActiveLearner
+import numpy as np
+import pandas as pd
+
+from graph_al import ActiveLearner, Project
 from graph_al.experiment.results import load_results
 from graph_al.experiment.table import format_table
-from graph_al.label.cli import main
 from graph_al.strategies.dag import DAG
 from graph_al.testing.samples import small_data
-from tests.label.support import read_rows, stored
 from tests.support import ROOT, run_in_process
+from tests.town import predicted, stored
 
 SPECIMENS = ROOT / "tests/specimens"
 PICKS = [[39, 28, 91, 67, 25, 63], [68, 60, 77, 62, 42, 100]]
@@ -35,17 +37,25 @@ def test_the_stored_policy_still_makes_the_stored_picks(tmp_path):
     assert [run["queried"] for run in load_results(tmp_path / "results.json")["runs"]] == PICKS
 
 
-def test_labelling_project_format_1(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_labelling_project_format_1(folder):
     shutil.copytree(SPECIMENS / "project-1", "p")
     assert stored() == {"n0": "arts", "n1": "sport", "n2": "trade", "n3": None}
+    project = Project.open("p")
+    assert [own.undone for own in project.changes()] == [False, False, False, True]
+    assert project.export().time[0] == "2026-12-26T08:37:56+00:00"
 
-    main(["next", "p", "-n", "2", "--out", "batch.csv"])
-    open_batch = [(row["node"], row["age"]) for row in read_rows("batch.csv")]
-    assert open_batch == [("n9", "60"), ("n7", "78")]
+    open_batch = [(own.node, own.details["age"], own.suggested) for own in project.questions(2)]
+    assert open_batch == [("n9", "60", ["arts"]), ("n7", "78", ["sport"])]
+    assert list(predicted(project).values()) == ["arts", "sport", "trade"] * 4
 
-    main(["predict", "p"])
-    assert [row["label"] for row in read_rows("all.csv")] == ["arts", "sport", "trade"] * 4
+    project.undo()
+    assert "n2" not in stored() and project.classes == ["arts", "sport"]
 
-    main(["undo", "p"])
-    assert "n2" not in stored()
+
+def test_a_project_of_format_1_keeps_its_reduced_features_until_it_gets_new_ones(folder):
+    shutil.copytree(SPECIMENS / "project-1", "p")
+    project, width = Project.open("p"), np.load(SPECIMENS / "project-1/features.npy").shape[1]
+    updated = project.update(edges=pd.DataFrame({"from": ["n0"], "to": ["new"]}))
+    assert (updated.added, updated.removed, updated.report.features) == (["new"], [], width)
+    updated = project.update(nodes=pd.DataFrame({"id": ["n0", "n1", "new"], "size": [1, 2, 4]}))
+    assert (updated.report.features, updated.absent) == (1, 2)

@@ -7,6 +7,7 @@ hydra:
     dir: ${output_dir}
   output_subdir: null
   job:
+    name: graph_al
     chdir: false
   job_logging:
     formatters:

@@ -4,8 +4,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from graph_al.bayes.channels import channels
+from graph_al.bayes.channels import Channels, channels
 from graph_al.bayes.trust import Doubles, learn_trust
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Indicators, Task, best_f1_cutoff
@@ -17,7 +18,8 @@ _CLASSES_PER_DETAIL, _MOST_DETAIL = 16, 4
 class Basis(NamedTuple):
     """The most trusted directions of the channels, scaled so that weights are N(0, 1) a priori."""
 
-    vectors: Floats  # (N, K)
+    columns: NDArray[np.intp]  # (K,), of the channels
+    scales: Floats  # (K,)
     noise: np.float32
     shares: dict[str, float]  # of the prior variance, by channel, and the noise's
 
@@ -28,19 +30,22 @@ class Posterior(NamedTuple):
 
 
 class Belief:
-    """A node's latent scores are `basis.vectors[node] @ posterior.weights`, one for each class.
+    """A node's latent scores are its `vectors` times `posterior.weights`, one for each class.
 
     The cost is quadratic in the `directions` that the basis keeps. Attributes are replaced and
     never changed in place, so a shallow copy is independent.
     """
 
-    def __init__(self, graph: Graph, task: Task, directions: int) -> None:
-        self.graph, self.task = graph, task
+    def __init__(self, offered: Channels, task: Task, directions: int) -> None:
+        self.channels, self.task = offered, task
         self.nodes: Nodes = np.empty(0, np.int64)
         self.answers: Indicators = np.empty((0, task.num_classes), bool)
-        self._detail = detail_for(task.num_classes)
-        self._directions = directions * self._detail
+        self._directions = directions * detail_for(task.num_classes)
         self._trusted_answers = 0
+
+    @classmethod
+    def on(cls, graph: Graph, task: Task, directions: int) -> "Belief":
+        return cls(graph.derived(channels, detail_for(task.num_classes)), task, directions)
 
     def add(self, nodes: Nodes, answers: Indicators) -> None:
         self.nodes = np.concatenate([self.nodes, nodes])
@@ -52,7 +57,7 @@ class Belief:
 
     @cached_property
     def basis(self) -> Basis:
-        offered, count = self.graph.derived(channels, self._detail), self._trusted_answers
+        offered, count = self.channels, self._trusted_answers
         freedom = self.task.num_classes - (not self.task.multilabel)
         targets = self._targets(self.answers[:count])
         trust = learn_trust(offered, self.nodes[:count], targets, freedom)
@@ -61,25 +66,29 @@ class Belief:
         explained = variances * offered.spreads
         kept = np.argsort(-explained, kind="stable")[: self._directions]
         scales = np.sqrt(variances[kept]).astype(np.float32)
-        vectors = np.multiply(offered.vectors[kept].T, scales, order="C")
         parts = np.append(np.bincount(offered.owners, explained), trust.noise)
         shares = dict(zip([*offered.names, "noise"], parts / parts.sum(), strict=True))
-        return Basis(vectors, np.float32(trust.noise), shares)
+        return Basis(kept, scales, np.float32(trust.noise), shares)
 
     @cached_property
     def posterior(self) -> Posterior:
-        rows, noise = self.basis.vectors[self.nodes].astype(np.float64), self.basis.noise
+        rows, noise = self.vectors(self.nodes).astype(np.float64), self.basis.noise
         covariance = np.linalg.inv(np.eye(rows.shape[1]) + rows.T @ rows / noise)
         weights = covariance @ (rows.T @ self.targets) / noise
         return Posterior(weights.astype(np.float32), covariance.astype(np.float32))
 
     @property
     def homophily(self) -> float:
-        return self.graph.derived(channels, self._detail).homophily
+        return self.channels.homophily
 
     @property
     def targets(self) -> Doubles:
         return self._targets(self.answers)
+
+    def vectors(self, nodes: Nodes) -> Floats:
+        """(n, K): the nodes in the basis."""
+        rows = self.channels.rows(nodes).take(self.basis.columns, axis=1)
+        return np.multiply(rows, self.basis.scales, out=rows)
 
     def variances(self, vectors: Floats) -> Floats:
         """Of the latent scores of some rows of the basis."""

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import log_softmax, logit
 
 from graph_al.bayes.belief import Belief
+from graph_al.data.graph import Nodes
 from graph_al.data.task import Floats
 
 _SHARPNESSES = np.geomspace(0.2, 8, 81)
@@ -11,21 +12,28 @@ _SHARPNESSES = np.geomspace(0.2, 8, 81)
 # and the deviation of its logarithm.
 _EXPECTED, _DOUBT = (1.3, 2.4), 0.2
 _MANY_SCORES = 200_000  # beyond this, trying every sharpness at once takes gigabytes
+_ROWS_AT_ONCE = 4096
 _SUREST = 0.995  # a linear model's probabilities can leave [0, 1]
 
 
-def calibrated_logits(belief: Belief) -> Floats:
-    vectors = belief.basis.vectors
-    scores = vectors @ belief.posterior.weights
-    if belief.task.multilabel:
-        return logit(np.clip(belief.label_chances(scores), 1 - _SUREST, _SUREST))
-    deviations = np.sqrt(belief.variances(vectors) + belief.basis.noise)
-    return scores * (np.float32(_sharpness(belief)) / deviations)[:, None]
+def calibrated_logits(belief: Belief, nodes: Nodes) -> Floats:
+    logits = np.empty((len(nodes), belief.task.num_classes), np.float32)
+    sharpness = np.float32(0 if belief.task.multilabel else _sharpness(belief))
+    for first in range(0, len(nodes), _ROWS_AT_ONCE):
+        part = slice(first, first + _ROWS_AT_ONCE)
+        vectors = belief.vectors(nodes[part])
+        scores = vectors @ belief.posterior.weights
+        if belief.task.multilabel:
+            logits[part] = logit(np.clip(belief.label_chances(scores), 1 - _SUREST, _SUREST))
+        else:
+            deviations = np.sqrt(belief.variances(vectors) + belief.basis.noise)
+            logits[part] = scores * (sharpness / deviations)[:, None]
+    return logits
 
 
 def _sharpness(belief: Belief) -> float:
     """The factor on the standard scores that best predicts each answer from all the others."""
-    rows, noise = belief.basis.vectors[belief.nodes], belief.basis.noise
+    rows, noise = belief.vectors(belief.nodes), belief.basis.noise
     leverages = np.minimum(belief.variances(rows) / noise, 0.999)[:, None]
     left_out = rows @ belief.posterior.weights - leverages * belief.targets
     standard = left_out / np.sqrt(noise * (1 - leverages))

@@ -17,8 +17,8 @@ class Foresight:
     """
 
     def __init__(self, belief: Belief, candidates: Nodes, witnesses: Nodes) -> None:
-        vectors, self._noise, _ = belief.basis
-        self._candidates, self._witnesses = vectors[candidates], vectors[witnesses]
+        self._noise = belief.basis.noise
+        self._candidates, self._witnesses = belief.vectors(candidates), belief.vectors(witnesses)
         self._margins = _margins(belief, self._witnesses @ belief.posterior.weights)
         self._covariance = belief.posterior.covariance.copy()
 

@@ -36,7 +36,7 @@ def learn_trust(channels: Channels, nodes: Nodes, targets: Doubles, freedom: int
     confidence = np.append(np.full(count, _CONFIDENCE), _NOISE_CONFIDENCE)
 
     kept = np.linspace(0, len(nodes) - 1, min(len(nodes), _MOST_ANSWERS)).astype(int)
-    vectors, targets = channels.vectors[:, nodes[kept]].astype(np.float64), targets[kept]
+    vectors, targets = channels.rows(nodes[kept]).T.astype(np.float64), targets[kept]
     parts = [vectors[channels.owners == channel] for channel in range(count)]
     kernels = np.array([*(part.T @ part for part in parts), np.eye(len(kept))])
     kernels = kernels.reshape(len(prior), -1)

@@ -36,11 +36,13 @@ class ConstantModel:
     def train(self, epochs: int) -> Floats:
         return np.empty(0, np.float32)
 
-    def logits(self) -> Floats:
+    def logits(self, nodes: Nodes | None = None) -> Floats:
         shares = self._answers.sum(axis=0) / max(len(self._answers), 1)
         shares = shares.clip(_RAREST, 1 - _RAREST)
         row = logit(shares) if self._task.multilabel else np.log(shares)
-        return np.tile(row.astype(np.float32), (self._num_nodes, 1))
+        return np.tile(
+            row.astype(np.float32), (self._num_nodes if nodes is None else len(nodes), 1)
+        )
 
     def representation(self) -> Floats:
         return self.logits()

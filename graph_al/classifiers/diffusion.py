@@ -19,7 +19,7 @@ class Diffusion(ClosedForm):
     directions: PositiveInt
 
     def start(self, graph: Graph, task: Task) -> "DiffusionModel":
-        return DiffusionModel(Belief(graph, task, self.directions))
+        return DiffusionModel(Belief.on(graph, task, self.directions))
 
 
 class DiffusionModel:
@@ -32,11 +32,15 @@ class DiffusionModel:
     def train(self, epochs: int) -> Floats:
         return np.empty(0, np.float32)
 
-    def logits(self) -> Floats:
-        return calibrated_logits(self._belief)
+    def logits(self, nodes: Nodes | None = None) -> Floats:
+        return calibrated_logits(self._belief, self._all_nodes if nodes is None else nodes)
 
     def representation(self) -> Floats:
-        return self._belief.basis.vectors
+        return self._belief.vectors(self._all_nodes)
 
     def fork(self) -> Self:
         return type(self)(copy.copy(self._belief))
+
+    @property
+    def _all_nodes(self) -> Nodes:
+        return np.arange(len(self._belief.channels))

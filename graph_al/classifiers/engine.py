@@ -97,9 +97,10 @@ class CompiledGCN:
             self._seed,
         )
 
-    def logits(self) -> Floats:
+    def logits(self, nodes: Nodes | None = None) -> Floats:
         # Column-major, so that numpy's reductions over the few classes run along whole columns.
-        return kernels.predict(self._operators, self._whole_graph, self._weights, self._work).T
+        logits = kernels.predict(self._operators, self._whole_graph, self._weights, self._work).T
+        return logits if nodes is None else logits[nodes]
 
     def representation(self) -> Floats:
         first = self._weights.first.value

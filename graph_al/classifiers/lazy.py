@@ -8,6 +8,8 @@ from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Indicators, Task, best_f1_cutoff
 from graph_al.errors import UserError
 
+_CUTOFF_NODES = 20_000  # enough to place the cutoff, on a graph of any size
+
 
 class LazyModel:
     """Catches up batch by batch, so its outputs do not depend on who looked when."""
@@ -15,41 +17,46 @@ class LazyModel:
     def __init__(
         self, trainer: Trainer, classifier: AnyClassifier, graph: Graph, task: Task, seed: int
     ) -> None:
-        self._trainer, self._task = trainer, task
+        self._trainer, self._graph, self._task = trainer, graph, task
         self._model = trainer.start(classifier, graph, task, seed)
         self._backlog: list[tuple[Nodes, Indicators]] = []
         self._has_labels = False
         self._warm: Floats | None = None
-        self._final: Floats | None = None
+        self._finished: Model | None = None
+        self._cutoff: float | None = None
 
     def add(self, nodes: Nodes, answers: Indicators) -> None:
         self._backlog.append((nodes, answers))
         self._has_labels = True
-        self._warm = self._final = None
+        self._warm = self._finished = self._cutoff = None
 
     def warm(self) -> Floats:
         """The probabilities after `epochs_per_query` epochs on each batch so far."""
         if self._warm is None:
             self._catch_up()
-            self._warm = self._probabilities(self._model)
+            self._warm = self._probabilities(self._model, None)
+            self._warm.flags.writeable = False
         return self._warm
 
-    def final(self) -> Floats:
-        """The probabilities of a copy that has trained for `final_epochs` more."""
-        if not self._has_labels or not self._trainer.final_epochs:
-            return self.warm()
-        if self._final is None:
+    def final(self, nodes: Nodes | None = None) -> Floats:
+        """For these nodes or all, the probabilities of a copy trained for `final_epochs` more."""
+        if self._finished is None:
             self._catch_up()
-            finished = self._model.fork()
-            finished.train(self._trainer.final_epochs)
-            self._final = self._probabilities(finished)
-        return self._final
+            self._finished = self._model.fork()
+            if self._has_labels:
+                self._finished.train(self._trainer.final_epochs)
+        return self._probabilities(self._finished, nodes)
 
     def cutoff(self) -> float:
         """The probability above which a label of a multi-label task is predicted."""
-        if self._task.multilabel and self._trainer.cutoff == "best_f1":
-            return best_f1_cutoff(self.final())
-        return 0.5
+        if not self._task.multilabel or self._trainer.cutoff == "half":
+            return 0.5
+        if self._cutoff is None:
+            nodes = self._graph.target_nodes
+            if len(nodes) > _CUTOFF_NODES:
+                nodes = np.sort(np.random.default_rng(0).choice(nodes, _CUTOFF_NODES, False))
+            self._cutoff = best_f1_cutoff(self.final(nodes))
+        return self._cutoff
 
     def representation(self) -> Floats:
         """The hidden layer that goes with `warm`."""
@@ -61,13 +68,11 @@ class LazyModel:
             self._model.add(*self._backlog.pop(0))
             self._model.train(self._trainer.epochs_per_query)
 
-    def _probabilities(self, model: Model) -> Floats:
-        logits = model.logits()
-        if not np.isfinite(logits.max()):
+    def _probabilities(self, model: Model, nodes: Nodes | None) -> Floats:
+        logits = model.logits(nodes)
+        if not np.isfinite(logits.max(initial=0)):
             raise UserError(
                 "The classifier's training diverged: its outputs are not finite. Lower "
                 "trainer.learning_rate, or scale the features with trainer.feature_norm=l2."
             )
-        probabilities = self._task.probabilities(logits)
-        probabilities.flags.writeable = False
-        return probabilities
+        return self._task.probabilities(logits)

@@ -16,8 +16,8 @@ class Model(Protocol):
     def train(self, epochs: int) -> Floats:
         """Carry on training; returns the loss before each step."""
 
-    def logits(self) -> Floats:
-        """(N, C), without dropout."""
+    def logits(self, nodes: Nodes | None = None) -> Floats:
+        """(n, C) for these nodes, or for all; without dropout."""
 
     def representation(self) -> Floats:
         """(N, H): the last hidden layer, without dropout."""

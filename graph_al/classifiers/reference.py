@@ -79,8 +79,9 @@ class ReferenceModel:
         return losses
 
     @torch.no_grad()
-    def logits(self) -> Floats:
-        return np.asfortranarray(self._module.eval()(self._whole_graph, self._features).numpy())
+    def logits(self, nodes: Nodes | None = None) -> Floats:
+        logits = self._module.eval()(self._whole_graph, self._features).numpy()
+        return np.asfortranarray(logits if nodes is None else logits[nodes])
 
     @torch.no_grad()
     def representation(self) -> Floats:

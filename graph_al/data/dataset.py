@@ -1,16 +1,26 @@
 """Graphs with their ground truth. Only oracles and scorers get to hold these."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import NonNegativeInt, model_validator
 
+from graph_al.data.cache import digest
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Indicators, Task
+from graph_al.errors import UserError
 from graph_al.settings import settings
+
+
+class OwnSplit(NamedTuple):
+    """Masks that came with the data. One that marks no node leaves that part to the protocol."""
+
+    train: NDArray[np.bool_]
+    validation: NDArray[np.bool_]
+    test: NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +30,24 @@ class LabelledGraph:
     task: Task
     labels: Indicators
     fixed_test: Nodes | None = None
+    fixed_validation: Nodes | None = None
+    fixed_pool: Nodes | None = None
+    known: NDArray[np.bool_] | None = None  # a multi-label row of zeros may be an answer, or none
+    class_names: list[str] | None = None
+
+    def with_split(self, split: OwnSplit) -> "LabelledGraph":
+        """Nodes without a label are left out of every part."""
+        if (np.sum(split, axis=0) > 1).any():
+            raise UserError(f"A node of {self.name} is in two parts of its split.")
+        parts = (np.flatnonzero(mask & self.answerable) for mask in split)
+        pool, validation, test = (nodes if len(nodes) else None for nodes in parts)
+        if test is None and split.test.any():
+            raise UserError(f"No test node of {self.name} has a label, so none can be scored.")
+        return replace(self, fixed_pool=pool, fixed_validation=validation, fixed_test=test)
+
+    @property
+    def split_key(self) -> str:
+        return digest(self.fixed_test, self.fixed_validation, self.fixed_pool, self.known)
 
     @classmethod
     def of(
@@ -44,6 +72,8 @@ class LabelledGraph:
     @property
     def answerable(self) -> NDArray[np.bool_]:
         """Which nodes have a known label."""
+        if self.known is not None:
+            return self.known.copy()
         return np.logical_or(self.labels.any(axis=1), self.task.multilabel)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from graph_al.data.blocks import Block, standardised
 from graph_al.data.graph import Graph
 from graph_al.data.task import Floats
 
@@ -14,34 +15,68 @@ WIDTH = 256
 LARGE = 100_000  # from this many nodes on, work goes by blocks of rows, to bound its memory
 _BLOCK = 20_000
 _THREADS = 2
-_MEASURED = 0.9  # a matrix with this share of non-zeros holds measurements, not counts
+_FEW_MEASUREMENTS, _STEPS = 8, 16
 _ROUNDING = 1e-6  # what float32 leaves of a vector that ought to be zero
 
 
 def reduced_features(graph: Graph) -> Floats:
-    """(N, at most WIDTH), centred. Counts get TF-IDF weights, and measurements one scale."""
-    from sklearn.feature_extraction.text import TfidfTransformer
-    from sklearn.preprocessing import StandardScaler
+    """(N, at most WIDTH), centred: all blocks, each scaled and reduced as its kind requires."""
+    blocks = graph.described_blocks
+    if len(blocks) == 1:
+        return blocks[0].placed(reduced_block(blocks[0]), len(graph))
+    parts = []
+    for block in blocks:
+        rows = reduced_block(block)
+        square = np.einsum("ij,ij->", rows, rows, dtype=np.float64) / len(rows)
+        rows *= np.float32(np.sqrt(block.weight / (square + _ROUNDING**2)))
+        parts.append(block.placed(rows, len(graph)))
+    whole = np.hstack(parts)
+    return principal_components(whole, WIDTH) if whole.shape[1] > WIDTH else whole
+
+
+def reduced_block(block: Block) -> Floats:
+    """(rows, at most WIDTH), centred. Counts get TF-IDF weights, and measurements one scale."""
     from sklearn.utils.extmath import randomized_svd
 
-    features, blocks = graph.features, _blocks(graph)
-
-    def doubles(block: slice) -> sp.csr_matrix:
-        return sp.csr_matrix(features[block], dtype=np.float64)  # large squares overflow float32
-
     rows: Any  # dense or sparse
-    if features.nnz > _MEASURED * np.prod(features.shape):
-        scaler, rows = StandardScaler(), np.empty(features.shape, np.float32)
-        for block in blocks:
-            scaler.partial_fit(doubles(block).toarray())
-        for block in blocks:
-            rows[block] = scaler.transform(doubles(block).toarray()) / np.sqrt(features.shape[1])
+    if block.evident_kind == "counts":
+        rows = _weighted_counts(block.values)
+    elif block.evident_kind == "measurements":
+        rows = standardised(block)
+        if block.width <= _FEW_MEASUREMENTS:
+            rows = np.hstack([_steps(column) for column in rows.T])
+        rows /= np.float32(np.sqrt(block.width))
     else:
-        weights = TfidfTransformer().fit(doubles(slice(None)))
-        rows = sp.vstack([weights.transform(doubles(own)).astype(np.float32) for own in blocks])
+        rows = block.values / np.float32(max(abs(block.values).max(), _ROUNDING))
     if rows.shape[1] > WIDTH:
         rows = rows @ randomized_svd(rows, WIDTH, n_iter=2, random_state=0)[2].T
-    return centred(rows.toarray() if sp.issparse(rows) else rows)
+    rows = rows.toarray() if sp.issparse(rows) else np.ascontiguousarray(rows)
+    rows -= rows.mean(axis=0, dtype=np.float64).astype(np.float32)
+    return rows
+
+
+def _weighted_counts(counts: Any) -> sp.csr_matrix:
+    from sklearn.feature_extraction.text import TfidfTransformer
+
+    def doubles(rows: slice) -> sp.csr_matrix:
+        return sp.csr_matrix(counts[rows], dtype=np.float64)  # large squares overflow float32
+
+    weights = TfidfTransformer().fit(doubles(slice(None)))
+    parts = (weights.transform(doubles(rows)) for rows in _row_ranges(counts.shape[0]))
+    return sp.vstack([part.astype(np.float32) for part in parts])
+
+
+def _steps(values: Floats) -> Floats:
+    """Ramps between the quantiles, with a variance of 1 in all.
+
+    A linear model can then bend anywhere, and scaling rows to unit length keeps more of a lone
+    measurement than its sign.
+    """
+    knots = np.unique(np.quantile(values, np.linspace(0, 1, _STEPS + 1)))
+    if len(knots) < 2:
+        return np.zeros((len(values), 1), np.float32)
+    ramps = ((values[:, None] - knots[:-1]) / np.diff(knots)).clip(0, 1)
+    return (ramps / np.sqrt(ramps.var(axis=0).sum())).astype(np.float32)
 
 
 def diffused(graph: Graph, values: Floats, restart: float, steps: int) -> Floats:
@@ -60,7 +95,7 @@ def _diffused_by_blocks(graph: Graph, start: Floats, restart: float, steps: int)
     from graph_al.kernels.diffusion import diffuse
     from graph_al.kernels.linear import Sparse
 
-    matrix, blocks = Sparse.of(graph.propagation), _blocks(graph)
+    matrix, blocks = Sparse.of(graph.propagation), _row_ranges(len(graph))
     firsts, ends = [own.start for own in blocks], [own.stop for own in blocks]
     values = start = np.ascontiguousarray(start, np.float32)
     buffers = np.empty_like(start), np.empty_like(start)
@@ -72,9 +107,9 @@ def _diffused_by_blocks(graph: Graph, start: Floats, restart: float, steps: int)
     return values
 
 
-def _blocks(graph: Graph) -> list[slice]:
-    size = _BLOCK if len(graph) >= LARGE else len(graph)
-    return [slice(first, min(first + size, len(graph))) for first in range(0, len(graph), size)]
+def _row_ranges(count: int) -> list[slice]:
+    size = _BLOCK if count >= LARGE else count
+    return [slice(first, min(first + size, count)) for first in range(0, count, size)]
 
 
 def principal_components(vectors: Floats, count: int, contrast: float = 0) -> Floats:

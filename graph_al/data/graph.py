@@ -1,6 +1,6 @@
 """A graph as strategies and classifiers see it: edges, features and node ids, but no labels."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -8,129 +8,166 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import ArrayLike, NDArray
 
+from graph_al.data import convert
+from graph_al.data.blocks import Block, are_positions, one_matrix
 from graph_al.data.cache import digest
+from graph_al.data.relations import DEFAULT_NAME, Relation, simple_union
 from graph_al.data.structure import ring_histograms
-from graph_al.errors import UserError
+from graph_al.errors import UserError, unknown
 
 Derived = TypeVar("Derived")
 Nodes = NDArray[np.int64]  # positions 0..N-1 in a graph, never the user's ids
 
 
 class Graph:
-    """An undirected, unweighted graph. Directions, repeated edges and self-loops are dropped.
+    """Nodes with features, and the relations between them.
 
     Args:
-        edges: (E, 2) positions of the edges' ends.
+        edges: (E, 2) positions of the ends of undirected edges, or a list of `Relation`s.
         num_nodes: N.
-        features: (N, F), dense or sparse. Without any, the nodes get structural ones.
+        features: an (N, F) matrix, dense or sparse, or a list of `Block`s.
         node_ids: the N distinct names by which the user knows the nodes; 0..N-1 by default.
+        kinds: for each kind of node, the positions of its nodes.
+        targets: the nodes that alone are asked for and predicted: a kind, positions or a mask.
+
+    Attributes:
+        relations, blocks, kinds: as given. Without features there are no blocks.
+        targets: their positions in ascending order, or None for all nodes.
+
+    Raises:
+        UserError: if the arguments do not fit together, or a feature is not finite.
     """
 
     def __init__(
         self,
-        edges: ArrayLike,
+        edges: ArrayLike | Sequence[Relation],
         num_nodes: int,
         features: Any = None,
         node_ids: Iterable[Hashable] | None = None,
+        *,
+        kinds: Mapping[str, ArrayLike] | None = None,
+        targets: str | ArrayLike | None = None,
     ) -> None:
-        if num_nodes < 1:
-            raise UserError("The graph has no nodes.")
-        self.num_nodes = int(num_nodes)
+        self.num_nodes = _checked_size(num_nodes)
         self.node_ids = _checked_ids(node_ids, self.num_nodes)
-        self.adjacency = _simple_adjacency(np.asarray(edges), self.num_nodes)
-        if features is None:
-            features = ring_histograms(self.adjacency)
-        self.features = _checked_features(features, self.node_ids)
+        self.relations = _checked_relations(edges, self.num_nodes)
+        self.blocks = _checked_blocks(features, self.node_ids)
+        self.kinds = {kind: self._subset(nodes) for kind, nodes in (kinds or {}).items()}
+        if isinstance(targets, str) and targets not in self.kinds:
+            raise unknown("kind of node", targets, self.kinds)
+        targets = self.kinds[targets] if isinstance(targets, str) else targets
+        self.targets: Nodes | None = None if targets is None else self._subset(targets)
+        if self.targets is not None and not len(self.targets):
+            raise UserError("No node is a target, so there would be nothing to ask for.")
         self._derived: dict[Hashable, Any] = {}
 
     @classmethod
     def from_dgl(
-        cls, graph: Any, features: Any = None, node_ids: Iterable[Hashable] | None = None
+        cls,
+        graph: Any,
+        features: Any = None,
+        node_ids: Iterable[Hashable] | None = None,
+        target: str | None = None,
     ) -> "Graph":
-        """Copy a homogeneous DGL graph. No other node data, such as labels, comes along.
+        """Copy a DGL graph, with its types and any edge data `weight`, `edge_weight` or `w`.
 
-        `features` is a matrix or a key of `graph.ndata`; by default `feat` or `x`, if present.
+        No other data, such as labels, comes along. With several types, the `target` type's nodes
+        come first, under their own numbers, and another node's id is `(type, number)`.
+
+        Args:
+            graph: a `DGLGraph`.
+            features: a key of the node data, by default `feat` or `x`; or a matrix; or, with
+                several types, a mapping from types to either.
+            node_ids: names for the nodes, if they have one type.
+            target: the type of node that alone is asked for and predicted.
+
+        Raises:
+            UserError: if a key or the target is unknown.
         """
-        if not graph.is_homogeneous:
-            raise UserError("The graph has several types; convert it with dgl.to_homogeneous.")
-        if features is None:
-            features = next((key for key in ("feat", "x") if key in graph.ndata), None)
-        if isinstance(features, str):
-            if features not in graph.ndata:
-                raise UserError(f"ndata has no {features!r}; it has {sorted(graph.ndata)}.")
-            features = graph.ndata[features].detach().cpu().float().numpy()
-        edges = np.column_stack([ends.cpu().numpy() for ends in graph.edges()])
-        return cls(edges, graph.num_nodes(), features, node_ids)
+        return cls(**convert.from_dgl(graph, features, node_ids, target))
+
+    @classmethod
+    def from_pyg(
+        cls, data: Any, node_ids: Iterable[Hashable] | None = None, target: str | None = None
+    ) -> "Graph":
+        """Copy `edge_index`, `edge_weight` and `x` of a PyTorch Geometric graph, but not its `y`.
+
+        Args:
+            data: a `Data` or a `HeteroData`.
+            node_ids, target: as for `from_dgl`.
+
+        Raises:
+            UserError: if there is no `edge_index`, or the target is unknown.
+        """
+        return cls(**convert.from_pyg(data, node_ids, target))
 
     @classmethod
     def from_scipy(
         cls, adjacency: Any, features: Any = None, node_ids: Iterable[Hashable] | None = None
     ) -> "Graph":
-        """From a square matrix, sparse or dense, in which every non-zero is an edge."""
-        matrix = sp.coo_array(adjacency)
-        if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
-            raise UserError(f"An adjacency matrix is square; this one's shape is {matrix.shape}.")
-        return cls(np.column_stack(matrix.nonzero()), matrix.shape[0], features, node_ids)
+        """Make a graph of a square matrix, in which every non-zero is an edge and its weight.
+
+        Args:
+            adjacency: (N, N), sparse or dense. Its edges are directed unless it is symmetric.
+            features, node_ids: as for `Graph`.
+
+        Raises:
+            UserError: if the matrix is not square.
+        """
+        return cls(**convert.from_scipy(adjacency), features=features, node_ids=node_ids)
 
     @classmethod
     def from_networkx(cls, graph: Any, features: Any = None) -> "Graph":
-        """From any networkx graph, whose nodes become the ids.
+        """Copy a networkx graph, with its direction and its edges' `weight`. Its nodes are the ids.
 
-        `features` is a matrix in the order of `graph.nodes`, or the name or a list of the names
-        of attributes that hold numbers or vectors; by default `feat` or `x`, if present.
+        Args:
+            graph: of any of networkx's classes.
+            features: a matrix in the order of `graph.nodes`, or the name or a list of the names
+                of attributes that hold numbers or vectors; by default `feat` or `x`, if present.
+
+        Raises:
+            UserError: if a node lacks such an attribute.
         """
-        ids = list(graph)
-        if features is None and ids:
-            features = next((key for key in ("feat", "x") if key in graph.nodes[ids[0]]), None)
-        names = [features] if isinstance(features, str) else features
-        if isinstance(names, list | tuple) and all(isinstance(name, str) for name in names):
-            features = _attribute_rows(graph, names)
-        position = {node: place for place, node in enumerate(ids)}
-        edges = [(position[start], position[end]) for start, end in graph.edges()]
-        return cls(edges, len(ids), features, ids)
+        return cls(**convert.from_networkx(graph, features))
 
     @classmethod
     def from_pandas(
         cls, edges: Any, nodes: Any = None, source: Hashable = None, target: Hashable = None
     ) -> "Graph":
-        """From a frame of edges, whose ends are by default its first two columns.
+        """Make a graph of frames, whose columns are found as a project finds a file's.
 
-        `nodes` has the ids in a column `id` or `node`, else in its index. All its other columns
-        are features, so leave the labels out. Without it, the nodes are those of the edges.
+        Args:
+            edges: a row for each edge, perhaps with a weight and a type; or None for no edges.
+            nodes: a row for each node, with the ids in a column such as `id`, else in its index.
+                All its other columns are features, so leave the labels out. Without it, the nodes
+                are those of the edges. Ids keep their type.
+            source, target: the columns of the edges' ends, if their names do not tell.
+
+        Raises:
+            UserError: if a column or an end is missing, or an edge ends at no row of `nodes`.
         """
-        import pandas as pd
+        from graph_al.ingest.frames import from_pandas
 
-        usual = ["source", "target"] if {"source", "target"} <= set(edges) else list(edges)[:2]
-        columns = usual if source is None and target is None else [source, target]
-        if len(columns) < 2 or not set(columns) <= set(edges):
-            raise UserError(f"Name the source and the target among the columns {list(edges)}.")
-        ends = edges[columns].to_numpy(object).ravel()
-        if pd.isna(ends).any():
-            raise UserError("An edge lacks an end. Drop such rows with dropna.")
-        if nodes is None:
-            positions, ids = pd.factorize(ends)
-            return cls(positions.reshape(-1, 2), len(ids), None, ids)
-        if id_column := next((name for name in ("id", "node") if name in nodes), None):
-            nodes = nodes.set_index(id_column)
-        if text := list(nodes.select_dtypes(exclude=["number", "bool"])):
-            raise UserError(f"The columns {text} are not numbers. Drop them, or use get_dummies.")
-        ids = _checked_ids(nodes.index, len(nodes))
-        if ((positions := nodes.index.get_indexer(ends)) < 0).any():
-            raise UserError(f"An edge ends at {ends[positions.argmin()]!r}, which is not in nodes.")
-        features = nodes.to_numpy(np.float64, na_value=np.nan) if nodes.shape[1] else None
-        return cls(positions.reshape(-1, 2), len(ids), features, ids)
+        return cls(**from_pandas(edges, nodes, source, target))
 
-    @classmethod
-    def from_pyg(cls, data: Any, node_ids: Iterable[Hashable] | None = None) -> "Graph":
-        """From `edge_index`, `x` and `num_nodes` of a PyTorch Geometric `Data`, but not its `y`."""
-        if getattr(data, "edge_index", None) is None:
-            raise UserError(
-                "The data has no edge_index. Convert several types with to_homogeneous."
-            )
-        features = getattr(data, "x", None)
-        edges = _from_tensor(data.edge_index).T
-        features = None if features is None else _from_tensor(features.float())
-        return cls(edges, data.num_nodes, features, node_ids)
+    @cached_property
+    def adjacency(self) -> sp.csr_array:
+        """The simple undirected union of the relations: no directions, values, repeats or loops."""
+        return simple_union(self.relations, len(self))
+
+    @cached_property
+    def features(self) -> sp.csr_array:
+        """(N, F): all blocks as one matrix. A graph without any gets structural features."""
+        return one_matrix(self.described_blocks, len(self))
+
+    @cached_property
+    def described_blocks(self) -> list[Block]:
+        """The blocks or, where there are none, one of structural features."""
+        return self.blocks or [Block("structure", "matrix", ring_histograms(self.adjacency))]
+
+    @property
+    def target_nodes(self) -> Nodes:
+        return np.arange(len(self)) if self.targets is None else self.targets
 
     @cached_property
     def dgl(self) -> Any:
@@ -158,8 +195,10 @@ class Graph:
 
     @cached_property
     def content_key(self) -> str:
-        """Identifies the edges and the features."""
-        return digest(self.adjacency, self.features)
+        """Identifies all that a model can see: relations, blocks, kinds and targets."""
+        pieces = (*self.relations, *self.blocks)
+        parts = [part for piece in pieces for part in vars(piece).values()]
+        return digest(len(self), *parts, list(self.kinds), *self.kinds.values(), self.targets)
 
     @cached_property
     def signature(self) -> str:
@@ -174,10 +213,12 @@ class Graph:
         return self._derived[key]
 
     def positions(self, node_ids: Iterable[Hashable]) -> Nodes:
-        """Where the nodes with these ids stand."""
+        """Return where the nodes with these ids stand, or raise a `UserError` for a stranger."""
+        if isinstance(self.node_ids, range) and _are_numbers_below(node_ids, len(self)):
+            return np.array(node_ids, np.int64)
         try:
             return np.fromiter(map(self._position_of.__getitem__, plain(node_ids)), np.int64)
-        except KeyError as error:
+        except (KeyError, TypeError) as error:
             raise UserError(
                 f"The graph has no node {error.args[0]!r}; its ids look like {self.node_ids[0]!r}."
             ) from None
@@ -189,8 +230,29 @@ class Graph:
         return [self.node_ids[node] for node in nodes.tolist()]
 
     def subgraph(self, nodes: Nodes) -> "Graph":
-        edges = np.column_stack(self.adjacency[nodes][:, nodes].nonzero())
-        return Graph(edges, len(nodes), self.features[nodes], self.ids(nodes))
+        """The graph on these nodes alone, in this order."""
+        positions = np.full(len(self), -1)
+        positions[nodes] = np.arange(len(nodes))
+
+        def kept(members: Nodes) -> Nodes:
+            return positions[members][positions[members] >= 0]
+
+        return Graph(
+            [relation.renumbered(positions) for relation in self.relations],
+            len(nodes),
+            [block.renumbered(positions, len(nodes)) for block in self.blocks],
+            self.ids(nodes),
+            kinds={kind: kept(members) for kind, members in self.kinds.items()},
+            targets=None if self.targets is None else kept(self.targets),
+        )
+
+    def _subset(self, nodes: ArrayLike) -> Nodes:
+        given = np.asarray(nodes)
+        if given.dtype == bool and given.shape == (len(self),):
+            return np.flatnonzero(given)
+        if given.size and not (given.dtype.kind in "iu" and are_positions(given, len(self))):
+            raise UserError(f"Give distinct positions below {len(self)}, or a mask of that length.")
+        return np.sort(given).astype(np.int64)
 
     @cached_property
     def _position_of(self) -> dict[Hashable, int]:
@@ -200,7 +262,7 @@ class Graph:
         return self.num_nodes
 
     def __getstate__(self) -> dict[str, Any]:
-        essential = ("num_nodes", "node_ids", "adjacency", "features")
+        essential = ("num_nodes", "node_ids", "relations", "blocks", "kinds", "targets")
         return {name: getattr(self, name) for name in essential} | {"_derived": {}}
 
 
@@ -209,24 +271,21 @@ def plain(values: Iterable[Any]) -> list[Any]:
     return values.tolist() if hasattr(values, "tolist") else list(values)
 
 
-def _attribute_rows(graph: Any, names: Sequence[str]) -> NDArray[np.float64]:
-    rows: list[NDArray[np.float64]] = []
-    for node, attributes in graph.nodes(data=True):
-        try:
-            rows.append(np.hstack([np.asarray(attributes[name], np.float64) for name in names]))
-        except (KeyError, TypeError, ValueError):
-            raise UserError(f"Node {node!r} needs numbers in the attributes {names}.") from None
-        if rows[-1].shape != rows[0].shape:
-            raise UserError(f"Node {node!r} has {rows[-1].size} features, not {rows[0].size}.")
-    return np.array(rows)
+def _are_numbers_below(values: Any, end: int) -> bool:
+    if isinstance(values, np.ndarray) and values.dtype.kind == "i" and values.ndim == 1:
+        return bool(((values >= 0) & (values < end)).all())
+    return isinstance(values, list) and all(type(own) is int and 0 <= own < end for own in values)
 
 
-def _from_tensor(tensor: Any) -> Any:
-    tensor = tensor.detach().cpu()
-    if not tensor.is_sparse and not tensor.is_sparse_csr:
-        return tensor.numpy()
-    entries = tensor.to_sparse_coo().coalesce()
-    return sp.csr_array((entries.values().numpy(), tuple(entries.indices().numpy())), tensor.shape)
+def _checked_size(num_nodes: Any) -> int:
+    if getattr(num_nodes, "ndim", 0) or not hasattr(num_nodes, "__int__"):
+        raise UserError(
+            f"The second argument is the number of nodes, not a {type(num_nodes).__name__}: "
+            "write Graph(edges, num_nodes, features)."
+        )
+    if num_nodes < 1:
+        raise UserError("The graph has no nodes.")
+    return int(num_nodes)
 
 
 def _checked_ids(node_ids: Iterable[Hashable] | None, num_nodes: int) -> Sequence[Any]:
@@ -241,38 +300,30 @@ def _checked_ids(node_ids: Iterable[Hashable] | None, num_nodes: int) -> Sequenc
     return ids
 
 
-def _simple_adjacency(edges: NDArray[Any], num_nodes: int) -> sp.csr_array:
-    if edges.size == 0:
-        edges = np.empty((0, 2), dtype=np.int32)
-    if edges.ndim != 2 or edges.shape[1] != 2 or edges.dtype.kind not in "iu":
-        raise UserError(f"Edges must be integers of shape (E, 2), not {edges.dtype} {edges.shape}.")
-    if edges.size and (edges.min() < 0 or edges.max() >= num_nodes):
-        stray = edges.min() if edges.min() < 0 else edges.max()
-        raise UserError(f"An edge ends at node {stray}, but the nodes are 0 to {num_nodes - 1}.")
-    ends = edges[edges[:, 0] != edges[:, 1]].T.astype(np.int32)
-    directed = sp.csr_array((np.ones(ends.shape[1], bool), tuple(ends)), (num_nodes, num_nodes))
-    return (directed + directed.T).astype(np.float32).sorted_indices()
+def _checked_relations(edges: Any, num_nodes: int) -> list[Relation]:
+    if _is_list_of(edges, Relation):
+        relations = list(edges)
+    else:
+        relations = [Relation(DEFAULT_NAME, _copied(edges), directed=False)]
+    for relation in relations:
+        relation.check(num_nodes)
+    return [relation for relation in relations if len(relation)]
 
 
-def _checked_features(features: Any, node_ids: Sequence[Any]) -> sp.csr_array:
-    if not sp.issparse(features):
-        features = np.asarray(features)
-    if features.ndim != 2 or features.shape[0] != len(node_ids) or features.shape[1] == 0:
-        raise UserError(
-            f"Features need a row for each of the {len(node_ids)} nodes and at least one column; "
-            f"their shape is {features.shape}."
-        )
-    if features.dtype.kind not in "biuf":
-        raise UserError(f"Features must be real numbers, not {features.dtype}.")
-    with np.errstate(over="ignore", invalid="ignore"):
-        matrix = sp.csr_array(features.astype(np.float32))
-    matrix.sum_duplicates()
-    matrix.eliminate_zeros()
-    broken = np.flatnonzero(~np.isfinite(matrix.data))
-    if len(broken):
-        row = np.searchsorted(matrix.indptr, broken[0], side="right") - 1
-        raise UserError(
-            f"Feature {matrix.indices[broken[0]]} of node {node_ids[row]!r} is "
-            f"{matrix.data[broken[0]]} as a float32. Replace or drop values that are not finite."
-        )
-    return matrix
+def _checked_blocks(features: Any, node_ids: Sequence[Any]) -> list[Block]:
+    if features is None:
+        return []
+    if not _is_list_of(features, Block):
+        features = [Block("features", "matrix", _copied(features))]
+    for block in features:
+        block.check(node_ids)
+    return [block for block in features if block.values.shape[0]]
+
+
+def _is_list_of(values: Any, kind: type) -> bool:
+    return isinstance(values, list | tuple) and all(isinstance(own, kind) for own in values)
+
+
+def _copied(values: Any) -> Any:
+    """The caller may go on to change an array, and the graph must not change with it."""
+    return np.asarray(values).copy() if hasattr(values, "__array__") else values

@@ -46,16 +46,25 @@ class Protocol:
         """The dataset's own test nodes, or else a draw that does not look at the classes."""
         if data.fixed_test is not None:
             return data.fixed_test
-        known = np.flatnonzero(data.answerable)
+        known = _without(np.flatnonzero(data.answerable), data.fixed_validation)
+        if len(spare := _without(known, data.fixed_pool)):
+            known = spare
         rng = np.random.default_rng([seed, _TEST_STREAM])
-        return np.sort(rng.choice(known, _held_out(self.test_size, data), replace=False))
+        count = min(_held_out(self.test_size, data), len(known))
+        return np.sort(rng.choice(known, count, replace=False))
 
     def split(self, data: LabelledGraph, test: Nodes, run_seed: int) -> Split:
         """One run's split: the same under every strategy, so that comparisons are paired."""
         open_nodes = data.answerable
         open_nodes[test] = False
         order = np.random.default_rng([run_seed, _RUN_STREAM]).permutation(open_nodes.nonzero()[0])
-        validation, rest = np.split(order, [_held_out(self.validation_size, data)])
+        count, validation = _held_out(self.validation_size, data), data.fixed_validation
+        if validation is None:
+            spare = _without(order, data.fixed_pool)
+            validation = spare[:count] if len(spare) else order[: min(count, len(order) // 4 + 1)]
+        rest = _without(order, validation)
+        if data.fixed_pool is not None:
+            rest = rest[np.isin(rest, data.fixed_pool)]
         return Split(np.sort(validation), self._initial(data, rest), np.sort(rest))
 
     def check(self, data: LabelledGraph, budget: Budget) -> None:
@@ -86,3 +95,7 @@ class Protocol:
 
 def _held_out(size: int, data: LabelledGraph) -> int:
     return min(size, int(data.answerable.sum()) // 5)
+
+
+def _without(nodes: Nodes, others: Nodes | None) -> Nodes:
+    return nodes if others is None else nodes[~np.isin(nodes, others, kind="table")]

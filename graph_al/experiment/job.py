@@ -13,7 +13,6 @@ from threadpoolctl import threadpool_limits
 
 from graph_al.classifiers.trainer import Engine
 from graph_al.data.dataset import Dataset, DatasetReader, LabelledGraph
-from graph_al.data.graph import Graph
 from graph_al.experiment.runs import (
     Run,
     Scores,
@@ -26,8 +25,6 @@ from graph_al.reinforce.base import Trainable, Trained, applied
 from graph_al.settings import settings
 from graph_al.simulation import Setup
 from graph_al.strategies.base import Strategy
-
-_recent_graphs: dict[str, Graph] = {}  # the targets of this process's last job, by content
 
 
 @dataclass(frozen=True)
@@ -77,7 +74,7 @@ class Job:
         return Outcome(dataset.name, dataset.note, evaluations, seconds, engine)
 
     def _checked_dataset(self) -> Dataset:
-        dataset = _with_recent_graphs(self.dataset.load())
+        dataset = self.dataset.load()
         for data in dataset.targets:
             self.setup.protocol.check(data, self.setup.budget)
             if isinstance(self.strategy, Strategy):
@@ -127,18 +124,6 @@ class Job:
         brief = replace(setup, budget=budget, trainer=replace(setup.trainer, final_epochs=1))
         seeds = [setup.seed] * (workers.count if workers.processes else 1)
         list(workers.map(partial(scored_run, brief, data, strategy), seeds))
-
-
-def _with_recent_graphs(dataset: Dataset) -> Dataset:
-    """In a sweep, the next job on a graph inherits the embeddings that were derived from it."""
-    targets = []
-    for data in dataset.targets:
-        recent = _recent_graphs.get(data.graph.content_key, data.graph)
-        same = recent.node_ids == data.graph.node_ids
-        targets.append(replace(data, graph=recent) if same else data)
-    _recent_graphs.clear()
-    _recent_graphs.update({data.graph.content_key: data.graph for data in targets})
-    return replace(dataset, targets=targets)
 
 
 @contextmanager

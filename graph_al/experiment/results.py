@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from graph_al.data.cache import replacing
 from graph_al.data.task import METRICS
 from graph_al.experiment.job import Evaluation, Job, Outcome
 from graph_al.experiment.runs import Scores
+from graph_al.files import replacing
 
 FORMAT = 1
 _RECORDED = (*METRICS, "calibration_error")

@@ -8,12 +8,12 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf
 from pydantic import ValidationError
 
-from graph_al.data.cache import writable_folder
 from graph_al.errors import UserError
 from graph_al.experiment.job import Job, Outcome
 from graph_al.experiment.plot import plot_results
 from graph_al.experiment.results import Results, load_results, save_results, summarise
 from graph_al.experiment.tracking import TrackedRun, tracked_run
+from graph_al.files import writable_folder
 from graph_al.presets import build
 from graph_al.settings import explain
 from graph_al.simulation import Setup
@@ -49,6 +49,8 @@ def run_tracked(
     names = {group: choices[group] for group in _NAMED_GROUPS}
     if config.dataset.get("path"):
         names["dataset"] = Path(str(config.dataset.path)).stem
+    elif names["dataset"] == "files":
+        names["dataset"] = config.dataset.name or "files"
     resolved: Any = OmegaConf.to_container(config, resolve=True)
     resolved["output_dir"] = str(output_dir)
 

@@ -17,19 +17,20 @@ from urllib.parse import quote
 
 from filelock import FileLock
 
-from graph_al.data.cache import writable_folder
 from graph_al.errors import UserError, reading
+from graph_al.files import writable_folder
 from graph_al.presets import flatten
 
 EXPERIMENT = "graph_al"  # one for all jobs, so that any two can be compared
 _SQLITE, _ARTIFACTS = "sqlite:///", "mlartifacts"
 UI_HOST, UI_PORT = "127.0.0.1", 5000
 _PACKAGES = ("graph-al", "torch", "dgl", "numpy", "scipy", "numba", "mlflow")
-
 # MLflow reads these as it is imported. Left alone, it reports usage and fetches a catalogue.
-os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
-os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
-os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "WARNING")
+_QUIET = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+    "MLFLOW_LOGGING_LEVEL": "WARNING",
+}
 
 
 def tracking_uri() -> str:
@@ -41,6 +42,8 @@ def tracking_uri() -> str:
 
 def connect() -> tuple[Any, str]:
     """A client and the experiment's id. Processes that create one database at once would crash."""
+    for name, value in _QUIET.items():
+        os.environ.setdefault(name, value)
     from mlflow import MlflowClient
 
     uri, database = tracking_uri(), _database()

@@ -1,20 +1,8 @@
-"""MLflow's pages for our runs, on this machine only."""
+"""`python -m graph_al.experiment.ui` is `graph-al ui`."""
 
-import argparse
-import os
 import sys
 
-from graph_al.errors import UserError
-from graph_al.experiment.tracking import UI_HOST, UI_PORT, run_address, tracking_uri
+from graph_al.cli.main import main
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser("graph-al ui", description=__doc__)
-    parser.add_argument("--port", type=int, default=UI_PORT)
-    port = parser.parse_args().port
-    try:
-        print(f"Once the server has started, open\n\n  {run_address(port=port)}\n", flush=True)
-    except UserError as error:
-        sys.exit(f"Error: {error}")
-    os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"  # it would start a dozen processes
-    options = ["--backend-store-uri", tracking_uri(), "--host", UI_HOST, "--port", str(port)]
-    os.execv(sys.executable, [sys.executable, "-m", "mlflow", "ui", "--workers", "1", *options])
+    main(["ui", *sys.argv[1:]])

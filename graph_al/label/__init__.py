@@ -1,1 +1,1 @@
-"""The commands for labelling your own graph, and their store."""
+"""The home of `python -m graph_al.label`. The commands are in `graph_al.cli`."""

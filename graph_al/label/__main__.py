@@ -1,4 +1,8 @@
-from graph_al.label.cli import main
+"""`python -m graph_al.label` is `graph-al label`."""
+
+import sys
+
+from graph_al.cli.main import main
 
 if __name__ == "__main__":
-    main()
+    main(["label", *sys.argv[1:]])

@@ -29,7 +29,8 @@ def training_key(method: Any, setup: Setup, graphs: SourceGraphs, *further: Any)
 
 def _without_test_labels(data: LabelledGraph, setup: Setup) -> str:
     test = setup.test_nodes(data)
-    return digest(data.name, data.graph.content_key, np.delete(data.labels, test, axis=0), test)
+    labels = np.delete(data.labels, test, axis=0)
+    return digest(data.name, data.graph.content_key, labels, test, data.split_key)
 
 
 def _plain(value: Any) -> Any:

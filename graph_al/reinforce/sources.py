@@ -2,11 +2,15 @@
 
 import logging
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from hydra import compose
+from hydra.core.global_hydra import GlobalHydra
+from omegaconf import OmegaConf
 
 from graph_al.data.dataset import Dataset, LabelledGraph
-from graph_al.errors import UserError
-from graph_al.presets import preset
+from graph_al.errors import UserError, reading
+from graph_al.presets import build, names, preset, read
 from graph_al.settings import settings
 from graph_al.simulation import Setup
 
@@ -32,15 +36,15 @@ class SourceGraphs(NamedTuple):
 
 @settings
 class Transfer:
-    """`sources` are dataset names or npz files. A family stands for its training graphs."""
+    """`sources` are dataset names, npz or YAML files. A family stands for its training graphs."""
 
     sources: list[str] | str | None
     fallback_sources: list[str]
 
     def source_graphs(self, dataset: Dataset, setup: Setup) -> SourceGraphs:
         if self.sources is not None:
-            names = [self.sources] if isinstance(self.sources, str) else self.sources
-            origins = [load_named(name) for name in dict.fromkeys(names)]
+            given = [self.sources] if isinstance(self.sources, str) else self.sources
+            origins = [load_named(name) for name in dict.fromkeys(given)]
         elif dataset.sources:
             origins = [dataset]
         else:
@@ -70,6 +74,14 @@ class Transfer:
 def load_named(name: str) -> Dataset:
     if Path(name).suffix.lower() == ".npz":
         return preset("dataset", "npz", path=name).load()
+    if Path(name).suffix.lower() in (".yaml", ".yml"):
+        with reading(name, "It needs the settings of dataset=files, such as edges and nodes."):
+            own: Any = OmegaConf.to_container(OmegaConf.load(name))
+        own.pop("defaults", None)
+        return build("dataset", {"_target_": read("dataset", "files")._target_} | own).load()
+    if name not in names("dataset") and GlobalHydra().is_initialized():
+        # The user's own configs, from --config-dir.
+        return build("dataset", compose("config", [f"dataset={name}"]).dataset).load()
     return preset("dataset", name).load()
 
 

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from graph_al.data.cache import cache_folder, cached, load_if_sound
 from graph_al.data.dataset import LabelledGraph
+from graph_al.files import cache_folder, cached, load_if_sound
 from graph_al.kernels.adam import Parameter, adam_step
 from graph_al.kernels.linear import Matrix
 from graph_al.parallel import Workers, progress

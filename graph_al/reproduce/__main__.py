@@ -1,21 +1,8 @@
-"""`python -m graph_al.reproduce experiment=NAME`: a paper's table, beside the published one."""
+"""`python -m graph_al.reproduce` is `graph-al reproduce`."""
 
 import sys
 
-from omegaconf import DictConfig
-
-from graph_al.cli import run_application
-
-
-def reproduce(config: DictConfig) -> None:
-    from graph_al.reproduce.request import Request
-
-    request = Request.of(config)  # mistakes show here, before the slow imports
-    from graph_al.reproduce.command import carry_out
-
-    if failed := carry_out(request):
-        sys.exit(f"Error: {failed} of the cells failed. The report names the causes.")
-
+from graph_al.cli.main import main
 
 if __name__ == "__main__":
-    run_application(reproduce, "reproduce")
+    main(["reproduce", *sys.argv[1:]])

@@ -10,8 +10,8 @@ from typing import Any, Literal
 import pandas as pd
 from omegaconf import DictConfig, OmegaConf
 
-from graph_al.data.cache import load_if_sound, replacing
 from graph_al.experiment.results import Results, load_results, summarise
+from graph_al.files import load_if_sound, replacing
 from graph_al.fingerprint import fingerprint
 
 Status = Literal["ok", "unavailable", "failed"]
@@ -30,7 +30,6 @@ class JobFolder:
 
     path: Path
     work: float = field(default=0, compare=False)  # a rough measure, to foretell the time left
-    dataset: str = field(default="", compare=False)
     embedded: str = field(default="", compare=False)  # identifies the graphs of its struc2vec
 
     @property

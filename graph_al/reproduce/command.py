@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from graph_al.data.cache import writable_folder
 from graph_al.experiment.tracked import track_again_if_lost
 from graph_al.experiment.tracking import connect
+from graph_al.files import writable_folder
 from graph_al.parallel import progress
 from graph_al.presets import build
 from graph_al.reproduce import verdicts

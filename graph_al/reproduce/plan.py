@@ -7,12 +7,13 @@ from typing import Any
 from hydra import compose
 from omegaconf import DictConfig, OmegaConf
 
-from graph_al.data.cache import cache_folder, digest
+from graph_al.data.cache import digest
 from graph_al.data.dataset import LabelledGraph
 from graph_al.data.download import MissingDataError
 from graph_al.errors import UserError
 from graph_al.experiment.job import Job
 from graph_al.experiment.tracked import build_job
+from graph_al.files import cache_folder
 from graph_al.reinforce.dag_joint import DAGJoint
 from graph_al.reinforce.sources import GRAPH_SELECTORS, Transfer
 from graph_al.reproduce.cell import Cell, JobFolder, Status, code_key
@@ -86,10 +87,10 @@ class Planner:
                 dataset, method, classifier, config.budget.per_class, [], (status, str(data))
             )
 
-        if config.dataset.get("path") or config.dataset.get("name", data.name) != data.name:
+        if config.dataset.get("path") or (config.dataset.get("name") or data.name) != data.name:
             # Another file's scores must not pass for the benchmark's.
             own_name = re.sub(r"\W+", "_", data.name)
-            dataset = dataset.replace(config.dataset.get("name", dataset), own_name, 1)
+            dataset = dataset.replace(config.dataset.get("name") or dataset, own_name, 1)
         names = {"dataset": dataset, "strategy": method, "classifier": classifier}
         jobs = []
         for seeds in experiment.seeds(self._request.seed):
@@ -146,7 +147,7 @@ class Planner:
         if self._trainers.setdefault(policy, key) == key:
             work += per_class * config.strategy.get("episodes", 0) * data.training_cost
 
-        folder = JobFolder(cache_folder("jobs") / key, work, names["dataset"], embedded)
+        folder = JobFolder(cache_folder("jobs") / key, work, embedded)
         folder.write_order(resolved, names, words, code)
         return folder
 
@@ -157,7 +158,7 @@ def _keys(graphs: list[LabelledGraph]) -> list[str]:
 
 def _key(data: LabelledGraph) -> str:
     graph = data.graph
-    return digest(data.name, graph.content_key, repr(graph.node_ids), data.labels, data.fixed_test)
+    return digest(data.name, graph.content_key, repr(graph.node_ids), data.labels, data.split_key)
 
 
 def _cost(data: LabelledGraph) -> float:

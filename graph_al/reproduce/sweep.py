@@ -12,7 +12,7 @@ from hydra.core.plugins import Plugins
 from hydra.plugins.launcher import Launcher
 from hydra.types import HydraContext
 
-from graph_al.data.cache import cache_folder
+from graph_al.files import cache_folder
 from graph_al.parallel import progress
 from graph_al.reproduce.cell import JobFolder
 from graph_al.reproduce.worker import record_failure, work
@@ -24,7 +24,7 @@ def missing_jobs(jobs: Iterable[JobFolder]) -> list[JobFolder]:
     """The distinct jobs without sound results, cleared of earlier attempts.
 
     First comes one job for each struc2vec embedding, for which the others would only wait. The rest
-    go dataset by dataset, so that workers keep what they derived from a graph, the longest first.
+    go longest first.
     """
     missing = [job for job in dict.fromkeys(jobs) if job.results() is None]
     for job in missing:
@@ -32,8 +32,7 @@ def missing_jobs(jobs: Iterable[JobFolder]) -> list[JobFolder]:
             stale.unlink(missing_ok=True)
     missing.sort(key=lambda job: -job.work)
     leaders = {job.embedded: job for job in reversed(missing) if job.embedded}.values()
-    datasets = [job.dataset for job in missing]
-    return sorted(missing, key=lambda job: (job not in leaders, datasets.index(job.dataset)))
+    return sorted(missing, key=lambda job: job not in leaders)
 
 
 def run_jobs(jobs: Sequence[JobFolder], overrides: Sequence[str]) -> None:

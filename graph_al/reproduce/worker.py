@@ -8,10 +8,10 @@ from typing import Any
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
-from graph_al.data.cache import cached
 from graph_al.errors import UserError
 from graph_al.experiment.results import load_results
 from graph_al.experiment.tracked import build_job, run_tracked
+from graph_al.files import cached
 from graph_al.reproduce.cell import JobFolder, code_key
 
 

@@ -79,7 +79,7 @@ def choose(
 
 
 def _lookahead_scores(view: View) -> Floats:
-    nodes = np.arange(len(view.graph))
-    witnesses = view.rng.choice(nodes, _WITNESSES, replace=len(nodes) < _WITNESSES)
+    nodes, targets = np.arange(len(view.graph)), view.graph.target_nodes
+    witnesses = view.rng.choice(targets, _WITNESSES, replace=len(targets) < _WITNESSES)
     gains = Foresight(current_belief(view, _DIRECTIONS), nodes, witnesses).gains()
     return gains / (gains.max() or 1)

@@ -30,7 +30,7 @@ class Lookahead(Strategy):
         # an oddity. The best of a few stays near to a random sample.
         considered = round(self.candidates ** np.interp(belief.homophily, (0, 1), (0.25, 1)))
         candidates = sample(view.rng, view.pool, max(considered, 4 * count))
-        witnesses = sample(view.rng, np.arange(len(view.graph)), self.witnesses)
+        witnesses = sample(view.rng, view.graph.target_nodes, self.witnesses)
         foresight = Foresight(belief, candidates, witnesses)
         picks: list[int] = []
         for _ in range(count):
@@ -42,7 +42,9 @@ class Lookahead(Strategy):
 
 
 def current_belief(view: View, directions: int) -> Belief:
-    belief = view.memory.setdefault("belief", Belief(view.graph, view.task, directions))
+    if "belief" not in view.memory:
+        view.memory["belief"] = Belief.on(view.graph, view.task, directions)
+    belief = view.memory["belief"]
     known = len(belief.nodes)
     belief.add(view.labelled[known:], view.answers[known:])
     return belief

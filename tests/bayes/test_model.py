@@ -17,7 +17,7 @@ DATA = small_data()
 
 
 def believed(data, count, graph=None):
-    belief = Belief(graph or data.graph, data.task, 64)
+    belief = Belief.on(graph or data.graph, data.task, 64)
     nodes = np.random.default_rng(0).permutation(len(data.graph))[:count]
     belief.add(nodes, data.labels[nodes])
     return belief
@@ -25,7 +25,7 @@ def believed(data, count, graph=None):
 
 def test_the_posterior_is_that_of_the_gaussian_process():
     belief = believed(DATA, 12)
-    vectors, noise, _ = belief.basis
+    vectors, noise = belief.vectors(np.arange(120)), belief.basis.noise
     kernel = vectors.astype(float) @ vectors.T
     across = kernel[:, belief.nodes]
     solved = np.linalg.solve(across[belief.nodes] + noise * np.eye(12), across.T).T
@@ -36,7 +36,7 @@ def test_the_posterior_is_that_of_the_gaussian_process():
 
 def test_a_gain_is_the_variance_that_the_answer_really_takes_away():
     belief, witness, candidates = believed(DATA, 20), np.array([5]), np.arange(30, 40)
-    row = belief.basis.vectors[witness]
+    row = belief.vectors(witness)
     taken = []
     for node in candidates:
         after = copy.copy(belief)

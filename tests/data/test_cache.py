@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from graph_al import UserError
-from graph_al.data.cache import cached_arrays, replacing
+from graph_al.data.cache import cached_arrays
+from graph_al.files import replacing
 
 
 def counting_entry():

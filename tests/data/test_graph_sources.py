@@ -9,7 +9,8 @@ import pytest
 import scipy.sparse as sp
 import torch
 
-from graph_al import Graph, UserError
+from graph_al import ActiveLearner, Graph, UserError
+from graph_al.backend import dgl
 
 IDS = ["007", "7", "c", "alone"]
 FEATURES = [[1, 0], [0, 2], [3, 4], [5, 6]]
@@ -64,7 +65,8 @@ def test_features_and_a_node_table_are_optional():
         (lambda: Graph.from_networkx(network(), "name"), "Node '007' needs numbers"),
         (lambda: Graph.from_networkx(nx.Graph()), "no nodes"),
         (lambda: Graph.from_pandas(EDGES, NODES.iloc[:2]), "'c', which is not in nodes"),
-        (lambda: Graph.from_pandas(EDGES, NODES.assign(name="text")), "'name'.* not numbers"),
+        (lambda: Graph.from_pandas("edges.csv"), "takes frames"),
+        (lambda: Graph([(0, 1)], np.eye(2)), "number of nodes"),
         (lambda: Graph.from_pandas(EDGES, source="from", target="to"), "among the columns"),
         (lambda: Graph.from_pandas(EDGES.assign(source=None)), "lacks an end"),
         (lambda: Graph.from_pyg(SimpleNamespace()), "no edge_index"),
@@ -73,3 +75,55 @@ def test_features_and_a_node_table_are_optional():
 def test_mistakes_are_named(build, message):
     with pytest.raises(UserError, match=message):
         build()
+
+
+def test_a_frames_columns_are_found_as_a_files_are():
+    edges = pd.DataFrame({"index": [0, 1], "src": [2, 0], "dst": [0, 1], "rating": [-1, 3]})
+    graph = Graph.from_pandas(edges, pd.DataFrame({"node_id": [2, 0, 1], "size": [20, 0, 10]}))
+    assert (graph.node_ids, graph.features.toarray().tolist()) == ([2, 0, 1], [[20], [0], [10]])
+    (relation,) = graph.relations
+    assert (relation.ends.tolist(), relation.weights.tolist()) == ([[0, 1], [1, 2]], [-1, 3])
+    mixed = Graph.from_pandas(None, NODES.assign(team=["a", "a", "b", "b"]))
+    assert [block.kind for block in mixed.blocks] == ["measurements", "categories"]
+
+
+def writing():
+    """Two authors and three papers, in DGL and as PyTorch Geometric has them."""
+    ends = {
+        ("author", "writes", "paper"): ([0, 1], [2, 0]),
+        ("paper", "cites", "paper"): ([0], [1]),
+    }
+    features, weights = torch.eye(3), torch.tensor([2.0, -1.0])
+    in_dgl = dgl.heterograph(ends)
+    in_dgl.nodes["paper"].data["feat"], in_dgl.edges["writes"].data["weight"] = features, weights
+
+    class HeteroData(dict):
+        node_types, edge_types = ("author", "paper"), tuple(ends)
+
+    in_pyg = HeteroData({key: SimpleNamespace(edge_index=torch.tensor(ends[key])) for key in ends})
+    in_pyg["author", "writes", "paper"].edge_weight = weights
+    in_pyg["author"] = SimpleNamespace(num_nodes=2)
+    in_pyg["paper"] = SimpleNamespace(num_nodes=3, x=features)
+    return Graph.from_dgl(in_dgl, target="paper"), Graph.from_pyg(in_pyg, target="paper")
+
+
+def test_a_heterogeneous_graph_arrives_whole_and_only_its_target_is_asked_for():
+    for graph in writing():
+        assert graph.node_ids == [0, 1, 2, ("author", 0), ("author", 1)]
+        relations = {own.name: own for own in graph.relations}
+        assert relations["writes"].ends.tolist() == [[3, 2], [4, 0]]
+        assert (relations["writes"].weights.tolist(), relations["cites"].weights) == ([2, -1], None)
+        assert graph.blocks[0].values.tolist() == np.eye(3).tolist()
+        learner = ActiveLearner(graph, ["a", "b"])
+        assert sorted(learner.ask(3)) == [0, 1, 2]
+        learner.tell([0, 2], ["a", "b"])
+        assert learner.predict()[2:] == ["b", None, None]
+
+
+def test_a_subgraph_keeps_relations_blocks_and_targets():
+    part = writing()[0].subgraph(np.array([3, 2]))
+    assert (part.node_ids, part.targets.tolist()) == ([("author", 0), 2], [1])
+    assert [(own.ends.tolist(), own.weights.tolist()) for own in part.relations] == [
+        ([[0, 1]], [2])
+    ]
+    assert part.features.toarray().tolist() == [[0, 0, 0], [0, 0, 1]]

@@ -114,7 +114,9 @@ def test_both_npz_layouts_give_the_same_graph(tmp_path):
     np.savez(tmp_path / "two.npz", edges=edges, node_features=features, node_labels=labels)
     for name in ("one", "two"):
         dataset = preset("dataset", "npz", path=str(tmp_path / f"{name}.npz")).load()
-        assert (dataset.name, dataset.targets[0].graph.content_key) == (name, graph.content_key)
+        read = dataset.targets[0].graph
+        assert (dataset.name, read.structure_key) == (name, graph.structure_key)
+        np.testing.assert_array_equal(read.features.toarray(), features)
         np.testing.assert_array_equal(dataset.targets[0].labels, data.labels)
 
 

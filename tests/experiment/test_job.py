@@ -35,16 +35,6 @@ def test_one_worker_and_two_give_the_same_runs(strategy, classifier):
     assert len({tuple(run["queried"]) for run in one["runs"]}) == 6
 
 
-def test_the_next_job_on_a_graph_derives_nothing_again_and_another_graph_gets_its_own():
-    def graph_of(seed):
-        dataset = preset("dataset", "sbm", nodes=120, classes=3, features=10, seed=seed)
-        return replace(small_job("random"), dataset=dataset).run().evaluations[0].data.graph
-
-    first, again, other = graph_of(0), graph_of(0), graph_of(1)
-    assert again is first
-    assert other.content_key != first.content_key
-
-
 def test_runs_are_paired_across_strategies():
     setup = small_setup(protocol={"initial_per_class": 1})
     random, degree = (results_of(name, setup) for name in ("random", "degree"))

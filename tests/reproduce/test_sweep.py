@@ -4,13 +4,13 @@ from graph_al.reproduce.cell import JobFolder
 from graph_al.reproduce.sweep import missing_jobs
 
 
-def test_embeddings_are_started_first_and_then_each_dataset_is_finished(tmp_path):
+def test_embeddings_are_started_first_and_then_the_longest(tmp_path):
     jobs = [
-        JobFolder(tmp_path / "a_small", 1, "a"),
-        JobFolder(tmp_path / "b_large", 8, "b"),
-        JobFolder(tmp_path / "a_large", 9, "a"),
-        JobFolder(tmp_path / "b_waits", 2, "b", embedded="b"),
-        JobFolder(tmp_path / "b_embeds", 3, "b", embedded="b"),
+        JobFolder(tmp_path / "a_small", 1),
+        JobFolder(tmp_path / "b_large", 8),
+        JobFolder(tmp_path / "a_large", 9),
+        JobFolder(tmp_path / "b_waits", 2, embedded="b"),
+        JobFolder(tmp_path / "b_embeds", 3, embedded="b"),
     ]
     order = [job.path.name for job in missing_jobs(jobs)]
-    assert order == ["b_embeds", "a_large", "a_small", "b_large", "b_waits"]
+    assert order == ["b_embeds", "a_large", "b_large", "b_waits", "a_small"]

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from graph_al.data.cache import file_digest
 from graph_al.data.readers import ppi
+from graph_al.files import file_digest
 from graph_al.policy.network import initial_weights
 from graph_al.policy.policy import RING_WIDTH, Policy
 from graph_al.policy.state import StateFeatures

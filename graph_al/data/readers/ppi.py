@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
-from graph_al.data.cache import file_digest
 from graph_al.data.dataset import Dataset, LabelledGraph, Roles
 from graph_al.data.download import MissingDataError
 from graph_al.data.graph import Graph
 from graph_al.data.readers.published import Published
 from graph_al.errors import UserError
+from graph_al.files import file_digest
 from graph_al.settings import settings
 
 GROUP_SIZE = 5

@@ -1,0 +1,165 @@
+"""The options of `graph-al label`."""
+
+import argparse
+import csv
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from graph_al.ingest.sources import EDGE_FORMATS, FEATURE_KINDS
+
+Option = Callable[..., object]
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"Error: {message}\nSee {self.prog} --help.\n")
+
+
+def _names(text: str) -> list[str]:
+    line, separator = text.replace("\n", " "), "," if "," in text else ";"
+    row = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return [name.strip() for name in row if name.strip()]
+
+
+def _at_least(least: int) -> Callable[[str], int]:
+    def whole_number(text: str) -> int:
+        if not text.isdecimal() or not least <= int(text) < 2**32:
+            raise argparse.ArgumentTypeError(f"give a whole number from {least}, not {text!r}")
+        return int(text)
+
+    return whole_number
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+_FILE: dict[str, Any] = {"type": _path, "metavar": "FILE"}
+_FILES = _FILE | {"action": "append"}
+_COLUMNS: dict[str, Any] = {"action": "append", "metavar": "C"}
+_SWITCH: dict[str, Any] = {"action": "store_true", "default": None}
+
+
+def parser() -> argparse.ArgumentParser:
+    root = _Parser(
+        "graph-al label",
+        description="Label a few well-chosen nodes of your graph, and get a label for every node.",
+    )
+    commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+        own = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
+        own.add_argument("project", type=_path, metavar="PROJECT", help="the project's folder")
+        return own
+
+    init = command("init", "make a project from your files")
+    _input_options(init)
+    option: Option = init.add_argument_group("the model").add_argument
+    _component_options(option)
+    option("--seed", type=_at_least(0), help="of the picks (default: 0)")
+
+    option = command("next", "write a sheet with the nodes to label next").add_argument
+    option("-n", type=_at_least(1), default=20, help="how many (default: 20)")
+    option("--out", **_FILE, default="batch.csv", help=".csv or .xlsx (default: batch.csv)")
+    option("--audit", action="store_true", help="draw them at random, to measure the accuracy")
+    option("--annotator", metavar="NAME", help="who will answer")
+
+    option = command("add", "take in a sheet's answers, all or none").add_argument
+    option("sheet", **_FILE, help="a table with the columns node and label; ? skips a node")
+    option("--new-class", **_COLUMNS, default=[], help="add this class; may be repeated")
+    option("--annotator", metavar="NAME", help="who answered, where the sheet does not say")
+    option("--label-column", metavar="C", help="the answers' column (default: label)")
+    _text_options(option)
+
+    option = command("status", "show the progress, and whether more labels will pay").add_argument
+    option("--html", **_FILE, help="also write a page with the curve and a map of the graph")
+    option("--json", action="store_true", help="print it as one JSON object")
+
+    option = command("predict", "write a label for every node").add_argument
+    option("--out", **_FILE, default="all.csv", help=".csv or .parquet (default: all.csv)")
+    option("--probabilities", action="store_true", help="add a column p:CLASS for each class")
+
+    option = command("export", "write every vote and skip").add_argument
+    option("--out", **_FILE, default="votes.csv", help=".csv or .parquet (default: votes.csv)")
+
+    _input_options(command("update", "replace the graph or a part of it, and keep every answer"))
+
+    command("history", "list the adds and merges, with their numbers")
+    option = command("undo", "take back an add or a merge").add_argument
+    option("number", nargs="?", type=_at_least(1), help="from history (default: the last add)")
+
+    option = command("rename", "give a class another name").add_argument
+    option("old", metavar="OLD")
+    option("new", metavar="NEW")
+
+    option = command("merge", "make several classes one").add_argument
+    option("classes", nargs="+", metavar="CLASS")
+    option("--into", required=True, metavar="CLASS", help="an old class, or a new name")
+
+    _component_options(
+        command("configure", "show or change the strategy and the classifier").add_argument
+    )
+    return root
+
+
+def _input_options(command: argparse.ArgumentParser) -> None:
+    option: Option = command.add_argument_group(
+        "files", "The first three may be repeated."
+    ).add_argument
+    option("--edges", **_FILES, help="a table, a matrix, GraphML, GEXF, GML, Pajek, SIF or JSON")
+    option(
+        "--nodes", **_FILES, help="a table with a row for each node; its columns become features"
+    )
+    option("--features", **_FILES, help=".npy, sparse .npz, a JSON map, or a long or wide table")
+    option(
+        "--spec", **_FILE, help="the meta.yaml of DGL's CSVDataset, for several kinds and relations"
+    )
+
+    option = command.add_argument_group("what to label").add_argument
+    option("--classes", type=_names, metavar="A,B,C", help="default: those labelled")
+    option("--multilabel", **_SWITCH, help="a node may have any number of classes")
+    option(
+        "--label-column", **_COLUMNS, help="known labels; repeat it, or say all, for 0/1 columns"
+    )
+    option(
+        "--missing-label", action="append", metavar="TEXT", help="what stands there for no label"
+    )
+    option(
+        "--ends",
+        type=_names,
+        action="append",
+        metavar="A,B",
+        help="the kinds of node at the edges' ends",
+    )
+    option("--target", metavar="KIND", help="the kind that is asked for and predicted")
+    option("--only", action="append", metavar="C=VALUE", help="ask for and predict only such nodes")
+
+    option = command.add_argument_group("where a guess is wrong").add_argument
+    option("--id-column", metavar="C", help="default: the one called id or node, else the first")
+    option("--text-column", **_COLUMNS, help="read as words; may be repeated")
+    option("--ignore-column", **_COLUMNS, help="neither used nor kept; may be repeated")
+    option("--feature-kind", choices=FEATURE_KINDS, help="what the files of features hold")
+    option("--edge-columns", type=_names, metavar="A,B", help="the ends' columns")
+    option("--weight-column", metavar="C", help="the edges' values, or none")
+    option("--type-column", metavar="C", help="the edges' types, or none")
+    option("--edge-format", choices=EDGE_FORMATS, help="how to read a table of edges")
+    option("--undirected", **_SWITCH, help="the order of an edge's ends means nothing")
+    option(
+        "--header", action=argparse.BooleanOptionalAction, help="whether tables start with names"
+    )
+    _text_options(option)
+
+
+def _text_options(option: Option) -> None:
+    option("--delimiter", metavar="D", help="one character, tab or space")
+    option("--encoding", metavar="E", help="of text files, such as cp1250")
+
+
+def _component_options(option: Option) -> None:
+    option(
+        "--strategy",
+        metavar="S",
+        help="a name (at first lookahead), a class, a YAML file or a policy",
+    )
+    option("--classifier", metavar="C", help="a name (at first diffusion), a class or a YAML file")

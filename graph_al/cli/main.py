@@ -1,0 +1,35 @@
+"""One tree of commands, for `graph-al` and for the `python -m` forms."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from graph_al.errors import unknown
+
+COMMANDS = ("run", "reproduce", "label", "ui")
+_USAGE = """\
+Active learning for graph neural networks.
+
+  graph-al run strategy=anrmab dataset=cora      simulate a strategy on a labelled graph
+  graph-al reproduce experiment=dag_table2       a paper's table, or the leaderboard
+  graph-al label init PROJECT --edges edges.csv  label your own graph
+  graph-al ui                                    see this folder's results in MLflow
+
+Add --help to any of them. graph-al --version prints the version."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    command, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if command in ("-h", "--help"):
+        print(_USAGE)
+    elif command == "--version":
+        from importlib.metadata import version
+
+        print(version("graph_al"))
+    elif command in COMMANDS:
+        # As under `python -m`, a config may name a class of the user's in this folder.
+        sys.path.append(str(Path.cwd()))
+        import_module(f"graph_al.cli.{command}").main(rest)
+    else:
+        sys.exit(f"Error: {unknown('command', command, COMMANDS)}")

@@ -1,0 +1,22 @@
+"""`graph-al reproduce experiment=NAME`: a paper's table, beside the published one."""
+
+import sys
+from collections.abc import Sequence
+
+from omegaconf import DictConfig
+
+from graph_al.cli.hydra_app import run_application
+
+
+def main(arguments: Sequence[str]) -> None:
+    run_application(_reproduce, "reproduce", arguments)
+
+
+def _reproduce(config: DictConfig) -> None:
+    from graph_al.reproduce.request import Request
+
+    request = Request.of(config)  # mistakes show here, before the slow imports
+    from graph_al.reproduce.command import carry_out
+
+    if failed := carry_out(request):
+        sys.exit(f"Error: {failed} of the cells failed. The report names the causes.")

@@ -1,0 +1,22 @@
+"""MLflow's pages for our runs, on this machine only."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from graph_al.errors import UserError
+from graph_al.experiment.tracking import UI_HOST, UI_PORT, run_address, tracking_uri
+
+
+def main(arguments: Sequence[str]) -> None:
+    parser = argparse.ArgumentParser("graph-al ui", description=__doc__)
+    parser.add_argument("--port", type=int, default=UI_PORT)
+    port = parser.parse_args(arguments).port
+    try:
+        print(f"Once the server has started, open\n\n  {run_address(port=port)}\n", flush=True)
+    except UserError as error:
+        sys.exit(f"Error: {error}")
+    os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"  # it would start a dozen processes
+    options = ["--backend-store-uri", tracking_uri(), "--host", UI_HOST, "--port", str(port)]
+    os.execv(sys.executable, [sys.executable, "-m", "mlflow", "ui", "--workers", "1", *options])

@@ -1,0 +1,138 @@
+"""Spreadsheets, out and back: batches, predictions and votes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from graph_al.errors import UserError
+from graph_al.exchange.overwriting import check_output, write_output
+from graph_al.exchange.sheet import Sheet
+from graph_al.exchange.snapshots import save_snapshot
+from graph_al.exchange.writing import Cell, write_csv, write_workbook
+from graph_al.ingest.classes import written
+from graph_al.ingest.sources import Sources
+from graph_al.project import telling
+from graph_al.project.project import Project
+from graph_al.project.telling import Added
+
+if TYPE_CHECKING:
+    from graph_al.project.asking import Question
+
+_TABLES = (".csv", ".parquet")
+
+
+@dataclass(frozen=True)
+class AddedSheet:
+    """What a sheet added, how many rows were `blank` or `unchanged` predictions, and `notes`."""
+
+    added: Added
+    blank: int
+    unchanged: int
+    notes: list[str]
+
+
+def write_batch(
+    project: Project, path: str | Path, count: int = 20, **options: Any
+) -> "list[Question]":
+    """Write the next questions as a `.csv` or `.xlsx` sheet, and return them.
+
+    Args:
+        count, options: as for `Project.questions`.
+
+    Raises:
+        UserError: if a file with work in it would be lost, or there is nothing to ask.
+    """
+    path = Path(path)
+    check_output(project, path, (".csv", ".xlsx"))
+    questions = project.questions(count, **options)
+    signed = {"annotator": options["annotator"]} if options.get("annotator") else {}
+    header = ["node", "label", "rank", "suggested", "confidence", *questions[0].details, *signed]
+    rows: list[list[Cell]] = [[*header]]
+    for own in questions:
+        guess: list[Cell] = ["", None]
+        if own.suggested is not None and own.confidence is not None:
+            guess = [written(tuple(own.suggested)), round(own.confidence, 3)]
+        rows.append([str(own.node), "", own.rank, *guess, *own.details.values(), *signed.values()])
+    if path.suffix.lower() == ".xlsx":
+        write = partial(write_workbook, rows=rows, classes=project.store.state().history.classes)
+    else:
+        write = partial(write_csv, rows=rows)
+    write_output(project, path, "batch", write)
+    return questions
+
+
+def add_sheet(
+    project: Project,
+    path: str | Path,
+    *,
+    annotator: str | None = None,
+    label_column: str | None = None,
+    new_classes: Iterable[str] = (),
+    delimiter: str | None = None,
+    encoding: str | None = None,
+) -> AddedSheet:
+    """Add the answers in a table with the columns `node` and `label`, all or none of them.
+
+    Args:
+        annotator: who gave those whose row names nobody.
+        label_column: the column of the answers, if it has another name.
+        new_classes: classes to add first.
+        delimiter, encoding: of a text file, where the guess is wrong.
+
+    Raises:
+        UserError: if there are no answers, or naming each bad row.
+    """
+    path, state = Path(path), project.store.state()
+    sheet = Sheet.read(path, label_column, Sources.of(delimiter=delimiter, encoding=encoding))
+    classes = telling.extended(state, new_classes)
+    fresh = classes.names[len(state.history.classes.names) :]
+    try:
+        votes = sheet.votes(state, classes, (annotator or "").strip())
+    except UserError as error:
+        raise UserError(f"{error}\nNothing was added.") from None
+    if not votes and not fresh:
+        if sheet.unchanged:
+            raise UserError(f"{path} holds predictions, and none of their labels was changed.")
+        raise UserError(f"{path} has no answers. Fill in its label column, and save it.")
+    added = project.add_votes(votes, fresh, repr(path.name)[1:-1])
+    return AddedSheet(added, sheet.blank, sheet.unchanged, sheet.notes)
+
+
+def write_predictions(
+    project: Project, path: str | Path, probabilities: bool = False
+) -> pd.DataFrame:
+    """Write `Project.predict` as `.csv` or `.parquet`, and return it.
+
+    Raises:
+        UserError: if a file with work in it would be lost, or there are no labels yet.
+    """
+    check_output(project, Path(path), _TABLES)
+    frame = project.predict(probabilities)
+    keep = partial(save_snapshot, project.folder, predictions=frame)
+    write_output(project, Path(path), "predictions", partial(_write_frame, frame), keep)
+    return frame
+
+
+def write_votes(project: Project, path: str | Path) -> pd.DataFrame:
+    """Write `Project.export` as `.csv` or `.parquet`, and return it.
+
+    Raises:
+        UserError: if a file with work in it would be lost.
+    """
+    check_output(project, Path(path), _TABLES)
+    frame = project.export()
+    write_output(project, Path(path), "votes", partial(_write_frame, frame))
+    return frame
+
+
+def _write_frame(frame: pd.DataFrame, path: Path) -> None:
+    if path.suffix.lower() == ".parquet":
+        frame.to_parquet(path, index=False)
+    else:
+        columns = [cells.tolist() for _, cells in frame.items()]
+        write_csv(path, chain([list(frame)], zip(*columns, strict=True)))

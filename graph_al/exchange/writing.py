@@ -1,0 +1,58 @@
+"""Tables for a spreadsheet, in which the user's text stays text."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from graph_al.ingest.classes import SKIP, Classes
+from graph_al.ingest.spelling import escaped
+
+Cell = str | int | float | None
+
+# XML cannot hold these, so a workbook spells them _x000B_; such a spelling is itself escaped.
+_UNSAFE_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_WIDTHS = (12, 60)
+
+
+def write_csv(path: Path, rows: Iterable[Sequence[Cell]]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(
+            [escaped(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+        )
+
+
+def write_workbook(path: Path, rows: Sequence[Sequence[Cell]], classes: Classes) -> None:
+    """The second column takes the answers, and offers the classes in a list."""
+    from openpyxl import Workbook
+    from openpyxl.styles import Font
+    from openpyxl.worksheet.datavalidation import DataValidation
+
+    book = Workbook()
+    batch, choices = book.active, book.create_sheet("classes")
+    batch.title, batch.freeze_panes = "batch", "C2"
+    options: list[Sequence[Cell]] = [[name] for name in (*classes.names, SKIP)]
+    for sheet, grid in ((batch, rows), (choices, options)):
+        for row, values in enumerate(grid, 1):
+            for column, value in enumerate(values, 1):
+                cell = sheet.cell(row, column)
+                if isinstance(value, str):
+                    text = _UNSAFE_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
+                    cell.number_format = "@"
+                    if text:
+                        cell.value, cell.data_type = text, "s"
+                else:
+                    cell.value = value
+    for top, *below in batch.columns:
+        top.font = Font(bold=True)
+        longest = max(len(str(cell.value or "")) for cell in (top, *below))
+        width = min(max(longest + 2, _WIDTHS[0]), _WIDTHS[1])
+        batch.column_dimensions[top.column_letter].width = width
+    batch.column_dimensions["B"].width = 2 * _WIDTHS[0]
+    # It only offers: a new class, or several classes, can still be typed.
+    offer = DataValidation(
+        type="list", formula1=f"classes!$A$1:$A${len(options)}", showErrorMessage=False
+    )
+    offer.add(f"B2:B{len(rows)}")
+    batch.add_data_validation(offer)
+    book.save(path)

@@ -1,0 +1,161 @@
+"""A file of edges in any format, and edge lists in particular."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graph_al.data.relations import DEFAULT_NAME, Relation
+from graph_al.errors import UserError
+from graph_al.ingest import files, graph_files, limits, matrices, neighbour_lists, pajek
+from graph_al.ingest.edge_values import edge_values
+from graph_al.ingest.links import NO_KINDS, EdgeFile, Ends, Links, by_type, number_ends
+from graph_al.ingest.names import end_columns, named_ends, numbered_ends, plain_name, stated_kind
+from graph_al.ingest.sources import Sources
+from graph_al.ingest.table import Table
+from graph_al.ingest.tables import read_table
+from graph_al.wording import listed
+
+_INTEGER = r"\s*-?\d+\s*"
+_NUMBER = r"\s*[-+]?[\d.,]+([eE][-+]?\d+)?\s*"
+_SAMPLE = 20_000  # rows that are searched for signs of another reading
+_READERS = {
+    **dict.fromkeys(graph_files.FORMATS, graph_files.read_graph_file),
+    **dict.fromkeys((".mtx", ".npy", ".npz"), matrices.read_matrix_file),
+    **dict.fromkeys((".sif", ".adjlist"), neighbour_lists.read_neighbour_lists),
+    ".pajek": pajek.read_pajek,
+}
+
+
+def read_edges(source: Any, kinds: Ends | None, options: Sources) -> EdgeFile:
+    """`kinds` are the user's; without them, those that the file states."""
+    if isinstance(source, Path) and (reader := _READERS.get(files.stated_kind(source))):
+        found = reader(source, kinds, options)
+    else:
+        found = _from_table(source, kinds, options)
+    if options.undirected:
+        found.links = [Links(ends, replace(own, directed=False)) for ends, own in found.links]
+    return found
+
+
+def _from_table(source: Any, kinds: Ends | None, options: Sources) -> EdgeFile:
+    wanted = {plain_name(name) for name in options.edge_columns if not name.isdecimal()}
+
+    def recognise(names: list[str]) -> int:
+        is_header = (wanted and wanted <= set(names)) or named_ends(names)
+        return 2 if is_header and options.header is not False else 0
+
+    table = read_table(source, recognise, limits.EDGES, options, comments=True)
+    if table.width < 2:
+        raise UserError(
+            f"{table.path} has one column, and an edge needs two. "
+            "Separate its ends by a comma, semicolon, tab or space, or name the `delimiter`."
+        )
+    found = matrices.from_table(table, kinds, options) or _edge_list(table, kinds, options)
+    found.notes[:0], found.warnings[:0] = table.notes, table.warnings
+    return found
+
+
+def _edge_list(table: Table, kinds: Ends | None, options: Sources) -> EdgeFile:
+    if table.header is None and (options.header or (options.header is None and _has_header(table))):
+        table = table.with_header()
+    if not len(table):
+        raise UserError(f"{table.path} has a header but no edges. Check that it is the right file.")
+    names = table.names
+    pair = [table.find(name) for name in options.edge_columns] or end_columns(table.header or [])
+    if pair[0] == pair[1]:
+        raise UserError(f"`edge_columns` names the column {names[pair[0]]!r} twice.")
+    ends = kinds or _stated_kinds(table, pair)
+    starts, stops = (table.filled(column, "an end of the edge") for column in pair)
+    ids, pairs = number_ends(table.path, starts, stops, ends)
+
+    values = edge_values(table, pair, options)
+    name = files.stem(table.path) if table.path.suffix else DEFAULT_NAME
+    relations = by_type(Relation(name, pairs, values.directed, values.weights), values.types)
+    found = EdgeFile(table.path, ids, [Links(ends, own) for own in relations])
+    found.columns = {kind: names[column] for kind, column in zip(ends, pair, strict=True)}
+    unused = [own for own in range(table.width) if own not in (*pair, *values.columns.values())]
+    if table.header or table.width > 2:
+        uses = [f"{use} from {names[column]!r}" for use, column in values.columns.items()]
+        uses += [f"ignored {listed([names[own] for own in unused])}"] * bool(unused)
+        found.notes.append("; ".join([f"Edge columns: {listed([names[c] for c in pair])}", *uses]))
+    if ends == NO_KINDS:
+        counts = (np.bincount(own, minlength=len(ids[""])) for own in pairs.T)
+        shared = ids[""][np.minimum(*counts) > 0]
+        suspects = [] if options.edge_columns else unused
+        found.warnings += _other_readings(table, pair, suspects, ids[""], shared)
+    if table.header is None and options.header is None and _could_be_header(table, pairs, ends):
+        found.doubtful = [starts.iloc[0], stops.iloc[0]]
+    return found
+
+
+def _has_header(table: Table) -> bool:
+    top, below = table.first_row(), table.cells.iloc[1:]
+    if len(top) > 2 and not top[0]:  # as pandas writes its index
+        return True
+    if pair := numbered_ends([plain_name(cell) for cell in top]):
+        ends = [top[column] for column in pair]
+        return not any(below[column].isin(ends).any() for column in pair)
+
+    def heads_numbers(column: int, number: str) -> bool:
+        is_word = bool(re.search("[^\\W\\d]", top[column])) and not re.fullmatch(
+            number, top[column]
+        )
+        return is_word and bool(below[column].str.fullmatch(number).all())
+
+    if not len(below):
+        return False
+    values = (heads_numbers(column, _NUMBER) for column in range(2, len(top[:9])))
+    return (heads_numbers(0, _INTEGER) and heads_numbers(1, _INTEGER)) or any(values)
+
+
+def _could_be_header(table: Table, pairs: Any, ends: Ends) -> bool:
+    """Neither of its ends comes again, or it could count the nodes and the edges."""
+    if len(table) < 2:
+        return False
+    if str(len(table) - 1) in table.first_row()[1:] and len(table) > 4:
+        return True
+    if ends[0] == ends[1]:
+        return not np.isin(pairs[1:], pairs[0]).any()
+    return not (pairs[1:] == pairs[0]).any()
+
+
+def _stated_kinds(table: Table, pair: list[int]) -> Ends:
+    if re.match(r"%\s*bip\b", table.title):  # KONECT numbers each side from 1
+        return "left", "right"
+    start, end = (stated_kind(table.names[column]) for column in pair)
+    return start, end
+
+
+def _other_readings(
+    table: Table, pair: list[int], unused: list[int], ids: pd.Index, shared: pd.Index
+) -> list[str]:
+    """`shared` are the ids that stand at both ends."""
+    names, sample = table.names, replace(table, cells=table.cells.iloc[:_SAMPLE])
+    plain = [plain_name(names[column]) for column in pair]
+    for column in unused[:5]:
+        others = pd.Index(sample.text(column).unique())
+        is_text = not others.str.fullmatch(r"[-+\d.,eE ]*").all()
+        is_ragged = "" in others and table.header is None
+        holds_nodes = 2 * (ids.get_indexer(others) >= 0).sum() >= len(others.drop("", "ignore"))
+        if (is_text or is_ragged) and holds_nodes and any(others):
+            return [
+                f"{table.path.name}: column {names[column]!r} holds nodes too, and is ignored. "
+                "If it is an end of the edges, name both with `edge_columns`."
+            ]
+    has_words = bool(table.header) and not any(name.isdecimal() for name in plain)
+    if has_words and len(shared) and not named_ends(plain) and not numbered_ends(plain):
+        return [
+            f"{table.path.name}: {shared[0]!r} in column {names[pair[0]]!r} and in column "
+            f"{names[pair[1]]!r} is one node. If these are two kinds of node, name them "
+            "with `ends`."
+        ]
+    if len(table) > 4 and not len(shared):
+        return [
+            f"{table.path.name}: no node stands at both ends. If the ends are two kinds of node, "
+            "name them with `ends`, and the kind to label with `target`."
+        ]
+    return []

@@ -1,0 +1,91 @@
+"""How the ids of one file meet those of another."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from graph_al.ingest.spelling import loose
+from graph_al.ingest.table import TEXT
+from graph_al.wording import counted, listed
+
+NO_IDS = pd.Index([], dtype=TEXT)
+_COMPARED = 10_000  # unmatched ids that are searched for a likely cause
+_PLAIN_NUMBER = r"0|[1-9]\d*"
+
+
+def numbered(count: int, first: int = 0) -> pd.Index:
+    return pd.Index(pd.RangeIndex(first, first + count).astype(TEXT))
+
+
+def holds_ids(cells: pd.Series, known: pd.Index) -> bool:
+    """Whether a column without a name is one of ids, rather than of values that happen to match."""
+    return 2 * cells.nunique() > len(cells) and 2 * shared(cells, known) >= min(
+        len(cells), len(known)
+    )
+
+
+def row_numbers(count: int, edge_ids: pd.Index) -> pd.Index | None:
+    """Ids for rows that have none, if the edges number them: from 0, or else from 1."""
+    if edge_ids.empty:
+        return numbered(count)
+    if not edge_ids.str.fullmatch(r"0|[1-9]\d{0,8}").all():
+        return None
+    numbers = edge_ids.astype(np.int64)
+    first = int(numbers.max() == count and numbers.min() > 0)
+    if numbers.max() >= first + count:
+        return None
+    return numbered(count, first)
+
+
+def locate(ids: pd.Index, others: pd.Index) -> NDArray[np.intp]:
+    """The place of each of `others` among `ids`, or -1. Padding counts only to tell ids apart."""
+    places = ids.get_indexer(others)
+    if len(lost := np.flatnonzero(places < 0)):
+        bare = ids.str.strip()
+        first = np.flatnonzero(~bare.duplicated())
+        places[lost] = np.append(first, -1)[bare[first].get_indexer(others[lost].str.strip())]
+    return places
+
+
+def extended(ids: pd.Index, others: pd.Index) -> pd.Index:
+    """`ids`, then the new ones of `others`. Padding that a file does without is dropped."""
+    new = others[locate(ids, others) < 0]
+    joined = ids.append(new[~new.str.strip().duplicated()])
+    bare = joined.str.strip()
+    if (bare == joined).all():
+        return joined
+    return joined.where(~bare.isin(others) | bare.duplicated(keep=False), bare)
+
+
+def in_natural_order(ids: pd.Index) -> pd.Index:
+    if ids.str.fullmatch(r"\d{1,18}").all():
+        return ids[np.argsort(ids.astype(np.int64), kind="stable")]
+    return ids
+
+
+def mismatches(ids: pd.Index, name: str, others: pd.Index, other_name: str) -> list[str]:
+    """What to say about the ids that only one of two files has."""
+    ours, theirs = ids[locate(others, ids) < 0], others[locate(ids, others) < 0]
+    return [
+        f"{counted(len(only), 'id')} in {here} but not in {there}: {listed(only)}"
+        for only, here, there in ((ours, name, other_name), (theirs, other_name, name))
+        if len(only)
+    ]
+
+
+def twins(ids: pd.Index) -> list[str]:
+    """A warning if two ids differ only in spelling, as `2` and `2.0` or `Ann` and `ann` do."""
+    if ids.str.fullmatch(_PLAIN_NUMBER).all():
+        return []
+    rough = ids.str.strip().str.lower().str.replace(r"^[0+]+|[.,]0*$|[^\x21-\x7e]", "", regex=True)
+    suspects = ids[rough.duplicated(keep=False)][:_COMPARED]
+    accented = ids[~ids.str.fullmatch(r"[\x00-\x7f]*")][:_COMPARED]
+    spellings: dict[str, str] = {}
+    for node in suspects.append(accented):
+        if (twin := spellings.setdefault(loose(node), node)) != node:
+            return [f"{twin!r} and {node!r} count as two nodes. If they are one, spell them alike."]
+    return []
+
+
+def shared(cells: pd.Series, known: pd.Index) -> int:
+    return int((locate(known, pd.Index(cells.unique())) >= 0).sum())

@@ -1,0 +1,98 @@
+"""The classes of a new project, and the labels that its node table already has."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from graph_al.errors import UserError
+from graph_al.ingest import limits
+from graph_al.ingest.classes import NO_CLASS, SKIP, Answer, Classes, parts
+from graph_al.ingest.sources import Sources
+from graph_al.ingest.spelling import loose
+from graph_al.ingest.table import Table
+
+_LOOKS_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "-1", "unknown", "missing"}
+_LOOKS_MISSING |= {"unlabeled", "unlabelled", "tbd", "<na>"}
+_YES, _NO = ("1", "true", "yes", "x"), ("0", "false", "no", "")
+
+
+def read_labels(
+    table: Table, columns: Sequence[int], options: Sources, earlier: Classes
+) -> tuple[Classes, dict[int, Answer]]:
+    """Answers by the row's place. Several columns are the 0/1 indicators of a multi-label task.
+
+    The `earlier` classes are extended by those found, unless the user has named the classes.
+    """
+    if len(columns) > 1:
+        return _indicators(table, columns, options)
+    cells, missing = table.text(columns[0]), {"", *map(loose, options.missing_label)}
+    distinct = [cell for cell in cells.unique() if loose(cell) not in missing]
+    classes = earlier
+    if not options.classes:
+        new = [cell for cell in distinct if not earlier.names or not earlier.can_read(cell)]
+        classes = earlier.extended(_found(table, new, earlier.multilabel).names)
+    meanings = {}
+    for cell in distinct:
+        try:
+            meanings[cell] = classes.read(cell)
+        except UserError as error:
+            raise UserError(
+                f"{table.path}, row {(cells == cell).idxmax()}: {error} "
+                "Mend or empty the cell, extend `classes`, or name it as a `missing_label`."
+            ) from None
+    return classes, {
+        place: meanings[cell] for place, cell in enumerate(cells.tolist()) if cell in meanings
+    }
+
+
+def _found(table: Table, cells: list[str], multilabel: bool) -> Classes:
+    if multilabel:
+        names = {name for cell in cells if loose(cell) != NO_CLASS for name in parts(cell)}
+    else:
+        names = {cell.strip() for cell in cells}
+    limits.CLASSES.check(len(names), f"The label column of {table.path}")
+    classes = Classes(sorted(names - {SKIP}, key=_natural), multilabel)
+    for name in classes.names:
+        if loose(name) in _LOOKS_MISSING and (name != "-1" or set(classes.names) != {"-1", "1"}):
+            table.warnings.append(
+                f"{name!r} is a class. If it means that a node has no label yet, name it as a "
+                "`missing_label`."
+            )
+        if twins := classes.twins(name):
+            raise UserError(
+                f"{table.path} has the labels {name!r} and {twins[0]!r}. "
+                "Say with `classes` whether they are one class or two."
+            )
+    return classes
+
+
+def _natural(name: str) -> tuple[int, str]:
+    return len(name) if name.isdecimal() else 0, name
+
+
+def _indicators(
+    table: Table, columns: Sequence[int], options: Sources
+) -> tuple[Classes, dict[int, Answer]]:
+    limits.check_classes(len(columns), len(table))
+    names, missing = options.classes, set(map(loose, options.missing_label))
+    if names and len(names) != len(columns):
+        raise UserError(f"Give {len(columns)} `classes`, one for each label column, or none.")
+    own = table.names
+    classes = Classes(names or [own[column] for column in columns], multilabel=True)
+    marks, answered = np.zeros((len(table), len(columns)), bool), np.zeros(len(table), bool)
+    for place, column in enumerate(columns):
+        cells = table.text(column)
+        cells = cells.map(
+            {cell: "" if loose(cell) in missing else loose(cell) for cell in cells.unique()}
+        )
+        if (odd := ~cells.isin(_YES + _NO)).any():
+            raise UserError(
+                f"{table.path}, row {odd.idxmax()}: column {own[column]!r} must hold 0 or 1, "
+                "as each of several label columns stands for one class."
+            )
+        marks[:, place] = cells.isin(_YES)
+        answered |= (cells != "").to_numpy(bool)
+    return classes, {
+        place: tuple(classes.names[column] for column in np.flatnonzero(marks[place]))
+        for place in np.flatnonzero(answered).tolist()
+    }

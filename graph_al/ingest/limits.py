@@ -1,0 +1,55 @@
+"""The largest input that a project takes. Each is checked before the memory for it is needed."""
+
+import os
+from typing import NamedTuple
+
+from graph_al.errors import UserError
+
+
+class Limit(NamedTuple):
+    most: int
+    what: str
+    remedy: str
+
+    def check(self, count: int, source: object) -> None:
+        if count > self.most:
+            raise UserError(
+                f"{source} is past the limit of {self.most:,} {self.what}. {self.remedy}"
+            )
+
+
+_SMALLER = "Label a part of the graph."
+_NARROWER = "Drop rare features, or reduce them first."
+
+NODES = Limit(2_000_000, "nodes", _SMALLER)
+EDGES = Limit(40_000_000, "edge rows", "List each edge once, or label a part of the graph.")
+RELATIONS = Limit(1_000, "types of edge", "Merge rare types, or set `type_column` to none.")
+FEATURES = Limit(200_000, "features", _NARROWER)
+VALUES = Limit(300_000_000, "feature values", _NARROWER)
+LONG_ROWS = Limit(40_000_000, "rows", "Save the features as a sparse .npz.")
+CELLS = Limit(150_000_000, "cells in a table", "Save the features as .npy or a sparse .npz.")
+COLUMNS = Limit(20_000, "columns in a table", "Save the features as .npy or a sparse .npz.")
+CLASSES = Limit(1_000, "classes", "Merge rare classes, or check `label_column`.")
+PREDICTIONS = Limit(100_000_000, "nodes times classes", "Merge rare classes.")
+BATCH = Limit(2_000, "nodes in a batch", "Ask for fewer: small batches also teach more.")
+TEXT_BYTES = Limit(2_000_000_000, "bytes of text", "Use Parquet, .npy or .npz.")
+# Their parsers hold the whole document as objects, at many times its size.
+DOCUMENT_BYTES = Limit(
+    200_000_000, "bytes for XML, JSON or a workbook", "Use CSV, Parquet, .npy or .npz."
+)
+
+
+def check_memory(needed: int) -> None:
+    """A graph within the limits may still be too much for this machine."""
+    if hasattr(os, "sysconf"):  # Windows raises a MemoryError instead
+        present = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+        if needed > present:
+            raise UserError(
+                f"This graph needs about {needed / 1e9:.1f} GB of memory, and the machine has "
+                f"{present / 1e9:.1f} GB. {_SMALLER}"
+            )
+
+
+def check_classes(classes: int, nodes: int) -> None:
+    CLASSES.check(classes, f"A project of {classes:,} classes")
+    PREDICTIONS.check(classes * nodes, f"A project of {nodes:,} nodes and {classes:,} classes")

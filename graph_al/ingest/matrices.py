@@ -1,0 +1,163 @@
+"""Edges as a matrix: adjacency, incidence, or two modes with a kind of node on each side."""
+
+import io
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from graph_al.data.convert import matrix_relation
+from graph_al.data.relations import Relation
+from graph_al.errors import UserError, reading
+from graph_al.ingest import arrays, files, limits
+from graph_al.ingest.ids import numbered
+from graph_al.ingest.links import NO_KINDS, EdgeFile, Ends, Links
+from graph_al.ingest.names import named_ends, plain_name
+from graph_al.ingest.numbers import numbers
+from graph_al.ingest.sources import Sources
+from graph_al.ingest.table import TEXT, Table
+
+_WIDEST_LIST = 8  # columns; a square table with more is no list of edges
+_BANNER = "%%MatrixMarket matrix coordinate {} general\n"
+
+
+def read_matrix_file(path: Path, kinds: Ends | None, options: Sources) -> EdgeFile:
+    """Matrix Market, whose nodes count from 1, or an array, whose nodes count from 0."""
+    with reading(path, "Give a Matrix Market file, a .npy, or a .npz of scipy.sparse.save_npz."):
+        is_market = files.stated_kind(path) == ".mtx"
+        matrix = _matrix_market(path) if is_market else arrays.read_array(path, of_edges=True)
+    chosen = options.edge_format
+    is_list = not sp.issparse(matrix) and 2 in matrix.shape and matrix.shape != (2, 2)
+    if chosen == "list" or (chosen is None and is_list):
+        return _array_of_ends(path, matrix, kinds or NO_KINDS)
+    rows, columns = (numbered(size, int(is_market)) for size in matrix.shape)
+    return _from_matrix(path, matrix, rows, columns, kinds, chosen)
+
+
+def from_table(table: Table, kinds: Ends | None, options: Sources) -> EdgeFile | None:
+    """None if the table is a list of edges."""
+    chosen = options.edge_format
+    if chosen == "list" or (not chosen and (options.edge_columns or _is_list(table))):
+        return None
+    top = table.header or table.first_row()
+    is_headed = options.header if options.header is not None else _is_header(top, table)
+    body = table.with_header() if table.header is None and is_headed else table
+    side = body.index_column if body.index_column is not None else 0 if _has_side(body) else None
+    columns = [column for column in range(body.width) if column != side]
+    values = _values(body, columns, strict=bool(chosen))
+    if values is None:
+        return None
+    across = pd.Index([body.names[column] for column in columns], dtype=TEXT)
+    down = numbered(len(body), 0) if side is None else pd.Index(body.filled(side, "the node"))
+    if body.header is None or across.equals(numbered(len(down), 0)):
+        across = down if len(down) == len(columns) else numbered(len(columns), 0)
+    elif side is None and len(across) == len(down):
+        down = across
+    if not chosen and not _is_matrix(values, down, across, is_named=body.header is not None):
+        return None
+    for ids in (down, across):
+        if not ids.is_unique:
+            raise UserError(f"{table.path}: the node {ids[ids.duplicated()][0]!r} comes twice.")
+    return _from_matrix(table.path, values, down, across, kinds, chosen)
+
+
+def _is_list(table: Table) -> bool:
+    names = [plain_name(name) for name in table.header or []]
+    is_long = len(table) > limits.COLUMNS.most and table.width <= _WIDEST_LIST
+    return table.width < 3 or len(table) < 2 or is_long or bool(named_ends(names))
+
+
+def _is_header(top: list[str], table: Table) -> bool:
+    """A blank corner, words, or one row more than a square has."""
+    has_words = any(re.search(r"[^\W\deE]", cell) for cell in top[1:])
+    return table.header is not None or not top[0] or has_words or len(table) == table.width + 1
+
+
+def _has_side(table: Table) -> bool:
+    is_corner = table.header is not None and plain_name(table.header[0]) in ("", "id", "node")
+    return is_corner or table.width == len(table) + 1 or bool(len(numbers(table, 0)[1]))
+
+
+def _values(table: Table, columns: list[int], strict: bool) -> Any:
+    values = np.empty((len(table), len(columns)), np.float32, order="F")
+    for place, column in enumerate(columns):
+        own, strays = numbers(table, column)
+        if len(strays) and strict:
+            raise UserError(
+                f"{table.path}, row {strays.index[0]}: {strays.iloc[0]!r} is no number."
+            )
+        if len(strays):
+            return None
+        values[:, place] = np.nan_to_num(own).clip(-1e38, 1e38)
+    return values
+
+
+def _is_matrix(values: Any, down: pd.Index, across: pd.Index, is_named: bool) -> bool:
+    are_marks = bool(np.isin(values, (-1, 0, 1)).all())
+    if set(down) == set(across):
+        has_no_loops = not values.diagonal().any() and values.min() >= 0
+        return is_named or are_marks or has_no_loops or len(down) > _WIDEST_LIST
+    is_sparse = 2 * np.count_nonzero(values) <= values.size
+    return down.is_unique and len(across) > 2 and (are_marks or (is_sparse and len(across) > 3))
+
+
+def _from_matrix(
+    path: Path, matrix: Any, down: pd.Index, across: pd.Index, kinds: Ends | None, form: str | None
+) -> EdgeFile:
+    matrix, name = sp.csc_array(matrix), files.stem(path)
+    matrix.eliminate_zeros()
+    is_square = len(down) == len(across) and bool(down.isin(across).all())
+    has_pairs = bool((np.diff(matrix.indptr) == 2).all())
+    if form is None and kinds and kinds[0] != kinds[1]:
+        form = "two_mode"
+    form = form or ("adjacency" if is_square else "incidence" if has_pairs else "two_mode")
+    one_kind = (kinds[0], kinds[0]) if kinds else NO_KINDS
+    if form == "adjacency":
+        if not is_square:
+            raise UserError(f"{path} is no adjacency matrix: its rows and columns differ.")
+        links = Links(one_kind, matrix_relation(name, matrix[:, across.get_indexer(down)]))
+        ids, how = {one_kind[0]: down}, "an adjacency matrix"
+    elif form == "incidence" and has_pairs:
+        ends, signs = matrix.indices.reshape(-1, 2), matrix.data.reshape(-1, 2)
+        ends = np.where(signs[:, 1:] < 0, ends[:, ::-1], ends)  # an edge leaves where it is -1
+        links = Links(one_kind, Relation(name, ends, directed=bool((signs < 0).any())))
+        ids, how = {one_kind[0]: down}, "an incidence matrix, with a column for each edge"
+    else:
+        sides = kinds if kinds and kinds[0] != kinds[1] else ("row", "column")
+        entries = matrix.tocoo()
+        weights = None if (entries.data == 1).all() else entries.data
+        links = Links(sides, Relation(name, np.column_stack(entries.coords), True, weights))
+        ids = dict(zip(sides, (down, across), strict=True))
+        how = f"a matrix between the kinds {sides[0]!r} and {sides[1]!r}"
+    note = f"{path.name}: read as {how}; `edge_format` says otherwise"
+    return EdgeFile(path, ids, [links], notes=[note])
+
+
+def _array_of_ends(path: Path, array: Any, kinds: Ends) -> EdgeFile:
+    """(E, 2), or PyTorch Geometric's (2, E)."""
+    if sp.issparse(array) or 2 not in array.shape or (array % 1).any() or array.min() < 0:
+        raise UserError(f"{path} is no list of edges: it needs two columns of whole numbers.")
+    ends = np.asarray(array if array.shape[1] == 2 else array.T, np.int64)
+    limits.NODES.check(int(ends.max()), path)
+    sizes = ends.max(axis=0) if kinds[0] != kinds[1] else [ends.max()] * 2
+    ids = {kind: numbered(size + 1, 0) for kind, size in zip(kinds, sizes, strict=True)}
+    return EdgeFile(path, ids, [Links(kinds, Relation(files.stem(path), ends))])
+
+
+def _matrix_market(path: Path) -> Any:
+    from scipy.io import mminfo, mmread
+
+    data = files.content(path, limits.TEXT_BYTES).removeprefix(b"\xef\xbb\xbf").lstrip()
+    # Network Repository's files start with one percent sign, or with no banner at all.
+    data, stated = re.subn(rb"(?i)\A%+\s?MatrixMarket", b"%%MatrixMarket", data)
+    if not stated:
+        last = data.rstrip().rpartition(b"\n")[2].split()
+        data = _BANNER.format("real" if len(last) > 2 else "pattern").encode() + data
+    rows, columns, entries, *_ = mminfo(io.BytesIO(data))
+    limits.NODES.check(max(rows, columns), path)
+    limits.EDGES.check(entries, path)
+    matrix = mmread(io.BytesIO(data)).real
+    return sp.csr_array(matrix, dtype=np.float32)

@@ -1,0 +1,203 @@
+"""Reading each of a user's files, before they are joined into one graph."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graph_al.errors import UserError, unknown
+from graph_al.ingest import ids, limits, nodes
+from graph_al.ingest.classes import Classes
+from graph_al.ingest.described import Described, check_columns, describe
+from graph_al.ingest.edges import read_edges
+from graph_al.ingest.features import FeatureFile, read_features
+from graph_al.ingest.kinds import kind_of
+from graph_al.ingest.links import EdgeFile
+from graph_al.ingest.names import stated_kind
+from graph_al.ingest.nodes import NodeTable
+from graph_al.ingest.report import Report
+from graph_al.ingest.sources import Sources
+from graph_al.ingest.table import Table
+from graph_al.wording import counted, listed
+
+
+@dataclass
+class Parts:
+    """What each file says, by the user's own ids. The kind of node is "" where there is one."""
+
+    classes: Classes
+    edges: list[EdgeFile] = field(default_factory=list)
+    tables: dict[str, Described] = field(default_factory=dict)
+    features: list[tuple[str, FeatureFile]] = field(default_factory=list)
+
+    def edge_ids(self) -> dict[str, pd.Index]:
+        known: dict[str, pd.Index] = {}
+        for kind, own in (pair for file in self.edges for pair in file.ids.items()):
+            known[kind] = ids.extended(known[kind], own) if kind in known else own
+        return known
+
+    def known_ids(self) -> dict[str, pd.Index]:
+        """For each kind the rows of its table, in their order, and then the edges' other ends."""
+        linked = self.edge_ids()
+        listed = {kind: table.ids for kind, table in self.tables.items()}
+        return {
+            kind: ids.extended(listed.get(kind, ids.NO_IDS), linked.get(kind, ids.NO_IDS))
+            for kind in linked | listed
+        }
+
+    @property
+    def edge_columns(self) -> dict[str, str]:
+        return {kind: name for file in self.edges for kind, name in file.columns.items()}
+
+
+def read_parts(options: Sources, report: Report, earlier: Parts | None) -> Parts:
+    """Files that `options` leave out are taken from the `earlier` parts, if there are any."""
+    limits.check_classes(len(options.classes), 0)
+    parts = replace(earlier) if earlier else Parts(Classes(options.classes, options.multilabel))
+    specified: list[tuple[str | None, Sources]] = [
+        (None, replace(options, nodes=(own,))) for own in options.nodes
+    ]
+    if options.spec:
+        from graph_al.ingest.spec import read_spec
+
+        parts.edges, tables = read_spec(options.spec, options)
+        specified = [*tables]
+    elif options.edges:
+        ends: Any = options.ends * (len(options.edges) if len(options.ends) == 1 else 1)
+        pairs = zip(options.edges, ends or [None] * len(options.edges), strict=True)
+        parts.edges = [read_edges(source, kinds, options) for source, kinds in pairs]
+
+    tables_by_kind = _node_tables(specified, parts, options, report)
+    _check_target(options.target, {*parts.edge_ids(), *(tables_by_kind or parts.tables)})
+    if tables_by_kind or not earlier:
+        check_columns([rows.table for rows in tables_by_kind.values()], options)
+        parts.tables = {}
+    for kind, rows in tables_by_kind.items():
+        is_asked = options.target in (None, kind)
+        parts.tables[kind], parts.classes = describe(rows, options, parts.classes, is_asked)
+        report.notes += [
+            f"{kind}: {note}" if len(tables_by_kind) > 1 else note for note in rows.table.notes
+        ]
+        report.warnings += rows.table.warnings
+    if options.features:
+        parts.features = [_features(source, parts, options, report) for source in options.features]
+    return parts
+
+
+def _node_tables(
+    specified: list[tuple[str | None, Sources]], parts: Parts, options: Sources, report: Report
+) -> dict[str, NodeTable]:
+    linked, found = parts.edge_ids(), defaultdict(list)
+    for kind, own in specified:
+        table = nodes.read_node_table(own.nodes[0], own, _pooled(linked))
+        if kind is None:
+            kind = _kind_of_table(table, parts, own, is_lone=len(specified) == 1)
+        column = parts.edge_columns.get(kind, "") if kind else ""
+        rows = nodes.identify(table, own.id_column, linked.get(kind, ids.NO_IDS), column)
+        found[kind].append(rows)
+    for file in parts.edges:
+        if file.nodes is not None and not specified:
+            found[""].append(NodeTable(file.nodes, file.ids[""], 0, np.ones(len(file.nodes), bool)))
+        elif file.nodes is not None and file.nodes.width > 1:
+            unused = listed(file.nodes.names[1:])
+            report.notes.append(
+                f"{file.path.name}: `nodes` stands in the place of its attributes {unused}"
+            )
+    tables = {kind: nodes.merged(own) for kind, own in found.items()}
+    for file in parts.edges if specified else []:
+        _settle_first_row(file, tables)
+    return tables
+
+
+def _kind_of_table(table: Table, parts: Parts, options: Sources, is_lone: bool) -> str:
+    column = nodes.id_column_of(table, options.id_column) or 0
+    name, linked = table.names[column], parts.edge_ids()
+    if stated_kind(name) and not options.ends:
+        return stated_kind(name)
+    if is_lone and options.target in linked:
+        return options.target or ""
+    fits = {kind: ids.shared(table.text(column), own) for kind, own in linked.items()}
+    return kind_of(table.path, name, fits or {"": 1}, parts.edge_columns)
+
+
+def _settle_first_row(file: EdgeFile, tables: dict[str, NodeTable]) -> None:
+    """A doubtful first row is an edge if the node table lists its ends, and else a header if those
+    are all that it lacks."""
+    if not file.doubtful or list(file.ids) != [""] or "" not in tables:
+        return
+    unlisted = file.ids[""][ids.locate(tables[""].ids, file.ids[""]) < 0]
+    if set(unlisted) == set(file.doubtful) and len(unlisted) == 2:
+        file.drop_first_row()
+    elif not set(file.doubtful) <= set(unlisted) and not file.starts_with_count:
+        file.doubtful = None
+
+
+def _check_target(target: str | None, kinds: set[str]) -> None:
+    if target is not None and target not in kinds:
+        if kinds <= {""}:
+            raise UserError("`target` needs kinds of node. Name them with `ends`, or use `only`.")
+        raise unknown("kind of node", target, kinds)
+
+
+def _features(
+    source: Any, parts: Parts, options: Sources, report: Report
+) -> tuple[str, FeatureFile]:
+    known = parts.known_ids() or {"": ids.NO_IDS}
+    is_for_target = options.target is not None and len(options.features) == 1
+    candidates = {options.target or "": known[options.target or ""]} if is_for_target else known
+    file = read_features(source, _pooled(candidates), options)
+    count = file.block.values.shape[0]
+    fits = {
+        kind: count == _length(parts, kind, own)
+        if file.ids is None
+        else ids.shared(file.ids.to_series(), own)
+        for kind, own in candidates.items()
+    }
+    kind = kind_of(file.path, "", fits, {})
+    if file.ids is None:
+        _name_rows(file, parts.tables.get(kind), known[kind])
+    elif len(known[kind]) and not fits[kind]:
+        example = f", such as {file.ids[0]!r}," if len(file.ids) else ""
+        raise UserError(
+            f"No id in {file.path}{example} is a node, such as {known[kind][0]!r}. Spell "
+            "the ids alike."
+        )
+    elif len(known[kind]):
+        file.notes += ids.mismatches(known[kind], "the graph", file.ids, file.path.name)
+    report.notes += file.notes
+    report.warnings += file.warnings
+    return kind, file
+
+
+def _length(parts: Parts, kind: str, known: pd.Index) -> int:
+    return len(parts.tables[kind].ids) if kind in parts.tables else len(known)
+
+
+def _name_rows(file: FeatureFile, table: Described | None, known: pd.Index) -> None:
+    """Rows without ids follow the node table, or else are numbered as the edges number them."""
+    count = file.block.values.shape[0]
+    if table is None:
+        if (numbers := ids.row_numbers(count, known)) is None:
+            raise UserError(
+                f"The {count:,} rows of {file.path} have no ids, and the nodes are not numbered 0 "
+                f"to {count - 1}. Give `nodes`, with the ids in the order of these rows."
+            )
+        file.ids = numbers
+        file.notes.append(f"{file.path.name} has no ids: its first row is node {numbers[0]}")
+        return
+    kept = np.ones(len(table.ids), bool) if table.kept is None else table.kept
+    if count != len(kept):
+        raise UserError(
+            f"{file.path} has {counted(count, 'row')} and {table.name} has {len(kept):,}. "
+            "Give one row of features for each row of the node table, in its order."
+        )
+    file.ids = table.ids
+    if not kept.all():
+        file.block = replace(file.block, values=file.block.values[kept])
+
+
+def _pooled(by_kind: dict[str, pd.Index]) -> pd.Index:
+    first, *others = [*by_kind.values()] or [ids.NO_IDS]
+    return first.append(others).unique() if others else first

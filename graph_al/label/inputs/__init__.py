@@ -1,1 +1,0 @@
-"""Reading a user's files as they were really saved."""

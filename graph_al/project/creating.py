@@ -1,0 +1,89 @@
+"""A new project from a user's files."""
+
+import shutil
+import uuid
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from graph_al.errors import UserError
+from graph_al.files import flush
+from graph_al.ingest.assemble import Reading, assemble
+from graph_al.ingest.report import Report
+from graph_al.ingest.sources import Sources
+from graph_al.project import journal
+from graph_al.project.components import build_components, stored_form
+from graph_al.project.history import addition
+from graph_al.project.state import State
+from graph_al.project.store import Store
+from graph_al.project.versions import write_version
+from graph_al.project.votes import Vote
+
+
+def create(folder: Path, sources: Sources, settings: dict[str, Any]) -> Report:
+    """Build the project in a temporary folder, then rename it into place."""
+    _check_free(folder)
+    target = folder.resolve()
+    scratch = target.with_name(f".{target.name}.unfinished-{uuid.uuid4().hex[:8]}")
+    scratch.mkdir(parents=True)
+    try:
+        settings |= {
+            group: stored_form(group, settings[group], scratch)
+            for group in ("strategy", "classifier")
+        }
+        build_components(scratch, settings)  # a mistake here should not wait for the files
+        report = _save(scratch, sources, settings)
+        rehearse(Store(scratch).state())
+        flush(scratch)
+        _check_free(folder)
+        if target.exists():
+            target.rmdir()
+        scratch.rename(target)
+        flush(target.parent)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    return report
+
+
+def rehearse(state: State) -> None:
+    """One question builds the channels, and shows whether the components can serve this graph."""
+    state.model.learner({}).ask(1)
+
+
+def table_votes(read: Reading) -> list[Vote]:
+    rows = read.nodes.iloc[list(read.answers)]
+    keys = zip(rows.kind.tolist(), rows.id.tolist(), strict=True)
+    return list(map(Vote, keys, read.answers.values()))
+
+
+def has_integer_ids(sources: Sources, read: Reading) -> bool:
+    """Whether frames gave the ids, and gave them as whole numbers."""
+    frames = [own for own in (*sources.edges, *sources.nodes) if isinstance(own, pd.DataFrame)]
+    names = read.nodes.name.iloc[read.graph.target_nodes]
+    if not frames or not names.str.fullmatch(r"0|-?[1-9]\d*").all():
+        return False
+    columns = [own for frame in frames for _, own in frame.items()]
+    texts = (own for own in columns if not pd.api.types.is_numeric_dtype(own.infer_objects()))
+    return not any(names.isin(own.dropna().astype(str).unique()).mean() > 0.5 for own in texts)
+
+
+def _check_free(folder: Path) -> None:
+    if (folder / journal.FILE).exists():
+        raise UserError(f"{folder} is a project already. Choose another folder for a new one.")
+    if folder.exists() and (folder.is_file() or any(folder.iterdir()) or folder.samefile(".")):
+        raise UserError(f"{folder} is in use. A project needs a new folder: choose another name.")
+
+
+def _save(folder: Path, sources: Sources, settings: dict[str, Any]) -> Report:
+    """It lets go of the input before the channels need memory."""
+    read = assemble(sources)
+    version = write_version(
+        folder, read, options=sources.record, integer_ids=has_integer_ids(sources, read)
+    )
+    with journal.connected(folder, new=True) as opened, opened.transaction():
+        opened.start()
+        opened.append("settings", settings | {"multilabel": read.classes.multilabel})
+        opened.append("graph", version.description)
+        opened.append("addition", addition("init", read.classes.names, table_votes(read), True))
+    return read.report

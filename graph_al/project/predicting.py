@@ -1,0 +1,43 @@
+"""A project's labels and predictions, and its votes, as frames."""
+
+import numpy as np
+import pandas as pd
+
+from graph_al.errors import UserError
+from graph_al.ingest.classes import SEPARATOR, written
+from graph_al.project.state import State
+
+
+def predictions(state: State, probabilities: bool) -> pd.DataFrame:
+    if not state.can_predict:
+        raise UserError("There are no labels to predict from. Label a first batch.")
+    model, version = state.model, state.version
+    targets = model.graph.target_nodes
+    predicted = model.predict(state.labels, targets)
+    given = np.searchsorted(targets, list(state.labels))
+    marks = model.indicators(state.labels.values())
+    predicted.decided[given], predicted.probabilities[given] = marks, marks
+    is_given = np.zeros(len(targets), bool)
+    is_given[given] = True
+
+    names = version.index.target_names()
+    columns = {
+        "node": list(map(version.typed, names)) if version.description["integer_ids"] else names,
+        "label": [SEPARATOR.join(answer) for answer in predicted.answers()],
+        "confidence": np.where(is_given, 1.0, predicted.confidence.astype(float).round(4)),
+        "source": pd.array(["predicted", "given"], "str").take(is_given.astype(int)),
+    }
+    for column, name in enumerate(model.classes.names if probabilities else []):
+        columns[f"p:{name}"] = predicted.probabilities[:, column].astype(float).round(6)
+    return pd.DataFrame(columns)
+
+
+def all_votes(state: State) -> pd.DataFrame:
+    version = state.version
+    rows = [
+        (version.typed(version.index.name(node)), written(answer), annotator, change.time, note)
+        for change in state.history.standing
+        for node, answer, annotator, note in change.votes
+    ]
+    frame = pd.DataFrame(rows, columns=["node", "label", "annotator", "time", "note"])
+    return frame if any(frame.note) else frame.drop(columns="note")

@@ -1,0 +1,116 @@
+"""A project at one moment: its history, joined with the graph of that moment."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from graph_al.errors import UserError
+from graph_al.ingest.classes import Answer
+from graph_al.project.history import History
+from graph_al.project.journal import Entry
+from graph_al.project.node_index import NodeIndex
+from graph_al.project.votes import Key, Vote, consensus
+
+if TYPE_CHECKING:
+    from graph_al.project.model import Model
+    from graph_al.project.stored_graph import StoredGraph
+
+GRAPHS, DERIVED = "graphs", "derived"
+Labels = dict[int, tuple[str, ...]]  # by position, oldest first
+
+
+class Version:
+    """One version of the graph. Each part is loaded when first needed, as few commands need all."""
+
+    def __init__(self, project: Path, description: dict[str, Any]) -> None:
+        self.description = description
+        self.folder = project / GRAPHS / description["folder"]
+        self._derived_prefix = project / DERIVED / description["folder"]
+
+    @cached_property
+    def index(self) -> NodeIndex:
+        return NodeIndex(self.folder)
+
+    @cached_property
+    def graph(self) -> "StoredGraph":
+        from graph_al.project.stored_graph import StoredGraph
+
+        return StoredGraph(self.folder, self.description, self._derived_prefix)
+
+    def details(
+        self, nodes: Sequence[int], columns: Sequence[str] | None = None
+    ) -> list[dict[str, str]]:
+        """The user's columns for these positions: by default those that a sheet repeats."""
+        from graph_al.project.details import load_details
+
+        return load_details(
+            self.folder, nodes, self.description["shown"] if columns is None else columns
+        )
+
+    def typed(self, name: str) -> Any:
+        """A node's name as the user knows it: a number, if a frame gave it as one."""
+        return (
+            int(name) if self.description["integer_ids"] and name.lstrip("-").isdecimal() else name
+        )
+
+    def key_of(self, node: Any) -> Key:
+        name = str(int(node)) if isinstance(node, float) and node.is_integer() else str(node)
+        if (key := self.index.find(name)) is None:
+            why = (
+                "is not among the nodes to label" if self.index.has(name) else "is not in the graph"
+            )
+            raise UserError(f"Node {node!r} {why}.")
+        return key
+
+
+class State:
+    def __init__(self, folder: Path, history: History, version: Version) -> None:
+        self.folder, self.history, self.version = folder, history, version
+
+    @classmethod
+    def of(cls, folder: Path, entries: list[Entry], earlier: "State | None") -> "State":
+        history = (earlier.history if earlier else History()).after(entries)
+        is_same = earlier and earlier.version.description["folder"] == history.graph["folder"]
+        return cls(
+            folder,
+            history,
+            earlier.version if earlier and is_same else Version(folder, history.graph),
+        )
+
+    def after(self, kind: str, content: dict[str, Any]) -> "State":
+        """As it would be with one more entry."""
+        return State.of(self.folder, [Entry(0, kind, "", content, "")], self)
+
+    @cached_property
+    def answers(self) -> dict[int, Answer]:
+        """Each target's answer, skips included. Those of nodes that have left are not."""
+        return self.answers_from(self.history.votes)
+
+    @cached_property
+    def labels(self) -> Labels:
+        return without_skips(self.answers)
+
+    @property
+    def open(self) -> int:
+        return self.version.description["targets"] - len(self.answers)
+
+    @property
+    def can_predict(self) -> bool:
+        return bool(self.labels and self.history.classes.names)
+
+    @cached_property
+    def model(self) -> "Model":
+        from graph_al.project.components import build_components
+        from graph_al.project.model import Model
+
+        components = build_components(self.folder, self.history.settings)
+        return Model(self.version.graph, self.history.classes, components)
+
+    def answers_from(self, votes: Mapping[Key, Sequence[Vote]]) -> dict[int, Answer]:
+        pairs = zip(self.version.index.positions(votes), votes.values(), strict=True)
+        return {node: consensus(own) for node, own in pairs if node is not None}
+
+
+def without_skips(answers: dict[int, Answer]) -> Labels:
+    return {node: answer for node, answer in answers.items() if answer is not None}

@@ -1,0 +1,143 @@
+"""Where a project stands, and whether to go on."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from graph_al.project.audit import Audit, audits
+from graph_al.project.progress import COUNTED, Outlook, Progress, fewest_labels
+from graph_al.project.state import State, without_skips
+from graph_al.project.votes import counting
+from graph_al.wording import counted, listed
+
+_DOUBTS = 5
+
+
+@dataclass(frozen=True)
+class ClassCount:
+    labels: int
+    predicted: int  # among the open nodes
+
+
+@dataclass(frozen=True)
+class Annotator:
+    answers: int
+
+
+@dataclass(frozen=True)
+class Step:
+    """An addition, the labels in all after it, and the share of the predictions that it moved."""
+
+    source: str
+    labels: int
+    moved: float | None
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """An answer that the model contradicts when it is held out, with its `support` for it."""
+
+    node: Any
+    given: list[str]
+    expected: list[str]
+    support: float
+    details: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Status:
+    """All that a project knows of its progress.
+
+    Attributes:
+        nodes, edges: of the whole simple graph.
+        labelled, skipped, open: the nodes to label, by their answers.
+        absent: answered nodes that have left the graph or its targets. They count if they return.
+        classes: the counts of each. `sampled` says whether the predicted ones are estimates.
+        outlook: whether twice the labels should gain a point: "likely", "unlikely", or "early" to
+            say. That takes `fewest_labels`, and two that differ.
+        audits, steps: oldest first.
+        doubts: the most doubtful answers first.
+    """
+
+    nodes: int
+    edges: int
+    labelled: int
+    skipped: int
+    open: int
+    absent: int
+    multilabel: bool
+    classes: dict[str, ClassCount]
+    fewest_labels: int
+    annotators: dict[str, Annotator]
+    audits: list[Audit]
+    warnings: list[str]
+    sampled: bool = False
+    outlook: Outlook = "early"
+    steps: list[Step] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
+
+
+def status_of(state: State, most_steps: int) -> Status:
+    history, graph = state.history, state.version.description
+    names = history.classes.names
+    labels = Counter(name for answer in state.labels.values() for name in answer)
+    votes = (vote for own in history.votes.values() for vote in counting(own))
+    answers = Counter(
+        vote.annotator for vote in votes if vote.annotator and vote.answer is not None
+    )
+    status = Status(
+        nodes=graph["nodes"],
+        edges=graph["edges"],
+        labelled=len(state.labels),
+        skipped=len(state.answers) - len(state.labels),
+        open=state.open,
+        absent=len(history.votes) - len(state.answers),
+        multilabel=history.classes.multilabel,
+        classes={name: ClassCount(labels[name], 0) for name in names},
+        fewest_labels=fewest_labels(len(names)),
+        annotators={name: Annotator(count) for name, count in answers.items()},
+        audits=audits(state),
+        warnings=[],
+    )
+    if state.can_predict:
+        progress = Progress(state.model, state.labels, state.answers)
+        predicted = zip(names, progress.predicted_counts(), strict=True)
+        status = replace(
+            status,
+            classes={name: ClassCount(labels[name], count) for name, count in predicted},
+            sampled=state.open > COUNTED,
+            outlook=progress.outlook(),
+            steps=_steps(state, progress, most_steps),
+            doubts=_doubts(state, progress),
+        )
+    return replace(status, warnings=list(_warnings(status)))
+
+
+def _steps(state: State, progress: Progress, most: int) -> list[Step]:
+    changes = [change for change in state.history.standing if change.votes][-most - 1 :]
+    stages = [
+        without_skips(state.answers_from(state.history.votes_until(own.number))) for own in changes
+    ]
+    rows = zip(changes, stages, progress.moves(stages), strict=True)
+    return [Step(change.source, len(labels), moved) for change, labels, moved in rows][-most:]
+
+
+def _doubts(state: State, progress: Progress) -> list[Doubt]:
+    version, found = state.version, progress.doubts(_DOUBTS)
+    details = version.details([doubt.node for doubt in found])
+    return [
+        Doubt(version.typed(version.index.name_at(node)), [*given], [*expected], support, own)
+        for (node, given, expected, support), own in zip(found, details, strict=True)
+    ]
+
+
+def _warnings(status: Status) -> Iterator[str]:
+    unseen = [name for name, count in status.classes.items() if not count.labels]
+    if status.labelled and unseen:
+        yield f"No label yet for {listed(unseen)}. If you know of an example, add it."
+    if status.absent:
+        yield (
+            f"Answers for {counted(status.absent, 'node')} that left the graph are kept, but "
+            "not used."
+        )

@@ -1,0 +1,111 @@
+"""Writing a version of the graph into a project, and reading it back as parts."""
+
+import shutil
+import uuid
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from graph_al.data.blocks import Block
+from graph_al.files import flush
+from graph_al.ingest.assemble import Reading
+from graph_al.ingest.classes import Classes
+from graph_al.ingest.described import Described
+from graph_al.ingest.features import FeatureFile
+from graph_al.ingest.links import EdgeFile, Links
+from graph_al.ingest.parts import Parts
+from graph_al.ingest.table import TEXT
+from graph_al.project.details import all_details, save_details
+from graph_al.project.node_index import write_index
+from graph_al.project.state import DERIVED, GRAPHS, Version
+from graph_al.project.stored_graph import save_graph
+
+
+def write_version(project: Path, read: Reading, **facts: Any) -> Version:
+    """It is on the disk when this returns, but counts only once the journal names it."""
+    folder = project / GRAPHS / uuid.uuid4().hex[:12]
+    folder.mkdir(parents=True)
+    nodes, is_target = read.nodes, np.zeros(len(read.graph), bool)
+    is_target[read.graph.target_nodes] = True
+    names = nodes.name.astype(object).where(nodes.name != nodes.id, None)
+    write_index(
+        folder,
+        zip(
+            nodes.kind.tolist(), nodes.id.tolist(), names.tolist(), is_target.tolist(), strict=True
+        ),
+    )
+    save_details(folder, read.details)
+    mentions = {name: nodes[name].to_numpy(bool) for name in ("listed", "linked")}
+    description = save_graph(folder, read.graph, **mentions) | facts
+    description |= {"folder": folder.name, "from_tables": read.from_tables}
+    description |= {"columns": list(read.details), "shown": read.shown}
+    for path in (*folder.iterdir(), folder, folder.parent, project):
+        flush(path)
+    pa.default_memory_pool().release_unused()
+    return Version(project, description)
+
+
+def remove_versions(project: Path, but: Collection[str]) -> None:
+    for folder in (project / GRAPHS).glob("*"):
+        if folder.name not in but:
+            shutil.rmtree(folder, ignore_errors=True)
+    for path in (project / DERIVED).glob("*"):
+        if path.name.partition("-")[0] not in but:
+            with suppress(OSError):  # Windows keeps a file that another command has mapped
+                path.unlink()
+
+
+def parts_of(version: Version, classes: Classes) -> Parts:
+    """What the files said, as far as the graph holds it, for those that an update leaves out."""
+    graph, description = version.graph, version.description
+    keys = version.index.keys()
+    ids = pd.Index([id_ for _, id_ in keys], dtype=TEXT)
+    kind_at = np.array([kind for kind, _ in keys], object)
+    kinds = graph.kinds or {"": np.arange(len(graph))}
+    listed, linked, details = (
+        graph.array("listed"),
+        graph.array("linked"),
+        all_details(version.folder, len(graph)),
+    )
+    is_target = np.isin(np.arange(len(graph)), graph.target_nodes)
+
+    def kind_of(block: Block) -> str:
+        return kind_at[0 if block.nodes is None else block.nodes[0]]
+
+    parts, places = Parts(classes), np.full(len(graph), -1)
+    split = description["from_tables"]
+    for kind, members in kinds.items():
+        places[members[linked[members]]] = np.arange(linked[members].sum())
+        if len(rows := members[listed[members]]):
+            rows_of = np.full(len(graph), -1)
+            rows_of[rows] = np.arange(len(rows))
+            own = (block for block in graph.blocks[:split] if kind_of(block) == kind)
+            blocks = [
+                replace(
+                    block.renumbered(rows_of, len(rows)), name=block.name.removeprefix(f"{kind} ")
+                )
+                for block in own
+            ]
+            cells = details.iloc[rows].reset_index(drop=True)
+            parts.tables[kind] = Described(
+                "the node table", ids[rows], blocks, cells, description["shown"], is_target[rows]
+            )
+    links = [Links(tuple(kind_at[own.ends[0]]), own.renumbered(places)) for own in graph.relations]
+    linked_ids = {
+        kind: ids[members[linked[members]]]
+        for kind, members in kinds.items()
+        if linked[members].any()
+    }
+    parts.edges = [EdgeFile(Path("the edges"), linked_ids, links)] if linked_ids else []
+    for block in graph.blocks[split:]:
+        rows_ids = ids if block.nodes is None else ids[block.nodes]
+        parts.features.append(
+            (kind_of(block), FeatureFile(Path(block.name), replace(block, nodes=None), rows_ids))
+        )
+    return parts

@@ -1,0 +1,93 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.stats import binom
+
+from benchmarks.label_signals import checks
+from graph_al import ActiveLearner
+from graph_al.presets import preset
+from graph_al.project import progress
+from graph_al.project.audit import interval
+from tests.ingest.support import read
+from tests.town import CLASSES, TRUTH, first, label_batch, predicted, read_rows, tell
+
+
+def test_counts_movement_and_outlook(project):
+    new = project.status()
+    assert (new.nodes, new.labelled, new.skipped, new.open, new.outlook) == (
+        120,
+        0,
+        0,
+        120,
+        "early",
+    )
+    tell(project, {"n0": "sport", "n1": "arts"})  # both wrong, and mended next
+    early = project.status()
+    assert early.outlook == "early" and "'trade'" in early.warnings[0]
+    tell(project, first(30))
+    tell(project, first(60))
+    status = project.status()
+    assert [(own.labels, own.predicted) for own in status.classes.values()] == [(20, 20)] * 3
+    assert [step.labels for step in status.steps] == [2, 30, 60]
+    assert status.steps[1].moved > 0.3 and status.steps[2].moved == 0
+    assert (status.outlook, status.audits, status.warnings) == ("unlikely", [], [])
+    assert sum(dot.given for dot in project.sketch().dots) == 60
+
+
+def test_on_a_large_graph_the_predicted_counts_are_scaled_from_a_sample(project, monkeypatch):
+    monkeypatch.setattr(progress, "_WITNESSES", 50)
+    tell(project, first(30))
+    assert [own.predicted for own in project.status().classes.values()] == [30] * 3
+    monkeypatch.setattr(progress, "COUNTED", 50)
+    counts = [own.predicted for own in project.status().classes.values()]
+    assert sum(counts) == 90 and counts == pytest.approx([30] * 3, abs=10)
+
+
+def test_a_wrong_answer_is_doubted(project):
+    tell(project, first(45) | {"n7": "trade"})
+    (doubt,) = project.status().doubts
+    assert (doubt.node, doubt.given, doubt.expected) == ("n7", ["trade"], ["sport"])
+    assert doubt.details["about"] == read_rows("nodes.csv")[7]["about"]
+
+
+def test_an_audit_scores_the_predictions_made_before_its_answers(project):
+    tell(project, {"n0": "arts", "n2": "sport"})  # the second is wrong
+    before, questions = predicted(project), project.questions(20, audit=True)
+    assert not any(own.suggested or own.confidence for own in questions)
+    nodes = [own.node for own in questions]
+    project.tell(nodes[1:8], TRUTH)
+    (audit,) = project.status().audits
+    assert (audit.accuracy, audit.waiting, audit.unused) == (None, 13, 7)
+
+    assert label_batch(project, TRUTH, 20, audit=True) == nodes[:1] + nodes[8:]
+    (audit,) = project.status().audits
+    right = np.mean([before[node] == TRUTH[node] for node in nodes])
+    assert 0 < right < 1
+    assert (audit.accuracy, audit.scored, audit.labels) == (right, 20, 2)
+
+
+@pytest.mark.parametrize("size", [5, 20, 50])
+def test_the_interval_covers_any_accuracy(size):
+    _, low, high = np.transpose([interval([1] * k + [0] * (size - k)) for k in range(size + 1)])
+    for accuracy in np.linspace(0.01, 0.99, 50):
+        chances = binom.pmf(np.arange(size + 1), size, accuracy)
+        assert chances[(low <= accuracy) & (accuracy <= high)].sum() >= 0.95
+    assert (high - low).max() < 2.1 / np.sqrt(size)
+
+
+def test_a_project_predicts_as_the_learner_does(project):
+    learner = ActiveLearner(read(Path("edges.csv"), Path("nodes.csv")).graph, CLASSES)
+    learner.tell([3, 4, 5], CLASSES)
+    project.tell(["n3", "n4", "n5"], CLASSES)
+    probabilities = project.predict(probabilities=True)[[f"p:{name}" for name in CLASSES]]
+    np.testing.assert_allclose(probabilities[6:], learner.predict_proba()[6:], atol=1e-4)
+
+
+def test_the_stop_signal_and_the_interval_on_a_benchmark(real_data):
+    real_data("cora_ml")
+    found = list(checks(preset("dataset", "cora_ml").load().targets[0], seed=0, most=320))
+    going = [check.gain for check in found if check.outlook != "unlikely"]
+    assert (found[1].outlook, found[-1].outlook) == ("likely", "unlikely")
+    assert np.mean(going) > 0.01 > found[-1].gain
+    assert np.mean([check.coverage for check in found]) >= 0.95

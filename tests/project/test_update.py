@@ -1,0 +1,102 @@
+"""The graph changes, and every answer, skip and audit stays."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from graph_al import Project, UserError
+from tests.town import CLASSES, TRUTH, first, label_batch, predicted, stored, tell
+
+
+@pytest.fixture
+def town(project):
+    return pd.read_csv("edges.csv"), pd.read_csv("nodes.csv")
+
+
+def test_nodes_leave_and_return_with_their_answers(project, town):
+    edges, nodes = town
+    tell(project, first(9) | {"n9": None})
+    label_batch(project, TRUTH, 10, audit=True)
+    answers, audits = stored(), project.status().audits
+
+    gone = ["n0", "n9"]
+    fewer = edges[~edges.isin(gone).any(axis=1)]
+    updated = project.update(edges=fewer, nodes=nodes[~nodes.id.isin(gone)][::-1])
+    assert (updated.removed, updated.added, updated.absent) == (gone, [], 2)
+    assert (updated.edges_added, updated.edges_removed) == (
+        0,
+        project.report.edges - updated.report.edges,
+    )
+    assert stored() == {node: own for node, own in answers.items() if node not in gone}
+    assert (project.status().audits, project.status().absent) == (audits, 2)
+    assert len(project.export()) == len(answers)
+
+    assert project.update(edges="edges.csv", nodes="nodes.csv").returned == 2
+    assert stored() == answers
+
+
+def test_what_is_left_out_stays_as_it_was(project, town):
+    tell(project, first(9))
+    before = project.predict(probabilities=True)
+    Path("nodes.csv").unlink()
+    project.update(edges="edges.csv")
+    pd.testing.assert_frame_equal(project.predict(probabilities=True), before, atol=1e-3)
+    Path("edges.csv").unlink()
+    project.update(nodes=town[1])
+    pd.testing.assert_frame_equal(project.predict(probabilities=True), before, atol=1e-3)
+
+    new = pd.DataFrame({"source": "new", "target": ["n1", "n4", "n7"]})
+    updated = project.update(edges=[town[0], new])
+    assert (updated.added, updated.edges_added, predicted(project)["new"]) == (["new"], 3, "sport")
+    assert project.questions(1)[0].details.keys() == {"about", "age"}
+
+
+def test_files_are_read_as_before_unless_told_otherwise(town):
+    edges, nodes = town
+    table = nodes.assign(secret=nodes.id.map(TRUTH), kind=["arts"] + [""] * 119)
+    options = {"ignore_column": "secret", "label_column": "kind", "classes": CLASSES}
+    project = Project.create("q", edges=edges, nodes=table, **options)
+    assert project.update(nodes=table).report.features == project.report.features
+    assert (
+        project.update(nodes=table, ignore_column=["secret", "age"]).report.features
+        == project.report.features - 1
+    )
+    with pytest.raises(UserError, match="give `nodes` with it"):
+        project.update(edges=edges, ignore_column="about")
+
+
+def test_a_label_column_brings_its_news_and_overrules_nobody(town):
+    edges, nodes = town
+
+    def table(*labels):
+        return nodes.assign(kind=[*labels] + [""] * (120 - len(labels)))
+
+    project = Project.create("q", edges=edges, nodes=table("a", "a", "a"), label_column="kind")
+    project.tell(["n0", "n3"], ["b", "b"], new_classes=["b"])
+    updated = project.update(nodes=table("a", "c", "", "a", "a"))
+    assert stored("q") == {"n0": "b", "n1": "c", "n2": "a", "n3": "b", "n4": "a"}
+    assert (updated.labels, updated.new_classes) == (2, ["c"])
+    assert "'n3'" in updated.report.warnings[0]
+
+
+def test_answers_follow_their_nodes_into_a_kind(folder):
+    ratings = pd.DataFrame({"user": [1, 1, 2], "item": [1, 2, 3]})
+    project = Project.create("p", edges=ratings, classes="a,b")
+    project.tell([1, 3], ["a", "b"])
+    with pytest.raises(UserError, match="Name the `target`"):
+        project.update(edges=ratings, ends="user,item")
+    updated = project.update(edges=ratings, ends="user,item", target="item")
+    assert (updated.report.nodes, updated.absent, stored()) == (5, 0, {"1": "a", "3": "b"})
+    assert project.update(edges=ratings[:2]).report.kinds == {"item": 2, "user": 1}
+
+
+def test_a_refused_update_changes_nothing(project):
+    tell(project, first(3))
+    before, files = project.predict(), set(Path("p/graphs").iterdir())
+    Path("bad.csv").write_text("source,target\nn0,\n")
+    for options in ({"edges": "bad.csv"}, {}, {"edges": "edges.csv", "multilabel": True}):
+        with pytest.raises(UserError):
+            project.update(**options)
+    assert Project.open("p").predict().equals(before)
+    assert set(Path("p/graphs").iterdir()) == files

@@ -1,0 +1,58 @@
+"""Programs written against a release keep working. Each specimen lists what one release offered."""
+
+import argparse
+import inspect
+import json
+from importlib.util import find_spec
+from pkgutil import resolve_name
+
+import pytest
+from omegaconf import OmegaConf
+
+from graph_al.cli.label_options import parser
+from graph_al.presets import CONF, flatten, names, read
+from graph_al.reproduce import verdicts
+from tests.support import ROOT
+
+
+@pytest.fixture(
+    params=sorted(ROOT.glob("tests/specimens/surface-*.json")), ids=lambda path: path.stem
+)
+def released(request):
+    return json.loads(request.param.read_text())
+
+
+def test_names_and_targets_take_the_released_arguments_and_need_no_more(released):
+    for path, arguments in released["names"].items():
+        found, before = resolve_name(path), arguments.split()
+        if before:
+            now = inspect.signature(found).parameters.values()
+            now = [
+                own.name + "=" * (own.default is not own.empty)
+                for own in now
+                if own.kind != own.VAR_KEYWORD
+            ]
+            assert all(
+                old in (new, new.rstrip("=")) for old, new in zip(before, now, strict=False)
+            ), path
+            assert len(now) >= len(before) and all("=" in new for new in now[len(before) :]), path
+
+
+def test_config_options_and_keys_remain(released):
+    for option, keys in released["settings"].items():
+        now = dict(flatten(OmegaConf.to_container(read(*option.split("=")))))
+        assert set(keys.split()) <= set(now), option
+    for name, keys in released["root_settings"].items():
+        assert set(keys.split()) <= set(OmegaConf.load(CONF / f"{name}.yaml"))
+    assert set(released["experiments"].split()) <= set(names("experiment"))
+
+
+def test_commands_flags_and_columns_remain(released):
+    (commands,) = (own for own in parser()._actions if isinstance(own, argparse._SubParsersAction))
+    for command, flags in released["flags"].items():
+        assert set(flags.split()) <= set(commands.choices[command]._option_string_actions)
+    for module in ("__main__", "label.__main__", "reproduce.__main__", "experiment.ui"):
+        assert find_spec(f"graph_al.{module}")
+    for file, columns in (("table.csv", verdicts.COLUMNS), ("tests.csv", verdicts.TEST_COLUMNS)):
+        before = released["columns"][file].split()
+        assert columns[: len(before)] == before

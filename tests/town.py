@@ -1,0 +1,72 @@
+"""A small generated graph in a user's files, and a person who fills in sheets."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+
+from graph_al import Project
+
+CLASSES = ["arts", "sport", "trade"]
+TRUTH = {f"n{node}": CLASSES[node % 3] for node in range(120)}
+_WORDS = [["paint", "music"], ["ball", "race"], ["shop", "bank"]]
+
+
+def write_rows(path, rows):
+    with Path(path).open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(rows)
+
+
+def read_rows(path):
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def write_town(size=120):
+    rng = np.random.default_rng(0)
+    ids = [f"n{node}" for node in range(size)]
+    ends = [(node, (node + 3 * rng.integers(1, 9)) % size) for node in [*range(size)] * 3]
+    write_rows("edges.csv", [("source", "target"), *((ids[a], ids[b]) for a, b in ends)])
+    about = [f"likes {rng.choice(_WORDS[node % 3])} a lot" for node in range(size)]
+    ages = rng.integers(18, 80, size)
+    write_rows("nodes.csv", [("id", "about", "age"), *zip(ids, about, ages, strict=True)])
+    return {node: CLASSES[place % 3] for place, node in enumerate(ids)}
+
+
+def write_ring(ids):
+    write_rows("edges.csv", [("source", "target"), *zip(ids, ids[1:] + ids[:1], strict=True)])
+
+
+def fill(path, truth, rows=slice(None)):
+    sheet = read_rows(path)
+    for row in sheet[rows]:
+        row["label"] = truth[row["node"]]
+    write_rows(path, [list(sheet[0]), *(row.values() for row in sheet)])
+    return [row["node"] for row in sheet]
+
+
+def tell(project, answers, **options):
+    return project.tell(list(answers), answers, **options)
+
+
+def label_batch(project, truth, count, **options):
+    nodes = project.ask(count, **options)
+    project.tell(nodes, [truth[node] for node in nodes])
+    return nodes
+
+
+def stored(folder="p"):
+    """The answers that stand, by id: classes joined by semicolons, or None for a skip."""
+    state = Project.open(folder).store.state()
+    return {
+        state.version.index.name_at(node): None if own is None else ";".join(own)
+        for node, own in state.answers.items()
+    }
+
+
+def predicted(project):
+    return project.predict().set_index("node").label.to_dict()
+
+
+def first(count):
+    return dict(list(TRUTH.items())[:count])
