@@ -1,18 +1,60 @@
-"""The manual's examples run as they stand."""
+"""The manual's examples run as they stand, its links hold, and it names every option."""
 
+import argparse
 import re
 
+import pytest
+
+from graph_al import Project
+from graph_al.cli.label_options import parser
 from tests.support import ROOT
 
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
-def test_ask_and_tell():
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.S)
-    names = {}
-    exec(code, names)
-    assert names["learner"].predict()[75] == "south"
+
+def text_of(*pages):
+    return "\n".join((ROOT / "docs" / page).read_text("utf-8") for page in pages)
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", text_of(page), re.S)
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("code", blocks("python.md", "python"), ids=["project", "learner", "graph"])
+def test_python_examples_pass_their_own_assertions(code, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "assert " in code
+    exec(code, {})
+
+
+def test_the_spec_gives_kinds_and_a_relation(tmp_path):
+    (spec,) = blocks("inputs.md", "yaml")
+    (tmp_path / "meta.yaml").write_text(spec)
+    (tmp_path / "films.csv").write_text("id,year\n1,1990\n2,2005\n3,2020\n")
+    (tmp_path / "ratings.csv").write_text("user,film\n1,1\n1,2\n2,2\n2,3\n")
+    report = Project.create(tmp_path / "p", spec=tmp_path / "meta.yaml", target="film").report
+    assert (report.kinds, report.relations) == ({"film": 3, "user": 2}, {"rates": 4})
+
+
+def test_every_labelling_command_and_flag_is_in_the_manual():
+    manual = text_of("labelling.md", "inputs.md")
+    (commands,) = (own for own in parser()._actions if isinstance(own, argparse._SubParsersAction))
+    for name, command in commands.choices.items():
+        for word in {name, *command._option_string_actions} - {"-h"}:
+            assert re.search(f"`{word}[` ]| {word} [A-Z]", manual), (
+                f"{word} of {name} is not documented"
+            )
 
 
 def test_links_between_pages_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+    for page in PAGES:
+        links = re.findall(r"\]\((?!http)([^)#]*)(?:#([^)]*))?\)", page.read_text("utf-8"))
+        for path, anchor in links:
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name} links to {path}"
+            assert not anchor or anchor in anchors(target), f"{page.name} links to {path}#{anchor}"

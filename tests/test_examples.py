@@ -42,3 +42,9 @@ def test_a_model_from_outside_is_the_classifier(run_documented):
 
 def test_ask_and_tell():
     assert runpy.run_path(ROOT / "examples/ask_and_tell.py")["right"] >= 30
+
+
+def test_a_project_keeps_its_answers_as_the_graph_grows():
+    names = runpy.run_path(ROOT / "examples/project.py")
+    assert (names["status"].labelled, names["updated"].added) == (8, ["newcomer"])
+    assert names["right"] >= 30
