@@ -48,6 +48,7 @@ class Block:
 
     @property
     def width(self) -> int:
+        """The number of its features."""
         return self.values.shape[1]
 
     @property

@@ -167,6 +167,7 @@ class Graph:
 
     @property
     def target_nodes(self) -> Nodes:
+        """The positions of the nodes that are asked for and predicted, in ascending order."""
         return np.arange(len(self)) if self.targets is None else self.targets
 
     @cached_property
@@ -179,6 +180,7 @@ class Graph:
 
     @cached_property
     def degrees(self) -> NDArray[np.int64]:
+        """(N,): each node's number of neighbours in `adjacency`."""
         return np.diff(self.adjacency.indptr).astype(np.int64)
 
     @cached_property

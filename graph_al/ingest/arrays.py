@@ -1,6 +1,7 @@
-"""Matrices in numpy's and scipy's files."""
+"""Matrices in the files of numpy, scipy and Matrix Market."""
 
 import io
+import re
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +12,8 @@ import scipy.sparse as sp
 
 from graph_al.errors import UserError
 from graph_al.ingest import files, limits
+
+_USUAL_BANNER = ("coordinate", "real", "general")
 
 
 def read_array(path: Path, of_edges: bool = False) -> Any:
@@ -28,6 +31,25 @@ def read_array(path: Path, of_edges: bool = False) -> Any:
     if array.dtype.kind not in "biuf":
         raise ValueError(f"it holds {array.dtype}, not real numbers")
     return array
+
+
+def read_market(path: Path, encoding: str | None, of_edges: bool = False) -> sp.csr_array:
+    """Published banners may lack a percent sign or the truth about the values, or be absent."""
+    from scipy.io import mminfo, mmread
+
+    text = files.text(path, limits.TEXT_BYTES, encoding).strip()
+    stated = re.match(r"(?i)%+\s?MatrixMarket\s+matrix\s+(\w+)\s+(\w+)\s+([\w-]+)", text)
+    layout, field, symmetry = map(str.lower, stated.groups() if stated else _USUAL_BANNER)
+    body = re.sub(r"(?m)^%.*\n?", "", text).strip()
+    if field != "complex":
+        has_values = layout == "array" or len(body.rpartition("\n")[2].split()) > 2
+        field = "real" if has_values else "pattern"
+    data = f"%%MatrixMarket matrix {layout} {field} {symmetry}\n{body}\n".encode()
+    rows, columns, entries, *_ = mminfo(io.BytesIO(data))
+    check_shape(path, (rows, columns), entries, limits.NODES if of_edges else limits.FEATURES)
+    if of_edges:
+        limits.EDGES.check(entries, path)
+    return sp.csr_array(mmread(io.BytesIO(data)).real, dtype=np.float32)
 
 
 def check_shape(

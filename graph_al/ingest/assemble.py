@@ -28,6 +28,7 @@ class Reading:
         nodes: for each position its `kind`, its `id`, the `name` that tells it from all other
             nodes, and whether a node table `listed` it or a file of edges `linked` it.
         details: a row of text for each node, and `shown`, the columns that a sheet repeats.
+        from_edge_files: whether the node tables are the attributes in a graph file.
         from_tables: how many of the graph's first blocks come from node tables.
         answers: the labels that the tables hold, by position.
         split: each node's part of the user's own split, if there is one.
@@ -42,6 +43,7 @@ class Reading:
     answers: dict[int, Answer]
     split: NDArray[np.int8] | None
     report: Report
+    from_edge_files: bool = False
 
 
 def assemble(options: Sources, earlier: Parts | None = None) -> Reading:
@@ -95,6 +97,7 @@ def assemble(options: Sources, earlier: Parts | None = None) -> Reading:
     reading = Reading(
         graph, nodes, details, shown, from_tables, parts.classes, answers, split, report
     )
+    reading.from_edge_files = parts.from_edge_files
     _account(reading, parts, roster, options)
     return reading
 
@@ -201,7 +204,7 @@ def _account(reading: Reading, parts: Parts, roster: _Roster, options: Sources) 
         if kind in linked:
             report.notes += ids.mismatches(table.ids, table.name, linked[kind], where)
     for own in roster.ids.values():
-        report.warnings += ids.twins(own)
+        report.warnings += ids.oddities(own)
     if len(graph.kinds) > 1 and graph.targets is None:
         report.warnings.append(
             f"All of the kinds {listed(graph.kinds)} will be asked for. To label one, "

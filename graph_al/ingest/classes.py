@@ -13,6 +13,8 @@ Answer = tuple[str, ...] | None
 
 SKIP, NO_CLASS, SEPARATOR = "?", "none", ";"
 _SKIPS = (SKIP, "skip")
+_QUOTED = "'([^']+)'|\"([^\"]+)\""
+_QUOTED_LIST = re.compile(rf"\[(({_QUOTED})[,\s]*)+\]")  # as pandas and JSON write a list
 
 
 class Classes:
@@ -91,6 +93,9 @@ class Classes:
 
 def parts(cell: str) -> list[str]:
     """The names in a multi-label cell. Commas and bars separate only where no semicolon does."""
+    if _QUOTED_LIST.fullmatch(cell.strip()):
+        return [single or double for single, double in re.findall(_QUOTED, cell)]
+    cell = re.sub(r"^\[([\d,\s]*)\]$", r"\1", cell.strip())
     pieces = cell.split(SEPARATOR) if SEPARATOR in cell else re.split(r"[,|\n]", cell)
     return [piece.strip() for piece in pieces if piece.strip()]
 

@@ -124,7 +124,10 @@ def _encode(table: Table, column: int, name: str, classes: Collection[str]) -> t
         most = np.finfo(np.float32).max
         return _NUMBERS, values.clip(-most, most).astype(np.float32)
 
-    cells = table.text(column).str.strip().str.lower()
+    cells = table.text(column)
+    if not cells.str.fullmatch(r"[\x00-\x7f]*").all():
+        cells = cells.str.normalize("NFKC")
+    cells = cells.str.strip().str.lower()
     cells = cells.mask(is_missing(cells))
     sample = cells.dropna().iloc[:_SAMPLE]
     if sample.str.fullmatch(_DATE).mean() >= _NUMERIC_SHARE:

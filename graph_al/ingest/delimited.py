@@ -17,9 +17,13 @@ from graph_al.ingest.table import TEXT, Table
 from graph_al.wording import counted
 
 SAMPLE_ROWS = 200
+_SAMPLE_BYTES = 10_000
 _CHUNK_CELLS = 2_000_000
 # networkx's write_edgelist ends each line with the edge's attributes.
-_ATTRIBUTES = re.compile(rb"(?m)^([^\s,;]+ [^\s,;]+) \{(?:.*'weight':( [-+.\de]+))?.*\}(?=\r?$)")
+_ATTRIBUTES = re.compile(
+    rb"(?m)^([^\s,;]+([ ,;\t])[^\s,;]+)\2\{(?:.*'weight': (?:np\.\w+\()?([-+.\de]+))?.*\}(?=\r?$)"
+)
+_REMARK = re.compile(rb"(?m)^(\d+[ \t][-+.\d \t]*?)[ \t]+#.*?(?=\r|$)")  # after an edge's numbers
 _COMMENT_LINE = re.compile(rb"(?m)^(?:[#%]+(?:[ \t][^\r\n]*)?|%%[^\r\n]*)(?=\r|$)")
 
 
@@ -31,8 +35,7 @@ def read_delimited(
     With `comments`, lines that start with # or % and a space are left out wherever they stand.
     """
     data = _as_utf8(path, most_rows, style.encoding)
-    if _ATTRIBUTES.match(data):
-        data = _ATTRIBUTES.sub(rb"\1\2", data)
+    data = _without_extras(data) if comments else data
     lines = list(islice(io.TextIOWrapper(io.BytesIO(data), "utf-8"), SAMPLE_ROWS))
     if any("\0" in line for line in lines):
         raise ValueError("it is not text")
@@ -46,6 +49,8 @@ def read_delimited(
     if dialect.delimiter == SPACES and not top[0].strip("#%"):  # a header within a comment
         top = top[1:]
     below = [row for row in rows[start + 1 :] if not (comments and is_comment(row))]
+    if named and _has_row_names(top, below):
+        top = ["", *top]
     width = max(map(len, [top, *below]))
     limits.COLUMNS.check(width, path)
     notes = []
@@ -67,6 +72,28 @@ def read_delimited(
     title = "\n".join(" ".join(row).strip() for row in rows[:start])
     warnings = _stray_quotes(path, data, dialect, cells) if b'"' in data else []
     return Table(path, cells, None, dialect.delimiter, title, notes=notes, warnings=warnings), named
+
+
+def _without_extras(data: bytes) -> bytes:
+    """An edge list without the attributes and remarks that networkx allows after an edge."""
+    if _ATTRIBUTES.match(data):
+        usual = b"1" * (b"'weight'" in data)
+        data = _ATTRIBUTES.sub(lambda row: row[1] + row[2] + (row[3] or usual), data)
+    if b"#" not in data:
+        return data
+    if b" #" in data or b"\t#" in data:
+        data = _REMARK.sub(rb"\1", data)
+    # Elsewhere an id may be a hashtag, but not among numbers.
+    starts = {line[:1] for line in data[:_SAMPLE_BYTES].splitlines()[1:]} - {b"#", b""}
+    return re.sub(rb"\n#(?=\w)", b"\n# ", data) if b"".join(starts).isdigit() else data
+
+
+def _has_row_names(top: list[str], below: list[list[str]]) -> bool:
+    """R's write.table numbers the rows, and puts nothing above those numbers."""
+    rows = enumerate(filter(None, below), 1)
+    return len(below) > 1 and all(
+        (row[0], len(row)) == (str(n), len(top) + 1) and row[-1] for n, row in rows
+    )
 
 
 def _as_utf8(path: Path, most_rows: limits.Limit, chosen: str | None) -> bytes:

@@ -12,6 +12,7 @@ from graph_al.data.relations import DEFAULT_NAME, Relation
 from graph_al.errors import UserError
 from graph_al.ingest import files, graph_files, limits, matrices, neighbour_lists, pajek
 from graph_al.ingest.edge_values import edge_values
+from graph_al.ingest.layout import is_comment
 from graph_al.ingest.links import NO_KINDS, EdgeFile, Ends, Links, by_type, number_ends
 from graph_al.ingest.names import end_columns, named_ends, numbered_ends, plain_name, stated_kind
 from graph_al.ingest.sources import Sources
@@ -32,6 +33,8 @@ _READERS = {
 
 def read_edges(source: Any, kinds: Ends | None, options: Sources) -> EdgeFile:
     """`kinds` are the user's; without them, those that the file states."""
+    if isinstance(source, Path) and files.kind(source) == ".tgf":
+        raise UserError(f"{source} is in a format that is not read here. Export it as GraphML.")
     if isinstance(source, Path) and (reader := _READERS.get(files.stated_kind(source))):
         found = reader(source, kinds, options)
     else:
@@ -87,6 +90,12 @@ def _edge_list(table: Table, kinds: Ends | None, options: Sources) -> EdgeFile:
         shared = ids[""][np.minimum(*counts) > 0]
         suspects = [] if options.edge_columns else unused
         found.warnings += _other_readings(table, pair, suspects, ids[""], shared)
+    if not options.edge_format and not options.edge_columns and _could_be_matrix(table):
+        found.warnings[:0] = [
+            f"{table.path.name} is read as a list with an edge in each row. If it is a matrix, "
+            "leave only its names and numbers, and set `edge_format`."
+        ]
+    found.warnings += _edge_in_title(table, ids)
     if table.header is None and options.header is None and _could_be_header(table, pairs, ends):
         found.doubtful = [starts.iloc[0], stops.iloc[0]]
     return found
@@ -123,6 +132,32 @@ def _could_be_header(table: Table, pairs: Any, ends: Ends) -> bool:
     return not (pairs[1:] == pairs[0]).any()
 
 
+def _could_be_matrix(table: Table) -> bool:
+    """Several columns of numbers, and either few rows or a name for each row."""
+    names = [plain_name(name) for name in table.header or []]
+    if table.width < 4 or len(table) > _SAMPLE or named_ends(names):
+        return False
+    numeric = sum(table.text(own).str.fullmatch(_NUMBER).mean() > 0.5 for own in range(1, 4))
+    side = table.text(0)
+    has_names = bool(names) and side.is_unique and not side.str.fullmatch(_NUMBER).all()
+    return numeric == 3 and (has_names or table.width > max(len(table), 4))
+
+
+def _edge_in_title(table: Table, ids: dict[str, pd.Index]) -> list[str]:
+    """A first row with fewer cells than the others passes for a title, as a line of counts does."""
+    line = table.title.rpartition("\n")[2]
+    words = line.split()
+    is_counts = str(len(table)) in words[1:]
+    if is_counts or not 1 < len(words) <= table.width or is_comment(words):
+        return []
+    if not any(word in own for word in words[:2] for own in ids.values()):
+        return []
+    return [
+        f"{table.path.name}: {line!r} is read as a title. If it is an edge, give it as many cells "
+        "as the rows below it."
+    ]
+
+
 def _stated_kinds(table: Table, pair: list[int]) -> Ends:
     if re.match(r"%\s*bip\b", table.title):  # KONECT numbers each side from 1
         return "left", "right"
@@ -157,5 +192,7 @@ def _other_readings(
         return [
             f"{table.path.name}: no node stands at both ends. If the ends are two kinds of node, "
             "name them with `ends`, and the kind to label with `target`."
+            + " If other columns hold the ends, name those with `edge_columns`."
+            * bool(unused)
         ]
     return []

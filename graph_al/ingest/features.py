@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from graph_al.data.blocks import Block, Kind, first_not_finite
 from graph_al.errors import UserError, reading
 from graph_al.ingest import files, limits
-from graph_al.ingest.arrays import check_shape, read_array
+from graph_al.ingest.arrays import check_shape, read_array, read_market
 from graph_al.ingest.ids import holds_ids
 from graph_al.ingest.names import ID_NAMES, plain_name
 from graph_al.ingest.nodes import id_column_of, with_any_header
@@ -42,7 +42,10 @@ class FeatureFile:
 def read_features(source: Any, known_ids: pd.Index, options: Sources) -> FeatureFile:
     """`source` is a path, a frame or a matrix."""
     kind = files.stated_kind(source) if isinstance(source, Path) else ""
-    if kind in (".npy", ".npz", ".json"):
+    if kind == ".mtx":
+        with reading(source, "Check that it is a Matrix Market file."):
+            found = FeatureFile.of(source, read_market(source, options.encoding))
+    elif kind in (".npy", ".npz", ".json"):
         forms = "a numeric .npy, a .npz of scipy.sparse.save_npz, or JSON from node to features"
         with reading(source, f"Give {forms}."):
             found = (
@@ -127,14 +130,15 @@ def _table(source: Any, known_ids: pd.Index, options: Sources) -> FeatureFile:
     table = with_any_header(table, options.header, known_ids)
     if not len(table):
         raise UserError(f"{table.path} has a header but no rows. Check that it is the right file.")
-    named = id_column_of(table, None)
+    named = id_column_of(table, None, known_ids)
     if named is None and table.header and not plain_name(table.header[0]):
         named = 0  # as pandas writes its index
     first = table.text(named or 0)
     has_ids = named is not None or holds_ids(first.drop_duplicates(), known_ids)
     repeats = table.called(_FEATURE_NAMES) is not None or not first.is_unique
     # A narrow matrix of small whole numbers could pass for a long table, but for its length.
-    is_matrix = table.header is None and len(table) == len(known_ids)
+    is_bare = table.header in (None, list(map(str, range(table.width))))
+    is_matrix = is_bare and len(table) == len(known_ids)
     is_named = table.called(_FEATURE_NAMES) is not None and table.called(_VALUE_NAMES) is not None
     if has_ids and repeats and (table.width in (2, 3) or is_named) and not is_matrix:
         found = _long_table(table, named or 0)
@@ -172,7 +176,7 @@ def _long_table(table: Table, node_column: int) -> FeatureFile:
     others = [column for column in range(table.width) if column != node_column]
     named = table.called(_FEATURE_NAMES)
     feature_column = others.pop(0 if named is None else others.index(named))
-    rows, ids = pd.factorize(table.filled(node_column, "the node's id"))
+    rows, ids = pd.factorize(table.filled(node_column, "the node's id").str.strip())
     if (value_column := table.called(_VALUE_NAMES)) is None:
         value_column = next(iter(others), None)
     values = np.ones(len(table)) if value_column is None else strict_numbers(table, value_column)

@@ -1,6 +1,7 @@
 """A user's file as bytes or text, gzipped or not, and the format that it states."""
 
 import gzip
+import io
 import re
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ _BLOCK, _OPENING = 2**24, 2**12
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
 _SIGNATURES = {
     ".mtx": rb"%+\s?MatrixMarket",
-    ".pajek": rb"(%.*\s+)*\*(vertices|network)\s",
+    ".pajek": rb"([%#/].*\s+)*\*(vertices|network)\s",
     ".gml": rb"((#|creator\s|version\s).*\s+)*graph\s*\[",
     ".json": rb'(\[\s*)?\{\s*"',
     ".graphml": rb"<(?s:.*)<graphml|<graphml",
@@ -25,6 +26,8 @@ _NOT_DATA = {
     rb"version https://git-lfs": "a Git LFS pointer, not the data. Run git lfs pull",
     rb"<!doctype html|<html": "a web page, not the data. Download the raw file",
     rb"(strict\s+)?(di)?graph(\s+\S+)?\s*\{": "a Graphviz drawing. Convert it with gv2gml",
+    rb"nodedef>|dl\s+n\s*=|(c\b.*\s+)*p (edge|col|sp) \d": "in a format that is not read here "
+    "(GDF, DL or DIMACS). Export it as GraphML, or as a table of edges",
 }
 
 
@@ -41,7 +44,7 @@ def stated_kind(path: Path) -> str:
     """The usual suffix of the format that the file's first lines state, else its own."""
     open_file: Any = gzip.open if is_gzipped(path) else open
     with open_file(path, "rb") as file, reading(path, "Check that it is whole."):
-        opening = file.read(_OPENING).removeprefix(b"\xef\xbb\xbf").lstrip()
+        opening = file.read(_OPENING).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     for pattern, what in _NOT_DATA.items():
         if re.match(pattern, opening, re.IGNORECASE):
             raise UserError(f"{path} is {what}.")
@@ -74,4 +77,5 @@ def encoding(data: bytes, path: Path) -> str:
 
 def text(path: Path, limit: Limit, chosen: str | None) -> str:
     data = content(path, limit)
-    return data.decode(chosen or encoding(data, path)).removeprefix("\ufeff")
+    with io.TextIOWrapper(io.BytesIO(data), chosen or encoding(data, path)) as file:
+        return file.read().removeprefix("\ufeff")

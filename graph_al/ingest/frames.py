@@ -13,7 +13,7 @@ from graph_al.ingest import limits
 from graph_al.ingest.columns import encode, names_rows
 from graph_al.ingest.edge_values import edge_values
 from graph_al.ingest.links import by_type
-from graph_al.ingest.names import ID_NAMES, end_columns, plain_name
+from graph_al.ingest.names import ID_NAMES, end_columns, is_id_name, plain_name
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.typed import read_frame
 
@@ -65,16 +65,14 @@ def _relations(edges: pd.DataFrame, pair: list[int], ends: Any) -> list[Relation
 
 
 def _indexed_by_ids(nodes: pd.DataFrame, ends: Any) -> pd.DataFrame:
-    """By a column with a name for ids, else by the index, unless only the first column fits."""
+    """By a column with a name for ids, else by the index, unless the first column fits too."""
     names = [plain_name(str(name)) for name in nodes]
     column = next((names.index(name) for name in ID_NAMES if name in names), None)
     if column is None and names and len(ends):
         first, wanted = nodes.iloc[:, 0], pd.Index(ends).unique()
-        is_counting = nodes.index.equals(pd.RangeIndex(len(nodes)))
-        is_called_id = (
-            names_rows(str(first.name), pd.factorize(first.astype(str))[0]) and is_counting
-        )
-        if (is_called_id or not wanted.isin(nodes.index).all()) and wanted.isin(first).all():
+        could_name = first.dtype.kind != "f" or is_id_name(str(first.name))
+        is_rival = could_name and nodes.index.name is None and first.astype(str).is_unique
+        if (is_rival or not wanted.isin(nodes.index).all()) and wanted.isin(first).all():
             column = 0
     return nodes if column is None else nodes.set_index(nodes.columns[column])
 

@@ -1,5 +1,7 @@
 """How the ids of one file meet those of another."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -10,6 +12,7 @@ from graph_al.wording import counted, listed
 
 NO_IDS = pd.Index([], dtype=TEXT)
 _COMPARED = 10_000  # unmatched ids that are searched for a likely cause
+_FEW_WORDS = 5
 _PLAIN_NUMBER = r"0|[1-9]\d*"
 
 
@@ -73,13 +76,34 @@ def mismatches(ids: pd.Index, name: str, others: pd.Index, other_name: str) -> l
     ]
 
 
+def oddities(ids: pd.Index) -> list[str]:
+    """Warnings of ids that are probably no nodes of their own."""
+    is_number = np.asarray(ids.str.fullmatch(_PLAIN_NUMBER), bool)
+    if is_number.all():
+        return []
+    words = ids[~is_number]
+    found = twins(ids)
+    if not found and 3 * len(words) <= len(ids) and len(words) <= _FEW_WORDS:
+        found.append(
+            f"Among ids that are numbers, {listed(words)} also count as nodes. If they stand for a "
+            "gap, a header or a total, delete their rows."
+        )
+    for node in words[words.str.contains("[;,|]")][:_FEW_WORDS]:
+        names = pd.Index(re.split(r"\s*[;,|]\s*", node.strip("[]")), dtype=TEXT)
+        if names.isin(ids).all():
+            return [*found, f"{node!r} counts as one node. If it lists several, give each a row."]
+    return found
+
+
 def twins(ids: pd.Index) -> list[str]:
     """A warning if two ids differ only in spelling, as `2` and `2.0` or `Ann` and `ann` do."""
-    if ids.str.fullmatch(_PLAIN_NUMBER).all():
-        return []
-    rough = ids.str.strip().str.lower().str.replace(r"^[0+]+|[.,]0*$|[^\x21-\x7e]", "", regex=True)
+    is_ascii = ids.str.fullmatch(r"[\x00-\x7f]*")
+    usual = ids if is_ascii.all() else ids.str.normalize("NFKC")
+    rough = (
+        usual.str.strip().str.lower().str.replace(r"^[0+]+|[.,]0*$|[^\x21-\x7e]", "", regex=True)
+    )
     suspects = ids[rough.duplicated(keep=False)][:_COMPARED]
-    accented = ids[~ids.str.fullmatch(r"[\x00-\x7f]*")][:_COMPARED]
+    accented = ids[~is_ascii][:_COMPARED]
     spellings: dict[str, str] = {}
     for node in suspects.append(accented):
         if (twin := spellings.setdefault(loose(node), node)) != node:

@@ -3,16 +3,19 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from graph_al.errors import UserError
 from graph_al.ingest import limits
 from graph_al.ingest.classes import NO_CLASS, SKIP, Answer, Classes, parts
+from graph_al.ingest.numbers import could_be_ids, vectors
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.spelling import loose
-from graph_al.ingest.table import Table
+from graph_al.ingest.table import TEXT, Table
 
 _LOOKS_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "-1", "unknown", "missing"}
-_LOOKS_MISSING |= {"unlabeled", "unlabelled", "tbd", "<na>"}
+_LOOKS_MISSING |= {"unlabeled", "unlabelled", "tbd", "<na>", "todo", "undefined", "unclassified"}
+_LOOKS_MISSING |= set(map(loose, ("-99", "-100", "-999", "-9999")))
 _YES, _NO = ("1", "true", "yes", "x"), ("0", "false", "no", "")
 
 
@@ -24,7 +27,9 @@ def read_labels(
     The `earlier` classes are extended by those found, unless the user has named the classes.
     """
     if len(columns) > 1:
-        return _indicators(table, columns, options)
+        return _indicators(table, columns, options, earlier)
+    if earlier.multilabel and (marks := _as_indicator_columns(table, columns[0])):
+        return _indicators(marks, range(marks.width), options, earlier)
     cells, missing = table.text(columns[0]), {"", *map(loose, options.missing_label)}
     distinct = [cell for cell in cells.unique() if loose(cell) not in missing]
     classes = earlier
@@ -45,6 +50,17 @@ def read_labels(
     }
 
 
+def _as_indicator_columns(table: Table, column: int) -> Table | None:
+    """If each cell is a row of 0 and 1, as in DGL's files: a table with a column for each class."""
+    found = vectors(table, column)
+    if not found or not np.isin(found[0], (0, 1)).all() or could_be_ids(found[0]):
+        return None
+    cells = np.full((len(table), found[0].shape[1]), "")
+    cells[found[1]] = found[0].astype(int).astype(str)
+    names = list(map(str, range(cells.shape[1])))
+    return Table(table.path, pd.DataFrame(cells, table.cells.index, dtype=TEXT), names)
+
+
 def _found(table: Table, cells: list[str], multilabel: bool) -> Classes:
     if multilabel:
         names = {name for cell in cells if loose(cell) != NO_CLASS for name in parts(cell)}
@@ -52,6 +68,11 @@ def _found(table: Table, cells: list[str], multilabel: bool) -> Classes:
         names = {cell.strip() for cell in cells}
     limits.CLASSES.check(len(names), f"The label column of {table.path}")
     classes = Classes(sorted(names - {SKIP}, key=_natural), multilabel)
+    joined = (name for name in classes.names if len(parts(name)) > 1 and names & set(parts(name)))
+    if not multilabel and (example := next(joined, None)):
+        table.warnings.append(
+            f"{example!r} is one class. If a node may have several, set `multilabel`."
+        )
     for name in classes.names:
         if loose(name) in _LOOKS_MISSING and (name != "-1" or set(classes.names) != {"-1", "1"}):
             table.warnings.append(
@@ -71,16 +92,19 @@ def _natural(name: str) -> tuple[int, str]:
 
 
 def _indicators(
-    table: Table, columns: Sequence[int], options: Sources
+    table: Table, columns: Sequence[int], options: Sources, earlier: Classes
 ) -> tuple[Classes, dict[int, Answer]]:
     limits.check_classes(len(columns), len(table))
     names, missing = options.classes, set(map(loose, options.missing_label))
     if names and len(names) != len(columns):
         raise UserError(f"Give {len(columns)} `classes`, one for each label column, or none.")
     own = table.names
-    classes = Classes(names or [own[column] for column in columns], multilabel=True)
-    marks, answered = np.zeros((len(table), len(columns)), bool), np.zeros(len(table), bool)
-    for place, column in enumerate(columns):
+    given = Classes(names or [own[column] for column in columns], multilabel=True).names
+    # In an update, a column may stand for a class that has been renamed or merged since.
+    meant = [name if name in earlier.names else earlier.former.get(name, name) for name in given]
+    classes = Classes(list(dict.fromkeys([*earlier.names, *meant])), True, earlier.former)
+    marks, answered = np.zeros((len(table), len(classes.names)), bool), np.zeros(len(table), bool)
+    for name, column in zip(meant, columns, strict=True):
         cells = table.text(column)
         cells = cells.map(
             {cell: "" if loose(cell) in missing else loose(cell) for cell in cells.unique()}
@@ -90,7 +114,7 @@ def _indicators(
                 f"{table.path}, row {odd.idxmax()}: column {own[column]!r} must hold 0 or 1, "
                 "as each of several label columns stands for one class."
             )
-        marks[:, place] = cells.isin(_YES)
+        marks[:, classes.names.index(name)] |= cells.isin(_YES).to_numpy(bool)
         answered |= (cells != "").to_numpy(bool)
     return classes, {
         place: tuple(classes.names[column] for column in np.flatnonzero(marks[place]))

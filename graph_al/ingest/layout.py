@@ -14,7 +14,8 @@ Recognise = Callable[[list[str]], int]
 
 SPACES = " "
 _DELIMITERS = "\t;,|"  # on a tie the first wins: a semicolon file may have decimal commas
-_COMMENT = re.compile(r"[#%]+(\s|$)|%%|sep=")
+KONECT_HEADER = re.compile(r"%\s*(sym|asym|bip)\b")
+_COMMENT = re.compile(rf"[#%]+(\s|$)|%%|//(\s|$)|sep=|{KONECT_HEADER.pattern}")
 _TITLE_ROWS, _FULL_TITLE_ROWS = 30, 3
 
 

@@ -31,6 +31,7 @@ class EdgeFile:
     links: list[Links]
     nodes: Table | None = None  # a graph file's attributes, with the ids first
     columns: dict[str, str] = field(default_factory=dict)  # by kind, the column of its ids
+    is_numbered: bool = False  # whether its ids only count the rows of a matrix
     doubtful: list[str] | None = None  # the first row, if it could be a header
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)

@@ -42,7 +42,7 @@ _PAIRS = {
     "left": "right",
 }
 _PAIRS["|".join(_PAIRS)] = "|".join(_PAIRS.values())
-_FORM = "(node|id)?({})(node|user|paper)?(id|name)?"
+_FORM = "(node|id)?({})(node|user|paper)?(id|name|key|index|idx|address|addr|ip|account)?"
 _PATTERNS = [[re.compile(_FORM.format(words)) for words in pair] for pair in _PAIRS.items()]
 # Such as id_1 and id_2, or u and v. Nodes have names like these too, so they prove nothing alone.
 _NUMBERED = re.compile(r"(.+)1(id)?,\1[2](id)?|(..+)a,\4b|u,v|i,j")

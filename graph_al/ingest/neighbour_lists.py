@@ -8,6 +8,7 @@ from graph_al.data.relations import Relation
 from graph_al.errors import UserError, reading
 from graph_al.ingest import files, limits
 from graph_al.ingest.links import NO_KINDS, EdgeFile, Ends, Links, by_type, number_ends
+from graph_al.ingest.names import named_ends, plain_name
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.table import TEXT
 
@@ -18,13 +19,18 @@ def read_neighbour_lists(path: Path, kinds: Ends | None, options: Sources) -> Ed
         text = files.text(path, limits.DOCUMENT_BYTES, options.encoding)
     is_sif = files.kind(path) == ".sif"
     delimiter = options.delimiter or ("\t" if "\t" in text else None)
-    firsts, edges = [], []
+    firsts: list[str] = []
+    edges = []
     for number, line in enumerate(text.splitlines(), 1):
         cells = [cell.strip() for cell in line.split(delimiter) if cell.strip()]
         if not cells or line.startswith("# " if is_sif else "#"):
             continue
         if is_sif and len(cells) == 2:
             raise UserError(f"{path}, row {number}: SIF needs a node, a relation and a node.")
+        if not is_sif and "{" in line:
+            raise UserError(f"{path}, row {number}: attributes do not belong in an adjacency list.")
+        if is_sif and not firsts and named_ends(list(map(plain_name, cells))) == [0, 2]:
+            continue
         firsts.append(cells[0])
         edges += [(cells[0], other, cells[1] * is_sif) for other in cells[1 + is_sif :]]
     if not firsts:

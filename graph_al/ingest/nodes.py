@@ -17,9 +17,11 @@ from graph_al.ingest.names import ID_NAMES, is_id_name, plain_name
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.table import TEXT, Table
 from graph_al.ingest.tables import read_table
+from graph_al.ingest.typed import UNNAMED_INDEX
 from graph_al.wording import counted
 
 NUMBER = re.compile(r"[+-]?[\d.,]+([eE][+-]?\d+)?")
+_SAMPLE, _SEARCHED = 1_000, 50  # the rows and columns in which other ids are sought
 
 
 @dataclass
@@ -45,22 +47,67 @@ def with_any_header(table: Table, header: bool | None, node_ids: pd.Index) -> Ta
     if table.header is not None:
         return table
     top = table.first_row()[0]
+    if header is not False and _numbers_its_columns(table, node_ids):
+        return table.with_header()
     if header is None or (len(node_ids) and top in node_ids):
-        header = top not in node_ids and not NUMBER.fullmatch(top)
+        is_guess, header = header is None, top not in node_ids and not NUMBER.fullmatch(top)
+        if is_guess and header and _continues_below(table):
+            table.warnings.append(
+                f"{table.path.name}: the first row, with {top!r}, is read as a header. If it is "
+                "a node, turn `header` off."
+            )
     return table.with_header() if header else table
 
 
-def id_column_of(table: Table, chosen: str | None) -> int | None:
-    """The column that the user, its name or a frame marks as the ids."""
+def _numbers_its_columns(table: Table, node_ids: pd.Index) -> bool:
+    """pandas writes 0, 1, 2 and so on above a bare matrix."""
+    if table.width < 2 or table.first_row() != list(map(str, range(table.width))):
+        return False
+    is_extra = table.width > 3 or len(table) == len(node_ids) + 1
+    return is_extra and not holds_ids(table.text(0), node_ids)
+
+
+def _continues_below(table: Table) -> bool:
+    """Whether the first row, but for its id, looks like the others."""
+    _, *rest = table.first_row()
+    is_counting = len(rest) > 1 and rest in (
+        [str(n + own) for n in range(len(rest))] for own in (0, 1)
+    )
+    return (
+        bool(rest)
+        and not is_counting
+        and all(
+            NUMBER.fullmatch(cell) or (table.text(column).iloc[1:] == cell).any()
+            for column, cell in enumerate(rest, 1)
+        )
+    )
+
+
+def id_column_of(table: Table, chosen: str | None, known: pd.Index = NO_IDS) -> int | None:
+    """The column that the user, its name or a frame marks as the ids.
+
+    Sorting or filtering a frame leaves an index without a name, so a first column that holds as
+    many of the `known` ids goes before such a one.
+    """
     if chosen:
         return table.find(chosen)
     named = table.called(ID_NAMES)
-    return table.index_column if named is None else named
+    if named is not None or (index := table.index_column) is None:
+        return named
+    is_left_over = table.names[index] == UNNAMED_INDEX and len(known)
+    first = table.text(0)
+    if (
+        is_left_over
+        and first.is_unique
+        and shared(first, known) >= max(shared(table.text(index), known), 1)
+    ):
+        return 0
+    return index
 
 
 def identify(table: Table, chosen: str | None, edge_ids: pd.Index, by_name: str = "") -> NodeTable:
     """`by_name` is what the edges call their column of such ids."""
-    column = id_column_of(table, chosen)
+    column = id_column_of(table, chosen, edge_ids)
     if column is None and by_name and table.header:
         column = table.called([plain_name(by_name)])
     if column is None and not _starts_with_ids(table, edge_ids):
@@ -70,8 +117,10 @@ def identify(table: Table, chosen: str | None, edge_ids: pd.Index, by_name: str 
             return NodeTable(table, numbers, None, np.ones(len(table), bool))
     column = column or 0
     ids = table.filled(column, "the node's id")
-    if len(edge_ids) and not shared(ids, edge_ids):
+    if len(edge_ids) and not (matches := shared(ids, edge_ids)):
         raise _no_match(table, column, edge_ids)
+    if len(edge_ids) and not chosen:
+        table.warnings.extend(_rivals(table, column, matches, edge_ids))
     kept = ~ids.duplicated().to_numpy()
     if not kept.all():
         twins = ids.duplicated(keep=False)
@@ -137,9 +186,30 @@ def _starts_with_ids(table: Table, edge_ids: pd.Index) -> bool:
     return is_id_name(table.names[0]) or bool(first.is_unique and is_terse)
 
 
+def _rivals(table: Table, column: int, matches: int, edge_ids: pd.Index) -> list[str]:
+    """A warning if another column fits the edges better, or as well as a frame's row numbers do."""
+    is_unnamed = table.header is not None and plain_name(table.header[column]) in ("", "unnamed0")
+    if matches == min(len(table), len(edge_ids)) and not is_unnamed:
+        return []
+    start = replace(table, cells=table.cells.iloc[:_SAMPLE])
+    for other in range(min(table.width, _SEARCHED)):
+        is_suspect = (
+            other != column
+            and start.text(other).is_unique
+            and holds_ids(start.text(other), edge_ids)
+        )
+        if is_suspect and shared(table.text(other), edge_ids) > matches - is_unnamed:
+            return [
+                f"{table.path.name}: the ids are taken from column {table.names[column]!r}, and "
+                f"{table.names[other]!r} holds those of the edges too. If it has the ids, name it "
+                "as the `id_column`."
+            ]
+    return []
+
+
 def _no_match(table: Table, column: int, edge_ids: pd.Index) -> UserError:
     names = table.names
-    best = max(range(len(names[:50])), key=lambda other: shared(table.text(other), edge_ids))
+    best = max(range(len(names[:_SEARCHED])), key=lambda other: shared(table.text(other), edge_ids))
     remedy = "Spell the ids alike in both files, or set `id_column`."
     if holds_ids(table.text(best), edge_ids):
         remedy = f"Did you mean `id_column` {names[best]!r}?"

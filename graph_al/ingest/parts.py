@@ -31,6 +31,8 @@ class Parts:
     edges: list[EdgeFile] = field(default_factory=list)
     tables: dict[str, Described] = field(default_factory=dict)
     features: list[tuple[str, FeatureFile]] = field(default_factory=list)
+    from_edge_files: bool = False  # whether the tables are the attributes in a graph file
+    features_list_nodes: bool = True  # whether a row of features alone makes a node
 
     def edge_ids(self) -> dict[str, pd.Index]:
         known: dict[str, pd.Index] = {}
@@ -69,11 +71,13 @@ def read_parts(options: Sources, report: Report, earlier: Parts | None) -> Parts
         pairs = zip(options.edges, ends or [None] * len(options.edges), strict=True)
         parts.edges = [read_edges(source, kinds, options) for source, kinds in pairs]
 
-    tables_by_kind = _node_tables(specified, parts, options, report)
+    # A graph file's attributes do not push out a node table that an update leaves as it is.
+    has_tables = bool(specified or (parts.tables and not parts.from_edge_files))
+    tables_by_kind = _node_tables(specified, parts, has_tables, report)
     _check_target(options.target, {*parts.edge_ids(), *(tables_by_kind or parts.tables)})
     if tables_by_kind or not earlier:
         check_columns([rows.table for rows in tables_by_kind.values()], options)
-        parts.tables = {}
+        parts.tables, parts.from_edge_files = {}, not specified
     for kind, rows in tables_by_kind.items():
         is_asked = options.target in (None, kind)
         parts.tables[kind], parts.classes = describe(rows, options, parts.classes, is_asked)
@@ -83,22 +87,49 @@ def read_parts(options: Sources, report: Report, earlier: Parts | None) -> Parts
         report.warnings += rows.table.warnings
     if options.features:
         parts.features = [_features(source, parts, options, report) for source in options.features]
+    elif earlier:
+        parts.features = [
+            _carried(kind, own, earlier, parts, report) for kind, own in parts.features
+        ]
     return parts
 
 
+def _carried(
+    kind: str, file: FeatureFile, earlier: Parts, parts: Parts, report: Report
+) -> tuple[str, FeatureFile]:
+    """Features that an update keeps, less the rows of nodes that it struck from their table."""
+    assert file.ids is not None
+    known = parts.known_ids().get(kind, ids.NO_IDS)
+    were_listed = earlier.tables[kind].ids if kind in earlier.tables else ids.NO_IDS
+    is_own = (ids.locate(were_listed, file.ids) < 0) & earlier.features_list_nodes
+    kept = is_own | (ids.locate(known, file.ids) >= 0)
+    new = known[ids.locate(earlier.known_ids().get(kind, ids.NO_IDS), known) < 0]
+    if len(lacking := new[ids.locate(file.ids, new) < 0]):
+        report.warnings.append(
+            f"{file.path.name} has no row for {counted(len(lacking), 'new node')}, such as "
+            f"{lacking[0]!r}. To describe them, give `features` anew."
+        )
+    if kept.all():
+        return kind, file
+    block = replace(file.block, values=file.block.values[kept])
+    return kind, replace(file, block=block, ids=file.ids[kept])
+
+
 def _node_tables(
-    specified: list[tuple[str | None, Sources]], parts: Parts, options: Sources, report: Report
+    specified: list[tuple[str | None, Sources]], parts: Parts, has_tables: bool, report: Report
 ) -> dict[str, NodeTable]:
     linked, found = parts.edge_ids(), defaultdict(list)
     for kind, own in specified:
         table = nodes.read_node_table(own.nodes[0], own, _pooled(linked))
+        if len(specified) == 1 and _name_matrix_rows(parts.edges, table, own):
+            linked = parts.edge_ids()
         if kind is None:
             kind = _kind_of_table(table, parts, own, is_lone=len(specified) == 1)
         column = parts.edge_columns.get(kind, "") if kind else ""
         rows = nodes.identify(table, own.id_column, linked.get(kind, ids.NO_IDS), column)
         found[kind].append(rows)
     for file in parts.edges:
-        if file.nodes is not None and not specified:
+        if file.nodes is not None and not has_tables:
             found[""].append(NodeTable(file.nodes, file.ids[""], 0, np.ones(len(file.nodes), bool)))
         elif file.nodes is not None and file.nodes.width > 1:
             unused = listed(file.nodes.names[1:])
@@ -109,6 +140,23 @@ def _node_tables(
     for file in parts.edges if specified else []:
         _settle_first_row(file, tables)
     return tables
+
+
+def _name_matrix_rows(edges: list[EdgeFile], table: Table, options: Sources) -> bool:
+    """A matrix without names takes those of a node table that has as many rows. True if it did."""
+    if len(edges) != 1 or not (file := edges[0]).is_numbered or list(file.ids) != [""]:
+        return False
+    column = nodes.id_column_of(table, options.id_column)
+    own = pd.Index(table.text(column or 0))
+    are_names = column is not None or not own.str.fullmatch(nodes.NUMBER.pattern).any()
+    if not are_names or len(own) != len(file.ids[""]) or not own.is_unique:
+        return False
+    if own.isin(file.ids[""]).all():
+        return False
+    counts = (ids.numbered(len(own), first) for first in (0, 1))
+    file.ids = {"": next((numbers for numbers in counts if own.isin(numbers).all()), own)}
+    file.notes.append(f"{file.path.name} has no ids: its first row is node {file.ids[''][0]!r}")
+    return True
 
 
 def _kind_of_table(table: Table, parts: Parts, options: Sources, is_lone: bool) -> str:

@@ -11,7 +11,7 @@ import pyarrow as pa
 from graph_al.ingest import files, limits
 from graph_al.ingest.table import TEXT, Table, as_text
 
-_UNNAMED_INDEX = "__index_level_0__"
+UNNAMED_INDEX = "__index_level_0__"
 
 
 def read_tabs(path: Path) -> dict[str, list[list[str]]]:
@@ -44,7 +44,7 @@ def read_parquet(path: Path, most_rows: limits.Limit) -> Table:
         numbers = pd.RangeIndex(index["start"], index["stop"], index["step"], name=index["name"])
         index = None
         if _is_telling(numbers) and len(numbers) == len(stored):
-            index = str(numbers.name or _UNNAMED_INDEX)
+            index = str(numbers.name or UNNAMED_INDEX)
             names, columns = [*names, index], [*columns, pa.array(numbers.to_numpy())]
     return _table(path, names, columns, names.index(index) if index in names else None)
 
@@ -56,7 +56,7 @@ def read_frame(frame: pd.DataFrame, name: str, most_rows: limits.Limit) -> Table
     names, columns = list(map(str, frame.columns)), [_arrow(own) for _, own in frame.items()]
     if not _is_telling(frame.index):
         return _table(path, names, columns, None)
-    index = str(frame.index.name or _UNNAMED_INDEX)
+    index = str(frame.index.name or UNNAMED_INDEX)
     return _table(path, [*names, index], [*columns, _arrow(frame.index)], len(names))
 
 

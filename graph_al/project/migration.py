@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -79,7 +80,8 @@ def _graph(folder: Path, ids: list[str]) -> Reading:
     nodes = pd.DataFrame({"kind": "", "id": ids, "name": ids, "listed": is_listed})
     nodes["linked"] = (graph.degrees > 0) | ~is_listed
     details = details.reindex(range(size)).fillna("")
-    return Reading(graph, nodes, details, list(details), 0, Classes([], False), {}, None, Report())
+    read = Reading(graph, nodes, details, list(details), 0, Classes([], False), {}, None, Report())
+    return replace(read, from_edge_files=True)
 
 
 def _entries(

@@ -44,6 +44,7 @@ def write_version(project: Path, read: Reading, **facts: Any) -> Version:
     mentions = {name: nodes[name].to_numpy(bool) for name in ("listed", "linked")}
     description = save_graph(folder, read.graph, **mentions) | facts
     description |= {"folder": folder.name, "from_tables": read.from_tables}
+    description |= {"from_edge_files": read.from_edge_files}
     description |= {"columns": list(read.details), "shown": read.shown}
     for path in (*folder.iterdir(), folder, folder.parent, project):
         flush(path)
@@ -79,6 +80,8 @@ def parts_of(version: Version, classes: Classes) -> Parts:
         return kind_at[0 if block.nodes is None else block.nodes[0]]
 
     parts, places = Parts(classes), np.full(len(graph), -1)
+    parts.from_edge_files = description["from_edge_files"]
+    parts.features_list_nodes = description["options"] is not None  # format 1 made up its own
     split = description["from_tables"]
     for kind, members in kinds.items():
         places[members[linked[members]]] = np.arange(linked[members].sum())

@@ -26,6 +26,11 @@ GEXF = """<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2"><graph><nodes
 VERTICES = '% a title\n*Vertices 4\n1 "a" 0.1 0.2\n2 "b"\n3 c\n4 "d"\n'
 NODES = [{"id": name} for name in "abcd"]
 LINKS = [{"source": "a", "target": "b"}, {"source": "b", "target": "c"}]
+NODE_LINK = json.dumps({"nodes": NODES, "links": LINKS})
+GRAPHML = """<graphml><key id="n" for="node" attr.type="int"/><graph edgedefault="undirected">
+<node id="a"><data key="n">NA</data><data key="undeclared">:Person</data></node>
+<node id="b"/><node id="c"/><node id="d"/><edge source="a" target="b"/>
+<edge source="b" target="c" directed="true"/></graph></graphml>"""
 MATRIX = "0,1,0,0\n1,0,1,0\n0,1,0,0\n0,0,0,0\n"
 SIDED = "".join(f"{name},{row}\n" for name, row in zip("abcd", MATRIX.split(), strict=True))
 MARKET = "%%MatrixMarket matrix coordinate pattern symmetric\n% about\n4 4 2\n2 1\n3 2\n"
@@ -87,6 +92,27 @@ MARKET = "%%MatrixMarket matrix coordinate pattern symmetric\n% about\n4 4 2\n2 
         ("g.txt", ("a,b,c,d\n" + SIDED).replace(",", " "), "abcd"),
         ("g.csv", MATRIX, "0123"),
         ("g.csv", pd.DataFrame([row.split(",") for row in MATRIX.split()]).to_csv(), "0123"),
+        ("g.csv", "name,A,B,C,D\n" + SIDED, "abcd"),
+        ("g.csv", ",V1,V2,V3,V4\n" + SIDED, "abcd"),
+        ("g.csv", ",a,b,c,d\n" + SIDED.replace("0", "False").replace("1", "True"), "abcd"),
+        ("g.csv", ",a,b,c,d\n" + SIDED.replace("0", "").replace("1", "x"), "abcd"),
+        ("g.csv", "id,5,6,7,8\n" + SIDED.translate(str.maketrans("abcd", "5678")), "5678"),
+        ("g.csv", "1,.5,0,0\n.5,1,.2,0\n0,.2,1,0\n0,0,0,1\n", "0123"),
+        ("g.csv", "1,0,1\n1,1,1\n0,1,0\n0,0,0\n", "0123"),
+        ("g.mtx", MARKET.replace("\n", "\r"), "1234"),
+        ("g.mtx", MARKET.replace("pattern", "real").replace("3 2", "% more\n3 2"), "1234"),
+        ("g.net", (VERTICES + "*Links\n# from to\n1 2\n2 3\n").replace("\n", "\r"), "abcd"),
+        ("g.net", (VERTICES + "*Edges\na b\nb c\n").encode("utf-16"), "abcd"),
+        ("g.net", "*Vertices\n0 a\n1 b\n2 c\n3 d\n*Edges\n0 1\n1 2\n", "abcd"),
+        ("g.net", VERTICES + "*Matrix\n" + MATRIX.replace(",", "\n"), "abcd"),
+        ("g.gml", "# a graph [of four]\n" + GML.replace("note", "_x NaN my-note"), "abcd"),
+        ("g.gml", GML.replace("target 1 ]", "target 1 key 0 ]"), "abcd"),
+        ("g.gexf", GEXF.replace("www.gexf.net/1.2draft", "www.gephi.org/gexf"), "abcd"),
+        ("g.graphml", GRAPHML, "abcd"),
+        ("g.json", NODE_LINK.replace("source", "from").replace("target", "to"), "abcd"),
+        ("g.json", NODE_LINK.replace('"id"', '"node"'), "abcd"),
+        ("g.json", NODE_LINK.replace('"target": "b"', '"target": {"id": "b"}'), "abcd"),
+        ("g.sif", "source\tinteraction\ttarget\nb\tpp\ta\tc\nd\n", "abcd"),
         ("g.csv", ",e1,e2,e3\na,1,0,1\nb,1,1,1\nc,0,1,0\nd,0,0,0\n", "abcd"),
     ],
 )
@@ -125,9 +151,14 @@ def test_an_attribute_can_name_a_graph_files_nodes():
         ("e.csv", ":START_ID,weight:float,:END_ID,:TYPE\na,2,b,likes\nb,-1,a,owes\n"),
         ("e.net", '*Vertices 2\n1 a\n2 b\n*Arcs :1 "likes"\n1 2 2\n*Arcs :2 "owes"\n2 1 -1\n'),
         (
+            "e.net",
+            '*Vertices 2\n1 a\n2 b\n*Arcs :1 "likes"\n*Arcs :2 "owes"\n'
+            "*Arcs\n1: 1 2 2\n2: 2 1 -1\n",
+        ),
+        (
             "e.gml",
             'graph [ directed 1 node [ id 0 label "a" ] node [ id 1 label "b" ] '
-            'edge [ source 0 target 1 value 2 type "likes" ] '
+            'edge [ source 0 target 1 value 20e-1 type "likes" ] '
             'edge [ source 1 target 0 value -1 type "owes" ] ]',
         ),
     ],
@@ -144,6 +175,11 @@ def test_direction_weight_sign_and_type_arrive(name, content):
         ("1 2 -3 1289241912\n2 3 1 1289241913\n", {}, True, ("1", "2", -3)),
         ("1 2 1289241912\n2 3 1289241913\n", {}, True, ("1", "2")),
         ("1 2 {'weight': 0.5}\n2 3 {'weight': 1}\n", {}, True, ("1", "2", 0.5)),
+        ("1 2 {}\n2 3 {'weight': np.float64(0.5)}\n", {}, True, ("1", "2", 1)),
+        ("1 2 3 # an old friend\n#more\n2 3 1\n", {}, True, ("1", "2", 3)),
+        ("%sym positive\n0 1 1\n1 0 1\n1 1 0\n", {}, False, ("0", "1", 1)),
+        ('"from" "to"\n"1" "a" "b"\n"2" "b" "c"\n', {}, True, ("a", "b")),
+        ("hash,from_address,to_address\nh,a,b\n", {}, True, ("a", "b")),
         ("% sym unweighted\n% 2 3 3\n1 2\n2 3\n", {}, False, ("1", "2")),
         ("Source,Target,Type\n1,2,Undirected\n", {}, False, ("1", "2")),
         ("from,to,km\n1,2,4\n", {"weight_column": "km", "undirected": True}, False, ("1", "2", 4)),
@@ -176,10 +212,56 @@ def test_equal_ids_of_two_kinds_are_two_nodes(name, content, options):
         ("userId,itemId\n1,1\n1,2\n2,1\n", "`ends`"),
         ("from,to\n" + "".join(f"p{n},a{n % 2}\n" for n in range(5)), "`ends`"),
         ("ann\tknows\tbob\nbob\tknows\tcy\ncy\tlikes\tann\n", "`edge_columns`"),
+        ("name,a,b,c,d,remark\n" + SIDED.replace("\n", ",seen\n"), "`edge_format`"),
+        ("plant,E1,E2,E3\nrose,3,1,2\niris,1,2,1\nlily,1,0,5\nfern,2,2,1\n", "`edge_format`"),
+        ("1 2\n2 3 0.5\n3 4 0.2\n4 1 0.1\n", "'1 2' is read as a title"),
+        ("from,to\n1,2\n2,NA\n3,NA\n3,1\n", "'NA'"),
+        ("from,to\na,b;c\nb,c\n", "'b;c' counts as one node"),
     ],
 )
 def test_a_likely_other_reading_is_pointed_out(content, option):
     assert option in read(content).report.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("g.csv", ",a,b,c,d\n" + SIDED.replace("b,1", "b,#REF!"), "row 3: '#REF!'"),
+        ("g.net", VERTICES + "*Ties\n1 2\n", r"section \*ties"),
+        ("g.graphml", GRAPHML.replace("</graph>", "</graph><graph/>"), "2 graphs"),
+        ("g.json", NODE_LINK.replace('"id"', '"title"'), "a link ends at 'a'"),
+        ("g.json", NODE_LINK.replace('"d"', '"a", "x": 1'), "two different nodes"),
+        ("g.adjlist", "a 1\nb {'weight': 3}\n", "row 2"),
+        ("g.gdf", "nodedef>name,label\na,A\n", "not read here"),
+        ("g.gr", "c roads\np sp 2 1\na 1 2 5\n", "not read here"),
+        ("g.tgf", "1 a\n2 b\n#\n1 2\n", "not read here"),
+    ],
+)
+def test_what_would_be_misread_is_refused(name, content, message):
+    with pytest.raises(UserError, match=message):
+        read(file(name, content))
+
+
+def test_d3_nodes_that_share_a_name_stay_apart():
+    document = {"nodes": [{"name": n} for n in "aab"], "links": [{"source": 1, "target": 2}]}
+    assert links(read(file("g.json", json.dumps(document)))) == {"1 2"}
+
+
+def test_matrix_market_keeps_values_that_its_banner_denies():
+    text = "%%MatrixMarket matrix coordinate integer general\n2 2 1\n1 2 0.5\n"
+    assert edges_of(read(file("g.mtx", text))) == {"g": [("1", "2", 0.5)]}
+    features = file("f.mtx", text.replace("2 2 1", "2 3 1"))
+    assert read("0,1\n", features=features).graph.features.toarray()[0].tolist() == [0, 0.5, 0]
+
+
+def test_an_incidence_matrix_may_have_a_row_for_each_edge():
+    found = read(",a,b,c,d\ne1,1,1,0,0\ne2,0,1,1,0\n", edge_format="incidence")
+    assert links(found) == {"a b", "b c"}
+
+
+@pytest.mark.parametrize(("ids", "expected"), [("3210", {"0 1", "1 2"}), ("zyxw", {"y z", "x y"})])
+def test_a_matrix_without_names_takes_those_of_the_node_table(ids, expected):
+    assert links(read(file("g.mtx", MARKET), "\n".join(["id", *ids]))) == expected
 
 
 def test_node_tables_of_one_kind_are_joined():

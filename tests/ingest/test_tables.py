@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 import scipy.sparse as sp
 
-from graph_al.errors import UserError
+from graph_al import Graph, UserError
 from graph_al.ingest import limits
 from tests.ingest.support import EDGES, file, links, names, read
 
@@ -158,10 +158,11 @@ def test_the_account_of_what_was_understood():
 def test_ids_that_differ_only_in_spelling_are_pointed_out():
     assert "'7' and '007' count as two" in read(nodes=NODES.replace("007", "7")).report.warnings[-1]
     assert "'2' and '2.0' count as two" in read("from,to\n1,2.0\n2,3.0\n").report.warnings[-1]
+    assert "count as two nodes" in read(EDGES + "ａｎｎ,bob\n").report.warnings[-1]
     assert "count as two nodes" in read(nodes=NODES.replace("ë", "e\u0308")).report.warnings[-1]
 
 
-@pytest.mark.parametrize("name", ["f.npy", "f.npz", "f.json", "long", "wide", "bare"])
+@pytest.mark.parametrize("name", ["f.npy", "f.npz", "f.json", "long", "wide", "bare", "numbered"])
 def test_feature_files(name):
     entries = [(*place, MATRIX[place[0]][place[1]]) for place in np.argwhere(MATRIX)]
     np.save("f.npy", MATRIX)
@@ -170,11 +171,12 @@ def test_feature_files(name):
     file("long", "node,feature,value\n" + "".join(f"{a},{b},{c}\n" for a, b, c in entries[::-1]))
     pd.DataFrame(MATRIX).iloc[::-1].to_csv("wide", index_label="id")
     np.savetxt("bare", MATRIX)
+    pd.DataFrame(MATRIX).to_csv("numbered", index=False)
     assert read(NUMBERED, features=Path(name)).graph.features.toarray().tolist() == MATRIX
 
 
 def test_a_long_table_is_read_by_its_names():
-    table = "note,value,feature,node\nx,2.5,b,0\ny,1,a,1\nz,1,a,1\n"
+    table = "note,value,feature,node\nx,2.5,b,0\ny,1,a,1\nz,1,a, 1 \n"
     known = read(NUMBERED, features=table)
     assert known.graph.features.toarray().tolist() == [[0, 2.5], [2, 0], [0, 0], [0, 0]]
     assert "features.csv: ignored 'note'" in known.report.notes
@@ -200,6 +202,39 @@ def test_several_labels_from_one_column_or_from_many():
     one = read(NUMBERED, "id,y\n0,b; a\n1,none\n2,\n3,b\n", label_column=["y"], multilabel=True)
     many = read(NUMBERED, "id,a,b\n0,1,1\n1,0,0\n2,,\n3,0,1\n", label_column=["all"])
     assert one.answers == many.answers == expected
+    for cells in ([["a", "b"], [], None, ["b"]], [[1, 1], [0, 0], None, [0, 1]]):
+        table = pd.DataFrame({"id": range(4), "y": cells}).to_csv(index=False)
+        assert (
+            read(NUMBERED, table, label_column="y", multilabel=True, classes="a,b").answers
+            == expected
+        )
+
+
+@pytest.mark.parametrize(
+    ("nodes", "option"),
+    [
+        ("id,y\n0,a;b\n1,a\n2,b\n", "`multilabel`"),
+        (",user_id,y\n0,3,a\n1,0,b\n2,2,a\n3,1,b\n", "`id_column`"),
+        ("id,new_id,y\n3,2,a\n700,0,b\n800,3,a\n900,1,b\n", "`id_column`"),
+        ("alone,a\n0,a\n1,b\n2,a\n3,b\n", "`header`"),
+    ],
+)
+def test_a_likely_other_reading_of_a_node_table_is_pointed_out(nodes, option):
+    assert option in read(NUMBERED, nodes, label_column="last").report.warnings[0]
+
+
+def test_the_index_that_sorting_leaves_is_not_taken_for_ids():
+    edges = pd.DataFrame({"from": [0, 1, 2], "to": [1, 2, 3]})
+    nodes = pd.DataFrame({"person": [2, 3, 1, 0], "size": [20.0, 30, 10, 0]})
+    for frame in (nodes, nodes.sort_values("size")):
+        found, graph = read(edges, frame), Graph.from_pandas(edges, frame)
+        for ids, (block,) in ((names(found), found.graph.blocks), (graph.node_ids, graph.blocks)):
+            assert block.values.tolist() == [[10 * int(node)] for node in ids]
+
+
+def test_a_category_is_one_however_its_letters_are_encoded():
+    nodes = "id,team\n0,Zoë\n1,Zoe\u0308\n2,red\n3,ｒｅｄ\n"
+    assert read(NUMBERED, nodes).graph.features.toarray().tolist() == [[1, 0]] * 2 + [[0, 1]] * 2
 
 
 @pytest.mark.parametrize(
