@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from functools import cached_property
 
 from graph_al.errors import UserError
 from graph_al.ingest.spelling import (
@@ -58,7 +59,7 @@ class Matcher:
         ]
 
     def node(self, cell: str, rank: str) -> Key:
-        """A node that was asked for is found even if it has left the graph since."""
+        """A node that was asked for or answered is found even if it has left the graph since."""
         found = {own[rank] for own in self._origins if rank in own and self._fits(own[rank], cell)}
         if not found and (exact := self._exact(cell)) is not None:
             found = {exact, *filter(self._is_awaited, self._asked_like(cell))}
@@ -71,9 +72,19 @@ class Matcher:
                 f"{cell!r} could be any of the nodes {listed(rivals)}, as spreadsheets rewrite "
                 f"such ids. Write the one that you mean in brackets, as in [{rivals[0]}]."
             )
-        if not found:
-            raise self._unknown(cell)
+        found = found or set(self._absent.get(_unbracketed(cell), ()))
+        if len(found) != 1:
+            raise self._unknown(_unbracketed(cell))
         return found.pop()
+
+    @cached_property
+    def _absent(self) -> dict[str, list[Key]]:
+        """By their ids, the answered nodes that have left the graph."""
+        nodes = defaultdict(list)
+        for node, place in zip(self._answered, self._index.positions(self._answered), strict=True):
+            if place is None:
+                nodes[node[1]].append(node)
+        return nodes
 
     def _asked_like(self, cell: str) -> Iterator[Key]:
         suspects = [
@@ -105,7 +116,7 @@ class Matcher:
             cell,
             unescaped(cell),
             bare,
-            re.sub(r"(?s)^\[(.*)\]$", r"\1", bare),
+            _unbracketed(cell),
             re.sub(r"^(-?[0-9]+)[.,]0{1,2}$", r"\1", bare),
         ]
         return next(filter(None, map(self._index.find, dict.fromkeys(spellings))), None)
@@ -119,3 +130,7 @@ class Matcher:
         if is_fragile(cell):
             hint = " If a spreadsheet rewrote the id, type it in brackets, or use .xlsx sheets."
         return UserError(f"Unknown node {cell!r}. The nearest is {nearest!r}.{hint}")
+
+
+def _unbracketed(cell: str) -> str:
+    return re.sub(r"(?s)^\[(.*)\]$", r"\1", cell.strip())

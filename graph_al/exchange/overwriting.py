@@ -2,20 +2,17 @@
 has been added."""
 
 import os
-import re
-from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
 from graph_al.errors import UserError
 from graph_al.exchange.sheet import NODE_NAMES, NOTE_NAMES, Sheet
+from graph_al.exchange.strays import stray_places
 from graph_al.files import file_digest, written_whole
-from graph_al.ingest.classes import SKIP
 from graph_al.ingest.names import SHEET_NAMES, plain_name
-from graph_al.ingest.spelling import loose, unescaped
-from graph_al.ingest.table import Table
 from graph_al.project.project import Project
 from graph_al.project.state import State
+from graph_al.project.votes import Vote, counting
 
 _OUR_COLUMNS = {*SHEET_NAMES, *NODE_NAMES, *NOTE_NAMES, "time"}
 
@@ -67,56 +64,34 @@ def _loss(state: State, path: Path) -> str | None:
             return "exists and is not a sheet of this project. Move it"
         if others := names - _OUR_COLUMNS - own:
             return f"has a column {min(others)!r} that the project does not keep. Move the file"
-    options = {*map(loose, (*state.history.classes.names, *state.history.classes.former, SKIP))}
-    for tab, table in sheet.others.items():
-        if table.width > 1 or not set(map(loose, table.text(0))) <= options:
-            return f"has a tab {tab!r} that the project does not keep. Move the file"
+        if not names & {"rank", "source"} and not all(table.text(table.called(["label"]) or 0)):
+            return "exists and is not a sheet of this project. Move it"
     try:
         votes = sheet.votes(state, state.history.classes)
     except UserError:
         return "has answers that were not added. Add it"
-    for vote in votes:
-        so_far = state.history.votes.get(vote.node, ())
-        if not any(own.answer == vote.answer and vote.note in ("", own.note) for own in so_far):
-            return "has answers that were not added. Add it"
-    for table in sheet.tabs.values():
-        if place := _stray_typing(state, table):
-            return f"has something typed in {place}, which was not added. Move the file"
+    if not _are_added(state, votes, source_name(path)):
+        return "has answers that were not added. Add it"
+    if place := next(stray_places(state, sheet), None):
+        return f"has something typed in {place}, which was not added. Move the file"
     return None
 
 
-def _stray_typing(state: State, table: Table) -> str | None:
-    """A note without an answer, or other words in a cell that the project filled."""
-    version, shown = state.version, state.version.description["shown"]
-    labels, note = table.text(table.called(["label"]) or 0), table.called(NOTE_NAMES)
-    if note is not None and table.names[note] not in shown:
-        is_alone = (table.text(note).str.strip() != "") & (labels.str.strip() == "")
-        if is_alone.any():
-            return f"row {is_alone.idxmax()}"
-    if table.called(["rank"]) is None:
-        return None
-
-    classes, offered = state.history.classes, defaultdict(set)
-    for question in (own for batch in state.history.batches for own in batch.questions):
-        offered[version.index.name(question.node)].add((question.node, question.suggested))
-    names = table.text(table.called(NODE_NAMES) or 0).map(unescaped)
-    names = names[names.isin(offered)]
-    if (column := table.called(["suggested"])) is not None:
-        for row, cell in table.text(column)[names.index].items():
-            known = {suggested for _, suggested in offered[names[row]]}
-            if cell.strip() and not (classes.can_read(cell) and classes.read(cell) in known):
-                return f"row {row}, column 'suggested'"
-    if any(own.kind == "graph" for own in state.history.entries[2:]):  # an update changes details
-        return None
-    positions = [version.index.position(next(iter(offered[name]))[0]) or 0 for name in names]
-    for row, details in zip(names.index, version.details(positions), strict=True):
-        for name, text in details.items():
-            cell = table.text(table.names.index(name))[row] if name in table.names else ""
-            if _words(cell) - _words(text):
-                return f"row {row}, column {name!r}"
-    return None
+def source_name(path: Path) -> str:
+    """What the history calls an addition from this file."""
+    return repr(path.name)[1:-1]
 
 
-def _words(text: str) -> set[str]:
-    """Those that no spreadsheet's formats or encodings could have put there."""
-    return set(re.findall(r"(?<!\S)[a-z]+(?!\S)", text.casefold())) - {"am", "pm", "true", "false"}
+def _are_added(state: State, votes: list[Vote], source: str) -> bool:
+    """An answer that was corrected since is added only if it came from this file.
+
+    Otherwise it was typed again, to take the correction back.
+    """
+    changes = (change for change in state.history.standing if change.source == source)
+    from_here = {vote.node: vote for change in changes for vote in change.votes}
+    for vote in {(vote.node, vote.annotator): vote for vote in votes}.values():
+        added = counting(state.history.votes.get(vote.node, ()))
+        added += [from_here[vote.node]] if vote.node in from_here else []
+        if not any(own.answer == vote.answer and vote.note in ("", own.note) for own in added):
+            return False
+    return True

@@ -46,6 +46,7 @@ class Sheet:
     unchanged: int = 0  # rows of predictions that stand as they were written
     blank: int = 0
     notes: list[str] = field(default_factory=list)
+    taken: dict[str, Table] = field(default_factory=dict)  # each tab without those predictions
 
     @classmethod
     def read(
@@ -119,6 +120,7 @@ class Sheet:
         if source is not None and (table.text(source).str.strip().str.lower() == "predicted").any():
             table, count = changed_rows(state, classes, table), len(table)
             self.unchanged += count - len(table)
+        self.taken[tab] = table
 
         def cells(*names: str) -> list[str]:
             column = table.called(

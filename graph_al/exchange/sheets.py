@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from graph_al.errors import UserError
-from graph_al.exchange.overwriting import check_output, write_output
+from graph_al.exchange.overwriting import check_output, source_name, write_output
 from graph_al.exchange.sheet import Sheet
 from graph_al.exchange.snapshots import save_snapshot
+from graph_al.exchange.strays import stray_places
 from graph_al.exchange.writing import Cell, write_csv, write_workbook
 from graph_al.ingest.classes import written
 from graph_al.ingest.sources import Sources
@@ -95,12 +96,13 @@ def add_sheet(
         votes = sheet.votes(state, classes, (annotator or "").strip())
     except UserError as error:
         raise UserError(f"{error}\nNothing was added.") from None
+    unread = [f"Not read: what is typed in {place}" for place in stray_places(state, sheet)]
     if not votes and not fresh:
-        if sheet.unchanged:
-            raise UserError(f"{path} holds predictions, and none of their labels was changed.")
-        raise UserError(f"{path} has no answers. Fill in its label column, and save it.")
-    added = project.add_votes(votes, fresh, repr(path.name)[1:-1])
-    return AddedSheet(added, sheet.blank, sheet.unchanged, sheet.notes)
+        why = "has no answers. Fill in its label column, and save it"
+        why = "holds predictions, and none of their labels was changed" if sheet.unchanged else why
+        raise UserError("\n".join([f"{path} {why}.", *unread]))
+    added = project.add_votes(votes, fresh, source_name(path))
+    return AddedSheet(added, sheet.blank, sheet.unchanged, unread + sheet.notes)
 
 
 def write_predictions(

@@ -5,6 +5,7 @@ from pathlib import Path
 import openpyxl
 import pandas as pd
 import pytest
+from openpyxl.comments import Comment
 
 from graph_al import Project, UserError
 from graph_al.exchange.sheets import add_sheet, write_batch, write_predictions, write_votes
@@ -111,7 +112,7 @@ def test_all_tabs_of_answers_are_added_and_any_other_is_kept(project):
     assert add_sheet(project, "b.xlsx").added.labels == 2
     book.create_sheet("ideas").append(["ask about n7"])
     book.save("ideas.xlsx")
-    assert_kept(project, "ideas.xlsx", "a tab 'ideas'")
+    assert_kept(project, "ideas.xlsx", "the tab 'ideas'")
     write_batch(project, "b.xlsx", 2)
 
 
@@ -121,6 +122,7 @@ def test_all_tabs_of_answers_are_added_and_any_other_is_kept(project):
         ("label", "answers that were not added"),
         ("suggested", "typed in row 2"),
         ("about", "typed in row 2"),
+        ("confidence", "typed in row 2"),
         ("note", "typed in row 2"),
         ("mine", "a column 'mine'"),
     ],
@@ -142,9 +144,58 @@ def test_a_sheet_is_replaced_once_its_answers_and_notes_are_in(project):
     assert project.export().note.tolist() == ["unsure"] * 4
 
 
+@pytest.mark.parametrize(
+    ("change", "place"),
+    [
+        (lambda tab: setattr(tab["B3"], "comment", Comment("sport?", "")), "a comment"),
+        (lambda tab: (tab.insert_rows(1), tab.cell(1, 1, "ask about n7")), "above the header"),
+        (lambda tab: tab.parent.create_sheet("more").append(["n7", "sport"]), "the tab 'more'"),
+        (lambda tab: tab.cell(3, 4, "sport"), "row 3, column 'suggested'"),
+    ],
+)
+def test_add_names_what_it_did_not_read_and_the_file_is_kept(project, change, place):
+    write_batch(project, "b.xlsx", 2)
+    book = openpyxl.load_workbook("b.xlsx")
+    book.active["B2"] = "arts"
+    change(book.active)
+    book.save("b.xlsx")
+    done = add_sheet(project, "b.xlsx")
+    assert done.added.labels == 1 and place in done.notes[0]
+    assert_kept(project, "b.xlsx", place)
+
+
+def test_an_answer_that_is_typed_again_after_a_correction_is_kept(project):
+    write_rows("s.csv", [HEADER, ("n0", "arts"), ("n1", "sport")])
+    add_sheet(project, "s.csv")
+    tell(project, {"n0": "trade"})
+    write_predictions(project, "all.csv")
+    edit("all.csv", lambda frame: frame.update(pd.DataFrame({"label": {"n0": "arts"}})))
+    assert_kept(project, "all.csv", "answers that were not added")
+    write_batch(project, "s.csv")
+
+
+def test_a_note_beside_an_unchanged_prediction_is_kept(project):
+    tell(project, first(3))
+    write_predictions(project, "all.csv")
+    edit("all.csv", lambda frame: frame.insert(3, "note", pd.Series({"n10": "odd"})))
+    assert_kept(project, "all.csv", "row 12, column 'note'")
+
+
+def test_the_answer_for_a_node_that_has_left_can_be_corrected(project):
+    tell(project, first(3))
+    project.update(
+        edges=pd.DataFrame({"from": ["n1"], "to": ["n2"]}), nodes=pd.DataFrame({"id": ["n1"]})
+    )
+    write_rows("s.csv", [HEADER, ("n0", "trade")])
+    add_sheet(project, "s.csv")
+    project.update(edges="edges.csv")
+    assert stored()["n0"] == "trade"
+
+
 def test_the_users_own_tables_are_kept(project):
     write_rows("people.csv", [("id", "label", "phone"), ("n0", "", "123")])
-    for path in ("nodes.csv", "people.csv"):
+    write_rows("wanted.csv", [("id", "label"), ("n0", "")])
+    for path in ("nodes.csv", "people.csv", "wanted.csv"):
         assert_kept(project, path, "is not a sheet")
 
 
