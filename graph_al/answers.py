@@ -17,7 +17,19 @@ def as_list(values: Any, what: str) -> list[Any]:
 
 
 def in_order_of(nodes: Sequence[Hashable], answers: Any) -> list[Any]:
-    """The answers as a list along `nodes`. A frame gives each row as a mapping from its columns."""
+    """The answers as a list along `nodes`. A frame gives each row as a mapping from its columns.
+
+    A series or a frame whose index holds just these nodes is read by it, unless it counts the rows.
+    """
+    if isinstance(answers, set | frozenset) and len(answers) > 1:
+        raise UserError(
+            "A set has no order. Give the answers as a list, or as a mapping from nodes."
+        )
+    if hasattr(answers, "iloc") and len(answers) == len(nodes):
+        index = answers.index.tolist()
+        is_telling = answers.index.name is not None or index != list(range(len(index)))
+        if is_telling and answers.index.is_unique and set(index) == set(nodes):
+            answers = answers.iloc[answers.index.get_indexer(nodes)]
     if hasattr(answers, "columns"):
         return answers.to_dict("records")
     if not isinstance(answers, Mapping):

@@ -41,7 +41,7 @@ def test_every_command_in_turn(run):
     assert len(run("history p").splitlines()) == 3
     run("undo p 3")
     run("undo p")
-    assert (stored(), Project.open("p").classes) == ({}, ["leisure", "sport", "trade"])
+    assert (stored(), Project.open("p").classes) == ({}, ["culture", "sport", "trade"])
 
 
 def test_messages_name_flags_where_the_library_names_options(run):

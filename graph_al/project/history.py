@@ -106,6 +106,14 @@ class History:
                 _record(votes, change)
         return votes
 
+    def reused_name(self, number: int) -> str | None:
+        """A name that this merge gave up and a later renaming took: an undo would merge anew."""
+        changes = [entry for entry in self.entries if entry.kind in ("addition", "merge")]
+        merge = changes[number - 1]
+        later = (own for own in self.entries[merge.number :] if own.kind == "rename")
+        names = (own.content["new"] for own in later)
+        return next((name for name in names if name in merge.content.get("old", ())), None)
+
     def _apply(self, entry: Entry) -> None:
         content = entry.content
         if entry.kind == "addition":

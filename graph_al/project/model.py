@@ -28,7 +28,7 @@ class Predictions(NamedTuple):
     def agreement(self, decided: Indicators) -> Floats:
         """(n,): the chance that each decision is right; with several labels, its expected F1."""
         sizes = decided.sum(axis=1) + self.probabilities.sum(axis=1)
-        expected = 2 * np.einsum("ij,ij->i", self.probabilities, decided) / sizes
+        expected = 2 * np.einsum("ij,ij->i", self.probabilities, decided) / np.maximum(sizes, 1)
         # Saying that a node has no label is right only if it has none.
         none = ~decided.any(axis=1)
         expected[none] = np.prod(1 - self.probabilities[none], axis=1)

@@ -1,5 +1,7 @@
 """A project's labels and predictions, and its votes, as frames."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 
@@ -34,8 +36,13 @@ def predictions(state: State, probabilities: bool) -> pd.DataFrame:
 
 def all_votes(state: State) -> pd.DataFrame:
     version = state.version
+    names = {node: version.index.name(node) for node in state.history.votes}
+    uses = Counter(names.values())
+    for node, name in names.items():  # nodes of two kinds may share an id, once one has left
+        if uses[name] > 1 and version.index.position(node) is None:
+            names[node] = ":".join(node)
     rows = [
-        (version.typed(version.index.name(node)), written(answer), annotator, change.time, note)
+        (version.typed(names[node]), written(answer), annotator, change.time, note)
         for change in state.history.standing
         for node, answer, annotator, note in change.votes
     ]

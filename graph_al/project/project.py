@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graph_al.errors import UserError, unknown
+from graph_al.ingest.classes import Classes
 from graph_al.project import journal, telling
 from graph_al.project.history import INIT, Change, addition, batch_content
 from graph_al.project.store import Store
@@ -188,6 +189,10 @@ class Project:
                     )
             if number not in standing:
                 raise UserError(f"There is no change {number!r} to take back.")
+            if name := state.history.reused_name(number):
+                raise UserError(
+                    f"Change {number} cannot be taken back: a class was renamed to {name!r} since."
+                )
             opened.append("undo", {"change": number})
         return standing[number]
 
@@ -202,7 +207,7 @@ class Project:
             old = classes.named(old)
             if new in classes.names:
                 raise UserError(f"{new!r} is a class already. To make one of the two, merge them.")
-            classes.extended([new])
+            _check_new_name(classes, new, [old])
             opened.append("rename", {"old": old, "new": new})
 
     def merge_classes(self, classes: Iterable[str], into: str) -> Change:
@@ -210,7 +215,7 @@ class Project:
 
         Args:
             classes: those whose answers move.
-            into: the class that gets them. If it is new, the first of `classes` is renamed to it.
+            into: the class that gets them. It may be one of them, another class or a new name.
 
         Raises:
             UserError: if a class is unknown, or there are not two to merge.
@@ -222,8 +227,7 @@ class Project:
             if len(old) < (1 if into in known.names else 2):
                 raise UserError("Name at least two classes to merge.")
             if into not in known.names:
-                known.extended([into])
-                opened.append("rename", {"old": old.pop(0), "new": into})
+                _check_new_name(known, into, old)
             opened.append("merge", {"old": old, "new": into})
         return self.changes()[len(state.history.changes)]
 
@@ -297,6 +301,11 @@ class Project:
         from graph_al.project.sketch import sketch_of
 
         return sketch_of(self.store.state())
+
+
+def _check_new_name(classes: Classes, name: str, replaced: list[str]) -> None:
+    if twins := set(classes.extended([name]).twins(name)) - set(replaced):
+        raise UserError(f"{name!r} differs from the class {min(twins)!r} only in spelling.")
 
 
 def _name(annotator: str | None) -> str:

@@ -11,6 +11,8 @@ from graph_al.ingest.classes import Answer, Classes
 from graph_al.project.state import State
 from graph_al.project.votes import Vote, consensus
 
+_GAPS = ("nan", "<NA>", "NaT")  # as numpy and pandas print them
+
 
 class Correction(NamedTuple):
     """A node whose label changed. None stands for a skip."""
@@ -99,7 +101,7 @@ def _answer(classes: Classes, given: Any) -> Answer:
     if given is None:
         return None
     if isinstance(given, str) or not isinstance(given, Iterable):
-        if given != given or not str(given).strip():
+        if not str(given).strip() or (not isinstance(given, str) and str(given) in _GAPS):
             raise UserError(f"{given!r} is no answer. Give a class, or None to skip the node.")
         return classes.read(str(given))
     if not classes.multilabel:

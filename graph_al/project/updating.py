@@ -10,9 +10,11 @@ from filelock import FileLock
 from graph_al.data.graph import Graph
 from graph_al.errors import UserError
 from graph_al.ingest.assemble import Reading, assemble
+from graph_al.ingest.ids import twins
 from graph_al.ingest.parts import Parts
 from graph_al.ingest.report import Report
 from graph_al.ingest.sources import FILES, Sources
+from graph_al.ingest.table import TEXT
 from graph_al.project.creating import has_integer_ids, rehearse, table_votes
 from graph_al.project.history import addition
 from graph_al.project.state import State, Version
@@ -113,6 +115,9 @@ def _next_version(state: State, changes: dict[str, Any]) -> tuple[Version, Updat
         renamed_kinds=renamed,
     )
     updated = _differences(old, new, read, renamed)
+    if updated.added and updated.removed:
+        moved = pd.Index([*map(str, updated.removed), *map(str, updated.added)], dtype=TEXT)
+        read.report.warnings += twins(moved)
     updated.replaced = [role for role in FILES if getattr(sources, role)]
     updated.new_classes = [
         name for name in read.classes.names if name not in state.history.classes.names

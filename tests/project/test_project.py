@@ -115,9 +115,28 @@ def test_classes_are_renamed_and_merged(project):
     merge = project.merge_classes(["culture", "sport"], into="leisure")
     assert set(predicted(project).values()) == {"leisure", "trade"} == set(project.classes)
     project.undo(merge.number)
-    assert (stored()["n0"], stored()["n1"]) == ("leisure", "sport")
+    assert (stored()["n0"], stored()["n1"]) == ("culture", "sport")
     with pytest.raises(UserError, match="merge them"):
         project.rename_class("sport", "trade")
+    with pytest.raises(UserError, match="only in spelling"):
+        project.merge_classes(["culture", "sport"], into="Trade")
+
+
+def test_a_merge_whose_name_was_given_away_is_not_said_to_be_undone(project):
+    tell(project, first(3))
+    merge = project.merge_classes(["sport"], into="arts")
+    project.rename_class("arts", "sport")
+    with pytest.raises(UserError, match="renamed to 'sport'"):
+        project.undo(merge.number)
+
+
+def test_a_series_of_answers_is_read_by_its_index(project):
+    project.tell(["n0", "n1"], pd.Series({"n1": "sport", "n0": "arts"}))
+    project.tell(["n2", "n3"], pd.Series(["trade", "arts"], index=[7, 3]))
+    assert stored() == first(4)
+    for answers in ({"arts", "sport"}, ["arts", pd.NA]):
+        with pytest.raises(UserError):
+            project.tell(["n4", "n5"], answers)
 
 
 def test_a_project_can_start_without_classes_or_features(folder):

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import networkx as nx
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -89,6 +91,52 @@ def test_answers_follow_their_nodes_into_a_kind(folder):
     updated = project.update(edges=ratings, ends="user,item", target="item")
     assert (updated.report.nodes, updated.absent, stored()) == (5, 0, {"1": "a", "3": "b"})
     assert project.update(edges=ratings[:2]).report.kinds == {"item": 2, "user": 1}
+
+
+def test_a_graph_file_replaces_its_own_attributes_but_no_node_table(project, town):
+    graph = nx.from_pandas_edgelist(town[0])
+    nx.write_graphml(graph, "g.graphml")
+    assert project.update(edges="g.graphml").report.features == project.report.features
+    other = Project.create("q", edges="g.graphml")
+    graph.remove_node("n0")
+    nx.set_node_attributes(graph, dict(graph.degree), "size")
+    nx.write_graphml(graph, "g.graphml")
+    updated = other.update(edges="g.graphml")
+    assert (updated.removed, updated.report.features) == (["n0"], 1)
+
+
+def test_features_that_are_left_as_they_were_keep_no_node_in(town):
+    edges, nodes = town
+    project = Project.create("q", edges=edges, nodes=nodes, features=np.arange(120.0)[:, None])
+    updated = project.update(edges=edges.replace("n0", "new"), nodes=nodes.replace("n0", "new"))
+    assert (updated.removed, updated.added) == (["n0"], ["new"])
+    assert "`features`" in updated.report.warnings[0]
+    kept = project.store.state().version.graph.blocks[-1]
+    assert kept.values.ravel().tolist() == kept.nodes.tolist() == list(range(1, 120))
+
+
+def test_columns_of_marks_follow_a_renamed_class(town):
+    edges, nodes = town
+    table = nodes.assign(a=[1, 0] + [None] * 118, b=[0, 1] + [None] * 118)
+    project = Project.create("q", edges=edges, nodes=table, label_column=["a", "b"])
+    project.rename_class("a", "z")
+    assert project.update(nodes=table).labels == 0
+    assert (project.classes, stored("q")) == (["z", "b"], {"n0": "z", "n1": "b"})
+
+
+def test_ids_that_were_only_respelled_are_pointed_out(folder):
+    edges = pd.DataFrame({"from": [1, 2], "to": [2, 3]})
+    project = Project.create("p", edges=edges)
+    edges.astype(float).to_csv("e.csv", index=False)
+    assert "'1' and '1.0'" in project.update(edges="e.csv").report.warnings[0]
+
+
+def test_votes_for_two_kinds_stay_apart_after_their_nodes_have_left(folder):
+    ratings = pd.DataFrame({"user": [1, 2], "item": [1, 2]})
+    project = Project.create("p", edges=ratings, ends="user,item", classes="a,b")
+    project.tell(["user:1", "item:1"], ["a", "b"])
+    project.update(edges=ratings[1:])
+    assert project.export().node.tolist() == ["user:1", "item:1"]
 
 
 def test_a_refused_update_changes_nothing(project):
