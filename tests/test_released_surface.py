@@ -25,17 +25,17 @@ def released(request):
 def test_names_and_targets_take_the_released_arguments_and_need_no_more(released):
     for path, arguments in released["names"].items():
         found, before = resolve_name(path), arguments.split()
-        if before:
-            now = inspect.signature(found).parameters.values()
-            now = [
-                own.name + "=" * (own.default is not own.empty)
-                for own in now
-                if own.kind != own.VAR_KEYWORD
-            ]
-            assert all(
-                old in (new, new.rstrip("=")) for old, new in zip(before, now, strict=False)
-            ), path
-            assert len(now) >= len(before) and all("=" in new for new in now[len(before) :]), path
+        if not before:
+            continue
+        now = inspect.signature(found).parameters.values()
+        now = [own for own in now if own.kind not in (own.VAR_POSITIONAL, own.VAR_KEYWORD)]
+        needed = {own.name for own in now if own.default is own.empty}
+        assert needed <= set(before), path
+        named = [old.rstrip("=") for old in before]
+        assert set(named) <= {own.name for own in now}, path
+        # Keyword-only arguments have no order to keep.
+        positional = [own.name for own in now if own.kind != own.KEYWORD_ONLY]
+        assert positional[: len(named)] == named[: len(positional)], path
 
 
 def test_config_options_and_keys_remain(released):
