@@ -14,7 +14,7 @@ from graph_al.data.dataset import LabelledGraph
 from graph_al.experiment.job import one_thread_per_worker
 from graph_al.experiment.runs import scored_run
 from graph_al.parallel import Workers
-from graph_al.policy.network import Network, initial_weights
+from graph_al.policy.network import Network, Weights, initial_weights
 from graph_al.policy.state import StateBuilder
 from graph_al.presets import preset
 from graph_al.reinforce.episode import play
@@ -82,7 +82,8 @@ def _episode_on(data: LabelledGraph) -> Work:
     training = preset("strategy", "dag_single")
     setup, width = _setup(final_epochs=training.final_epochs), training.struc2vec.dimensions
     states = StateBuilder(replace(training.state, structure="random"), data.graph, width, None)
-    network = Network(initial_weights(width, training.hidden, np.random.default_rng(0)), states)
+    layers = initial_weights(width, training.hidden, np.random.default_rng(0))
+    network = Network(Weights(layers, np.empty(0, np.float32)), states)
 
     def work(seed: int) -> object:
         played = play(setup, data, network, seed, seed, stepwise=False)

@@ -9,6 +9,12 @@ strategy:
   state:
     heuristic: lookahead
     structure: rings
+  direct_gain: 0
+  learning_rate: 0.01
+  metric: micro_f1
+  final_epochs: 50
+  checkpoint: best
+  trial_runs: 0
 
 protocol:
   score_on: validation

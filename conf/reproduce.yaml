@@ -25,7 +25,9 @@ quick_jobs:
   strategy:
     episodes: 12
     validation_runs: 1
+    trial_runs: 0
     grid: 1
+    basefs: []
     struc2vec: {hops: 1, walks_per_node: 1, walk_length: 5}
 
 hydra:

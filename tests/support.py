@@ -28,6 +28,7 @@ BRIEF_TRAINING = {
     "validate_every": 8,
     "validation_runs": 1,
     "final_epochs": 5,
+    "trial_runs": 0,
     "struc2vec": TINY_STRUC2VEC,
 }
 
@@ -40,7 +41,7 @@ def ready(name):
         return strategy
     brief = BRIEF_TRAINING | {"state": {"structure": "rings"}}
     if name == "age_tuned":
-        brief = {"grid": 2, "validation_runs": 1}
+        brief = {"grid": 2, "basefs": [0.9], "validation_runs": 1}
     if name == "gpa":
         brief = {"episodes": 4, "episodes_per_split": 2, "validation_runs": 1, "final_epochs": 5}
     trained = preset("strategy", name, **brief).train(family(seed=9), small_setup(), Workers(1))

@@ -2,6 +2,7 @@ title: Every table and figure of both papers, as one sweep with one report
 members:
   - datasets
   - dag_protocol
+  - age_schedules
   - dag_table2
   - dag_table3
   - dag_table4

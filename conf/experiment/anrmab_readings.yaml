@@ -1,10 +1,11 @@
 defaults: [shared/anrmab, _self_]
 
-title: ANRMAB's six readings, on validation nodes
+title: ANRMAB's readings, on validation nodes
 notes:
   - >-
     The paper defines neither the query matrix Q nor whether Eq. 6 judges the classifier before or
-    after it learns the newest label. The reading with the best mean micro-F1 here is the default.
+    after it learns the newest label. The first six rows cross these, and the next three change the
+    reward of softmax advice. All nine sample their picks. The last three take the likeliest node.
 methods:
   - anrmab_one_hot_before
   - anrmab_one_hot_after
@@ -12,19 +13,26 @@ methods:
   - anrmab_softmax_after
   - anrmab_proportional_before
   - anrmab_proportional_after
+  - anrmab_softmax_normalised
+  - anrmab_softmax_hit
+  - anrmab_softmax_miss
+  - anrmab_softmax_greedy
+  - anrmab_percentile_greedy
+  - anrmab_percentile_greedy_outputs
 common: {protocol: {score_on: validation}, curve_points: 5}
 rows: [method]
 columns: [dataset, metric]
 variants:
   anrmab_one_hot_before:
-    [strategy=anrmab, strategy.advice=one_hot, strategy.reward_model=before]
-  anrmab_one_hot_after:
-    [strategy=anrmab, strategy.advice=one_hot, strategy.reward_model=after]
-  anrmab_softmax_before:
-    [strategy=anrmab, strategy.advice=softmax, strategy.reward_model=before]
-  anrmab_softmax_after:
-    [strategy=anrmab, strategy.advice=softmax, strategy.reward_model=after]
-  anrmab_proportional_before:
-    [strategy=anrmab, strategy.advice=proportional, strategy.reward_model=before]
-  anrmab_proportional_after:
-    [strategy=anrmab, strategy.advice=proportional, strategy.reward_model=after]
+    [strategy=anrmab, &sampled strategy.greedy=false, &one_hot strategy.advice=one_hot]
+  anrmab_one_hot_after: [strategy=anrmab, *sampled, *one_hot, &after strategy.reward_model=after]
+  anrmab_softmax_before: [strategy=anrmab, *sampled, &softmax strategy.advice=softmax]
+  anrmab_softmax_after: [strategy=anrmab, *sampled, *softmax, *after]
+  anrmab_proportional_before: [strategy=anrmab, *sampled, &shares strategy.advice=proportional]
+  anrmab_proportional_after: [strategy=anrmab, *sampled, *shares, *after]
+  anrmab_softmax_normalised: [strategy=anrmab, *sampled, *softmax, strategy.reward=normalised]
+  anrmab_softmax_hit: [strategy=anrmab, *sampled, *softmax, strategy.reward=hit]
+  anrmab_softmax_miss: [strategy=anrmab, *sampled, *softmax, strategy.reward=miss]
+  anrmab_softmax_greedy: [strategy=anrmab, &greedy strategy.greedy=true, *softmax]
+  anrmab_percentile_greedy: [strategy=anrmab, *greedy, &ranks strategy.advice=percentile]
+  anrmab_percentile_greedy_outputs: [strategy=anrmab, *greedy, *ranks, strategy.density_on=outputs]

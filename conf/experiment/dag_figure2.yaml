@@ -16,5 +16,5 @@ variants:
 claims: [[dag_distill, age_tuned]]
 rows: [dataset, budget]
 columns: [metric, method]
-titles: {ppi_four_sources: PPI}
+titles: {ppi_four_sources: PPI, ppi_rebuilt_four_sources: Rebuilt PPI}
 figure: {_target_: graph_al.reproduce.figures.curves.Curves, error_bars: true}

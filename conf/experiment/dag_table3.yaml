@@ -12,7 +12,15 @@ variants:
   ppi_5_9: [dataset=ppi, dataset.group=1]
   ppi_10_14: [dataset=ppi, dataset.group=2]
   ppi_15_19: [dataset=ppi, dataset.group=3]
-titles: {ppi_0_4: 0-4, ppi_5_9: 5-9, ppi_10_14: 10-14, ppi_15_19: 15-19}
+titles:
+  ppi_0_4: 0-4
+  ppi_5_9: 5-9
+  ppi_10_14: 10-14
+  ppi_15_19: 15-19
+  ppi_rebuilt_0_4: Rebuilt 0-4
+  ppi_rebuilt_5_9: Rebuilt 5-9
+  ppi_rebuilt_10_14: Rebuilt 10-14
+  ppi_rebuilt_15_19: Rebuilt 15-19
 ranking_only: true
 published:
   random:

@@ -10,7 +10,7 @@ variants:
   # One policy serves all three graphs.
   dag_joint: [strategy=dag_joint, &all "strategy.other_targets=[pubmed,coauthor_cs,cora_full]"]
   dag_distill: [strategy=dag_distill, *all]
-common: {trainer: {epochs_per_query: 4}}
+  dag_untrained: [strategy=dag_joint, strategy.episodes=0, *all]
 blocks: 3
 targets:
   dag_distill: {pubmed: 76.4, coauthor_cs: 89.3}

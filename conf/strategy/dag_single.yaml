@@ -14,9 +14,12 @@ struc2vec:
   window: 5
   seed: 0
 hidden: 32
+direct_gain: 0  # above 0, add a linear term on each node's own state, which learns this much faster
+max_attributes: 0  # that term reads the node features, if all graphs have as many, and no more
 greedy: true  # once trained, take the likeliest node instead of sampling
 
 reward: final  # validation gain, paid at the end or after every step
+metric: micro_f1  # of rewards and validation; or macro_f1, or mean_f1 of the two
 discount: 1.0
 baseline: true  # centre and scale the returns of the episodes on one split
 episodes_per_split: 6
@@ -26,3 +29,5 @@ final_epochs: 50  # the classifier's, at the end of an episode
 
 validate_every: 120  # episodes
 validation_runs: 6  # on each validation graph
+checkpoint: best  # on validation nodes; or the mean of the weights over the second half
+trial_runs: 0  # on each validation graph; a policy that fails to beat random picks there abstains

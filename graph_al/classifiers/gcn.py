@@ -1,18 +1,23 @@
 """The two-layer GCN of Kipf and Welling (2017), which both papers use."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from pydantic import PositiveInt, validate_call
 
 from graph_al.backend import dgl
 from graph_al.classifiers.base import Classifier
+from graph_al.data.task import Task
 from graph_al.settings import DropRate
 
 
 class GCN(Classifier):
-    """Â dropout(ReLU(Â X W₁)) W₂ + b. Without `bias`, b stays zero."""
+    """Â dropout(ReLU(Â X W₁)) W₂ + b. `bias` says for which tasks b is learned; else it is zero.
+
+    Each label of a multi-label task needs a prior of its own, which centred features cannot give.
+    Among exclusive classes, b would mostly learn how unevenly the few picks fell.
+    """
 
     hops = 2
 
@@ -23,13 +28,18 @@ class GCN(Classifier):
         classes: int,
         hidden: PositiveInt,
         dropout: DropRate,
-        bias: bool = False,
+        bias: Literal["multilabel", "always", "never"] = "multilabel",
     ) -> None:
         super().__init__()
         self.first = _glorot(features, hidden)
         self.second = _glorot(hidden, classes)
-        self.bias = torch.nn.Parameter(torch.zeros(classes), requires_grad=bias)
+        self.bias = torch.nn.Parameter(torch.zeros(classes), requires_grad=bias == "always")
+        self._bias_for = bias
         self.dropout = torch.nn.Dropout(dropout)
+
+    def suit(self, task: Task) -> None:
+        if self._bias_for == "multilabel":
+            self.bias.requires_grad_(task.multilabel)
 
     def forward(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
         hidden = self.dropout(self.represent(blocks, features))

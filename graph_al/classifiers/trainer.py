@@ -41,6 +41,8 @@ class Trainer:
         from graph_al.classifiers.reference import ReferenceModel
 
         module = build_network(classifier, graph.features.shape[1], task.num_classes, seed)
+        if isinstance(module, GCN):
+            module.suit(task)
         scaling = (self.feature_norm, self.centre_features)
         arguments = (graph, task, scaling, self.learning_rate, self.weight_decay, seed)
         if self.engine == "auto" and type(module) is GCN:

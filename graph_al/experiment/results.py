@@ -28,6 +28,7 @@ def summarise(job: Job, outcome: Outcome, strategy: str, classifier: str) -> Res
         "dataset": outcome.dataset,
         "dataset_note": outcome.dataset_note,
         "strategy": strategy,
+        "strategy_note": max(evaluation.trained.note for evaluation in evaluations),
         "classifier": classifier,
         "engine": outcome.engine,
         "scored_on": job.setup.protocol.score_on,
@@ -59,8 +60,8 @@ def load_results(path: Path) -> Results:
     if results["format"] != FORMAT:
         raise ValueError(f"it is in format {results['format']}, not {FORMAT}")
     used = results["labels_used"]
-    older = {"dataset_note": "", "hidden_labels": used["validation"] + used["policy_training"]}
-    return older | results
+    hidden = used["validation"] + used["policy_training"]
+    return {"dataset_note": "", "strategy_note": "", "hidden_labels": hidden} | results
 
 
 def _run_records(evaluation: Evaluation) -> list[dict[str, Any]]:

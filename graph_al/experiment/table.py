@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +18,17 @@ def format_table(all_results: Sequence[dict[str, Any]]) -> str:
     lines = [columns, *([row[name] for name in columns] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     table = "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
-    notes = dict.fromkeys(results["dataset_note"] for results in all_results)
-    return "\n\n".join(filter(None, [table, *notes]))
+    return "\n\n".join([table, *notes(all_results)])
+
+
+def notes(all_results: Iterable[dict[str, Any]]) -> list[str]:
+    """What has to be said under a table of these jobs, each thing once."""
+    found = []
+    for results in all_results:
+        found.append(results["dataset_note"])
+        if results["strategy_note"]:
+            found.append("{strategy} on {dataset}: {strategy_note}".format_map(results))
+    return list(dict.fromkeys(filter(None, found)))
 
 
 def _row(results: dict[str, Any]) -> dict[str, str]:

@@ -1,13 +1,15 @@
 """The policy network of DAG's Eq. 1, with its gradient.
 
-    π = softmax over the pool of  Â ReLU(Â X W) v
+    π = softmax over the pool of  Â ReLU(Â X W) v + S u
 
 The second layer has no activation, so its matrix and Eq. 1's w are folded into one vector v, and
-the second propagation is one column wide. All weights are one matrix with a column per hidden unit:
+the second propagation is one column wide. The layers are one matrix with a column per hidden unit:
 rows for the static features, for the history, for the entropy and the labelled flag, and last v.
+S u is the direct term (`graph_al.policy.direct`), which is optional and not in the paper.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,7 @@ from graph_al.data.task import Floats
 from graph_al.kernels.compiler import kernel
 from graph_al.kernels.lanes import LANES, load, pad, padded, store, total, where_positive, zeros
 from graph_al.kernels.linear import Matrix, Sparse, add_scaled, multiply
+from graph_al.policy.direct import CHANGING
 from graph_al.policy.state import State, StateBuilder
 
 Distribution = NDArray[np.float64]  # along a state's pool
@@ -23,15 +26,30 @@ _ENTROPY, _LABELLED, _HEAD = -3, -2, -1
 _HEAD_GAIN = 5
 
 
-def initial_weights(width: int, hidden: int, rng: np.random.Generator) -> Matrix:
-    """Glorot weights for `width` structural features, but for a large and positive v.
+class Weights(NamedTuple):
+    """A policy's weights, or their gradient."""
 
-    Every node then passes a positive value to its neighbours, so the untrained policy leans to the
-    centres of stars. From a uniform start it would almost never try a large graph's few hubs.
+    layers: Matrix
+    direct: Floats  # u; empty without the direct term
+
+    @classmethod
+    def total(cls, parts: Iterable["Weights"], scale: float = 1) -> "Weights":
+        layers, direct = (np.sum(part, axis=0) * scale for part in zip(*parts, strict=True))
+        return cls(layers, direct)
+
+
+def initial_weights(
+    width: int, hidden: int, rng: np.random.Generator, lean_to_hubs: bool = True
+) -> Matrix:
+    """Glorot weights for `width` structural features.
+
+    With `lean_to_hubs`, v is large and positive. Every node then passes a positive value to its
+    neighbours, which favours the centres of stars. From a uniform start a policy would almost never
+    try a large graph's few hubs. Otherwise v is zero, and the first picks are the direct term's.
     """
     inputs = 2 * width + 4
     weights = rng.uniform(-1, 1, (inputs + 1, hidden)) * np.sqrt(6 / (inputs + hidden))
-    weights[_HEAD] = _HEAD_GAIN * np.abs(weights[_HEAD])
+    weights[_HEAD] = lean_to_hubs * _HEAD_GAIN * np.abs(weights[_HEAD])
     return weights.astype(np.float32)
 
 
@@ -42,30 +60,28 @@ def structure_width(weights: Matrix) -> int:
 class Network:
     """Fixed weights on one graph. The static features pass the first layer once, here."""
 
-    def __init__(self, weights: Matrix, states: StateBuilder) -> None:
+    def __init__(self, weights: Weights, states: StateBuilder) -> None:
         self.states = states
-        self._weights = pad(weights)
-        self._base = padded(len(states.static), weights.shape[1])
-        np.matmul(states.static, self._weights[: states.static.shape[1]], out=self._base)
+        self._layers = pad(weights.layers)
+        self._base = padded(len(states.static), weights.layers.shape[1])
+        np.matmul(states.static, self._layers[: states.static.shape[1]], out=self._base)
+        self._changing, fixed = np.split(weights.direct, [CHANGING])
+        self._fixed_scores = states.own @ fixed
 
     def distribution(self, state: State) -> Distribution:
-        states = self.states
-        return _distribution(self._base, self._weights, states.propagation, states.row_sums, state)
-
-    def gradient(
-        self,
-        states: Sequence[State],
-        distributions: Sequence[Distribution],
-        actions: Sequence[int],
-        coefficients: NDArray[np.float64],
-    ) -> Matrix:
-        """Σ_t coefficient_t ∇ log π(action_t | state_t); an action is a place in its pool."""
-        gradient, base_gradient = padded(*self._weights.shape), padded(*self._base.shape)
         graph = self.states.propagation, self.states.row_sums
-        for step in zip(states, distributions, actions, coefficients, strict=True):
-            _accumulate(self._base, self._weights, *graph, *step, gradient, base_gradient)
-        gradient[: self.states.static.shape[1]] = self.states.static.T @ base_gradient
-        return gradient
+        direct = self._fixed_scores, self._changing
+        return _distribution(self._base, self._layers, *graph, state, *direct)
+
+    def gradient(self, states: Sequence[State], slopes: Iterable[Distribution]) -> Weights:
+        """The gradient of an objective, from its `slopes` in the scores of each state's pool."""
+        layers, base = padded(*self._layers.shape), padded(*self._base.shape)
+        changing, by_node = np.zeros_like(self._changing), np.zeros_like(self._fixed_scores)
+        graph = self.states.propagation, self.states.row_sums
+        for step in zip(states, slopes, strict=True):
+            _accumulate(self._base, self._layers, *graph, *step, layers, base, changing, by_node)
+        layers[: self.states.static.shape[1]] = self.states.static.T @ base
+        return Weights(layers, np.concatenate([changing, by_node @ self.states.own]))
 
 
 @kernel
@@ -79,9 +95,15 @@ def _shared_input(weights: Matrix, history: Floats) -> Matrix:
 
 @kernel
 def _distribution(
-    base: Matrix, weights: Matrix, propagation: Sparse, row_sums: Floats, state: State
+    base: Matrix,
+    weights: Matrix,
+    propagation: Sparse,
+    row_sums: Floats,
+    state: State,
+    fixed_scores: Floats,
+    changing: Floats,
 ) -> Distribution:
-    entropy, labelled, history, pool = state
+    entropy, labelled, history, pool, own = state
     shared, rows = _shared_input(weights, history), len(weights)
     values = np.empty(len(base), np.float32)
     for node in range(len(base)):
@@ -92,7 +114,11 @@ def _distribution(
             hidden += labelled[node] * load(weights, rows + _LABELLED, lane)
             output += where_positive(hidden, hidden) * load(weights, rows + _HEAD, lane)
         values[node] = total(output)
-    scores = multiply(propagation, values)[pool]
+    scores = multiply(propagation, values) + fixed_scores
+    for column, weight in enumerate(changing):
+        for node in range(len(scores)):
+            scores[node] += weight * own[column, node]
+    scores = scores[pool]
     odds = np.exp(scores - scores.max()).astype(np.float64)
     return odds / odds.sum()
 
@@ -104,17 +130,23 @@ def _accumulate(
     propagation: Sparse,
     row_sums: Floats,
     state: State,
-    distribution: Distribution,
-    action: int,
-    coefficient: float,
+    slopes: Distribution,
     gradient: Matrix,
     base_gradient: Matrix,
+    changing_gradient: Floats,
+    fixed_gradient: Floats,
 ) -> None:
-    entropy, labelled, history, pool = state
+    entropy, labelled, history, pool, own = state
     score_errors = np.zeros(len(base), np.float32)
     for place, node in enumerate(pool):
-        error = coefficient * ((place == action) - distribution[place])
+        error = slopes[place]
         score_errors[node] = error if abs(error) > 1e-20 else 0  # no denormals: they are slow
+    fixed_gradient += score_errors
+    for column in range(len(own)):
+        along = np.float32(0)
+        for node in range(len(base)):
+            along += score_errors[node] * own[column, node]
+        changing_gradient[column] += along
     errors = multiply(propagation, score_errors)  # Â is symmetric
 
     shared, rows = _shared_input(weights, history), len(weights)

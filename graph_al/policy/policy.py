@@ -11,15 +11,17 @@ import numpy as np
 from graph_al.data.cache import digest, load_arrays, save_arrays
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.structure import DEGREE_BINS
+from graph_al.data.task import Floats
 from graph_al.errors import UserError, reading
 from graph_al.kernels.linear import Matrix
-from graph_al.policy.network import Network, structure_width
+from graph_al.policy.direct import direct_width
+from graph_al.policy.network import Network, Weights, structure_width
 from graph_al.policy.state import StateBuilder, StateFeatures
 from graph_al.policy.struc2vec import Embeddings
 
-FORMAT = 1
+FORMAT = 2
 RING_WIDTH = 3 * DEGREE_BINS
-_LARGEST = 1e6  # far above any trained value, and the network's products cannot yet overflow
+_LARGEST = np.float32(1e6)  # far above any trained value, yet the products cannot overflow
 
 # Each measure of training as (episodes so far, value) pairs.
 History = dict[str, list[tuple[int, float]]]
@@ -37,19 +39,32 @@ class Source:
 
 @dataclass(frozen=True, eq=False)
 class Policy:
+    """A query policy, with what it takes to apply it and to count the labels that it saw.
+
+    Attributes:
+        weights: the layers of `graph_al.policy.network`.
+        direct: the weights of the direct term; empty without one.
+        attribute_columns: how many node features the direct term reads.
+        abstains: whether it picks at random, as it did no better than that on validation nodes.
+    """
+
     features: StateFeatures
     weights: Matrix
     embeddings: Embeddings
     sources: list[Source] = field(default_factory=list)
     history: History = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)  # for the record only
+    direct: Floats = field(default_factory=lambda: np.empty(0, np.float32))
+    attribute_columns: int = 0
+    abstains: bool = False
     _networks: dict[str, Network] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def content_key(self) -> str:
         """Identifies all that its picks, and the count of the labels that it saw, depend on."""
         parts = [part for source in self.sources for part in astuple(source)]
-        return digest(asdict(self.features), self.weights, *self.embeddings.values(), *parts)
+        arrays = [self.weights, self.direct, *self.embeddings.values()]
+        return digest(asdict(self.features), self.abstains, *arrays, *parts)
 
     def state_builder(self, graph: Graph) -> StateBuilder:
         embedding: Any = None
@@ -61,12 +76,15 @@ class Policy:
                     "Train it with this graph among strategy.other_targets, or with "
                     "strategy.state.structure=rings, which suits any graph."
                 )
-        return StateBuilder(self.features, graph, structure_width(self.weights), embedding)
+        columns = self.attribute_columns if len(self.direct) else None
+        return StateBuilder(self.features, graph, structure_width(self.weights), embedding, columns)
 
     def network(self, graph: Graph) -> Network:
-        if graph.structure_key not in self._networks:
-            self._networks[graph.structure_key] = Network(self.weights, self.state_builder(graph))
-        return self._networks[graph.structure_key]
+        key = graph.content_key if self.attribute_columns else graph.structure_key
+        if key not in self._networks:
+            weights = Weights(self.weights, self.direct)
+            self._networks[key] = Network(weights, self.state_builder(graph))
+        return self._networks[key]
 
     def save(self, path: Path) -> None:
         sources = [asdict(source) for source in self.sources]
@@ -77,11 +95,12 @@ class Policy:
             "sources": sources,
             "history": self.history,
             "settings": self.settings,
+            "attribute_columns": self.attribute_columns,
+            "abstains": self.abstains,
         }
         embeddings = {f"embedding/{key}": vectors for key, vectors in self.embeddings.items()}
-        save_arrays(
-            path, {"header": json.dumps(header), "weights": self.weights} | seen | embeddings
-        )
+        own = {"header": json.dumps(header), "weights": self.weights, "direct": self.direct}
+        save_arrays(path, own | seen | embeddings)
 
     @classmethod
     def load(cls, path: Path) -> "Policy":
@@ -95,6 +114,9 @@ class Policy:
                     f"{path} is in policy format {header['format']}, and this version reads up "
                     f"to {FORMAT}. Upgrade graph_al."
                 )
+            if header["format"] == 1:
+                arrays["direct"] = np.empty(0)
+                header |= {"attribute_columns": 0, "abstains": False}
             policy = cls(
                 StateFeatures(**header["state"]),
                 arrays["weights"].astype(np.float32),
@@ -109,6 +131,9 @@ class Policy:
                 ],
                 {name: [(x, y) for x, y in pairs] for name, pairs in header["history"].items()},
                 header["settings"],
+                arrays["direct"].astype(np.float32),
+                int(header["attribute_columns"]),
+                bool(header["abstains"]),
             )
             policy._check_arrays()
             return policy
@@ -120,8 +145,10 @@ class Policy:
         if self.features.structure == "rings":
             widths.add((RING_WIDTH,))
         fitting = self.weights.ndim == 2 and width > 0 and len(self.weights) == 2 * width + 5
+        fitting &= self.attribute_columns >= 0
+        fitting &= self.direct.shape in ((0,), (direct_width(self.attribute_columns),))
         if not fitting or not self.weights.size or widths - {(width,)}:
             raise ValueError("its arrays do not fit together")
-        arrays: list[Any] = [self.weights, *self.embeddings.values()]
+        arrays: list[Any] = [self.weights, self.direct, *self.embeddings.values()]
         if not all((np.abs(array) < _LARGEST).all() for array in arrays):
             raise ValueError("it holds numbers that are huge or not finite")

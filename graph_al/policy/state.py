@@ -11,13 +11,12 @@ import numpy as np
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.structure import ring_histograms
 from graph_al.data.task import Floats
-from graph_al.kernels.compiler import kernel
-from graph_al.kernels.linear import Sparse, multiply
+from graph_al.kernels.linear import Matrix, Sparse, multiply
+from graph_al.policy.direct import changing_columns, fixed_columns
+from graph_al.policy.scaling import capped_degrees, standardised, unit_rows
 from graph_al.settings import settings
 
-_DEGREE_CAP = 20
 _FLAG = 8  # marks a labelled node; about its standard score, with one node in 65 labelled
-_FLAT = 1e-7
 
 
 @settings
@@ -44,6 +43,7 @@ class State(NamedTuple):
     labelled: Floats  # (N,), propagated by Â
     history: Floats  # (D,): the mean structural features of the labelled nodes
     pool: Nodes
+    own: Matrix  # (K, N): the direct term's changing columns; no rows without that term
 
 
 class StateBuilder:
@@ -52,10 +52,16 @@ class StateBuilder:
     Attributes:
         static: (N, D + 2): Â [structure, degree], and a column of ones for the bias.
         row_sums: Â1, which is how a feature that all nodes share gets propagated.
+        own: the direct term's fixed columns; none if `attribute_columns` is None.
     """
 
     def __init__(
-        self, features: StateFeatures, graph: Graph, width: int, embedding: Floats | None
+        self,
+        features: StateFeatures,
+        graph: Graph,
+        width: int,
+        embedding: Floats | None,
+        attribute_columns: int | None = None,
     ) -> None:
         self.features = features
         self.propagation = Sparse.of(graph.propagation)
@@ -75,34 +81,29 @@ class StateBuilder:
             structure -= structure.mean(axis=0)
         else:
             structure = noise[:-1] * (features.structure == "random")
-        length = np.sqrt(np.square(structure).sum(axis=1).mean())
-        self._structure = structure / (length + np.float32(_FLAT))
+        self._structure = unit_rows(structure)
 
-        degree = standardised(np.minimum(graph.degrees / _DEGREE_CAP, 1).astype(np.float32))
+        degree = standardised(capped_degrees(graph))
         if not features.has_heuristics:
             degree = stand_ins[2] * (features.heuristic == "random")
         propagated = graph.propagation @ np.column_stack([self._structure, degree])
         self.static = np.column_stack([propagated, np.ones(len(graph))]).astype(np.float32)
 
-    def build(self, entropy: Floats, labelled: Nodes, pool: Nodes) -> State:
+        self.own = np.empty((len(graph), 0), np.float32)
+        if attribute_columns is not None:
+            self.own = fixed_columns(graph, attribute_columns, features.has_heuristics)
+            self._log_degree = self.own[:, 0].copy()
+
+    def build(self, entropy: Floats, labelled: Nodes, pool: Nodes, budget: int) -> State:
         entropy = standardised(entropy) if self.features.has_heuristics else self._entropy_stand_in
         flags, history = self._labelled_stand_in, self._history_stand_in
         if self.features.history == "computed" and len(labelled):
             flags = np.zeros_like(flags)
             flags[labelled] = _FLAG
             history = self._structure[labelled].sum(axis=0) / np.float32(len(labelled))
-        return State(
-            multiply(self.propagation, entropy), multiply(self.propagation, flags), history, pool
-        )
-
-
-@kernel
-def standardised(values: Floats) -> Floats:
-    """Mean 0 and deviation 1 over the nodes; all zeros if they hardly differ."""
-    mean = square = 0.0
-    for i in range(len(values)):
-        mean += values[i]
-    mean /= len(values)
-    for i in range(len(values)):
-        square += (values[i] - mean) ** 2
-    return (values - np.float32(mean)) * np.float32(1 / (np.sqrt(square / len(values)) + _FLAT))
+        near = multiply(self.propagation, entropy), multiply(self.propagation, flags)
+        own = np.empty((0, len(entropy)), np.float32)
+        if self.own.size:
+            spent = min(len(labelled) / budget, 1.0)
+            own = changing_columns(self.propagation, entropy, *near, self._log_degree, spent)
+        return State(*near, history, pool, own)

@@ -1,4 +1,4 @@
-"""AGE with fixed weights chosen on source graphs, as in DAG's transfer tables."""
+"""AGE with its weights chosen on source graphs, as in DAG's transfer tables."""
 
 import logging
 
@@ -8,11 +8,13 @@ from pydantic import PositiveInt
 from graph_al.data.cache import Arrays, cached_arrays
 from graph_al.data.dataset import Dataset
 from graph_al.parallel import Workers, progress
+from graph_al.presets import conf_default
 from graph_al.reinforce.arena import Arena
 from graph_al.reinforce.base import Trainable, Trained
+from graph_al.reinforce.episode import Metric, measured
 from graph_al.reinforce.keys import training_key
 from graph_al.reinforce.sources import Transfer
-from graph_al.settings import DropRate, settings
+from graph_al.settings import DropRate, Fraction, settings
 from graph_al.simulation import Setup
 from graph_al.strategies.age import AGE
 from graph_al.strategies.criteria import CRITERIA
@@ -22,11 +24,16 @@ log = logging.getLogger(__name__)
 
 @settings
 class AGETuned(Transfer, Trainable):
-    """Tries all weights that are multiples of 1 / `grid`, on the sources' validation nodes."""
+    """Tries fixed weights and schedules, and keeps the best on the sources' validation nodes.
+
+    The weights are all multiples of 1 / `grid`, and there is a schedule for each of `basefs`.
+    """
 
     damping: DropRate
     grid: PositiveInt
     validation_runs: PositiveInt
+    basefs: list[Fraction] = conf_default("strategy", "age_tuned", "basefs")
+    metric: Metric = conf_default("strategy", "age_tuned", "metric")
 
     def train(self, dataset: Dataset, setup: Setup, workers: Workers) -> list[Trained]:
         graphs = self.source_graphs(dataset, setup)
@@ -36,14 +43,15 @@ class AGETuned(Transfer, Trainable):
         def search() -> Arrays:
             arena = Arena.of(graphs, setup, workers)
             tried = progress(candidates, "tuning AGE")
-            scores = [arena.validate(candidate, self.validation_runs) for candidate in tried]
+            validated = (arena.validate(candidate, self.validation_runs) for candidate in tried)
+            scores = [measured(each, self.metric) for each in validated]
             counts = [seen.sum() for seen in arena.labels_seen]
             return {"scores": np.array(scores), "labels_seen": np.array(counts)}
 
         key = training_key(self, setup, graphs)
         found = cached_arrays("age", key, search, ["scores", "labels_seen"])
         best = candidates[found["scores"].argmax()]
-        log.info("Tuned weights: %s", best.weights)
+        log.info("Tuned AGE: %s", best.weights or f"basef={best.basef}")
         counts = zip(graphs.all, found["labels_seen"].tolist(), strict=True)
         trained = Trained(best, source_labels_seen={data.name: count for data, count in counts})
         return [trained] * len(dataset.targets)
@@ -51,7 +59,8 @@ class AGETuned(Transfer, Trainable):
     def _candidates(self) -> list[AGE]:
         shares = np.ndindex((self.grid + 1,) * len(CRITERIA))
         mixtures = [np.array(share) / self.grid for share in shares if sum(share) == self.grid]
-        return [
+        fixed = [
             AGE(basef=1, damping=self.damping, weights=dict(zip(CRITERIA, mixture, strict=True)))
             for mixture in mixtures
         ]
+        return fixed + [AGE(basef=each, damping=self.damping, weights=None) for each in self.basefs]

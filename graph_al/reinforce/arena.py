@@ -5,18 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import stdtrit
 
 from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Nodes
+from graph_al.data.task import METRICS
 from graph_al.parallel import Workers
 from graph_al.policy.network import Network
 from graph_al.reinforce.base import derived_seed
-from graph_al.reinforce.episode import Episode, play
+from graph_al.reinforce.episode import Episode, Metric, Vector, measured, play
 from graph_al.reinforce.sources import SourceGraphs
 from graph_al.simulation import Setup, Simulation
 from graph_al.strategies.base import Strategy
+from graph_al.strategies.random import Random
 
-_SPLITS, _SAMPLING, _VALIDATION = range(3)
+_SPLITS, _SAMPLING, _VALIDATION, _TRIAL = range(4)
+_SIGNIFICANCE = 0.05
 
 
 @dataclass
@@ -25,10 +29,14 @@ class Arena:
     setup: Setup
     workers: Workers
     labels_seen: list[NDArray[np.bool_]]  # along `graphs.all`
+    metric: Metric = "micro_f1"  # of rewards and validation
 
     @classmethod
-    def of(cls, graphs: SourceGraphs, setup: Setup, workers: Workers) -> "Arena":
-        return cls(graphs, setup, workers, [np.zeros(len(data.graph), bool) for data in graphs.all])
+    def of(
+        cls, graphs: SourceGraphs, setup: Setup, workers: Workers, metric: Metric = "micro_f1"
+    ) -> "Arena":
+        unseen = [np.zeros(len(data.graph), bool) for data in graphs.all]
+        return cls(graphs, setup, workers, unseen, metric)
 
     def play(
         self, networks: Sequence[Network], update: int, batch: int, stepwise: bool
@@ -39,32 +47,53 @@ class Arena:
             source, number = place
             split_seed = derived_seed(setup.seed, _SPLITS, update, source)
             sampling_seed = derived_seed(setup.seed, _SAMPLING, update, source, number)
-            return play(
-                setup, graphs[source], networks[source], split_seed, sampling_seed, stepwise
-            )
+            seeds = split_seed, sampling_seed
+            return play(setup, graphs[source], networks[source], *seeds, stepwise, metric)
 
-        setup, graphs = self.setup, self.graphs.training
+        setup, graphs, metric = self.setup, self.graphs.training, self.metric
         episodes = list(self.workers.map(one, np.ndindex(len(graphs), batch)))
         batches = [episodes[start : start + batch] for start in range(0, len(episodes), batch)]
         for data, played in zip(graphs, batches, strict=True):
             self.mark(data, np.concatenate([episode.labels_seen for episode in played]))
         return batches
 
-    def validate(self, strategy: Strategy, runs: int) -> float:
-        """The mean micro-F1 on validation nodes, over the same splits at every call."""
+    def validate(self, strategy: Strategy, runs: int) -> dict[str, float]:
+        """The mean scores on validation nodes, over the same splits at every call."""
+        scores = self._scores(strategy, runs, _VALIDATION)
+        return {name: float(np.mean([run[name] for run in scores])) for name in METRICS}
 
-        def one(place: tuple[int, int]) -> tuple[float, Nodes]:
-            seed = derived_seed(setup.seed, _VALIDATION, *place)
+    def beats_random(self, strategy: Strategy, runs: int) -> bool:
+        """Whether it surely gains in `metric`, and surely loses in neither F1 score.
+
+        The splits are new ones, so a checkpoint that was chosen for its luck has none here.
+        """
+        own, random = (self._scores(each, runs, _TRIAL) for each in (strategy, Random()))
+
+        def gains(metric: Metric) -> Vector:
+            pairs = zip(own, random, strict=True)
+            return np.array([measured(mine, metric) - measured(its, metric) for mine, its in pairs])
+
+        loses = _above_zero(-gains("micro_f1")) or _above_zero(-gains("macro_f1"))
+        return _above_zero(gains(self.metric)) and not loses
+
+    def _scores(self, strategy: Strategy, runs: int, stream: int) -> list[dict[str, float]]:
+        def one(place: tuple[int, int]) -> tuple[dict[str, float], Nodes]:
+            seed = derived_seed(setup.seed, stream, *place)
             simulation = Simulation(setup, graphs[place[0]], strategy, seed).run()
-            scores = simulation.score(simulation.split.validation)
-            return scores["micro_f1"], simulation.labels_seen()
+            return simulation.score(simulation.split.validation), simulation.labels_seen()
 
         setup, graphs = self.setup, self.graphs.validation
         places, scores = list(np.ndindex(len(graphs), runs)), []
         for (source, _), (score, seen) in zip(places, self.workers.map(one, places), strict=True):
             scores.append(score)
             self.mark(graphs[source], seen)
-        return float(np.mean(scores))
+        return scores
 
     def mark(self, data: LabelledGraph, nodes: Nodes) -> None:
         self.labels_seen[self.graphs.all.index(data)][nodes] = True
+
+
+def _above_zero(values: Vector) -> bool:
+    """By a one-sided t-test."""
+    error = values.std(ddof=1) / np.sqrt(len(values))
+    return bool(values.mean() > stdtrit(len(values) - 1, 1 - _SIGNIFICANCE) * error)

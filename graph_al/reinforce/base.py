@@ -24,6 +24,16 @@ class Trained:
     history: History = field(default_factory=dict)
     policy: Policy | None = None
 
+    @property
+    def note(self) -> str:
+        """What a reader of the scores has to know."""
+        if self.policy is None or not self.policy.abstains:
+            return ""
+        return (
+            "The policy did not beat random picks on the validation nodes, so it abstains: these "
+            "scores are those of random picks. strategy.trial_runs=0 trains one that never does."
+        )
+
 
 class Trainable(ABC):
     @abstractmethod

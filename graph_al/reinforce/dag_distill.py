@@ -6,8 +6,7 @@ from functools import partial
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat
 
-from graph_al.kernels.linear import Matrix
-from graph_al.policy.network import Network
+from graph_al.policy.network import Network, Weights
 from graph_al.policy.state import StateBuilder
 from graph_al.reinforce.arena import Arena
 from graph_al.reinforce.dag_joint import DAGJoint
@@ -26,7 +25,7 @@ class DAGDistill(DAGJoint):
         return [self.distill_learning_rate] + [self.learning_rate] * num_sources
 
     def update(
-        self, arena: Arena, states: Sequence[StateBuilder], weights: Sequence[Matrix], number: int
+        self, arena: Arena, states: Sequence[StateBuilder], weights: Sequence[Weights], number: int
     ) -> Update:
         universal, *specific = weights
         batches = self.play(arena, states, specific, number)
@@ -42,12 +41,13 @@ class DAGDistill(DAGJoint):
                 )
                 divergences.append((own_log - universal_log).mean())
             own_gradients.append(self.policy_gradient(arena, episodes, rewards))
-            cloning_gradients.append(np.mean([gradient for _, gradient in lessons], axis=0))
+            gradients = [gradient for _, gradient in lessons]
+            cloning_gradients.append(Weights.total(gradients, 1 / len(gradients)))
         measures = episode_measures(batches) | {"kl": float(np.mean(divergences))}
-        return Update([np.sum(cloning_gradients, axis=0), *own_gradients], measures)
+        return Update([Weights.total(cloning_gradients), *own_gradients], measures)
 
 
-def imitate(student: Network, episode: Episode) -> tuple[Vector, Matrix]:
+def imitate(student: Network, episode: Episode) -> tuple[Vector, Weights]:
     """log π_u of an expert's actions, and Eq. 8: the gradient that makes them likelier."""
     trajectory = episode.trajectory.under(student)
-    return trajectory.log_probabilities(), trajectory.gradient(np.ones(len(episode.rewards)))
+    return trajectory.log_probabilities(), trajectory.gradient_towards(episode.trajectory)

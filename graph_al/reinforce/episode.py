@@ -1,20 +1,28 @@
 """One episode: a simulated run in which a policy samples its picks and earns validation gain."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Nodes
-from graph_al.kernels.linear import Matrix
-from graph_al.policy.network import Network
+from graph_al.data.task import METRICS
+from graph_al.policy.network import Network, Weights
 from graph_al.simulation import Setup, Simulation
 from graph_al.strategies.base import Strategy, View
 from graph_al.strategies.dag import Choice, choose
 
 Vector = NDArray[np.float64]
+Metric = Literal["micro_f1", "macro_f1", "mean_f1"]
 _TINY = 1e-30
+
+
+def measured(scores: dict[str, float], metric: Metric) -> float:
+    if metric == "mean_f1":
+        return sum(scores[name] for name in METRICS) / len(METRICS)
+    return scores[metric]
 
 
 @dataclass(frozen=True)
@@ -32,10 +40,22 @@ class Trajectory:
     def log_probabilities(self) -> Vector:
         return np.log(np.array([c.distribution[c.action] for c in self.choices]) + _TINY)
 
-    def gradient(self, coefficients: Vector) -> Matrix:
-        """(1/T) Σ_t coefficient_t ∇ log π(a_t | s_t): the form of Eq. 7 and of Eq. 8."""
-        states, distributions, actions = zip(*self.choices, strict=True)
-        return self.network.gradient(states, distributions, actions, coefficients / len(actions))
+    def gradient(self, coefficients: Vector) -> Weights:
+        """(1/T) Σ_t coefficient_t ∇ log π(a_t | s_t): Eq. 7."""
+
+        def slope(choice: Choice, coefficient: float) -> Vector:
+            slopes = -coefficient * choice.distribution
+            slopes[choice.action] += coefficient
+            return slopes
+
+        slopes = map(slope, self.choices, coefficients / len(self.choices))
+        return self.network.gradient([choice.state for choice in self.choices], slopes)
+
+    def gradient_towards(self, teacher: "Trajectory") -> Weights:
+        """Eq. 8, averaged over all the actions that `teacher` might have taken in each state."""
+        pairs = zip(teacher.choices, self.choices, strict=True)
+        slopes = ((its.distribution - own.distribution) / len(self.choices) for its, own in pairs)
+        return self.network.gradient([choice.state for choice in self.choices], slopes)
 
 
 @dataclass(frozen=True)
@@ -66,16 +86,18 @@ def play(
     split_seed: int,
     sampling_seed: int,
     stepwise: bool,
+    metric: Metric = "micro_f1",
 ) -> Episode:
-    """Rewards are the gains in validation micro-F1: query by query, or all at the end."""
+    """Rewards are the gains in `metric` on validation nodes: by query, or all at the end."""
     explorer = _Explorer(network, np.random.default_rng(sampling_seed))
     simulation = Simulation(setup, data, explorer, split_seed)
     validation = simulation.split.validation
     rewards = np.zeros(simulation.budget - simulation.num_labels)
-    score = simulation.score(validation, final=False)["micro_f1"]
+    scores = simulation.score(validation, final=False)
     for labels in simulation.steps():
         last = labels == simulation.budget
         if stepwise or last:
-            before, score = score, simulation.score(validation, final=last)["micro_f1"]
-            rewards[len(explorer.choices) - 1] = score - before
-    return Episode(Trajectory(network, explorer.choices), rewards, score, simulation.labels_seen())
+            before, scores = scores, simulation.score(validation, final=last)
+            rewards[len(explorer.choices) - 1] = measured(scores, metric) - measured(before, metric)
+    trajectory = Trajectory(network, explorer.choices)
+    return Episode(trajectory, rewards, scores["micro_f1"], simulation.labels_seen())

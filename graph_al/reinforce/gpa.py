@@ -69,7 +69,8 @@ class GPATraining(Transfer, Trainable):
 
         def checkpoint(episodes: int) -> None:
             weights.append(parameters_to_vector(network.parameters()).detach().numpy())
-            validations.append((episodes, arena.validate(GPA(network), self.validation_runs)))
+            scores = arena.validate(GPA(network), self.validation_runs)
+            validations.append((episodes, scores["micro_f1"]))
 
         checkpoint(0)
         for update in progress(range(1, updates + 1), "training GPA", unit="update"):

@@ -7,21 +7,21 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
-from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from graph_al.data.dataset import LabelledGraph
 from graph_al.files import cache_folder, cached, load_if_sound
-from graph_al.kernels.adam import Parameter, adam_step
-from graph_al.kernels.linear import Matrix
 from graph_al.parallel import Workers, progress
-from graph_al.policy.network import Network, initial_weights
+from graph_al.policy.direct import initial_direct
+from graph_al.policy.network import Network, Weights, initial_weights
 from graph_al.policy.policy import RING_WIDTH, Policy, Source
 from graph_al.policy.state import StateBuilder, StateFeatures
-from graph_al.policy.struc2vec import Struc2Vec
+from graph_al.policy.struc2vec import Embeddings, Struc2Vec
+from graph_al.presets import conf_default
 from graph_al.reinforce.arena import Arena
 from graph_al.reinforce.base import Trainable
-from graph_al.reinforce.checkpoint import Checkpoint
-from graph_al.reinforce.episode import Episode, Vector
+from graph_al.reinforce.checkpoint import Checkpoint, Learner
+from graph_al.reinforce.episode import Episode, Metric, Vector, measured
 from graph_al.reinforce.keys import training_key, training_record
 from graph_al.reinforce.returns import advantages, discounted_returns
 from graph_al.reinforce.sources import SourceGraphs
@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 
 class Update(NamedTuple):
-    gradients: list[Matrix]  # of the objective, one for each policy
+    gradients: list[Weights]  # of the objective, one for each policy
     measures: dict[str, float]
 
 
@@ -56,11 +56,18 @@ class PolicyTraining(Trainable):
     final_epochs: NonNegativeInt
     validate_every: PositiveInt
     validation_runs: PositiveInt
+    direct_gain: NonNegativeFloat = conf_default("strategy", "dag_single", "direct_gain")
+    max_attributes: NonNegativeInt = conf_default("strategy", "dag_single", "max_attributes")
+    metric: Metric = conf_default("strategy", "dag_single", "metric")
+    checkpoint: Literal["best", "mean"] = conf_default("strategy", "dag_single", "checkpoint")
+    trial_runs: NonNegativeInt = conf_default("strategy", "dag_single", "trial_runs")
 
     @model_validator(mode="after")
     def _check(self) -> "PolicyTraining":
         if self.baseline and self.episodes_per_split < 2:
             raise ValueError("a baseline needs episodes_per_split of at least 2")
+        if self.trial_runs == 1:
+            raise ValueError("a trial needs trial_runs of at least 2; 0 holds none")
         return self
 
     def learning_rates(self, num_sources: int) -> list[float]:
@@ -68,7 +75,7 @@ class PolicyTraining(Trainable):
         return [self.learning_rate]
 
     def update(
-        self, arena: Arena, states: Sequence[StateBuilder], weights: Sequence[Matrix], number: int
+        self, arena: Arena, states: Sequence[StateBuilder], weights: Sequence[Weights], number: int
     ) -> Update:
         """Eq. 3, of which Eq. 2 is the case of one graph: the sum of each graph's gradient."""
         batches = self.play(arena, states, [weights[0]] * len(states), number)
@@ -76,42 +83,43 @@ class PolicyTraining(Trainable):
             self.policy_gradient(arena, episodes, [episode.rewards for episode in episodes])
             for episodes in batches
         ]
-        return Update([np.sum(gradients, axis=0)], episode_measures(batches))
+        return Update([Weights.total(gradients)], episode_measures(batches))
 
     def play(
-        self, arena: Arena, states: Sequence[StateBuilder], weights: Sequence[Matrix], number: int
+        self, arena: Arena, states: Sequence[StateBuilder], weights: Sequence[Weights], number: int
     ) -> list[list[Episode]]:
         networks = [Network(*pair) for pair in zip(weights, states, strict=True)]
         return arena.play(networks, number, self.episodes_per_split, self.reward == "step")
 
     def policy_gradient(
         self, arena: Arena, episodes: Sequence[Episode], rewards: Sequence[Vector]
-    ) -> Matrix:
+    ) -> Weights:
         """Eq. 7, averaged over episodes that share a split."""
         values = np.array([discounted_returns(row, self.discount) for row in rewards])
         pairs = zip(episodes, advantages(values) if self.baseline else values, strict=True)
         gradients = arena.workers.share(lambda pair: pair[0].trajectory.gradient(pair[1]), pairs)
-        return np.mean(list(gradients), axis=0)
+        return Weights.total(gradients, 1 / len(episodes))
 
     def learn(
         self, graphs: SourceGraphs, targets: Sequence[LabelledGraph], setup: Setup, workers: Workers
     ) -> Policy:
-        """The cached policy for these settings and sources. Of `targets` it reads only edges."""
+        """The cached policy for these settings and sources. It reads no label of `targets`."""
         graphs.require_queries(setup)
-        embedded = [data.graph for data in (*graphs.all, *targets)]
-        if self.state.structure != "struc2vec":
-            embedded = []
+        met = [data.graph for data in (*graphs.all, *targets)]
+        embedded = met if self.state.structure == "struc2vec" else []
+        widths = {graph.features.shape[1] for graph in met}
+        shared = self.direct_gain and len(widths) == 1 and max(widths) <= self.max_attributes
+        attribute_columns = max(widths) if shared else 0
         setup = replace(setup, trainer=replace(setup.trainer, final_epochs=self.final_epochs))
-        record = training_record(self, setup)
-        key = training_key(self, setup, graphs, sorted({graph.structure_key for graph in embedded}))
+        structures = sorted({graph.structure_key for graph in embedded})
+        key = training_key(self, setup, graphs, structures, attribute_columns)
 
         def write(path: Path) -> None:
             embeddings = self.struc2vec.embed(embedded, workers.count) if embedded else {}
-            width = RING_WIDTH if self.state.structure == "rings" else self.struc2vec.dimensions
-            weights = initial_weights(width, self.hidden, np.random.default_rng(setup.seed))
-            untrained = Policy(self.state, weights, embeddings, settings=record)
+            untrained = self._untrained(setup, embeddings, attribute_columns)
+            arena = Arena.of(graphs, setup, workers, self.metric)
             checkpoint = path.with_suffix(".checkpoint")
-            self._optimise(untrained, Arena.of(graphs, setup, workers), checkpoint).save(path)
+            self._tried(self._optimise(untrained, arena, checkpoint), arena).save(path)
             checkpoint.unlink(missing_ok=True)
 
         path = cache_folder("policies") / f"{key}.npz"
@@ -119,11 +127,25 @@ class PolicyTraining(Trainable):
             log.info("Reusing the policy %s", path)
         return cached(path, write, Policy.load)
 
+    def _untrained(self, setup: Setup, embeddings: Embeddings, attribute_columns: int) -> Policy:
+        width = RING_WIDTH if self.state.structure == "rings" else self.struc2vec.dimensions
+        rng = np.random.default_rng(setup.seed)
+        layers = initial_weights(width, self.hidden, rng, lean_to_hubs=not self.direct_gain)
+        policy = Policy(self.state, layers, embeddings, settings=training_record(self, setup))
+        if not self.direct_gain:
+            return policy
+        direct = initial_direct(attribute_columns)
+        return replace(policy, direct=direct, attribute_columns=attribute_columns)
+
     def _optimise(self, untrained: Policy, arena: Arena, path: Path) -> Policy:
+        def with_weights(weights: Weights) -> Policy:
+            layers = weights.layers[:, : self.hidden].copy()
+            return replace(untrained, weights=layers, direct=weights.direct.copy())
+
         states = [untrained.state_builder(data.graph) for data in arena.graphs.training]
         rates = self.learning_rates(len(states))
-        parameters = [Parameter.of(untrained.weights) for _ in rates]
-        fresh = Checkpoint(parameters, untrained.weights, arena.labels_seen, {})
+        learners = [Learner.of(Weights(untrained.weights, untrained.direct)) for _ in rates]
+        fresh = Checkpoint(learners, Weights.total([learners[0].weights]), arena.labels_seen, {})
         now = load_if_sound(path, Checkpoint.load) or fresh
         arena.labels_seen = now.labels_seen
 
@@ -134,36 +156,36 @@ class PolicyTraining(Trainable):
         counts = {"total": updates * per_update, "initial": now.updates * per_update}
         with progress(None, "policy training", unit="episode", **counts) as bar:
             while now.updates < updates:
-                weights = [parameter.value for parameter in now.parameters]
+                weights = [learner.weights for learner in now.learners]
                 gradients, measures = self.update(arena, states, weights, now.updates)
                 now.updates += 1
-                for parameter, gradient, rate in zip(now.parameters, gradients, rates, strict=True):
-                    self._ascend(parameter, gradient, rate, now.updates)
+                for learner, gradient, rate in zip(now.learners, gradients, rates, strict=True):
+                    learner.ascend(gradient, self.optimiser, rate, self.direct_gain, now.updates)
+                if self.checkpoint == "mean":
+                    now.keep_mean(since=updates // 2)
 
                 episodes = now.updates * per_update
                 if episodes % self.validate_every < per_update or now.updates == updates:
-                    candidate = replace(untrained, weights=weights[0][:, : self.hidden].copy())
-                    score = arena.validate(DAG(candidate, self.greedy), self.validation_runs)
-                    measures["validation_micro_f1"] = score
-                    if score > now.best_score:
-                        now.best, now.best_score = candidate.weights, score
-                    bar.set_postfix(best_validation=f"{now.best_score:.3f}", refresh=False)
+                    candidate = with_weights(now.kept if self.checkpoint == "mean" else weights[0])
+                    scores = arena.validate(DAG(candidate, self.greedy), self.validation_runs)
+                    measures |= {f"validation_{name}": score for name, score in scores.items()}
+                    if self.checkpoint == "best":
+                        now.keep_if_best(measured(scores, self.metric))
+                    bar.set_postfix(validation=f"{scores['micro_f1']:.3f}", refresh=False)
                 now.record(episodes, measures)
                 now.save(path)
                 bar.update(per_update)
+        return replace(with_weights(now.kept), history=now.history)
 
+    def _tried(self, policy: Policy, arena: Arena) -> Policy:
+        """The policy after its trial against random picks, with all the labels that it saw."""
+        on_trial = bool(self.trial_runs and self.episodes)
+        abstains = on_trial and not arena.beats_random(DAG(policy, self.greedy), self.trial_runs)
         sources = [
             Source(data.name, data.graph.signature, data.graph.structure_key, np.flatnonzero(seen))
-            for data, seen in zip(arena.graphs.all, now.labels_seen, strict=True)
+            for data, seen in zip(arena.graphs.all, arena.labels_seen, strict=True)
         ]
-        return replace(untrained, weights=now.best, sources=sources, history=now.history)
-
-    def _ascend(self, parameter: Parameter, gradient: Matrix, rate: float, step: int) -> None:
-        if self.optimiser == "sgd":
-            parameter.value[:] += rate * gradient
-        else:
-            parameter.gradient[:] = -gradient
-            adam_step(parameter, step, rate, 0.0)
+        return replace(policy, sources=sources, abstains=abstains)
 
 
 def episode_measures(batches: Sequence[Sequence[Episode]]) -> dict[str, float]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from graph_al.experiment.table import notes
 from graph_al.reproduce import standings, verdicts
 from graph_al.reproduce.cell import CONSTANT, Cell
 from graph_al.reproduce.census import Census
@@ -83,8 +84,7 @@ def _census(name: str, census: Census, folder: Path) -> Section:
 
 
 def _caveats(cells: list[Cell]) -> list[str]:
-    notes = (results["dataset_note"] for cell in cells for results in cell.results)
-    return list(dict.fromkeys(filter(None, notes)))
+    return notes(results | {"dataset": cell.dataset} for cell in cells for results in cell.results)
 
 
 def _illustrate(section: Section, figure: Figure, request: Request) -> None:

@@ -10,9 +10,11 @@ from scipy.special import softmax
 
 from graph_al.data.graph import Nodes
 from graph_al.data.task import Floats
+from graph_al.presets import conf_default
 from graph_al.settings import DropRate, settings
 from graph_al.strategies.base import Strategy, View
 from graph_al.strategies.criteria import Criterion, percentiles, pool_scores
+from graph_al.strategies.density import Space
 
 Vector = NDArray[np.float64]
 _CONFIDENCE = 0.1  # δ of EXP4.P, as Algorithm 1 fixes it
@@ -79,14 +81,23 @@ class ANRMAB(Strategy):
         sharpness: the factor on the percentiles under `advice="softmax"`.
         reward_model: whether Eq. 6 asks the classifier before or after it learns the newest label.
         adapt: false keeps the weights equal, as a control.
+        greedy: whether to take the likeliest node of Eq. 5, instead of sampling.
+        density_on: what the density arm clusters. Eq. 4 has the representation.
+        reward: Eq. 6 as `printed`, or `normalised` by the sum of its weights; or only whether the
+            newest answer was predicted (`hit`) or not (`miss`).
     """
 
     arms: Annotated[list[Criterion], Field(min_length=1)]
-    advice: Literal["one_hot", "softmax", "proportional"]
+    advice: Literal["one_hot", "softmax", "proportional", "percentile"]
     sharpness: PositiveFloat
     reward_model: Literal["before", "after"]
     adapt: bool
     damping: DropRate
+    greedy: bool = conf_default("strategy", "anrmab", "greedy")
+    density_on: Space = conf_default("strategy", "anrmab", "density_on")
+    reward: Literal["printed", "normalised", "hit", "miss"] = conf_default(
+        "strategy", "anrmab", "reward"
+    )
 
     def select(self, view: View, count: int) -> Nodes:
         if "run" not in view.memory:
@@ -102,10 +113,16 @@ class ANRMAB(Strategy):
             view.log(f"weight/{arm}", weight)
 
         pool, picks = view.pool, []
-        scores = np.array([pool_scores(arm, view, self.damping) for arm in self.arms])
+        scores = np.array(
+            [pool_scores(arm, view, self.damping, self.density_on) for arm in self.arms]
+        )
         for _ in range(count):
             advice = np.array([self._advise(row) for row in scores])
-            drawn = view.rng.choice(len(pool), p=arm_probabilities @ advice)
+            chances = arm_probabilities @ advice
+            if self.greedy:
+                drawn = view.rng.choice(np.flatnonzero(chances == chances.max()))
+            else:
+                drawn = view.rng.choice(len(pool), p=chances)
             run.awaited[int(pool[drawn])] = Pick(
                 advice[:, drawn].copy(), arm_probabilities, len(pool)
             )
@@ -119,9 +136,18 @@ class ANRMAB(Strategy):
         elif self.advice == "softmax":
             ranks = percentiles(scores)
             preference = np.exp(self.sharpness * (ranks - ranks.max()))
+        elif self.advice == "percentile":
+            preference = percentiles(scores) + 1 / len(scores)
         else:
             preference = np.maximum(scores.astype(float), np.finfo(np.float32).tiny)
         return preference / preference.sum()
+
+    def _reward(self, correct: Vector, importance: Vector, horizon: int) -> float:
+        if self.reward == "printed":
+            return importance_weighted_accuracy(correct, importance, horizon)
+        if self.reward == "normalised":
+            return float(np.average(correct, weights=importance))
+        return float(correct[-1] if self.reward == "hit" else 1 - correct[-1])
 
     def _learn_from_answers(self, run: _Run, view: View) -> None:
         """One update per newly answered pick. Labels that the bandit did not ask for weigh 0."""
@@ -133,6 +159,6 @@ class ANRMAB(Strategy):
             run.importance.append(1 / (pick.chance * pick.pool_size) if pick else 0.0)
             if pick:
                 seen, importance = correct[: len(run.importance)], np.array(run.importance)
-                reward = importance_weighted_accuracy(seen, importance, run.bandit.horizon)
+                reward = self._reward(seen, importance, run.bandit.horizon)
                 run.bandit.update(reward, pick)
                 view.log("reward", reward)

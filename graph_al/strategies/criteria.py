@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph_al.strategies.base import View
-from graph_al.strategies.density import pool_density
+from graph_al.strategies.density import Space, pool_density
 from graph_al.strategies.entropy import pool_entropy
 from graph_al.strategies.pagerank import pool_pagerank
 
@@ -14,10 +14,12 @@ Criterion = Literal["entropy", "centrality", "density"]
 CRITERIA: tuple[Criterion, ...] = get_args(Criterion)
 
 
-def pool_scores(criterion: Criterion, view: View, damping: float) -> NDArray[np.float32]:
+def pool_scores(
+    criterion: Criterion, view: View, damping: float, space: Space = "outputs"
+) -> NDArray[np.float32]:
     if criterion == "centrality":
         return pool_pagerank(view, damping)
-    return pool_entropy(view) if criterion == "entropy" else pool_density(view)
+    return pool_entropy(view) if criterion == "entropy" else pool_density(view, space)
 
 
 def percentiles(scores: NDArray[Any]) -> NDArray[np.float64]:

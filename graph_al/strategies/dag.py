@@ -16,6 +16,7 @@ from graph_al.policy.policy import Policy
 from graph_al.policy.state import State
 from graph_al.strategies.base import Strategy, View
 from graph_al.strategies.lookahead import current_belief
+from graph_al.strategies.random import Random
 
 PRETRAINED = Path(__file__).parents[1] / "policy" / "pretrained.npz"
 # Saved policies were trained on scores of this precision, so these are no settings.
@@ -47,6 +48,8 @@ class DAG(Strategy):
         self.policy.network(graph)
 
     def select(self, view: View, count: int) -> Nodes:
+        if self.policy.abstains:
+            return Random().select(view, count)
         choices = choose(self.policy.network(view.graph), view, count, self.greedy, view.rng)
         return np.array([choice.node for choice in choices])
 
@@ -66,7 +69,7 @@ def choose(
         entropy = view.task.entropy(view.probabilities())
     labelled, pool = view.labelled, view.pool
     for remaining in reversed(range(count)):
-        state = network.states.build(entropy, labelled, pool)
+        state = network.states.build(entropy, labelled, pool, view.budget)
         distribution = network.distribution(state)
         if np.isnan(distribution[0]):
             raise UserError("The policy's training diverged. Lower its learning_rate.")

@@ -1,5 +1,7 @@
 """The most typical nodes: those nearest a k-means centre of the classifier's outputs."""
 
+from typing import Literal
+
 import numpy as np
 
 from graph_al.data.graph import Nodes
@@ -8,6 +10,8 @@ from graph_al.kernels.kmeans import kmeans
 from graph_al.settings import settings
 from graph_al.strategies.base import Strategy, View
 
+Space = Literal["outputs", "representation"]  # of the classifier
+
 
 @settings
 class Density(Strategy):
@@ -15,8 +19,9 @@ class Density(Strategy):
         return view.best(pool_density(view), count)
 
 
-def pool_density(view: View) -> Floats:
+def pool_density(view: View, space: Space = "outputs") -> Floats:
     """ANRMAB's Eq. 4, with as many clusters as classes, fitted on the pool."""
-    outputs = np.take(view.probabilities().T, view.pool, axis=1)
-    _, _, distances = kmeans(outputs, view.rng.random(view.task.num_classes))
+    points = view.probabilities() if space == "outputs" else view.representation()
+    points = np.take(points.T, view.pool, axis=1)
+    _, _, distances = kmeans(points, view.rng.random(view.task.num_classes))
     return 1 / (1 + distances)

@@ -102,3 +102,16 @@ def test_a_fork_and_its_parent_may_take_different_labels():
     for model, last in ((fork, 50), (parent, 90)):
         alone = told(start(data, "auto"), [0, 1, 2, 3, 4], [last])
         np.testing.assert_array_equal(model.train(5), alone.train(5))
+
+
+@pytest.mark.parametrize("engine", ["auto", "dgl"])
+@pytest.mark.parametrize(("bias", "learns"), [("multilabel", True), ("never", False)])
+def test_the_bias_lets_a_label_that_all_answers_have_be_predicted_everywhere(engine, bias, learns):
+    """Rows of zeros stay at a logit of zero without one."""
+    data = small_data(multilabel=True)
+    blank = replace(data, graph=Graph([(0, 1)], len(data.graph), np.ones((len(data.graph), 2))))
+    model = start(blank, engine, {"bias": bias})
+    model.add(np.arange(4), np.tile([True, False, True], (4, 1)))
+    model.train(30)
+    expected = np.array([1, -1, 1]) * learns
+    assert (np.sign(model.logits().round(2)) == expected).all()

@@ -5,6 +5,7 @@ import pytest
 
 from graph_al import ActiveLearner, UserError
 from graph_al.data.cache import load_arrays, save_arrays
+from graph_al.policy.direct import direct_width
 from graph_al.policy.network import initial_weights
 from graph_al.policy.policy import Policy, Source
 from graph_al.policy.state import StateFeatures
@@ -12,6 +13,7 @@ from graph_al.strategies.dag import DAG
 from graph_al.testing.samples import small_data
 
 GRAPH = small_data().graph
+COLUMNS = GRAPH.features.shape[1]
 
 
 @pytest.fixture
@@ -23,6 +25,8 @@ def policy():
         {GRAPH.structure_key: rng.normal(size=(120, 4)).astype(np.float16)},
         [Source("g", "signature", "key", np.array([1, 5]))],
         {"return": [(6, 0.5)]},
+        direct=rng.normal(size=direct_width(COLUMNS)).astype(np.float32),
+        attribute_columns=COLUMNS,
     )
 
 
@@ -33,7 +37,7 @@ def saved(policy, tmp_path):
 
 
 def test_a_saved_policy_picks_the_same_and_needs_no_unpickling(policy, saved):
-    assert json.loads(np.load(saved, allow_pickle=False)["header"].item())["format"] == 1
+    assert json.loads(np.load(saved, allow_pickle=False)["header"].item())["format"] == 2
     loaded = DAG.load(saved)
     assert loaded.policy.history == policy.history
     assert loaded.policy.sources[0].labels_seen.tolist() == [1, 5]
@@ -44,9 +48,11 @@ def test_a_saved_policy_picks_the_same_and_needs_no_unpickling(policy, saved):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"header": json.dumps({"format": 2})}, "policy format 2.*Upgrade"),
+        ({"header": json.dumps({"format": 3})}, "policy format 3.*Upgrade"),
         ({"header": "{"}, "Cannot read the policy"),
         ({"weights": np.ones((12, 8))}, "do not fit together"),
+        ({"direct": np.ones(9)}, "do not fit together"),
+        ({"direct": np.full(direct_width(COLUMNS), np.inf)}, "not finite"),
         ({"weights": np.full((13, 8), np.nan)}, "not finite"),
         ({"weights": np.full((13, 8), 1e30)}, "huge"),
     ],

@@ -7,7 +7,8 @@ import pytest
 
 from graph_al import Graph
 from graph_al.parallel import Workers
-from graph_al.policy.network import Network
+from graph_al.policy.direct import direct_width
+from graph_al.policy.network import Network, Weights
 from graph_al.policy.state import StateBuilder, StateFeatures
 from graph_al.presets import preset
 from graph_al.reinforce.arena import Arena
@@ -19,13 +20,17 @@ from graph_al.strategies.dag import Choice
 RNG = np.random.default_rng(0)
 STATES = StateBuilder(
     StateFeatures(heuristic="computed", structure="struc2vec", history="computed"),
-    Graph([(0, 1), (1, 2), (2, 3), (1, 3), (3, 4)], 5),
+    Graph([(0, 1), (1, 2), (2, 3), (1, 3), (3, 4)], 5, RNG.normal(size=(5, 2))),
     width=2,
     embedding=RNG.normal(size=(5, 2)),
+    attribute_columns=2,
 )
 ENTROPY = RNG.random(5, np.float32)
 FIRST_REWARD, SECOND_REWARD = RNG.normal(size=5), RNG.normal(size=(5, 5))
-OWN, UNIVERSAL = (RNG.normal(0, 0.6, (9, 3)).astype(np.float32) for _ in range(2))
+OWN, UNIVERSAL = (
+    Weights(*(RNG.normal(0, 0.4, shape).astype(np.float32) for shape in [(9, 3), direct_width(2)]))
+    for _ in range(2)
+)
 ARENA = Arena(None, None, Workers(1), [])
 
 
@@ -36,7 +41,7 @@ def all_episodes(weights):
         choices = []
         for step, node in enumerate(picks):
             labelled = np.array(picks[:step], int)
-            state = STATES.build(ENTROPY, labelled, np.delete(np.arange(5), labelled))
+            state = STATES.build(ENTROPY, labelled, np.delete(np.arange(5), labelled), budget=3)
             choices.append(Choice(state, network.distribution(state), list(state.pool).index(node)))
         trajectory = Trajectory(network, choices)
         rewards = np.array([FIRST_REWARD[picks[0]], SECOND_REWARD[picks]])
@@ -45,20 +50,28 @@ def all_episodes(weights):
 
 def assert_is_gradient(estimate, objective, weights):
     """Eq. 7 and 8 divide by the number of steps, which is two."""
-    exact = np.zeros(weights.shape)
-    for place in np.ndindex(weights.shape):
-        nudge = np.zeros_like(weights)
-        nudge[place] = 1e-3
-        exact[place] = (objective(weights + nudge) - objective(weights - nudge)) / 2e-3
-    assert np.abs(exact).max() > 0.05
-    np.testing.assert_allclose(2 * estimate[:, :3], exact, atol=2e-3)
+    for part, value in weights._asdict().items():
+        exact = np.zeros(value.shape)
+        for place in np.ndindex(value.shape):
+            nudge = np.zeros_like(value)
+            nudge[place] = 1e-3
+            up, down = (weights._replace(**{part: value + sign * nudge}) for sign in (1, -1))
+            exact[place] = (objective(up) - objective(down)) / 2e-3
+        assert np.abs(exact).max() > 0.05
+        unpadded = getattr(estimate, part)[..., : value.shape[-1]]
+        np.testing.assert_allclose(2 * unpadded, exact, atol=2e-3)
+
+
+def expected(gradient_of):
+    return Weights.total(
+        Weights.total([gradient_of(episode)], chance) for chance, episode in all_episodes(OWN)
+    )
 
 
 def expected_gradient(rewards_of):
     training = preset("strategy", "dag_single", baseline=False, discount=1)
-    return sum(
-        chance * training.policy_gradient(ARENA, [episode], [rewards_of(episode)])
-        for chance, episode in all_episodes(OWN)
+    return expected(
+        lambda episode: training.policy_gradient(ARENA, [episode], [rewards_of(episode)])
     )
 
 
@@ -90,7 +103,7 @@ def test_equations_6_and_7_give_the_gradient_of_equation_5():
 
 def test_equation_8_descends_the_divergence():
     student = Network(UNIVERSAL, STATES)
-    estimate = sum(chance * imitate(student, episode)[1] for chance, episode in all_episodes(OWN))
+    estimate = expected(lambda episode: imitate(student, episode)[1])
     assert_is_gradient(estimate, lambda weights: -divergence(OWN, weights), UNIVERSAL)
 
 

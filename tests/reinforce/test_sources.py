@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from graph_al import UserError
+from graph_al.data.task import METRICS
 from graph_al.parallel import Workers
 from graph_al.presets import preset
 from graph_al.reinforce.arena import Arena
@@ -35,6 +36,19 @@ def test_a_copy_of_the_target_is_refused_as_a_source(tmp_path):
 
 def test_tuned_age_keeps_the_best_weights_on_the_sources(monkeypatch, new_cache):
     new_cache()
-    monkeypatch.setattr(Arena, "validate", lambda _, age, __: age.weights["density"])
+    monkeypatch.setattr(
+        Arena,
+        "validate",
+        lambda _, age, __: dict.fromkeys(METRICS, (age.weights or {}).get("density", 0)),
+    )
     trained = preset("strategy", "age_tuned").train(family(), small_setup(), Workers(1))
     assert trained[0].strategy.weights == {"entropy": 0, "centrality": 0, "density": 1}
+
+
+def test_a_schedule_is_among_the_candidates_of_tuned_age(monkeypatch, new_cache):
+    new_cache()
+    monkeypatch.setattr(
+        Arena, "validate", lambda _, age, __: dict.fromkeys(METRICS, age.basef == 0.8)
+    )
+    (trained, *_) = preset("strategy", "age_tuned").train(family(), small_setup(), Workers(1))
+    assert (trained.strategy.basef, trained.strategy.weights) == (0.8, None)

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 from graph_al import UserError
+from graph_al.data.task import METRICS
 from graph_al.parallel import Workers
 from graph_al.policy.policy import Policy
 from graph_al.presets import preset
 from graph_al.reinforce.arena import Arena
-from graph_al.reinforce.checkpoint import Checkpoint
+from graph_al.reinforce.checkpoint import Checkpoint, Learner
 from graph_al.simulation import Simulation
 from graph_al.testing.samples import family, small_data, small_setup, with_shuffled_labels
 from tests.support import BRIEF_TRAINING, alone, write_sparse_npz
@@ -24,6 +25,7 @@ def train(name, dataset=FAMILY, setup=SETUP, workers=1, **changes):
 
 def assert_same_policy(one, other):
     np.testing.assert_array_equal(one.policy.weights, other.policy.weights)
+    np.testing.assert_array_equal(one.policy.direct, other.policy.direct)
     assert one.history == other.history
     assert one.source_labels_seen == other.source_labels_seen
 
@@ -35,7 +37,7 @@ def test_a_policy_learns_a_planted_rule(name, sign, monkeypatch, new_cache):
 
     def planted(simulation, *_, **__):
         degrees = simulation.learner.graph.degrees[simulation.queried]
-        return {"micro_f1": 1 + sign * np.log1p(degrees).sum() / 100}
+        return dict.fromkeys(METRICS, 1 + sign * np.log1p(degrees).sum() / 100)
 
     new_cache()
     monkeypatch.setattr(Simulation, "score", planted)
@@ -86,12 +88,28 @@ def test_the_best_checkpoint_on_validation_is_kept(monkeypatch, new_cache):
 
     def validate(_, strategy, __):
         candidates.append(strategy.policy.weights)
-        return next(scores)
+        return dict.fromkeys(METRICS, next(scores))
 
     new_cache()
     monkeypatch.setattr(Arena, "validate", validate)
-    weights = train("dag_joint", episodes=32).policy.weights
+    weights = train("dag_joint", episodes=32, checkpoint="best").policy.weights
     assert [np.array_equal(weights, each) for each in candidates] == [False, True, False, False]
+
+
+def test_the_mean_checkpoint_is_that_of_the_second_half(monkeypatch, new_cache):
+    steps, ascend = [], Learner.ascend
+
+    def recording(learner, *arguments):
+        ascend(learner, *arguments)
+        steps.append([part.copy() for part in learner.weights])
+
+    new_cache()
+    monkeypatch.setattr(Learner, "ascend", recording)
+    policy = train("dag_joint", episodes=24).policy
+    layers, direct = (np.mean(part, axis=0) for part in zip(*steps[3:], strict=True))
+    assert len(steps) == 6
+    np.testing.assert_allclose(policy.weights, layers, atol=1e-6)
+    np.testing.assert_allclose(policy.direct, direct, atol=1e-6)
 
 
 def test_interrupted_training_resumes_to_the_same_policy(new_cache, monkeypatch):

@@ -1,9 +1,13 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from graph_al import ActiveLearner
+from graph_al.data.task import Task
 from graph_al.presets import preset
 from graph_al.strategies.anrmab import Bandit, Pick, importance_weighted_accuracy
+from graph_al.strategies.criteria import pool_scores
 from graph_al.testing.samples import small_data
 
 DATA = small_data()
@@ -53,3 +57,23 @@ def test_the_control_keeps_equal_weights_and_an_ablation_lacks_its_arm():
         "weight/centrality",
         "reward",
     }
+
+
+@pytest.mark.parametrize(
+    ("reward", "value"), [("printed", 0.04), ("normalised", 0.8), ("hit", 0), ("miss", 1)]
+)
+def test_the_readings_of_the_reward(reward, value):
+    strategy = preset("strategy", "anrmab", reward=reward)
+    assert strategy._reward(np.array([1.0, 0]), np.array([0.4, 0.1]), 10) == pytest.approx(value)
+
+
+@pytest.mark.parametrize(("space", "middles"), [("representation", {1, 4}), ("outputs", {0, 5})])
+def test_the_density_arm_clusters_the_space_that_it_is_given(space, middles):
+    view = SimpleNamespace(
+        representation=lambda: np.float32([[0], [1], [2], [100], [101], [102]]),
+        probabilities=lambda: np.float32([[1], [0], [2], [100], [102], [101]]),
+        pool=np.arange(6),
+        task=Task(2, multilabel=False),
+        rng=np.random.default_rng(0),
+    )
+    assert set(np.argsort(pool_scores("density", view, 0.85, space))[-2:]) == middles

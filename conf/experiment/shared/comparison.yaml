@@ -9,8 +9,7 @@ methods: ???
 classifiers: [gcn]
 stand_ins: {ppi: ppi_rebuilt}  # where a dataset cannot be had; scores go under the stand-in's name
 budgets: {}  # labels per class, by dataset; by default the job's own
-variants:  # method@dataset adds to one cell
-  age@citeseer: [strategy.basef=0.9]  # as its authors set it
+variants: {}  # overrides by name; method@dataset adds to one cell
 common:  # settings of every cell
   trainer: {epochs_per_query: 1}  # as AGE has it
   curve_points: 1
