@@ -6,6 +6,7 @@ defaults:
   - budget: default
   - optional budget/for_dataset@budget: ${dataset}
   - protocol: default
+  - oracle: truth
   - shared/hydra
   - _self_
 
@@ -33,6 +34,7 @@ hydra:
       ${options:dataset}
       ${options:classifier}
       ${options:strategy}
+      ${options:oracle}
 
       Settings (change with key=value):
 

@@ -17,6 +17,7 @@ classifier: {}
 trainer: {}
 budget: {}
 protocol: {}
+oracle: {}
 
 # What quick=true changes, wherever the setting exists.
 quick_experiment: {runs: 2, blocks: 1, figure: {nodes: 300}}

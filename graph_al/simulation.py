@@ -1,7 +1,8 @@
-"""A client of the learner that answers from ground truth."""
+"""A client of the learner whose answers come from an oracle."""
 
 import time
 from collections.abc import Iterator
+from dataclasses import field
 
 import numpy as np
 from pydantic import NonNegativeInt
@@ -9,10 +10,15 @@ from pydantic import NonNegativeInt
 from graph_al.classifiers.trainer import AnyClassifier, Trainer
 from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Nodes
+from graph_al.data.per_class import ClassScores, class_scores
 from graph_al.data.splits import Budget, Protocol
 from graph_al.learner import ActiveLearner
+from graph_al.oracles.base import Oracle
+from graph_al.oracles.truth import Truth
 from graph_al.settings import settings
 from graph_al.strategies.base import Strategy
+
+_ORACLE_STREAM = 104
 
 
 @settings
@@ -24,6 +30,7 @@ class Setup:
     budget: Budget
     protocol: Protocol
     seed: NonNegativeInt
+    oracle: Oracle = field(default_factory=Truth)
 
     def test_nodes(self, data: LabelledGraph) -> Nodes:
         return self.protocol.test_nodes(data, self.seed)
@@ -38,6 +45,7 @@ class Simulation:
         test = setup.test_nodes(data)
         self.split = setup.protocol.split(data, test, seed)
         self.scored_nodes = test if setup.protocol.score_on == "test" else self.split.validation
+        self._answers = setup.oracle.answers(data, np.random.default_rng([seed, _ORACLE_STREAM]))
         self.queried: list[int] = []
         self.asking_seconds = 0.0  # of this thread's processor time, so other runs do not add to it
         pool = np.zeros(len(data.graph), bool)
@@ -87,12 +95,17 @@ class Simulation:
         error = task.calibration_error(probabilities, truth)
         return {**task.score(probabilities, truth, self.learner.cutoff), "calibration_error": error}
 
+    def report_by_class(self) -> list[ClassScores]:
+        nodes = self.scored_nodes
+        probabilities = self.learner.predict_proba(nodes=self._data.graph.ids(nodes))
+        decided = self._data.task.decide(probabilities, self.learner.cutoff)
+        return class_scores(probabilities, decided, self._data.labels[nodes])
+
     def labels_seen(self) -> Nodes:
         """The nodes whose labels a run has read, once it is scored on its validation nodes."""
         return np.concatenate([self.split.initial, self.split.validation, self.queried]).astype(int)
 
     def _answer(self, nodes: Nodes) -> None:
-        truth = self._data.labels[nodes]
-        multilabel = self._data.task.multilabel
-        answers = truth if multilabel else truth.argmax(axis=1)
+        rows = self._answers[nodes]
+        answers = rows if self._data.task.multilabel else rows.argmax(axis=1)
         self.learner.tell(self._data.graph.ids(nodes), answers)

@@ -1,17 +1,12 @@
 """The score to beat: one prediction for every node."""
 
-import copy
-from typing import Self
-
 import numpy as np
-from scipy.special import logit
 
 from graph_al.classifiers.model import ClosedForm
-from graph_al.data.graph import Graph, Nodes
-from graph_al.data.task import Floats, Indicators, Task
+from graph_al.classifiers.refitted import RefittedModel
+from graph_al.data.graph import Graph
+from graph_al.data.task import Floats, Task
 from graph_al.settings import settings
-
-_RAREST = 1e-4  # keeps the logit of a class without answers finite
 
 
 @settings
@@ -22,30 +17,9 @@ class Constant(ClosedForm):
     """
 
     def start(self, graph: Graph, task: Task) -> "ConstantModel":
-        return ConstantModel(len(graph), task)
+        return ConstantModel(graph, task)
 
 
-class ConstantModel:
-    def __init__(self, num_nodes: int, task: Task) -> None:
-        self._num_nodes, self._task = num_nodes, task
-        self._answers: Indicators = np.empty((0, task.num_classes), bool)
-
-    def add(self, nodes: Nodes, answers: Indicators) -> None:
-        self._answers = np.concatenate([self._answers, answers])
-
-    def train(self, epochs: int) -> Floats:
-        return np.empty(0, np.float32)
-
-    def logits(self, nodes: Nodes | None = None) -> Floats:
-        shares = self._answers.sum(axis=0) / max(len(self._answers), 1)
-        shares = shares.clip(_RAREST, 1 - _RAREST)
-        row = logit(shares) if self._task.multilabel else np.log(shares)
-        return np.tile(
-            row.astype(np.float32), (self._num_nodes if nodes is None else len(nodes), 1)
-        )
-
-    def representation(self) -> Floats:
-        return self.logits()
-
-    def fork(self) -> Self:
-        return copy.copy(self)
+class ConstantModel(RefittedModel):
+    def probabilities(self) -> Floats:
+        return np.broadcast_to(self.shares, (len(self.graph), self.task.num_classes))

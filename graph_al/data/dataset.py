@@ -34,6 +34,12 @@ class LabelledGraph:
     fixed_pool: Nodes | None = None
     known: NDArray[np.bool_] | None = None  # a multi-label row of zeros may be an answer, or none
     class_names: list[str] | None = None
+    cut_from: str = ""  # the signature of the graph that this one is a part of
+
+    @property
+    def signature(self) -> str:
+        """Equal for graphs that share labels, so that no policy is trained on a scored one."""
+        return self.cut_from or self.graph.signature
 
     def with_split(self, split: OwnSplit) -> "LabelledGraph":
         """Nodes without a label are left out of every part."""

@@ -1,18 +1,20 @@
 """Which nodes are tested, held out, labelled at the start, and open to queries."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
-from graph_al.data.dataset import LabelledGraph
+from graph_al.data.dataset import Dataset, LabelledGraph
 from graph_al.data.graph import Nodes
+from graph_al.data.rare import with_rare_class
 from graph_al.errors import UserError
+from graph_al.presets import conf_default
 from graph_al.settings import settings
 
 # Tags that keep apart the random streams which share a seed.
-_TEST_STREAM, _RUN_STREAM = 101, 102
+_TEST_STREAM, _RUN_STREAM, _RARE_STREAM = 101, 102, 103
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,21 @@ class Protocol:
     initial_per_class: NonNegativeInt
     score_on: Literal["test", "validation"]
     early_stopping: list[PositiveInt]
+    rare_share: Annotated[float, Field(gt=0, lt=1)] | None = conf_default(
+        "protocol", "default", "rare_share"
+    )
+
+    def posed(self, dataset: Dataset, seed: int) -> Dataset:
+        """The dataset with its scored graphs as this protocol poses them."""
+        if self.rare_share is None:
+            return dataset
+        rng = np.random.default_rng([seed, _RARE_STREAM])
+        targets = [with_rare_class(data, self.rare_share, rng) for data in dataset.targets]
+        note = (
+            f"The smallest class is thinned to at most {100 * self.rare_share:g}% of the nodes, "
+            "and the others are merged."
+        )
+        return replace(dataset, targets=targets, note=f"{dataset.note} {note}".strip())
 
     def test_nodes(self, data: LabelledGraph, seed: int) -> Nodes:
         """The dataset's own test nodes, or else a draw that does not look at the classes."""

@@ -71,10 +71,14 @@ class Job:
                 self._evaluate(data, strategy, workers, seconds)
                 for data, strategy in zip(dataset.targets, trained, strict=True)
             ]
-        return Outcome(dataset.name, dataset.note, evaluations, seconds, engine)
+        note = f"{dataset.note} {self.setup.oracle.note}".strip()
+        return Outcome(dataset.name, note, evaluations, seconds, engine)
+
+    def posed_dataset(self) -> Dataset:
+        return self.setup.protocol.posed(self.dataset.load(), self.setup.seed)
 
     def _checked_dataset(self) -> Dataset:
-        dataset = self.dataset.load()
+        dataset = self.posed_dataset()
         for data in dataset.targets:
             self.setup.protocol.check(data, self.setup.budget)
             if isinstance(self.strategy, Strategy):

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from graph_al.data.per_class import ClassScores
 from graph_al.data.task import METRICS
 from graph_al.experiment.job import Evaluation, Job, Outcome
 from graph_al.experiment.runs import Scores
@@ -33,6 +34,7 @@ def summarise(job: Job, outcome: Outcome, strategy: str, classifier: str) -> Res
         "engine": outcome.engine,
         "scored_on": job.setup.protocol.score_on,
         "summary": _spread(runs),
+        "per_class": _per_class(evaluations),
         "labels_used": _labels_used(evaluations),
         "hidden_labels": _hidden_labels(evaluations),
         "source_labels_used": evaluations[0].trained.source_labels_seen,
@@ -73,10 +75,24 @@ def _run_records(evaluation: Evaluation) -> list[dict[str, Any]]:
             "initial": graph.ids(run.initial),
             "queried": graph.ids(run.queried),
             **run.scores,
+            "per_class": [own._asdict() for own in run.per_class],
             "curve": {metric: [scores[metric] for scores in curve] for metric in _RECORDED},
         }
         for run, curve in zip(evaluation.runs, evaluation.curves, strict=True)
     ]
+
+
+def _per_class(evaluations: Sequence[Evaluation]) -> list[dict[str, Any]]:
+    """Each class's means, over the runs in which they are defined."""
+    data = evaluations[0].data
+    names = data.class_names or map(str, range(data.task.num_classes))
+    by_class = zip(*(run.per_class for each in evaluations for run in each.runs), strict=True)
+    found = []
+    for name, runs in zip(names, by_class, strict=True):
+        columns = ([own for own in column if own is not None] for column in zip(*runs, strict=True))
+        means = (float(np.mean(column)) if column else None for column in columns)
+        found.append({"class": name, **dict(zip(ClassScores._fields, means, strict=True))})
+    return found
 
 
 def _labels_used(evaluations: Sequence[Evaluation]) -> dict[str, int]:

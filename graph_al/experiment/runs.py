@@ -7,6 +7,7 @@ import numpy as np
 
 from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Nodes
+from graph_al.data.per_class import ClassScores
 from graph_al.simulation import Setup, Simulation
 from graph_al.strategies.base import Strategy, View
 
@@ -22,29 +23,31 @@ class Run:
     validation: Nodes  # whose labels chose when to stop training
     asking_seconds: float
     diagnostics: dict[str, dict[int, float]]
+    per_class: list[ClassScores]
 
 
 def scored_run(setup: Setup, data: LabelledGraph, strategy: Strategy, seed: int) -> Run:
     simulation = Simulation(setup, data, strategy, seed).run()
+    scored = _stopped(setup, data, simulation, seed)
     return Run(
         seed,
         simulation.split.initial,
         np.array(simulation.queried, dtype=np.int64),
-        _report(setup, data, simulation, seed),
+        scored.report(),
         simulation.split.validation[: None if setup.protocol.early_stopping else 0],
         simulation.asking_seconds,
         simulation.learner.diagnostics,
+        scored.report_by_class(),
     )
 
 
-def _report(setup: Setup, data: LabelledGraph, simulation: Simulation, seed: int) -> Scores:
-    """With early stopping, of the number of final epochs that is best on the validation nodes."""
+def _stopped(setup: Setup, data: LabelledGraph, simulation: Simulation, seed: int) -> Simulation:
+    """With early stopping, the run at the number of final epochs that validates best."""
     budget = replace(setup.budget, total=simulation.num_labels)
     trainers = (replace(setup.trainer, final_epochs=n) for n in setup.protocol.early_stopping)
     setups = (replace(setup, budget=budget, trainer=trainer) for trainer in trainers)
     stopped = (replay(each, data, np.array(simulation.queried), seed).run() for each in setups)
-    best = max(stopped, key=lambda s: s.score(s.split.validation)["micro_f1"], default=simulation)
-    return best.report()
+    return max(stopped, key=lambda s: s.score(s.split.validation)["micro_f1"], default=simulation)
 
 
 def curve_sizes(initial: int, budget: int, batch: int, points: int) -> list[int]:
@@ -72,7 +75,7 @@ def learning_curve(setup: Setup, data: LabelledGraph, sizes: list[int], run: Run
         if simulation.num_labels < size:
             shorter = replace(setup, budget=replace(setup.budget, total=size))
             stopped = replay(shorter, data, run.queried, run.seed).run()
-        curve.append(_report(setup, data, stopped, run.seed))
+        curve.append(_stopped(setup, data, stopped, run.seed).report())
     return [*curve, run.scores]
 
 

@@ -19,13 +19,12 @@ from graph_al.settings import explain
 from graph_al.simulation import Setup
 
 _NAMED_GROUPS = ("dataset", "strategy", "classifier")
+_SETUP_GROUPS = ("classifier", "trainer", "budget", "protocol", "oracle")
 _RUN_NAME = "{strategy} on {dataset}"
 
 
 def build_job(config: DictConfig) -> Job:
-    shared = {
-        key: build(key, config[key]) for key in ("classifier", "trainer", "budget", "protocol")
-    }
+    shared = {key: build(key, config[key]) for key in _SETUP_GROUPS if key in config}
     try:
         return Job(
             dataset=build("dataset", config.dataset),

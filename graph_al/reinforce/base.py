@@ -48,7 +48,7 @@ def applied(strategy: Strategy, target: LabelledGraph, setup: Setup) -> Trained:
     policy = strategy.policy
     seen: list[int] = []
     for source in policy.sources:
-        if source.signature != target.graph.signature:
+        if source.signature != target.signature:
             continue
         reordered = source.structure_key != target.graph.structure_key
         if reordered or np.isin(setup.test_nodes(target), source.labels_seen).any():

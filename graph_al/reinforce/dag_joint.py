@@ -38,7 +38,7 @@ class DAGJoint(Transfer, PolicyTraining):
             sources = self.source_graphs(dataset, setup)
             policy = self.learn(sources, dataset.targets + self.companions(), setup, workers)
         for target in dataset.targets:
-            if any(source.signature == target.graph.signature for source in policy.sources):
+            if any(source.signature == target.signature for source in policy.sources):
                 raise UserError(
                     f"The policy was trained on {target.name}, so this would be no transfer. "
                     "Score another dataset, or apply it with strategy=dag_single."

@@ -86,4 +86,4 @@ def load_named(name: str) -> Dataset:
 
 
 def _scored(data: LabelledGraph, dataset: Dataset) -> bool:
-    return any(data.graph.signature == target.graph.signature for target in dataset.targets)
+    return any(data.signature == target.signature for target in dataset.targets)

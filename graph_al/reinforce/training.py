@@ -182,7 +182,7 @@ class PolicyTraining(Trainable):
         on_trial = bool(self.trial_runs and self.episodes)
         abstains = on_trial and not arena.beats_random(DAG(policy, self.greedy), self.trial_runs)
         sources = [
-            Source(data.name, data.graph.signature, data.graph.structure_key, np.flatnonzero(seen))
+            Source(data.name, data.signature, data.graph.structure_key, np.flatnonzero(seen))
             for data, seen in zip(arena.graphs.all, arena.labels_seen, strict=True)
         ]
         return replace(policy, sources=sources, abstains=abstains)

@@ -106,7 +106,8 @@ class Planner:
         """A failure is remembered too, so that a download is not tried again for every cell."""
         # A ready policy is data too: its file may change while its name stays.
         policy = job.strategy.policy.content_key if isinstance(job.strategy, DAG) else ""
-        known_as = repr([job.dataset, policy, *map(config.strategy.get, GRAPH_SELECTORS)])
+        posed = job.dataset, job.setup.protocol.rare_share
+        known_as = repr([*posed, policy, *map(config.strategy.get, GRAPH_SELECTORS)])
         if known_as not in self._data:
             try:
                 self._data[known_as] = self._read(job, policy)
@@ -115,7 +116,7 @@ class Planner:
         return self._data[known_as]
 
     def _read(self, job: Job, policy: str) -> _Data:
-        dataset = job.dataset.load()
+        dataset = job.posed_dataset()
         teachers = dataset.targets
         if isinstance(job.strategy, Transfer):
             teachers = job.strategy.source_graphs(dataset, job.setup).all

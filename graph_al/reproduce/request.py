@@ -14,7 +14,7 @@ from omegaconf import DictConfig, OmegaConf
 from graph_al.errors import UserError
 from graph_al.presets import flatten, names
 
-_GROUPS = ("dataset", "classifier", "strategy", "trainer", "budget", "protocol")
+_GROUPS = ("dataset", "classifier", "strategy", "trainer", "budget", "protocol", "oracle")
 # These choose cells or repeats, and so leave a cell comparable with the published one.
 _HARMLESS = {"experiment", "output_dir", "threads", "runs", "seed", "quick"} | {
     "experiment.datasets",

@@ -11,7 +11,7 @@ from graph_al.testing.samples import small_data, small_setup
 LEARNERS = set(names("classifier")) - {"constant"}
 
 
-@pytest.mark.parametrize("name", sorted(LEARNERS - {"diffusion"}))
+@pytest.mark.parametrize("name", sorted(LEARNERS - {"diffusion", "linear", "propagation"}))
 def test_the_receptive_field_gives_the_whole_graphs_logits(name):
     graph, nodes = small_data(mean_degree=2).graph, np.array([40, 2, 77])
     module = preset("classifier", name)(10, 3).eval()

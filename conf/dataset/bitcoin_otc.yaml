@@ -1,0 +1,9 @@
+# The labels are derived from the ratings on the edges, so this is no benchmark.
+defaults: [files, _self_]
+
+_target_: graph_al.ingest.distrust.Distrust
+name: bitcoin_otc
+folder: bitcoin_otc
+edges: soc-sign-bitcoinotc.csv
+min_ratings: 3
+max_mean: -3
