@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from graph_al import ActiveLearner, Project
 from graph_al.experiment.results import load_results
@@ -15,6 +16,7 @@ from tests.town import predicted, stored
 
 SPECIMENS = ROOT / "tests/specimens"
 PICKS = [[39, 28, 91, 67, 25, 63], [68, 60, 77, 62, 42, 100]]
+PICKS_WITH_A_DIRECT_TERM = [[39, 91, 28, 20, 0, 79], [68, 62, 60, 72, 42, 19]]
 
 
 def test_results_format_1():
@@ -30,11 +32,12 @@ def test_policy_format_1():
     assert len(set(ActiveLearner(small_data().graph, ["a", "b"], strategy).ask(3))) == 3
 
 
-def test_the_stored_policy_still_makes_the_stored_picks(tmp_path):
+@pytest.mark.parametrize(("version", "picks"), [(1, PICKS), (2, PICKS_WITH_A_DIRECT_TERM)])
+def test_the_stored_policy_still_makes_the_stored_picks(tmp_path, version, picks):
     words = load_results(SPECIMENS / "results-1.json")["overrides"]
-    policy = f"strategy.policy={SPECIMENS / 'policy-1.npz'}"
+    policy = f"strategy.policy={SPECIMENS / f'policy-{version}.npz'}"
     assert run_in_process("graph_al", *words, policy, f"output_dir={tmp_path}") is None
-    assert [run["queried"] for run in load_results(tmp_path / "results.json")["runs"]] == PICKS
+    assert [run["queried"] for run in load_results(tmp_path / "results.json")["runs"]] == picks
 
 
 def test_labelling_project_format_1(folder):
