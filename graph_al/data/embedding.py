@@ -25,13 +25,37 @@ def reduced_features(graph: Graph) -> Floats:
     if len(blocks) == 1:
         return blocks[0].placed(reduced_block(blocks[0]), len(graph))
     parts = []
-    for block in blocks:
-        rows = reduced_block(block)
+    for group in _groups(blocks, len(graph)):
+        block = group[0] if len(group) == 1 else _joined_counts(group, len(graph))
+        rows, weight = reduced_block(block), sum(own.weight for own in group)
         square = np.einsum("ij,ij->", rows, rows, dtype=np.float64) / len(rows)
-        rows *= np.float32(np.sqrt(block.weight / (square + _ROUNDING**2)))
+        rows *= np.float32(np.sqrt(weight / (square + _ROUNDING**2)))
         parts.append(block.placed(rows, len(graph)))
     whole = np.hstack(parts)
     return principal_components(whole, WIDTH) if whole.shape[1] > WIDTH else whole
+
+
+def _groups(blocks: list[Block], size: int) -> list[list[Block]]:
+    """Each block alone, but for the counts that most nodes have, which form one document."""
+    documents = [
+        own for own in blocks if own.evident_kind == "counts" and 2 * own.values.shape[0] > size
+    ]
+    return [[own] for own in blocks if own not in documents] + [documents] * bool(documents)
+
+
+def _joined_counts(blocks: list[Block], size: int) -> Block:
+    """Side by side, each with its weight after TF-IDF.
+
+    A node with few words in one block then leans on the others, instead of on those few words.
+    """
+    parts = []
+    for block in blocks:
+        counts = sp.csr_array(block.values, dtype=np.float64)
+        uses = np.bincount(counts.indices, minlength=block.width)
+        rarity = 1 + np.log((1 + counts.shape[0]) / (1 + uses))
+        square = np.square(counts.data * rarity[counts.indices]).sum() / counts.shape[0]
+        parts.append(block.placed(counts * np.sqrt(block.weight / (square or 1)), size))
+    return Block("counts", "counts", sp.hstack(parts, format="csr"))
 
 
 def reduced_block(block: Block) -> Floats:

@@ -17,7 +17,7 @@ from graph_al.data.task import Floats
 from graph_al.files import flush, load_if_sound, written_whole
 from graph_al.ingest import limits
 
-_VERSION = 2  # raise it when `channels` changes, and projects rebuild theirs
+_VERSION = 3  # raise it when `channels` changes, and projects rebuild theirs
 
 
 @dataclass(frozen=True, eq=False)
