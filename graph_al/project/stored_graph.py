@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from graph_al.bayes.channels import channels
 from graph_al.data.blocks import Block
+from graph_al.data.embedding import reduced_features
 from graph_al.data.graph import Derived, Graph, Nodes
 from graph_al.data.relations import Relation
 from graph_al.errors import reading
@@ -77,7 +78,11 @@ class StoredGraph(Graph):
             # On a copy, so that what building needed is let go afterwards.
             copy = partial(StoredGraph, self._folder, self._description, self._prefix)
             self._derived[compute, arguments] = stored_channels(self._prefix, copy, detail)
-        return super().derived(compute, *arguments)
+        found = super().derived(compute, *arguments)
+        if compute is reduced_features:  # the raw ones need not stay mapped beside all that follows
+            for name in ("blocks", "described_blocks", "relations"):
+                vars(self).pop(name, None)
+        return found
 
     def array(self, name: str) -> Any:
         """Mapped from the disk, or None if the graph has no such array."""
