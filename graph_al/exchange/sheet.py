@@ -115,7 +115,7 @@ class Sheet:
     def _rows(self, tab: str, state: State, classes: Classes) -> Iterator[Row]:
         table = self.tabs[tab]
         self._refuse_swallowed_rows(table, state)
-        own_names = set(map(plain_name, state.version.description["shown"]))
+        own_names = own_columns(state, table)
         source = table.called(["source"]) if self.label_name == "label" else None
         if source is not None and (table.text(source).str.strip().str.lower() == "predicted").any():
             table, count = changed_rows(state, classes, table), len(table)
@@ -148,6 +148,17 @@ class Sheet:
                         f"{self.path}, row {row}: a quote makes one cell of the next "
                         "rows. Remove it."
                     )
+
+
+def own_columns(state: State, table: Table) -> set[str]:
+    """The plain names of the user's columns that a sheet repeats."""
+    description = state.version.description
+    names = set(map(plain_name, description["shown"]))
+    if description["options"] is None and table.called(["rank"]) is not None:
+        # Format 1 wrote these under the user's names, as sheets had no such columns of their own.
+        absent = (name for name in ("note", "annotator") if table.called([f"your{name}"]) is None)
+        names |= {name for name in absent if f"your{name}" in names}
+    return names
 
 
 def _vote(row: Row, matcher: Matcher, classes: Classes, annotator: str) -> Vote:

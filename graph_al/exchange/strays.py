@@ -5,7 +5,7 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
 
-from graph_al.exchange.sheet import NODE_NAMES, NOTE_NAMES, Sheet
+from graph_al.exchange.sheet import NODE_NAMES, NOTE_NAMES, Sheet, own_columns
 from graph_al.ingest.classes import SKIP
 from graph_al.ingest.names import plain_name
 from graph_al.ingest.numbers import numbers
@@ -39,7 +39,7 @@ def stray_places(state: State, sheet: Sheet) -> Iterator[str]:
 
 def _in_notes(state: State, table: Table, label_name: str, taken: Table) -> Iterator[str]:
     """Only one column of notes is read, and only in the `taken` rows that have an answer."""
-    own = set(map(plain_name, state.version.description["shown"]))
+    own = own_columns(state, table)
     names = [name for name in NOTE_NAMES if name not in own]
     labels = taken.text(taken.called([label_name]) or 0)
     answered = labels.index[labels.str.strip() != ""]
