@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from graph_al.data.dataset import LabelledGraph
+from graph_al.data.graph import Graph
 from graph_al.ingest.classes import Classes
 from graph_al.presets import preset
 from graph_al.project.audit import interval, overlap
@@ -37,7 +38,8 @@ def checks(data: LabelledGraph, seed: int, most: int = _CHECKED[-1]) -> Iterator
     """One project, answered from the truth in batches, with a check at every doubling."""
     names = [str(column) for column in range(data.task.num_classes)]
     classes = Classes(names, data.task.multilabel)
-    model = Model(data.graph, classes, {})
+    # A project's graph goes by positions, whatever ids the dataset has.
+    model = Model(Graph(data.graph.relations, len(data.graph), data.graph.blocks), classes, {})
     truth = [tuple(names[column] for column in row.nonzero()[0]) for row in data.labels]
     rng = np.random.default_rng(seed)
     is_open = data.answerable.copy()
