@@ -69,7 +69,7 @@ def _loss(state: State, path: Path) -> str | None:
     try:
         votes = sheet.votes(state, state.history.classes)
     except UserError:
-        return "has answers that were not added. Add it"
+        return "has answers that were not added. Add it once it is mended, move it"
     if not _are_added(state, votes, source_name(path)):
         return "has answers that were not added. Add it"
     if place := next(stray_places(state, sheet), None):

@@ -24,6 +24,7 @@ _ATTRIBUTES = re.compile(
     rb"(?m)^([^\s,;]+([ ,;\t])[^\s,;]+)\2\{(?:.*'weight': (?:np\.\w+\()?([-+.\de]+))?.*\}(?=\r?$)"
 )
 _REMARK = re.compile(rb"(?m)^(\d+[ \t][-+.\d \t]*?)[ \t]+#.*?(?=\r|$)")  # after an edge's numbers
+_MARKDOWN_RULE = re.compile(rb"(?m)^\|?(?: *:?-{2,}:? *\|)+(?: *:?-{2,}:? *)?(?=\r?$)")
 _COMMENT_LINE = re.compile(rb"(?m)^(?:[#%]+(?:[ \t][^\r\n]*)?|%%[^\r\n]*)(?=\r|$)")
 
 
@@ -36,6 +37,8 @@ def read_delimited(
     """
     data = _as_utf8(path, most_rows, style.encoding)
     data = _without_extras(data) if comments else data
+    if rule := _MARKDOWN_RULE.search(data, 0, _SAMPLE_BYTES):
+        data = re.sub(rb" *\| *", b"|", data[: rule.start()] + data[rule.end() :])
     lines = list(islice(io.TextIOWrapper(io.BytesIO(data), "utf-8"), SAMPLE_ROWS))
     if any("\0" in line for line in lines):
         raise ValueError("it is not text")

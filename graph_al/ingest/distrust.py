@@ -32,5 +32,7 @@ class Distrust(Files):
         counts = np.bincount(ratings.ends[:, 1], minlength=size)
         sums = np.bincount(ratings.ends[:, 1], ratings.weights, size)
         distrusted = (counts >= self.min_ratings) & (sums <= self.max_mean * counts)
-        answers = {node: (_CLASSES[own],) for node, own in enumerate(distrusted.tolist())}
+        answers: dict[int, tuple[str, ...] | None] = {
+            node: (_CLASSES[own],) for node, own in enumerate(distrusted.tolist())
+        }
         return replace(reading, classes=Classes(_CLASSES, multilabel=False), answers=answers)

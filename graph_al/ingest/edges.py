@@ -90,6 +90,12 @@ def _edge_list(table: Table, kinds: Ends | None, options: Sources) -> EdgeFile:
         shared = ids[""][np.minimum(*counts) > 0]
         suspects = [] if options.edge_columns else unused
         found.warnings += _other_readings(table, pair, suspects, ids[""], shared)
+        found.warnings += _id_of_two_kinds(table, pair)
+    if table.header is None and not options.edge_columns and _could_be_triples(table):
+        found.warnings[:0] = [
+            f"{table.path.name}: the first two columns are read as the ends of the edges. If the "
+            "second is their type, set `edge_columns` to 1,3 and `type_column` to 2."
+        ]
     if not options.edge_format and not options.edge_columns and _could_be_matrix(table):
         found.warnings[:0] = [
             f"{table.path.name} is read as a list with an edge in each row. If it is a matrix, "
@@ -141,6 +147,31 @@ def _could_be_matrix(table: Table) -> bool:
     side = table.text(0)
     has_names = bool(names) and side.is_unique and not side.str.fullmatch(_NUMBER).all()
     return numeric == 3 and (has_names or table.width > max(len(table), 4))
+
+
+def _could_be_triples(table: Table) -> bool:
+    """Head, relation and tail as numbers: few values in the middle, and nodes at the end."""
+    if table.width != 3:
+        return False
+    heads, middles, tails = (pd.Index(table.text(own)[:_SAMPLE].unique()) for own in range(3))
+    return 3 * len(middles) < len(tails) and tails.isin(heads).mean() > 0.5
+
+
+def _id_of_two_kinds(table: Table, pair: list[int]) -> list[str]:
+    """Columns such as source_type and target_type may show that an id names two nodes."""
+    names, ends = [plain_name(name) for name in table.names], []
+    for column in pair:
+        stated = [plain_name(names[column].removesuffix("id") + word) for word in ("type", "kind")]
+        if found := [names.index(name) for name in stated if name in names]:
+            ends.append(pd.DataFrame({"id": table.text(column), "kind": table.text(found[0])}))
+    if len(ends) < 2:
+        return []
+    ids = pd.concat(ends).drop_duplicates().id
+    return [
+        f"{table.path.name}: {own!r} stands under two kinds of node, and is read as one node. Put "
+        "each pair of kinds in a file of its own, and name them with `ends`."
+        for own in ids[ids.duplicated()][:1]
+    ]
 
 
 def _edge_in_title(table: Table, ids: dict[str, pd.Index]) -> list[str]:

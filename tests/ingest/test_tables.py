@@ -367,3 +367,23 @@ def test_a_table_without_edges_is_a_graph():
         2,
         0,
     )
+
+
+@pytest.mark.parametrize("rule", ["|---|---|", "| :-- | --: |"])
+def test_a_markdown_table(rule):
+    found = read(f"| from | to |\n{rule}\n| a    | b  |\n| b    | c  |\n")
+    assert (names(found), found.report.edges) == (["a", "b", "c"], 2)
+
+
+def test_numbered_triples_get_the_options_that_read_them():
+    triples = "".join(f"{node} {node % 2} {(node + 1) % 20}\n" for node in range(20))
+    assert "`edge_columns` to 1,3" in read(triples).report.warnings[0]
+    settled = read(triples, edge_columns="1,3", type_column="2")
+    assert (len(settled.graph.relations), settled.report.warnings) == (2, [])
+
+
+def test_an_id_under_two_kinds_is_pointed_out():
+    header = "source_id,source_type,target_id,target_type\n"
+    assert not read(header + "1,user,2,film\n3,user,1,user\n").report.warnings
+    (warning,) = read(header + "1,user,2,film\n2,user,1,user\n").report.warnings
+    assert "'2' stands under two kinds" in warning
