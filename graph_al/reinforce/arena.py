@@ -13,7 +13,7 @@ from graph_al.data.task import METRICS
 from graph_al.parallel import Workers
 from graph_al.policy.network import Network
 from graph_al.reinforce.base import derived_seed
-from graph_al.reinforce.episode import Episode, Metric, Vector, measured, play
+from graph_al.reinforce.episode import Episode, Metric, measured, play
 from graph_al.reinforce.sources import SourceGraphs
 from graph_al.simulation import Setup, Simulation
 from graph_al.strategies.base import Strategy
@@ -63,18 +63,17 @@ class Arena:
         return {name: float(np.mean([run[name] for run in scores])) for name in METRICS}
 
     def beats_random(self, strategy: Strategy, runs: int) -> bool:
-        """Whether it surely gains in `metric`, and surely loses in neither F1 score.
+        """Whether it gains in `metric`, by a one-sided paired t-test.
 
         The splits are new ones, so a checkpoint that was chosen for its luck has none here.
         """
-        own, random = (self._scores(each, runs, _TRIAL) for each in (strategy, Random()))
-
-        def gains(metric: Metric) -> Vector:
-            pairs = zip(own, random, strict=True)
-            return np.array([measured(mine, metric) - measured(its, metric) for mine, its in pairs])
-
-        loses = _above_zero(-gains("micro_f1")) or _above_zero(-gains("macro_f1"))
-        return _above_zero(gains(self.metric)) and not loses
+        own, random = (
+            np.array([measured(run, self.metric) for run in self._scores(each, runs, _TRIAL)])
+            for each in (strategy, Random())
+        )
+        gains = own - random
+        error = gains.std(ddof=1) / np.sqrt(len(gains))
+        return bool(gains.mean() > stdtrit(len(gains) - 1, 1 - _SIGNIFICANCE) * error)
 
     def _scores(self, strategy: Strategy, runs: int, stream: int) -> list[dict[str, float]]:
         def one(place: tuple[int, int]) -> tuple[dict[str, float], Nodes]:
@@ -91,9 +90,3 @@ class Arena:
 
     def mark(self, data: LabelledGraph, nodes: Nodes) -> None:
         self.labels_seen[self.graphs.all.index(data)][nodes] = True
-
-
-def _above_zero(values: Vector) -> bool:
-    """By a one-sided t-test."""
-    error = values.std(ddof=1) / np.sqrt(len(values))
-    return bool(values.mean() > stdtrit(len(values) - 1, 1 - _SIGNIFICANCE) * error)

@@ -75,12 +75,12 @@ def test_a_policy_that_reads_features_serves_a_graph_with_others():
     [
         ([1, 2, 1, 2], [1, 1, 2, 2], True),
         ([5, -4, 5, -4], [5, -4, 5, -4], False),
-        ([-1, -1, -1, -1], [9, 8, 9, 8], False),
-        ([1, -2, 1, -1], [9, 8, 9, 8], True),
+        ([-1, -1, -1, -1], [9, 8, 9, 8], True),
+        ([-4, -3, -4, -3], [1, 2, 1, 2], False),
         ([0, 0, 0, 0], [0, 0, 0, 0], False),
     ],
 )
-def test_a_trial_takes_a_sure_gain_that_costs_neither_score(micro, macro, beats, monkeypatch):
+def test_a_trial_takes_a_sure_gain_in_its_metric(micro, macro, beats, monkeypatch):
     def scores(_, strategy, *__):
         gains = np.transpose([micro, macro]) * (not isinstance(strategy, Random))
         return [dict(zip(METRICS, 0.5 + run / 100, strict=True)) for run in gains]
