@@ -14,7 +14,7 @@ struc2vec:
   window: 5
   seed: 0
 hidden: 32
-direct_gain: 0  # above 0, add a linear term on each node's own state, which learns this much faster
+direct_gain: 0  # above 0, add a linear term on each node's own state, at this times learning_rate
 max_attributes: 0  # that term reads the node features, if all graphs have as many, and no more
 greedy: true  # once trained, take the likeliest node instead of sampling
 

@@ -33,12 +33,12 @@ class Learner(NamedTuple):
         gradient: Weights,
         optimiser: Literal["adam", "sgd"],
         rate: float,
-        direct_gain: float,
+        direct_rate: float,
         step: int,
     ) -> None:
         self.layers.gradient[:] = -gradient.layers
         self.direct.gradient[:, 0] = -gradient.direct
-        for parameter, own_rate in ((self.layers, rate), (self.direct, rate * direct_gain)):
+        for parameter, own_rate in ((self.layers, rate), (self.direct, direct_rate)):
             if optimiser == "sgd":
                 parameter.value[:] -= own_rate * parameter.gradient
             else:

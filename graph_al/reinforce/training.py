@@ -143,7 +143,7 @@ class PolicyTraining(Trainable):
             return replace(untrained, weights=layers, direct=weights.direct.copy())
 
         states = [untrained.state_builder(data.graph) for data in arena.graphs.training]
-        rates = self.learning_rates(len(states))
+        rates, direct_rate = self.learning_rates(len(states)), self.learning_rate * self.direct_gain
         learners = [Learner.of(Weights(untrained.weights, untrained.direct)) for _ in rates]
         fresh = Checkpoint(learners, Weights.total([learners[0].weights]), arena.labels_seen, {})
         now = load_if_sound(path, Checkpoint.load) or fresh
@@ -160,7 +160,7 @@ class PolicyTraining(Trainable):
                 gradients, measures = self.update(arena, states, weights, now.updates)
                 now.updates += 1
                 for learner, gradient, rate in zip(now.learners, gradients, rates, strict=True):
-                    learner.ascend(gradient, self.optimiser, rate, self.direct_gain, now.updates)
+                    learner.ascend(gradient, self.optimiser, rate, direct_rate, now.updates)
                 if self.checkpoint == "mean":
                     now.keep_mean(since=updates // 2)
 
