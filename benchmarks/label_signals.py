@@ -11,7 +11,8 @@ from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Graph
 from graph_al.ingest.classes import Classes
 from graph_al.presets import preset
-from graph_al.project.audit import interval, overlap
+from graph_al.project.audit import overlap
+from graph_al.project.intervals import interval
 from graph_al.project.model import Model
 from graph_al.project.progress import WORTHWHILE_GAIN, Progress
 from graph_al.project.state import Labels

@@ -70,6 +70,11 @@ def writable_folder(folder: Path, setting: str) -> Path:
     return folder
 
 
+def is_offline() -> bool:
+    """Whether the user has forbidden downloads."""
+    return os.environ.get("GRAPH_AL_OFFLINE", "").lower() not in ("", "0", "false")
+
+
 def cache_root() -> Path:
     if chosen := os.environ.get("GRAPH_AL_CACHE"):
         return Path(chosen).expanduser()

@@ -2,19 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
-from typing import Any
+from functools import cached_property
+from typing import Any, get_args
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from graph_al.answers import as_list, encode, in_order_of
+from graph_al.bayes.belief import Belief
+from graph_al.bayes.calibration import Calibrated
+from graph_al.bayes.reliability import Verdict, judge
 from graph_al.classifiers.lazy import LazyModel
 from graph_al.classifiers.trainer import AnyClassifier, Trainer
 from graph_al.data.graph import Graph, Nodes
-from graph_al.data.task import Floats, Indicators, Task
-from graph_al.errors import UserError
-from graph_al.presets import preset
+from graph_al.data.task import Floats, Goal, Indicators, Task
+from graph_al.errors import UserError, unknown
+from graph_al.ledger import Ledger
+from graph_al.presets import preset, read
 from graph_al.strategies.base import Strategy, View
+from graph_al.strategies.search import Search
+
+_WORTH_ASKING_AGAIN = 0.7  # the chance that an answer is wrong
+_MOST_OPINIONS = 3
 
 
 class ActiveLearner:
@@ -31,6 +40,9 @@ class ActiveLearner:
         pool: the ids of the nodes that may be asked for, or a mask of them; all by default.
         budget: the labels planned in all, for strategies that pace themselves. It is no limit.
         step: the queries made before this learner, for strategies that follow a schedule.
+        goal: "accuracy", or "balanced" to pick and decide for macro-F1, as with a rare class.
+        hints: (N, C) guesses at the classes, in standard deviations, which count as far as the
+            answers bear them out. `graph_al.bayes.hints.hints_from` makes them of embeddings.
 
     Attributes:
         diagnostics: what the strategy logged, by name and then by number of labels.
@@ -52,6 +64,8 @@ class ActiveLearner:
         pool: Iterable[Hashable] | None = None,
         budget: int | None = None,
         step: int = 0,
+        goal: Goal = "accuracy",
+        hints: ArrayLike | None = None,
     ) -> None:
         if not isinstance(graph, Graph):
             library = type(graph).__module__.partition(".")[0]
@@ -61,12 +75,15 @@ class ActiveLearner:
             )
         if not isinstance(seed, int | np.integer) or seed < 0:
             raise UserError(f"The seed must be a whole number from 0 up, not {seed!r}.")
-        self.graph = graph
+        if goal not in get_args(Goal):
+            raise unknown("goal", goal, get_args(Goal))
+        self.graph, self.goal = graph, goal
         self.classes = as_list(classes, "classes")
         self._column_of = {name: column for column, name in enumerate(self.classes)}
         if len(self._column_of) != len(self.classes) or len(self.classes) < 2 - multilabel:
             raise UserError(f"Name at least two classes, each once; got {self.classes}.")
         self._task = Task(len(self.classes), multilabel)
+        self._hints = _checked_hints(hints, (len(graph), len(self.classes)))
         self._strategy = _component("strategy", strategy)
         if not isinstance(self._strategy, Strategy):
             raise UserError(
@@ -85,34 +102,63 @@ class ActiveLearner:
             graph,
             self._task,
             int(model_seed.generate_state(1)[0]),
+            self._hints,
         )
         self._open = _pool_mask(graph, pool)
-        self._labelled: Nodes = np.empty(0, np.int64)
-        self._answers: Indicators = np.empty((0, len(self.classes)), bool)
-        self._asked: Nodes = np.empty(0, np.int64)
+        self._ledger = Ledger(graph, len(self.classes))
+        self._batch_ends = [0]
+        self._asked: dict[int | None, Nodes] = {}  # since the last answer, by the class sought
         self._step = step
         self._memory: dict[str, Any] = {}
         self.diagnostics: dict[str, dict[int, float]] = defaultdict(dict)
 
-    def ask(self, count: int = 1) -> list[Any]:
+    def ask(
+        self,
+        count: int = 1,
+        *,
+        find: Hashable = None,
+        again: bool = False,
+        annotator: Hashable = None,
+    ) -> list[Any]:
         """Return the ids of `count` distinct nodes to label, best first.
 
         Until a `tell`, asking again repeats them.
 
+        Args:
+            count: how many.
+            find: a class, to ask for its likely members in place of the strategy's picks.
+            again: whether to start with answered nodes whose answers are probably wrong.
+            annotator: who will answer, and so is not asked for a node a second time.
+
         Raises:
-            UserError: if fewer are left in the pool.
+            UserError: if fewer are left in the pool, or the class is unknown.
         """
         if not isinstance(count, int | np.integer) or count < 1:
             raise UserError(f"Ask for a whole number of nodes, at least one; got {count!r}.")
-        left = np.count_nonzero(self._open)
-        if count > left:
+        if find is not None and find not in self.classes:
+            raise unknown("class", find, self.classes)
+        doubted = self._worth_asking_again(annotator)[:count] if again else np.empty(0, np.int64)
+        wanted, left = count - len(doubted), np.count_nonzero(self._open)
+        if wanted > left:
             advice = "Ask for fewer." if left else "The pool is exhausted."
             raise UserError(f"Cannot pick {count} of the {left} nodes left in the pool. {advice}")
-        if count > len(self._asked):
-            self._asked = np.concatenate([self._asked, self._select(count - len(self._asked))])
-        return self.graph.ids(self._asked[:count])
+        sought = None if find is None else self._column_of[find]
+        asked = self._asked.get(sought, doubted[:0])
+        if wanted > len(asked):
+            strategy = self._strategy if sought is None else Search(column=sought)
+            asked = self._asked[sought] = np.append(
+                asked, self._select(strategy, wanted - len(asked), asked)
+            )
+        return self.graph.ids(np.append(doubted, asked[:wanted]))
 
-    def tell(self, nodes: Iterable[Hashable], answers: Iterable[Any]) -> None:
+    def tell(
+        self,
+        nodes: Iterable[Hashable],
+        answers: Iterable[Any],
+        *,
+        annotator: Any = None,
+        replace: bool = False,
+    ) -> None:
         """Record answers for any nodes, all or none of them. Nothing is trained yet.
 
         Args:
@@ -120,6 +166,10 @@ class ActiveLearner:
             answers: one for each node, or a mapping from nodes to answers. In a multi-label task
                 an answer is a collection of classes, a mapping from classes to 0 or 1, or a row
                 of booleans in the order of `classes`.
+            annotator: who gave them: one name, or a list with a name for each. A node may have an
+                answer from each annotator, and they are weighed by their reliabilities.
+            replace: whether an answer may take the place of its annotator's earlier one. One
+                without a name takes the place of all.
 
         Raises:
             UserError: if a node or a class is unknown, or a node would have two answers.
@@ -129,16 +179,39 @@ class ActiveLearner:
         indicators = encode(in_order_of(nodes, answers), self._column_of, multilabel)
         if len(positions) != len(indicators):
             raise UserError(f"Got {len(positions)} nodes but {len(indicators)} answers.")
+        is_one = isinstance(annotator, str) or not isinstance(annotator, Iterable)
+        names = [annotator] * len(nodes) if is_one else in_order_of(nodes, annotator)
+        if len(names) != len(nodes) or not all(isinstance(own, Hashable) for own in names):
+            raise UserError(f"Name one annotator, or one for each of the {len(nodes)} nodes.")
         if not len(positions):
             return
-        labelled = np.concatenate([self._labelled, positions])
-        ordered = np.sort(labelled)
-        if len(repeated := ordered[1:][ordered[1:] == ordered[:-1]]):
-            raise UserError(f"Node {self.graph.ids(repeated)[0]!r} would have two answers.")
-        self._labelled, self._answers = labelled, np.concatenate([self._answers, indicators])
+        self._ledger.record(positions, indicators, names, replace)
+        if len(self._ledger.nodes) > self._batch_ends[-1]:
+            self._batch_ends.append(len(self._ledger.nodes))
         self._open[positions] = False
-        self._asked = self._asked[:0]
-        self._model.add(positions, indicators)
+        self._asked = {}
+        for name in ("_verdict", "_settled", "_told_model"):
+            vars(self).pop(name, None)
+
+    def reliabilities(self) -> dict[Any, float]:
+        """Return for each annotator the estimated share of right answers, or of right labels."""
+        if not self._ledger.annotators:
+            return {}
+        return dict(zip(self._ledger.annotators, self._verdict.reliabilities.tolist(), strict=True))
+
+    def labels(self) -> dict[Any, Any]:
+        """Return for each answered node the answer that its annotators' answers amount to."""
+        answers = self._decode(self._settled[0])
+        return dict(zip(self.graph.ids(self._ledger.nodes), answers, strict=True))
+
+    def held_out_proba(self) -> Floats:
+        """Return (n, C) probabilities for the nodes of `labels`, each from all other answers.
+
+        They are those of the `diffusion` model, whatever the classifier.
+        """
+        belief, (answers, weights) = self._blank_belief(), self._settled
+        belief.hold(self._ledger.nodes, answers, weights)
+        return self._task.probabilities(Calibrated(belief).left_out())
 
     def predict_proba(self, final: bool = True, nodes: Iterable[Hashable] | None = None) -> Floats:
         """Return (n, C) probabilities, with the columns in the order of `classes`.
@@ -152,14 +225,19 @@ class ActiveLearner:
             UserError: if a node is unknown, or the classifier's training diverged.
         """
         positions = None if nodes is None else self.graph.positions(nodes)
+        model = self._told_model
         if final:
-            return self._model.final(positions)
-        return np.array(self._model.warm() if positions is None else self._model.warm()[positions])
+            return model.final(positions)
+        return np.array(model.warm() if positions is None else model.warm()[positions])
 
     @property
     def cutoff(self) -> float:
-        """The probability above which `predict` gives a label of a multi-label task."""
-        return self._model.cutoff()
+        """The probability above which a label of a multi-label task is given, for accuracy."""
+        return self._told_model.cutoff()
+
+    def decide(self, probabilities: Floats) -> Indicators:
+        """Return (n, C) booleans: the classes that `predict` gives for these probabilities."""
+        return self._told_model.rule(self.goal).decide(self._task, probabilities)
 
     def predict(self) -> list[Any]:
         """Return each node's class or list of classes, in the order of `graph.node_ids`.
@@ -167,47 +245,81 @@ class ActiveLearner:
         A labelled node keeps its answer, and any other node that is not a target gets None.
         """
         targets = self.graph.target_nodes
-        decided = self._task.decide(self._model.final(targets), self.cutoff)
+        decided = self.decide(self._told_model.final(targets))
         predictions: list[Any] = [None] * len(self.graph)
-        for nodes, rows in ((targets, decided), (self._labelled, self._answers)):
+        for nodes, rows in ((targets, decided), (self._ledger.nodes, self._settled[0])):
             for node, answer in zip(nodes.tolist(), self._decode(rows), strict=True):
                 predictions[node] = answer
         return predictions
+
+    @cached_property
+    def _verdict(self) -> Verdict:
+        ledger = self._ledger
+        return judge(self._blank_belief(), ledger.nodes, ledger.ballots, len(ledger.annotators))
+
+    @cached_property
+    def _settled(self) -> tuple[Indicators, NDArray[np.float64] | None]:
+        """Each answered node's answer, and the weights if they differ."""
+        if self._ledger.is_lone:
+            return self._ledger.lone_answers(), None
+        return self._verdict.answers, self._verdict.weights
+
+    @cached_property
+    def _told_model(self) -> LazyModel:
+        self._model.hold(self._ledger.nodes, *self._settled, self._batch_ends)
+        return self._model
+
+    def _blank_belief(self) -> Belief:
+        directions = read("classifier", "diffusion").directions
+        return Belief.on(self.graph, self._task, directions, self._hints)
+
+    def _worth_asking_again(self, annotator: Hashable) -> Nodes:
+        """The most doubted first."""
+        if not len(self._ledger.nodes):
+            return self._ledger.nodes
+        voices = len({*self._ledger.annotators, annotator} - {None})
+        is_open = self._ledger.open_to(annotator, min(voices, _MOST_OPINIONS))
+        doubts = self._verdict.doubts * is_open
+        ranked = np.argsort(-doubts, kind="stable")
+        return self._ledger.nodes[ranked[doubts[ranked] > _WORTH_ASKING_AGAIN]]
 
     def _decode(self, rows: Indicators) -> list[Any]:
         if self._task.multilabel:
             return [[self.classes[column] for column in row.nonzero()[0]] for row in rows]
         return [self.classes[column] for column in rows.argmax(axis=1)]
 
-    def _select(self, count: int) -> Nodes:
-        available = self._open.copy()
-        available[self._asked] = False
+    def _select(self, strategy: Strategy, count: int, asked: Nodes) -> Nodes:
+        available, (answers, weights) = self._open.copy(), self._settled
+        available[asked] = False
         view = View(
             graph=self.graph,
             task=self._task,
             pool=np.flatnonzero(available),
-            labelled=self._labelled.copy(),
-            answers=self._answers.copy(),
-            probabilities=self._model.warm,
-            representation=self._model.representation,
+            labelled=self._ledger.nodes.copy(),
+            answers=answers.copy(),
+            probabilities=self._told_model.warm,
+            representation=self._told_model.representation,
             budget=self._budget,
             step=self._step,
             rng=self._rng,
             memory=self._memory,
             log=self._log,
+            goal=self.goal,
+            weights=weights,
+            hints=self._hints,
         )
-        picks = np.asarray(self._strategy.select(view, count), dtype=np.int64).ravel()
+        picks = np.asarray(strategy.select(view, count), dtype=np.int64).ravel()
         sound = {node for node in picks.tolist() if 0 <= node < len(available) and available[node]}
         if len(picks) != count or len(sound) != count:
             raise UserError(
-                f"{type(self._strategy).__name__}.select must return {count} distinct nodes of "
+                f"{type(strategy).__name__}.select must return {count} distinct nodes of "
                 f"view.pool; it returned {picks[:10].tolist()}."
             )
         self._step += 1
         return picks
 
     def _log(self, name: str, value: float) -> None:
-        self.diagnostics[name][len(self._labelled)] = float(value)
+        self.diagnostics[name][len(self._ledger.nodes)] = float(value)
 
 
 def _component(group: str, given: Any) -> Any:
@@ -227,3 +339,12 @@ def _pool_mask(graph: Graph, pool: Any) -> NDArray[np.bool_]:
     chosen = np.zeros(len(graph), bool)
     chosen[graph.positions(given)] = True
     return is_target & chosen
+
+
+def _checked_hints(hints: Any, shape: tuple[int, int]) -> Floats | None:
+    if hints is None:
+        return None
+    given = np.asarray(hints)
+    if given.shape != shape or given.dtype.kind not in "biuf" or not np.isfinite(given).all():
+        raise UserError(f"Hints need a finite number for each node and class: {shape}.")
+    return given.astype(np.float32, copy=False)

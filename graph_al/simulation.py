@@ -12,6 +12,8 @@ from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Nodes
 from graph_al.data.per_class import ClassScores, class_scores
 from graph_al.data.splits import Budget, Protocol
+from graph_al.data.task import Floats, Goal, Indicators
+from graph_al.errors import unknown
 from graph_al.learner import ActiveLearner
 from graph_al.oracles.base import Oracle
 from graph_al.oracles.truth import Truth
@@ -31,9 +33,17 @@ class Setup:
     protocol: Protocol
     seed: NonNegativeInt
     oracle: Oracle = field(default_factory=Truth)
+    goal: Goal = "accuracy"
+    find: str | int | None = None  # a class to search for, in place of the strategy's picks
 
     def test_nodes(self, data: LabelledGraph) -> Nodes:
         return self.protocol.test_nodes(data, self.seed)
+
+    def sought_column(self, data: LabelledGraph) -> int | None:
+        names = data.class_names or [str(own) for own in range(data.task.num_classes)]
+        if self.find is not None and str(self.find) not in names:
+            raise unknown("class to find", str(self.find), names)
+        return None if self.find is None else names.index(str(self.find))
 
 
 class Simulation:
@@ -44,8 +54,11 @@ class Simulation:
         self.budget = setup.budget.labels(data.task.num_classes)
         test = setup.test_nodes(data)
         self.split = setup.protocol.split(data, test, seed)
-        self.scored_nodes = test if setup.protocol.score_on == "test" else self.split.validation
-        self._answers = setup.oracle.answers(data, np.random.default_rng([seed, _ORACLE_STREAM]))
+        self._scored = {"test": test, "validation": self.split.validation}.get(
+            setup.protocol.score_on
+        )
+        self._panel = setup.oracle.panel(data, np.random.default_rng([seed, _ORACLE_STREAM]))
+        self._sought = setup.sought_column(data)
         self.queried: list[int] = []
         self.asking_seconds = 0.0  # of this thread's processor time, so other runs do not add to it
         pool = np.zeros(len(data.graph), bool)
@@ -60,6 +73,8 @@ class Simulation:
             multilabel=data.task.multilabel,
             pool=pool,
             budget=self.budget,
+            goal=setup.goal,
+            hints=data.hints,
         )
         self._answer(self.split.initial)
 
@@ -67,11 +82,20 @@ class Simulation:
     def num_labels(self) -> int:
         return len(self.split.initial) + len(self.queried)
 
+    @property
+    def scored_nodes(self) -> Nodes:
+        if self._scored is not None:
+            return self._scored
+        is_open = self._data.answerable
+        is_open[[*self.split.initial, *self.queried]] = False
+        return np.flatnonzero(is_open)
+
     def steps(self) -> Iterator[int]:
         """Query until the budget is spent, yielding the number of labels after each answer."""
         while self.num_labels < self.budget:
             start = time.thread_time()
-            asked = self.learner.ask(min(self._batch, self.budget - self.num_labels))
+            count = min(self._batch, self.budget - self.num_labels)
+            asked = self.learner.ask(count, find=self._sought, again=self._panel.answers_again)
             self.asking_seconds += time.thread_time() - start
             nodes = self._data.graph.positions(asked)
             self._answer(nodes)
@@ -84,28 +108,32 @@ class Simulation:
         return self
 
     def score(self, nodes: Nodes, final: bool = True) -> dict[str, float]:
-        probabilities = self.learner.predict_proba(final, self._data.graph.ids(nodes))
-        return self._data.task.score(probabilities, self._data.labels[nodes], self.learner.cutoff)
+        _, decided, truth = self._outcome(nodes, final)
+        return self._data.task.f1_scores(decided, truth)
 
     def report(self) -> dict[str, float]:
         """The scores that a job records."""
-        nodes = self.scored_nodes
-        probabilities = self.learner.predict_proba(nodes=self._data.graph.ids(nodes))
-        task, truth = self._data.task, self._data.labels[nodes]
+        task, (probabilities, decided, truth) = self._data.task, self._outcome(self.scored_nodes)
         error = task.calibration_error(probabilities, truth)
-        return {**task.score(probabilities, truth, self.learner.cutoff), "calibration_error": error}
+        return {**task.f1_scores(decided, truth), "calibration_error": error}
 
     def report_by_class(self) -> list[ClassScores]:
-        nodes = self.scored_nodes
-        probabilities = self.learner.predict_proba(nodes=self._data.graph.ids(nodes))
-        decided = self._data.task.decide(probabilities, self.learner.cutoff)
-        return class_scores(probabilities, decided, self._data.labels[nodes])
+        return class_scores(*self._outcome(self.scored_nodes))
+
+    def reliabilities(self) -> dict[str, float]:
+        return (
+            {} if None in self._panel.names else dict(sorted(self.learner.reliabilities().items()))
+        )
+
+    def _outcome(self, nodes: Nodes, final: bool = True) -> tuple[Floats, Indicators, Indicators]:
+        probabilities = self.learner.predict_proba(final, self._data.graph.ids(nodes))
+        return probabilities, self.learner.decide(probabilities), self._data.labels[nodes]
 
     def labels_seen(self) -> Nodes:
         """The nodes whose labels a run has read, once it is scored on its validation nodes."""
         return np.concatenate([self.split.initial, self.split.validation, self.queried]).astype(int)
 
     def _answer(self, nodes: Nodes) -> None:
-        rows = self._answers[nodes]
+        rows, names = self._panel.answer(nodes)
         answers = rows if self._data.task.multilabel else rows.argmax(axis=1)
-        self.learner.tell(self._data.graph.ids(nodes), answers)
+        self.learner.tell(self._data.graph.ids(nodes), answers, annotator=names)

@@ -5,3 +5,15 @@ folder: citeseer_m10
 edges: edges.csv
 nodes: nodes.csv
 label_column: field
+embed: title  # null for its words alone
+describe:  # the files only number the fields; these names are model-labelled, from the titles
+  - 0=agriculture
+  - 1=archaeology
+  - 2=biology
+  - 3=computer science
+  - 4=financial economics
+  - 5=industrial engineering
+  - 6=material science
+  - 7=petroleum chemistry
+  - 8=physics
+  - 9=social science

@@ -5,3 +5,12 @@ folder: cora_text
 edges: edges.txt
 nodes: nodes.csv
 label_column: topic
+embed: abstract  # null for its words alone
+describe:  # the files only number the topics; these names are model-labelled, from the abstracts
+  - 0=neural networks
+  - 1=reinforcement learning
+  - 2=probabilistic methods
+  - 3=learning theory
+  - 4=genetic algorithms
+  - 5=case-based reasoning
+  - 6=rule learning

@@ -21,6 +21,9 @@ only: null
 id_column: null
 text_column: null
 ignore_column: null
+embed: null
+embed_model: null
+describe: null
 feature_kind: null
 edge_columns: null
 weight_column: null

@@ -1,4 +1,4 @@
-"""What the answers so far say about every node: Bayesian linear regression on the channels."""
+"""The answers so far, and the model's core: a linear regression on the most trusted directions."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -7,12 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph_al.bayes.channels import Channels, channels
-from graph_al.bayes.trust import Doubles, learn_trust
+from graph_al.bayes.hints import hint_weight
+from graph_al.bayes.trust import Doubles, evenly_spread, expected_trust, inverted, learn_trust
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Indicators, Task, best_f1_cutoff
 
 _GROWTH = 1.25  # the trust is learned anew once the answers have grown by this factor
 _CLASSES_PER_DETAIL, _MOST_DETAIL = 16, 4
+_ROUNDS = 6
+_MOST_ANSWERS = 400  # more would hardly change the trust, at a cubic cost
 
 
 class Basis(NamedTuple):
@@ -27,59 +30,89 @@ class Basis(NamedTuple):
 class Posterior(NamedTuple):
     weights: Floats  # (K, C)
     covariance: Floats  # (K, K), the same for every class
+    hint_weight: float
 
 
 class Belief:
-    """A node's latent scores are its `vectors` times `posterior.weights`, one for each class.
+    """A node's latent scores, one for each class, are its `vectors` times `posterior.weights`.
 
     The cost is quadratic in the `directions` that the basis keeps. Attributes are replaced and
     never changed in place, so a shallow copy is independent.
+
+    Args:
+        hints: (N, C) scores that were guessed without any answer, to be added as far as they fit.
     """
 
-    def __init__(self, offered: Channels, task: Task, directions: int) -> None:
-        self.channels, self.task = offered, task
+    def __init__(
+        self, offered: Channels, task: Task, directions: int, hints: Floats | None = None
+    ) -> None:
+        self.channels, self.task, self.hints = offered, task, hints
         self.nodes: Nodes = np.empty(0, np.int64)
         self.answers: Indicators = np.empty((0, task.num_classes), bool)
+        self.weights: Doubles = np.empty(0)
         self._directions = directions * detail_for(task.num_classes)
         self._trusted_answers = 0
 
     @classmethod
-    def on(cls, graph: Graph, task: Task, directions: int) -> "Belief":
-        return cls(graph.derived(channels, detail_for(task.num_classes)), task, directions)
+    def on(cls, graph: Graph, task: Task, directions: int, hints: Floats | None = None) -> "Belief":
+        return cls(graph.derived(channels, detail_for(task.num_classes)), task, directions, hints)
 
     def add(self, nodes: Nodes, answers: Indicators) -> None:
-        self.nodes = np.concatenate([self.nodes, nodes])
-        self.answers = np.concatenate([self.answers, answers])
+        self.hold(
+            np.concatenate([self.nodes, nodes]),
+            np.concatenate([self.answers, answers]),
+            np.append(self.weights, np.ones(len(nodes))),
+        )
+
+    def hold(self, nodes: Nodes, answers: Indicators, weights: Doubles | None) -> None:
+        """Take these as all answers so far. Earlier ones may have changed, but keep their order."""
+        known, weights = self._trusted_answers, np.ones(len(nodes)) if weights is None else weights
+        is_revised = not np.array_equal(answers[:known], self.answers[:known])
+        is_revised |= not np.array_equal(weights[:known], self.weights[:known])
+        self.nodes, self.answers, self.weights = nodes, answers, weights
         vars(self).pop("posterior", None)
-        if len(self.nodes) > _GROWTH * self._trusted_answers:
-            self._trusted_answers = len(self.nodes)
+        if is_revised or len(nodes) > _GROWTH * known:
+            self._trusted_answers = len(nodes)
             vars(self).pop("basis", None)
 
     @cached_property
     def basis(self) -> Basis:
-        offered, count = self.channels, self._trusted_answers
-        freedom = self.task.num_classes - (not self.task.multilabel)
-        targets = self._targets(self.answers[:count])
-        trust = learn_trust(offered, self.nodes[:count], targets, freedom)
-
-        variances = trust.channels[offered.owners]
+        offered, kept = self.channels, evenly_spread(self._trusted_answers, _MOST_ANSWERS)
+        targets = self._targets(self.answers[: self._trusted_answers])[kept]
+        kernels = channel_kernels(offered, offered.rows(self.nodes[kept]))
+        trust = learn_trust(
+            kernels, expected_trust(offered), targets, self.weights[kept], self.freedom, _ROUNDS
+        )
+        variances = trust.terms[offered.owners]
         explained = variances * offered.spreads
-        kept = np.argsort(-explained, kind="stable")[: self._directions]
-        scales = np.sqrt(variances[kept]).astype(np.float32)
-        parts = np.append(np.bincount(offered.owners, explained), trust.noise)
+        columns = np.argsort(-explained, kind="stable")[: self._directions]
+        scales = np.sqrt(variances[columns]).astype(np.float32)
+        parts = np.append(np.bincount(offered.owners, explained, len(kernels)), trust.noise)
         shares = dict(zip([*offered.names, "noise"], parts / parts.sum(), strict=True))
-        return Basis(kept, scales, np.float32(trust.noise), shares)
+        return Basis(columns, scales, np.float32(trust.noise), shares)
 
     @cached_property
     def posterior(self) -> Posterior:
-        rows, noise = self.vectors(self.nodes).astype(np.float64), self.basis.noise
-        covariance = np.linalg.inv(np.eye(rows.shape[1]) + rows.T @ rows / noise)
-        weights = covariance @ (rows.T @ self.targets) / noise
-        return Posterior(weights.astype(np.float32), covariance.astype(np.float32))
+        rows, precisions = self.vectors(self.nodes).astype(np.float64), self._precisions
+        weighted = rows * precisions
+        covariance = inverted(np.eye(rows.shape[1]) + rows.T @ weighted)
+        targets, share = self.targets, 0.0
+        if self.hints is not None:
+            hints = self.hints[self.nodes]
+            duals = precisions * hints - weighted @ (covariance @ (weighted.T @ hints))
+            share = hint_weight(hints, duals, targets)
+            targets = targets - share * hints
+        weights = covariance @ (weighted.T @ targets)
+        return Posterior(weights.astype(np.float32), covariance.astype(np.float32), share)
 
     @property
     def homophily(self) -> float:
         return self.channels.homophily
+
+    @property
+    def freedom(self) -> int:
+        """The number of the targets' independent columns."""
+        return self.task.num_classes - (not self.task.multilabel)
 
     @property
     def targets(self) -> Doubles:
@@ -87,23 +120,65 @@ class Belief:
 
     def vectors(self, nodes: Nodes) -> Floats:
         """(n, K): the nodes in the basis."""
-        rows = self.channels.rows(nodes).take(self.basis.columns, axis=1)
-        return np.multiply(rows, self.basis.scales, out=rows)
+        return self.in_basis(self.channels.rows(nodes))
+
+    def in_basis(self, rows: Floats) -> Floats:
+        vectors = rows.take(self.basis.columns, axis=1)
+        return np.multiply(vectors, self.basis.scales, out=vectors)
 
     def variances(self, vectors: Floats) -> Floats:
         """Of the latent scores of some rows of the basis."""
         return np.einsum("ij,ij->i", vectors @ self.posterior.covariance, vectors)
 
-    def label_chances(self, scores: Floats) -> Floats:
+    def condition(self, covariance: Floats, vector: Floats) -> Floats:
+        """Take from a copy of the covariance what an answer at `vector` would: m mᵀ. Returns m."""
+        move = covariance @ vector
+        move /= np.sqrt(move @ vector + self.basis.noise)
+        covariance -= np.outer(move, move)
+        return move
+
+    def scores(self, nodes: Nodes, vectors: Floats | None = None) -> Floats:
+        """(n, C). Their `vectors` save reading them again."""
+        vectors = self.vectors(nodes) if vectors is None else vectors
+        return vectors @ self.posterior.weights + self.hinted(nodes)
+
+    def hinted(self, nodes: Nodes) -> Floats:
+        """The hints' part of their scores."""
+        if self.hints is None:
+            return np.zeros((len(nodes), 1), np.float32)
+        return np.float32(self.posterior.hint_weight) * self.hints[nodes]
+
+    def forecast(self, nodes: Nodes) -> tuple[Floats, Floats]:
+        """Their scores, and (n, 1) deviations of an answer from those."""
+        vectors = self.vectors(nodes)
+        deviations = np.sqrt(self.variances(vectors) + self.basis.noise)
+        return self.scores(nodes, vectors), deviations[:, None]
+
+    def left_out(self) -> tuple[Doubles, Doubles]:
+        """The `forecast` for each answered node from all the others."""
+        vectors = self.vectors(self.nodes)
+        variances = self.variances(vectors)[:, None]
+        leverages = np.minimum(variances * self._precisions, 0.999)
+        scores = (self.scores(self.nodes, vectors) - leverages * self.targets) / (1 - leverages)
+        return scores, np.sqrt(variances / (1 - leverages) + self.basis.noise)
+
+    def label_chances(self, scores: Floats | Doubles) -> Floats:
         """For a multi-label task, latent scores on the scale of probabilities."""
         rates, deviation = _label_rates(self.answers)
         return (rates + deviation * scores).astype(np.float32)
 
     def thresholds(self, scores: Floats) -> Floats:
         """(C,): for a multi-label task, the latent score above which a label is predicted."""
+        return self.scores_for(best_f1_cutoff(np.clip(self.label_chances(scores), 0, 1)))
+
+    def scores_for(self, chances: Floats | float) -> Floats:
+        """The inverse of `label_chances`."""
         rates, deviation = _label_rates(self.answers)
-        cutoff = best_f1_cutoff(np.clip(self.label_chances(scores), 0, 1))
-        return ((cutoff - rates) / deviation).astype(np.float32)
+        return ((chances - rates) / deviation).astype(np.float32)
+
+    @property
+    def _precisions(self) -> Doubles:
+        return self.weights[:, None] / self.basis.noise
 
     def _targets(self, answers: Indicators) -> Doubles:
         """Centred, and of about unit variance, so that one prior suits every task."""
@@ -111,6 +186,12 @@ class Belief:
             rates, deviation = _label_rates(answers)
             return (answers - rates) / deviation
         return (answers - 1 / self.task.num_classes) * np.sqrt(self.task.num_classes)
+
+
+def channel_kernels(offered: Channels, rows: Floats) -> list[Floats]:
+    """(n, n) for each channel: the products of these rows within it."""
+    ends = np.searchsorted(offered.owners, np.arange(1, len(offered.names)))
+    return [part @ part.T for part in np.hsplit(rows, ends)]
 
 
 def detail_for(num_classes: int) -> int:

@@ -1,5 +1,7 @@
 """What one more answer would teach, worked out before it is given."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from graph_al.bayes.belief import Belief
@@ -9,37 +11,60 @@ from graph_al.data.task import Floats
 _SHARPNESS = 2.0  # margins are stretched by this, so that only the closest calls count
 
 
+class Calls(NamedTuple):
+    """Some nodes' decisions: one each, or one for each label of a multi-label task."""
+
+    nodes: Nodes
+    margins: Floats  # (n, 1 or C): how far each is from flipping, in latent scores
+    worths: Floats  # likewise: what getting it right counts for
+
+    def subset(self, kept: Nodes) -> "Calls":
+        return Calls._make(part[kept] for part in self)
+
+
 class Foresight:
     """Scores `candidates` by the variance that their answers would take from `witnesses`.
 
     With posterior covariance S and noise σ², an answer at i lowers the variance at j by
     (z_jᵀ S z_i)² / (z_iᵀ S z_i + σ²). A witness counts by how near it is to changing its class.
+
+    Args:
+        witnesses: nodes, whose margins are then the core's, or calls.
     """
 
-    def __init__(self, belief: Belief, candidates: Nodes, witnesses: Nodes) -> None:
-        self._noise = belief.basis.noise
-        self._candidates, self._witnesses = belief.vectors(candidates), belief.vectors(witnesses)
-        self._margins = _margins(belief, self._witnesses @ belief.posterior.weights)
+    def __init__(self, belief: Belief, candidates: Nodes, witnesses: Nodes | Calls) -> None:
+        self._belief, self._candidates = belief, belief.vectors(candidates)
+        if isinstance(witnesses, Calls):
+            self._witnesses = belief.vectors(witnesses.nodes)
+            self._margins, self._worths = witnesses.margins, witnesses.worths
+        else:
+            self._witnesses = belief.vectors(witnesses)
+            self._margins = margins(belief, belief.scores(witnesses, self._witnesses))
+            self._worths = np.ones((1, 1), np.float32)
         self._covariance = belief.posterior.covariance.copy()
+        self._variances = self._first_variances = belief.variances(self._witnesses) + 1e-12
 
     def gains(self) -> Floats:
-        variances = _row_products(self._witnesses @ self._covariance, self._witnesses) + 1e-12
-        nearness = np.square(_SHARPNESS * self._margins) / (2 * variances[:, None])
+        # Answers that are assumed will have moved the margins, by the variance that they took.
+        moved = _SHARPNESS**2 * (self._first_variances - self._variances)
+        widths = (self._variances + moved)[:, None]
+        nearness = np.square(_SHARPNESS * self._margins) / (2 * widths)
         # The floor keeps denormals, which are slow, out of the products.
-        stakes = np.exp(-np.minimum(nearness - nearness.min(), 30)).sum(axis=1) / variances
+        chances = np.exp(-np.minimum(nearness - nearness.min(), 30)) * self._worths
+        stakes = chances.sum(axis=1) / np.sqrt(self._variances * widths[:, 0])
         weighted = self._witnesses * np.sqrt(stakes)[:, None]
         moves = self._candidates @ self._covariance
         taught = _row_products(moves @ (weighted.T @ weighted), moves)
-        return taught / (_row_products(moves, self._candidates) + self._noise)
+        return taught / (_row_products(moves, self._candidates) + self._belief.basis.noise)
 
-    def assume(self, candidate: int) -> None:
-        """Count a candidate as answered. S does not depend on what the answer is."""
-        row = self._candidates[candidate]
-        move = self._covariance @ row
-        self._covariance -= np.outer(move, move / (move @ row + self._noise))
+    def assume(self, nodes: Nodes) -> None:
+        """Count them as answered. S does not depend on what the answers are."""
+        for row in self._belief.vectors(nodes):
+            move = self._belief.condition(self._covariance, row)
+            self._variances = np.maximum(self._variances - np.square(self._witnesses @ move), 1e-12)
 
 
-def _margins(belief: Belief, scores: Floats) -> Floats:
+def margins(belief: Belief, scores: Floats) -> Floats:
     """How far each of a node's decisions is from flipping: (n, C) for labels, else (n, 1)."""
     if belief.task.multilabel:
         return np.sqrt(np.float32(2)) * (scores - belief.thresholds(scores))

@@ -1,56 +1,82 @@
-"""How much of the answers each channel explains, by the evidence for a Gaussian process."""
+"""How much of the answers each term explains, by the evidence for a Gaussian process."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import lapack
 
-from graph_al.bayes.channels import SMOOTH, Channels
-from graph_al.data.graph import Nodes
+from graph_al.bayes.channels import COMMON, SMOOTH, Channels
 
 Doubles = NDArray[np.float64]
 
 # What we expect before any answer, where edges join unlike nodes and where they join like ones.
 _EXPECTED_SMOOTH, _EXPECTED_OTHERWISE = (0.1, 0.47), (0.12, 0.015)
 _EXPECTED_NOISE = 0.47
+_ASPECTS_WORTH = 6  # all channels of single blocks and relations count for at most so many
 # What those expectations weigh, in observations.
 _CONFIDENCE, _NOISE_CONFIDENCE = 1.5, 50
-_ROUNDS = 6
-_MOST_ANSWERS = 400  # more would hardly change these few numbers, at a cubic cost
 
 
 class Trust(NamedTuple):
-    """The prior variance of each channel's weights, and the variance that none explains."""
+    """The prior variance of each term, and the variance that none explains."""
 
-    channels: Doubles
+    terms: Doubles
     noise: float
 
 
-def learn_trust(channels: Channels, nodes: Nodes, targets: Doubles, freedom: int) -> Trust:
+def expected_trust(channels: Channels) -> list[float]:
+    """Of each channel, before any answer."""
+    share = min(1, _ASPECTS_WORTH / max(len(set(channels.names) - set(COMMON)), 1))
+    smooth, otherwise = (
+        float(np.interp(channels.homophily, (0, 1), ends))
+        for ends in (_EXPECTED_SMOOTH, _EXPECTED_OTHERWISE)
+    )
+    return [
+        smooth if name in SMOOTH else otherwise * (1 if name in COMMON else share)
+        for name in channels.names
+    ]
+
+
+def learn_trust(
+    kernels: list[NDArray[np.floating]],
+    expected: list[float],
+    targets: Doubles,
+    weights: Doubles,
+    freedom: int,
+    rounds: int,
+) -> Trust:
     """MacKay's fixed point for the marginal likelihood, drawn towards what we expected.
 
-    `targets` are (n, C), with unit variance in each of their `freedom` independent columns.
+    Args:
+        kernels: (n, n) for each term.
+        targets: (n, C), with unit variance in each of their `freedom` independent columns.
+        weights: (n,): an answer's noise is the common one divided by its weight.
     """
-    count = len(channels.names)
-    prior = np.append(_expected(channels), _EXPECTED_NOISE)
-    confidence = np.append(np.full(count, _CONFIDENCE), _NOISE_CONFIDENCE)
-
-    kept = np.linspace(0, len(nodes) - 1, min(len(nodes), _MOST_ANSWERS)).astype(int)
-    vectors, targets = channels.rows(nodes[kept]).T.astype(np.float64), targets[kept]
-    parts = [vectors[channels.owners == channel] for channel in range(count)]
-    kernels = np.array([*(part.T @ part for part in parts), np.eye(len(kept))])
-    kernels = kernels.reshape(len(prior), -1)
+    prior = np.append(expected, _EXPECTED_NOISE)
+    if not len(targets):
+        return Trust(prior[:-1], prior[-1])
+    confidence = np.append(np.full(len(expected), _CONFIDENCE), _NOISE_CONFIDENCE)
+    flat = np.array([*kernels, np.diag(1 / weights)], np.float32).reshape(len(prior), -1)
 
     variances = prior
-    for _ in range(_ROUNDS):
-        inverse = np.linalg.inv((variances @ kernels).reshape(len(kept), len(kept)))
-        duals = inverse @ targets
-        squared_weights = variances**2 * (kernels @ (duals @ duals.T).ravel())
-        determined_weights = freedom * variances * (kernels @ inverse.ravel())
+    for _ in range(rounds):
+        inverse = inverted((variances.astype(np.float32) @ flat).reshape(len(targets), -1))
+        duals = (inverse @ targets).astype(np.float32)
+        squared_weights = variances**2 * (flat @ (duals @ duals.T).ravel())
+        determined_weights = freedom * variances * (flat @ inverse.astype(np.float32).ravel())
         variances = (squared_weights + confidence * prior) / (determined_weights + confidence)
     return Trust(variances[:-1], variances[-1])
 
 
-def _expected(channels: Channels) -> list[float]:
-    ends = [_EXPECTED_SMOOTH if name in SMOOTH else _EXPECTED_OTHERWISE for name in channels.names]
-    return [np.interp(channels.homophily, (0, 1), pair) for pair in ends]
+def evenly_spread(count: int, most: int) -> NDArray[np.intp]:
+    """At most `most` of the numbers below `count`."""
+    return np.linspace(0, count - 1, min(count, most)).astype(np.intp)
+
+
+def inverted(matrix: NDArray[np.floating]) -> Doubles:
+    """Of a positive definite matrix, at a third of the general cost."""
+    lower, _ = lapack.dpotri(lapack.dpotrf(matrix, lower=True)[0], lower=True, overwrite_c=True)
+    inverse = lower + lower.T
+    np.fill_diagonal(inverse, lower.diagonal())
+    return inverse

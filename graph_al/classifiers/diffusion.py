@@ -1,14 +1,15 @@
-"""A classifier for few labels: the Bayesian model of `graph_al.bayes`, in closed form."""
+"""The Bayesian model of `graph_al.bayes` as a classifier, in closed form."""
 
 import copy
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import PositiveInt
 
 from graph_al.bayes.belief import Belief
-from graph_al.bayes.calibration import calibrated_logits
-from graph_al.classifiers.model import ClosedForm
+from graph_al.bayes.calibration import Calibrated
+from graph_al.classifiers.model import ClosedForm, Weighing
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Indicators, Task
 from graph_al.settings import settings
@@ -22,24 +23,36 @@ class Diffusion(ClosedForm):
         return DiffusionModel(Belief.on(graph, task, self.directions))
 
 
-class DiffusionModel:
+class DiffusionModel(Weighing):
     def __init__(self, belief: Belief) -> None:
-        self._belief = belief
+        self._told = self._belief = belief  # without weights and hints, and with them
+        self._fitted: Calibrated | None = None
 
     def add(self, nodes: Nodes, answers: Indicators) -> None:
-        self._belief.add(nodes, answers)
+        self._told = self._belief = copy.copy(self._told)
+        self._told.add(nodes, answers)
+        self._fitted = None
+
+    def weigh(self, weights: NDArray[np.float64] | None, hints: Floats | None) -> None:
+        if weights is None and hints is None:
+            return
+        told, self._fitted = self._told, None
+        self._belief = copy.copy(told)
+        self._belief.hints = hints
+        self._belief.hold(told.nodes, told.answers, weights)
 
     def train(self, epochs: int) -> Floats:
         return np.empty(0, np.float32)
 
     def logits(self, nodes: Nodes | None = None) -> Floats:
-        return calibrated_logits(self._belief, self._all_nodes if nodes is None else nodes)
+        self._fitted = self._fitted or Calibrated(self._belief)
+        return self._fitted.logits(self._all_nodes if nodes is None else nodes)
 
     def representation(self) -> Floats:
         return self._belief.vectors(self._all_nodes)
 
     def fork(self) -> Self:
-        return type(self)(copy.copy(self._belief))
+        return copy.copy(self)
 
     @property
     def _all_nodes(self) -> Nodes:

@@ -3,6 +3,9 @@
 from abc import ABC, abstractmethod
 from typing import Protocol, Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Indicators, Task
 
@@ -24,6 +27,14 @@ class Model(Protocol):
 
     def fork(self) -> Self:
         """A copy whose training leaves this one as it is."""
+
+
+class Weighing(ABC):
+    """A `Model` that can use more than the bare answers."""
+
+    @abstractmethod
+    def weigh(self, weights: NDArray[np.float64] | None, hints: Floats | None) -> None:
+        """Take a weight for each answer so far, and (N, C) guesses, as a `View` holds them."""
 
 
 class ClosedForm(ABC):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from graph_al.ingest.sources import EDGE_FORMATS, FEATURE_KINDS
+from graph_al.project.history import GOALS
 
 Option = Callable[..., object]
 
@@ -63,6 +64,12 @@ def parser() -> argparse.ArgumentParser:
     option("-n", type=_at_least(1), default=20, help="how many (default: 20)")
     option("--out", **_FILE, default="batch.csv", help=".csv or .xlsx (default: batch.csv)")
     option("--audit", action="store_true", help="draw them at random, to measure the accuracy")
+    option(
+        "--stratify",
+        action=argparse.BooleanOptionalAction,
+        help="audit equally many of each predicted class (default: if the goal is balanced)",
+    )
+    option("--find", metavar="CLASS", help="ask for likely members of this class")
     option("--annotator", metavar="NAME", help="who will answer")
 
     option = command("add", "take in a sheet's answers, all or none").add_argument
@@ -98,7 +105,7 @@ def parser() -> argparse.ArgumentParser:
     option("--into", required=True, metavar="CLASS", help="an old class, or a new name")
 
     _component_options(
-        command("configure", "show or change the strategy and the classifier").add_argument
+        command("configure", "show or change strategy, classifier and goal").add_argument
     )
     return root
 
@@ -135,6 +142,16 @@ def _input_options(command: argparse.ArgumentParser) -> None:
     option("--target", metavar="KIND", help="the kind that is asked for and predicted")
     option("--only", action="append", metavar="C=VALUE", help="ask for and predict only such nodes")
 
+    option = command.add_argument_group("text").add_argument
+    option("--embed", **_COLUMNS, help="run a sentence model on this column; may be repeated")
+    option("--embed-model", metavar="M", help="its name on the Hugging Face hub, or its folder")
+    option(
+        "--describe",
+        action="append",
+        metavar="CLASS=TEXT",
+        help="what a class is about, where its name does not say; may be repeated",
+    )
+
     option = command.add_argument_group("where a guess is wrong").add_argument
     option("--id-column", metavar="C", help="default: the one called id or node, else the first")
     option("--text-column", **_COLUMNS, help="read as words; may be repeated")
@@ -163,3 +180,4 @@ def _component_options(option: Option) -> None:
         help="a name (at first lookahead), a class, a YAML file or a policy",
     )
     option("--classifier", metavar="C", help="a name (at first diffusion), a class or a YAML file")
+    option("--goal", choices=GOALS, help="balanced is for macro-F1, as with a rare class")

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from graph_al.project.updating import Updated
 
 _MOST_LINES = 20
-_OPTION = re.compile(f"`({'|'.join([*vars(Sources()), 'out', 'new_class'])})`")
+_OPTIONS = (*vars(Sources()), "out", "new_class", "goal", "find", "audit", "stratify")
+_OPTION = re.compile(f"`({'|'.join(_OPTIONS)})`")
 
 
 def with_flags(message: str) -> str:
@@ -120,8 +121,8 @@ def classes(names: Sequence[str], multilabel: bool = False) -> list[str]:
 
 def settings(stored: Mapping[str, Any]) -> Iterator[str]:
     for name, value in stored.items():
-        is_named = isinstance(value, dict) and list(value) == ["name"]
-        yield f"{name}: {value['name'] if is_named else json.dumps(value)}"
+        shown = value["name"] if isinstance(value, dict) and list(value) == ["name"] else value
+        yield f"{name}: {shown if isinstance(shown, str) else json.dumps(shown)}"
 
 
 def _described(change: Change) -> str:

@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 from tabulate import tabulate
 
+from graph_al.cli.label_text import with_flags
 from graph_al.ingest.classes import written
+from graph_al.project.audit import Audit
+from graph_al.project.intervals import Estimate
 from graph_al.project.status import Status
 from graph_al.wording import counted
 
@@ -22,10 +25,13 @@ class Section(NamedTuple):
 
 def sections(status: Status) -> Iterator[Section]:
     yield _counts(status)
-    yield from map(Section, status.warnings)
+    yield from (Section(with_flags(warning)) for warning in status.warnings)
     if status.annotators:
-        rows = [[name, f"{own.answers:,}"] for name, own in status.annotators.items()]
-        yield Section("Annotators:", [["name", "answers"], *rows])
+        rows = [
+            [name, f"{own.answers:,}", "" if own.reliability is None else f"{own.reliability:.0%}"]
+            for name, own in status.annotators.items()
+        ]
+        yield Section("Annotators:", [["name", "answers", "reliability"], *rows])
     if not status.steps:
         yield Section("Run next for the first nodes to label.")
         return
@@ -37,7 +43,7 @@ def sections(status: Status) -> Iterator[Section]:
         "The last batches:", [["added from", "labels in all", "predictions moved"], *moves]
     )
     yield Section(_outlook(status))
-    yield Section(_accuracy(status))
+    yield from _audits(status)
     if status.doubts:
         rows = [
             [
@@ -66,10 +72,11 @@ def _counts(status: Status) -> Section:
     among = f" to label, of {status.nodes:,}" if wanted < status.nodes else ""
     header = ["class", "labels", "predicted (estimate)" if status.sampled else "predicted"]
     rows = [[name, f"{own.labels:,}", f"{own.predicted:,}"] for name, own in status.classes.items()]
+    is_predicted = status.labelled or any(own.predicted for own in status.classes.values())
     return Section(
         f"{counted(wanted, 'node')}{among}: {status.labelled:,} labelled, "
         f"{status.skipped:,} skipped, {status.open:,} open.",
-        [row[: 3 if status.labelled else 2] for row in (header, *rows)] if rows else None,
+        [row[: 3 if is_predicted else 2] for row in (header, *rows)] if rows else None,
     )
 
 
@@ -79,33 +86,51 @@ def _outlook(status: Status) -> str:
     need = f"Label at least {status.fewest_labels}."
     if status.labelled >= status.fewest_labels:
         need = "All labels so far are alike: if you know a node of another class, add it."
+    point = "a point of macro-F1" if status.goal == "balanced" else "a point"
     return {
         "early": f"It is too early to judge whether more labels will pay. {need}",
-        "likely": "More labels are likely to pay: twice as many should gain a point or more.",
-        "unlikely": "More labels are unlikely to pay: twice as many should gain under a point.",
+        "likely": f"More labels are likely to pay: twice as many should gain {point} or more.",
+        "unlikely": f"More labels are unlikely to pay: twice as many should gain under {point}.",
     }[status.outlook]
 
 
-def _accuracy(status: Status) -> str:
-    found, lines = status.audits, []
-    if scored := [audit for audit in found if audit.scored]:
-        audit = scored[-1]
-        measure = "Mean F1 of a node" if status.multilabel else "Accuracy"
-        skipped = f", leaving out {audit.skipped} skipped" if audit.skipped else ""
+def _audits(status: Status) -> Iterator[Section]:
+    """The last one and, if that is smaller than an earlier one, the largest too."""
+    scored = [audit for audit in status.audits if audit.scored]
+    largest = max(reversed(scored), key=lambda audit: audit.scored, default=None)
+    for audit in (own for own in scored if own is largest or own is scored[-1]):
+        rows = [
+            [name, f"{own.members:,}", _estimate(own.precision), _estimate(own.recall)]
+            for name, own in audit.classes.items()
+            if own.members or own.precision or status.classes[name].labels
+        ]
+        header = ["class", "in the audit", "precision", "recall"]
+        yield Section(_accuracy(audit, status.multilabel), [header, *rows])
+    lines = [] if scored else ["Accuracy is unknown: the chosen nodes are a biased sample."]
+    if status.audits and (last := status.audits[-1]).waiting:
+        rest = f", and the {last.unused} answered below the first gap do not count yet"
         lines.append(
-            f"{measure}: {audit.accuracy:.0%} (95% interval {audit.low:.0%} to {audit.high:.0%}), "
-            f"from an audit of {counted(audit.scored, 'random node')}{skipped}, for the "
-            f"predictions as they stood at {counted(audit.labels, 'label')}."
+            f"The last audit lacks {counted(last.waiting, 'answer')}{rest * bool(last.unused)}."
         )
-    else:
-        lines.append("Accuracy is unknown: the chosen nodes are a biased sample.")
-    if found and found[-1].waiting:
-        unused = found[-1].unused
-        rest = f", and the {unused} answered below the first gap do not count yet" if unused else ""
-        lines.append(f"The last audit lacks {counted(found[-1].waiting, 'answer')}{rest}.")
     elif not scored and status.open:
         lines.append("To measure it, label a random batch: next --audit -n 50.")
-    return " ".join(lines)
+    if lines:
+        yield Section(" ".join(lines))
+
+
+def _accuracy(audit: Audit, multilabel: bool) -> str:
+    measure = "Mean F1 of a node" if multilabel else "Accuracy"
+    skipped = f", leaving out {audit.skipped} skipped" if audit.skipped else ""
+    return (
+        f"{measure}: {audit.accuracy:.0%} (95% interval {audit.low:.0%} to {audit.high:.0%}), "
+        f"from {'a stratified' if audit.stratified else 'an'} audit of "
+        f"{counted(audit.scored, 'random node')}{skipped}, for the predictions as they stood at "
+        f"{counted(audit.labels, 'label')}."
+    )
+
+
+def _estimate(own: Estimate | None) -> str:
+    return f"{own.value:.0%} ({own.low:.0%} to {own.high:.0%})" if own else "unknown"
 
 
 def _about(cells: Iterable[str]) -> str:

@@ -10,7 +10,7 @@ from pydantic import NonNegativeInt, model_validator
 
 from graph_al.data.cache import digest
 from graph_al.data.graph import Graph, Nodes
-from graph_al.data.task import Indicators, Task
+from graph_al.data.task import Floats, Indicators, Task
 from graph_al.errors import UserError
 from graph_al.settings import settings
 
@@ -35,6 +35,7 @@ class LabelledGraph:
     known: NDArray[np.bool_] | None = None  # a multi-label row of zeros may be an answer, or none
     class_names: list[str] | None = None
     cut_from: str = ""  # the signature of the graph that this one is a part of
+    hints: Floats | None = None  # (N, C) guesses from the classes' names, which use no label
 
     @property
     def signature(self) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from graph_al.errors import UserError
-from graph_al.files import cache_root, writable_folder
+from graph_al.files import cache_root, is_offline, writable_folder
 
 _RETRIES = 2
 
@@ -44,7 +44,7 @@ def fetch(folder: str, url: str, sha256: str | None) -> Path:
         f"Download {url} and put it in {offered.resolve()}, "
         f"or point GRAPH_AL_DATA at a folder that has {folder}/{name}."
     )
-    if os.environ.get("GRAPH_AL_OFFLINE", "").lower() not in ("", "0", "false"):
+    if is_offline():
         raise MissingDataError(f"{name} is missing, and GRAPH_AL_OFFLINE is set.\n{remedy}")
     try:
         home = writable_folder(homes[0], "GRAPH_AL_DATA")

@@ -16,6 +16,7 @@ LARGE = 100_000  # from this many nodes on, work goes by blocks of rows, to boun
 _BLOCK = 20_000
 _THREADS = 2
 _FEW_MEASUREMENTS, _STEPS = 8, 16
+_CONTRAST = 0.5
 _ROUNDING = 1e-6  # what float32 leaves of a vector that ought to be zero
 
 
@@ -58,8 +59,8 @@ def _joined_counts(blocks: list[Block], size: int) -> Block:
     return Block("counts", "counts", sp.hstack(parts, format="csr"))
 
 
-def reduced_block(block: Block) -> Floats:
-    """(rows, at most WIDTH), centred. Counts get TF-IDF weights, and measurements one scale."""
+def reduced_block(block: Block, width: int = WIDTH) -> Floats:
+    """(rows, at most `width`), centred. Counts get TF-IDF weights, and measurements one scale."""
     from sklearn.utils.extmath import randomized_svd
 
     rows: Any  # dense or sparse
@@ -72,8 +73,8 @@ def reduced_block(block: Block) -> Floats:
         rows /= np.float32(np.sqrt(block.width))
     else:
         rows = block.values / np.float32(max(abs(block.values).max(), _ROUNDING))
-    if rows.shape[1] > WIDTH:
-        rows = rows @ randomized_svd(rows, WIDTH, n_iter=2, random_state=0)[2].T
+    if rows.shape[1] > width:
+        rows = rows @ randomized_svd(rows, width, n_iter=2, random_state=0)[2].T
     rows = rows.toarray() if sp.issparse(rows) else np.ascontiguousarray(rows)
     rows -= rows.mean(axis=0, dtype=np.float64).astype(np.float32)
     return rows
@@ -114,6 +115,13 @@ def diffused(graph: Graph, values: Floats, restart: float, steps: int) -> Floats
     return values
 
 
+def diffused_noise(graph: Graph, width: int) -> Floats:
+    """Random rows of unit length, alike within a community."""
+    probes = np.random.default_rng(0).standard_normal((len(graph), width), np.float32)
+    probes = graph.propagation @ probes
+    return unit_length(diffused(graph, probes, restart=0.05, steps=16))
+
+
 def _diffused_by_blocks(graph: Graph, start: Floats, restart: float, steps: int) -> Floats:
     """In two buffers, and by a kernel that is worth compiling only at this size."""
     from graph_al.kernels.diffusion import diffuse
@@ -142,6 +150,11 @@ def principal_components(vectors: Floats, count: int, contrast: float = 0) -> Fl
     variances, axes = np.linalg.eigh((vectors.T @ vectors).astype(np.float64))
     variances, axes = variances[::-1][:count].clip(0) + 1e-30, axes[:, ::-1][:, :count]
     return vectors @ (axes * (variances / variances[0]) ** (contrast / 2)).astype(np.float32)
+
+
+def summary(vectors: Floats, width: int) -> Floats:
+    """Rows of unit length. Weak components, which are mostly noise, are weakened further."""
+    return unit_length(principal_components(vectors, width, _CONTRAST))
 
 
 def centred(vectors: Floats) -> Floats:

@@ -42,4 +42,5 @@ def with_rare_class(data: LabelledGraph, share: float, rng: np.random.Generator)
         known=data.answerable[kept],
         class_names=["common", "rare"],
         cut_from=data.signature,
+        hints=None,
     )

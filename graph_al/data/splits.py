@@ -41,7 +41,7 @@ class Protocol:
     test_size: PositiveInt
     validation_size: PositiveInt
     initial_per_class: NonNegativeInt
-    score_on: Literal["test", "validation"]
+    score_on: Literal["test", "validation", "open"]
     early_stopping: list[PositiveInt]
     rare_share: Annotated[float, Field(gt=0, lt=1)] | None = conf_default(
         "protocol", "default", "rare_share"

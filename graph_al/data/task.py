@@ -1,7 +1,7 @@
 """What is to be predicted, and how predictions are scored."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float32]
 # (n, C) booleans: one true per row for a single-label task, any number for a multi-label one.
 Indicators = NDArray[np.bool_]
+
+Goal = Literal["accuracy", "balanced"]  # micro- or macro-F1
 
 METRICS = ("micro_f1", "macro_f1")
 _CALIBRATION_BINS = 15
@@ -43,8 +45,11 @@ class Task:
     def score(
         self, probabilities: Floats, truth: Indicators, cutoff: float = 0.5
     ) -> dict[str, float]:
+        """The `f1_scores` of the decisions that follow from these probabilities."""
+        return self.f1_scores(self.decide(probabilities, cutoff), truth)
+
+    def f1_scores(self, predicted: Indicators, truth: Indicators) -> dict[str, float]:
         """Micro- and macro-F1. The macro mean leaves out classes neither present nor predicted."""
-        predicted = self.decide(probabilities, cutoff)
         hits = (predicted & truth).sum(axis=0)
         sizes = predicted.sum(axis=0) + truth.sum(axis=0)
         met = sizes > 0

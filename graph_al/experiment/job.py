@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import joblib
@@ -57,6 +57,7 @@ class Job:
     curve_points: NonNegativeInt
     curve_per_class: list[PositiveInt]
     training_per_class: PositiveInt | None
+    curve_labels: list[NonNegativeInt] = field(default_factory=list)
 
     def run(self) -> Outcome:
         engine = self.setup.trainer.engine_for(self.setup.classifier)
@@ -81,6 +82,7 @@ class Job:
         dataset = self.posed_dataset()
         for data in dataset.targets:
             self.setup.protocol.check(data, self.setup.budget)
+            self.setup.sought_column(data)
             if isinstance(self.strategy, Strategy):
                 self.strategy.check(data.graph, data.task)
         return dataset
@@ -115,8 +117,7 @@ class Job:
 
     def _curve_sizes(self, run: Run, classes: int) -> list[int]:
         first, last = len(run.initial), len(run.initial) + len(run.queried)
-        if self.curve_per_class:
-            wanted = (count * classes for count in self.curve_per_class)
+        if wanted := [*self.curve_labels, *(count * classes for count in self.curve_per_class)]:
             return sorted({last, *(min(max(size, first), last) for size in wanted)})
         return curve_sizes(first, last, self.setup.budget.batch, max(self.curve_points, 1))
 

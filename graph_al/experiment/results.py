@@ -11,7 +11,7 @@ import numpy as np
 from graph_al.data.per_class import ClassScores
 from graph_al.data.task import METRICS
 from graph_al.experiment.job import Evaluation, Job, Outcome
-from graph_al.experiment.runs import Scores
+from graph_al.experiment.runs import Run, Scores
 from graph_al.files import replacing
 
 FORMAT = 1
@@ -76,10 +76,17 @@ def _run_records(evaluation: Evaluation) -> list[dict[str, Any]]:
             "queried": graph.ids(run.queried),
             **run.scores,
             "per_class": [own._asdict() for own in run.per_class],
+            "found": _found(evaluation, run),
+            "reliabilities": run.reliabilities,
             "curve": {metric: [scores[metric] for scores in curve] for metric in _RECORDED},
         }
         for run, curve in zip(evaluation.runs, evaluation.curves, strict=True)
     ]
+
+
+def _found(evaluation: Evaluation, run: Run) -> list[int]:
+    """For each class, its true members among the nodes that were asked for."""
+    return evaluation.data.labels[np.union1d(run.initial, run.queried)].sum(axis=0).tolist()
 
 
 def _per_class(evaluations: Sequence[Evaluation]) -> list[dict[str, Any]]:

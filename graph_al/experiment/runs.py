@@ -24,6 +24,7 @@ class Run:
     asking_seconds: float
     diagnostics: dict[str, dict[int, float]]
     per_class: list[ClassScores]
+    reliabilities: dict[str, float]  # as the learner estimates them, for named annotators
 
 
 def scored_run(setup: Setup, data: LabelledGraph, strategy: Strategy, seed: int) -> Run:
@@ -38,6 +39,7 @@ def scored_run(setup: Setup, data: LabelledGraph, strategy: Strategy, seed: int)
         simulation.asking_seconds,
         simulation.learner.diagnostics,
         scored.report_by_class(),
+        simulation.reliabilities(),
     )
 
 
@@ -81,7 +83,8 @@ def learning_curve(setup: Setup, data: LabelledGraph, sizes: list[int], run: Run
 
 def replay(setup: Setup, data: LabelledGraph, queried: Nodes, seed: int) -> Simulation:
     """A simulation that will make a finished run's picks again."""
-    return Simulation(setup, data, _Replay(iter(queried.tolist())), seed)
+    fresh = dict.fromkeys(queried.tolist())  # the learner itself asks for the others again
+    return Simulation(replace(setup, find=None), data, _Replay(iter(fresh)), seed)
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ _RUN_NAME = "{strategy} on {dataset}"
 
 def build_job(config: DictConfig) -> Job:
     shared = {key: build(key, config[key]) for key in _SETUP_GROUPS if key in config}
+    shared |= {key: config[key] for key in ("goal", "find") if key in config}
     try:
         return Job(
             dataset=build("dataset", config.dataset),
@@ -34,6 +35,7 @@ def build_job(config: DictConfig) -> Job:
             threads=config.threads,
             curve_points=config.curve_points,
             curve_per_class=config.curve_per_class,
+            curve_labels=config.get("curve_labels", []),
             training_per_class=config.training_per_class,
         )
     except ValidationError as error:

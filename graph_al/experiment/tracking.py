@@ -160,7 +160,8 @@ def _metrics(results: Mapping[str, Any]) -> Iterator[tuple[str, int, float]]:
     for group, prefix in (("diagnostics", "strategy"), ("policy_training", "policy")):
         for name, pairs in results[group].items():
             for step, value in pairs:
-                yield f"{prefix}/{name}", step, value
+                # A channel may be named after a user's column, and MLflow refuses most signs.
+                yield f"{prefix}/" + re.sub(r"[^\w/ -]|/(?=/|$)", "_", name)[:200], step, value
 
 
 def _provenance() -> dict[str, str]:

@@ -12,6 +12,7 @@ from graph_al.data.graph import Graph, Nodes
 from graph_al.data.relations import Relation
 from graph_al.errors import UserError
 from graph_al.ingest import ids, limits
+from graph_al.ingest.class_texts import class_texts
 from graph_al.ingest.classes import Answer, Classes
 from graph_al.ingest.parts import Parts, read_parts
 from graph_al.ingest.report import Report
@@ -58,6 +59,9 @@ def assemble(options: Sources, earlier: Parts | None = None) -> Reading:
     parts = read_parts(options, report, earlier)
     roster = _Roster(parts, options.target)
     limits.check_classes(len(parts.classes.names), roster.size)
+    class_texts(parts.classes, options.describe, strict=not earlier)
+    if options.describe and not options.embed:
+        report.notes.append("`describe` has no effect without `embed`")
     table_places = {kind: roster.places(kind, own.ids) for kind, own in parts.tables.items()}
 
     blocks = [

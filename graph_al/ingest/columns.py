@@ -39,6 +39,7 @@ class Encoded:
     blocks: list[Block] = field(default_factory=list)  # their nodes are the table's rows
     readable: list[int] = field(default_factory=list)  # the columns that tell a person something
     shown: list[int] = field(default_factory=list)  # those of them that a sheet repeats
+    prose: list[int] = field(default_factory=list)  # those read as words
 
 
 def encode(
@@ -76,7 +77,7 @@ def encode(
     hidden.update(uses[_CONSTANT] if len(columns) > 4 * _SHOWN else [])
     readable = sorted(set(columns) - hidden)
     telling = sorted(readable, key=lambda own: (own not in text, own in uses[_NUMBERS]))
-    return Encoded(blocks, readable, sorted(telling[:_SHOWN]))
+    return Encoded(blocks, readable, sorted(telling[:_SHOWN]), list(uses[_TEXT]))
 
 
 def names_rows(name: str, values: NDArray[np.float64]) -> bool:

@@ -14,6 +14,8 @@ from graph_al.data.graph import Graph
 from graph_al.data.task import Task
 from graph_al.errors import UserError
 from graph_al.ingest.assemble import Reading, assemble
+from graph_al.ingest.class_texts import class_texts
+from graph_al.ingest.sentences import class_hints
 from graph_al.ingest.sources import FILES, Sources
 from graph_al.ingest.splits import TEST, TRAIN, VALIDATION
 
@@ -40,13 +42,15 @@ class Files(DatasetReader):
         try:
             sources = Sources.of(**self.options | {role: self._paths(role) for role in FILES})
             reading = self._read(sources)
+            texts = class_texts(reading.classes, sources.describe) if sources.embed else []
+            hints = class_hints(reading.graph, texts, sources.embed_model) if any(texts) else None
         except UserError as error:
             raise type(error)(_as_settings(str(error))) from error
         for warning in reading.report.warnings:
             log.warning(_as_settings(warning))
         first = next(filter(None, (*sources.edges, *sources.nodes, sources.spec)))
         name = self.name or first.resolve().parent.name or "files"
-        return Dataset(name, [_labelled(name, reading)])
+        return Dataset(name, [replace(_labelled(name, reading), hints=hints)])
 
     def _read(self, sources: Sources) -> Reading:
         if not sources.label_column:

@@ -14,6 +14,7 @@ from graph_al.ingest.columns import encode
 from graph_al.ingest.labels import read_labels
 from graph_al.ingest.names import SHEET_NAMES, plain_name
 from graph_al.ingest.nodes import NodeTable
+from graph_al.ingest.sentences import embedded_block
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.spelling import loose
 from graph_al.ingest.splits import read_split
@@ -57,7 +58,10 @@ def describe(
 
     split, split_columns = read_split(table, options.split_column)
     marked = [own for own, name in enumerate(names) if name.endswith(":IGNORE")]
-    ignored, text = {*present(options.ignore_column), *marked}, present(options.text_column)
+    ignored, embedded = {*present(options.ignore_column), *marked}, present(options.embed)
+    text = list(dict.fromkeys(present(options.text_column) + embedded))
+    if clash := ignored.intersection(embedded):
+        raise UserError(f"The column {names[min(clash)]!r} is both to `embed` and to ignore.")
     unusable = {rows.id_column, table.index_column, *ignored, *split_columns}
     free = [own for own in range(table.width) if own not in unusable]
     labels = present(options.label_column)
@@ -87,6 +91,12 @@ def describe(
         own for own in text if own not in free and own not in ignored
     ]
     encoded = encode(table, features, text, classes.names)
+    encoded.blocks += [embedded_block(table, own, options.embed_model) for own in embedded]
+    if encoded.prose and not embedded:
+        table.notes.append(
+            f"{names[encoded.prose[0]]!r} is read as bare words. For sentences, `embed` "
+            f"{names[encoded.prose[0]]!r} needs far fewer labels, and downloads a model"
+        )
     readable = {own: names[own] for own in encoded.readable if own != rows.id_column}
     details = pd.DataFrame({own: table.text(own).array for own in readable}, range(len(table)))
     details.columns = distinct_names(readable.values())

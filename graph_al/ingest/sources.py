@@ -37,6 +37,9 @@ class Sources:
         label_column: the column of known labels; or several, or "all", of 0 and 1.
         missing_label: texts in that column that mean no label.
         text_column, ignore_column: columns to read as words; columns neither used nor kept.
+        embed: columns of text that a sentence model also embeds.
+        embed_model: that model's name on the Hugging Face hub, or its folder.
+        describe: texts `CLASS=DESCRIPTION` to compare with those columns, in place of the names.
         split_column: the column that says train, validation or test, for a simulated job.
         feature_kind: what the feature files hold: one of `FEATURE_KINDS`.
         delimiter, encoding, header: of text tables, where the guess is wrong.
@@ -61,6 +64,9 @@ class Sources:
     missing_label: tuple[str, ...] = ()
     text_column: tuple[str, ...] = ()
     ignore_column: tuple[str, ...] = ()
+    embed: tuple[str, ...] = ()
+    embed_model: str | None = None
+    describe: tuple[str, ...] = ()
     split_column: str | None = None
     feature_kind: str | None = None
     delimiter: str | None = None
@@ -98,7 +104,7 @@ class Sources:
     def node_columns(self) -> list[str]:
         """The columns of node tables that the options mention."""
         named = [self.id_column, self.split_column, *self.label_column]
-        named += [*self.text_column, *self.ignore_column]
+        named += [*self.text_column, *self.ignore_column, *self.embed]
         return [*filter(None, named), *self.conditions]
 
     def _check(self) -> None:
@@ -115,6 +121,10 @@ class Sources:
             raise UserError("Give `ends` once for all files of `edges`, or once for each.")
         if any("=" not in condition for condition in self.only):
             raise UserError("`only` takes a condition such as country=DE.")
+        if self.describe and not all(own.partition("=")[2].strip() for own in self.describe):
+            raise UserError("`describe` takes a class and a text, such as 'ml=machine learning'.")
+        if self.embed_model and not self.embed:
+            raise UserError("`embed_model` needs a column of text. Give `embed`.")
         for name, choices in (("edge_format", EDGE_FORMATS), ("feature_kind", FEATURE_KINDS)):
             if getattr(self, name) not in (None, *choices):
                 raise unknown(f"`{name}`", getattr(self, name), choices)
@@ -138,10 +148,12 @@ def _tidied(name: str, value: Any, default: Any) -> Any:
         given = _several(value)
         is_one_pair = given and all(isinstance(own, str) and "," not in own for own in given)
         return tuple(map(_listed, [given] if is_one_pair else given))
-    if name == "only" and isinstance(value, Mapping):
+    if name in ("only", "describe") and isinstance(value, Mapping):
         return tuple(f"{key}={own}" for key in value for own in _several(value[key]))
     if name in ("classes", "edge_columns"):
         return _listed(value)
+    if name == "embed_model" and (folder := Path(str(value)).expanduser()).is_dir():
+        return str(folder.resolve())  # later commands may run elsewhere
     if default == ():
         return tuple(map(str, _several(value)))
     return _DELIMITER_NAMES.get(str(value), str(value)) if name == "delimiter" else str(value)

@@ -1,16 +1,26 @@
 """Accuracy, from nodes drawn at random. Actively chosen nodes are the hard ones, and would lie."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import takewhile
+from dataclasses import dataclass, field
+from itertools import repeat, takewhile
+from typing import NamedTuple
 
-from scipy.special import betaincinv
+import numpy as np
 
+from graph_al.data.graph import Nodes
+from graph_al.data.task import Indicators
 from graph_al.project.history import Batch
+from graph_al.project.intervals import Estimate, Stratum, interval, mean_of, recall_of
 from graph_al.project.state import State
-from graph_al.project.votes import consensus
 
-_TAIL = 0.025
+
+@dataclass(frozen=True)
+class ClassAudit:
+    """A class's `members` among the scored nodes. An estimate is None where nothing bears on it."""
+
+    members: int
+    precision: Estimate | None
+    recall: Estimate | None
 
 
 @dataclass(frozen=True)
@@ -23,6 +33,8 @@ class Audit:
         accuracy, low, high: the share that was right, or the mean F1 of a node with several
             labels, and its 95% interval. They are None while no node counts.
         skipped, waiting, unused: rows that were skipped, lack an answer, or lie below the gap.
+        stratified: whether it drew equally many nodes of each predicted class.
+        classes: precision and recall, by class.
     """
 
     labels: int
@@ -33,6 +45,16 @@ class Audit:
     skipped: int
     waiting: int
     unused: int
+    stratified: bool = False
+    classes: dict[str, ClassAudit] = field(default_factory=dict)
+
+
+class Checked(NamedTuple):
+    """A node of an audit."""
+
+    stratum: int
+    given: Sequence[str]
+    predicted: Sequence[str]
 
 
 def audits(state: State) -> list[Audit]:
@@ -40,23 +62,43 @@ def audits(state: State) -> list[Audit]:
     return [_audit(state, batch) for batch in state.history.audits]
 
 
-def _audit(state: State, batch: Batch) -> Audit:
-    votes, index = state.history.votes, state.version.index
-    asked = [
-        own for own in batch.questions if own.node in votes or index.position(own.node) is not None
-    ]
-    done = list(takewhile(lambda question: question.node in votes, asked))
-    scores = [
-        overlap(given, suggested or ())
-        for node, suggested, _ in done
-        if (given := consensus(votes[node])) is not None
-    ]
-    waiting = sum(question.node not in votes for question in asked)
-    accuracy, low, high = interval(scores) if scores else (None, None, None)
-    unused = len(asked) - len(done) - waiting
-    return Audit(
-        batch.labels, len(scores), accuracy, low, high, len(done) - len(scores), waiting, unused
-    )
+def stratified_draw(
+    decided: Indicators, count: int, rng: np.random.Generator
+) -> tuple[Nodes, Nodes, list[int]]:
+    """Rows of `decided`, their strata and the strata's sizes.
+
+    A node's stratum is its rarest predicted class. Each turn takes a node of every stratum, so
+    that an audit may stop anywhere, and in a new order, so that a row's place gives nothing away.
+    """
+    rarest_first = np.argsort(decided.sum(axis=0), kind="stable")
+    marks = np.column_stack([decided[:, rarest_first], np.ones(len(decided), bool)])
+    _, strata, sizes = np.unique(marks.argmax(axis=1), return_inverse=True, return_counts=True)
+    grouped = np.lexsort((rng.random(len(strata)), strata))
+    turns = np.arange(len(strata)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    rows = grouped[np.lexsort((rng.random(len(strata)), turns))][:count]
+    return rows, strata[rows], sizes.tolist()
+
+
+def accuracy_of(checked: Sequence[Checked], sizes: Sequence[int]) -> Estimate | None:
+    """`sizes` are those of the strata, or none for a plain sample."""
+    scores: list[list[float]] = [[] for _ in sizes or [1]]
+    for own in checked:
+        scores[own.stratum].append(overlap(own.given, own.predicted))
+    return mean_of(list(map(Stratum, sizes or [1], scores)))
+
+
+def class_audit(name: str, checked: Sequence[Checked], sizes: Sequence[int]) -> ClassAudit:
+    found: list[Stratum] = []
+    missed: list[Stratum] = []
+    for number, size in enumerate(sizes or [1]):
+        rows = [own for own in checked if own.stratum == number]
+        for strata, is_predicted in ((found, True), (missed, False)):
+            if scores := [name in o.given for o in rows if (name in o.predicted) == is_predicted]:
+                strata.append(Stratum(size * len(scores) / len(rows), scores))
+        missed += [] if rows else [Stratum(size, [])]
+    hits = [name in own.predicted for own in checked if name in own.given]
+    plain = Estimate(*interval(hits)) if hits else None
+    return ClassAudit(len(hits), mean_of(found), recall_of(found, missed) if sizes else plain)
 
 
 def overlap(given: Sequence[str], predicted: Sequence[str]) -> float:
@@ -65,9 +107,32 @@ def overlap(given: Sequence[str], predicted: Sequence[str]) -> float:
     return 2 * len(set(given) & set(predicted)) / sizes if sizes else 1.0
 
 
-def interval(scores: Sequence[float]) -> tuple[float, float, float]:
-    """The mean and its 95% Clopper-Pearson interval, which is cautious for fractional scores."""
-    right, wrong = sum(scores), len(scores) - sum(scores)
-    low = betaincinv(right, wrong + 1, _TAIL) if right > 0 else 0
-    high = betaincinv(right + 1, wrong, 1 - _TAIL) if wrong > 0 else 1
-    return right / len(scores), float(low), float(high)
+def _audit(state: State, batch: Batch) -> Audit:
+    index = state.version.index
+    answers = state.audit_answers(own.node for own in batch.questions)
+    asked = [
+        (own, stratum)
+        for own, stratum in zip(batch.questions, batch.strata or repeat(0), strict=False)
+        if own.node in answers or index.position(own.node) is not None
+    ]
+    done = list(takewhile(lambda row: row[0].node in answers, asked))
+    checked = [
+        Checked(stratum, given, own.suggested or ())
+        for own, stratum in done
+        if (given := answers[own.node]) is not None
+    ]
+    waiting = sum(own.node not in answers for own, _ in asked)
+    accuracy = accuracy_of(checked, batch.sizes)
+    names = state.history.classes.names if checked else []
+    return Audit(
+        batch.labels,
+        len(checked),
+        accuracy=accuracy.value if accuracy else None,
+        low=accuracy.low if accuracy else None,
+        high=accuracy.high if accuracy else None,
+        skipped=len(done) - len(checked),
+        waiting=waiting,
+        unused=len(asked) - len(done) - waiting,
+        stratified=bool(batch.sizes),
+        classes={name: class_audit(name, checked, batch.sizes) for name in names},
+    )

@@ -1,7 +1,7 @@
 """All that a project has been asked and told, as of one entry of its journal."""
 
 import copy
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from random import Random
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from graph_al.ingest.classes import Answer, Classes
 from graph_al.project.journal import Entry
 from graph_al.project.votes import Key, Vote
 
+GOALS = ("accuracy", "balanced")
 INIT = 1  # the number of the change that holds the first classes and labels
 
 
@@ -41,6 +42,9 @@ class Batch(NamedTuple):
     situation: str  # see `History.situation`
     annotator: str = ""
     time: str = ""
+    find: str | None = None
+    strata: Sequence[int] = ()  # of a stratified audit's questions
+    sizes: Sequence[int] = ()  # of those strata
 
 
 class History:
@@ -97,7 +101,8 @@ class History:
     def audits(self) -> list[Batch]:
         """Each in its longest form, unless the answers that it followed were taken back."""
         drawn = (own for own in self.batches if own.audit and own.after not in self._undone)
-        return list({(batch.situation, batch.annotator): batch for batch in drawn}.values())
+        longest = {(own.situation, own.annotator, bool(own.sizes)): own for own in drawn}
+        return list(longest.values())
 
     def votes_until(self, number: int) -> dict[Key, tuple[Vote, ...]]:
         votes: dict[Key, tuple[Vote, ...]] = {}

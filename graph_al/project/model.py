@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph_al.data.graph import Graph, Nodes
-from graph_al.data.task import Floats, Indicators, Task
+from graph_al.data.task import Floats, Indicators
 from graph_al.ingest.classes import Classes
 from graph_al.learner import ActiveLearner
 from graph_al.project.state import Labels
+from graph_al.project.votes import Vote
 
 
 class Predictions(NamedTuple):
@@ -34,31 +35,67 @@ class Predictions(NamedTuple):
         expected[none] = np.prod(1 - self.probabilities[none], axis=1)
         return expected
 
+    def macro_f1(self, decided: Indicators) -> float:
+        """Of these decisions, as the probabilities expect it."""
+        hits = np.einsum("ij,ij->j", self.probabilities, decided, dtype=np.float64)
+        sizes = decided.sum(axis=0) + self.probabilities.sum(axis=0, dtype=np.float64)
+        return float(np.mean(2 * hits / np.maximum(sizes, 1)))
+
     @property
     def confidence(self) -> Floats:
         return self.agreement(self.decided)
 
 
+class Signed(NamedTuple):
+    """A node's label, and the votes behind it, of which some bear a name."""
+
+    label: tuple[str, ...]
+    votes: list[Vote]
+
+
 class Model:
-    def __init__(self, graph: Graph, classes: Classes, components: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        classes: Classes,
+        components: dict[str, Any],
+        signed: dict[int, Signed] | None = None,
+    ) -> None:
         self.graph, self.classes, self._components = graph, classes, components
+        self._signed = signed or {}
         # A project may start with fewer than two classes; those not yet named get stand-ins.
         self._known = [*classes.names, *range(2 - len(classes.names))]
 
     def learner(self, labels: Labels, **options: Any) -> ActiveLearner:
+        """It is told the votes behind a label, unless that is from an earlier time."""
         multilabel = self.classes.multilabel
         learner = ActiveLearner(
             self.graph, self._known, multilabel=multilabel, **self._components, **options
         )
-        learner.tell(labels, [own if multilabel else own[0] for own in labels.values()])
+        rows = [
+            (node, answer if multilabel else answer[0], name or None)
+            for node, label in labels.items()
+            for answer, name in self._votes(node, label)
+        ]
+        if rows:
+            nodes, answers, names = zip(*rows, strict=True)
+            learner.tell(nodes, answers, annotator=names)
         return learner
 
-    def predict(self, labels: Labels, nodes: Nodes) -> Predictions:
+    def predict(self, labels: Labels | ActiveLearner, nodes: Nodes) -> Predictions:
         """What the model makes of these nodes, be they labelled or not."""
-        learner, count = self.learner(labels), len(self.classes.names)
-        probabilities = learner.predict_proba(nodes=nodes)[:, :count]
-        decided = Task(count, self.classes.multilabel).decide(probabilities, learner.cutoff)
-        return Predictions(self.classes, probabilities, decided)
+        learner = labels if isinstance(labels, ActiveLearner) else self.learner(labels)
+        probabilities, count = learner.predict_proba(nodes=nodes), len(self.classes.names)
+        decided = learner.decide(probabilities)[:, :count]
+        if count == 1 and not self.classes.multilabel:
+            decided[:] = True
+        return Predictions(self.classes, probabilities[:, :count], decided)
+
+    def _votes(self, node: int, label: tuple[str, ...]) -> list[tuple[tuple[str, ...], str]]:
+        signed = self._signed.get(node)
+        if signed is None or signed.label != label:
+            return [(label, "")]
+        return [(own.answer, own.annotator) for own in signed.votes if own.answer is not None]
 
     def open_mask(self, answered: Iterable[int]) -> NDArray[np.bool_]:
         is_open = np.zeros(len(self.graph), bool)

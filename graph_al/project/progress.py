@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import islice
+from itertools import compress, islice
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from graph_al.data.graph import Nodes
+from graph_al.data.task import Task
+from graph_al.learner import ActiveLearner
 from graph_al.project.model import Model, Predictions
 from graph_al.project.state import Labels
 
@@ -17,7 +19,6 @@ WORTHWHILE_GAIN = 0.01  # of the next doubling of the labels
 _THRESHOLD = 0.015  # on `last_gain`; see docs/labelling.md for how it was chosen
 _FEWEST, _FEWEST_PER_CLASS = 20, 5
 _WITNESSES, COUNTED = 20_000, 200_000
-_FOLDS = 10
 
 
 class Doubt(NamedTuple):
@@ -40,14 +41,18 @@ class Progress:
             )
 
     @cached_property
+    def learner(self) -> ActiveLearner:
+        return self._model.learner(self._labels)
+
+    @cached_property
     def predictions(self) -> Predictions:
         """Of the witnesses."""
-        return self._predict(self._labels)
+        return self._model.predict(self.learner, self.witnesses)
 
     def predicted_counts(self) -> list[int]:
         """Of the open nodes, by class; from the witnesses if there are more than `COUNTED`."""
         if len(self.witnesses) < len(self.open_nodes) <= COUNTED:
-            return self._model.predict(self._labels, self.open_nodes).decided.sum(axis=0).tolist()
+            return self._model.predict(self.learner, self.open_nodes).decided.sum(axis=0).tolist()
         scale = len(self.open_nodes) / max(len(self.witnesses), 1)
         sums = (self.predictions.decided.sum(axis=0).cumsum() * scale).round()
         return np.diff(sums, prepend=0).astype(int).tolist()
@@ -71,10 +76,12 @@ class Progress:
         """
         labels, now = self._labels, self.predictions
         then = self._predict(dict(islice(labels.items(), len(labels) // 2)))
+        if self.learner.goal == "balanced":
+            return now.macro_f1(now.decided) - now.macro_f1(then.decided)
         return float(np.mean(now.confidence - now.agreement(then.decided)))
 
     def outlook(self) -> Outlook:
-        """Whether doubling the labels is likely to gain `WORTHWHILE_GAIN`."""
+        """Whether doubling the labels is likely to gain `WORTHWHILE_GAIN`, in the goal's score."""
         if not len(self.witnesses):
             return "unlikely"
         labels, classes = self._labels, self._model.classes
@@ -82,25 +89,27 @@ class Progress:
             return "early"
         return "likely" if self.last_gain() >= _THRESHOLD else "unlikely"
 
-    def doubts(self, most: int) -> list[Doubt]:
+    def doubts(self, most: int | None = None) -> list[Doubt]:
         """The answers that the model contradicts most when it has not been told them."""
-        nodes = np.array(list(self._labels))[-_WITNESSES:]
-        if len(nodes) < _FEWEST:
+        model, classes = self._model, self._model.classes
+        if len(self._labels) < _FEWEST:
             return []
-        model, found = self._model, []
-        given = [self._labels[node] for node in nodes.tolist()]
-        marks, folds = model.indicators(given), np.arange(len(nodes)) % _FOLDS
-        for fold in range(_FOLDS):
-            held, told = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
-            predicted = model.predict({int(nodes[at]): given[at] for at in told}, nodes[held])
-            support, untaught = predicted.agreement(marks[held]), ~marks[told].any(axis=0)
-            for at, expected, own in zip(held, predicted.answers(), support, strict=True):
-                # The only example of a class is bound to surprise.
-                if set(expected) != set(given[at]) and not marks[at, untaught].any():
-                    found.append(Doubt(int(nodes[at]), given[at], expected, float(own)))
+        chances = self.learner.held_out_proba()[:, : len(classes.names)]
+        decided = Task(len(classes.names), classes.multilabel).decide(chances)
+        held_out = Predictions(classes, chances, decided)
+        marks = model.indicators(self._labels.values())
+        # The only example of a class is bound to surprise.
+        is_doubted = (decided != marks).any(axis=1) & ~marks[:, marks.sum(axis=0) < 2].any(axis=1)
+        rows = zip(self._labels.items(), held_out.answers(), held_out.agreement(marks), strict=True)
+        found = [
+            Doubt(node, given, expected, float(support))
+            for (node, given), expected, support in compress(rows, is_doubted)
+        ]
         return sorted(found, key=lambda doubt: doubt.support)[:most]
 
     def _predict(self, labels: Labels) -> Predictions:
+        if labels == self._labels:
+            return self.predictions
         return self._model.predict(labels, self.witnesses)
 
 

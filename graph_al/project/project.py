@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from graph_al.errors import UserError, unknown
 from graph_al.ingest.classes import Classes
 from graph_al.project import journal, telling
-from graph_al.project.history import INIT, Change, addition, batch_content
+from graph_al.project.history import GOALS, INIT, Change, addition, batch_content
 from graph_al.project.store import Store
 from graph_al.project.telling import Added
 from graph_al.project.votes import Vote
@@ -47,6 +47,7 @@ class Project:
         seed: int = 0,
         strategy: Any = "lookahead",
         classifier: Any = "diffusion",
+        goal: str = "accuracy",
         **options: Any,
     ) -> "Project":
         """Make a project of files or frames.
@@ -57,6 +58,7 @@ class Project:
             strategy, classifier: each a name in `conf/`, the dotted path of an installed class, a
                 YAML file or mapping with a `_target_`, or a component. A strategy may also be a
                 policy's `.npz`.
+            goal: "accuracy", or "balanced" to pick and decide for macro-F1, as with a rare class.
             options: `edges`, `nodes`, `classes` and the rest of `graph_al.ingest.sources.Sources`.
 
         Raises:
@@ -68,6 +70,7 @@ class Project:
         if not hasattr(seed, "__index__") or seed < 0:
             raise UserError(f"The seed must be a whole number from 0 up, not {seed!r}.")
         settings = {"seed": int(seed), "strategy": strategy, "classifier": classifier}
+        settings["goal"] = _checked_goal(goal)
         project = cls(folder)
         project.report = create(Path(folder).expanduser(), Sources.of(**options), settings)
         return project
@@ -93,14 +96,18 @@ class Project:
         """The names of the classes, in the order of their probabilities."""
         return list(self.store.state().history.classes.names)
 
-    def ask(
-        self, count: int = 20, *, annotator: str | None = None, audit: bool = False
-    ) -> list[Any]:
+    def ask(self, count: int = 20, **options: Any) -> list[Any]:
         """Return the ids of the nodes to label next. The arguments are those of `questions`."""
-        return [own.node for own in self.questions(count, annotator=annotator, audit=audit)]
+        return [own.node for own in self.questions(count, **options)]
 
     def questions(
-        self, count: int = 20, *, annotator: str | None = None, audit: bool = False
+        self,
+        count: int = 20,
+        *,
+        annotator: str | None = None,
+        audit: bool = False,
+        stratify: bool | None = None,
+        find: str | None = None,
     ) -> "list[Question]":
         """Return the nodes to label next, best first, with suggestions and the user's columns.
 
@@ -110,14 +117,17 @@ class Project:
             count: how many, if so many are open.
             annotator: who will answer.
             audit: whether to draw them at random, so that their answers measure the accuracy.
+            stratify: whether an audit draws equally many of each predicted class; by default, if
+                the goal is balanced.
+            find: a class, to ask for its likely members.
 
         Raises:
             UserError: if no node is open, or there are no predictions to audit.
         """
-        from graph_al.project.asking import choose, shown
+        from graph_al.project.asking import Request, choose, shown
 
         state = self.store.state()
-        ranked, batch = choose(state, count, audit, _name(annotator))
+        ranked, batch = choose(state, Request(count, _name(annotator), audit, stratify, find))
         if batch:
             self.store.record("batch", batch_content(batch))
         return shown(state, ranked, audit)
@@ -231,8 +241,10 @@ class Project:
             opened.append("merge", {"old": old, "new": into})
         return self.changes()[len(state.history.changes)]
 
-    def configure(self, *, strategy: Any = None, classifier: Any = None) -> dict[str, Any]:
-        """Change the strategy or the classifier, given as for `create`, and return the settings.
+    def configure(
+        self, *, strategy: Any = None, classifier: Any = None, goal: str | None = None
+    ) -> dict[str, Any]:
+        """Change any of these, given as for `create`, and return the settings.
 
         Raises:
             UserError: if one cannot be built, or cannot serve this graph.
@@ -241,9 +253,10 @@ class Project:
         from graph_al.project.creating import rehearse
 
         given = {"strategy": strategy, "classifier": classifier}
-        stored = {
+        stored: dict[str, Any] = {
             key: stored_form(key, own, self.folder) for key, own in given.items() if own is not None
         }
+        stored |= {} if goal is None else {"goal": _checked_goal(goal)}
         if stored:
             rehearse(self.store.state().after("settings", stored))
             self.store.record("settings", stored)
@@ -306,6 +319,12 @@ class Project:
 def _check_new_name(classes: Classes, name: str, replaced: list[str]) -> None:
     if twins := set(classes.extended([name]).twins(name)) - set(replaced):
         raise UserError(f"{name!r} differs from the class {min(twins)!r} only in spelling.")
+
+
+def _checked_goal(goal: str) -> str:
+    if goal not in GOALS:
+        raise unknown("goal", goal, GOALS)
+    return goal
 
 
 def _name(annotator: str | None) -> str:

@@ -1,6 +1,6 @@
 """A project at one moment: its history, joined with the graph of that moment."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,9 +10,10 @@ from graph_al.ingest.classes import Answer
 from graph_al.project.history import History
 from graph_al.project.journal import Entry
 from graph_al.project.node_index import NodeIndex
-from graph_al.project.votes import Key, Vote, consensus
+from graph_al.project.votes import Key, Vote, consensus, counting
 
 if TYPE_CHECKING:
+    from graph_al.data.task import Floats
     from graph_al.project.model import Model
     from graph_al.project.stored_graph import StoredGraph
 
@@ -26,7 +27,7 @@ class Version:
     def __init__(self, project: Path, description: dict[str, Any]) -> None:
         self.description = description
         self.folder = project / GRAPHS / description["folder"]
-        self._derived_prefix = project / DERIVED / description["folder"]
+        self.derived_prefix = project / DERIVED / description["folder"]
 
     @cached_property
     def index(self) -> NodeIndex:
@@ -36,7 +37,7 @@ class Version:
     def graph(self) -> "StoredGraph":
         from graph_al.project.stored_graph import StoredGraph
 
-        return StoredGraph(self.folder, self.description, self._derived_prefix)
+        return StoredGraph(self.folder, self.description, self.derived_prefix)
 
     def details(
         self, nodes: Sequence[int], columns: Sequence[str] | None = None
@@ -97,15 +98,42 @@ class State:
 
     @property
     def can_predict(self) -> bool:
-        return bool(self.labels and self.history.classes.names)
+        return bool(self.history.classes.names and (self.labels or self.hints is not None))
+
+    @property
+    def goal(self) -> Any:
+        return self.history.settings.get("goal", "accuracy")
+
+    @cached_property
+    def hints(self) -> "Floats | None":
+        from graph_al.project.stored_hints import stored_hints
+
+        version, classes = self.version, self.history.classes
+        options = version.description["options"] or {}
+        return stored_hints(version.derived_prefix, version.graph, classes, options)
 
     @cached_property
     def model(self) -> "Model":
         from graph_al.project.components import build_components
-        from graph_al.project.model import Model
+        from graph_al.project.model import Model, Signed
 
         components = build_components(self.folder, self.history.settings)
-        return Model(self.version.graph, self.history.classes, components)
+        components |= {"goal": self.goal, "hints": self.hints}
+        pairs = zip(
+            self.version.index.positions(self.history.votes),
+            self.history.votes.values(),
+            strict=True,
+        )
+        signed = {
+            node: Signed(self.labels[node], counting(votes))
+            for node, votes in pairs
+            if node in self.labels and any(vote.annotator for vote in votes)
+        }
+        return Model(self.version.graph, self.history.classes, components, signed)
+
+    def audit_answers(self, nodes: Iterable[Key]) -> dict[Key, Answer]:
+        """Of those that have one."""
+        return {node: consensus(votes) for node in nodes if (votes := self.history.votes.get(node))}
 
     def answers_from(self, votes: Mapping[Key, Sequence[Vote]]) -> dict[int, Answer]:
         pairs = zip(self.version.index.positions(votes), votes.values(), strict=True)

@@ -12,6 +12,7 @@ from graph_al.project.votes import counting
 from graph_al.wording import counted, listed
 
 _DOUBTS = 5
+_UNRELIABLE = 0.2  # below the best annotator
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,10 @@ class ClassCount:
 
 @dataclass(frozen=True)
 class Annotator:
+    """`reliability` is the estimated share of right answers, or None while nothing is predicted."""
+
     answers: int
+    reliability: float | None = None
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,7 @@ class Status:
             say. That takes `fewest_labels`, and two that differ.
         audits, steps: oldest first.
         doubts: the most doubtful answers first.
+        goal: "accuracy", or "balanced" if the point to gain is one of macro-F1.
     """
 
     nodes: int
@@ -76,6 +81,7 @@ class Status:
     outlook: Outlook = "early"
     steps: list[Step] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
+    goal: str = "accuracy"
 
 
 def status_of(state: State, most_steps: int) -> Status:
@@ -99,19 +105,33 @@ def status_of(state: State, most_steps: int) -> Status:
         annotators={name: Annotator(count) for name, count in answers.items()},
         audits=audits(state),
         warnings=[],
+        goal=state.goal,
     )
     if state.can_predict:
         progress = Progress(state.model, state.labels, state.answers)
         predicted = zip(names, progress.predicted_counts(), strict=True)
+        estimates = progress.learner.reliabilities() if answers else {}
         status = replace(
             status,
             classes={name: ClassCount(labels[name], count) for name, count in predicted},
             sampled=state.open > COUNTED,
-            outlook=progress.outlook(),
+            annotators={name: Annotator(own, estimates.get(name)) for name, own in answers.items()},
+            outlook=_outlook(state, progress),
             steps=_steps(state, progress, most_steps),
             doubts=_doubts(state, progress),
         )
     return replace(status, warnings=list(_warnings(status)))
+
+
+def _outlook(state: State, progress: Progress) -> Outlook:
+    """Random labels teach less than chosen ones, so those of audits must not speak against more."""
+    keys = [own.node for batch in state.history.audits for own in batch.questions]
+    audited = set(state.version.index.positions(keys)) & state.answers.keys()
+    if not audited or not state.open:
+        return progress.outlook()
+    chosen = {node: label for node, label in state.labels.items() if node not in audited}
+    outlook = Progress(state.model, chosen, state.answers.keys() - audited).outlook()
+    return "likely" if outlook == "early" and progress.outlook() == "likely" else outlook
 
 
 def _steps(state: State, progress: Progress, most: int) -> list[Step]:
@@ -136,6 +156,30 @@ def _warnings(status: Status) -> Iterator[str]:
     unseen = [name for name, count in status.classes.items() if not count.labels]
     if status.labelled and unseen:
         yield f"No label yet for {listed(unseen)}. If you know of an example, add it."
+    is_plain = status.goal == "accuracy"
+    unmet = [name for name, own in status.classes.items() if own.labels and not own.predicted]
+    if unmet and status.open:
+        advice = "If it matters, set the `goal` to balanced, or" if is_plain else "To teach it,"
+        yield (
+            f"No open node is predicted to be {listed(unmet)}, though it has labels. {advice} ask "
+            "for more members with `find`."
+        )
+    scored = [audit for audit in status.audits if audit.scored]
+    unchecked = [
+        name
+        for name, own in status.classes.items()
+        if scored and own.labels and not any(audit.classes[name].members for audit in scored)
+    ]
+    if unchecked:
+        yield (
+            f"No audit has met a node of {listed(unchecked)}, so the accuracy says nothing about "
+            "it. An audit with `stratify` draws from each predicted class."
+        )
+    reliabilities = {name: own.reliability or 0 for name, own in status.annotators.items()}
+    best = max(reliabilities.values(), default=0)
+    for name, own in reliabilities.items():
+        if own and own < best - _UNRELIABLE:
+            yield f"About {1 - own:.0%} of the answers of {name!r} seem wrong. They count for less."
     if status.absent:
         yield (
             f"Answers for {counted(status.absent, 'node')} that left the graph are kept, but "

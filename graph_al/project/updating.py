@@ -10,6 +10,7 @@ from filelock import FileLock
 from graph_al.data.graph import Graph
 from graph_al.errors import UserError
 from graph_al.ingest.assemble import Reading, assemble
+from graph_al.ingest.class_texts import class_texts
 from graph_al.ingest.ids import twins
 from graph_al.ingest.parts import Parts
 from graph_al.ingest.report import Report
@@ -26,7 +27,16 @@ from graph_al.wording import counted, listed
 # Options that take effect only as their files are read.
 _READ_WITH = {
     "edges": ("edge_columns", "weight_column", "type_column", "edge_format", "undirected", "ends"),
-    "nodes": ("only", "id_column", "label_column", "missing_label", "text_column", "ignore_column"),
+    "nodes": (
+        "only",
+        "id_column",
+        "label_column",
+        "missing_label",
+        "text_column",
+        "ignore_column",
+        "embed",
+        "embed_model",
+    ),
     "features": ("feature_kind",),
 }
 
@@ -154,8 +164,13 @@ def _sources(state: State, changes: dict[str, Any]) -> Sources:
     if "spec" in given:
         before = before | {"ends": ()}
     sources = Sources.of(**before | given | {"multilabel": classes.multilabel})
-    if not any(getattr(sources, role) for role in FILES) and "target" not in given:
+    if not any(getattr(sources, role) for role in FILES) and not given.keys() & {
+        "target",
+        "describe",
+    }:
         raise UserError("There is nothing to update from. Give `edges`, `nodes` or `features`.")
+    if "describe" in given:
+        class_texts(classes.extended(sources.classes), sources.describe, strict=True)
     previous = Sources.of(**before)
     for role, names in _READ_WITH.items():
         is_read = getattr(sources, role) or sources.spec

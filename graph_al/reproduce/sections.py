@@ -10,6 +10,7 @@ from graph_al.reproduce import standings, verdicts
 from graph_al.reproduce.cell import CONSTANT, Cell
 from graph_al.reproduce.census import Census
 from graph_al.reproduce.comparison import Comparison
+from graph_al.reproduce.conditions import Conditions, conditions_table
 from graph_al.reproduce.figures.leaderboard import accuracy_against_cost, learning_curves
 from graph_al.reproduce.leaderboard import Leaderboard
 from graph_al.reproduce.report import Section, warning
@@ -24,6 +25,8 @@ def sections_of(
         return [_census(name, experiment, request.output_dir)]
     for cell in cells:
         _copy_results(cell, request.output_dir / name)
+    if isinstance(experiment, Conditions):
+        return [_conditions(name, experiment, cells, request.output_dir)]
     if isinstance(experiment, Leaderboard):
         return _leaderboard(name, experiment, experiment.at_each_budget(cells), request)
     return [_comparison(name, experiment, cells, request)]
@@ -71,6 +74,17 @@ def _leaderboard(
     summary = Section(name, board.title, board.notes, table, legend=legend, caveats=detail.caveats)
     _illustrate(summary, accuracy_against_cost(ranked, board.highlighted, board.title_of), request)
     return [summary, detail]
+
+
+def _conditions(name: str, experiment: Conditions, cells: list[Cell], folder: Path) -> Section:
+    rows = experiment.measurements(cells)
+    rows.to_csv(folder / f"{name}.csv", index=False, float_format="%.6g")
+    table = conditions_table(rows, experiment.title_of)
+    legend = "Means and deviations over the runs, in percent but for the members found."
+    section = Section(name, experiment.title, experiment.notes, table, legend=legend)
+    for cell in cells:
+        section.note_outcome(f"{cell.method} on {cell.dataset}", cell.status, cell.reason)
+    return section
 
 
 def _census(name: str, census: Census, folder: Path) -> Section:

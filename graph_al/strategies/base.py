@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph_al.data.graph import Graph, Nodes
-from graph_al.data.task import Floats, Indicators, Task
+from graph_al.data.task import Floats, Goal, Indicators, Task
 from graph_al.errors import UserError
 
 
@@ -28,6 +28,9 @@ class View:
         rng: the source of all randomness.
         memory: whatever the strategy keeps from query to query within one run.
         log: records a named number for this step, to be tracked.
+        goal: what the user wants most: "accuracy", or "balanced" for macro-F1.
+        weights: what each answer counts for, where annotators differ; a sound one counts 1.
+        hints: (N, C) scores that were guessed without any answer, as from the classes' names.
     """
 
     graph: Graph
@@ -42,6 +45,9 @@ class View:
     rng: np.random.Generator
     memory: dict[str, Any]
     log: Callable[[str, float], None]
+    goal: Goal = "accuracy"
+    weights: NDArray[np.float64] | None = None
+    hints: Floats | None = None
 
     def best(self, scores: NDArray[Any], count: int) -> Nodes:
         """The `count` pool nodes of highest score, best first; `scores` runs along the pool.

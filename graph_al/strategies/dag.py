@@ -15,7 +15,7 @@ from graph_al.policy.network import Distribution, Network
 from graph_al.policy.policy import Policy
 from graph_al.policy.state import State
 from graph_al.strategies.base import Strategy, View
-from graph_al.strategies.lookahead import current_belief
+from graph_al.strategies.believing import current_belief
 from graph_al.strategies.random import Random
 
 PRETRAINED = Path(__file__).parents[1] / "policy" / "pretrained.npz"

@@ -1,13 +1,26 @@
 """Bayesian look-ahead: ask for the answer that would settle most of the undecided nodes."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from pydantic import PositiveInt
 
 from graph_al.bayes.belief import Belief
-from graph_al.bayes.foresight import Foresight
+from graph_al.bayes.calibration import Calibrated
+from graph_al.bayes.close_calls import close_calls
+from graph_al.bayes.foresight import Calls, Foresight
 from graph_al.data.graph import Nodes
 from graph_al.settings import settings
 from graph_al.strategies.base import Strategy, View
+from graph_al.strategies.believing import current_belief, sample, share_of, with_explorers
+
+_ROUND = 200  # picks from one set of candidates, which keeps a batch's cost linear
+_CHOICE = 4  # candidates for each pick, at least
+_MANY_ANSWERS = 300  # from here on, the whole model says which calls are close
+_SCANNED = 20  # nodes for each close call that is kept
+_STALE = 1.03  # close calls are sought anew once the answers have grown by this factor
+# For macro-F1, the share of picks that explore: while a class has no answer, and afterwards.
+_EXPLORING, _STILL_EXPLORING = 0.5, 0.15
 
 
 @settings
@@ -26,30 +39,65 @@ class Lookahead(Strategy):
         belief = current_belief(view, self.directions)
         for name, share in belief.basis.shares.items():
             view.log(f"trust/{name}", share)
+        wanted = count - (share_of(view, count, _exploring(view)) if view.goal == "balanced" else 0)
+        picks = np.empty(0, np.int64)
+        for candidates, witnesses, size in self._rounds(view, belief, wanted) if wanted else ():
+            foresight = Foresight(belief, candidates, witnesses)
+            foresight.assume(picks)
+            picks = np.append(picks, _best(foresight, candidates, size))
+        return with_explorers(view, belief, picks, count, self.candidates)
+
+    def _rounds(
+        self, view: View, belief: Belief, count: int
+    ) -> Iterator[tuple[Nodes, Nodes | Calls, int]]:
+        """For each part of a batch: its candidates, its witnesses and its size."""
+        rounds = -(-count // _ROUND)
+        sizes = [len(range(own, count, rounds)) for own in range(rounds)]
+        has_boundary = view.goal == "balanced" and _classes_met(view) > 1
+        if has_boundary or len(view.labelled) >= _MANY_ANSWERS:
+            calls = self._close_calls(view, belief, max(self.candidates, _CHOICE * count))
+            for own, size in enumerate(sizes):
+                part = calls.subset(np.arange(own, len(calls.nodes), rounds))
+                yield part.nodes, part, size
+            return
         # Where neighbours are unlike, the model is often wrong and the best of many candidates is
         # an oddity. The best of a few stays near to a random sample.
         considered = round(self.candidates ** np.interp(belief.homophily, (0, 1), (0.25, 1)))
-        candidates = sample(view.rng, view.pool, max(considered, 4 * count))
+        candidates = sample(view.rng, view.pool, max(considered, _CHOICE * count))
         witnesses = sample(view.rng, view.graph.target_nodes, self.witnesses)
-        foresight = Foresight(belief, candidates, witnesses)
-        picks: list[int] = []
-        for _ in range(count):
-            gains = foresight.gains()
-            gains[picks] = -np.inf
-            picks.append(int(gains.argmax()))
-            foresight.assume(picks[-1])
-        return candidates[picks]
+        for own, size in enumerate(sizes):
+            yield candidates[own::rounds], witnesses, size
+
+    def _close_calls(self, view: View, belief: Belief, count: int) -> Calls:
+        """The `count` closest in the pool, or all that it has."""
+        count = min(count, len(view.pool))
+        answers, calls = view.memory.get("close calls", (0, None))
+        if calls is not None and len(view.labelled) <= _STALE * answers:
+            calls = calls.subset(np.flatnonzero(np.isin(calls.nodes, view.pool))[:count])
+            if len(calls.nodes) == count:
+                return calls
+        scanned = sample(view.rng, view.pool, _SCANNED * count)
+        calls = close_calls(Calibrated(belief), scanned, view.goal)
+        view.memory["close calls"] = len(view.labelled), calls
+        return calls.subset(np.arange(count))
 
 
-def current_belief(view: View, directions: int) -> Belief:
-    if "belief" not in view.memory:
-        view.memory["belief"] = Belief.on(view.graph, view.task, directions)
-    belief = view.memory["belief"]
-    known = len(belief.nodes)
-    belief.add(view.labelled[known:], view.answers[known:])
-    return belief
+def _best(foresight: Foresight, candidates: Nodes, count: int) -> Nodes:
+    picks: list[int] = []
+    for _ in range(count):
+        foresight.assume(candidates[picks[-1:]])
+        gains = foresight.gains()
+        gains[picks] = -np.inf
+        picks.append(int(gains.argmax()))
+    return candidates[picks]
 
 
-def sample(rng: np.random.Generator, nodes: Nodes, most: int) -> Nodes:
-    """In random order, which also breaks ties."""
-    return rng.choice(nodes, min(most, len(nodes)), replace=False)
+def _classes_met(view: View) -> int:
+    """A label of a multi-label task has two sides."""
+    return int(view.answers.any(axis=0).sum()) + view.task.multilabel
+
+
+def _exploring(view: View) -> float:
+    if view.answers.any(axis=0).all():
+        return _STILL_EXPLORING
+    return 1 if len(view.labelled) and _classes_met(view) < 2 else _EXPLORING

@@ -23,5 +23,5 @@ def test_blocks_change_no_prediction(monkeypatch, is_sparse):
     plain = probabilities()
     monkeypatch.setattr(embedding, "LARGE", 100)
     monkeypatch.setattr(embedding, "_BLOCK", 50)
-    monkeypatch.setattr(calibration, "_MANY_SCORES", 0)
+    monkeypatch.setattr(calibration, "_ROWS_AT_ONCE", 7)
     np.testing.assert_allclose(probabilities(), plain, atol=1e-4)

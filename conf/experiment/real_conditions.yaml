@@ -1,0 +1,120 @@
+defaults: [shared/comparison, _self_]
+
+_target_: graph_al.reproduce.conditions.Conditions
+title: Real conditions
+notes:
+  - >-
+    Look-ahead and the diffusion classifier, unless a row says otherwise. Rare classes are scored on
+    all nodes that got no answer, and the other rows on test nodes: a fifth of the graph, at most
+    4,000, or Planetoid's own thousand.
+  - >-
+    A rare class is the smallest one, thinned to at most 2% of the nodes, against all others.
+    bitcoin_otc's labels are derived from its edges, so it is no benchmark. The names of the text
+    sets' classes are model-labelled.
+
+datasets: [facebook_pages, pubmed, amazon_photo, coauthor_cs, actor, cora, citeseer, cora_ml,
+           citeseer_m10, cora_text, bitcoin_otc]
+methods: [many, many_linear, many_propagation, some, some_linear, some_propagation, chosen, few,
+          rare, rare_plain, find, ratings, text, words, sound_crowd, crowd, crowd_again, unsigned]
+classifiers: [diffusion]
+runs: 5
+common:
+  budget: {batch: 20}
+  protocol: {test_size: 4000, validation_size: 1}
+
+conditions:
+  many:
+    datasets: &large [facebook_pages, pubmed, coauthor_cs]
+    overrides: [&random strategy=random, &batch budget.batch=100, &many budget.total=6400,
+                &sizes "curve_labels=[100,400,1600]"]
+    measures: [accuracy, calibration error]
+  many_linear:
+    datasets: *large
+    overrides: [*random, *batch, *many, *sizes, classifier=linear]
+    measures: [accuracy]
+  many_propagation:
+    datasets: *large
+    overrides: [*random, *batch, *many, *sizes, classifier=propagation]
+    measures: [accuracy]
+  some:
+    datasets: &small [amazon_photo, actor, cora, citeseer, cora_ml]
+    overrides: [*random, *batch, &some budget.total=1600, *sizes]
+    measures: [accuracy, calibration error]
+  some_linear:
+    datasets: *small
+    overrides: [*random, *batch, *some, *sizes, classifier=linear]
+    measures: [accuracy]
+  some_propagation:
+    datasets: *small
+    overrides: [*random, *batch, *some, *sizes, classifier=propagation]
+    measures: [accuracy]
+  chosen:
+    datasets: [facebook_pages, pubmed, coauthor_cs, amazon_photo, actor, cora, citeseer, cora_ml]
+    overrides: [budget.batch=50, budget.total=800, "curve_labels=[100,400,600]"]
+    measures: [accuracy, calibration error]
+  few:
+    datasets: [cora, citeseer, pubmed]
+    overrides: [budget.batch=1, protocol.validation_size=500]
+    measures: [accuracy]
+  rare:
+    datasets: &thinned [amazon_photo, cora_ml, facebook_pages, coauthor_cs]
+    overrides: [&share protocol.rare_share=0.02, &open protocol.score_on=open,
+                &all protocol.test_size=1, &labels budget.total=200, goal=balanced]
+    measures: [rare F1, average precision, found]
+  rare_plain:
+    datasets: *thinned
+    overrides: [*share, *open, *all, *labels]
+    measures: [rare F1, average precision, found]
+  find:
+    datasets: *thinned
+    overrides: [*share, *open, *all, *labels, find=rare]
+    measures: [found]
+  ratings:
+    datasets: [bitcoin_otc]
+    overrides: [*open, *all, *labels]
+    measures: [rare F1, average precision]
+  text:
+    datasets: &texts [citeseer_m10, cora_text]
+    overrides: [budget.total=100, "curve_labels=[0,20]"]
+    measures: [accuracy, calibration error]
+  words:
+    datasets: *texts
+    overrides: [budget.total=100, "curve_labels=[20]", dataset.embed=null]
+    measures: [accuracy]
+  sound_crowd:
+    datasets: &crowded [facebook_pages, cora_ml]
+    overrides: [&fifteen budget.batch=15, &answers budget.total=150, oracle=crowd,
+                "oracle.error_rates=[0,0,0]"]
+    measures: [accuracy, last annotator, others]
+  crowd:
+    datasets: *crowded
+    overrides: [*fifteen, *answers, oracle=crowd]
+    measures: [accuracy, last annotator, others]
+  crowd_again:
+    datasets: *crowded
+    overrides: [*fifteen, *answers, oracle=crowd, oracle.ask_again=true]
+    measures: [accuracy, last annotator, others]
+  unsigned:
+    datasets: *crowded
+    overrides: [*fifteen, *answers, oracle=noisy, oracle.error_rate=0.2]
+    measures: [accuracy]
+
+titles:
+  many: Random labels
+  many_linear: Random labels, linear
+  many_propagation: Random labels, propagation
+  some: Random labels
+  some_linear: Random labels, linear
+  some_propagation: Random labels, propagation
+  chosen: Look-ahead's labels
+  few: Five labels per class
+  rare: Rare class, balanced
+  rare_plain: Rare class, for accuracy
+  find: Rare class, find
+  ratings: Edge values
+  text: Embedded text
+  words: Words alone
+  sound_crowd: Three sound annotators
+  crowd: One of three wrong in 60%
+  crowd_again: The same, asking again
+  unsigned: As many wrong, without names

@@ -1,0 +1,149 @@
+"""Channels for what the merged graph hides: single blocks and relations, directions and values."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import scipy.sparse as sp
+
+from graph_al.data.blocks import Block
+from graph_al.data.embedding import (
+    diffused,
+    diffused_noise,
+    principal_components,
+    reduced_block,
+    summary,
+)
+from graph_al.data.graph import Graph
+from graph_al.data.relations import Relation
+from graph_al.data.task import Floats
+
+_MOST = 6  # blocks, and relations, with channels of their own: the largest ones
+_WIDTH, _BLOCK_WIDTH, _PROBES = 12, 24, 48
+
+Named = Iterator[tuple[str, Floats]]
+
+
+def aspects(graph: Graph, features: Floats, detail: int) -> dict[str, Floats]:
+    """By name. A graph of one block and one plain undirected relation has none."""
+    width = _WIDTH * detail
+    found = [own for block in _blocks(graph) for own in _of_block(graph, block, detail)]
+    relations = _relations(graph)
+    if strands := [own for relation in relations for own in _strands(graph, relation)]:
+        leading = principal_components(features, 2 * width)
+        found += [own for strand in strands for own in _of_strand(strand, leading, width)]
+    if any(map(_has_direction, relations)):
+        leading = principal_components(features, width)
+    for relation in relations:
+        for name, ends in _ways(relation):
+            if _has_direction(relation):
+                found.append((f"neighbours/{name}", summary(_sums(ends, leading), width)))
+            if _has_direction(relation) or _has_values(relation) or len(graph.relations) > 1:
+                found.append((f"edges/{name}", _tallies(ends, len(graph))))
+    return _distinct(found)
+
+
+def aspect_width(graph: Graph) -> int:
+    """At most how many columns they have, for each unit of detail."""
+    per_relation = (
+        (len(graph.relations) > 1) * 3 + (own.weights is not None) * 6 + own.directed * 4
+        for own in _relations(graph)
+    )
+    return 2 * _BLOCK_WIDTH * len(_blocks(graph)) + _WIDTH * sum(per_relation)
+
+
+def _blocks(graph: Graph) -> list[Block]:
+    blocks = sorted(graph.blocks, key=lambda own: -own.values.shape[0])
+    return blocks[:_MOST] if len(blocks) > 1 else []
+
+
+def _relations(graph: Graph) -> list[Relation]:
+    return sorted(graph.relations, key=len, reverse=True)[:_MOST]
+
+
+def _of_block(graph: Graph, block: Block, detail: int) -> Named:
+    width = _BLOCK_WIDTH * detail
+    rows = block.placed(principal_components(reduced_block(block, 2 * width), width), len(graph))
+    yield f"own/{block.name}", summary(rows, width)
+    if graph.adjacency.nnz:
+        yield f"smooth/{block.name}", summary(diffused(graph, rows, restart=0.1, steps=6), width)
+
+
+def _strands(graph: Graph, relation: Relation) -> Iterator[tuple[str, Graph]]:
+    """Parts of the edges along which alone neighbours may be alike."""
+    parts = [relation] if len(graph.relations) > 1 else []
+    if _has_values(relation):
+        values = relation.weights
+        known = values[~np.isnan(values)]
+        middle = 0 if known.min() < 0 < known.max() else np.median(known)
+        is_high = values > middle if middle < known.max() else values == middle
+        parts += [
+            Relation(f"{relation.name}/{name}", relation.ends[kept])
+            for name, kept in (("high", is_high), ("low", ~is_high & ~np.isnan(values)))
+        ]
+    return ((own.name, Graph([own], len(graph))) for own in parts)
+
+
+def _of_strand(strand: tuple[str, Graph], features: Floats, width: int) -> Named:
+    name, graph = strand
+    yield f"smooth/{name}", summary(diffused(graph, features, restart=0.1, steps=6), width)
+    yield f"community/{name}", summary(diffused_noise(graph, _PROBES), width)
+
+
+def _ways(relation: Relation) -> Iterator[tuple[str, Relation]]:
+    """The relation as each end meets it, with that end first."""
+    back = replace(relation, ends=relation.ends[:, ::-1])
+    if _has_direction(relation):
+        yield f"{relation.name}/out", relation
+        yield f"{relation.name}/in", back
+    else:
+        values = None if relation.weights is None else np.tile(relation.weights, 2)
+        yield relation.name, Relation("", np.vstack([relation.ends, back.ends]), weights=values)
+
+
+def _sums(way: Relation, features: Floats) -> Floats:
+    ones, shape = np.ones(len(way), np.float32), (len(features), len(features))
+    return sp.coo_array((ones, tuple(way.ends.T)), shape) @ features
+
+
+def _tallies(way: Relation, size: int) -> Floats:
+    """Each node's number of edges, and the mean, the sum and the extremes of their values."""
+    columns = [np.bincount(way.ends[:, 0], minlength=size).astype(np.float64)]
+    if _has_values(way):
+        known = ~np.isnan(way.weights)
+        nodes, values = way.ends[known, 0], way.weights[known].astype(np.float64)
+        values /= np.abs(values).max()
+        counts, sums = (np.bincount(nodes, own, size) for own in (None, values))
+        lowest, highest = np.full((2, size), np.nan)
+        np.fmin.at(lowest, nodes, values)
+        np.fmax.at(highest, nodes, values)
+        means = np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
+        columns += [means, np.arcsinh(sums / np.abs(values).mean()), lowest, highest]
+    rows = reduced_block(Block("", "measurements", np.column_stack(columns)))
+    return principal_components(rows, _WIDTH)
+
+
+def _has_values(relation: Relation) -> bool:
+    values = relation.weights
+    return values is not None and bool(np.fmin.reduce(values) < np.fmax.reduce(values))
+
+
+def _has_direction(relation: Relation) -> bool:
+    """A file that lists each edge both ways has none, unless the two differ in value."""
+    if not relation.directed:
+        return False
+    size = int(relation.ends.max()) + 1
+    values = [None, np.nan_to_num(relation.weights)] if _has_values(relation) else [None]
+    starts, ends = relation.ends.T
+    return any(
+        not np.allclose(np.bincount(starts, own, size), np.bincount(ends, own, size))
+        for own in values
+    )
+
+
+def _distinct(named: list[tuple[str, Floats]]) -> dict[str, Floats]:
+    """A block may be called as a relation is."""
+    found: dict[str, Floats] = {}
+    for name, vectors in named:
+        found[f"{name} {len(found)}" if name in found else name] = vectors
+    return found
