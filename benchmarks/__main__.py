@@ -1,7 +1,7 @@
 import argparse
 import sys
 
-from benchmarks import cold_start, label_scale, label_signals, ratios, runs
+from benchmarks import cold_start, label_scale, label_signals, queries, ratios, runs
 from graph_al.errors import UserError
 
 BENCHMARKS = {
@@ -12,6 +12,7 @@ BENCHMARKS = {
     "help": ratios.help_page,
     "struc2vec": cold_start.struc2vec,
     "transfer": cold_start.transfer,
+    "queries": queries.main,
     "label_scale": label_scale.main,
     "label_signals": label_signals.main,
 }

@@ -15,6 +15,7 @@ from benchmarks.command import Cost, cost_of
 
 Result = TypeVar("Result")
 
+_MANY_ANSWERS = 20_000
 SIZES = (100_000, 1_000_000)
 _EDGES_PER_NODE, _FEATURES, _CLASSES, _HOMOPHILY = 10, 128, 10, 0.7
 
@@ -47,6 +48,14 @@ def measure(size: int) -> pd.DataFrame:
         costs["status"] = _cost("status", project)
         costs["predict"] = _cost("predict", project, "--out", folder / "all.csv")
         costs["undo"] = _cost("undo", project)
+        many = np.random.default_rng(0).choice(size, _MANY_ANSWERS, replace=False)
+        pd.DataFrame({"node": many, "label": many % _CLASSES}).to_csv(
+            folder / "many.csv", index=False
+        )
+        costs["add 20,000"] = _cost("add", project, folder / "many.csv")
+        costs["then next"] = _cost("next", project, "-n", 100, "--out", folder / "later.csv")
+        costs["then status"] = _cost("status", project)
+        costs["then predict"] = _cost("predict", project, "--out", folder / "all.csv")
         costs["--help"] = _cost("--help")
         stored = sum(path.stat().st_size for path in project.rglob("*"))
     table = pd.DataFrame(costs, index=["wall s", "CPU s", "peak GB"]).T
@@ -66,8 +75,7 @@ def _cost(*arguments: object) -> Cost:
 
 def main() -> None:
     small, large = (_in_new_process(measure, size) for size in SIZES)
-    print(f"Growth:\n{(large / small).round(1)}")
-    print("Targets: 6 GB, init in about 180 s, next in about 30 s, and at most tenfold growth\n")
+    print(f"Growth:\n{(large / small).round(1)}\n")
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ class Foresight:
         nearness = np.square(_SHARPNESS * self._margins) / (2 * widths)
         # The floor keeps denormals, which are slow, out of the products.
         chances = np.exp(-np.minimum(nearness - nearness.min(), 30)) * self._worths
-        stakes = chances.sum(axis=1) / np.sqrt(self._variances * widths[:, 0])
+        stakes = chances.sum(axis=1) / widths[:, 0]
         weighted = self._witnesses * np.sqrt(stakes)[:, None]
         moves = self._candidates @ self._covariance
         taught = _row_products(moves @ (weighted.T @ weighted), moves)

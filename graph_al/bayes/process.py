@@ -17,8 +17,8 @@ from graph_al.data.task import Floats
 
 FEWEST_ANSWERS = 50  # with fewer, the core predicts as well
 _FURTHER = ("own/wide", "smooth/wide", "curved", "community/curved", "local")
-_EXPECTED = 0.03  # of each of those
-_ROUNDS, _MOST_ANSWERS = 8, 800  # in learning the trust
+_EXPECTED = 0.06  # of each of those
+_ROUNDS, _MOST_ANSWERS = 12, 800  # in learning the trust
 _CURVATURE, _COMMUNITY_CURVATURE = 1.5, 2.0
 _REGION = 2048
 

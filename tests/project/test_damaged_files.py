@@ -135,12 +135,15 @@ def test_a_lack_of_memory_is_not_blamed_on_a_file():
         raise MemoryError
 
 
-@pytest.mark.parametrize("value", [np.nan, 1e30, 0.01])
-def test_damaged_channels_are_rebuilt(project, value):
-    label_batch(project, TRUTH, 6)
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("vectors", np.nan), ("vectors", 0.01), ("wide", 7), ("ties", 1e30), ("neighbours", 2**30)],
+)
+def test_damaged_channels_are_rebuilt(project, name, value):
+    label_batch(project, TRUTH, 60)
     before = Project.open("p").predict()
-    (path,) = Path("p/derived").glob("*.npy")
-    vectors = np.load(path)
-    vectors[100, 3] = value
-    np.save(path, vectors)
+    (path,) = Path("p/derived").glob(f"*.{name}.npy")
+    array = np.load(path)
+    array.flat[array.size // 2] = value
+    np.save(path, array)
     pd.testing.assert_frame_equal(Project.open("p").predict(), before)

@@ -1,0 +1,117 @@
+"""The whole model: against the textbook formulas, and on tasks that the core cannot learn."""
+
+import copy
+
+import numpy as np
+import pytest
+
+from graph_al import ActiveLearner, Graph
+from graph_al.bayes import process
+from graph_al.bayes.belief import Belief
+from graph_al.bayes.process import Process
+from graph_al.bayes.regions import Regions
+from graph_al.presets import preset
+from graph_al.strategies import lookahead
+from graph_al.testing.samples import small_data
+
+DATA = small_data(nodes=400)
+
+
+def believed(count, weights=None):
+    belief = Belief.on(DATA.graph, DATA.task, 64)
+    nodes = np.random.default_rng(0).permutation(400)[:count]
+    belief.hold(nodes, DATA.labels[nodes], weights)
+    return belief
+
+
+def accuracy(graph, truth, count, classifier="diffusion"):
+    learner = ActiveLearner(graph, range(truth.max() + 1), classifier=classifier)
+    order = np.random.default_rng(0).permutation(len(truth))
+    learner.tell(order[:count], truth[order[:count]])
+    return np.mean(
+        learner.predict_proba(nodes=order[count:]).argmax(axis=1) == truth[order[count:]]
+    )
+
+
+def test_regions_are_solved_exactly():
+    rng = np.random.default_rng(0)
+    linear, targets = rng.normal(size=(30, 4)).astype(np.float32), rng.normal(size=(30, 3))
+    members = np.array_split(rng.permutation(30), 3)
+    blocks = [np.eye(10) + np.cov(rng.normal(size=(10, 20))) for _ in members]
+    whole = linear.astype(float) @ linear.T
+    for own, block in zip(members, blocks, strict=True):
+        whole[np.ix_(own, own)] += block
+    duals, diagonal = process._solved(iter(blocks), members, linear, targets)
+    assert duals == pytest.approx(np.linalg.solve(whole, targets), abs=1e-5)
+    assert diagonal == pytest.approx(np.linalg.inv(whole).diagonal(), abs=1e-5)
+
+
+def test_regions_hold_their_own_points_and_no_more_than_asked():
+    points = np.random.default_rng(0).normal(size=(96, 5)).astype(np.float32)
+    regions = Regions(points, 20)
+    assert list(map(len, regions.members)) == [12] * 8
+    for number, own in enumerate(regions.members):
+        assert set(regions.of(points[own])) == {number}
+    assert list(map(len, Regions(np.zeros((9, 2), np.float32), 5).members)) == [5, 4]
+
+
+@pytest.mark.parametrize("model", [copy.copy, Process])
+def test_leaving_an_answer_out_is_giving_it_no_weight(model, monkeypatch):
+    weights = np.random.default_rng(1).uniform(0.3, 1, 80)
+    belief = believed(80, weights)
+    belief.basis  # noqa: B018
+    trusts, learn = [], process.learn_trust
+    monkeypatch.setattr(
+        process, "learn_trust", lambda *given: trusts.append(learn(*given)) or trusts[0]
+    )
+    left_out = model(belief).left_out()[0]
+    for place in (0, 41):
+        without = copy.copy(belief)
+        vars(without).pop("posterior", None)
+        without.weights = np.where(np.arange(80) == place, 1e-7, weights)
+        scores = model(without).scores(belief.nodes[[place]])[0]
+        assert left_out[place] == pytest.approx(scores, abs=2e-3)
+
+
+@pytest.mark.parametrize("region", [2048, 200])
+def test_it_learns_a_boundary_that_no_plane_has(region, monkeypatch):
+    monkeypatch.setattr(process, "_REGION", region)
+    points = np.random.default_rng(0).uniform(-1, 1, (2000, 2))
+    graph, truth = Graph([], 2000, points), (points.prod(axis=1) > 0).astype(int)
+    assert accuracy(graph, truth, 600) > 0.92
+    assert accuracy(graph, truth, 600, "linear") < 0.65
+
+
+def test_an_answer_informs_its_own_neighbours():
+    """There are far more groups than the channels have directions."""
+    groups = np.arange(3000).reshape(500, 6)
+    edges = [(a, b) for group in groups for a in group for b in group if a < b]
+    rng = np.random.default_rng(0)
+    truth = np.repeat(rng.integers(2, size=500), 6)
+    assert accuracy(Graph(edges, 3000, rng.normal(size=(3000, 8))), truth, 1500) > 0.95
+
+
+def test_lookahead_keeps_paying_with_many_answers():
+    points = np.random.default_rng(0).uniform(-1, 1, (6000, 3))
+    graph, truth = Graph([], 6000, points), (np.square(points).sum(axis=1) > 0.9).astype(int)
+    learner = ActiveLearner(graph, range(2))
+    learner.tell(range(300), truth[:300])
+    for _ in range(3):
+        nodes = learner.ask(100)
+        learner.tell(nodes, truth[nodes])
+    assert np.mean(learner.predict_proba().argmax(axis=1) == truth) > accuracy(graph, truth, 1200)
+
+
+def test_a_first_batch_leaves_a_large_group_for_the_small_ones():
+    groups = np.repeat(np.arange(8), [60] + [10] * 7)
+    edges = np.argwhere(np.triu(groups[:, None] == groups, 1))
+    picks = ActiveLearner(Graph(edges, 130, np.eye(8)[groups]), range(2)).ask(8)
+    assert len(set(groups[picks])) >= 7
+
+
+@pytest.mark.parametrize("answered", [0, 320])
+def test_a_batch_of_several_rounds_may_take_the_whole_pool(answered, monkeypatch):
+    monkeypatch.setattr(lookahead, "_ROUND", 30)
+    learner = ActiveLearner(DATA.graph, range(3), preset("strategy", "lookahead", candidates=20))
+    learner.tell(range(answered), DATA.labels[:answered].argmax(axis=1))
+    assert sorted(learner.ask(400 - answered)) == list(range(answered, 400))
