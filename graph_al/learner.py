@@ -43,6 +43,7 @@ class ActiveLearner:
         goal: "accuracy", or "balanced" to pick and decide for macro-F1, as with a rare class.
         hints: (N, C) guesses at the classes, in standard deviations, which count as far as the
             answers bear them out. `graph_al.bayes.hints.hints_from` makes them of embeddings.
+        trusted: the names of annotators whose answers are taken to be right.
 
     Attributes:
         diagnostics: what the strategy logged, by name and then by number of labels.
@@ -66,6 +67,7 @@ class ActiveLearner:
         step: int = 0,
         goal: Goal = "accuracy",
         hints: ArrayLike | None = None,
+        trusted: Iterable[Hashable] = (),
     ) -> None:
         if not isinstance(graph, Graph):
             library = type(graph).__module__.partition(".")[0]
@@ -106,6 +108,7 @@ class ActiveLearner:
         )
         self._open = _pool_mask(graph, pool)
         self._ledger = Ledger(graph, len(self.classes))
+        self._trusted = as_list(trusted, "the trusted annotators")
         self._batch_ends = [0]
         self._asked: dict[int | None, Nodes] = {}  # since the last answer, by the class sought
         self._step = step
@@ -119,6 +122,7 @@ class ActiveLearner:
         find: Hashable = None,
         again: bool = False,
         annotator: Hashable = None,
+        pending: Iterable[Hashable] = (),
     ) -> list[Any]:
         """Return the ids of `count` distinct nodes to label, best first.
 
@@ -129,6 +133,8 @@ class ActiveLearner:
             find: a class, to ask for its likely members in place of the strategy's picks.
             again: whether to start with answered nodes whose answers are probably wrong.
             annotator: who will answer, and so is not asked for a node a second time.
+            pending: the ids of nodes whose answers are on their way. They are not asked for, and
+                `lookahead` picks as if it had them.
 
         Raises:
             UserError: if fewer are left in the pool, or the class is unknown.
@@ -138,17 +144,19 @@ class ActiveLearner:
         if find is not None and find not in self.classes:
             raise unknown("class", find, self.classes)
         doubted = self._worth_asking_again(annotator)[:count] if again else np.empty(0, np.int64)
-        wanted, left = count - len(doubted), np.count_nonzero(self._open)
+        awaited = np.unique(self.graph.positions(as_list(pending, "the pending nodes")))
+        awaited = awaited[self._open[awaited]]
+        wanted, left = count - len(doubted), np.count_nonzero(self._open) - len(awaited)
         if wanted > left:
             advice = "Ask for fewer." if left else "The pool is exhausted."
             raise UserError(f"Cannot pick {count} of the {left} nodes left in the pool. {advice}")
         sought = None if find is None else self._column_of[find]
         asked = self._asked.get(sought, doubted[:0])
+        asked = asked[~np.isin(asked, awaited)]
         if wanted > len(asked):
             strategy = self._strategy if sought is None else Search(column=sought)
-            asked = self._asked[sought] = np.append(
-                asked, self._select(strategy, wanted - len(asked), asked)
-            )
+            picks = self._select(strategy, wanted - len(asked), np.append(awaited, asked))
+            asked = self._asked[sought] = np.append(asked, picks)
         return self.graph.ids(np.append(doubted, asked[:wanted]))
 
     def tell(
@@ -190,7 +198,7 @@ class ActiveLearner:
             self._batch_ends.append(len(self._ledger.nodes))
         self._open[positions] = False
         self._asked = {}
-        for name in ("_verdict", "_settled", "_told_model"):
+        for name in ("_verdict", "_settled", "_told_model", "_belief"):
             vars(self).pop(name, None)
 
     def reliabilities(self) -> dict[Any, float]:
@@ -209,9 +217,14 @@ class ActiveLearner:
 
         They are those of the `diffusion` model, whatever the classifier.
         """
-        belief, (answers, weights) = self._blank_belief(), self._settled
-        belief.hold(self._ledger.nodes, answers, weights)
-        return self._task.probabilities(Calibrated(belief).left_out())
+        return self._task.probabilities(Calibrated(self._belief).left_out())
+
+    def influences(self, node: Hashable) -> Floats:
+        """Return for the nodes of `labels` how much each one's answer draws this node towards it.
+
+        They are those of the core of the `diffusion` model, whatever the classifier.
+        """
+        return self._belief.influences(self.graph.positions([node])[0])
 
     def predict_proba(self, final: bool = True, nodes: Iterable[Hashable] | None = None) -> Floats:
         """Return (n, C) probabilities, with the columns in the order of `classes`.
@@ -255,7 +268,8 @@ class ActiveLearner:
     @cached_property
     def _verdict(self) -> Verdict:
         ledger = self._ledger
-        return judge(self._blank_belief(), ledger.nodes, ledger.ballots, len(ledger.annotators))
+        trusted = np.array([name in self._trusted for name in ledger.annotators])
+        return judge(self._blank_belief(), ledger.nodes, ledger.ballots, trusted)
 
     @cached_property
     def _settled(self) -> tuple[Indicators, NDArray[np.float64] | None]:
@@ -268,6 +282,12 @@ class ActiveLearner:
     def _told_model(self) -> LazyModel:
         self._model.hold(self._ledger.nodes, *self._settled, self._batch_ends)
         return self._model
+
+    @cached_property
+    def _belief(self) -> Belief:
+        belief = self._blank_belief()
+        belief.hold(self._ledger.nodes, *self._settled)
+        return belief
 
     def _blank_belief(self) -> Belief:
         directions = read("classifier", "diffusion").directions
@@ -307,6 +327,7 @@ class ActiveLearner:
             goal=self.goal,
             weights=weights,
             hints=self._hints,
+            pending=asked,
         )
         picks = np.asarray(strategy.select(view, count), dtype=np.int64).ravel()
         sound = {node for node in picks.tolist() if 0 <= node < len(available) and available[node]}

@@ -71,6 +71,7 @@ class Belief:
         is_revised |= not np.array_equal(weights[:known], self.weights[:known])
         self.nodes, self.answers, self.weights = nodes, answers, weights
         vars(self).pop("posterior", None)
+        vars(self).pop("_answered", None)
         if is_revised or len(nodes) > _GROWTH * known:
             self._trusted_answers = len(nodes)
             vars(self).pop("basis", None)
@@ -93,7 +94,7 @@ class Belief:
 
     @cached_property
     def posterior(self) -> Posterior:
-        rows, precisions = self.vectors(self.nodes).astype(np.float64), self._precisions
+        rows, precisions = self._answered.astype(np.float64), self._precisions
         weighted = rows * precisions
         covariance = inverted(np.eye(rows.shape[1]) + rows.T @ weighted)
         targets, share = self.targets, 0.0
@@ -156,11 +157,16 @@ class Belief:
 
     def left_out(self) -> tuple[Doubles, Doubles]:
         """The `forecast` for each answered node from all the others."""
-        vectors = self.vectors(self.nodes)
+        vectors = self._answered
         variances = self.variances(vectors)[:, None]
         leverages = np.minimum(variances * self._precisions, 0.999)
         scores = (self.scores(self.nodes, vectors) - leverages * self.targets) / (1 - leverages)
         return scores, np.sqrt(variances / (1 - leverages) + self.basis.noise)
+
+    def influences(self, node: int) -> Floats:
+        """The factor of each answer's target in this node's scores."""
+        move = self.posterior.covariance @ self.vectors(np.array([node]))[0]
+        return (self._answered @ move * self._precisions[:, 0]).astype(np.float32)
 
     def label_chances(self, scores: Floats | Doubles) -> Floats:
         """For a multi-label task, latent scores on the scale of probabilities."""
@@ -175,6 +181,10 @@ class Belief:
         """The inverse of `label_chances`."""
         rates, deviation = _label_rates(self.answers)
         return ((chances - rates) / deviation).astype(np.float32)
+
+    @cached_property
+    def _answered(self) -> Floats:
+        return self.vectors(self.nodes)
 
     @property
     def _precisions(self) -> Doubles:

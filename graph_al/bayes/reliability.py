@@ -20,6 +20,7 @@ from graph_al.data.task import Indicators
 _EXPECTED, _CONFIDENCE = 0.92, 6  # an annotator's reliability, and what that weighs, in answers
 _SHARPNESSES = np.geomspace(0.5, 8, 13)
 _REFITS, _ROUNDS, _ROUNDS_PER_PRIOR = 2, 15, 3
+_CERTAIN = 1 - 1e-12
 _SUREST, _LEAST_WEIGHT = 0.98, 0.01
 
 
@@ -40,10 +41,11 @@ class Verdict(NamedTuple):
     reliabilities: Doubles  # for each annotator
 
 
-def judge(blank: Belief, nodes: Nodes, ballots: Ballots, count: int) -> Verdict:
-    """`blank` is a belief without answers, which stays so, and `count` that of the annotators."""
+def judge(blank: Belief, nodes: Nodes, ballots: Ballots, trusted: NDArray[np.bool_]) -> Verdict:
+    """`blank` is a belief without answers, which stays so. `trusted` marks who is always right."""
+    count = len(trusted)
     said = _as_options(blank, ballots.answers)
-    reliabilities = np.full(count, _EXPECTED)
+    reliabilities = np.where(trusted, _CERTAIN, _EXPECTED)
     evidence = _evidence(len(nodes), ballots, said, reliabilities)
     verdict = _verdict(blank, evidence, evidence, reliabilities)
     for _ in range(_REFITS):
@@ -57,6 +59,7 @@ def judge(blank: Belief, nodes: Nodes, ballots: Ballots, count: int) -> Verdict:
             right = (truths[ballots.places] * said).sum(axis=2).mean(axis=1)
             hits, counts = (np.bincount(ballots.annotators, own, count) for own in (right, None))
             reliabilities = (hits + _EXPECTED * _CONFIDENCE) / (counts + _CONFIDENCE)
+            reliabilities[trusted] = _CERTAIN
             evidence = _evidence(len(nodes), ballots, said, reliabilities)
         verdict = _verdict(blank, evidence, prior + evidence, reliabilities)
     return verdict
@@ -98,7 +101,7 @@ def _verdict(belief: Belief, evidence: Doubles, logs: Doubles, reliabilities: Do
         np.take_along_axis(softmax(own, axis=2), chosen[..., None], 2)[..., 0]
         for own in (evidence, logs)
     )
-    best = max(reliabilities.max(), 1.01 / options)
+    best = reliabilities.max(where=reliabilities < _CERTAIN, initial=1.01 / options)
     signal = ((alone.mean(axis=1) * options - 1) / (best * options - 1)).clip(0, 1)
     weights = np.maximum(signal**2, _LEAST_WEIGHT)
     answers = chosen == 1 if belief.task.multilabel else chosen == np.arange(options)

@@ -91,7 +91,8 @@ def _predict(project: Project, out: Path, probabilities: bool) -> Iterable[str]:
     from graph_al.exchange.sheets import write_predictions
 
     sources = write_predictions(project, out, probabilities).source
-    return text.predicted(len(sources), int((sources == "given").sum()), out)
+    given, by_models = (int((sources == own).sum()) for own in ("given", "model-labelled"))
+    return text.predicted(len(sources), given, by_models, out)
 
 
 def _export(project: Project, out: Path) -> Iterable[str]:
@@ -118,7 +119,7 @@ def _merge(project: Project, classes: list[str], into: str) -> Iterable[str]:
     return [*text.classes(project.classes), f"This is change {number}, which undo can take back."]
 
 
-def _configure(project: Project, **options: str) -> Iterable[str]:
+def _configure(project: Project, **options: Any) -> Iterable[str]:
     return text.settings(project.configure(**options))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from graph_al.ingest.sources import EDGE_FORMATS, FEATURE_KINDS
-from graph_al.project.history import GOALS
+from graph_al.project.options import DEFAULTS, GOALS
 
 Option = Callable[..., object]
 
@@ -62,7 +62,12 @@ def parser() -> argparse.ArgumentParser:
 
     option = command("next", "write a sheet with the nodes to label next").add_argument
     option("-n", type=_at_least(1), default=20, help="how many (default: 20)")
-    option("--out", **_FILE, default="batch.csv", help=".csv or .xlsx (default: batch.csv)")
+    option(
+        "--out",
+        **_FILE,
+        default="batch.csv",
+        help=".csv, .xlsx, or .json for Label Studio (default: batch.csv)",
+    )
     option("--audit", action="store_true", help="draw them at random, to measure the accuracy")
     option(
         "--stratify",
@@ -70,12 +75,14 @@ def parser() -> argparse.ArgumentParser:
         help="audit equally many of each predicted class (default: if the goal is balanced)",
     )
     option("--find", metavar="CLASS", help="ask for likely members of this class")
-    option("--annotator", metavar="NAME", help="who will answer")
+    option("--recheck", action="store_true", help="ask for rulings on disputed and doubted nodes")
+    option("--annotator", metavar="NAME", help="who will answer; the nodes are then theirs")
 
     option = command("add", "take in a sheet's answers, all or none").add_argument
     option("sheet", **_FILE, help="a table with the columns node and label; ? skips a node")
     option("--new-class", **_COLUMNS, default=[], help="add this class; may be repeated")
     option("--annotator", metavar="NAME", help="who answered, where the sheet does not say")
+    option("--role", choices=("model", "reviewer"), help="a program answered, or these are rulings")
     option("--label-column", metavar="C", help="the answers' column (default: label)")
     _text_options(option)
 
@@ -104,9 +111,7 @@ def parser() -> argparse.ArgumentParser:
     option("classes", nargs="+", metavar="CLASS")
     option("--into", required=True, metavar="CLASS", help="an old class, or a new name")
 
-    _component_options(
-        command("configure", "show or change strategy, classifier and goal").add_argument
-    )
+    _component_options(command("configure", "show or change the settings").add_argument)
     return root
 
 
@@ -181,3 +186,9 @@ def _component_options(option: Option) -> None:
     )
     option("--classifier", metavar="C", help="a name (at first diffusion), a class or a YAML file")
     option("--goal", choices=GOALS, help="balanced is for macro-F1, as with a rare class")
+    for name, purpose in (
+        ("overlap", "the share of nodes that two annotators get"),
+        ("hold_hours", "how long a node waits for its annotator"),
+    ):
+        flag = f"--{name.replace('_', '-')}"
+        option(flag, type=float, metavar="X", help=f"{purpose} (at first {DEFAULTS[name]:g})")

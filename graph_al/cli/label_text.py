@@ -18,7 +18,19 @@ if TYPE_CHECKING:
     from graph_al.project.updating import Updated
 
 _MOST_LINES = 20
-_OPTIONS = (*vars(Sources()), "out", "new_class", "goal", "find", "audit", "stratify")
+_OPTIONS = (
+    *vars(Sources()),
+    "out",
+    "new_class",
+    "goal",
+    "find",
+    "audit",
+    "stratify",
+    "recheck",
+    "annotator",
+    "overlap",
+    "hold_hours",
+)
 _OPTION = re.compile(f"`({'|'.join(_OPTIONS)})`")
 
 
@@ -90,9 +102,11 @@ def added(sheet: "AddedSheet") -> Iterator[str]:
             yield f"... and {len(lines) - _MOST_LINES:,} more"
 
 
-def predicted(count: int, given: int, out: Path) -> list[str]:
+def predicted(count: int, given: int, models: int, out: Path) -> list[str]:
+    by_models = f", {models:,} model-labelled" * bool(models)
     return [
-        f"Wrote {counted(count, 'node')} to {out}: {given:,} given and {count - given:,} predicted."
+        f"Wrote {counted(count, 'node')} to {out}: {given:,} given"
+        f"{by_models} and {count - given - models:,} predicted."
     ]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from graph_al.errors import UserError
-from graph_al.exchange.sheet import NODE_NAMES, NOTE_NAMES, Sheet
+from graph_al.exchange.sheet import NODE_NAMES, NOTE_NAMES, ROLE_NAME, Sheet
 from graph_al.exchange.strays import stray_places
 from graph_al.files import file_digest, written_whole
 from graph_al.ingest.names import SHEET_NAMES, plain_name
@@ -14,7 +14,7 @@ from graph_al.project.project import Project
 from graph_al.project.state import State
 from graph_al.project.votes import Vote, counting
 
-_OUR_COLUMNS = {*SHEET_NAMES, *NODE_NAMES, *NOTE_NAMES, "time"}
+_OUR_COLUMNS = {*SHEET_NAMES, *NODE_NAMES, *NOTE_NAMES, ROLE_NAME, "time"}
 
 
 def check_output(project: Project, path: Path, suffixes: tuple[str, ...]) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from graph_al.errors import UserError
 from graph_al.exchange.matching import Matcher
-from graph_al.exchange.snapshots import changed_rows
+from graph_al.exchange.snapshots import are_guesses, changed_rows
 from graph_al.ingest import files, limits
 from graph_al.ingest.classes import Classes, written
 from graph_al.ingest.names import ID_NAMES, plain_name
@@ -17,11 +17,12 @@ from graph_al.ingest.spelling import unescaped
 from graph_al.ingest.table import Table
 from graph_al.ingest.tables import WORKBOOKS, read_table, read_workbook
 from graph_al.project.state import State
-from graph_al.project.votes import Key, Vote
+from graph_al.project.votes import Key, Vote, checked_role
 from graph_al.wording import listed
 
 NODE_NAMES = ("node", *ID_NAMES)
 NOTE_NAMES = ("note", "notes", "comment", "comments", "remark", "remarks")
+ROLE_NAME = plain_name("answered_as")
 _MOST_PROBLEMS = 10
 
 
@@ -33,6 +34,7 @@ class Row(NamedTuple):
     annotator: str
     note: str
     time: str
+    role: str
 
 
 @dataclass
@@ -117,7 +119,7 @@ class Sheet:
         self._refuse_swallowed_rows(table, state)
         own_names = own_columns(state, table)
         source = table.called(["source"]) if self.label_name == "label" else None
-        if source is not None and (table.text(source).str.strip().str.lower() == "predicted").any():
+        if source is not None and are_guesses(table.text(source)).any():
             table, count = changed_rows(state, classes, table), len(table)
             self.unchanged += count - len(table)
         self.taken[tab] = table
@@ -132,7 +134,7 @@ class Sheet:
         places = [f"{where}row {row}" for row in table.cells.index]
         ranks = [re.sub(r"[.,]0*$", "", rank.strip()) for rank in cells("rank")]
         labels = table.text(table.called([self.label_name]) or 0).tolist()
-        rest = cells("annotator"), cells(*NOTE_NAMES), cells("time")
+        rest = cells("annotator"), cells(*NOTE_NAMES), cells("time"), cells(ROLE_NAME)
         return map(Row, places, cells(*NODE_NAMES), labels, ranks, *rest)
 
     def _refuse_swallowed_rows(self, table: Table, state: State) -> None:
@@ -169,6 +171,5 @@ def _vote(row: Row, matcher: Matcher, classes: Classes, annotator: str) -> Vote:
         answer = classes.read(row.label)
     except UserError as error:
         raise UserError(f"{error} A new class has to be named as a `new_class`.") from None
-    return Vote(
-        node, answer, unescaped(row.annotator).strip() or annotator, unescaped(row.note).strip()
-    )
+    name, note = (unescaped(cell).strip() for cell in (row.annotator, row.note))
+    return Vote(node, answer, name or annotator, note, checked_role(row.role))

@@ -20,6 +20,7 @@ from graph_al.ingest.sources import Sources
 from graph_al.project import telling
 from graph_al.project.project import Project
 from graph_al.project.telling import Added
+from graph_al.project.votes import checked_role
 
 if TYPE_CHECKING:
     from graph_al.project.asking import Question
@@ -72,6 +73,7 @@ def add_sheet(
     path: str | Path,
     *,
     annotator: str | None = None,
+    role: str | None = None,
     label_column: str | None = None,
     new_classes: Iterable[str] = (),
     delimiter: str | None = None,
@@ -81,6 +83,7 @@ def add_sheet(
 
     Args:
         annotator: who gave those whose row names nobody.
+        role: as for `Project.tell`, for rows that state none.
         label_column: the column of the answers, if it has another name.
         new_classes: classes to add first.
         delimiter, encoding: of a text file, where the guess is wrong.
@@ -101,6 +104,7 @@ def add_sheet(
         why = "has no answers. Fill in its label column, and save it"
         why = "holds predictions, and none of their labels was changed" if sheet.unchanged else why
         raise UserError("\n".join([f"{path} {why}.", *unread]))
+    votes = [vote._replace(role=vote.role or checked_role(role)) for vote in votes]
     added = project.add_votes(votes, fresh, source_name(path))
     return AddedSheet(added, sheet.blank, sheet.unchanged, unread + sheet.notes)
 

@@ -30,6 +30,11 @@ def save_snapshot(project: Path, checksum: str, predictions: pd.DataFrame) -> No
         path.unlink(missing_ok=True)
 
 
+def are_guesses(sources: pd.Series) -> NDArray[np.bool_]:
+    """Which cells of a column `source` mark a label that no person gave."""
+    return sources.str.strip().str.lower().isin(["predicted", "model-labelled"]).to_numpy(bool)
+
+
 def changed_rows(state: State, classes: Classes, table: Table) -> Table:
     """The rows of a file of predictions whose label, or source, is not the one that was written."""
     columns = [table.called(names) for names in (("node", *ID_NAMES), ["label"], ["source"])]
@@ -60,14 +65,14 @@ def changed_rows(state: State, classes: Classes, table: Table) -> Table:
             "pass for answers. Keep the rows that you checked, and delete the column source."
         )
     places, rows, is_same = best
-    is_predicted = (sources.str.strip().str.lower() == "predicted").to_numpy(bool)
+    is_predicted = are_guesses(sources)
     if (lost := is_predicted & ((places < 0) | pd.Series(places).duplicated(keep=False))).any():
         raise UserError(
             f"{table.path}, row {nodes.index[lost.argmax()]}: the predictions had no such row for "
             f"{nodes.iloc[lost.argmax()]!r}. If a spreadsheet rewrote the id, keep the rows that "
             "you checked, and delete the column source."
         )
-    is_confirmed = ~is_predicted & (rows.source == "predicted").to_numpy(bool)
+    is_confirmed = ~is_predicted & are_guesses(rows.source)
     cells = table.cells.copy()
     cells[columns[0]] = np.where(places >= 0, "[" + rows.node.astype(TEXT) + "]", nodes)
     if classes.multilabel:  # there an empty label is a prediction

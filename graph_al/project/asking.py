@@ -1,18 +1,25 @@
 """Which nodes to ask for next."""
 
-from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
+from filelock import FileLock
 
 from graph_al.errors import UserError
 from graph_al.ingest import limits
 from graph_al.learner import ActiveLearner
 from graph_al.project import history
+from graph_al.project.assignments import held, holds, second_opinions, waiting_for
 from graph_al.project.audit import stratified_draw
-from graph_al.project.history import Batch
+from graph_al.project.history import Batch, batch_content
+from graph_al.project.progress import Progress
 from graph_al.project.state import State
+from graph_al.project.store import Store
+from graph_al.project.team import rechecks
+from graph_al.project.votes import MODEL, answered
 
 Ranked = list[tuple[int, history.Question]]
 
@@ -44,40 +51,72 @@ class Request(NamedTuple):
     audit: bool = False
     stratify: bool | None = None
     find: str | None = None
-
-    def matches(self, batch: Batch) -> bool:
-        own = batch.annotator, batch.audit, bool(batch.sizes), batch.find
-        return own == (self.annotator, self.audit, self.stratify, self.find)
+    recheck: bool = False
 
 
-def choose(state: State, request: Request) -> tuple[Ranked, Batch | None]:
-    """The questions, and the batch to record if it is new.
+def ask(store: Store, request: Request) -> list[Question]:
+    """Annotators take turns, so that no two are given the same node by chance."""
+    with turn(store) if request.annotator else nullcontext():
+        state = store.state()
+        request = _checked(state, request)
+        ranked, batch = _choose(state, request)
+        if batch:
+            store.record("batch", batch_content(batch))
+    return _shown(state, ranked, request.audit)
 
-    Those asked in the same situation come first, so asking again repeats them.
-    """
-    request = _checked(state, request)
-    if request.audit and (rest := _unfinished_audit(state, request)):
+
+def turn(store: Store) -> FileLock:
+    return FileLock(store.folder / "asking.lock")
+
+
+def empty_batch(state: State, request: Request) -> Batch:
+    past, labels = state.history, sum(map(bool, map(answered, state.votes.values())))
+    batch = Batch((), request.audit, past.standing[-1].number, labels, past.situation)
+    return batch._replace(annotator=request.annotator, find=request.find, recheck=request.recheck)
+
+
+def unfinished_audit(state: State, annotator: str) -> tuple[Batch | None, Ranked]:
+    """Their last audit, and its rows that no person has answered."""
+    theirs = [own for own in state.history.audits if own.annotator == annotator]
+    if not theirs:
+        return None, []
+    votes, index = state.history.votes, state.version.index
+    return theirs[-1], [
+        (rank, own)
+        for rank, own in enumerate(theirs[-1].questions, 1)
+        if all(vote.role == MODEL for vote in votes.get(own.node, ()))
+        and index.position(own.node) is not None
+    ]
+
+
+def _choose(state: State, request: Request) -> tuple[Ranked, Batch | None]:
+    """The questions, and the batch to record if it is new. Asking again repeats them."""
+    if request.audit and (rest := _audit_to_finish(state, request)):
         return rest[: request.size], None
-
-    past, count = state.history, min(request.size, state.open)
-    earlier = (own for own in past.batches if own.situation == past.situation)
-    asked = max((own.questions for own in earlier if request.matches(own)), key=len, default=())
-    if count <= len(asked):
-        return list(enumerate(asked[:count], 1)), None
-    batch = Batch(
-        asked,
-        request.audit,
-        past.standing[-1].number,
-        len(state.labels),
-        past.situation,
-        request.annotator,
-        find=request.find,
+    batch = empty_batch(state, request)
+    earlier = [
+        own.questions
+        for own in state.history.batches
+        if (own.situation, own.annotator, own.purpose, bool(own.sizes))
+        == (batch.situation, batch.annotator, batch.purpose, request.stratify)
+    ]
+    if request.annotator and not request.audit:
+        asked = tuple(waiting_for(state, request.annotator, batch))
+    else:
+        asked = max(earlier, key=len, default=())
+    batch = batch._replace(questions=asked[: request.size])
+    if request.size > len(asked):
+        draw = _audited if request.audit else _rechecked if request.recheck else _picked
+        batch = draw(state, batch, request)
+    if not batch.questions:
+        raise UserError(_why_none(state, request))
+    is_known = batch.questions == asked[: request.size] and any(
+        own[: len(batch.questions)] == batch.questions for own in earlier
     )
-    batch = _extended(state, batch, count, bool(request.stratify))
-    return list(enumerate(batch.questions, 1)), batch
+    return list(enumerate(batch.questions, 1)), None if is_known else batch
 
 
-def shown(state: State, ranked: Ranked, audit: bool) -> list[Question]:
+def _shown(state: State, ranked: Ranked, audit: bool) -> list[Question]:
     version = state.version
     details = version.details([version.index.position(own.node) or 0 for _, own in ranked])
     return [
@@ -88,35 +127,20 @@ def shown(state: State, ranked: Ranked, audit: bool) -> list[Question]:
             None if audit else confidence,
             own,
         )
-        for (rank, (node, suggested, confidence)), own in zip(ranked, details, strict=True)
+        for (rank, (node, suggested, confidence, _)), own in zip(ranked, details, strict=True)
     ]
 
 
-def _unfinished_audit(state: State, request: Request) -> Ranked:
-    """The open rows of the last audit, unless other nodes have been answered since."""
-    past = state.history
-    if not past.audits or bool(past.audits[-1].sizes) != request.stratify:
-        return []
-    audit = past.audits[-1]
-    since = past.votes.keys() - past.votes_until(audit.after).keys()
-    if not since or not since <= {question.node for question in audit.questions}:
-        return []
-    rows = (row for row in enumerate(audit.questions, 1) if row[1].node not in since)
-    return [row for row in rows if state.version.index.position(row[1].node) is not None]
-
-
 def _checked(state: State, request: Request) -> Request:
-    count, _, audit, stratify, find = request
+    count, _, audit, stratify, find, recheck = request
     if not isinstance(count, int | np.integer) or count < 1:
         raise UserError(f"Ask for a whole number of nodes, at least one; got {count!r}.")
     limits.BATCH.check(count, f"A batch of {count}")
-    if audit and find is not None:
-        raise UserError("An audit draws at random, so it cannot `find` a class. Choose one.")
+    if audit + (find is not None) + recheck > 1:
+        raise UserError("Choose one of `audit`, `find` and `recheck`.")
     if stratify and not audit:
         raise UserError("`stratify` says how an `audit` draws. Ask for one.")
-    if not state.open:
-        raise UserError("Every node has an answer or was skipped, so only predicting is left.")
-    if audit and not state.can_predict:
+    if audit and state.open and not state.can_predict:
         raise UserError("An audit measures predictions, and there are none yet. Add labels first.")
     return request._replace(
         stratify=audit and (state.goal == "balanced" if stratify is None else bool(stratify)),
@@ -124,36 +148,95 @@ def _checked(state: State, request: Request) -> Request:
     )
 
 
-def _extended(state: State, batch: Batch, count: int, stratify: bool) -> Batch:
-    model, index = state.model, state.version.index
-    is_open = model.open_mask(state.answers)
-    rng = np.random.default_rng([state.history.settings["seed"], len(state.answers), batch.audit])
-    pace = {"budget": len(state.labels) + count, "step": len(state.labels)}
-    seed = 0 if batch.audit else int(rng.integers(2**32))
-    learner = model.learner(state.labels, seed=seed, pool=is_open, **pace)
-    if stratify:
-        nodes = np.flatnonzero(is_open)
-        rows, strata, sizes = stratified_draw(model.predict(learner, nodes).decided, count, rng)
-        if count < len(sizes):
+def _why_none(state: State, request: Request) -> str:
+    if request.recheck:
+        return "No answer is disputed, doubted or model-labelled, or others are rechecking them."
+    if state.open:
+        return (
+            "All open nodes wait for other annotators. They return after "
+            f"{state.setting('hold_hours'):g} hours, which `hold_hours` can change."
+        )
+    return "Every node has an answer or was skipped, so only predicting is left."
+
+
+def _audit_to_finish(state: State, request: Request) -> Ranked:
+    """The open rows of a begun audit, unless its annotator has answered other nodes since."""
+    audit, rest = unfinished_audit(state, request.annotator)
+    if audit is None or bool(audit.sizes) != request.stratify:
+        return []
+    since = {
+        vote.node
+        for change in state.history.standing
+        for vote in (change.votes if change.number > audit.after else ())
+        if request.annotator in ("", vote.annotator) and vote.role != MODEL
+    }
+    since -= state.history.votes_until(audit.after).keys()
+    return rest if since and since <= {own.node for own in audit.questions} else []
+
+
+def _audited(state: State, batch: Batch, request: Request) -> Batch:
+    if not state.open:
+        return batch
+    rng = np.random.default_rng([state.history.settings["seed"], len(state.votes), True])
+    nodes = np.flatnonzero(state.model.open_mask(state.votes))
+    learner = state.model.learner(state.labels)
+    if request.stratify:
+        decided = state.model.predict(learner, nodes).decided
+        rows, strata, sizes = stratified_draw(decided, request.size, rng)
+        if request.size < len(sizes):
             raise UserError(
                 f"An audit with `stratify` needs a node of each of the {len(sizes)} predicted "
                 "classes. Ask for more, or turn that off."
             )
-        picks, batch = nodes[rows].tolist(), batch._replace(strata=strata.tolist(), sizes=sizes)
-    elif batch.audit:
-        picks = rng.permutation(np.flatnonzero(is_open))[:count].tolist()
+        picks, batch = nodes[rows], batch._replace(strata=strata.tolist(), sizes=sizes)
     else:
-        picks = learner.ask(count, find=batch.find)
-    taken = {index.position(question.node) for question in batch.questions}
-    fresh = [node for node in picks if node not in taken][: count - len(taken)]
-    return batch._replace(questions=(*batch.questions, *_with_suggestions(state, learner, fresh)))
+        picks = rng.permutation(nodes)[: request.size]
+    return batch._replace(questions=with_suggestions(state, learner, picks.tolist()))
 
 
-def _with_suggestions(
+def _rechecked(state: State, batch: Batch, request: Request) -> Batch:
+    if not state.labels:
+        return batch
+    progress, key = Progress(state.model, state.labels, state.votes), state.version.index.key
+    past = state.history
+    taken = {past.question(own).node for _, own in holds(state) if past.batches[own.batch].recheck}
+    taken |= {question.node for question in batch.questions}
+    wanted = (own.node for own in rechecks(state, progress.doubts()) if key(own.node) not in taken)
+    nodes = list(islice(wanted, request.size - len(batch.questions)))
+    # The suggestion is the label as it stands, and the confidence what other nodes say of it.
+    support = progress.supports()
+    questions = (history.Question(key(node), state.labels[node], support[node]) for node in nodes)
+    return batch._replace(questions=(*batch.questions, *questions))
+
+
+def _picked(state: State, batch: Batch, request: Request) -> Batch:
+    index, asked = state.version.index, [*batch.questions]
+    rng = np.random.default_rng([state.history.settings["seed"], len(state.votes), False])
+    seed, wanted = int(rng.integers(2**32)), request.size - len(asked)
+    shared = second_opinions(state, request.annotator, wanted, rng) if request.annotator else []
+    taken = held(state) | {question.node for question in asked}
+    pending = [node for node in index.positions(taken) if node not in state.votes]
+    fresh: list[history.Question] = []
+    if count := min(wanted - len(shared), state.open - len(pending)):
+        learner = picking_learner(state, request.size, seed)
+        picks = learner.ask(count, find=request.find, pending=pending)
+        fresh += with_suggestions(state, learner, picks)
+    for question in shared:  # not last, as sheets are often left unfinished
+        fresh.insert(int(rng.integers(len(fresh) + 1)), question)
+    return batch._replace(questions=(*asked, *fresh))
+
+
+def picking_learner(state: State, count: int, seed: int) -> ActiveLearner:
+    pace = {"budget": len(state.labels) + count, "step": len(state.labels)}
+    model = state.model
+    return model.learner(state.labels, seed=seed, pool=model.open_mask(state.votes), **pace)
+
+
+def with_suggestions(
     state: State, learner: ActiveLearner, nodes: list[int]
-) -> Iterable[history.Question]:
+) -> tuple[history.Question, ...]:
     keys = map(state.version.index.key, nodes)
     if not state.can_predict:
-        return (history.Question(key, None, None) for key in keys)
+        return tuple(history.Question(key, None, None) for key in keys)
     predicted = state.model.predict(learner, np.array(nodes))
-    return map(history.Question, keys, predicted.answers(), predicted.confidence.tolist())
+    return tuple(map(history.Question, keys, predicted.answers(), predicted.confidence.tolist()))

@@ -11,7 +11,7 @@ from graph_al.ingest.classes import Answer, Classes
 from graph_al.project.journal import Entry
 from graph_al.project.votes import Key, Vote
 
-GOALS = ("accuracy", "balanced")
+BROWSER = "the browser"  # as the source of a change
 INIT = 1  # the number of the change that holds the first classes and labels
 
 
@@ -32,6 +32,19 @@ class Question(NamedTuple):
     node: Key
     suggested: Answer
     confidence: float | None
+    shared: bool = False  # whether someone else had the node first
+
+
+class Hold(NamedTuple):
+    """Where a question stands that its annotator has not answered."""
+
+    batch: int
+    place: int
+
+
+class Invitation(NamedTuple):
+    annotator: str
+    reviewer: bool
 
 
 class Batch(NamedTuple):
@@ -45,6 +58,11 @@ class Batch(NamedTuple):
     find: str | None = None
     strata: Sequence[int] = ()  # of a stratified audit's questions
     sizes: Sequence[int] = ()  # of those strata
+    recheck: bool = False
+
+    @property
+    def purpose(self) -> tuple[bool, bool, str | None]:
+        return self.audit, self.recheck, self.find
 
 
 class History:
@@ -55,6 +73,8 @@ class History:
         changes: by their numbers, with those that were taken back.
         votes: for each node those that stand, oldest first. Nodes come in the order of their first.
         written: by the checksum of each file that the project wrote, what it held.
+        holds: by annotator and node, however long ago they were asked.
+        invitations: by the checksums of their secrets, those that were not revoked.
     """
 
     def __init__(self) -> None:
@@ -65,6 +85,8 @@ class History:
         self.batches: list[Batch] = []
         self.votes: dict[Key, tuple[Vote, ...]] = {}
         self.written: dict[str, str] = {}
+        self.holds: dict[tuple[str, Key], Hold] = {}
+        self.invitations: dict[str, Invitation] = {}
         self._names: dict[str, None] = {}
         self._former: dict[str, str] = {}
         self._undone: set[int] = set()
@@ -104,6 +126,13 @@ class History:
         longest = {(own.situation, own.annotator, bool(own.sizes)): own for own in drawn}
         return list(longest.values())
 
+    def question(self, hold: Hold) -> Question:
+        return self.batches[hold.batch].questions[hold.place]
+
+    def is_rechecking(self, annotator: str, node: Key) -> bool:
+        hold = self.holds.get((annotator, node))
+        return hold is not None and self.batches[hold.batch].recheck
+
     def votes_until(self, number: int) -> dict[Key, tuple[Vote, ...]]:
         votes: dict[Key, tuple[Vote, ...]] = {}
         for change in self.standing:
@@ -124,10 +153,16 @@ class History:
         if entry.kind == "addition":
             self._add(entry)
         elif entry.kind == "batch":
-            questions = tuple(
-                Question((k, id_), _answer(a), c) for k, id_, a, c in content["questions"]
-            )
-            self.batches.append(Batch(**content)._replace(questions=questions, time=entry.time))
+            self._ask(entry)
+        elif entry.kind == "invitation":
+            self.invitations = {
+                secret: own
+                for secret, own in self.invitations.items()
+                if own.annotator != content["annotator"]
+            }
+            if content["sha256"]:
+                own = Invitation(content["annotator"], content["reviewer"])
+                self.invitations[content["sha256"]] = own
         elif entry.kind == "file":
             self.written[content["sha256"]] = content["holds"]
         elif entry.kind == "settings":
@@ -152,6 +187,17 @@ class History:
                 f"The project has an entry of a later kind, {entry.kind!r}. Upgrade graph_al."
             )
 
+    def _ask(self, entry: Entry) -> None:
+        questions = tuple(
+            Question((kind, id_), _answer(answer), *rest)
+            for kind, id_, answer, *rest in entry.content["questions"]
+        )
+        batch = Batch(**entry.content)._replace(questions=questions, time=entry.time)
+        for place, question in enumerate(questions if batch.annotator or batch.recheck else ()):
+            self.holds.pop((batch.annotator, question.node), None)
+            self.holds[batch.annotator, question.node] = Hold(len(self.batches), place)
+        self.batches.append(batch)
+
     def _add(self, entry: Entry) -> None:
         content = entry.content
         change = self._new_change(
@@ -169,6 +215,8 @@ class History:
             used = (name for vote in change.votes for name in vote.answer or ())
             self._names |= dict.fromkeys((*change.classes, *used))
             _record(self.votes, change)
+            for vote in change.votes:
+                self.holds.pop((vote.annotator, vote.node), None)
 
     def _new_change(self, source: str, time: str, **rest: Any) -> Change:
         number = len(self.changes) + 1
@@ -195,6 +243,7 @@ class History:
         self, node_of: Callable[[Key], Key], answer_of: Callable[[Answer], Answer]
     ) -> None:
         self.votes = {}
+        self.holds = {(name, node_of(node)): own for (name, node), own in self.holds.items()}
         for number, change in self.changes.items():
             votes = (
                 Vote(node_of(own.node), answer_of(own.answer), *own[2:]) for own in change.votes
@@ -205,7 +254,8 @@ class History:
         self.batches = [
             batch._replace(
                 questions=tuple(
-                    Question(node_of(a), answer_of(b), c) for a, b, c in batch.questions
+                    own._replace(node=node_of(own.node), suggested=answer_of(own.suggested))
+                    for own in batch.questions
                 )
             )
             for batch in self.batches

@@ -1,6 +1,6 @@
 """A project's labels in an `ActiveLearner`, and its predictions."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,8 @@ from graph_al.ingest.classes import Classes
 from graph_al.learner import ActiveLearner
 from graph_al.project.state import Labels
 from graph_al.project.votes import Vote
+
+_RULING = 0  # as an annotator; no name is a number
 
 
 class Predictions(NamedTuple):
@@ -46,36 +48,32 @@ class Predictions(NamedTuple):
         return self.agreement(self.decided)
 
 
-class Signed(NamedTuple):
-    """A node's label, and the votes behind it, of which some bear a name."""
-
-    label: tuple[str, ...]
-    votes: list[Vote]
-
-
 class Model:
+    """`signed` holds the answers that count for each node, with who gave them."""
+
     def __init__(
         self,
         graph: Graph,
         classes: Classes,
         components: dict[str, Any],
-        signed: dict[int, Signed] | None = None,
+        signed: dict[int, list[Vote]] | None = None,
     ) -> None:
         self.graph, self.classes, self._components = graph, classes, components
-        self._signed = signed or {}
+        self.signed = signed or {}
         # A project may start with fewer than two classes; those not yet named get stand-ins.
         self._known = [*classes.names, *range(2 - len(classes.names))]
 
-    def learner(self, labels: Labels, **options: Any) -> ActiveLearner:
-        """It is told the votes behind a label, unless that is from an earlier time."""
+    def learner(self, labels: Labels | dict[int, list[Vote]], **options: Any) -> ActiveLearner:
+        """It is told the votes behind a label, unless that is one that no longer counts."""
         multilabel = self.classes.multilabel
-        learner = ActiveLearner(
-            self.graph, self._known, multilabel=multilabel, **self._components, **options
+        settings: dict[str, Any] = (
+            self._components | {"multilabel": multilabel, "trusted": [_RULING]} | options
         )
+        learner = ActiveLearner(self.graph, self._known, **settings)
         rows = [
-            (node, answer if multilabel else answer[0], name or None)
+            (node, answer if multilabel else answer[0], name)
             for node, label in labels.items()
-            for answer, name in self._votes(node, label)
+            for answer, name in self._voices(node, label)
         ]
         if rows:
             nodes, answers, names = zip(*rows, strict=True)
@@ -91,11 +89,13 @@ class Model:
             decided[:] = True
         return Predictions(self.classes, probabilities[:, :count], decided)
 
-    def _votes(self, node: int, label: tuple[str, ...]) -> list[tuple[tuple[str, ...], str]]:
-        signed = self._signed.get(node)
-        if signed is None or signed.label != label:
-            return [(label, "")]
-        return [(own.answer, own.annotator) for own in signed.votes if own.answer is not None]
+    def _voices(self, node: int, label: Any) -> list[tuple[Any, Hashable]]:
+        """Answers with their annotators, those without a name first."""
+        votes = self.signed.get(node, [])
+        if label is not votes and all(vote.answer != label for vote in votes):
+            return [(label, None)]
+        named = ((own.answer, _RULING if own.is_ruling else own.annotator or None) for own in votes)
+        return sorted(named, key=lambda voice: voice[1] is not None)
 
     def open_mask(self, answered: Iterable[int]) -> NDArray[np.bool_]:
         is_open = np.zeros(len(self.graph), bool)

@@ -89,23 +89,32 @@ class Progress:
             return "early"
         return "likely" if self.last_gain() >= _THRESHOLD else "unlikely"
 
-    def doubts(self, most: int | None = None) -> list[Doubt]:
-        """The answers that the model contradicts most when it has not been told them."""
-        model, classes = self._model, self._model.classes
+    def supports(self) -> dict[int, float]:
+        """For each label, its chance of being right if only the other nodes' answers counted."""
+        chances = self._held_out.agreement(self._model.indicators(self._labels.values()))
+        return dict(zip(self._labels, chances.tolist(), strict=True))
+
+    def doubts(self) -> list[Doubt]:
+        """The answers that the model contradicts when it has not been told them, worst first."""
         if len(self._labels) < _FEWEST:
             return []
-        chances = self.learner.held_out_proba()[:, : len(classes.names)]
-        decided = Task(len(classes.names), classes.multilabel).decide(chances)
-        held_out = Predictions(classes, chances, decided)
-        marks = model.indicators(self._labels.values())
+        held_out, marks = self._held_out, self._model.indicators(self._labels.values())
         # The only example of a class is bound to surprise.
-        is_doubted = (decided != marks).any(axis=1) & ~marks[:, marks.sum(axis=0) < 2].any(axis=1)
+        is_doubted = (held_out.decided != marks).any(axis=1)
+        is_doubted &= ~marks[:, marks.sum(axis=0) < 2].any(axis=1)
         rows = zip(self._labels.items(), held_out.answers(), held_out.agreement(marks), strict=True)
         found = [
             Doubt(node, given, expected, float(support))
             for (node, given), expected, support in compress(rows, is_doubted)
         ]
-        return sorted(found, key=lambda doubt: doubt.support)[:most]
+        return sorted(found, key=lambda doubt: doubt.support)
+
+    @cached_property
+    def _held_out(self) -> Predictions:
+        classes = self._model.classes
+        chances = self.learner.held_out_proba()[:, : len(classes.names)]
+        decided = Task(len(classes.names), classes.multilabel).decide(chances)
+        return Predictions(classes, chances, decided)
 
     def _predict(self, labels: Labels) -> Predictions:
         if labels == self._labels:

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from graph_al.errors import UserError, unknown
+from graph_al.errors import UserError
 from graph_al.ingest.classes import Classes
 from graph_al.project import journal, telling
-from graph_al.project.history import GOALS, INIT, Change, addition, batch_content
+from graph_al.project.history import INIT, Change
+from graph_al.project.options import DEFAULTS, checked_settings
 from graph_al.project.store import Store
 from graph_al.project.telling import Added
-from graph_al.project.votes import Vote
+from graph_al.project.votes import Vote, checked_role
 
 # The heavy libraries are imported by the methods that need them, so that the others are quick.
 if TYPE_CHECKING:
@@ -47,7 +48,9 @@ class Project:
         seed: int = 0,
         strategy: Any = "lookahead",
         classifier: Any = "diffusion",
-        goal: str = "accuracy",
+        goal: str | None = None,
+        overlap: float | None = None,
+        hold_hours: float | None = None,
         **options: Any,
     ) -> "Project":
         """Make a project of files or frames.
@@ -59,6 +62,7 @@ class Project:
                 YAML file or mapping with a `_target_`, or a component. A strategy may also be a
                 policy's `.npz`.
             goal: "accuracy", or "balanced" to pick and decide for macro-F1, as with a rare class.
+            overlap, hold_hours: as for `configure`.
             options: `edges`, `nodes`, `classes` and the rest of `graph_al.ingest.sources.Sources`.
 
         Raises:
@@ -70,7 +74,7 @@ class Project:
         if not hasattr(seed, "__index__") or seed < 0:
             raise UserError(f"The seed must be a whole number from 0 up, not {seed!r}.")
         settings = {"seed": int(seed), "strategy": strategy, "classifier": classifier}
-        settings["goal"] = _checked_goal(goal)
+        settings |= checked_settings(goal=goal, overlap=overlap, hold_hours=hold_hours)
         project = cls(folder)
         project.report = create(Path(folder).expanduser(), Sources.of(**options), settings)
         return project
@@ -108,6 +112,7 @@ class Project:
         audit: bool = False,
         stratify: bool | None = None,
         find: str | None = None,
+        recheck: bool = False,
     ) -> "list[Question]":
         """Return the nodes to label next, best first, with suggestions and the user's columns.
 
@@ -115,22 +120,21 @@ class Project:
 
         Args:
             count: how many, if so many are open.
-            annotator: who will answer.
+            annotator: who will answer. The nodes are then theirs alone for a time, but for the
+                share that overlaps, and those that they have not answered come first.
             audit: whether to draw them at random, so that their answers measure the accuracy.
             stratify: whether an audit draws equally many of each predicted class; by default, if
                 the goal is balanced.
             find: a class, to ask for its likely members.
+            recheck: whether to ask again about disputed, doubted and model-labelled nodes. The
+                answers are then rulings.
 
         Raises:
             UserError: if no node is open, or there are no predictions to audit.
         """
-        from graph_al.project.asking import Request, choose, shown
+        from graph_al.project.asking import Request, ask
 
-        state = self.store.state()
-        ranked, batch = choose(state, Request(count, _name(annotator), audit, stratify, find))
-        if batch:
-            self.store.record("batch", batch_content(batch))
-        return shown(state, ranked, audit)
+        return ask(self.store, Request(count, _name(annotator), audit, stratify, find, recheck))
 
     def tell(
         self,
@@ -139,6 +143,7 @@ class Project:
         *,
         annotator: str | None = None,
         notes: Any = None,
+        role: str | None = None,
         new_classes: Iterable[str] = (),
         source: str = "tell",
     ) -> Added:
@@ -150,6 +155,7 @@ class Project:
                 classes in a multi-label project, or None to skip the node.
             annotator: who gave them. An annotator's later answer replaces their earlier one.
             notes: a text for each node, likewise.
+            role: "model" if a program gave them, or "reviewer" if they are rulings.
             new_classes: classes to add first.
             source: what `changes` calls this addition.
 
@@ -158,21 +164,14 @@ class Project:
         """
         state = self.store.state()
         classes = telling.extended(state, new_classes)
-        votes = telling.votes_from(state, classes, nodes, answers, _name(annotator), notes)
+        votes = telling.votes_from(
+            state, classes, nodes, answers, _name(annotator), notes, checked_role(role)
+        )
         return self.add_votes(votes, classes.names[len(state.history.classes.names) :], source)
 
     def add_votes(self, votes: Sequence[Vote], new_classes: Iterable[str], source: str) -> Added:
         """Like `tell`, for votes whose nodes and classes have been looked up already."""
-        with self.store.writing() as (opened, state):
-            classes = telling.extended(state, new_classes)
-            if strays := {name for vote in votes for name in vote.answer or ()} - set(
-                classes.names
-            ):
-                raise unknown("class", min(strays), classes.names)
-            news, added = telling.what_is_new(state, classes, votes)
-            if added.number:
-                opened.append("addition", addition(source, added.new_classes, news))
-        return added
+        return telling.record(self.store, votes, new_classes, source)()
 
     def changes(self) -> list[Change]:
         """Return each addition of answers and each merge, oldest first, undone ones included."""
@@ -242,12 +241,24 @@ class Project:
         return self.changes()[len(state.history.changes)]
 
     def configure(
-        self, *, strategy: Any = None, classifier: Any = None, goal: str | None = None
+        self,
+        *,
+        strategy: Any = None,
+        classifier: Any = None,
+        goal: str | None = None,
+        overlap: float | None = None,
+        hold_hours: float | None = None,
     ) -> dict[str, Any]:
-        """Change any of these, given as for `create`, and return the settings.
+        """Change any of these, and return the settings.
+
+        Args:
+            strategy, classifier, goal: as for `create`.
+            overlap: the share of an annotator's nodes that someone else gets too.
+            hold_hours: how long a node waits for its annotator before it returns to the pool.
 
         Raises:
-            UserError: if one cannot be built, or cannot serve this graph.
+            UserError: if a component cannot be built or cannot serve this graph, or a number is
+                out of range.
         """
         from graph_al.project.components import stored_form
         from graph_al.project.creating import rehearse
@@ -256,11 +267,11 @@ class Project:
         stored: dict[str, Any] = {
             key: stored_form(key, own, self.folder) for key, own in given.items() if own is not None
         }
-        stored |= {} if goal is None else {"goal": _checked_goal(goal)}
+        stored |= checked_settings(goal=goal, overlap=overlap, hold_hours=hold_hours)
         if stored:
             rehearse(self.store.state().after("settings", stored))
             self.store.record("settings", stored)
-        return dict(self.store.state().history.settings)
+        return DEFAULTS | self.store.state().history.settings
 
     def update(self, **options: Any) -> "Updated":
         """Replace the graph, keeping every answer, skip and audit, and return what changed.
@@ -319,12 +330,6 @@ class Project:
 def _check_new_name(classes: Classes, name: str, replaced: list[str]) -> None:
     if twins := set(classes.extended([name]).twins(name)) - set(replaced):
         raise UserError(f"{name!r} differs from the class {min(twins)!r} only in spelling.")
-
-
-def _checked_goal(goal: str) -> str:
-    if goal not in GOALS:
-        raise unknown("goal", goal, GOALS)
-    return goal
 
 
 def _name(annotator: str | None) -> str:

@@ -1,5 +1,6 @@
 """A project at one moment: its history, joined with the graph of that moment."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,8 @@ from graph_al.ingest.classes import Answer
 from graph_al.project.history import History
 from graph_al.project.journal import Entry
 from graph_al.project.node_index import NodeIndex
-from graph_al.project.votes import Key, Vote, consensus, counting
+from graph_al.project.options import DEFAULTS
+from graph_al.project.votes import MODEL, Key, Vote, answered, consensus, is_disputed
 
 if TYPE_CHECKING:
     from graph_al.data.task import Floats
@@ -84,9 +86,32 @@ class State:
         return State.of(self.folder, [Entry(0, kind, "", content, "")], self)
 
     @cached_property
+    def votes(self) -> dict[int, Sequence[Vote]]:
+        """By position. Those of nodes that have left are not among them."""
+        return self.by_position(self.history.votes)
+
+    @cached_property
     def answers(self) -> dict[int, Answer]:
-        """Each target's answer, skips included. Those of nodes that have left are not."""
-        return self.answers_from(self.history.votes)
+        """Each target's answer, skips included."""
+        return {node: self.answer_of(votes) for node, votes in self.votes.items()}
+
+    def answer_of(self, votes: Sequence[Vote]) -> Answer:
+        """Only a dispute needs the model."""
+        return consensus(votes, self.weights if is_disputed(votes) else None)
+
+    @cached_property
+    def reliabilities(self) -> dict[str, float]:
+        """Of each annotator, "" for those without a name."""
+        found = self.model.learner(self.model.signed).reliabilities()
+        return {name or "": own for name, own in found.items() if isinstance(name, str | None)}
+
+    @cached_property
+    def weights(self) -> dict[str, float]:
+        """Of each annotator's vote: the log odds of a right answer against any one wrong answer."""
+        classes = self.history.classes
+        wrong = 1 if classes.multilabel else max(len(classes.names) - 1, 1)
+        odds = ((name, wrong * own / (1 - own)) for name, own in self.reliabilities.items())
+        return {name: round(max(math.log(own), 0), 1) for name, own in odds}
 
     @cached_property
     def labels(self) -> Labels:
@@ -94,15 +119,19 @@ class State:
 
     @property
     def open(self) -> int:
-        return self.version.description["targets"] - len(self.answers)
+        return self.version.description["targets"] - len(self.votes)
 
     @property
     def can_predict(self) -> bool:
-        return bool(self.history.classes.names and (self.labels or self.hints is not None))
+        has_label = any(map(answered, self.votes.values()))
+        return bool(self.history.classes.names and (has_label or self.hints is not None))
+
+    def setting(self, name: str) -> Any:
+        return self.history.settings.get(name, DEFAULTS[name])
 
     @property
     def goal(self) -> Any:
-        return self.history.settings.get("goal", "accuracy")
+        return self.setting("goal")
 
     @cached_property
     def hints(self) -> "Floats | None":
@@ -115,29 +144,22 @@ class State:
     @cached_property
     def model(self) -> "Model":
         from graph_al.project.components import build_components
-        from graph_al.project.model import Model, Signed
+        from graph_al.project.model import Model
 
         components = build_components(self.folder, self.history.settings)
         components |= {"goal": self.goal, "hints": self.hints}
-        pairs = zip(
-            self.version.index.positions(self.history.votes),
-            self.history.votes.values(),
-            strict=True,
-        )
-        signed = {
-            node: Signed(self.labels[node], counting(votes))
-            for node, votes in pairs
-            if node in self.labels and any(vote.annotator for vote in votes)
-        }
+        signed = {node: own for node, votes in self.votes.items() if (own := answered(votes))}
         return Model(self.version.graph, self.history.classes, components, signed)
 
     def audit_answers(self, nodes: Iterable[Key]) -> dict[Key, Answer]:
-        """Of those that have one."""
-        return {node: consensus(votes) for node in nodes if (votes := self.history.votes.get(node))}
+        """Of those for which a person has voted."""
+        votes = self.history.votes
+        people = ((node, [o for o in votes.get(node, ()) if o.role != MODEL]) for node in nodes)
+        return {node: self.answer_of(own) for node, own in people if own}
 
-    def answers_from(self, votes: Mapping[Key, Sequence[Vote]]) -> dict[int, Answer]:
+    def by_position(self, votes: Mapping[Key, Sequence[Vote]]) -> dict[int, Sequence[Vote]]:
         pairs = zip(self.version.index.positions(votes), votes.values(), strict=True)
-        return {node: consensus(own) for node, own in pairs if node is not None}
+        return {node: own for node, own in pairs if node is not None}
 
 
 def without_skips(answers: dict[int, Answer]) -> Labels:

@@ -3,15 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
+from graph_al.project.assignments import holds
 from graph_al.project.audit import Audit, audits
+from graph_al.project.history import BROWSER, Change
 from graph_al.project.progress import COUNTED, Outlook, Progress, fewest_labels
 from graph_al.project.state import State, without_skips
-from graph_al.project.votes import counting
+from graph_al.project.team import Agreement, agreement_of
+from graph_al.project.votes import MODEL, answered, is_disputed, is_model_labelled, is_ruled
 from graph_al.wording import counted, listed
 
-_DOUBTS = 5
+_DOUBTS, _SITTING = 5, 20
 _UNRELIABLE = 0.2  # below the best annotator
 
 
@@ -23,10 +27,15 @@ class ClassCount:
 
 @dataclass(frozen=True)
 class Annotator:
-    """`reliability` is the estimated share of right answers, or None while nothing is predicted."""
+    """`reliability` is the estimated share of right answers, or None while nothing is predicted.
+
+    `waiting` counts the nodes that are held for them, and `model` says whether it is a program.
+    """
 
     answers: int
     reliability: float | None = None
+    waiting: int = 0
+    model: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,6 +72,8 @@ class Status:
         audits, steps: oldest first.
         doubts: the most doubtful answers first.
         goal: "accuracy", or "balanced" if the point to gain is one of macro-F1.
+        agreement: among people, once two have answered one node.
+        disputed, model_labelled: nodes whose answers differ; nodes that only programs labelled.
     """
 
     nodes: int
@@ -82,16 +93,15 @@ class Status:
     steps: list[Step] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
     goal: str = "accuracy"
+    agreement: Agreement | None = None
+    disputed: int = 0
+    model_labelled: int = 0
 
 
 def status_of(state: State, most_steps: int) -> Status:
     history, graph = state.history, state.version.description
     names = history.classes.names
     labels = Counter(name for answer in state.labels.values() for name in answer)
-    votes = (vote for own in history.votes.values() for vote in counting(own))
-    answers = Counter(
-        vote.annotator for vote in votes if vote.annotator and vote.answer is not None
-    )
     status = Status(
         nodes=graph["nodes"],
         edges=graph["edges"],
@@ -102,25 +112,40 @@ def status_of(state: State, most_steps: int) -> Status:
         multilabel=history.classes.multilabel,
         classes={name: ClassCount(labels[name], 0) for name in names},
         fewest_labels=fewest_labels(len(names)),
-        annotators={name: Annotator(count) for name, count in answers.items()},
+        annotators=_annotators(state),
         audits=audits(state),
         warnings=[],
         goal=state.goal,
+        agreement=agreement_of(state),
+        disputed=sum(map(is_disputed, state.votes.values())),
+        model_labelled=sum(map(is_model_labelled, state.votes.values())),
     )
     if state.can_predict:
         progress = Progress(state.model, state.labels, state.answers)
         predicted = zip(names, progress.predicted_counts(), strict=True)
-        estimates = progress.learner.reliabilities() if answers else {}
         status = replace(
             status,
             classes={name: ClassCount(labels[name], count) for name, count in predicted},
             sampled=state.open > COUNTED,
-            annotators={name: Annotator(own, estimates.get(name)) for name, own in answers.items()},
             outlook=_outlook(state, progress),
             steps=_steps(state, progress, most_steps),
             doubts=_doubts(state, progress),
         )
     return replace(status, warnings=list(_warnings(status)))
+
+
+def _annotators(state: State) -> dict[str, Annotator]:
+    votes = [
+        own for each in state.history.votes.values() for own in answered(each) if own.annotator
+    ]
+    answers = Counter(vote.annotator for vote in votes)
+    waiting = Counter(name for name, _ in holds(state))
+    programs = {vote.annotator for vote in votes if vote.role == MODEL}
+    estimates = state.reliabilities if answers else {}
+    return {
+        name: Annotator(answers[name], estimates.get(name), waiting[name], name in programs)
+        for name in answers | waiting
+    }
 
 
 def _outlook(state: State, progress: Progress) -> Outlook:
@@ -135,16 +160,35 @@ def _outlook(state: State, progress: Progress) -> Outlook:
 
 
 def _steps(state: State, progress: Progress, most: int) -> list[Step]:
-    changes = [change for change in state.history.standing if change.votes][-most - 1 :]
+    changes = _sittings([own for own in state.history.standing if own.votes])[-most - 1 :]
+    past = (state.by_position(state.history.votes_until(own.number)) for own in changes)
     stages = [
-        without_skips(state.answers_from(state.history.votes_until(own.number))) for own in changes
+        without_skips({node: state.answer_of(own) for node, own in votes.items()}) for votes in past
     ]
     rows = zip(changes, stages, progress.moves(stages), strict=True)
     return [Step(change.source, len(labels), moved) for change, labels, moved in rows][-most:]
 
 
+def _sittings(changes: list[Change]) -> list[Change]:
+    """The browser adds one answer at a time, so only some of its changes mark a step."""
+    kept, since = [], 0
+    for change, following in pairwise([*changes, None]):
+        assert change is not None
+        since += 1
+        if (
+            change.source != BROWSER
+            or not following
+            or following.source != BROWSER
+            or since == _SITTING
+        ):
+            kept.append(change)
+            since = 0
+    return kept
+
+
 def _doubts(state: State, progress: Progress) -> list[Doubt]:
-    version, found = state.version, progress.doubts(_DOUBTS)
+    version = state.version
+    found = [own for own in progress.doubts() if not is_ruled(state.votes[own.node])][:_DOUBTS]
     details = version.details([doubt.node for doubt in found])
     return [
         Doubt(version.typed(version.index.name_at(node)), [*given], [*expected], support, own)
@@ -180,6 +224,8 @@ def _warnings(status: Status) -> Iterator[str]:
     for name, own in reliabilities.items():
         if own and own < best - _UNRELIABLE:
             yield f"About {1 - own:.0%} of the answers of {name!r} seem wrong. They count for less."
+    if status.disputed:
+        yield f"The answers differ for {counted(status.disputed, 'node')}. Ask for a `recheck`."
     if status.absent:
         yield (
             f"Answers for {counted(status.absent, 'node')} that left the graph are kept, but "

@@ -1,15 +1,18 @@
 """What a set of answers adds to a project."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 from graph_al.answers import as_list, classes_in, in_order_of
-from graph_al.errors import UserError
+from graph_al.errors import UserError, unknown
 from graph_al.ingest import limits
 from graph_al.ingest.classes import Answer, Classes
+from graph_al.project.history import addition
 from graph_al.project.state import State
-from graph_al.project.votes import Vote, consensus
+from graph_al.project.store import Store
+from graph_al.project.votes import MODEL, REVIEWER, Key, Vote, consensus, counting
 
 _GAPS = ("nan", "<NA>", "NaT")  # as numpy and pandas print them
 
@@ -48,7 +51,7 @@ def extended(state: State, new_classes: Iterable[Any]) -> Classes:
 
 
 def votes_from(
-    state: State, classes: Classes, nodes: Any, answers: Any, annotator: str, notes: Any
+    state: State, classes: Classes, nodes: Any, answers: Any, annotator: str, notes: Any, role: str
 ) -> list[Vote]:
     nodes = as_list(nodes, "nodes")
     answers = in_order_of(nodes, answers)
@@ -58,7 +61,7 @@ def votes_from(
             f"Got {len(nodes)} nodes but {len(answers)} answers and {len(notes)} notes."
         )
     votes = [
-        Vote(state.version.key_of(node), _answer(classes, answer), annotator, str(note or ""))
+        Vote(state.version.key_of(node), _answer(classes, answer), annotator, str(note or ""), role)
         for node, answer, note in zip(nodes, answers, notes, strict=True)
     ]
     given: dict[Any, Answer] = {}
@@ -68,31 +71,61 @@ def votes_from(
     return votes
 
 
-def what_is_new(state: State, classes: Classes, votes: Sequence[Vote]) -> tuple[list[Vote], Added]:
-    past, version = state.history, state.version
-    news: list[Vote] = []
-    after: dict[Any, tuple[Vote, ...]] = {}
+def record(
+    store: Store, votes: Sequence[Vote], new_classes: Iterable[str], source: str
+) -> Callable[[], Added]:
+    """Put what is new on the disk. The account, which may need the model, is left to be called."""
+    with store.writing() as (opened, state):
+        classes = extended(state, new_classes)
+        if strays := {name for vote in votes for name in vote.answer or ()} - set(classes.names):
+            raise unknown("class", min(strays), classes.names)
+        news = _news_among(state, votes)
+        entry = addition(source, classes.names[len(state.history.classes.names) :], news)
+        if news or entry["classes"]:
+            opened.append("addition", entry)
+    return partial(_account, state, entry, news, len(votes))
+
+
+def _news_among(state: State, votes: Sequence[Vote]) -> list[Vote]:
+    """Those that change or add something. An answer to a recheck is a ruling, as is its change."""
+    past, news = state.history, []
+    after: dict[Key, tuple[Vote, ...]] = {}
     for vote in votes:
+        if vote.role == MODEL and not vote.annotator:
+            raise UserError("A model's answers need its name. Give it as the `annotator`.")
         so_far = after.get(vote.node, past.votes.get(vote.node, ()))
+        has_ruled = any(o.is_ruling and o.annotator == vote.annotator for o in counting(so_far))
+        if not vote.role and (has_ruled or past.is_rechecking(vote.annotator, vote.node)):
+            vote = vote._replace(role=REVIEWER)
         if not _is_known(vote, so_far):
             news.append(vote)
             after[vote.node] = (*so_far, vote)
+    return news
+
+
+def _account(before: State, entry: dict[str, Any], news: Sequence[Vote], given: int) -> Added:
+    """Of the addition `entry`, which holds the `news` among so many `given` votes."""
+    past, version = before.history, before.version
+    again = dict.fromkeys(vote.node for vote in news if vote.node in past.votes)
+    later = before.after("addition", entry) if again else before
     corrections = [
-        Correction(
-            version.typed(version.index.name(node)), consensus(past.votes[node]), consensus(own)
-        )
-        for node, own in after.items()
-        if node in past.votes and consensus(past.votes[node]) != consensus(own)
+        Correction(version.typed(version.index.name(node)), old, new)
+        for node in again
+        if (old := before.answer_of(past.votes[node]))
+        != (new := later.answer_of(later.history.votes[node]))
     ]
-    fresh = classes.names[len(past.classes.names) :]
     skips = sum(vote.answer is None for vote in news)
-    number = len(past.changes) + 1 if news or fresh else None
-    return news, Added(number, len(news) - skips, skips, len(votes) - len(news), corrections, fresh)
+    number = len(past.changes) + 1 if news or entry["classes"] else None
+    return Added(number, len(news) - skips, skips, given - len(news), corrections, entry["classes"])
 
 
 def _is_known(vote: Vote, votes: Sequence[Vote]) -> bool:
     own = [earlier for earlier in votes if earlier.annotator == vote.annotator]
     if not own or own[-1].answer != vote.answer or vote.note not in ("", own[-1].note):
+        return False
+    if vote.is_ruling:
+        return own[-1].is_ruling and consensus(votes) == vote.answer
+    if vote.role and vote.role != own[-1].role:
         return False
     return bool(vote.annotator) or vote.answer is None or consensus(votes) == vote.answer
 

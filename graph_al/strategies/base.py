@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,7 @@ class View:
         goal: what the user wants most: "accuracy", or "balanced" for macro-F1.
         weights: what each answer counts for, where annotators differ; a sound one counts 1.
         hints: (N, C) scores that were guessed without any answer, as from the classes' names.
+        pending: nodes that were asked for and await their answers. They are not in the pool.
     """
 
     graph: Graph
@@ -48,6 +49,7 @@ class View:
     goal: Goal = "accuracy"
     weights: NDArray[np.float64] | None = None
     hints: Floats | None = None
+    pending: Nodes = field(default_factory=lambda: np.empty(0, np.int64))
 
     def best(self, scores: NDArray[Any], count: int) -> Nodes:
         """The `count` pool nodes of highest score, best first; `scores` runs along the pool.

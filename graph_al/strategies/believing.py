@@ -31,4 +31,5 @@ def with_explorers(view: View, belief: Belief, picks: Nodes, count: int, candida
     if not (missing := count - len(picks)):
         return picks
     drawn = sample(view.rng, view.pool, max(candidates, 4 * missing) + len(picks))
-    return np.append(picks, farthest(belief, drawn[~np.isin(drawn, picks)], picks, missing))
+    asked = np.append(view.pending, picks)
+    return np.append(picks, farthest(belief, drawn[~np.isin(drawn, picks)], asked, missing))

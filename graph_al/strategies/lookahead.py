@@ -43,7 +43,7 @@ class Lookahead(Strategy):
         picks = np.empty(0, np.int64)
         for candidates, witnesses, size in self._rounds(view, belief, wanted) if wanted else ():
             foresight = Foresight(belief, candidates, witnesses)
-            foresight.assume(picks)
+            foresight.assume(np.append(view.pending, picks))
             picks = np.append(picks, _best(foresight, candidates, size))
         return with_explorers(view, belief, picks, count, self.candidates)
 
