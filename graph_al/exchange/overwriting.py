@@ -52,6 +52,8 @@ def write_output(
 
 
 def _loss(state: State, path: Path) -> str | None:
+    if path.suffix.lower() in (".json", ".xml"):
+        return "exists and is not as this project wrote it. Move it"
     try:
         sheet = Sheet.read(path)
     except UserError:

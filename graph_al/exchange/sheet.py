@@ -51,23 +51,14 @@ class Sheet:
     taken: dict[str, Table] = field(default_factory=dict)  # each tab without those predictions
 
     @classmethod
-    def read(
-        cls, path: Path, label_column: str | None = None, style: Sources | None = None
-    ) -> "Sheet":
+    def read(cls, path: Path) -> "Sheet":
+        return cls.of(path, read_tables(path))
+
+    @classmethod
+    def of(cls, path: Path, tables: dict[str, Table], label_column: str | None = None) -> "Sheet":
         label = plain_name(label_column or "label")
-
-        def recognise(names: list[str]) -> int:
-            has_node = any(name in names for name in NODE_NAMES)
-            return (2 + ("rank" in names)) * (has_node and label in names)
-
-        if not path.is_file():
-            raise UserError(f"There is no file {path}. Check the path.")
-        if files.kind(path) in WORKBOOKS:
-            tables = read_workbook(path, recognise, limits.NODES)
-        else:
-            tables = {"": read_table(path, recognise, limits.NODES, style or Sources())}
         names = {tab: list(map(plain_name, own.header or [])) for tab, own in tables.items()}
-        tabs = {tab: own for tab, own in tables.items() if recognise(names[tab])}
+        tabs = {tab: own for tab, own in tables.items() if _has_answers(names[tab], label)}
         if not tabs:
             first = next(iter(tables.values()))
             raise UserError(
@@ -83,34 +74,8 @@ class Sheet:
     def votes(self, state: State, classes: Classes, annotator: str = "") -> list[Vote]:
         """Any bad row refuses all. Restored ids are noted. `annotator` is for rows without one."""
         rows = [row for tab in self.tabs for row in self._rows(tab, state, classes)]
-        matcher = Matcher(state, [(row.node, row.rank) for row in rows])
-        votes: list[Vote] = []
-        first_rows: dict[tuple[Key, str, str], tuple[Row, Vote]] = {}
-        problems = []
-        for row in sorted((row for row in rows if row.label.strip()), key=lambda row: row.time):
-            try:
-                vote = _vote(row, matcher, classes, annotator)
-                earlier, other = first_rows.setdefault(
-                    (vote.node, vote.annotator, row.time), (row, vote)
-                )
-                if other.answer != vote.answer and not row.time:
-                    raise UserError(
-                        f"Node {row.node!r} is {written(vote.answer)!r} here, but "
-                        f"{written(other.answer)!r} in {earlier.place}. Keep one."
-                    )
-            except UserError as error:
-                problems.append(f"{self.path}, {row.place}: {error}")
-                if len(problems) == _MOST_PROBLEMS:
-                    problems.append("Later rows were not checked.")
-                    break
-                continue
-            if earlier is row or other != vote:
-                votes.append(vote)
-            name, cell = state.version.index.name(vote.node), row.node
-            if name not in (cell, cell.strip(), cell[1:], cell[1:-1]):
-                self.notes.append(f"{row.place.capitalize()}: read {cell!r} as node {name!r}")
-        if problems:
-            raise UserError("\n".join(problems))
+        signed = [row._replace(annotator=row.annotator.strip() or annotator) for row in rows]
+        votes = [vote for _, vote in votes_in(self.path, signed, state, classes, self.notes)]
         self.blank = len(rows) - len(votes)
         return votes
 
@@ -152,6 +117,66 @@ class Sheet:
                     )
 
 
+def read_tables(
+    path: Path, label_column: str | None = None, style: Sources | None = None
+) -> dict[str, Table]:
+    """The tabs of a sheet or of Label Studio's CSV export. A text file has one, without a name."""
+    label = plain_name(label_column or "label")
+
+    def recognise(names: list[str]) -> int:
+        return (2 + ("rank" in names)) * (_has_answers(names, label) or is_export_header(names))
+
+    if not path.is_file():
+        raise UserError(f"There is no file {path}. Check the path.")
+    if files.kind(path) in WORKBOOKS:
+        return read_workbook(path, recognise, limits.NODES)
+    return {"": read_table(path, recognise, limits.NODES, style or Sources())}
+
+
+def is_export_header(plain_names: list[str]) -> bool:
+    """Whether Label Studio wrote these columns."""
+    return "annotationid" in plain_names and "leadtime" in plain_names
+
+
+def _has_answers(plain_names: list[str], label: str) -> bool:
+    return label in plain_names and any(name in plain_names for name in NODE_NAMES)
+
+
+def votes_in(
+    path: Path, rows: list[Row], state: State, classes: Classes, notes: list[str]
+) -> list[tuple[Row, Vote]]:
+    """The rows with answers, by time. Any bad row refuses all. Restored ids go to `notes`."""
+    matcher = Matcher(state, [(row.node, row.rank) for row in rows])
+    votes: list[tuple[Row, Vote]] = []
+    first_rows: dict[tuple[Key, str, str], tuple[Row, Vote]] = {}
+    problems = []
+    for row in sorted((row for row in rows if row.label.strip()), key=lambda row: row.time):
+        try:
+            vote = _vote(row, matcher, classes)
+            earlier, other = first_rows.setdefault(
+                (vote.node, vote.annotator, row.time), (row, vote)
+            )
+            if other.answer != vote.answer and not row.time:
+                raise UserError(
+                    f"Node {row.node!r} is {written(vote.answer)!r} here, but "
+                    f"{written(other.answer)!r} in {earlier.place}. Keep one."
+                )
+        except UserError as error:
+            problems.append(f"{path}, {row.place}: {error}")
+            if len(problems) == _MOST_PROBLEMS:
+                problems.append("Later rows were not checked.")
+                break
+            continue
+        if earlier is row or other != vote:
+            votes.append((row, vote))
+        name, cell = state.version.index.name(vote.node), row.node
+        if name not in (cell, cell.strip(), cell[1:], cell[1:-1]):
+            notes.append(f"{row.place.capitalize()}: read {cell!r} as node {name!r}")
+    if problems:
+        raise UserError("\n".join(problems))
+    return votes
+
+
 def own_columns(state: State, table: Table) -> set[str]:
     """The plain names of the user's columns that a sheet repeats."""
     description = state.version.description
@@ -163,7 +188,7 @@ def own_columns(state: State, table: Table) -> set[str]:
     return names
 
 
-def _vote(row: Row, matcher: Matcher, classes: Classes, annotator: str) -> Vote:
+def _vote(row: Row, matcher: Matcher, classes: Classes) -> Vote:
     if not row.node.strip():
         raise UserError(f"The label {row.label!r} has no node beside it.")
     node = matcher.node(row.node, row.rank)
@@ -172,4 +197,4 @@ def _vote(row: Row, matcher: Matcher, classes: Classes, annotator: str) -> Vote:
     except UserError as error:
         raise UserError(f"{error} A new class has to be named as a `new_class`.") from None
     name, note = (unescaped(cell).strip() for cell in (row.annotator, row.note))
-    return Vote(node, answer, name or annotator, note, checked_role(row.role))
+    return Vote(node, answer, name, note, checked_role(row.role))

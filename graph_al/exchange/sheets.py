@@ -1,7 +1,7 @@
 """Spreadsheets, out and back: batches, predictions and votes."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -10,12 +10,17 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from graph_al.errors import UserError
+from graph_al.exchange.label_studio_export import Export
+from graph_al.exchange.label_studio_records import from_json, from_table
+from graph_al.exchange.label_studio_tasks import write_tasks
 from graph_al.exchange.overwriting import check_output, source_name, write_output
-from graph_al.exchange.sheet import Sheet
+from graph_al.exchange.sheet import Sheet, is_export_header, read_tables
 from graph_al.exchange.snapshots import save_snapshot
 from graph_al.exchange.strays import stray_places
 from graph_al.exchange.writing import Cell, write_csv, write_workbook
+from graph_al.ingest import files
 from graph_al.ingest.classes import written
+from graph_al.ingest.names import plain_name
 from graph_al.ingest.sources import Sources
 from graph_al.project import telling
 from graph_al.project.project import Project
@@ -43,6 +48,8 @@ def write_batch(
 ) -> "list[Question]":
     """Write the next questions as a `.csv` or `.xlsx` sheet, and return them.
 
+    A `.json` file gets Label Studio's tasks, and an `.xml` file beside it their labelling config.
+
     Args:
         count, options: as for `Project.questions`.
 
@@ -50,7 +57,9 @@ def write_batch(
         UserError: if a file with work in it would be lost, or there is nothing to ask.
     """
     path = Path(path)
-    check_output(project, path, (".csv", ".xlsx"))
+    check_output(project, path, (".csv", ".xlsx", ".json"))
+    if path.suffix.lower() == ".json":
+        return write_tasks(project, path, count, **options)
     questions = project.questions(count, **options)
     signed = {"annotator": options["annotator"]} if options.get("annotator") else {}
     header = ["node", "label", "rank", "suggested", "confidence", *questions[0].details, *signed]
@@ -81,8 +90,10 @@ def add_sheet(
 ) -> AddedSheet:
     """Add the answers in a table with the columns `node` and `label`, all or none of them.
 
+    It also reads Label Studio's JSON, JSON-MIN and CSV exports.
+
     Args:
-        annotator: who gave those whose row names nobody.
+        annotator: who gave those whose row names nobody, or whose the one account in an export is.
         role: as for `Project.tell`, for rows that state none.
         label_column: the column of the answers, if it has another name.
         new_classes: classes to add first.
@@ -92,21 +103,42 @@ def add_sheet(
         UserError: if there are no answers, or naming each bad row.
     """
     path, state = Path(path), project.store.state()
-    sheet = Sheet.read(path, label_column, Sources.of(delimiter=delimiter, encoding=encoding))
+    sheet = _read(path, label_column, Sources.of(delimiter=delimiter, encoding=encoding))
     classes = telling.extended(state, new_classes)
     fresh = classes.names[len(state.history.classes.names) :]
     try:
         votes = sheet.votes(state, classes, (annotator or "").strip())
     except UserError as error:
         raise UserError(f"{error}\nNothing was added.") from None
-    unread = [f"Not read: what is typed in {place}" for place in stray_places(state, sheet)]
-    if not votes and not fresh:
+    if isinstance(sheet, Export):
+        unread, unchanged, known = [], 0, sheet.known
+        why = "has no answers. Submit some in Label Studio, and add its export"
+    else:
+        unread = [f"Not read: what is typed in {place}" for place in stray_places(state, sheet)]
+        unchanged, known = sheet.unchanged, 0
         why = "has no answers. Fill in its label column, and save it"
-        why = "holds predictions, and none of their labels was changed" if sheet.unchanged else why
+    if not votes and not fresh and not known:
+        why = "holds predictions, and none of their labels was changed" if unchanged else why
         raise UserError("\n".join([f"{path} {why}.", *unread]))
     votes = [vote._replace(role=vote.role or checked_role(role)) for vote in votes]
     added = project.add_votes(votes, fresh, source_name(path))
-    return AddedSheet(added, sheet.blank, sheet.unchanged, unread + sheet.notes)
+    added = replace(added, known=added.known + known)
+    return AddedSheet(added, sheet.blank, unchanged, unread + sheet.notes)
+
+
+def _read(path: Path, label_column: str | None, style: Sources) -> Sheet | Export:
+    label = plain_name(label_column or "label")
+    if path.is_file() and files.stated_kind(path) == ".json":
+        return Export(path, from_json(path, label, style.encoding))
+    tables = read_tables(path, label_column, style)
+    exported = [
+        table
+        for table in tables.values()
+        if is_export_header(list(map(plain_name, table.header or [])))
+    ]
+    if exported:
+        return Export(path, [own for table in exported for own in from_table(table, label)])
+    return Sheet.of(path, tables, label_column)
 
 
 def write_predictions(
