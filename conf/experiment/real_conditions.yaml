@@ -56,6 +56,7 @@ conditions:
     datasets: [cora, citeseer, pubmed]
     overrides: [budget.batch=1, protocol.validation_size=500]
     measures: [accuracy]
+    repeats: 10
   rare:
     datasets: &thinned [amazon_photo, cora_ml, facebook_pages, coauthor_cs]
     overrides: [&share protocol.rare_share=0.02, &open protocol.score_on=open,
@@ -77,6 +78,7 @@ conditions:
     datasets: &texts [citeseer_m10, cora_text]
     overrides: [budget.total=100, "curve_labels=[0,20]"]
     measures: [accuracy, calibration error]
+    repeats: 2
   words:
     datasets: *texts
     overrides: [budget.total=100, "curve_labels=[20]", dataset.embed=null]
@@ -86,18 +88,22 @@ conditions:
     overrides: [&fifteen budget.batch=15, &answers budget.total=150, oracle=crowd,
                 "oracle.error_rates=[0,0,0]"]
     measures: [accuracy, last annotator, others]
+    repeats: 4
   crowd:
     datasets: *crowded
     overrides: [*fifteen, *answers, oracle=crowd]
     measures: [accuracy, last annotator, others]
+    repeats: 4
   crowd_again:
     datasets: *crowded
     overrides: [*fifteen, *answers, oracle=crowd, oracle.ask_again=true]
     measures: [accuracy, last annotator, others]
+    repeats: 4
   unsigned:
     datasets: *crowded
     overrides: [*fifteen, *answers, oracle=noisy, oracle.error_rate=0.2]
     measures: [accuracy]
+    repeats: 4
 
 titles:
   many: Random labels

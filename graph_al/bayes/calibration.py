@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, logit
 
 from graph_al.bayes.belief import Belief
+from graph_al.bayes.own_opinion import OwnOpinion
 from graph_al.bayes.process import predictor
 from graph_al.bayes.trust import Doubles
 from graph_al.data.graph import Nodes
@@ -15,8 +16,9 @@ from graph_al.data.task import Floats
 
 # The sharpness that we expect before any answer, where edges join unlike nodes and where they join
 # like ones, and the deviation of its logarithm.
-_EXPECTED, _DOUBT = (1.3, 2.4), 0.2
-_OFFSET_DOUBT = 0.15
+_EXPECTED, _DOUBT = (1.3, 2.4), 0.3
+_OFFSET_DOUBT, _OPINION_DOUBT = 0.15, 1.0
+_FARTHEST = 30  # in deviations; it keeps the search from overflowing
 _ROWS_AT_ONCE = 4096
 _SUREST = 0.995  # a linear model's probabilities can leave [0, 1]
 
@@ -24,7 +26,8 @@ _SUREST = 0.995  # a linear model's probabilities can leave [0, 1]
 class Calibrated:
     """The model with its probabilities.
 
-    Standard scores are sharpened and moved so as best to predict each answer from all the others.
+    Standard scores are sharpened, joined by a second opinion and moved, so as best to predict each
+    answer from all the others.
 
     Attributes:
         slope: by how much a typical node's logit rises with its score.
@@ -32,18 +35,21 @@ class Calibrated:
 
     def __init__(self, belief: Belief) -> None:
         self.belief, self.predictor = belief, predictor(belief)
-        self._sharpness, self._offsets = 1.0, np.zeros(belief.task.num_classes)
-        self._left_out = scores, deviations = self.predictor.left_out()
-        if not belief.task.multilabel:
-            self._sharpness, self._offsets = _fitted(belief, scores / deviations)
+        scores, deviations = self.predictor.left_out()
         self._typical = np.float32(np.median(deviations) if len(scores) else 1)
+        is_grown = self.predictor is not belief and not belief.task.multilabel
+        self._own = OwnOpinion(belief) if is_grown else None
+        own = self._own.left_out if self._own else np.zeros_like(scores)
+        self._sharpness, heed, self._offsets = _fitted(belief, scores / deviations, own)
         self.slope = float(self._sharpness / self._typical)
+        self._heed = np.float32(heed / self.slope)
+        self._left_out = scores + self._heed * own, deviations
 
     def scores(self, nodes: Nodes) -> Floats:
-        return self._by_parts(self.predictor.scores, nodes)
+        return self._by_parts(lambda part: self._forecast(part)[0], nodes)
 
     def logits(self, nodes: Nodes) -> Floats:
-        return self._by_parts(lambda part: self._logits(*self.predictor.forecast(part)), nodes)
+        return self._by_parts(lambda part: self._logits(*self._forecast(part)), nodes)
 
     def typical_logits(self, scores: Floats) -> Floats:
         """For nodes with these scores, of which the model is as sure as of most."""
@@ -52,6 +58,12 @@ class Calibrated:
     def left_out(self) -> Floats:
         """The logits of each answered node, from all the other answers."""
         return self._logits(*self._left_out)
+
+    def _forecast(self, nodes: Nodes) -> tuple[Floats, Floats]:
+        scores, deviations = self.predictor.forecast(nodes)
+        if self._own and self._heed:
+            scores += self._heed * self._own.scores(nodes)
+        return scores, deviations
 
     def _logits(self, scores: Floats | Doubles, deviations: Any) -> Floats:
         if self.belief.task.multilabel:
@@ -65,20 +77,24 @@ class Calibrated:
         return rows
 
 
-def _fitted(belief: Belief, standard: Doubles) -> tuple[float, Doubles]:
-    expected = np.log(np.interp(belief.homophily, (0, 1), _EXPECTED))
-    start = np.append(expected, np.zeros(belief.task.num_classes))
-    doubts = np.append(_DOUBT, np.full(belief.task.num_classes, _OFFSET_DOUBT))
+def _fitted(belief: Belief, standard: Doubles, own: Doubles) -> tuple[float, float, Doubles]:
+    """The sharpness, the factor on the second opinion, and each class's offset."""
+    offsets = np.zeros(belief.task.num_classes)
+    if belief.task.multilabel:
+        return 1, 0, offsets
+    start = np.r_[np.log(np.interp(belief.homophily, (0, 1), _EXPECTED)), 0, offsets]
+    doubts = np.r_[_DOUBT, _OPINION_DOUBT, offsets + _OFFSET_DOUBT]
     weights = belief.weights[:, None]
 
     def loss(departures: Doubles) -> tuple[float, Doubles]:
         point = start + doubts * departures
         sharpened = np.exp(point[0]) * standard
-        logs = log_softmax(sharpened + point[1:], axis=1)
+        logs = log_softmax(sharpened + point[1] * own + point[2:], axis=1)
         errors = weights * (np.exp(logs) - belief.answers)
-        slope = np.append(np.vdot(errors, sharpened), errors.sum(axis=0))
+        slope = np.r_[np.vdot(errors, sharpened), np.vdot(errors, own), errors.sum(axis=0)]
         misfit = departures @ departures / 2 - (weights * logs)[belief.answers].sum()
         return misfit, doubts * slope + departures
 
-    point = start + doubts * minimize(loss, 0 * start, jac=True, method="L-BFGS-B").x
-    return float(np.exp(point[0])), point[1:]
+    bounds = [(0 if place == 1 else -_FARTHEST, _FARTHEST) for place in range(len(start))]
+    point = start + doubts * minimize(loss, 0 * start, jac=True, bounds=bounds).x
+    return float(np.exp(point[0])), float(point[1]), point[2:]

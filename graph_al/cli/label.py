@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from graph_al.cli import label_text as text
+from graph_al.cli import serving
 from graph_al.cli.label_options import parser
 from graph_al.errors import UserError
 from graph_al.project.project import Project
@@ -25,12 +26,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     }
     command, folder = options.pop("command"), options.pop("project")
     try:
-        lines = (
-            _init(folder, **options)
-            if command == "init"
-            else _COMMANDS[command](Project.open(folder), **options)
-        )
-        print(*lines, sep="\n")
+        project = folder if command in ("init", "demo") else Project.open(folder)
+        print(*_COMMANDS[command](project, **options), sep="\n")
     except UserError as error:
         sys.exit(f"Error: {text.with_flags(str(error))}")
     except sqlite3.Error as error:
@@ -76,7 +73,7 @@ def _add(project: Project, sheet: Path, new_class: list[str], **options: Any) ->
 
 
 def _status(project: Project, html: Path | None = None, **options: bool) -> Iterable[str]:
-    from graph_al.cli.status_text import as_text, sections
+    from graph_al.cli.status_text import as_text
 
     if html:
         from graph_al.cli.page import write_page
@@ -84,7 +81,7 @@ def _status(project: Project, html: Path | None = None, **options: bool) -> Iter
     status = write_page(project, html) if html else project.status()
     if options["json"]:
         return [json.dumps(asdict(status), ensure_ascii=False)]
-    return [as_text(sections(status)), *([f"\nWrote {html}."] if html else [])]
+    return [as_text(status), *([f"\nWrote {html}."] if html else [])]
 
 
 def _predict(project: Project, out: Path, probabilities: bool) -> Iterable[str]:
@@ -126,6 +123,7 @@ def _configure(project: Project, **options: Any) -> Iterable[str]:
 _COMMANDS: dict[str, Any] = {
     command.__name__.lstrip("_"): command
     for command in (
+        _init,
         _update,
         _next,
         _add,
@@ -137,5 +135,9 @@ _COMMANDS: dict[str, Any] = {
         _rename,
         _merge,
         _configure,
+        serving.serve,
+        serving.demo,
+        serving.invite,
+        serving.revoke,
     )
 }

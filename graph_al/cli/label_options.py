@@ -97,6 +97,18 @@ def parser() -> argparse.ArgumentParser:
     option = command("export", "write every vote and skip").add_argument
     option("--out", **_FILE, default="votes.csv", help=".csv or .parquet (default: votes.csv)")
 
+    _server_options(command("serve", "label in the browser, alone or as a team").add_argument)
+    demo = commands.add_parser("demo", help="serve a project of handwritten digits, to try it")
+    option = demo.add_argument
+    option("project", nargs="?", type=_path, default="digits", help="its folder (default: digits)")
+    _server_options(option)
+
+    option = command("invite", "make the link by which an annotator enters").add_argument
+    option("name", metavar="NAME")
+    option("--reviewer", action="store_true", help="they may also rule, search and download")
+    option("--url", default="", help="the address that serve prints, to start the link with")
+    command("revoke", "end an annotator's link").add_argument("name", metavar="NAME")
+
     _input_options(command("update", "replace the graph or a part of it, and keep every answer"))
 
     command("history", "list the adds and merges, with their numbers")
@@ -171,6 +183,12 @@ def _input_options(command: argparse.ArgumentParser) -> None:
         "--header", action=argparse.BooleanOptionalAction, help="whether tables start with names"
     )
     _text_options(option)
+
+
+def _server_options(option: Option) -> None:
+    option("--port", type=_at_least(0), default=8000, metavar="N", help="default: 8000")
+    option("--host", default="127.0.0.1", metavar="H", help="another than loopback needs links")
+    option("--public-url", metavar="URL", help="of a proxy in front, which also needs links")
 
 
 def _text_options(option: Option) -> None:

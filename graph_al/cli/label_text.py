@@ -30,6 +30,9 @@ _OPTIONS = (
     "annotator",
     "overlap",
     "hold_hours",
+    "host",
+    "port",
+    "public_url",
 )
 _OPTION = re.compile(f"`({'|'.join(_OPTIONS)})`")
 
@@ -73,6 +76,14 @@ def asked(count: int, wanted: int, out: Path, audit: bool, known: Classes) -> It
         f"Wrote {counted(count, 'node')} {chosen} to "
         f"{out}.{' No more are open.' * (count < wanted)}"
     )
+    if out.suffix.lower() == ".json":
+        from graph_al.exchange.label_studio_tasks import config_path
+
+        yield (
+            f"In Label Studio, paste {config_path(out)} as the labelling config and import {out}. "
+            "Then export as JSON, and run add."
+        )
+        return
     choices = listed(known.names, _MOST_LINES) or "classes of your own"
     if known.multilabel:
         choices += f", joined by {SEPARATOR} ({NO_CLASS} for no class)"

@@ -1,138 +1,21 @@
-"""A project's status in sentences and small tables, for the terminal and for the page."""
-
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+"""A project's status, for the terminal."""
 
 from tabulate import tabulate
 
 from graph_al.cli.label_text import with_flags
-from graph_al.ingest.classes import written
-from graph_al.project.audit import Audit
-from graph_al.project.intervals import Estimate
+from graph_al.display.status import Front, sections
 from graph_al.project.status import Status
-from graph_al.wording import counted
 
-_STEPS_LISTED = 5
-_ABOUT_WIDTH = 50
-
-
-class Section(NamedTuple):
-    """A sentence, and perhaps a table whose first row is its header."""
-
-    text: str
-    table: list[list[str]] | None = None
+TERMINAL = Front(
+    options=with_flags,
+    first_step="Run next for the first nodes to label.",
+    audit_step="To measure it, label a random batch: next --audit -n 50.",
+)
 
 
-def sections(status: Status) -> Iterator[Section]:
-    yield _counts(status)
-    yield from (Section(with_flags(warning)) for warning in status.warnings)
-    if status.annotators:
-        rows = [
-            [name, f"{own.answers:,}", "" if own.reliability is None else f"{own.reliability:.0%}"]
-            for name, own in status.annotators.items()
-        ]
-        yield Section("Annotators:", [["name", "answers", "reliability"], *rows])
-    if not status.steps:
-        yield Section("Run next for the first nodes to label.")
-        return
-    moves = [
-        [step.source, f"{step.labels:,}", "" if step.moved is None else f"{step.moved:.1%}"]
-        for step in status.steps[-_STEPS_LISTED:]
-    ]
-    yield Section(
-        "The last batches:", [["added from", "labels in all", "predictions moved"], *moves]
-    )
-    yield Section(_outlook(status))
-    yield from _audits(status)
-    if status.doubts:
-        rows = [
-            [
-                str(own.node),
-                written((*own.given,)),
-                written((*own.expected,)),
-                f"{own.support:.0%}",
-                _about(own.details.values()),
-            ]
-            for own in status.doubts
-        ]
-        header = ["node", "given", "model expects", "support", "about"]
-        yield Section("The answers that the model doubts most, and its support:", [header, *rows])
-
-
-def as_text(parts: Iterable[Section]) -> str:
+def as_text(status: Status) -> str:
     blocks = []
-    for text, table in parts:
+    for text, table in sections(status, TERMINAL):
         rows = [[own if own.isprintable() else repr(own) for own in row] for row in table or []]
         blocks.append(f"{text}\n{tabulate(rows, 'firstrow', disable_numparse=True)}".rstrip())
     return "\n\n".join(blocks)
-
-
-def _counts(status: Status) -> Section:
-    wanted = status.labelled + status.skipped + status.open
-    among = f" to label, of {status.nodes:,}" if wanted < status.nodes else ""
-    header = ["class", "labels", "predicted (estimate)" if status.sampled else "predicted"]
-    rows = [[name, f"{own.labels:,}", f"{own.predicted:,}"] for name, own in status.classes.items()]
-    is_predicted = status.labelled or any(own.predicted for own in status.classes.values())
-    return Section(
-        f"{counted(wanted, 'node')}{among}: {status.labelled:,} labelled, "
-        f"{status.skipped:,} skipped, {status.open:,} open.",
-        [row[: 3 if is_predicted else 2] for row in (header, *rows)] if rows else None,
-    )
-
-
-def _outlook(status: Status) -> str:
-    if not status.open:
-        return "No node is left to label."
-    need = f"Label at least {status.fewest_labels}."
-    if status.labelled >= status.fewest_labels:
-        need = "All labels so far are alike: if you know a node of another class, add it."
-    point = "a point of macro-F1" if status.goal == "balanced" else "a point"
-    return {
-        "early": f"It is too early to judge whether more labels will pay. {need}",
-        "likely": f"More labels are likely to pay: twice as many should gain {point} or more.",
-        "unlikely": f"More labels are unlikely to pay: twice as many should gain under {point}.",
-    }[status.outlook]
-
-
-def _audits(status: Status) -> Iterator[Section]:
-    """The last one and, if that is smaller than an earlier one, the largest too."""
-    scored = [audit for audit in status.audits if audit.scored]
-    largest = max(reversed(scored), key=lambda audit: audit.scored, default=None)
-    for audit in (own for own in scored if own is largest or own is scored[-1]):
-        rows = [
-            [name, f"{own.members:,}", _estimate(own.precision), _estimate(own.recall)]
-            for name, own in audit.classes.items()
-            if own.members or own.precision or status.classes[name].labels
-        ]
-        header = ["class", "in the audit", "precision", "recall"]
-        yield Section(_accuracy(audit, status.multilabel), [header, *rows])
-    lines = [] if scored else ["Accuracy is unknown: the chosen nodes are a biased sample."]
-    if status.audits and (last := status.audits[-1]).waiting:
-        rest = f", and the {last.unused} answered below the first gap do not count yet"
-        lines.append(
-            f"The last audit lacks {counted(last.waiting, 'answer')}{rest * bool(last.unused)}."
-        )
-    elif not scored and status.open:
-        lines.append("To measure it, label a random batch: next --audit -n 50.")
-    if lines:
-        yield Section(" ".join(lines))
-
-
-def _accuracy(audit: Audit, multilabel: bool) -> str:
-    measure = "Mean F1 of a node" if multilabel else "Accuracy"
-    skipped = f", leaving out {audit.skipped} skipped" if audit.skipped else ""
-    return (
-        f"{measure}: {audit.accuracy:.0%} (95% interval {audit.low:.0%} to {audit.high:.0%}), "
-        f"from {'a stratified' if audit.stratified else 'an'} audit of "
-        f"{counted(audit.scored, 'random node')}{skipped}, for the predictions as they stood at "
-        f"{counted(audit.labels, 'label')}."
-    )
-
-
-def _estimate(own: Estimate | None) -> str:
-    return f"{own.value:.0%} ({own.low:.0%} to {own.high:.0%})" if own else "unknown"
-
-
-def _about(cells: Iterable[str]) -> str:
-    text = " ".join(", ".join(filter(None, cells)).split())
-    return text if len(text) <= _ABOUT_WIDTH else f"{text[: _ABOUT_WIDTH - 3]}..."

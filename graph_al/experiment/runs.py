@@ -45,6 +45,8 @@ def scored_run(setup: Setup, data: LabelledGraph, strategy: Strategy, seed: int)
 
 def _stopped(setup: Setup, data: LabelledGraph, simulation: Simulation, seed: int) -> Simulation:
     """With early stopping, the run at the number of final epochs that validates best."""
+    if not simulation.num_labels:
+        return simulation
     budget = replace(setup.budget, total=simulation.num_labels)
     trainers = (replace(setup.trainer, final_epochs=n) for n in setup.protocol.early_stopping)
     setups = (replace(setup, budget=budget, trainer=trainer) for trainer in trainers)

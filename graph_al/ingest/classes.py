@@ -44,6 +44,10 @@ class Classes:
             raise self._unknown(str(name))
         return found
 
+    def has(self, name: str) -> bool:
+        """Whether some class is spelled about so, or once was."""
+        return self._find(name) is not None
+
     def can_read(self, cell: str) -> bool:
         try:
             self.read(cell)

@@ -28,7 +28,10 @@ def load_details(
         return pyarrow.dataset.dataset(folder / FILE).take(nodes, columns=list(columns)).to_pylist()
 
 
-def all_details(folder: Path, size: int) -> pd.DataFrame:
+def details_table(folder: Path) -> pa.Table:
     with reading(folder / FILE, "Restore it from a copy."):
-        table = pq.read_table(folder / FILE, page_checksum_verification=True)
-        return table.to_pandas().astype(TEXT).reindex(range(size))
+        return pq.read_table(folder / FILE, page_checksum_verification=True)
+
+
+def all_details(folder: Path, size: int) -> pd.DataFrame:
+    return details_table(folder).to_pandas().astype(TEXT).reindex(range(size))

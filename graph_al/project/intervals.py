@@ -40,7 +40,7 @@ def mean_of(strata: Sequence[Stratum]) -> Estimate | None:
     if not seen:
         return None
     size = sum(own.size for own in seen)
-    mean = sum(own.size * sum(own.scores) / len(own.scores) for own in seen) / size
+    mean = min(sum(own.size / size * (sum(own.scores) / len(own.scores)) for own in seen), 1)
     effective = size**2 / sum(own.size**2 / len(own.scores) for own in seen)
     _, low, high = _clopper_pearson(mean, effective)
     share = size / sum(own.size for own in strata)

@@ -92,6 +92,13 @@ class NodeIndex:
         sides = (query.format("<", "DESC"), query.format(">=", "ASC"))
         return [id_ for side in sides for (id_,) in self._rows(side, text, count)]
 
+    def starting_with(self, text: str, most: int) -> list[int]:
+        """The positions of the targets whose ids do, in the order of the ids."""
+        query = (
+            "SELECT rowid - 1 FROM nodes WHERE id BETWEEN ? AND ? AND target ORDER BY id LIMIT ?"
+        )
+        return [position for (position,) in self._rows(query, text, f"{text}\U0010ffff", most)]
+
     def _row(self, columns: str, position: int) -> Any:
         rows = self._rows(f"SELECT {columns} FROM nodes WHERE rowid = ?", int(position) + 1)
         if not rows or not all(isinstance(value, str) for value in rows[0]):

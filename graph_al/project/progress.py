@@ -16,7 +16,7 @@ from graph_al.project.state import Labels
 Outlook = Literal["early", "likely", "unlikely"]
 
 WORTHWHILE_GAIN = 0.01  # of the next doubling of the labels
-_THRESHOLD = 0.015  # on `last_gain`; see docs/labelling.md for how it was chosen
+_THRESHOLD = 0.0125  # on `last_gain`; see docs/labelling.md for how it was chosen
 _FEWEST, _FEWEST_PER_CLASS = 20, 5
 _WITNESSES, COUNTED = 20_000, 200_000
 

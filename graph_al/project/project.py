@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from graph_al.errors import UserError
 from graph_al.ingest.classes import Classes
-from graph_al.project import journal, telling
+from graph_al.project import invitations, journal, telling
 from graph_al.project.history import INIT, Change
 from graph_al.project.options import DEFAULTS, checked_settings
 from graph_al.project.store import Store
@@ -272,6 +272,27 @@ class Project:
             rehearse(self.store.state().after("settings", stored))
             self.store.record("settings", stored)
         return DEFAULTS | self.store.state().history.settings
+
+    def invite(self, annotator: str, *, reviewer: bool = False) -> str:
+        """Return a new secret, with which this annotator enters the server at `/join/SECRET`.
+
+        It cannot be had again, and ends any earlier one of theirs.
+
+        Args:
+            reviewer: whether they may also rule, search and download.
+
+        Raises:
+            UserError: if the name is empty or too long.
+        """
+        return invitations.invite(self.store, annotator, reviewer)
+
+    def revoke(self, annotator: str) -> None:
+        """End an annotator's secret at once, or raise a `UserError` if they have none."""
+        invitations.revoke(self.store, annotator)
+
+    def invited(self) -> list[str]:
+        """Return the annotators whose secrets work."""
+        return [own.annotator for own in self.store.state().history.invitations.values()]
 
     def update(self, **options: Any) -> "Updated":
         """Replace the graph, keeping every answer, skip and audit, and return what changed.

@@ -41,7 +41,7 @@ def sketch_of(state: State) -> Sketch:
     shown = rng.permutation(np.flatnonzero(model.open_mask(state.answers)))[:_OPEN_NODES]
     given = list(state.labels)[-_LABELLED_NODES:]
     answers = model.predict(state.labels, shown).answers() + [state.labels[node] for node in given]
-    nodes = np.append(shown, given)
+    nodes = np.append(shown, np.array(given, int))
     offered = model.graph.derived(channels, detail_for(len(model.classes.names)))
     dots = [
         Dot(version.typed(version.index.name_at(node)), x, y, answer, node in state.labels)

@@ -88,7 +88,7 @@ class Comparison:
             overrides = [word for word in overrides if not word.lstrip("+").startswith(_UNUSED)]
         return Place(dataset, method, classifier, [f"classifier={classifier}", *overrides])
 
-    def seeds(self, first: int) -> list[range]:
+    def seeds(self, first: int, method: str = "") -> list[range]:
         """The seeds of the runs, block by block. A block is one job, with a policy of its own."""
         blocks = np.array_split(np.arange(first, first + self.runs), min(self.blocks, self.runs))
         return [range(block[0], block[-1] + 1) for block in blocks]

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from pydantic import PositiveInt
 
 from graph_al.errors import unknown
 from graph_al.reproduce.cell import Cell
@@ -40,6 +41,7 @@ class Condition:
     datasets: Names
     overrides: list[str]
     measures: list[Measure]
+    repeats: PositiveInt = 1  # times the experiment's runs
 
 
 @settings
@@ -60,6 +62,9 @@ class Conditions(Comparison):
                 last = {key: key + sign + value for key, sign, value in changes}
                 classifier = last["classifier"].partition("=")[2]
                 yield Place(dataset, name, classifier, list(last.values()))
+
+    def seeds(self, first: int, method: str = "") -> list[range]:
+        return [range(first, first + self.runs * self.conditions[method].repeats)]
 
     def measurements(self, cells: list[Cell]) -> pd.DataFrame:
         """A row for each cell, measure and number of labels."""

@@ -93,7 +93,7 @@ class Planner:
             dataset = dataset.replace(config.dataset.get("name") or dataset, own_name, 1)
         names = {"dataset": dataset, "strategy": method, "classifier": classifier}
         jobs = []
-        for seeds in experiment.seeds(self._request.seed):
+        for seeds in experiment.seeds(self._request.seed, method):
             config.seed, config.runs = seeds.start, len(seeds)
             jobs.append(self._order(config, data, names, overrides))
         labels = job.setup.budget.labels(data.classes)

@@ -1,0 +1,46 @@
+"""The commands around the browser: `serve`, `demo`, `invite` and `revoke`."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from graph_al.project.project import Project
+
+_FIRST_REVIEWER = "owner"
+
+
+def serve(project: Project, host: str, port: int, public_url: str | None = None) -> Iterable[str]:
+    from graph_al.web.server import Server
+
+    server = Server(project, host, port, public_url)
+    print(f"Serving {project.folder.name} at {server.address}", flush=True)
+    if server.reach.needs_secret:
+        if not project.invited():
+            secret = project.invite(_FIRST_REVIEWER, reviewer=True)
+            print(f"Your own link, as {_FIRST_REVIEWER!r}: {server.address}/join/{secret}")
+        print("Each annotator needs a link. Make one with: graph-al label invite PROJECT NAME")
+        if not server.address.startswith("https:"):
+            print("Warning: without TLS in front, others on the network can read links and data.")
+    print("Every answer is saved as it is given. Stop with Ctrl+C.", flush=True)
+    with suppress(KeyboardInterrupt):
+        server.run()
+    return ["Stopped."]
+
+
+def demo(folder: Path, host: str, port: int, public_url: str | None = None) -> Iterable[str]:
+    from graph_al.project.demo import demo_project
+
+    return serve(demo_project(folder), host, port, public_url)
+
+
+def invite(project: Project, name: str, reviewer: bool, url: str) -> Iterable[str]:
+    return [
+        f"{url.rstrip('/')}/join/{project.invite(name, reviewer=reviewer)}",
+        f"Send this to {name} alone{'' if url else ', after the address that serve prints'}. It "
+        "is not shown again, and takes the place of any earlier link of theirs.",
+    ]
+
+
+def revoke(project: Project, name: str) -> Iterable[str]:
+    project.revoke(name)
+    return [f"The link of {name} no longer works. Their answers stay."]

@@ -1,0 +1,1 @@
+"""How the terminal, the status page and the browser all word and draw a status."""

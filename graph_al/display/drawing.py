@@ -1,0 +1,39 @@
+"""The templates' engine, and the marks by which classes are told apart."""
+
+import jinja2
+
+from graph_al.ingest.classes import written
+
+_GOLDEN_ANGLE = 137.5  # hues this far apart stay distinct for many classes
+# Around the origin, with a radius of about 1: circle, square, triangle, diamond, cross, wedge.
+_SHAPES = (
+    "M-1 0a1 1 0 1 0 2 0a1 1 0 1 0-2 0",
+    "M-.9-.9h1.8v1.8h-1.8z",
+    "M0-1.2L1.15.9h-2.3z",
+    "M0-1.25L1.25 0L0 1.25L-1.25 0z",
+    "M-.4-1.1h.8v.7h.7v.8h-.7v.7h-.8v-.7h-.7v-.8h.7z",
+    "M0 1.2L1.15-.9h-2.3z",
+)
+
+
+def templates(package: str) -> jinja2.Environment:
+    """Those in the package's folder `templates`, beside the shared ones. All text is escaped."""
+    engine = jinja2.Environment(
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(own) for own in (package, __package__)]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    engine.filters |= {"written": written, "colour": _colour, "shape": _shape}
+    engine.filters |= {"percent": "{:.0%}".format, "number": "{:,}".format}
+    return engine
+
+
+def _colour(place: int) -> str:
+    return f"hsl({(210 + place * _GOLDEN_ANGLE) % 360:.0f} 65% 48%)"
+
+
+def _shape(place: int) -> str:
+    return _SHAPES[place % len(_SHAPES)]

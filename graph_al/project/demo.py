@@ -1,0 +1,32 @@
+"""A project to try things on: the handwritten digits that scikit-learn bundles, drawn in text."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from graph_al.presets import preset
+from graph_al.project.journal import FILE
+from graph_al.project.project import Project
+
+_SHADES = np.array([shade * 2 for shade in "·░▒▓█"])
+
+
+def demo_project(folder: Path) -> Project:
+    """Open the one in this folder, or make it. It holds none of the digits' labels."""
+    if (folder / FILE).exists():
+        return Project.open(folder)
+    graph = preset("dataset", "digits").load().targets[0].graph
+    pixels = graph.features.toarray()
+    drawn = _SHADES[(pixels / 4).round().astype(int)].reshape(-1, 8, 8)
+    pictures = ["\n".join(map("".join, rows)) for rows in drawn]
+    edges = pd.DataFrame(graph.relations[0].ends, columns=["source", "target"])
+    return Project.create(
+        folder,
+        edges=edges.assign(type="looks like"),
+        nodes=pd.DataFrame({"id": range(len(graph)), "picture": pictures}),
+        features=pixels,
+        text_column="picture",
+        undirected=True,
+        classes=list("1234567890"),  # as on a keyboard, so that each has its own key
+    )

@@ -1,0 +1,86 @@
+"""Where the server listens, and what follows from that for who may enter."""
+
+import ipaddress
+import socket
+from urllib.parse import urlsplit
+
+import uvicorn
+
+from graph_al.errors import UserError
+from graph_al.project.desk import Desk
+from graph_al.project.project import Project
+from graph_al.web.app import application
+from graph_al.web.guard import LOOPBACK_NAMES, Reach
+
+
+class Server:
+    """It listens from the moment that it is made, and answers once it is `run`.
+
+    Args:
+        port: 0 takes any free one.
+        public_url: the address of a proxy in front of it.
+
+    Attributes:
+        address, port: at which annotators reach it, and on which it listens.
+
+    Raises:
+        UserError: if it cannot listen there, or the proxy's address is not a site's root.
+    """
+
+    def __init__(
+        self, project: Project, host: str, port: int, public_url: str | None = None
+    ) -> None:
+        self._project, origin = project, public_url and _origin(public_url)
+        try:
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            self._socket = socket.create_server((host, port), family=family)
+        except (OSError, OverflowError) as error:
+            cause = str(getattr(error, "strerror", None) or error).partition(" (")[0]
+            raise UserError(
+                f"Cannot listen on {host}, port {port}: {cause}. Choose another `port` or `host`."
+            ) from error
+        # Otherwise a page's headers and its body, sent apart, cost a delayed acknowledgement.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._running: uvicorn.Server | None = None
+        self._is_stopped = False
+        bound, self.port = self._socket.getsockname()[:2]
+        self.reach = reach_of(bound, origin)
+        name = socket.gethostname() if ipaddress.ip_address(bound).is_unspecified else bound
+        self.address = origin or f"http://{f'[{name}]' if ':' in name else name}:{self.port}"
+
+    def run(self) -> None:
+        """Serve until the process is interrupted, or `stop` is called."""
+        with self._socket, Desk(self._project) as desk:
+            config = uvicorn.Config(
+                application(desk, self.reach),
+                log_level="warning",
+                access_log=False,  # it would hold the annotators' secrets
+                proxy_headers=False,
+                server_header=False,
+                lifespan="off",
+                ws="none",
+            )
+            self._running = uvicorn.Server(config)
+            self._running.should_exit = self._is_stopped
+            self._running.run([self._socket])
+
+    def stop(self) -> None:
+        """Make `run` return, from another thread."""
+        self._is_stopped = True
+        if self._running:
+            self._running.should_exit = True
+
+
+def reach_of(bound: str, origin: str | None) -> Reach:
+    """Another machine may know this one by any name, so there the secret alone decides."""
+    if not ipaddress.ip_address(bound).is_loopback:
+        return Reach(None, needs_secret=True, origin=origin)
+    names = (*LOOPBACK_NAMES, bound, urlsplit(origin or "").hostname)
+    return Reach(tuple(filter(None, names)), needs_secret=bool(origin), origin=origin)
+
+
+def _origin(url: str) -> str:
+    parts = urlsplit(url.lower())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.path.strip("/"):
+        raise UserError("`public_url` is a site's root, such as https://label.example.org.")
+    return f"{parts.scheme}://{parts.netloc}"

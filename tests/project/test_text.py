@@ -1,0 +1,135 @@
+"""`embed`, with a tiny sentence model that is made here, and with a real one if it is at hand."""
+
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from graph_al import Project, UserError
+from graph_al.data.download import MissingDataError
+from graph_al.ingest import sentences
+from graph_al.ingest.class_texts import class_texts
+from graph_al.ingest.classes import Classes
+from graph_al.presets import preset
+from tests.town import CLASSES, TRUTH, first, predicted, read_rows, tell, write_rows, write_town
+
+_TOPICS = ["arts paint music", "sport ball race", "trade shop bank"]
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    """It gives the words of a topic one vector."""
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import StaticEmbedding
+    from tokenizers import Tokenizer, models, pre_tokenizers
+
+    words = ["?", *" ".join(_TOPICS).split()]
+    tokenizer = Tokenizer(models.WordLevel(dict(zip(words, range(10), strict=True)), "?"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    vectors = np.eye(4, dtype=np.float32)[[3, *np.repeat(range(3), 3)]]
+    folder = tmp_path_factory.mktemp("model")
+    SentenceTransformer(modules=[StaticEmbedding(tokenizer, vectors)]).save(str(folder))
+    return folder
+
+
+@pytest.fixture
+def create(folder, model):
+    write_town()
+    files = {"edges": "edges.csv", "nodes": "nodes.csv", "embed": "about", "embed_model": model}
+    return lambda name="p", **options: Project.create(name, **files | options)
+
+
+def test_names_give_suggestions_before_the_first_label(create, run):
+    project = create(classes=CLASSES)
+    assert predicted(project) == TRUTH
+    assert all(own.suggested == [TRUTH[own.node]] for own in project.questions(5))
+    assert "predicted" in run("status p --html status.html")
+
+
+def test_descriptions_stand_in_for_names_and_follow_a_renaming(create):
+    project = create(classes=["0", "1", "2"])
+    assert project.questions(1)[0].suggested is None
+    project.update(describe=dict(enumerate(_TOPICS)))
+    project.rename_class("1", "x")
+    assert [predicted(project)[node] for node in ("n0", "n1", "n2")] == ["0", "x", "2"]
+    with pytest.raises(UserError, match="describe"):
+        project.update(describe="cooking=food")
+
+
+def test_answers_overrule_misleading_names(create):
+    turned = {node: CLASSES[CLASSES.index(label) - 1] for node, label in TRUTH.items()}
+    misled, plain = create(classes=CLASSES), create("q", classes=["a", "b", "c"])
+    tell(misled, {node: turned[node] for node in first(6)})
+    plain.tell(first(6), [*"cab"] * 2)
+    assert predicted(misled) == turned
+    np.testing.assert_allclose(misled.predict().confidence, plain.predict().confidence, atol=0.03)
+
+
+def test_update_embeds_only_new_texts(create, new_cache, monkeypatch):
+    new_cache()
+    project, embedded = create(classes=CLASSES), []
+    rows = read_rows("nodes.csv")
+    more = [("new", "a shop and a bank", 30), ("mute", "", 30)]
+    write_rows("nodes.csv", [rows[0], *(own.values() for own in rows), *more])
+    from sentence_transformers import SentenceTransformer as kind
+
+    encode = kind.encode
+    monkeypatch.setattr(
+        kind, "encode", lambda own, texts, **k: embedded.extend(texts) or encode(own, texts, **k)
+    )
+    project.update(nodes="nodes.csv")
+    assert embedded == ["a shop and a bank"] and predicted(project)["new"] == "trade"
+
+
+def test_a_project_outlives_its_model(create, model, new_cache, caplog):
+    shutil.copytree(model, "mine")
+    create(classes=CLASSES, embed_model="mine")
+    shutil.rmtree("mine")
+    new_cache()
+    project = Project.open("p")
+    assert predicted(project) == TRUTH
+    tell(project, first(6), new_classes=["cooking"])
+    assert predicted(project) == TRUTH and "names are left unused" in caplog.text
+
+
+def test_a_model_that_cannot_be_had(create, folder):
+    (folder / "empty").mkdir()
+    for name in ("nobody/nothing", "empty"):
+        with pytest.raises(UserError, match=r"Cannot load the sentence model.*`embed_model`"):
+            create(classes=CLASSES, embed_model=name)
+    assert not (folder / "p").exists()
+
+
+def test_init_points_the_option_out(folder, run):
+    write_town()
+    assert "--embed 'about'" in run("init p --edges edges.csv --nodes nodes.csv")
+
+
+def test_a_job_gets_the_hints(folder, model):
+    about = [f"about {topic.split()[1]}" for topic in _TOPICS] * 3
+    pd.DataFrame({"id": range(9), "about": about, "y": CLASSES * 3}).to_csv(
+        "nodes.csv", index=False
+    )
+    options = {
+        "nodes": "nodes.csv",
+        "label_column": "y",
+        "embed": "about",
+        "embed_model": str(model),
+    }
+    (data,) = preset("dataset", "files", **options).load().targets
+    assert (data.hints.argmax(axis=1) == data.labels.argmax(axis=1)).all()
+
+
+def test_which_names_say_something():
+    names = ["3", "c1", "class_2", "Other", "MachineLearning", "tv_show", "体育"]
+    texts = ["", "", "", "", "Machine Learning", "tv show", "体育"]
+    assert class_texts(Classes(names, False), []) == texts
+
+
+def test_the_default_model_if_it_was_downloaded():
+    try:
+        vectors = sentences.embedded(["a cheap hotel", "an inexpensive inn", "quantum gravity"])
+    except MissingDataError:
+        pytest.skip(f"{sentences.DEFAULT_MODEL} is not on this machine")
+    assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2] + 0.3

@@ -1,0 +1,9 @@
+import pytest
+
+from tests.web.support import served
+
+
+@pytest.fixture
+def address(project):
+    with served(project) as own:
+        yield own
