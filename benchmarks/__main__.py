@@ -1,7 +1,7 @@
 import argparse
 import sys
 
-from benchmarks import cold_start, label_scale, label_signals, queries, ratios, runs
+from benchmarks import cold_start, label_scale, label_signals, queries, ratios, runs, serving
 from graph_al.errors import UserError
 
 BENCHMARKS = {
@@ -14,6 +14,7 @@ BENCHMARKS = {
     "transfer": cold_start.transfer,
     "queries": queries.main,
     "label_scale": label_scale.main,
+    "serving": serving.main,
     "label_signals": label_signals.main,
 }
 

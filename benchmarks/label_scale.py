@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.command import Cost, cost_of
+from benchmarks.serving import report_waits
 
 Result = TypeVar("Result")
 
@@ -48,6 +49,7 @@ def measure(size: int) -> pd.DataFrame:
         costs["status"] = _cost("status", project)
         costs["predict"] = _cost("predict", project, "--out", folder / "all.csv")
         costs["undo"] = _cost("undo", project)
+        report_waits(project, [str(node % _CLASSES) for node in range(size)])
         many = np.random.default_rng(0).choice(size, _MANY_ANSWERS, replace=False)
         pd.DataFrame({"node": many, "label": many % _CLASSES}).to_csv(
             folder / "many.csv", index=False

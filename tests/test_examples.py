@@ -6,8 +6,12 @@ import shlex
 
 import pytest
 
-from examples import gin, least_sure
+from examples import gin, least_sure, zero_shot
+from graph_al.exchange.sheets import add_sheet
 from tests.support import ROOT, run_in_process, write_ppi
+from tests.town import TRUTH, fill, stored
+
+WORDS = ["paint", "music", "ball", "race", "shop", "bank"]
 
 
 @pytest.fixture
@@ -48,3 +52,19 @@ def test_a_project_keeps_its_answers_as_the_graph_grows():
     names = runpy.run_path(ROOT / "examples/project.py")
     assert (names["status"].labelled, names["updated"].added) == (8, ["newcomer"])
     assert names["right"] >= 30
+
+
+def test_a_program_answers_first_and_its_mistake_is_rechecked_first(project):
+    def guess(texts, classes):
+        found = [classes[WORDS.index(text.split()[1]) // 2] for text in texts]
+        return (
+            found
+            if project.status().labelled
+            else [classes[classes.index(found[0]) - 1], *found[1:]]
+        )
+
+    zero_shot.answer_first(project, "about", 50, guess)
+    wrong = [node for node, label in stored().items() if label != TRUTH[node]]
+    assert fill("recheck.csv", TRUTH)[:1] == wrong
+    assert len(add_sheet(project, "recheck.csv").added.corrections) == 1
+    assert project.status().model_labelled == 30

@@ -20,14 +20,10 @@ expect.set_options(timeout=30_000)
 
 @pytest.fixture(scope="module")
 def browser():
-    names = (
-        os.environ.get("GRAPH_AL_BROWSER", ""),
-        "chromium",
-        "chromium-browser",
-        "google-chrome",
-    )
+    named = os.environ.get("GRAPH_AL_BROWSER")
+    names = [named] if named else ["chromium", "chromium-browser", "google-chrome"]
     if not (path := next(filter(None, map(shutil.which, names)), None)):
-        if os.environ.get("GRAPH_AL_BROWSER"):
+        if named:
             pytest.fail("GRAPH_AL_BROWSER names no program")
         pytest.skip("no Chromium is on the PATH, and GRAPH_AL_BROWSER names none")
     with sync_playwright() as playwright:

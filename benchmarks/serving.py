@@ -1,0 +1,69 @@
+"""How long five annotators wait in the browser, from an answer to the next question."""
+
+import html
+import re
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import httpx
+import numpy as np
+import pandas as pd
+
+from graph_al import Project
+from graph_al.data.download import find
+from graph_al.presets import preset
+
+_ANNOTATORS, _ANSWERS = 5, 60
+_PAUSE = 0.5  # seconds between a person's answers, on average: faster than anyone reads
+
+
+def report_waits(project: Path, truth: list[str]) -> None:
+    """`truth` holds the class of each node, whose id is its number."""
+    command = [sys.executable, "-m", "graph_al.label", "serve", str(project), "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout is not None
+            address = server.stdout.readline().split()[-1]
+            with ThreadPoolExecutor(_ANNOTATORS) as pool:
+                people = pool.map(lambda own: _waits(address, own, truth), range(_ANNOTATORS))
+                waits = 1000 * np.concatenate(list(people))
+        finally:
+            server.terminate()
+    median, high, most = np.percentile(waits, [50, 95, 100])
+    print(
+        f"From an answer to the next page, on {len(truth):,} nodes: {median:.0f} ms at the median, "
+        f"{high:.0f} at the 95th percentile, {most:.0f} at most\n"
+    )
+
+
+def _waits(address: str, number: int, truth: list[str]) -> list[float]:
+    rng, waits = np.random.default_rng(number), []
+    with httpx.Client(base_url=address, follow_redirects=True, timeout=600, trust_env=False) as web:
+        page = web.post("/name", data={"name": f"annotator {number}"})
+        for _ in range(_ANSWERS):
+            (action,) = map(html.unescape, re.findall(r'action="(/label\?node=\d+)"', page.text))
+            time.sleep(rng.uniform(0, 2 * _PAUSE))
+            start = time.perf_counter()
+            page = web.post(action, data={"answer": truth[int(action.partition("=")[2])]})
+            waits.append(time.perf_counter() - start)
+            page.raise_for_status()
+    return waits
+
+
+def main() -> None:
+    preset("dataset", "facebook_pages").load()  # which downloads the files, if need be
+    names = {
+        "edges": "facebook_edges.csv",
+        "nodes": "facebook_target.csv",
+        "features": "facebook.json",
+    }
+    files = {role: find("facebook_pages", name) for role, name in names.items()}
+    truth = pd.read_csv(files["nodes"]).page_type.tolist()
+    options: dict[str, Any] = {**files, "ignore_column": "page_type", "classes": sorted(set(truth))}
+    with TemporaryDirectory() as folder:
+        report_waits(Project.create(Path(folder) / "pages", **options).folder, truth)

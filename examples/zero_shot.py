@@ -1,0 +1,41 @@
+"""A pretrained zero-shot model answers first, and a person rechecks.
+
+python examples/zero_shot.py PROJECT COLUMN [COUNT]
+
+The project's classes need names that say what they are. The model is downloaded once (1.6 GB).
+"""
+
+import sys
+from collections.abc import Callable
+
+from graph_al import Project
+from graph_al.exchange.sheets import write_batch
+
+MODEL = "facebook/bart-large-mnli"
+BATCH = 20
+
+Guess = Callable[[list[str], list[str]], list[str]]  # from texts and classes to a class for each
+
+
+def zero_shot() -> Guess:
+    from transformers import pipeline
+
+    classify = pipeline("zero-shot-classification", MODEL)
+    return lambda texts, classes: [classify(text, classes)["labels"][0] for text in texts]
+
+
+def answer_first(project: Project, column: str, count: int, guess: Guess) -> None:
+    for done in range(0, count, BATCH):
+        questions = project.questions(min(BATCH, count - done), annotator=MODEL)
+        texts = [own.details[column] or str(own.node) for own in questions]
+        answers = guess(texts, project.classes)
+        # The role marks them as model-labelled, and keeps them out of audits.
+        project.tell([own.node for own in questions], answers, annotator=MODEL, role="model")
+    # Those that the graph contradicts come first. Answers to this sheet are rulings.
+    write_batch(project, "recheck.csv", BATCH, recheck=True)
+
+
+if __name__ == "__main__":
+    folder, column, count = [*sys.argv[1:], "100"][:3]
+    answer_first(Project.open(folder), column, int(count), zero_shot())
+    print(f"Fill in recheck.csv, and run: graph-al label add {folder} recheck.csv")
