@@ -19,6 +19,7 @@ from graph_al.data.task import Floats
 _EXPECTED, _DOUBT = (1.3, 2.4), 0.3
 _OFFSET_DOUBT, _OPINION_DOUBT = 0.15, 1.0
 _FARTHEST = 30  # in deviations; it keeps the search from overflowing
+_UNCHECKED = 1.5  # the factor on the hints before any answer, when nothing else can be said
 _ROWS_AT_ONCE = 4096
 _SUREST = 0.995  # a linear model's probabilities can leave [0, 1]
 
@@ -63,6 +64,11 @@ class Calibrated:
         scores, deviations = self.predictor.forecast(nodes)
         if self._own and self._heed:
             scores += self._heed * self._own.scores(nodes)
+        is_unchecked = not len(self.belief.nodes) and not self.belief.task.multilabel
+        if is_unchecked and self.belief.hints is not None:
+            scores = (
+                np.float32(_UNCHECKED / self._sharpness) * deviations * self.belief.hints[nodes]
+            )
         return scores, deviations
 
     def _logits(self, scores: Floats | Doubles, deviations: Any) -> Floats:

@@ -71,6 +71,8 @@ def _team(status: Status) -> Section:
         for name, own in status.annotators.items()
     ]
     text = "Annotators:"
+    if sum(bool(own.answers) for own in status.annotators.values()) == 1:
+        text = "Annotators (with nobody to compare, a reliability says little):"
     if met := status.agreement:
         alpha = "" if met.alpha is None else f" (Krippendorff's alpha {met.alpha:.2f})"
         text = f"Annotators agree in {met.share:.0%} on {counted(met.nodes, 'shared node')}{alpha}:"

@@ -120,10 +120,11 @@ class Review:
 
     def _of(self, state: State, compute: Callable[[State], Row]) -> Row:
         with self._turn:
-            situation, kept = self._kept.get(compute, ("", None))
-            if situation != state.history.situation:
+            now = f"{state.history.situation}, {len(state.history.audits)} audits"
+            then, kept = self._kept.get(compute, ("", None))
+            if then != now:
                 kept = compute(state)
-                self._kept[compute] = state.history.situation, kept
+                self._kept[compute] = now, kept
             return kept
 
 

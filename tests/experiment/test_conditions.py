@@ -9,6 +9,7 @@ from sklearn.metrics import average_precision_score, precision_recall_fscore_sup
 from graph_al import UserError
 from graph_al.data.per_class import class_scores
 from graph_al.experiment.results import load_results
+from graph_al.experiment.runs import replay, scored_run
 from graph_al.parallel import Workers
 from graph_al.presets import preset
 from graph_al.simulation import Simulation
@@ -96,7 +97,7 @@ def test_a_job_shows_that_a_high_score_found_no_rare_node(tmp_path):
 )
 def test_the_text_graphs_load(real_data, name, nodes, labelled, classes):
     real_data(name)
-    (data,) = preset("dataset", name).load().targets
+    (data,) = preset("dataset", name, embed=None).load().targets
     assert (len(data.graph), data.answerable.sum(), data.task.num_classes) == (
         nodes,
         labelled,
@@ -109,3 +110,22 @@ def test_bitcoin_otc_has_its_distrusted_traders(real_data):
     (data,) = preset("dataset", "bitcoin_otc").load().targets
     counts = dict(zip(data.class_names, data.labels.sum(axis=0), strict=True))
     assert counts == {"other": 5645, "distrusted": 236}
+
+
+@pytest.mark.parametrize("ask_again", [False, True])
+def test_a_crowd_spends_its_budget_and_a_replay_repeats_it(ask_again):
+    data, oracle = small_data(nodes=900, noise=1.5), preset("oracle", "crowd", ask_again=ask_again)
+    setup = replace(small_setup("diffusion", budget={"total": 120, "batch": 20}), oracle=oracle)
+    run = scored_run(setup, data, preset("strategy", "lookahead"), 0)
+    assert len(run.queried) == 120
+    assert (len(set(run.queried)) < 120) == ask_again
+    assert min(run.reliabilities, key=run.reliabilities.get) == "annotator_3"
+    assert replay(setup, data, run.queried, 0).run().report() == run.scores
+
+
+def test_open_nodes_are_all_that_got_no_answer():
+    setup = replace(small_setup("diffusion", protocol={"score_on": "open"}), find="1")
+    run = Simulation(setup, small_data(), preset("strategy", "random"), 0).run()
+    assert sorted([*run.scored_nodes, *run.queried]) == list(range(120))
+    with pytest.raises(UserError, match="class to find"):
+        Simulation(replace(setup, find="rare"), small_data(), preset("strategy", "random"), 0)

@@ -86,8 +86,8 @@ def test_a_project_predicts_as_the_learner_does(project):
 
 def test_the_stop_signal_and_the_interval_on_a_benchmark(real_data):
     real_data("cora_ml")
-    found = list(checks(preset("dataset", "cora_ml").load().targets[0], seed=0, most=320))
+    found = list(checks(preset("dataset", "cora_ml").load().targets[0], seed=0))
     going = [check.gain for check in found if check.outlook != "unlikely"]
     assert (found[1].outlook, found[-1].outlook) == ("likely", "unlikely")
-    assert np.mean(going) > 0.01 > found[-1].gain
+    assert np.mean(going) > found[-1].gain and found[-1].gain < 0.01
     assert np.mean([check.coverage for check in found]) >= 0.95

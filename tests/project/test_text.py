@@ -44,6 +44,7 @@ def test_names_give_suggestions_before_the_first_label(create, run):
     project = create(classes=CLASSES)
     assert predicted(project) == TRUTH
     assert all(own.suggested == [TRUTH[own.node]] for own in project.questions(5))
+    assert project.predict().confidence.mean() > 0.8
     assert "predicted" in run("status p --html status.html")
 
 
