@@ -141,6 +141,8 @@ class ActiveLearner:
         """
         if not isinstance(count, int | np.integer) or count < 1:
             raise UserError(f"Ask for a whole number of nodes, at least one; got {count!r}.")
+        if not isinstance(annotator, Hashable):
+            raise UserError(f"Name one annotator, not {annotator!r}.")
         if find is not None and find not in self.classes:
             raise unknown("class", find, self.classes)
         doubted = self._worth_asking_again(annotator)[:count] if again else np.empty(0, np.int64)
@@ -250,7 +252,9 @@ class ActiveLearner:
 
     def decide(self, probabilities: Floats) -> Indicators:
         """Return (n, C) booleans: the classes that `predict` gives for these probabilities."""
-        return self._told_model.rule(self.goal).decide(self._task, probabilities)
+        if np.shape(probabilities)[1:] != (len(self.classes),):
+            raise UserError(f"Give a row of {len(self.classes)} probabilities for each node.")
+        return self._told_model.rule(self.goal).decide(self._task, np.asarray(probabilities))
 
     def predict(self) -> list[Any]:
         """Return each node's class or list of classes, in the order of `graph.node_ids`.

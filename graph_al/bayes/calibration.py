@@ -50,6 +50,12 @@ class Calibrated:
         return self._by_parts(lambda part: self._forecast(part)[0], nodes)
 
     def logits(self, nodes: Nodes) -> Floats:
+        hints, task = self.belief.hints, self.belief.task
+        if hints is not None and not len(self.belief.nodes):
+            # Of several labels, a node is taken to have about one.
+            return _UNCHECKED * hints[nodes] - np.float32(
+                task.multilabel * np.log(task.num_classes)
+            )
         return self._by_parts(lambda part: self._logits(*self._forecast(part)), nodes)
 
     def typical_logits(self, scores: Floats) -> Floats:
@@ -64,11 +70,6 @@ class Calibrated:
         scores, deviations = self.predictor.forecast(nodes)
         if self._own and self._heed:
             scores += self._heed * self._own.scores(nodes)
-        is_unchecked = not len(self.belief.nodes) and not self.belief.task.multilabel
-        if is_unchecked and self.belief.hints is not None:
-            scores = (
-                np.float32(_UNCHECKED / self._sharpness) * deviations * self.belief.hints[nodes]
-            )
         return scores, deviations
 
     def _logits(self, scores: Floats | Doubles, deviations: Any) -> Floats:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from graph_al.errors import UserError
 from graph_al.project.project import Project
 
 _FIRST_REVIEWER = "owner"
@@ -34,6 +35,8 @@ def demo(folder: Path, host: str, port: int, public_url: str | None = None) -> I
 
 
 def invite(project: Project, name: str, reviewer: bool, url: str) -> Iterable[str]:
+    if url and not url.startswith(("http://", "https://")):
+        raise UserError("--url starts with https:// or http://, as serve prints it.")
     return [
         f"{url.rstrip('/')}/join/{project.invite(name, reviewer=reviewer)}",
         f"Send this to {name} alone{'' if url else ', after the address that serve prints'}. It "

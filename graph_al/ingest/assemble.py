@@ -59,7 +59,10 @@ def assemble(options: Sources, earlier: Parts | None = None) -> Reading:
     parts = read_parts(options, report, earlier)
     roster = _Roster(parts, options.target)
     limits.check_classes(len(parts.classes.names), roster.size)
-    class_texts(parts.classes, options.describe, strict=not earlier)
+    texts = class_texts(parts.classes, options.describe, strict=not earlier)
+    mute = [name for name, text in zip(parts.classes.names, texts, strict=True) if not text]
+    if options.embed and mute:
+        report.notes.append(f"Names that give no guess, unless you `describe` them: {listed(mute)}")
     if options.describe and not options.embed:
         report.notes.append("`describe` has no effect without `embed`")
     table_places = {kind: roster.places(kind, own.ids) for kind, own in parts.tables.items()}

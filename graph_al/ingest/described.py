@@ -58,7 +58,8 @@ def describe(
 
     split, split_columns = read_split(table, options.split_column)
     marked = [own for own, name in enumerate(names) if name.endswith(":IGNORE")]
-    ignored, embedded = {*present(options.ignore_column), *marked}, present(options.embed)
+    ignored = {*present(options.ignore_column), *marked}
+    embedded = list(dict.fromkeys(present(options.embed)))
     text = list(dict.fromkeys(present(options.text_column) + embedded))
     if clash := ignored.intersection(embedded):
         raise UserError(f"The column {names[min(clash)]!r} is both to `embed` and to ignore.")

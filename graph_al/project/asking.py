@@ -19,7 +19,7 @@ from graph_al.project.progress import Progress
 from graph_al.project.state import State
 from graph_al.project.store import Store
 from graph_al.project.team import rechecks
-from graph_al.project.votes import MODEL, answered
+from graph_al.project.votes import MODEL, answered, is_model_labelled
 
 Ranked = list[tuple[int, history.Question]]
 
@@ -156,6 +156,8 @@ def _why_none(state: State, request: Request) -> str:
             "All open nodes wait for other annotators. They return after "
             f"{state.setting('hold_hours'):g} hours, which `hold_hours` can change."
         )
+    if any(map(is_model_labelled, state.votes.values())):
+        return "Every node has an answer, but some only from a model. Ask for a `recheck`."
     return "Every node has an answer or was skipped, so only predicting is left."
 
 
@@ -177,7 +179,13 @@ def _audit_to_finish(state: State, request: Request) -> Ranked:
 def _audited(state: State, batch: Batch, request: Request) -> Batch:
     if not state.open:
         return batch
-    rng = np.random.default_rng([state.history.settings["seed"], len(state.votes), True])
+    stream = [
+        state.history.settings["seed"],
+        len(state.votes),
+        True,
+        *request.annotator.encode(errors="replace"),
+    ]
+    rng = np.random.default_rng(stream)
     nodes = np.flatnonzero(state.model.open_mask(state.votes))
     learner = state.model.learner(state.labels)
     if request.stratify:

@@ -12,7 +12,7 @@ from graph_al.project.surroundings import Tie
 from graph_al.project.tutor import Lesson
 from graph_al.project.votes import Vote, consensus, counting
 
-_NEIGHBOURS, _SUPPORTERS = 10, 3
+_NEIGHBOURS, _SUPPORTERS, _SEARCHED = 10, 3, 200
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def card_of(
     ties, degree = lesson.surroundings.ties(node, _NEIGHBOURS, () if audit else state.votes)
     is_stale = not set(question.suggested or ()) <= set(state.history.classes.names)
     suggested = None if audit or is_stale else question.suggested
-    supporters = _supporters(lesson, node, suggested) if suggested else []
+    supporters = _supporters(state, lesson, node, suggested) if suggested else []
     others = mentions(state, lesson, [*ties, *supporters], columns, with_labels=not audit)
     for mention, own in zip(others, ties.values(), strict=False):
         mention.ties.extend(own)
@@ -91,12 +91,11 @@ def label_of(lesson: Lesson, votes: Sequence[Vote]) -> Answer:
     return consensus(votes, vars(lesson.state).get("weights"))
 
 
-def _supporters(lesson: Lesson, node: int, suggested: tuple[str, ...]) -> list[int]:
-    labels = lesson.state.labels
-    if not labels:
+def _supporters(state: State, lesson: Lesson, node: int, suggested: tuple[str, ...]) -> list[int]:
+    """By their labels of now, which may have changed since the lesson."""
+    if not (answered := list(lesson.state.labels)):
         return []
-    influences, answered = lesson.learner.influences(node), list(labels)
-    ranked = (answered[at] for at in np.argsort(-influences)[:200] if influences[at] > 0)
-    return [own for own in ranked if own != node and set(labels[own]) & set(suggested)][
-        :_SUPPORTERS
-    ]
+    influences = lesson.learner.influences(node)
+    ranked = (answered[at] for at in np.argsort(-influences)[:_SEARCHED] if influences[at] > 0)
+    labels = ((own, label_of(lesson, state.votes.get(own, ())) or ()) for own in ranked)
+    return [own for own, label in labels if own != node and {*label} & {*suggested}][:_SUPPORTERS]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from graph_al.errors import UserError
 from graph_al.ingest.classes import Answer, Classes
 from graph_al.project.journal import Entry
-from graph_al.project.votes import Key, Vote
+from graph_al.project.votes import MODEL, Key, Vote
 
 BROWSER = "the browser"  # as the source of a change
 INIT = 1  # the number of the change that holds the first classes and labels
@@ -74,6 +74,7 @@ class History:
         votes: for each node those that stand, oldest first. Nodes come in the order of their first.
         written: by the checksum of each file that the project wrote, what it held.
         holds: by annotator and node, however long ago they were asked.
+        is_program: for each annotator who has voted.
         invitations: by the checksums of their secrets, those that were not revoked.
     """
 
@@ -86,6 +87,7 @@ class History:
         self.votes: dict[Key, tuple[Vote, ...]] = {}
         self.written: dict[str, str] = {}
         self.holds: dict[tuple[str, Key], Hold] = {}
+        self.is_program: dict[str, bool] = {}
         self.invitations: dict[str, Invitation] = {}
         self._names: dict[str, None] = {}
         self._former: dict[str, str] = {}
@@ -217,6 +219,9 @@ class History:
             _record(self.votes, change)
             for vote in change.votes:
                 self.holds.pop((vote.annotator, vote.node), None)
+                if vote.is_ruling:
+                    self.holds.pop(("", vote.node), None)
+                self.is_program.setdefault(vote.annotator, vote.role == MODEL)
 
     def _new_change(self, source: str, time: str, **rest: Any) -> Change:
         number = len(self.changes) + 1

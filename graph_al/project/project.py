@@ -354,4 +354,4 @@ def _check_new_name(classes: Classes, name: str, replaced: list[str]) -> None:
 
 
 def _name(annotator: str | None) -> str:
-    return "" if annotator is None else str(annotator).strip()
+    return telling.plain_text(annotator).strip()

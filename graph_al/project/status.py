@@ -1,7 +1,6 @@
 """Where a project stands, and whether to go on."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
@@ -12,11 +11,10 @@ from graph_al.project.history import BROWSER, Change
 from graph_al.project.progress import COUNTED, Outlook, Progress, fewest_labels
 from graph_al.project.state import State, without_skips
 from graph_al.project.team import Agreement, agreement_of
-from graph_al.project.votes import MODEL, answered, is_disputed, is_model_labelled, is_ruled
-from graph_al.wording import counted, listed
+from graph_al.project.votes import answered, is_disputed, is_model_labelled, is_ruled
+from graph_al.project.warnings import warnings_of
 
 _DOUBTS, _SITTING = 5, 20
-_UNRELIABLE = 0.2  # below the best annotator
 
 
 @dataclass(frozen=True)
@@ -131,7 +129,7 @@ def status_of(state: State, most_steps: int) -> Status:
             steps=_steps(state, progress, most_steps),
             doubts=_doubts(state, progress),
         )
-    return replace(status, warnings=list(_warnings(status)))
+    return replace(status, warnings=list(warnings_of(status)))
 
 
 def _annotators(state: State) -> dict[str, Annotator]:
@@ -140,7 +138,7 @@ def _annotators(state: State) -> dict[str, Annotator]:
     ]
     answers = Counter(vote.annotator for vote in votes)
     waiting = Counter(name for name, _ in holds(state))
-    programs = {vote.annotator for vote in votes if vote.role == MODEL}
+    programs = {name for name, is_one in state.history.is_program.items() if is_one}
     estimates = state.reliabilities if answers else {}
     return {
         name: Annotator(answers[name], estimates.get(name), waiting[name], name in programs)
@@ -194,40 +192,3 @@ def _doubts(state: State, progress: Progress) -> list[Doubt]:
         Doubt(version.typed(version.index.name_at(node)), [*given], [*expected], support, own)
         for (node, given, expected, support), own in zip(found, details, strict=True)
     ]
-
-
-def _warnings(status: Status) -> Iterator[str]:
-    unseen = [name for name, count in status.classes.items() if not count.labels]
-    if status.labelled and unseen:
-        yield f"No label yet for {listed(unseen)}. If you know of an example, add it."
-    is_plain = status.goal == "accuracy"
-    unmet = [name for name, own in status.classes.items() if own.labels and not own.predicted]
-    if unmet and status.open:
-        advice = "If it matters, set the `goal` to balanced, or" if is_plain else "To teach it,"
-        yield (
-            f"No open node is predicted to be {listed(unmet)}, though it has labels. {advice} ask "
-            "for more members with `find`."
-        )
-    scored = [audit for audit in status.audits if audit.scored]
-    unchecked = [
-        name
-        for name, own in status.classes.items()
-        if scored and own.labels and not any(audit.classes[name].members for audit in scored)
-    ]
-    if unchecked:
-        yield (
-            f"No audit has met a node of {listed(unchecked)}, so the accuracy says nothing about "
-            "it. An audit with `stratify` draws from each predicted class."
-        )
-    reliabilities = {name: own.reliability or 0 for name, own in status.annotators.items()}
-    best = max(reliabilities.values(), default=0)
-    for name, own in reliabilities.items():
-        if own and own < best - _UNRELIABLE:
-            yield f"About {1 - own:.0%} of the answers of {name!r} seem wrong. They count for less."
-    if status.disputed:
-        yield f"The answers differ for {counted(status.disputed, 'node')}. Ask for a `recheck`."
-    if status.absent:
-        yield (
-            f"Answers for {counted(status.absent, 'node')} that left the graph are kept, but "
-            "not used."
-        )

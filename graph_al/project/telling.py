@@ -1,5 +1,6 @@
 """What a set of answers adds to a project."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,7 +10,7 @@ from graph_al.answers import as_list, classes_in, in_order_of
 from graph_al.errors import UserError, unknown
 from graph_al.ingest import limits
 from graph_al.ingest.classes import Answer, Classes
-from graph_al.project.history import addition
+from graph_al.project.history import BROWSER, History, addition
 from graph_al.project.state import State
 from graph_al.project.store import Store
 from graph_al.project.votes import MODEL, REVIEWER, Key, Vote, consensus, counting
@@ -43,6 +44,15 @@ class Added:
     new_classes: list[str]
 
 
+def plain_text(value: Any) -> str:
+    """Of a name or a note, of which None and a frame's gap are none."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Iterable):
+        raise UserError(f"Expected one name or note, not {value!r}.")
+    return "" if value is None or str(value) in _GAPS else str(value)
+
+
 def extended(state: State, new_classes: Iterable[Any]) -> Classes:
     names = (str(name).strip() for name in as_list(new_classes, "the new classes"))
     classes = state.history.classes.extended(names)
@@ -55,13 +65,17 @@ def votes_from(
 ) -> list[Vote]:
     nodes = as_list(nodes, "nodes")
     answers = in_order_of(nodes, answers)
+    if isinstance(notes, str):
+        raise UserError("Give the notes as a list, with one for each node.")
     notes = [""] * len(nodes) if notes is None else in_order_of(nodes, notes)
     if not len(nodes) == len(answers) == len(notes):
         raise UserError(
             f"Got {len(nodes)} nodes but {len(answers)} answers and {len(notes)} notes."
         )
     votes = [
-        Vote(state.version.key_of(node), _answer(classes, answer), annotator, str(note or ""), role)
+        Vote(
+            state.version.key_of(node), _answer(classes, answer), annotator, plain_text(note), role
+        )
         for node, answer, note in zip(nodes, answers, notes, strict=True)
     ]
     given: dict[Any, Answer] = {}
@@ -79,28 +93,58 @@ def record(
         classes = extended(state, new_classes)
         if strays := {name for vote in votes for name in vote.answer or ()} - set(classes.names):
             raise unknown("class", min(strays), classes.names)
-        news = _news_among(state, votes)
+        news = _news_among(state, votes, source)
         entry = addition(source, classes.names[len(state.history.classes.names) :], news)
         if news or entry["classes"]:
             opened.append("addition", entry)
     return partial(_account, state, entry, news, len(votes))
 
 
-def _news_among(state: State, votes: Sequence[Vote]) -> list[Vote]:
-    """Those that change or add something. An answer to a recheck is a ruling, as is its change."""
+def _news_among(state: State, votes: Sequence[Vote], source: str) -> list[Vote]:
+    """Those that change or add something, each in its role."""
     past, news = state.history, []
-    after: dict[Key, tuple[Vote, ...]] = {}
+    incoming: dict[Key, list[Vote]] = defaultdict(list)
     for vote in votes:
-        if vote.role == MODEL and not vote.annotator:
-            raise UserError("A model's answers need its name. Give it as the `annotator`.")
+        incoming[vote.node].append(vote)
+    retold = {node for node, own in incoming.items() if _is_retold(own, past.votes.get(node, ()))}
+    after: dict[Key, tuple[Vote, ...]] = {}
+    for vote in (own for own in votes if own.node not in retold):
         so_far = after.get(vote.node, past.votes.get(vote.node, ()))
-        has_ruled = any(o.is_ruling and o.annotator == vote.annotator for o in counting(so_far))
-        if not vote.role and (has_ruled or past.is_rechecking(vote.annotator, vote.node)):
-            vote = vote._replace(role=REVIEWER)
+        vote = vote._replace(role=_role_of(past, vote, so_far, source))
         if not _is_known(vote, so_far):
             news.append(vote)
             after[vote.node] = (*so_far, vote)
     return news
+
+
+def _is_retold(votes: Sequence[Vote], past: Sequence[Vote]) -> bool:
+    """Whether several votes for a node repeat a stretch of its history, as an export's do."""
+    if len(votes) < 2:
+        return False
+    told, known = (
+        [(own.answer, own.annotator, own.note) for own in each] for each in (votes, past)
+    )
+    return any(known[start : start + len(told)] == told for start in range(len(known)))
+
+
+def _role_of(past: History, vote: Vote, so_far: Sequence[Vote], source: str) -> str:
+    """A program stays one. An answer to a recheck is a ruling, and so is its change."""
+    name, is_program = vote.annotator, past.is_program.get(vote.annotator)
+    if vote.role == MODEL and not name:
+        raise UserError("A model's answers need its name. Give it as the `annotator`.")
+    if vote.role and is_program is not None and is_program != (vote.role == MODEL):
+        raise UserError(
+            f"{name!r} has answered as a {'model' if is_program else 'person'}. Give these "
+            "answers another `annotator`."
+        )
+    if vote.role or is_program:
+        return vote.role or MODEL
+    # A recheck that was drawn for nobody may come back under any name.
+    is_anyones = source != BROWSER and (name, vote.node) not in past.holds
+    is_recheck = any(past.is_rechecking(own, vote.node) for own in [name] + [""] * is_anyones)
+    has_ruled = any(own.is_ruling and own.annotator == name for own in counting(so_far))
+    is_retold = not past.is_rechecking(name, vote.node) and _is_known(vote, so_far)
+    return REVIEWER if has_ruled or (is_recheck and not is_retold) else ""
 
 
 def _account(before: State, entry: dict[str, Any], news: Sequence[Vote], given: int) -> Added:

@@ -164,11 +164,6 @@ def _sources(state: State, changes: dict[str, Any]) -> Sources:
     if "spec" in given:
         before = before | {"ends": ()}
     sources = Sources.of(**before | given | {"multilabel": classes.multilabel})
-    if not any(getattr(sources, role) for role in FILES) and not given.keys() & {
-        "target",
-        "describe",
-    }:
-        raise UserError("There is nothing to update from. Give `edges`, `nodes` or `features`.")
     if "describe" in given:
         class_texts(classes.extended(sources.classes), sources.describe, strict=True)
     previous = Sources.of(**before)
@@ -177,6 +172,11 @@ def _sources(state: State, changes: dict[str, Any]) -> Sources:
         for name in names:
             if not is_read and getattr(sources, name) != getattr(previous, name):
                 raise UserError(f"`{name}` applies as files are read, so give `{role}` with it.")
+    if not any(getattr(sources, role) for role in FILES) and not given.keys() & {
+        "target",
+        "describe",
+    }:
+        raise UserError("There is nothing to update from. Give `edges`, `nodes` or `features`.")
     return sources
 
 

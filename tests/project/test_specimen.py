@@ -66,4 +66,4 @@ def test_a_sheet_of_format_1_does_not_pass_the_users_columns_off_as_votes(folder
     )
     project = Project.open("p")
     add_sheet(project, "s.csv")
-    assert project.changes()[-1].votes[0][1:] == (("arts",), "", "")
+    assert project.changes()[-1].votes[0][1:4] == (("arts",), "", "")

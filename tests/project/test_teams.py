@@ -133,3 +133,42 @@ def test_roles_survive_an_export(project, run):
 def test_bad_requests(project, call, message):
     with pytest.raises(UserError, match=message):
         call(project)
+
+
+def test_adding_an_export_again_repeats_no_vote(project, run):
+    project.tell(["n0", "n1"], ["arts", "arts"], annotator="a")
+    project.tell(["n0"], ["sport"], annotator="a")
+    project.tell(["n1"], ["trade"], annotator="a", role="reviewer")
+    project.tell(["n2"], ["arts"])
+    project.tell(["n2"], ["trade"], annotator="r", role="reviewer")
+    run("export p")
+    project.tell(["n0"], ["trade"], annotator="a")
+    assert "Added 0 labels (6 known already)" in run("add p votes.csv")
+
+
+def test_each_annotator_audits_other_nodes(project):
+    tell(project, first(6))
+    one, other = (set(project.ask(10, audit=True, annotator=name)) for name in "ab")
+    assert len(one & other) < 5
+
+
+def test_a_recheck_for_nobody_may_come_back_under_a_name(project):
+    for name, said in zip("abc", ("arts", "arts", "sport"), strict=True):
+        project.tell(["n0"], [said], annotator=name)
+    nodes = project.ask(recheck=True)
+    assert project.tell(nodes, ["arts"], annotator="a").known == 1  # an old sheet is no ruling
+    project.tell(nodes, ["trade"], annotator="r")
+    project.tell(nodes, ["arts"], annotator="d")
+    assert stored() == {"n0": "trade"}
+
+
+def test_a_name_is_a_programs_or_a_persons(project):
+    project.tell(["n0"], ["arts"], annotator="a", notes=[float("nan")])
+    project.tell(["n1"], ["sport"], annotator="program", role="model")
+    project.tell(list(TRUTH)[2:], TRUTH, annotator="program")
+    assert project.status().model_labelled == 119 and "note" not in project.export()
+    assert "agrees with itself" in project.status().warnings[0]
+    with pytest.raises(UserError, match="as a person"):
+        project.tell(["n1"], ["sport"], annotator="a", role="model")
+    with pytest.raises(UserError, match="recheck"):
+        project.ask(1)

@@ -134,3 +134,9 @@ def test_the_default_model_if_it_was_downloaded():
     except MissingDataError:
         pytest.skip(f"{sentences.DEFAULT_MODEL} is not on this machine")
     assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2] + 0.3
+
+
+def test_of_several_labels_the_names_suggest_the_fitting_one(create):
+    project = create(classes=CLASSES, multilabel=True, embed=["about", "About"])
+    assert predicted(project) == TRUTH
+    assert sum("Embedded by" in note for note in project.report.notes) == 1
