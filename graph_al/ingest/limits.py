@@ -21,16 +21,16 @@ class Limit(NamedTuple):
 _SMALLER = "Label a part of the graph."
 _NARROWER = "Drop rare features, or reduce them first."
 
-NODES = Limit(2_000_000, "nodes", _SMALLER)
-EDGES = Limit(40_000_000, "edge rows", "List each edge once, or label a part of the graph.")
+NODES = Limit(10_000_000, "nodes", _SMALLER)
+EDGES = Limit(100_000_000, "edge rows", "List each edge once, or label a part of the graph.")
 RELATIONS = Limit(1_000, "types of edge", "Merge rare types, or set `type_column` to none.")
 FEATURES = Limit(200_000, "features", _NARROWER)
-VALUES = Limit(300_000_000, "feature values", _NARROWER)
+VALUES = Limit(1_280_000_000, "feature values", _NARROWER)
 LONG_ROWS = Limit(40_000_000, "rows", "Save the features as a sparse .npz.")
 CELLS = Limit(150_000_000, "cells in a table", "Save the features as .npy or a sparse .npz.")
 COLUMNS = Limit(20_000, "columns in a table", "Save the features as .npy or a sparse .npz.")
 CLASSES = Limit(1_000, "classes", "Merge rare classes, or check `label_column`.")
-PREDICTIONS = Limit(100_000_000, "nodes times classes", "Merge rare classes.")
+PREDICTIONS = Limit(200_000_000, "nodes times classes", "Merge rare classes.")
 BATCH = Limit(2_000, "nodes in a batch", "Ask for fewer: small batches also teach more.")
 TEXT_BYTES = Limit(2_000_000_000, "bytes of text", "Use Parquet, .npy or .npz.")
 # Their parsers hold the whole document as objects, at many times its size.
