@@ -64,6 +64,12 @@ def stored_channels(prefix: Path, graph: Callable[[], Graph], detail: int) -> St
     return load(path)
 
 
+def disk_needed(nodes: int, edges: int, features: int, detail: int = 1) -> int:
+    """In bytes, for the channels of a graph with one relation, and their scratch files."""
+    columns, wide = 260 * detail, 2 * min(max(features, 128), 256)
+    return nodes * (2 * (2 * columns + wide) + 32) + 16 * edges
+
+
 def _build(graph: Graph, detail: int, path: Path) -> None:
     limits.check_memory(memory_needed(graph, detail))
     built = channels(graph, detail)
