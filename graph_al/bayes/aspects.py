@@ -7,49 +7,47 @@ import numpy as np
 import scipy.sparse as sp
 
 from graph_al.data.blocks import Block
-from graph_al.data.embedding import (
-    diffused,
-    diffused_noise,
-    principal_components,
-    reduced_block,
-    summary,
-)
+from graph_al.data.embedding import summary, unit_length
 from graph_al.data.graph import Graph
+from graph_al.data.principal import principal_components
+from graph_al.data.reduction import placed, reduced_block
 from graph_al.data.relations import Relation
+from graph_al.data.rows import Rows, mapped, whole
+from graph_al.data.spreading import diffuse, diffused_noise, held
 from graph_al.data.task import Floats
 
 _MOST = 6  # blocks, and relations, with channels of their own: the largest ones
 _WIDTH, _BLOCK_WIDTH, _PROBES = 12, 24, 48
 
-Named = Iterator[tuple[str, Floats]]
+Named = Iterator[tuple[str, Rows]]
 
 
-def aspects(graph: Graph, features: Floats, detail: int) -> dict[str, Floats]:
-    """By name. A graph of one block and one plain undirected relation has none."""
+def aspects(graph: Graph, features: Rows, detail: int) -> Named:
+    """One at a time. A graph of one block and one plain undirected relation has none."""
     width = _WIDTH * detail
-    found = [own for block in _blocks(graph) for own in _of_block(graph, block, detail)]
+    for block in _blocks(graph):
+        yield from _of_block(graph, block, detail)
     relations = _relations(graph)
-    if strands := [own for relation in relations for own in _strands(graph, relation)]:
+    if len(relations) > 1 or any(map(_has_values, relations)):
         leading = principal_components(features, 2 * width)
-        found += [own for strand in strands for own in _of_strand(strand, leading, width)]
-    if any(map(_has_direction, relations)):
-        leading = principal_components(features, width)
-    for relation in relations:
-        for name, ends in _ways(relation):
-            if _has_direction(relation):
-                found.append((f"neighbours/{name}", summary(_sums(ends, leading), width)))
-            if _has_direction(relation) or _has_values(relation) or len(graph.relations) > 1:
-                found.append((f"edges/{name}", _tallies(ends, len(graph))))
-    return _distinct(found)
+        for relation in relations:
+            for strand in _strands(graph, relation):
+                yield from _of_strand(strand, leading, width)
+    directed = list(map(_has_direction, relations))
+    if any(directed):
+        senders = whole(principal_components(features, width))
+    for relation, has_direction in zip(relations, directed, strict=True):
+        if not (has_direction or _has_values(relation) or len(relations) > 1):
+            continue
+        for name, way in _ways(relation, has_direction):
+            if has_direction:
+                yield f"neighbours/{name}", summary(_sums(way, senders), width)
+            yield f"edges/{name}", _tallies(way, len(graph))
 
 
-def aspect_width(graph: Graph) -> int:
-    """At most how many columns they have, for each unit of detail."""
-    per_relation = (
-        (len(graph.relations) > 1) * 3 + (own.weights is not None) * 6 + own.directed * 4
-        for own in _relations(graph)
-    )
-    return 2 * _BLOCK_WIDTH * len(_blocks(graph)) + _WIDTH * sum(per_relation)
+def community(graph: Graph, probes: int, width: int) -> Rows:
+    """Rows of unit length that are alike within a community."""
+    return summary(mapped(unit_length, diffused_noise(graph, probes)), width)
 
 
 def _blocks(graph: Graph) -> list[Block]:
@@ -63,10 +61,17 @@ def _relations(graph: Graph) -> list[Relation]:
 
 def _of_block(graph: Graph, block: Block, detail: int) -> Named:
     width = _BLOCK_WIDTH * detail
-    rows = block.placed(principal_components(reduced_block(block, 2 * width), width), len(graph))
+    leading = principal_components(reduced_block(block, 2 * width), width)
+    rows = held(placed(leading, block, len(graph)))
     yield f"own/{block.name}", summary(rows, width)
     if graph.adjacency.nnz:
-        yield f"smooth/{block.name}", summary(diffused(graph, rows, restart=0.1, steps=6), width)
+        yield f"smooth/{block.name}", _smoothed(graph, rows, width)
+
+
+def _smoothed(graph: Graph, rows: Rows, width: int) -> Rows:
+    smooth = held(rows)
+    diffuse(graph, smooth.words, restart=0.1, steps=6)
+    return summary(smooth, width)
 
 
 def _strands(graph: Graph, relation: Relation) -> Iterator[tuple[str, Graph]]:
@@ -84,16 +89,16 @@ def _strands(graph: Graph, relation: Relation) -> Iterator[tuple[str, Graph]]:
     return ((own.name, Graph([own], len(graph))) for own in parts)
 
 
-def _of_strand(strand: tuple[str, Graph], features: Floats, width: int) -> Named:
+def _of_strand(strand: tuple[str, Graph], features: Rows, width: int) -> Named:
     name, graph = strand
-    yield f"smooth/{name}", summary(diffused(graph, features, restart=0.1, steps=6), width)
-    yield f"community/{name}", summary(diffused_noise(graph, _PROBES), width)
+    yield f"smooth/{name}", _smoothed(graph, features, width)
+    yield f"community/{name}", community(graph, _PROBES, width)
 
 
-def _ways(relation: Relation) -> Iterator[tuple[str, Relation]]:
+def _ways(relation: Relation, has_direction: bool) -> Iterator[tuple[str, Relation]]:
     """The relation as each end meets it, with that end first."""
     back = replace(relation, ends=relation.ends[:, ::-1])
-    if _has_direction(relation):
+    if has_direction:
         yield f"{relation.name}/out", relation
         yield f"{relation.name}/in", back
     else:
@@ -106,7 +111,7 @@ def _sums(way: Relation, features: Floats) -> Floats:
     return sp.coo_array((ones, tuple(way.ends.T)), shape) @ features
 
 
-def _tallies(way: Relation, size: int) -> Floats:
+def _tallies(way: Relation, size: int) -> Rows:
     """Each node's number of edges, and the mean, the sum and the extremes of their values."""
     columns = [np.bincount(way.ends[:, 0], minlength=size).astype(np.float64)]
     if _has_values(way):
@@ -139,11 +144,3 @@ def _has_direction(relation: Relation) -> bool:
         not np.allclose(np.bincount(starts, own, size), np.bincount(ends, own, size))
         for own in values
     )
-
-
-def _distinct(named: list[tuple[str, Floats]]) -> dict[str, Floats]:
-    """A block may be called as a relation is."""
-    found: dict[str, Floats] = {}
-    for name, vectors in named:
-        found[f"{name} {len(found)}" if name in found else name] = vectors
-    return found

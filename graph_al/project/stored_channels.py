@@ -1,54 +1,60 @@
 """The model's channels on disk: built once for a graph, and checked row by row as they are read."""
 
+import json
+import logging
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, fields
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
-import numpy as np
 import scipy.sparse as sp
 from filelock import FileLock
-from numpy.typing import NDArray
 
-from graph_al.bayes.channels import Channels, channels, memory_needed
+from graph_al.bayes.channels import WIDTHS, Channels
 from graph_al.data.cache import load_arrays, save_arrays
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats
-from graph_al.files import flush, load_if_sound, written_whole
+from graph_al.files import flush, load_if_sound
 from graph_al.ingest import limits
+from graph_al.project.row_file import DamagedError, RowFile
 
-_VERSION = 4  # raise it when `channels` changes, and projects rebuild theirs
-_MAPPED = ("vectors", "wide", "neighbours", "ties")
+_VERSION = 5  # raise it when the channels change, and projects rebuild theirs
+_BUFFER = 16  # bytes: a read is of just the rows that are needed
+_ASPECT_COLUMNS, _NARROWEST, _WIDEST = 48, 128, 256
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
 class StoredChannels(Channels):
-    checksums: NDArray[np.uint32]  # (3, N): of each node's rows, in the order of the methods
     rebuild: Callable[[], "StoredChannels"]
 
     def rows(self, nodes: Nodes) -> Floats:
-        return self._checked(0, super().rows, nodes)
+        return self._mended(super().rows, nodes)
 
-    def wide_rows(self, nodes: Nodes) -> NDArray[np.float16]:
-        return self._checked(1, super().wide_rows, nodes)
+    def wide_rows(self, nodes: Nodes) -> Floats:
+        return self._mended(super().wide_rows, nodes)
 
     def local_rows(self, nodes: Nodes) -> sp.csr_array:
-        return self._checked(2, super().local_rows, nodes)
+        return self._mended(super().local_rows, nodes)
 
-    def _checked(self, part: int, read: Callable[[Nodes], Any], nodes: Nodes) -> Any:
-        rows = read(nodes)
-        if np.array_equal(_checksums(rows), self.checksums[part, nodes]):
-            return rows
-        vars(self).update(vars(self.rebuild()))
-        return read(nodes)
+    def _mended(self, read: Callable[[Nodes], Any], nodes: Nodes) -> Any:
+        try:
+            return read(nodes)
+        except DamagedError:
+            vars(self).update(vars(self.rebuild()))
+            return read(nodes)
 
 
 def stored_channels(prefix: Path, graph: Callable[[], Graph], detail: int) -> StoredChannels:
-    """Mapped from disk, and built first if they are missing or damaged."""
+    """Read from disk as they are needed, and built first if they are missing or damaged."""
     path = prefix.with_name(f"{prefix.name}-channels-v{_VERSION}-{detail}.npz")
 
     def rebuild() -> StoredChannels:
+        log.warning("The channels in %s are damaged, and are rebuilt.", path.parent)
         path.unlink(missing_ok=True)
         return stored_channels(prefix, graph, detail)
 
@@ -56,49 +62,63 @@ def stored_channels(prefix: Path, graph: Callable[[], Graph], detail: int) -> St
     if (found := load_if_sound(path, load)) is not None:
         return found
     path.parent.mkdir(exist_ok=True)
+    for outdated in path.parent.glob(f"{prefix.name}-channels-v[!{_VERSION}]-*"):
+        outdated.unlink(missing_ok=True)
     with FileLock(path.with_suffix(".lock")):
         if load_if_sound(path, load) is None:
             _build(graph(), detail, path)
-    for outdated in path.parent.glob(f"{prefix.name}-channels-v[!{_VERSION}]-*"):
-        outdated.unlink(missing_ok=True)
-    return load(path)
+        return load(path)
 
 
 def disk_needed(nodes: int, edges: int, features: int, detail: int = 1) -> int:
     """In bytes, for the channels of a graph with one relation, and their scratch files."""
-    columns, wide = 260 * detail, 2 * min(max(features, 128), 256)
-    return nodes * (2 * (2 * columns + wide) + 32) + 16 * edges
+    columns = (sum(WIDTHS.values()) + _ASPECT_COLUMNS) * detail
+    wide = min(max(features, _NARROWEST), _WIDEST)
+    return 4 * (columns + wide + 16) * nodes + 20 * edges
 
 
 def _build(graph: Graph, detail: int, path: Path) -> None:
-    limits.check_memory(memory_needed(graph, detail))
-    built = channels(graph, detail)
-    arrays = {each.name: getattr(built, each.name) for each in fields(Channels)}
-    for name in _MAPPED:
-        with written_whole(path.with_suffix(f".{name}.npy")) as scratch:
-            np.save(scratch, arrays.pop(name))
-    local = sp.csr_array((built.ties, built.neighbours, built.starts), (len(built), len(built)))
-    checksums = np.array([_checksums(rows) for rows in (built.vectors, built.wide, local)])
-    save_arrays(path, arrays | {"checksums": checksums, "layout": _layout(vars(built))})
-    flush(path)
+    """The tables count only once the file at `path` describes them."""
+    from graph_al.bayes.describing import describe, memory_needed
+
+    limits.check_memory(memory_needed(graph))
+    _remove(path)
+    layout = {}
+
+    def allocate(name: str | None, shape: tuple[int, int], dtype: Any) -> RowFile:
+        if name is None:
+            return RowFile(TemporaryFile(buffering=_BUFFER, dir=path.parent), shape, dtype)
+        table = RowFile(_table(path, name).open("w+b", _BUFFER), shape, dtype)
+        layout[name] = shape, table.dtype.str
+        return table
+
+    with ExitStack() as on_failure:
+        on_failure.callback(_remove, path)
+        built = describe(graph, detail, allocate)
+        for name in layout:
+            flush(_table(path, name))
+        facts = {own.name: getattr(built, own.name) for own in fields(Channels)}
+        facts = {name: own for name, own in facts.items() if name not in layout}
+        save_arrays(path, facts | {"layout": json.dumps(layout)})
+        flush(path)
+        flush(path.parent)
+        on_failure.pop_all()
 
 
 def _load(path: Path, rebuild: Callable[[], StoredChannels]) -> StoredChannels:
     parts: dict[str, Any] = load_arrays(path)
-    parts |= {name: np.asarray(np.load(path.with_suffix(f".{name}.npy"), "r")) for name in _MAPPED}
-    if parts.pop("layout") != _layout(parts):
-        raise ValueError("the channels are damaged")
+    for name, (shape, dtype) in json.loads(parts.pop("layout").item()).items():
+        parts[name] = RowFile(_table(path, name).open("rb", _BUFFER), tuple(shape), dtype)
+        parts[name].check_size()
     parts |= {"names": parts["names"].tolist(), "homophily": float(parts["homophily"])}
     return StoredChannels(rebuild=rebuild, **parts)
 
 
-def _layout(arrays: dict[str, Any]) -> str:
-    return str([(arrays[name].shape, arrays[name].dtype.str) for name in _MAPPED])
+def _table(path: Path, name: str) -> Path:
+    return path.with_suffix(f".{name}.rows")
 
 
-def _checksums(rows: Any) -> NDArray[np.uint32]:
-    if sp.issparse(rows):  # each row has at least the node's own entry
-        entries = rows.data.view(np.uint32) + rows.indices.astype(np.uint32)
-        return np.add.reduceat(entries, rows.indptr[:-1], dtype=np.uint32)
-    flat = rows.reshape(len(rows), np.prod(rows.shape[1:]))
-    return np.ascontiguousarray(flat).view(np.uint32).sum(axis=1, dtype=np.uint32)
+def _remove(path: Path) -> None:
+    """Another command that has the old tables open goes on reading those."""
+    for own in (path, *path.parent.glob(_table(path, "*").name)):
+        own.unlink(missing_ok=True)

@@ -73,5 +73,5 @@ def test_odd_values_and_clashing_names_give_finite_channels(weights):
     relations = [Relation("x", [(0, 1), (1, 1), (2, 0)], weights=weights), Relation("x", [(3, 3)])]
     blocks = [Block("x", "counts", np.zeros((5, 2))), Block("x", "embedding", [[1]], nodes=[4])]
     built = channels(Graph(relations, 5, blocks), 1)
-    assert np.isfinite(built.vectors).all()
+    assert np.isfinite(built.rows(np.arange(5))).all()
     assert len(set(built.names)) == len(built.names) == built.owners.max() + 1

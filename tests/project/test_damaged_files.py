@@ -136,14 +136,23 @@ def test_a_lack_of_memory_is_not_blamed_on_a_file():
 
 
 @pytest.mark.parametrize(
-    ("name", "value"),
-    [("vectors", np.nan), ("vectors", 0.01), ("wide", 7), ("ties", 1e30), ("neighbours", 2**30)],
+    ("name", "damage"),
+    [
+        ("vectors", "bit"),
+        ("own", "zeros"),
+        ("smooth", "cut"),
+        ("spans", "bit"),
+        ("entries", "zeros"),
+    ],
 )
-def test_damaged_channels_are_rebuilt(project, name, value):
+def test_damaged_channels_are_rebuilt(project, caplog, name, damage):
     label_batch(project, TRUTH, 60)
     before = Project.open("p").predict()
-    (path,) = Path("p/derived").glob(f"*.{name}.npy")
-    array = np.load(path)
-    array.flat[array.size // 2] = value
-    np.save(path, array)
+    (path,) = Path("p/derived").glob(f"*.{name}.rows")
+    sound = path.read_bytes()
+    head, tail = sound[: len(sound) // 2], sound[len(sound) // 2 :]
+    rest = {"bit": bytes([tail[0] ^ 1]) + tail[1:], "zeros": bytes(len(tail)), "cut": b""}
+    path.write_bytes(head + rest[damage])
     pd.testing.assert_frame_equal(Project.open("p").predict(), before)
+    assert path.read_bytes() == sound
+    assert "damaged" in caplog.text

@@ -6,16 +6,20 @@ update put n12 in the place of n11, and two more nodes were asked for.
 """
 
 import shutil
+from datetime import UTC, datetime
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
 
 from graph_al import Project
 from graph_al.exchange.sheets import add_sheet
+from graph_al.project import assignments
 from tests.support import ROOT
 from tests.town import CLASSES, TRUTH, predicted, stored, write_rows
 
 SPECIMENS = ROOT / "tests/specimens"
+MADE = datetime(2026, 12, 27, 11, tzinfo=UTC)
 ANSWERS = {node: TRUTH[node] for node in ("n0", "n1", "n2", "n5", "n8", "n10")} | {"n3": None}
 
 
@@ -40,10 +44,12 @@ def test_its_history(specimen):
     assert [(own.labels, own.scored, own.accuracy) for own in status.audits] == [(4, 3, 1.0)]
 
 
-def test_its_graph_and_its_open_batch(specimen):
+def test_its_graph_and_its_open_batch(specimen, monkeypatch):
     graph = specimen.store.state().version.graph
     assert {own.name: set(own.weights) for own in graph.relations} == {"knows": {1.5}, "owes": {-2}}
     assert [own.kind for own in graph.blocks] == ["measurements", "counts", "embedding"]
+    # On the day on which it was made, or the batch would have returned to the pool.
+    monkeypatch.setattr(assignments, "datetime", Mock(now=lambda zone: MADE))
     questions = specimen.questions(2, annotator="first")
     assert [(own.node, own.details["age"]) for own in questions] == [("n6", "76"), ("n9", "60")]
     assert predicted(specimen) == {f"n{n}": CLASSES[n % 3] for n in range(11)} | {"n12": "trade"}
