@@ -6,6 +6,7 @@ defaults:
 
 output_dir: outputs/${now:%Y-%m-%d_%H-%M-%S_%f}
 quick: false  # a trial of a minute or so, whose figures mean nothing
+dry_run: false  # only count the jobs, runs and trainings that are left to do
 runs: null  # for each cell, instead of the experiment's own number
 seed: 0
 threads: 1  # for each job; the launcher runs one job for each core
@@ -33,7 +34,7 @@ quick_jobs:
 
 hydra:
   sweep:
-    subdir: ${oc.select:job,""}
+    subdir: ""
   job_logging:
     root:
       handlers: [file]
@@ -55,6 +56,7 @@ hydra:
 
         output_dir=DIR              for table.csv, report.html, tables and figures
         quick=true                  a trial of a minute or so, whose figures mean nothing
+        dry_run=true                only count the jobs, runs and trainings that are left to do
         runs=N seed=N threads=N     runs for each cell, the first seed, cores for each job
         experiment.datasets=[cora]  a part of the grid; likewise experiment.methods
         strategy.episodes=N         a change to every job that has the setting;

@@ -25,12 +25,23 @@ def code_key(config: Mapping[str, Any]) -> str:
 
 
 @dataclass(frozen=True)
+class Shared:
+    """Something costly that one job builds, and that others with its key find in the cache."""
+
+    kind: Literal["embedding", "policy"]
+    key: str
+    work: float = field(compare=False)
+    episodes: int = field(default=0, compare=False)
+
+
+@dataclass(frozen=True)
 class JobFolder:
     """A job's place in the cache, named by its settings and data. Workers report through it."""
 
     path: Path
-    work: float = field(default=0, compare=False)  # a rough measure, to foretell the time left
-    embedded: str = field(default="", compare=False)  # identifies the graphs of its struc2vec
+    work: float = field(default=0, compare=False)  # a rough measure, of its runs alone
+    needs: tuple[Shared, ...] = field(default=(), compare=False)
+    runs: int = field(default=0, compare=False)  # on all its graphs together
 
     @property
     def results_file(self) -> Path:

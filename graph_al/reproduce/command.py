@@ -19,6 +19,7 @@ from graph_al.reproduce.request import Request
 from graph_al.reproduce.sections import sections_of
 from graph_al.reproduce.sweep import missing_jobs, run_jobs
 from graph_al.reproduce.tables import as_markdown, write_table
+from graph_al.reproduce.workload import workload_table
 
 
 def carry_out(request: Request) -> int:
@@ -32,6 +33,9 @@ def carry_out(request: Request) -> int:
         if isinstance(experiment, Comparison)
     }
     planner.check_all_settings_were_used()
+    if request.dry_run:
+        print(workload_table(cells).to_string() if any(cells.values()) else "Nothing to compute.")
+        return 0
     _sweep([cell for each in cells.values() for cell in each], request)
 
     sections = [

@@ -8,7 +8,7 @@ from hydra import compose
 from omegaconf import DictConfig, OmegaConf
 
 from graph_al.data.cache import digest
-from graph_al.data.dataset import LabelledGraph
+from graph_al.data.dataset import Dataset, LabelledGraph
 from graph_al.data.download import MissingDataError
 from graph_al.errors import UserError
 from graph_al.experiment.job import Job
@@ -20,6 +20,7 @@ from graph_al.reproduce.cell import Cell, JobFolder, Status, code_key
 from graph_al.reproduce.comparison import Comparison, Place
 from graph_al.reproduce.leaderboard import Leaderboard
 from graph_al.reproduce.request import Request, change_where_present
+from graph_al.reproduce.workload import Size, Workload
 from graph_al.strategies.dag import DAG
 
 _BUDGET_SETTINGS = {"budget.per_class", "budget.total"}
@@ -27,14 +28,12 @@ _BUDGET_SETTINGS = {"budget.per_class", "budget.total"}
 
 @dataclass(frozen=True)
 class _Data:
-    """What planning needs to know of a job's graphs. `cost` is the work of a label per class."""
+    """What planning needs to know of a job's graphs."""
 
     name: str
     classes: int
     key: str
-    teachers_key: str
-    cost: float
-    training_cost: float
+    workload: Workload
 
 
 class Planner:
@@ -42,7 +41,7 @@ class Planner:
         self._request = request
         self._data: dict[str, _Data | UserError] = {}
         self._settings_used: set[str] = set()
-        self._trainers: dict[str, str] = {}  # for each policy, the job that is charged with it
+        self._last_read: tuple[str, Dataset] | None = None  # a dataset's cells come in a row
 
     def cells(self, experiment: Comparison) -> list[Cell]:
         if experiment.varies_budget and _BUDGET_SETTINGS & set(self._request.own_settings):
@@ -95,7 +94,7 @@ class Planner:
         jobs = []
         for seeds in experiment.seeds(self._request.seed, method):
             config.seed, config.runs = seeds.start, len(seeds)
-            jobs.append(self._order(config, data, names, overrides))
+            jobs.append(self._order(job, config, data, names, overrides))
         labels = job.setup.budget.labels(data.classes)
         per_class = (
             round(labels / data.classes, 2) if labels % data.classes else labels // data.classes
@@ -116,39 +115,36 @@ class Planner:
         return self._data[known_as]
 
     def _read(self, job: Job, policy: str) -> _Data:
-        dataset = job.posed_dataset()
+        posed = repr([job.dataset, job.setup.protocol.rare_share])
+        if not self._last_read or self._last_read[0] != posed:
+            self._last_read = posed, job.posed_dataset()
+        dataset = self._last_read[1]
         teachers = dataset.targets
         if isinstance(job.strategy, Transfer):
             teachers = job.strategy.source_graphs(dataset, job.setup).all
         graphs = dataset.targets + teachers
         if isinstance(job.strategy, DAGJoint):
             graphs += job.strategy.companions()
-        return _Data(
-            dataset.name,
-            dataset.targets[0].task.num_classes,
-            digest(_keys(graphs), policy, dataset.note),
+        workload = Workload(
+            list(map(Size.of, dataset.targets)),
+            list(map(Size.of, teachers)),
             digest(_keys(teachers)),
-            sum(map(_cost, dataset.targets)),
-            sum(map(_cost, teachers)) / len(teachers),
+            {data.graph.structure_key: Size.of(data) for data in graphs},
         )
+        key = digest(_keys(graphs), policy, dataset.note)
+        return _Data(dataset.name, dataset.targets[0].task.num_classes, key, workload)
 
     def _order(
-        self, config: DictConfig, data: _Data, names: dict[str, str], words: list[str]
+        self, job: Job, config: DictConfig, data: _Data, names: dict[str, str], words: list[str]
     ) -> JobFolder:
         resolved: Any = OmegaConf.to_container(config, resolve=True)
         code = code_key(resolved)
-        key = digest(code, data.key)
-        embeds = OmegaConf.select(config, "strategy.state.structure") == "struc2vec"
-        embedded = data.key if embeds else ""
-
-        work = config.budget.per_class * config.runs * (1 + config.curve_points / 4) * data.cost
-        per_class = config.training_per_class or config.budget.per_class
-        recipe = [resolved[part] for part in ("strategy", "classifier", "trainer", "seed")]
-        policy = digest(recipe, per_class, data.teachers_key, embedded)
-        if self._trainers.setdefault(policy, key) == key:
-            work += per_class * config.strategy.get("episodes", 0) * data.training_cost
-
-        folder = JobFolder(cache_folder("jobs") / key, work, embedded)
+        folder = JobFolder(
+            cache_folder("jobs") / digest(code, data.key),
+            data.workload.of_runs(job, config.runs),
+            data.workload.needs(job, resolved),
+            config.runs * len(data.workload.targets),
+        )
         folder.write_order(resolved, names, words, code)
         return folder
 
@@ -160,8 +156,3 @@ def _keys(graphs: list[LabelledGraph]) -> list[str]:
 def _key(data: LabelledGraph) -> str:
     graph = data.graph
     return digest(data.name, graph.content_key, repr(graph.node_ids), data.labels, data.split_key)
-
-
-def _cost(data: LabelledGraph) -> float:
-    graph = data.graph
-    return data.task.num_classes * (graph.features.nnz + 4 * graph.adjacency.nnz + 50 * len(graph))

@@ -32,6 +32,7 @@ class Request:
     own_settings: list[str]
     seed: int
     quick: bool
+    dry_run: bool
     changes: list[str]
     launcher: list[str]
     command: str
@@ -70,6 +71,7 @@ class Request:
             own_settings=list(own),
             seed=config.seed,
             quick=config.quick,
+            dry_run=config.dry_run,
             changes=[word for word in hydra.overrides.task if _key(word) not in _HARMLESS],
             launcher=[word for word in typed if _key(word).startswith("hydra")],
             command=shlex.join(["python", "-m", "graph_al.reproduce", *typed]),

@@ -1,8 +1,11 @@
 """Handing the missing jobs to a Hydra launcher, and watching them."""
 
+import shutil
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import mkdtemp
 
 from hydra import compose
 from hydra._internal.callbacks import Callbacks
@@ -15,38 +18,38 @@ from hydra.types import HydraContext
 from graph_al.files import cache_folder
 from graph_al.parallel import progress
 from graph_al.reproduce.cell import JobFolder
+from graph_al.reproduce.queue import Queue
+from graph_al.reproduce.schedule import schedule
 from graph_al.reproduce.worker import record_failure, work
 
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} gone, about {remaining} left{postfix}"
 
 
 def missing_jobs(jobs: Iterable[JobFolder]) -> list[JobFolder]:
-    """The distinct jobs without sound results, cleared of earlier attempts.
-
-    First comes one job for each struc2vec embedding, for which the others would only wait. The rest
-    go longest first.
-    """
+    """The distinct jobs without sound results, cleared of earlier attempts."""
     missing = [job for job in dict.fromkeys(jobs) if job.results() is None]
     for job in missing:
         for stale in (job.results_file, job.failure_file, job.progress_file):
             stale.unlink(missing_ok=True)
-    missing.sort(key=lambda job: -job.work)
-    leaders = {job.embedded: job for job in reversed(missing) if job.embedded}.values()
-    return sorted(missing, key=lambda job: job not in leaders)
+    return missing
 
 
 def run_jobs(jobs: Sequence[JobFolder], overrides: Sequence[str]) -> None:
     """`overrides` are the user's words for Hydra, which choose and set up the launcher."""
-    launcher = _launcher(overrides)
+    folder = Path(mkdtemp(dir=cache_folder("sweeps"))).resolve()
+    launcher = _launcher(overrides, folder)
     with _watching(jobs):
-        _launch(launcher, jobs)
+        _launch(launcher, jobs, folder)
+    if all(job.results_file.exists() for job in jobs):  # else the launcher's logs may tell why
+        shutil.rmtree(folder, ignore_errors=True)
 
 
-def _launch(launcher: Launcher, jobs: Sequence[JobFolder]) -> None:
+def _launch(launcher: Launcher, jobs: Sequence[JobFolder], folder: Path) -> None:
     """A worker that dies takes the pool with it: retry its jobs one by one, then carry on."""
     while jobs := [job for job in jobs if not job.ended]:
+        queue = f"+queue='{Queue.create(jobs, folder).path.name}'"
         try:
-            launcher.launch([[f"+job='{job.path.name}'"] for job in jobs], initial_job_idx=0)
+            launcher.launch([[queue, f"+ticket={n}"] for n in range(len(jobs))], initial_job_idx=0)
             return
         except Exception as error:
             unfinished = [job for job in jobs if not job.ended]
@@ -56,12 +59,12 @@ def _launch(launcher: Launcher, jobs: Sequence[JobFolder]) -> None:
                     record_failure(job, error)
                 return
         for suspect in suspects:
-            _launch(launcher, [suspect])
+            _launch(launcher, [suspect], folder)
 
 
-def _launcher(overrides: Sequence[str]) -> Launcher:
-    folder = QuotedString(str(cache_folder("jobs").resolve()), Quote.single).with_quotes()
-    words = [*overrides, f"hydra.sweep.dir={folder}", "hydra.mode=MULTIRUN"]
+def _launcher(overrides: Sequence[str], folder: Path) -> Launcher:
+    quoted = QuotedString(str(folder), Quote.single).with_quotes()
+    words = [*overrides, f"hydra.sweep.dir={quoted}", "hydra.mode=MULTIRUN"]
     config = compose("reproduce", words, return_hydra_config=True)
     context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks())
     return Plugins.instance().instantiate_launcher(context, work, config)
@@ -70,14 +73,15 @@ def _launcher(overrides: Sequence[str]) -> Launcher:
 @contextmanager
 def _watching(jobs: Sequence[JobFolder]) -> Iterator[None]:
     """Launchers block until the last job ends, so a thread reads the progress off the folders."""
-    over, total = threading.Event(), sum(job.work for job in jobs)
+    works = {turn.job: turn.work for turn in schedule(jobs)}
+    over, total = threading.Event(), sum(works.values())
 
     def watch() -> None:
         with progress(None, "sweep", total=total, bar_format=_BAR, miniters=0, smoothing=0) as bar:
             last_look = False
             while not last_look:
                 last_look = over.wait(1)
-                ended = [job.work for job in jobs if job.ended]
+                ended = [works[job.path.name] for job in jobs if job.ended]
                 bar.set_postfix_str(f"{len(ended)} of {len(jobs)} jobs", refresh=False)
                 bar.update(min(sum(ended), total) - bar.n)
 

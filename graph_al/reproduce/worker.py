@@ -1,7 +1,9 @@
 """What a launcher's worker does with one job."""
 
+import logging
 import traceback
-from contextlib import redirect_stderr
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +15,32 @@ from graph_al.experiment.results import load_results
 from graph_al.experiment.tracked import build_job, run_tracked
 from graph_al.files import cached
 from graph_al.reproduce.cell import JobFolder, code_key
+from graph_al.reproduce.queue import Queue
 
 
-def work(_: DictConfig) -> None:
-    """Leave results or a failure in the job's folder. Raising would stop the other jobs."""
-    folder = JobFolder(Path(HydraConfig.get().runtime.output_dir))
-    with folder.progress_file.open("w", encoding="utf-8") as log, redirect_stderr(log):
+def work(config: DictConfig) -> None:
+    """Take a job, and leave results or a failure in its folder. Raising would stop the others."""
+    queue = Queue(Path(HydraConfig.get().runtime.output_dir) / config.queue)
+    folder = queue.take(str(config.ticket))
+    if folder is None:
+        return
+    with _logging_to(folder.progress_file):
         try:
             cached(folder.results_file, lambda _: _run(folder), load_results)
         except Exception as error:
             traceback.print_exc()
             record_failure(folder, error)
+
+
+@contextmanager
+def _logging_to(path: Path) -> Iterator[None]:
+    with path.open("w", encoding="utf-8") as file, redirect_stderr(file):
+        handler = logging.StreamHandler(file)
+        logging.root.addHandler(handler)
+        try:
+            yield
+        finally:
+            logging.root.removeHandler(handler)
 
 
 def _run(folder: JobFolder) -> None:

@@ -193,3 +193,23 @@ def test_the_leaderboard_reads_every_budget_off_one_run(reproduce, tmp_path):
     standings = pd.read_csv(tmp_path / "out/leaderboard.csv")
     assert standings.groupby("classifier").mean_rank.sum().tolist() == pytest.approx([6, 6])
     assert (tmp_path / "out/report.html").read_text().count("<img") == 2
+
+
+def test_the_plan_counts_each_shared_policy_and_embedding_as_the_cache_holds_them(
+    reproduce, tmp_path, new_cache, capsys
+):
+    def left_to_do():
+        assert reproduce(*sweep, "dry_run=true") is None
+        total = capsys.readouterr().out.splitlines()[-1].split()
+        return dict(zip(["jobs", "runs", "embeddings", "trainings"], total[3:], strict=False))
+
+    cache = new_cache()
+    sweep = [*SMALL, "experiment.methods=[dag_single,validated,dag_single_no_history]", "runs=1"]
+    sweep += ["+experiment.variants.validated=['strategy=dag_single','protocol.score_on=open']"]
+    sweep += ["+dataset.roles.test=[3]"]
+    assert left_to_do() == {"jobs": "4", "runs": "4", "embeddings": "1", "trainings": "2"}
+    assert not (tmp_path / "out/table.csv").exists()
+    assert reproduce(*sweep) is None
+    assert [len(list(cache.glob(f"{kind}/*.npz"))) for kind in ("struc2vec", "policies")] == [1, 2]
+    assert set(left_to_do().values()) == {"0"}
+    assert not list(cache.glob("sweeps/*"))

@@ -1,0 +1,55 @@
+"""Which job a free worker takes. The rule is free of files and clocks."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from graph_al.reproduce.cell import JobFolder, Shared
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A job in the queue. `after` names, by kind, the other jobs that build what it shares."""
+
+    job: str
+    work: float  # with all that it builds
+    after: dict[str, str]
+
+
+def schedule(jobs: Sequence[JobFolder]) -> list[Turn]:
+    """Order the jobs by the longest chain of work that starts with each, so the tail is short.
+
+    What several jobs share is built by the one that will be done soonest, which frees the others.
+    """
+    builders: dict[str, JobFolder] = {}
+    for job in sorted(jobs, key=lambda job: job.work + sum(need.work for need in job.needs)):
+        for need in job.needs:
+            builders.setdefault(need.key, job)
+
+    def turn(job: JobFolder) -> Turn:
+        built: list[Shared] = [need for need in job.needs if builders[need.key] == job]
+        after = {need.kind: builders[need.key].path.name for need in job.needs if need not in built}
+        return Turn(job.path.name, job.work + sum(need.work for need in built), after)
+
+    turns = {job.path.name: turn(job) for job in jobs}
+
+    @cache
+    def chain(job: str) -> float:
+        followers = (other for other in turns if job in turns[other].after.values())
+        return turns[job].work + max(map(chain, followers), default=0)
+
+    return sorted(turns.values(), key=lambda turn: -chain(turn.job))
+
+
+def next_turn(turns: Sequence[Turn], taken: Collection[str], ended: Collection[str]) -> Turn | None:
+    """The first job that has nothing to wait for, or None if all are taken.
+
+    When each that is left has to wait, one that lacks only an embedding goes first: it has a policy
+    of its own to train as soon as that is there.
+    """
+
+    def obstacles(turn: Turn) -> tuple[bool, bool]:
+        awaited = {kind for kind, builder in turn.after.items() if builder not in ended}
+        return "policy" in awaited, bool(awaited)
+
+    return min((turn for turn in turns if turn.job not in taken), key=obstacles, default=None)
