@@ -37,12 +37,10 @@ def describe(graph: Graph, detail: int, allocate: Allocate) -> Channels:
     stages = [work.own, work.aspects, work.smooth, work.local]
     if graph.adjacency.nnz:
         stages = [work.own, work.neighbours, *stages[1:], work.community, work.role]
-    shown = "{l_bar}{bar}| {n}/{total} [{elapsed}{postfix}]"
     stages.append(work.joining)
-    with progress(stages, "describing the nodes", delay=_PATIENCE, bar_format=shown) as bar:
-        for stage in bar:
-            bar.set_postfix_str(stage.__name__, refresh=False)
-            stage()
+    shown = "{desc}: step {n} of {total} done [{elapsed}]"
+    for stage in progress(stages, "channels", delay=_PATIENCE, miniters=1, bar_format=shown):
+        stage()
     return work.channels
 
 

@@ -85,11 +85,10 @@ def _status(project: Project, html: Path | None = None, **options: bool) -> Iter
 
 
 def _predict(project: Project, out: Path, probabilities: bool) -> Iterable[str]:
-    from graph_al.exchange.sheets import write_predictions
+    from graph_al.exchange.sheets import stream_predictions
 
-    sources = write_predictions(project, out, probabilities).source
-    given, by_models = (int((sources == own).sum()) for own in ("given", "model-labelled"))
-    return text.predicted(len(sources), given, by_models, out)
+    sources = stream_predictions(project, out, probabilities)
+    return text.predicted(sources.total(), sources["given"], sources["model-labelled"], out)
 
 
 def _export(project: Project, out: Path) -> Iterable[str]:

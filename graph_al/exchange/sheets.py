@@ -1,9 +1,9 @@
 """Spreadsheets, out and back: batches, predictions and votes."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,9 +15,9 @@ from graph_al.exchange.label_studio_records import from_json, from_table
 from graph_al.exchange.label_studio_tasks import write_tasks
 from graph_al.exchange.overwriting import check_output, source_name, write_output
 from graph_al.exchange.sheet import Sheet, is_export_header, read_tables
-from graph_al.exchange.snapshots import save_snapshot
+from graph_al.exchange.snapshots import Snapshot
 from graph_al.exchange.strays import stray_places
-from graph_al.exchange.writing import Cell, write_csv, write_workbook
+from graph_al.exchange.writing import Cell, write_csv, write_frames, write_workbook
 from graph_al.ingest import files
 from graph_al.ingest.classes import written
 from graph_al.ingest.names import plain_name
@@ -151,9 +151,30 @@ def write_predictions(
     """
     check_output(project, Path(path), _TABLES)
     frame = project.predict(probabilities)
-    keep = partial(save_snapshot, project.folder, predictions=frame)
-    write_output(project, Path(path), "predictions", partial(_write_frame, frame), keep)
+    _write_predictions(project, Path(path), [frame])
     return frame
+
+
+def stream_predictions(
+    project: Project, path: str | Path, probabilities: bool = False
+) -> Counter[str]:
+    """Like `write_predictions`, but in little memory. Return the number of rows by their `source`.
+
+    Raises:
+        UserError: if a file with work in it would be lost, or there are no labels yet.
+    """
+    from graph_al.project.predicting import prediction_parts
+
+    check_output(project, Path(path), _TABLES)
+    sources: Counter[str] = Counter()
+
+    def counted(part: pd.DataFrame) -> pd.DataFrame:
+        sources.update(part.source.value_counts().to_dict())
+        return part
+
+    parts = prediction_parts(project.store.state(), probabilities)
+    _write_predictions(project, Path(path), map(counted, parts))
+    return sources
 
 
 def write_votes(project: Project, path: str | Path) -> pd.DataFrame:
@@ -164,13 +185,11 @@ def write_votes(project: Project, path: str | Path) -> pd.DataFrame:
     """
     check_output(project, Path(path), _TABLES)
     frame = project.export()
-    write_output(project, Path(path), "votes", partial(_write_frame, frame))
+    write_output(project, Path(path), "votes", partial(write_frames, frames=[frame]))
     return frame
 
 
-def _write_frame(frame: pd.DataFrame, path: Path) -> None:
-    if path.suffix.lower() == ".parquet":
-        frame.to_parquet(path, index=False)
-    else:
-        columns = [cells.tolist() for _, cells in frame.items()]
-        write_csv(path, chain([list(frame)], zip(*columns, strict=True)))
+def _write_predictions(project: Project, path: Path, parts: Iterable[pd.DataFrame]) -> None:
+    with Snapshot(project.folder) as snapshot:
+        write = partial(write_frames, frames=snapshot.passing(parts))
+        write_output(project, path, "predictions", write, snapshot.keep)

@@ -1,13 +1,18 @@
 """What each file of predictions held, so that a person's corrections can be told from the rest."""
 
+import os
+import uuid
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from graph_al.errors import UserError
+from graph_al.exchange.writing import parquet_appender
 from graph_al.files import load_if_sound, written_whole
 from graph_al.ingest.classes import NO_CLASS, Classes
 from graph_al.ingest.names import ID_NAMES
@@ -20,14 +25,35 @@ _FOLDER = "predictions"
 _KEPT = 20
 
 
-def save_snapshot(project: Path, checksum: str, predictions: pd.DataFrame) -> None:
-    folder = project / _FOLDER
-    folder.mkdir(exist_ok=True)
-    held = predictions[["node", "label", "confidence", "source"]].astype({"node": str})
-    with written_whole(folder / f"{checksum[:24]}.parquet") as scratch:
-        held.to_parquet(scratch, compression="zstd", index=False)
-    for path in _newest_first(project)[_KEPT:]:
-        path.unlink(missing_ok=True)
+class Snapshot:
+    """Of predictions on their way into a file. Unless it is kept, its `with` leaves nothing."""
+
+    def __init__(self, project: Path) -> None:
+        self._project, self._scratch = project, project / _FOLDER / f".{uuid.uuid4().hex}.parquet"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._scratch.unlink(missing_ok=True)
+
+    def passing(self, parts: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        """The same parts, each noted as it goes by, if the project can be written to."""
+        if not os.access(self._project, os.W_OK):
+            yield from parts
+            return
+        self._scratch.parent.mkdir(exist_ok=True)
+        with parquet_appender(self._scratch, compression="zstd") as append:
+            for part in parts:
+                append(part[["node", "label", "confidence", "source"]].astype({"node": str}))
+                yield part
+
+    def keep(self, checksum: str) -> None:
+        """Once all parts have passed into the file with this checksum."""
+        with written_whole(self._scratch.with_stem(checksum[:24])) as scratch:
+            self._scratch.replace(scratch)
+        for path in _newest_first(self._project)[_KEPT:]:
+            path.unlink(missing_ok=True)
 
 
 def are_guesses(sources: pd.Series) -> NDArray[np.bool_]:

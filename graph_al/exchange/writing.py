@@ -2,8 +2,14 @@
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from graph_al.ingest.classes import SKIP, Classes
 from graph_al.ingest.spelling import escaped
@@ -20,6 +26,38 @@ def write_csv(path: Path, rows: Iterable[Sequence[Cell]]) -> None:
         csv.writer(file).writerows(
             [escaped(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
         )
+
+
+def write_frames(path: Path, frames: Iterable[pd.DataFrame]) -> None:
+    """One table, as Parquet or CSV by its suffix. Only one frame at a time need be in memory."""
+    if path.suffix.lower() != ".parquet":
+        write_csv(path, _rows(frames))
+        return
+    with parquet_appender(path) as append:
+        for frame in frames:
+            append(frame)
+
+
+@contextmanager
+def parquet_appender(path: Path, **options: Any) -> Iterator[Callable[[pd.DataFrame], None]]:
+    """Yield a function that adds a frame's rows to a new file. The first frame sets the types."""
+    writer = None
+    with ExitStack() as opened:
+
+        def append(frame: pd.DataFrame) -> None:
+            nonlocal writer
+            table = pa.Table.from_pandas(frame, preserve_index=False)
+            writer = writer or opened.enter_context(pq.ParquetWriter(path, table.schema, **options))
+            writer.write_table(table)
+
+        yield append
+
+
+def _rows(frames: Iterable[pd.DataFrame]) -> Iterator[Sequence[Cell]]:
+    for number, frame in enumerate(frames):
+        if not number:
+            yield list(frame)
+        yield from zip(*(cells.tolist() for _, cells in frame.items()), strict=True)
 
 
 def write_workbook(path: Path, rows: Sequence[Sequence[Cell]], classes: Classes) -> None:

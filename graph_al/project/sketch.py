@@ -49,10 +49,8 @@ def sketch_of(state: State) -> Sketch:
             nodes.tolist(), answers, _places(offered.rows(nodes)).tolist(), strict=True
         )
     ]
-    places = np.full(len(model.graph), -1)
-    places[nodes] = np.arange(len(nodes))
-    ends = [np.empty((0, 2), int), *(own.renumbered(places).ends for own in model.graph.relations)]
-    pairs = rng.permutation(np.unique(np.sort(np.concatenate(ends)), axis=0))[:_EDGES]
+    ends = np.column_stack(offered.local_rows(nodes)[:, nodes].nonzero())
+    pairs = rng.permutation(ends[ends[:, 0] < ends[:, 1]])[:_EDGES]
     return Sketch(dots, [(dots[start], dots[end]) for start, end in pairs])
 
 

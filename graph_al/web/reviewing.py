@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Query
 from fastapi.responses import Response
 
-from graph_al.exchange.sheets import write_predictions
+from graph_al.exchange.sheets import stream_predictions
 from graph_al.project.review import PAGE
 from graph_al.project.votes import REVIEWER
 from graph_al.web.labelling import Reply, card_values
@@ -63,6 +63,6 @@ def predictions(
 def download(visit: Reviewer) -> Response:
     with TemporaryDirectory() as folder:
         path = Path(folder) / "predictions.csv"
-        write_predictions(visit.desk.project, path)
+        stream_predictions(visit.desk.project, path)
         headers = {"Content-Disposition": f"attachment; filename={path.name}"}
         return Response(path.read_bytes(), media_type="text/csv", headers=headers)

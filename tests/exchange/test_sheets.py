@@ -8,7 +8,14 @@ import pytest
 from openpyxl.comments import Comment
 
 from graph_al import Project, UserError
-from graph_al.exchange.sheets import add_sheet, write_batch, write_predictions, write_votes
+from graph_al.exchange.sheets import (
+    add_sheet,
+    stream_predictions,
+    write_batch,
+    write_predictions,
+    write_votes,
+)
+from graph_al.project import predicting
 from tests.town import CLASSES, TRUTH, fill, first, read_rows, stored, tell, write_rows
 
 HEADER = ("node", "label")
@@ -218,6 +225,18 @@ def test_only_changed_predictions_count_as_labels(project):
     assert (done.added.labels, done.unchanged) == (2, 118)
     assert stored() == {"n0": "sport", "n1": "arts", "n2": "trade", "n10": "arts", "n11": "trade"}
     write_predictions(project, "all.csv")
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_predictions_in_parts_are_those_made_at_once(project, monkeypatch, suffix):
+    tell(project, {node: TRUTH[node] for node in ("n0", "n49", "n50", "n119")})
+    whole = project.predict(probabilities=True)
+    monkeypatch.setattr(predicting, "_CELLS", 50 * predicting._FEWEST_COLUMNS)
+    assert stream_predictions(project, f"all{suffix}", True) == {"given": 4, "predicted": 116}
+    read = {".csv": pd.read_csv, ".parquet": pd.read_parquet}[suffix](f"all{suffix}")
+    pd.testing.assert_frame_equal(read, whole, atol=2e-4)
+    with pytest.raises(UserError, match="none of their labels was changed"):
+        add_sheet(project, f"all{suffix}")
 
 
 def test_predictions_may_come_back_sorted_filtered_and_renamed(project):
