@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from graph_al.data.disk_rows import DiskRows
 from graph_al.data.task import Floats
 from graph_al.errors import UserError, unknown
 
@@ -61,7 +62,7 @@ class Block:
         """Its kind or, for a bare matrix, the one that its share of zeros suggests."""
         if self.kind != "matrix":
             return self.kind
-        filled = self.values.nnz if sp.issparse(self.values) else np.count_nonzero(self.values)
+        filled = _filled(self.values)
         return "measurements" if filled > _MEASURED * np.prod(self.values.shape) else "counts"
 
     def check(self, node_ids: Sequence[Any]) -> None:
@@ -128,6 +129,12 @@ def standardised(block: Block) -> Floats:
     return columns.T
 
 
+def _filled(values: Any) -> int:
+    if isinstance(values, DiskRows):
+        return values.census.filled
+    return values.nnz if sp.issparse(values) else int(np.count_nonzero(values))
+
+
 def _has_long_tail(values: NDArray[np.float64]) -> bool:
     return bool(len(values) and values.min() >= 0 and values.max() > 10 * max(np.median(values), 1))
 
@@ -140,6 +147,8 @@ def are_positions(nodes: NDArray[Any], size: int) -> bool:
 
 def first_not_finite(values: Any, gaps: bool = False) -> tuple[int, int] | None:
     """The row and column of the first value that is infinite, or NaN unless `gaps` are allowed."""
+    if isinstance(values, DiskRows):  # a file of features has no gaps
+        return values.census.not_finite
     flat = values.data if sp.issparse(values) else values
     step = max(_CHECKED_AT_ONCE * len(flat) // max(flat.size, 1), 1)
     for start in range(0, len(flat), step):
@@ -155,6 +164,8 @@ def first_not_finite(values: Any, gaps: bool = False) -> tuple[int, int] | None:
 
 
 def _float32(values: Any) -> Any:
+    if isinstance(values, DiskRows):
+        return values
     if not sp.issparse(values):
         try:
             values = np.asarray(values)

@@ -1,6 +1,6 @@
 """Edges in relations, each of which keeps its direction and its values."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from graph_al.errors import UserError
 
 DEFAULT_NAME = "edges"
+_AT_ONCE = 1_000_000  # edges, so that no step needs a copy of all
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,15 +69,64 @@ class Relation:
     def renumbered(self, positions: NDArray[np.int64]) -> "Relation":
         """For a graph in which node i is `positions[i]`, or has left if that is -1."""
         ends = positions.astype(np.int32)[self.ends]
-        if (kept := (ends >= 0).all(axis=1)).all():
+        if ends.min(initial=0) >= 0:
             return replace(self, ends=ends)
+        kept = (ends[:, 0] >= 0) & (ends[:, 1] >= 0)
         weights = None if self.weights is None else self.weights[kept]
         return replace(self, ends=ends[kept], weights=weights)
 
 
 def simple_union(relations: Sequence[Relation], num_nodes: int) -> sp.csr_array:
     """The symmetric 0/1 matrix of the pairs that any edge joins, without self-loops."""
-    parts = [own.ends[own.ends[:, 0] != own.ends[:, 1]].astype(np.int32) for own in relations]
-    ends = np.concatenate([np.empty((0, 2), np.int32), *parts]).T
-    directed = sp.csr_array((np.ones(ends.shape[1], bool), tuple(ends)), (num_nodes, num_nodes))
-    return (directed + directed.T).astype(np.float32).sorted_indices()
+    entries = _distinct_pairs(relations, both_ways=True)
+    index = np.int32 if len(entries) < 2**31 else np.int64
+    starts = np.searchsorted(entries, np.arange(num_nodes + 1, dtype=np.int64) << 32).astype(index)
+    entries &= 2**32 - 1
+    columns = entries.astype(index)
+    del entries
+    return sp.csr_array(
+        (np.ones(len(columns), np.float32), columns, starts), (num_nodes, num_nodes)
+    )
+
+
+def simple_pairs(relations: Sequence[Relation]) -> NDArray[np.int64]:
+    """The edges of `simple_union` in ascending order, each as one number. It is much cheaper."""
+    return _distinct_pairs(relations, both_ways=False)
+
+
+def count_common(pairs: NDArray[np.int64], others: NDArray[np.int64]) -> int:
+    """Of two results of `simple_pairs`."""
+    if not len(others):
+        return 0
+    found = (
+        others.take(np.searchsorted(others, own), mode="clip") == own for own in _pieces(pairs)
+    )
+    return int(sum(map(np.count_nonzero, found)))
+
+
+def links(relations: Sequence[Relation]) -> Iterator[tuple[Any, Any]]:
+    """The starts and the ends of the edges that are no self-loops, some at a time."""
+    for starts, ends in (piece.T for own in relations for piece in _pieces(own.ends)):
+        is_link = starts != ends
+        yield starts[is_link], ends[is_link]
+
+
+def _distinct_pairs(relations: Sequence[Relation], both_ways: bool) -> NDArray[np.int64]:
+    """Each as `row << 32 | column`. Sorting these beats scattering edges to their rows."""
+    pairs, count = np.empty((1 + both_ways) * sum(map(len, relations)), np.int64), 0
+    for starts, ends in links(relations):
+        low, high = (own(starts, ends).astype(np.int64) for own in (np.minimum, np.maximum))
+        for rows, columns in [(low, high), (high, low)][: 1 + both_ways]:
+            pairs[count : count + len(rows)] = rows << 32 | columns
+            count += len(rows)
+    pairs[:count].sort()
+    kept = 0
+    for piece in _pieces(pairs[:count]):
+        new = piece[np.diff(piece, prepend=pairs[kept - 1] if kept else -1) > 0]
+        pairs[kept : kept + len(new)] = new
+        kept += len(new)
+    return pairs[:kept]
+
+
+def _pieces(rows: NDArray[Any]) -> Iterator[NDArray[Any]]:
+    return (rows[first : first + _AT_ONCE] for first in range(0, len(rows), _AT_ONCE))

@@ -8,8 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from graph_al.data.blocks import Block
+from graph_al.data.disk_rows import DiskRows
 from graph_al.data.graph import Graph, Nodes
-from graph_al.data.relations import Relation
+from graph_al.data.relations import Relation, links, simple_pairs
 from graph_al.errors import UserError
 from graph_al.ingest import ids, limits
 from graph_al.ingest.class_texts import class_texts
@@ -17,6 +18,7 @@ from graph_al.ingest.classes import Answer, Classes
 from graph_al.ingest.parts import Parts, read_parts
 from graph_al.ingest.report import Report
 from graph_al.ingest.sources import Sources
+from graph_al.ingest.survey import survey
 from graph_al.ingest.table import TEXT
 from graph_al.wording import listed
 
@@ -47,11 +49,26 @@ class Reading:
     from_edge_files: bool = False
 
 
-def assemble(options: Sources, earlier: Parts | None = None) -> Reading:
+def assemble(options: Sources) -> Reading:
     """Read the files and join them by their ids. The target's nodes come first.
 
     Raises:
         UserError: if a file cannot be read, is past a limit, or does not fit the others.
+    """
+    survey(options)
+    reading = assemble_on_disk(options)
+    blocks = reading.graph.blocks
+    blocks[:] = [
+        replace(own, values=np.asarray(own.values)) if isinstance(own.values, DiskRows) else own
+        for own in blocks
+    ]
+    return reading
+
+
+def assemble_on_disk(options: Sources, earlier: Parts | None = None) -> Reading:
+    """As `assemble`, after the caller's `survey`, for a graph that is only to be stored.
+
+    Features in a .npy are `DiskRows`. What `options` leave out comes from the `earlier` parts.
     """
     if not earlier and not (options.edges or options.nodes or options.features or options.spec):
         raise UserError("There is nothing to read. Give `edges`, `nodes` or `features`.")
@@ -77,6 +94,8 @@ def assemble(options: Sources, earlier: Parts | None = None) -> Reading:
         blocks.append(_moved(file.block, "", roster.places(kind, file.ids), roster.size))
     limits.FEATURES.check(sum(block.width for block in blocks), "The input")
     limits.VALUES.check(sum(block.values.size for block in blocks), "The input")
+    held = (own.values for own in blocks if not isinstance(own.values, DiskRows))
+    limits.HELD_VALUES.check(sum(own.size for own in held), "The input")
 
     relations, linked = _relations(parts, roster)
     kinds = {kind: roster.members(kind) for kind in roster.ids if kind}
@@ -164,9 +183,9 @@ def _relations(parts: Parts, roster: _Roster) -> tuple[list[Relation], NDArray[n
         places = {kind: roster.places(kind, own).astype(np.int32) for kind, own in file.ids.items()}
         linked[np.concatenate(list(places.values()))] = True
         for kinds, relation in file.links:
-            ends = np.column_stack(
-                [places[kind][own] for kind, own in zip(kinds, relation.ends.T, strict=True)]
-            )
+            ends = np.empty(relation.ends.shape, np.int32)
+            for side, kind in enumerate(kinds):
+                ends[:, side] = places[kind][relation.ends[:, side]]
             uses[relation.name] += 1
             name = (
                 relation.name
@@ -193,7 +212,7 @@ def _targets(
 
 def _account(reading: Reading, parts: Parts, roster: _Roster, options: Sources) -> None:
     graph, report = reading.graph, reading.report
-    report.nodes, report.edges = len(graph), graph.adjacency.nnz // 2
+    report.nodes, report.edges = len(graph), len(simple_pairs(graph.relations))
     report.features = sum(block.width for block in graph.blocks)
     report.relations = {relation.name: len(relation) for relation in graph.relations}
     report.kinds = {kind: len(members) for kind, members in graph.kinds.items()}
@@ -202,7 +221,10 @@ def _account(reading: Reading, parts: Parts, roster: _Roster, options: Sources) 
     report.labels = sum(answer is not None for answer in reading.answers.values())
     report.loops = sum(int(np.equal(*own.ends.T).sum()) for own in graph.relations)
     report.repeats = sum(report.relations.values()) - report.loops - report.edges
-    report.isolated = reading.nodes.name[graph.degrees == 0].tolist()
+    is_isolated = np.ones(len(graph), bool)
+    for starts, ends in links(graph.relations):
+        is_isolated[starts] = is_isolated[ends] = False
+    report.isolated = reading.nodes.name[is_isolated].tolist()
 
     report.notes[:0] = [note for file in parts.edges for note in file.notes]
     report.warnings[:0] = [warning for file in parts.edges for warning in file.warnings]

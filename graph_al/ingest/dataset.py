@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections import defaultdict
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -75,9 +76,12 @@ def _labelled(name: str, reading: Reading) -> LabelledGraph:
         raise UserError(f"The labels of {name} hold fewer than two classes.")
     columns = {own: column for column, own in enumerate(classes.names)}
     labels, known = np.zeros((len(read), len(columns)), bool), np.zeros(len(read), bool)
+    members = defaultdict(list)
     for node, answer in reading.answers.items():
-        known[node] = answer is not None
-        labels[node, [columns[own] for own in answer or ()]] = True
+        members[answer].append(node)
+    for answer, nodes in members.items():
+        known[nodes] = answer is not None
+        labels[np.ix_(nodes, [columns[own] for own in answer or ()])] = True
     graph = Graph(
         read.relations,
         len(read),

@@ -3,22 +3,30 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
 
 import pandas as pd
 
 from graph_al.errors import UserError
-from graph_al.ingest import files, limits
-from graph_al.ingest.layout import SPACES, Dialect, Recognise, find_dialect, find_start, is_comment
+from graph_al.ingest import limits, lines
+from graph_al.ingest.layout import (
+    SAMPLE_ROWS,
+    SPACES,
+    Dialect,
+    Recognise,
+    find_dialect,
+    find_start,
+    is_comment,
+)
+from graph_al.ingest.parsing import first_cells, later_cells
 from graph_al.ingest.sources import Sources
-from graph_al.ingest.table import TEXT, Table
+from graph_al.ingest.table import TEXT, Pieces, Table
 from graph_al.wording import counted
 
-SAMPLE_ROWS = 200
 _SAMPLE_BYTES = 10_000
-_CHUNK_CELLS = 2_000_000
 # networkx's write_edgelist ends each line with the edge's attributes.
 _ATTRIBUTES = re.compile(
     rb"(?m)^([^\s,;]+([ ,;\t])[^\s,;]+)\2\{(?:.*'weight': (?:np\.\w+\()?([-+.\de]+))?.*\}(?=\r?$)"
@@ -28,67 +36,171 @@ _MARKDOWN_RULE = re.compile(rb"(?m)^\|?(?: *:?-{2,}:? *\|)+(?: *:?-{2,}:? *)?(?=
 _COMMENT_LINE = re.compile(rb"(?m)^(?:[#%]+(?:[ \t][^\r\n]*)?|%%[^\r\n]*)(?=\r|$)")
 
 
+@dataclass
+class _Text:
+    """A file's text, without what does not belong to its table. It can be gone through again."""
+
+    path: Path
+    encoding: str
+    has_extras: bool  # as edge lists may
+
+    def blocks(self) -> Iterator[bytes]:
+        blocks = lines.utf8_lines(self.path, self.encoding)
+        return _without_markdown(_without_extras(blocks) if self.has_extras else blocks)
+
+
+@dataclass
+class _Layout:
+    dialect: Dialect
+    above: list[list[str]]  # the rows of the title
+    top: list[str]  # the first row
+    named: bool  # whether that is the expected header
+    width: int
+    comments: int  # down to the first row
+
+
 def read_delimited(
-    path: Path, recognise: Recognise, most_rows: limits.Limit, style: Sources, comments: bool
-) -> tuple[Table, bool]:
+    path: Path,
+    recognise: Recognise,
+    most_rows: limits.Limit,
+    style: Sources,
+    comments: bool,
+    is_held: bool,
+) -> tuple[Pieces, bool]:
     """The table, and whether its first row is the expected header.
 
     With `comments`, lines that start with # or % and a space are left out wherever they stand.
+    A table that `is_held` as a whole has tighter limits. Its notes are whole after the last piece.
     """
-    data = _as_utf8(path, most_rows, style.encoding)
-    data = _without_extras(data) if comments else data
-    if rule := _MARKDOWN_RULE.search(data, 0, _SAMPLE_BYTES):
-        data = re.sub(rb" *\| *", b"|", data[: rule.start()] + data[rule.end() :])
-    lines = list(islice(io.TextIOWrapper(io.BytesIO(data), "utf-8"), SAMPLE_ROWS))
-    if any("\0" in line for line in lines):
+    rows, text, layout = _measured(path, recognise, most_rows, style, comments, is_held)
+    if layout is None:
+        return Pieces(Table(path, pd.DataFrame()), iter(()), 0), False
+    title = "\n".join(" ".join(row).strip() for row in layout.above)
+    table = Table(path, pd.DataFrame(), None, layout.dialect.delimiter, title)
+    pieces = _pieces(text, layout, table)
+    return Pieces(replace(table, cells=next(pieces)), pieces, rows), layout.named
+
+
+def count_text_rows(path: Path, most_rows: limits.Limit, style: Sources, is_held: bool) -> int:
+    """With the checks of `read_delimited` that need no parsing. Only edges are not held."""
+    return _measured(path, lambda _: 0, most_rows, style, not is_held, is_held)[0]
+
+
+def _measured(
+    path: Path,
+    recognise: Recognise,
+    most_rows: limits.Limit,
+    style: Sources,
+    comments: bool,
+    is_held: bool,
+) -> tuple[int, _Text, _Layout | None]:
+    rows = lines.count_rows(path, most_rows, limits.TEXT_BYTES if is_held else limits.EDGE_BYTES)
+    text = _Text(path, style.encoding or lines.encoding_of(path), comments)
+    if layout := _layout(text, recognise, style.delimiter):
+        limits.check_table(path, rows, layout.width, most_rows, is_held)
+    return rows, text, layout
+
+
+def _layout(text: _Text, recognise: Recognise, delimiter: str | None) -> _Layout | None:
+    """None if there is no table."""
+    sample = list(islice(_lines(text.blocks()), SAMPLE_ROWS))
+    if any("\0" in line for line in sample):
         raise ValueError("it is not text")
-    dialect = find_dialect(lines, recognise, style.delimiter)
-    rows = dialect.split(lines)
+    dialect = find_dialect(sample, recognise, delimiter)
+    rows = dialect.split(sample)
     start, named = find_start(rows, recognise)
     if start == len(rows):
-        return Table(path, pd.DataFrame()), False
-
+        return None
     top = rows[start]
     if dialect.delimiter == SPACES and not top[0].strip("#%"):  # a header within a comment
         top = top[1:]
-    below = [row for row in rows[start + 1 :] if not (comments and is_comment(row))]
+    below = [row for row in rows[start + 1 :] if not (text.has_extras and is_comment(row))]
     if named and _has_row_names(top, below):
         top = ["", *top]
     width = max(map(len, [top, *below]))
-    limits.COLUMNS.check(width, path)
-    notes = []
-    if comments and (b"\n#" in data or b"\n%" in data):
-        data, count = _COMMENT_LINE.subn(b"", data)
-        if (count := count - sum(map(is_comment, rows[: start + 1]))) > 0:
-            notes.append(f"{path.name}: skipped {counted(count, 'comment')} within the table")
+    return _Layout(
+        dialect, rows[:start], top, named, width, sum(map(is_comment, rows[: start + 1]))
+    )
 
-    header = [pd.DataFrame([top + [""] * (width - len(top))], dtype=TEXT)] * named
-    body = _chunks(path, data, dialect, start + named, width, most_rows)
-    cells = pd.concat([*header, *body], ignore_index=True)
-    cells.index += start + 1
-    for column in range(len(top), width):
+
+def _pieces(text: _Text, layout: _Layout, table: Table) -> Iterator[pd.DataFrame]:
+    """Notes and warnings go to `table` at the end."""
+    path, dialect, width, top = text.path, layout.dialect, layout.width, layout.top
+    comments: list[int] = []
+
+    def blocks() -> Iterator[bytes]:
+        return _without_comments(text.blocks(), comments) if text.has_extras else text.blocks()
+
+    above, long = len(layout.above), []
+    for number, block in enumerate(lines.whole_rows(blocks(), dialect)):
+        if number:
+            cells = later_cells(block, dialect, width, above)
+        else:
+            header = [pd.DataFrame([top + [""] * (width - len(top))], dtype=TEXT)] * layout.named
+            cells = pd.concat([*header, first_cells(block, dialect, width, above + layout.named)])
+        cells.index = pd.RangeIndex(above + 1, above + 1 + len(cells))
+        above += len(cells)
+        _check_width(path, cells, layout)
+        if b'"' in block:
+            long += [own[_has_breaks(own)] for _, own in cells.items()]
+        yield cells
+    if (count := sum(comments) - layout.comments) > 0:
+        table.notes.insert(0, f"{path.name}: skipped {counted(count, 'comment')} within the table")
+    if any(map(len, long)):
+        table.warnings.extend(_stray_quotes(path, blocks(), layout, pd.concat(long).sort_index()))
+
+
+def _check_width(path: Path, cells: pd.DataFrame, layout: _Layout) -> None:
+    for column in range(len(layout.top), layout.width):
         if (spilled := cells[column].str.strip() != "").any():
             raise UserError(
-                f"{path}, row {spilled.idxmax()}: there are more cells than in row {start + 1}. "
-                f"Put quotes around a value that holds {dialect.delimiter!r}."
+                f"{path}, row {spilled.idxmax()}: there are more cells than in row "
+                f"{len(layout.above) + 1}. Put quotes around a value that holds "
+                f"{layout.dialect.delimiter!r}."
             )
-    title = "\n".join(" ".join(row).strip() for row in rows[:start])
-    warnings = _stray_quotes(path, data, dialect, cells) if b'"' in data else []
-    return Table(path, cells, None, dialect.delimiter, title, notes=notes, warnings=warnings), named
 
 
-def _without_extras(data: bytes) -> bytes:
+def _lines(blocks: Iterable[bytes]) -> Iterator[str]:
+    return chain.from_iterable(io.TextIOWrapper(io.BytesIO(own), "utf-8") for own in blocks)
+
+
+def _has_breaks(cells: pd.Series) -> pd.Series:
+    return cells.str.contains("\n", regex=False) | cells.str.contains("\r", regex=False)
+
+
+def _without_extras(blocks: Iterator[bytes]) -> Iterator[bytes]:
     """An edge list without the attributes and remarks that networkx allows after an edge."""
-    if _ATTRIBUTES.match(data):
-        usual = b"1" * (b"'weight'" in data)
-        data = _ATTRIBUTES.sub(lambda row: row[1] + row[2] + (row[3] or usual), data)
-    if b"#" not in data:
-        return data
-    if b" #" in data or b"\t#" in data:
-        data = _REMARK.sub(rb"\1", data)
+    first = next(blocks)
+    has_attributes, usual = bool(_ATTRIBUTES.match(first)), b"1" * (b"'weight'" in first)
     # Elsewhere an id may be a hashtag, but not among numbers.
-    starts = {line[:1] for line in data[:_SAMPLE_BYTES].splitlines()[1:]} - {b"#", b""}
-    return re.sub(rb"\n#(?=\w)", b"\n# ", data) if b"".join(starts).isdigit() else data
+    starts = {line[:1] for line in first[:_SAMPLE_BYTES].splitlines()[1:]} - {b"#", b""}
+    for block in chain([first], blocks):
+        glued = rb"(?<=\n)#(?=\w)" if block is first else rb"(?m)^#(?=\w)"
+        if has_attributes:
+            block = _ATTRIBUTES.sub(lambda row: row[1] + row[2] + (row[3] or usual), block)
+        if b"#" in block and (b" #" in block or b"\t#" in block):
+            block = _REMARK.sub(rb"\1", block)
+        if b"#" in block and b"".join(starts).isdigit():
+            block = re.sub(glued, b"# ", block)
+        yield block
+
+
+def _without_markdown(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    first = next(blocks)
+    if not (rule := _MARKDOWN_RULE.search(first, 0, _SAMPLE_BYTES)):
+        return chain([first], blocks)
+    blocks = chain([first[: rule.start()] + first[rule.end() :]], blocks)
+    return (re.sub(rb" *\| *", b"|", block) for block in blocks)
+
+
+def _without_comments(blocks: Iterator[bytes], counts: list[int]) -> Iterator[bytes]:
+    """Each leaves a blank row. How many a block had goes to `counts`."""
+    for number, block in enumerate(blocks):
+        marks = [mark for mark in (b"#", b"%") if mark in block]
+        if any(b"\n" + own in block or (number and block.startswith(own)) for own in marks):
+            block, count = _COMMENT_LINE.subn(b"", block)
+            counts.append(count)
+        yield block
 
 
 def _has_row_names(top: list[str], below: list[list[str]]) -> bool:
@@ -99,46 +211,15 @@ def _has_row_names(top: list[str], below: list[list[str]]) -> bool:
     )
 
 
-def _as_utf8(path: Path, most_rows: limits.Limit, chosen: str | None) -> bytes:
-    data = files.content(path, limits.TEXT_BYTES)
-    if b'"' not in data:  # then lines are rows, and counting them takes no time
-        most_rows.check(data.count(b"\n") - SAMPLE_ROWS, path)
-    encoding = chosen or files.encoding(data, path)
-    if encoding not in ("ascii", "utf_8"):
-        data = data.decode(encoding).encode()
-    return data.removeprefix(b"\xef\xbb\xbf")
+def _stray_quotes(
+    path: Path, blocks: Iterable[bytes], layout: _Layout, long: pd.Series
+) -> list[str]:
+    """A quote that is never closed swallows the rows below it, down to the next quote.
 
-
-def _chunks(
-    path: Path, data: bytes, dialect: Dialect, start: int, width: int, most_rows: limits.Limit
-) -> Iterator[pd.DataFrame]:
-    count = 0
-    for chunk in pd.read_csv(
-        io.BytesIO(data),
-        sep=r"\s+" if dialect.delimiter == SPACES else dialect.delimiter,
-        skipinitialspace=dialect.padded,
-        names=range(width),
-        skiprows=start,
-        skip_blank_lines=False,
-        na_filter=False,
-        dtype=TEXT,
-        chunksize=max(_CHUNK_CELLS // width, 1),
-    ):
-        count += len(chunk)
-        most_rows.check(count - SAMPLE_ROWS, path)
-        limits.CELLS.check(count * width, path)
-        yield chunk.fillna("")
-
-
-def _stray_quotes(path: Path, data: bytes, dialect: Dialect, cells: pd.DataFrame) -> list[str]:
-    """A quote that is never closed swallows the rows below it, down to the next quote."""
-    long = pd.concat([own[own.str.contains("[\r\n]")] for _, own in cells.items()]).sort_index()
-    if long.empty:
-        return []
-    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8")
-    rows = csv.reader(
-        lines, delimiter=dialect.delimiter, skipinitialspace=dialect.padded, strict=True
-    )
+    `long` are the cells of several lines, by their rows.
+    """
+    delimiter, padded = layout.dialect
+    rows = csv.reader(_lines(blocks), delimiter=delimiter, skipinitialspace=padded, strict=True)
     for row in range(1, long.index[-1] + 1):
         try:
             next(rows, None)
@@ -150,6 +231,6 @@ def _stray_quotes(path: Path, data: bytes, dialect: Dialect, cells: pd.DataFrame
                 ) from None
     for row, cell in long.items():
         swallowed = cell.splitlines()[1:]
-        if all(line.count(dialect.delimiter) == cells.shape[1] - 1 for line in swallowed):
+        if all(line.count(delimiter) == layout.width - 1 for line in swallowed):
             return [f"{path.name}, row {row}: a quoted cell holds lines that look like rows."]
     return []

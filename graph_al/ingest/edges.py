@@ -2,28 +2,32 @@
 
 import re
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from graph_al.data.relations import DEFAULT_NAME, Relation
+from graph_al.data.relations import DEFAULT_NAME
 from graph_al.errors import UserError
 from graph_al.ingest import files, graph_files, limits, matrices, neighbour_lists, pajek
-from graph_al.ingest.edge_values import edge_values
+from graph_al.ingest.edge_values import EdgeValues
 from graph_al.ingest.layout import is_comment
-from graph_al.ingest.links import NO_KINDS, EdgeFile, Ends, Links, by_type, number_ends
+from graph_al.ingest.links import NO_KINDS, EdgeFile, Ends, Links, number_ends
 from graph_al.ingest.names import end_columns, named_ends, numbered_ends, plain_name, stated_kind
+from graph_al.ingest.numbering import Numbering, places_among, small_numbers
 from graph_al.ingest.sources import Sources
-from graph_al.ingest.table import Table
-from graph_al.ingest.tables import read_table
+from graph_al.ingest.table import TEXT, Pieces, Table
+from graph_al.ingest.tables import read_pieces, read_table
+from graph_al.ingest.waiting import waiting
 from graph_al.wording import listed
 
 _INTEGER = r"\s*-?\d+\s*"
 _NUMBER = r"\s*[-+]?[\d.,]+([eE][-+]?\d+)?\s*"
 _SAMPLE = 20_000  # rows that are searched for signs of another reading
-_READERS = {
+OTHER_FORMATS = {
     **dict.fromkeys(graph_files.FORMATS, graph_files.read_graph_file),
     **dict.fromkeys((".mtx", ".npy", ".npz"), matrices.read_matrix_file),
     **dict.fromkeys((".sif", ".adjlist"), neighbour_lists.read_neighbour_lists),
@@ -33,9 +37,7 @@ _READERS = {
 
 def read_edges(source: Any, kinds: Ends | None, options: Sources) -> EdgeFile:
     """`kinds` are the user's; without them, those that the file states."""
-    if isinstance(source, Path) and files.kind(source) == ".tgf":
-        raise UserError(f"{source} is in a format that is not read here. Export it as GraphML.")
-    if isinstance(source, Path) and (reader := _READERS.get(files.stated_kind(source))):
+    if isinstance(source, Path) and (reader := OTHER_FORMATS.get(files.stated_kind(source))):
         found = reader(source, kinds, options)
     else:
         found = _from_table(source, kinds, options)
@@ -51,18 +53,23 @@ def _from_table(source: Any, kinds: Ends | None, options: Sources) -> EdgeFile:
         is_header = (wanted and wanted <= set(names)) or named_ends(names)
         return 2 if is_header and options.header is not False else 0
 
-    table = read_table(source, recognise, limits.EDGES, options, comments=True)
+    table, rest, rows = read_pieces(source, recognise, limits.EDGES, options, comments=True)
     if table.width < 2:
         raise UserError(
             f"{table.path} has one column, and an edge needs two. "
             "Separate its ends by a comma, semicolon, tab or space, or name the `delimiter`."
         )
-    found = matrices.from_table(table, kinds, options) or _edge_list(table, kinds, options)
-    found.notes[:0], found.warnings[:0] = table.notes, table.warnings
+    if not matrices.starts_a_list(table, options) and next(rest, None) is not None:
+        table, rest = read_table(source, recognise, limits.EDGES, options, comments=True), iter(())
+    found = matrices.from_table(table, kinds, options)
+    found = found or _edge_list(Pieces(table, rest, rows), kinds, options)
+    found.notes[:0], found.warnings[:0] = table.notes, dict.fromkeys(table.warnings)
     return found
 
 
-def _edge_list(table: Table, kinds: Ends | None, options: Sources) -> EdgeFile:
+def _edge_list(pieces: Pieces, kinds: Ends | None, options: Sources) -> EdgeFile:
+    """What the columns mean is guessed from the first piece."""
+    table = pieces.first
     if table.header is None and (options.header or (options.header is None and _has_header(table))):
         table = table.with_header()
     if not len(table):
@@ -72,12 +79,10 @@ def _edge_list(table: Table, kinds: Ends | None, options: Sources) -> EdgeFile:
     if pair[0] == pair[1]:
         raise UserError(f"`edge_columns` names the column {names[pair[0]]!r} twice.")
     ends = kinds or _stated_kinds(table, pair)
-    starts, stops = (table.filled(column, "an end of the edge") for column in pair)
-    ids, pairs = number_ends(table.path, starts, stops, ends)
-
-    values = edge_values(table, pair, options)
     name = files.stem(table.path) if table.path.suffix else DEFAULT_NAME
-    relations = by_type(Relation(name, pairs, values.directed, values.weights), values.types)
+    values = EdgeValues(table, pair, options, name)
+    ids, pairs = _gathered(pieces._replace(first=table), pair, ends, values)
+    relations = values.relations(pairs)
     found = EdgeFile(table.path, ids, [Links(ends, own) for own in relations])
     found.columns = {kind: names[column] for kind, column in zip(ends, pair, strict=True)}
     unused = [own for own in range(table.width) if own not in (*pair, *values.columns.values())]
@@ -86,8 +91,9 @@ def _edge_list(table: Table, kinds: Ends | None, options: Sources) -> EdgeFile:
         uses += [f"ignored {listed([names[own] for own in unused])}"] * bool(unused)
         found.notes.append("; ".join([f"Edge columns: {listed([names[c] for c in pair])}", *uses]))
     if ends == NO_KINDS:
-        counts = (np.bincount(own, minlength=len(ids[""])) for own in pairs.T)
-        shared = ids[""][np.minimum(*counts) > 0]
+        stands = np.zeros((2, len(ids[""])), bool)
+        stands[0][pairs[:, 0]] = stands[1][pairs[:, 1]] = True
+        shared = ids[""][stands.all(axis=0)]
         suspects = [] if options.edge_columns else unused
         found.warnings += _other_readings(table, pair, suspects, ids[""], shared)
         found.warnings += _id_of_two_kinds(table, pair)
@@ -101,10 +107,34 @@ def _edge_list(table: Table, kinds: Ends | None, options: Sources) -> EdgeFile:
             f"{table.path.name} is read as a list with an edge in each row. If it is a matrix, "
             "leave only its names and numbers, and set `edge_format`."
         ]
-    found.warnings += _edge_in_title(table, ids)
+    found.warnings += _edge_in_title(table, ids, len(pairs))
     if table.header is None and options.header is None and _could_be_header(table, pairs, ends):
-        found.doubtful = [starts.iloc[0], stops.iloc[0]]
+        found.doubtful = [table.text(column).iloc[0] for column in pair]
     return found
+
+
+def _gathered(
+    pieces: Pieces, pair: list[int], ends: Ends, values: EdgeValues
+) -> tuple[dict[str, pd.Index], NDArray[np.int32]]:
+    """The one pass over the rows. It gives the ids and the edges' places in them."""
+    first, sides, rows = pieces.first, (Numbering(), Numbering()), 0
+    with waiting(f"reading {first.path.name}", pieces.rows, "row") as bar:
+        for piece in chain([first], map(first.continued, pieces.rest)):
+            limits.EDGES.check(rows := rows + len(piece), first.path)
+            for side, column in zip(sides, pair, strict=True):
+                side.add(_end_cells(piece, column))
+            counts = list(map(len, sides))
+            limits.NODES.check(max(counts) if ends[0] == ends[1] else sum(counts), first.path)
+            values.add(piece)
+            bar.update(min(rows, pieces.rows) - bar.n)
+    return number_ends(first.path, sides[0].result(), sides[1].result(), ends)
+
+
+def _end_cells(piece: Table, column: int) -> pd.Series:
+    """Numbers need not go through text."""
+    cells = piece.cells[column]
+    is_numbered = cells.dtype != TEXT and small_numbers(cells) is not None
+    return cells if is_numbered else piece.filled(column, "an end of the edge")
 
 
 def _has_header(table: Table) -> bool:
@@ -129,12 +159,12 @@ def _has_header(table: Table) -> bool:
 
 def _could_be_header(table: Table, pairs: Any, ends: Ends) -> bool:
     """Neither of its ends comes again, or it could count the nodes and the edges."""
-    if len(table) < 2:
+    if len(pairs) < 2:
         return False
-    if str(len(table) - 1) in table.first_row()[1:] and len(table) > 4:
+    if str(len(pairs) - 1) in table.first_row()[1:] and len(pairs) > 4:
         return True
     if ends[0] == ends[1]:
-        return not np.isin(pairs[1:], pairs[0]).any()
+        return not any((pairs[1:] == end).any() for end in pairs[0])
     return not (pairs[1:] == pairs[0]).any()
 
 
@@ -174,14 +204,14 @@ def _id_of_two_kinds(table: Table, pair: list[int]) -> list[str]:
     ]
 
 
-def _edge_in_title(table: Table, ids: dict[str, pd.Index]) -> list[str]:
+def _edge_in_title(table: Table, ids: dict[str, pd.Index], rows: int) -> list[str]:
     """A first row with fewer cells than the others passes for a title, as a line of counts does."""
     line = table.title.rpartition("\n")[2]
     words = line.split()
-    is_counts = str(len(table)) in words[1:]
+    is_counts = str(rows) in words[1:]
     if is_counts or not 1 < len(words) <= table.width or is_comment(words):
         return []
-    if not any(word in own for word in words[:2] for own in ids.values()):
+    if not any(own.isin(words[:2]).any() for own in ids.values()):
         return []
     return [
         f"{table.path.name}: {line!r} is read as a title. If it is an edge, give it as many cells "
@@ -206,7 +236,7 @@ def _other_readings(
         others = pd.Index(sample.text(column).unique())
         is_text = not others.str.fullmatch(r"[-+\d.,eE ]*").all()
         is_ragged = "" in others and table.header is None
-        holds_nodes = 2 * (ids.get_indexer(others) >= 0).sum() >= len(others.drop("", "ignore"))
+        holds_nodes = 2 * (places_among(ids, others) >= 0).sum() >= len(others.drop("", "ignore"))
         if (is_text or is_ragged) and holds_nodes and any(others):
             return [
                 f"{table.path.name}: column {names[column]!r} holds nodes too, and is ignored. "

@@ -3,6 +3,8 @@
 import gzip
 import io
 import re
+from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,7 @@ import charset_normalizer
 from graph_al.errors import UserError, reading
 from graph_al.ingest.limits import Limit
 
-_BLOCK, _OPENING = 2**24, 2**12
+BLOCK, _OPENING = 2**24, 2**12
 # In order of preference. Ids are not prose, so the likeliest language is a poor guide.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
 _SIGNATURES = {
@@ -42,8 +44,9 @@ def stem(path: Path) -> str:
 
 def stated_kind(path: Path) -> str:
     """The usual suffix of the format that the file's first lines state, else its own."""
-    open_file: Any = gzip.open if is_gzipped(path) else open
-    with open_file(path, "rb") as file, reading(path, "Check that it is whole."):
+    if kind(path) == ".tgf":  # no line of it tells it from a table
+        raise UserError(f"{path} is in a format that is not read here. Export it as GraphML.")
+    with opened(path) as file, reading(path, "Check that it is whole."):
         opening = file.read(_OPENING).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     for pattern, what in _NOT_DATA.items():
         if re.match(pattern, opening, re.IGNORECASE):
@@ -58,14 +61,23 @@ def is_gzipped(path: Path) -> bool:
 
 def content(path: Path, limit: Limit) -> bytes:
     limit.check(path.stat().st_size, path)
-    if not is_gzipped(path):
-        return path.read_bytes()
-    with gzip.open(path) as file:
-        # Measured first, so that too large a file is never held.
-        while file.read(_BLOCK):
-            limit.check(file.tell(), path)
-        file.seek(0)
+    if is_gzipped(path):
+        deque(blocks(path, limit), 0)  # measured first, so that too large a file is never held
+    with opened(path) as file:
         return file.read()
+
+
+def blocks(path: Path, limit: Limit | None = None) -> Iterator[bytes]:
+    """Its unpacked bytes, piece by piece."""
+    with opened(path) as file:
+        while block := file.read(BLOCK):
+            if limit:
+                limit.check(file.tell(), path)
+            yield block
+
+
+def opened(path: Path) -> Any:
+    return gzip.open(path) if is_gzipped(path) else path.open("rb")
 
 
 def encoding(data: bytes, path: Path) -> str:

@@ -11,8 +11,7 @@ from graph_al.data.relations import DEFAULT_NAME, Relation
 from graph_al.errors import UserError
 from graph_al.ingest import limits
 from graph_al.ingest.columns import encode, names_rows
-from graph_al.ingest.edge_values import edge_values
-from graph_al.ingest.links import by_type
+from graph_al.ingest.edge_values import EdgeValues
 from graph_al.ingest.names import ID_NAMES, end_columns, is_id_name, plain_name
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.typed import read_frame
@@ -60,8 +59,9 @@ def _end_columns(edges: pd.DataFrame, source: Hashable, target: Hashable) -> lis
 def _relations(edges: pd.DataFrame, pair: list[int], ends: Any) -> list[Relation]:
     others = edges.iloc[:, [own for own in range(edges.shape[1]) if own not in pair]]
     table = read_frame(others.reset_index(drop=True), "edges", _ANY_SIZE)
-    values = edge_values(table, [], Sources())
-    return by_type(Relation(DEFAULT_NAME, ends, values.directed, values.weights), values.types)
+    values = EdgeValues(table, [], Sources(), DEFAULT_NAME)
+    values.add(table)
+    return values.relations(ends)
 
 
 def _indexed_by_ids(nodes: pd.DataFrame, ends: Any) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from graph_al.errors import UserError, reading
 from graph_al.ingest import documents, files, limits
 from graph_al.ingest.links import NO_KINDS, EdgeFile, Ends, Links, by_type
 from graph_al.ingest.names import TYPE_NAMES, WEIGHT_NAMES, plain_name
+from graph_al.ingest.numbering import coded
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.table import TEXT, as_text, from_records
 
@@ -98,4 +99,4 @@ def _relations(path: Path, graph: Any, options: Sources) -> list[Relation]:
     relation = Relation(
         files.stem(path), ends, graph.is_directed(), None if np.isnan(numbers).all() else numbers
     )
-    return by_type(relation, types and list(map(as_text, types)))
+    return by_type(relation, coded(list(map(as_text, types))) if types else None)

@@ -4,8 +4,10 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
+from graph_al.ingest.numbering import arrow, places_among, small_numbers
 from graph_al.ingest.spelling import loose
 from graph_al.ingest.table import TEXT
 from graph_al.wording import counted, listed
@@ -17,7 +19,9 @@ _PLAIN_NUMBER = r"0|[1-9]\d*"
 
 
 def numbered(count: int, first: int = 0) -> pd.Index:
-    return pd.Index(pd.RangeIndex(first, first + count).astype(TEXT))
+    return pd.Index(
+        pd.array(pa.array(np.arange(first, first + count)).cast(pa.large_string()), TEXT)
+    )
 
 
 def holds_ids(cells: pd.Series, known: pd.Index) -> bool:
@@ -31,9 +35,8 @@ def row_numbers(count: int, edge_ids: pd.Index) -> pd.Index | None:
     """Ids for rows that have none, if the edges number them: from 0, or else from 1."""
     if edge_ids.empty:
         return numbered(count)
-    if not edge_ids.str.fullmatch(r"0|[1-9]\d{0,8}").all():
+    if (numbers := small_numbers(edge_ids)) is None:
         return None
-    numbers = edge_ids.astype(np.int64)
     first = int(numbers.max() == count and numbers.min() > 0)
     if numbers.max() >= first + count:
         return None
@@ -42,27 +45,33 @@ def row_numbers(count: int, edge_ids: pd.Index) -> pd.Index | None:
 
 def locate(ids: pd.Index, others: pd.Index) -> NDArray[np.intp]:
     """The place of each of `others` among `ids`, or -1. Padding counts only to tell ids apart."""
-    places = ids.get_indexer(others)
-    if len(lost := np.flatnonzero(places < 0)):
-        bare = ids.str.strip()
-        first = np.flatnonzero(~bare.duplicated())
-        places[lost] = np.append(first, -1)[bare[first].get_indexer(others[lost].str.strip())]
+    if arrow(ids).equals(arrow(others)):
+        return np.arange(len(ids))
+    places = places_among(ids, others)
+    if len(lost := np.flatnonzero(places < 0)) and (_is_padded(ids) or _is_padded(others)):
+        places[lost] = places_among(ids.str.strip(), others[lost].str.strip())
     return places
 
 
 def extended(ids: pd.Index, others: pd.Index) -> pd.Index:
     """`ids`, then the new ones of `others`. Padding that a file does without is dropped."""
-    new = others[locate(ids, others) < 0]
+    new = others[locate(ids, others) < 0] if len(ids) else others
+    if not _is_padded(ids) and not _is_padded(new):
+        return ids.append(new)
     joined = ids.append(new[~new.str.strip().duplicated()])
     bare = joined.str.strip()
-    if (bare == joined).all():
-        return joined
-    return joined.where(~bare.isin(others) | bare.duplicated(keep=False), bare)
+    return joined.where((places_among(others, bare) < 0) | bare.duplicated(keep=False), bare)
+
+
+def _is_padded(ids: pd.Index) -> bool:
+    return not arrow(ids.str.strip()).equals(arrow(ids))
 
 
 def in_natural_order(ids: pd.Index) -> pd.Index:
+    if (numbers := small_numbers(ids)) is not None:
+        return ids[np.argsort(numbers)]
     if ids.str.fullmatch(r"\d{1,18}").all():
-        return ids[np.argsort(ids.astype(np.int64), kind="stable")]
+        return ids[np.argsort(arrow(ids).cast(pa.int64()).to_numpy(), kind="stable")]
     return ids
 
 
@@ -90,7 +99,7 @@ def oddities(ids: pd.Index) -> list[str]:
         )
     for node in words[words.str.contains("[;,|]")][:_FEW_WORDS]:
         names = pd.Index(re.split(r"\s*[;,|]\s*", node.strip("[]")), dtype=TEXT)
-        if names.isin(ids).all():
+        if (places_among(ids, names) >= 0).all():
             return [*found, f"{node!r} counts as one node. If it lists several, give each a row."]
     return found
 

@@ -1,6 +1,7 @@
 """The classes of a new project, and the labels that its node table already has."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import tee
 
 import numpy as np
 import pandas as pd
@@ -30,12 +31,13 @@ def read_labels(
         return _indicators(table, columns, options, earlier)
     if earlier.multilabel and (marks := _as_indicator_columns(table, columns[0])):
         return _indicators(marks, range(marks.width), options, earlier)
-    cells, missing = table.text(columns[0]), {"", *map(loose, options.missing_label)}
-    distinct = [cell for cell in cells.unique() if loose(cell) not in missing]
-    classes = earlier
+    cells = table.text(columns[0])
+    distinct, classes = _labels(cells, options), earlier
     if not options.classes:
-        new = [cell for cell in distinct if not earlier.names or not earlier.can_read(cell)]
+        distinct, again = tee(distinct)
+        new = (cell for cell in again if not earlier.names or not earlier.can_read(cell))
         classes = earlier.extended(_found(table, new, earlier.multilabel).names)
+    limits.check_classes(len(classes.names), len(table))
     meanings = {}
     for cell in distinct:
         try:
@@ -50,6 +52,34 @@ def read_labels(
     }
 
 
+def check_label_column(start: Table, options: Sources, rows: int) -> None:
+    """Refuse too many classes by the `start` of a table that has so many `rows`."""
+    column = start.seek(options.label_column[0])
+    if column is None or start.header is None or options.classes or options.only or options.target:
+        return
+    if not options.multilabel or not _as_indicator_columns(start, column):
+        names = _names(start, _labels(start.text(column), options), options.multilabel) - {SKIP}
+        source = f"{start.path}, with {len(names):,} classes in its first rows,"
+        limits.PREDICTIONS.check(len(names) * rows, source)
+
+
+def _labels(cells: pd.Series, options: Sources) -> Iterator[str]:
+    """Each once. They come one by one, as a wrong column may hold millions."""
+    missing = {"", *map(loose, options.missing_label)}
+    return (cell for cell in cells.unique() if loose(cell) not in missing)
+
+
+def _names(table: Table, cells: Iterable[str], multilabel: bool) -> set[str]:
+    names: set[str] = set()
+    for cell in cells:
+        if not multilabel:
+            names.add(cell.strip())
+        elif loose(cell) != NO_CLASS:
+            names.update(parts(cell))
+        limits.CLASSES.check(len(names), f"The label column of {table.path}")
+    return names
+
+
 def _as_indicator_columns(table: Table, column: int) -> Table | None:
     """If each cell is a row of 0 and 1, as in DGL's files: a table with a column for each class."""
     found = vectors(table, column)
@@ -61,12 +91,8 @@ def _as_indicator_columns(table: Table, column: int) -> Table | None:
     return Table(table.path, pd.DataFrame(cells, table.cells.index, dtype=TEXT), names)
 
 
-def _found(table: Table, cells: list[str], multilabel: bool) -> Classes:
-    if multilabel:
-        names = {name for cell in cells if loose(cell) != NO_CLASS for name in parts(cell)}
-    else:
-        names = {cell.strip() for cell in cells}
-    limits.CLASSES.check(len(names), f"The label column of {table.path}")
+def _found(table: Table, cells: Iterable[str], multilabel: bool) -> Classes:
+    names = _names(table, cells, multilabel)
     classes = Classes(sorted(names - {SKIP}, key=_natural), multilabel)
     joined = (name for name in classes.names if len(parts(name)) > 1 and names & set(parts(name)))
     if not multilabel and (example := next(joined, None)):

@@ -13,6 +13,7 @@ Row = Sequence[str]
 Recognise = Callable[[list[str]], int]
 
 SPACES = " "
+SAMPLE_ROWS = 200  # from which the layout is guessed
 _DELIMITERS = "\t;,|"  # on a tie the first wins: a semicolon file may have decimal commas
 KONECT_HEADER = re.compile(r"%\s*(sym|asym|bip)\b")
 _COMMENT = re.compile(rf"[#%]+(\s|$)|%%|//(\s|$)|sep=|{KONECT_HEADER.pattern}")

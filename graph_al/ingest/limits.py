@@ -6,6 +6,10 @@ from typing import NamedTuple
 from graph_al.errors import UserError
 
 
+class PastLimit(UserError):
+    """The input is larger than a project takes."""
+
+
 class Limit(NamedTuple):
     most: int
     what: str
@@ -13,7 +17,7 @@ class Limit(NamedTuple):
 
     def check(self, count: int, source: object) -> None:
         if count > self.most:
-            raise UserError(
+            raise PastLimit(
                 f"{source} is past the limit of {self.most:,} {self.what}. {self.remedy}"
             )
 
@@ -26,6 +30,7 @@ EDGES = Limit(100_000_000, "edge rows", "List each edge once, or label a part of
 RELATIONS = Limit(1_000, "types of edge", "Merge rare types, or set `type_column` to none.")
 FEATURES = Limit(200_000, "features", _NARROWER)
 VALUES = Limit(1_280_000_000, "feature values", _NARROWER)
+HELD_VALUES = Limit(300_000_000, "feature values outside a .npy", _NARROWER)
 LONG_ROWS = Limit(40_000_000, "rows", "Save the features as a sparse .npz.")
 CELLS = Limit(150_000_000, "cells in a table", "Save the features as .npy or a sparse .npz.")
 COLUMNS = Limit(20_000, "columns in a table", "Save the features as .npy or a sparse .npz.")
@@ -33,10 +38,19 @@ CLASSES = Limit(1_000, "classes", "Merge rare classes, or check `label_column`."
 PREDICTIONS = Limit(200_000_000, "nodes times classes", "Merge rare classes.")
 BATCH = Limit(2_000, "nodes in a batch", "Ask for fewer: small batches also teach more.")
 TEXT_BYTES = Limit(2_000_000_000, "bytes of text", "Use Parquet, .npy or .npz.")
+EDGE_BYTES = Limit(4_000_000_000, "bytes for a list of edges", "Use Parquet, or shorter ids.")
 # Their parsers hold the whole document as objects, at many times its size.
 DOCUMENT_BYTES = Limit(
     200_000_000, "bytes for XML, JSON or a workbook", "Use CSV, Parquet, .npy or .npz."
 )
+
+
+def check_table(source: object, rows: int, columns: int, most_rows: Limit, is_held: bool) -> None:
+    """A table that is not held as a whole may have any number of cells."""
+    most_rows.check(rows, source)
+    COLUMNS.check(columns, source)
+    if is_held:
+        CELLS.check(rows * columns, source)
 
 
 def check_memory(needed: int) -> None:

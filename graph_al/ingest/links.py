@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from graph_al.data.relations import Relation
 from graph_al.ingest import limits
-from graph_al.ingest.table import TEXT, Table
+from graph_al.ingest.numbering import Coded, coded, places_among
+from graph_al.ingest.table import Table
 from graph_al.wording import listed
 
 Ends = tuple[str, str]  # the kinds of node at which edges start and end
@@ -51,27 +52,30 @@ class EdgeFile:
 
 
 def number_ends(
-    path: Path, starts: Any, ends: Any, kinds: Ends
+    path: Path, starts: Coded, ends: Coded, kinds: Ends
 ) -> tuple[dict[str, pd.Index], NDArray[np.int32]]:
     """From the ids at each edge's ends, the distinct ids by kind and the (E, 2) places in them."""
-    columns = [pd.Series(own, dtype=TEXT) for own in (starts, ends)]
+    ids, places = dict(zip(kinds, (starts.values, ends.values), strict=True)), ends.codes
     if kinds[0] == kinds[1]:
-        codes, known = pd.factorize(pd.concat(columns))
-        ids, pairs = {kinds[0]: known}, codes.astype(np.int32).reshape(2, -1).T
-    else:
-        codes, known = zip(*map(pd.factorize, columns), strict=True)
-        ids, pairs = dict(zip(kinds, known, strict=True)), np.column_stack(codes).astype(np.int32)
+        place_of = places_among(starts.values, ends.values).astype(np.int32)
+        is_new = place_of < 0
+        place_of[is_new] = len(starts.values) + np.arange(is_new.sum())
+        ids, places = {kinds[0]: starts.values.append(ends.values[is_new])}, place_of[places]
     limits.NODES.check(sum(map(len, ids.values())), path)
-    return ids, pairs
+    return ids, np.column_stack([starts.codes, places])
 
 
-def by_type(relation: Relation, types: Any) -> list[Relation]:
+def by_type(relation: Relation, types: Coded | None) -> list[Relation]:
     """A relation for each type. An edge without one stays under the relation's own name."""
     if types is None:
         return [relation]
-    codes, names = pd.factorize(pd.Series(types, dtype=TEXT).str.strip())
-    limits.RELATIONS.check(len(names), f"The type column of {relation.name}")
-    groups = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
+    merged, names = coded(types.values.str.strip())
+    check_types(len(names), relation.name)
+    codes = merged.astype(np.int16)[types.codes]  # narrow, so that they are sorted by counting
+    order = np.argsort(codes, kind="stable")
+    groups = np.split(
+        order, np.searchsorted(codes[order], np.arange(1, len(names), dtype=np.int16))
+    )
     return [
         Relation(
             name or relation.name,
@@ -81,6 +85,10 @@ def by_type(relation: Relation, types: Any) -> list[Relation]:
         )
         for name, rows in zip(names, groups, strict=False)
     ]
+
+
+def check_types(count: int, relation: str) -> None:
+    limits.RELATIONS.check(count, f"The type column of {relation}")
 
 
 def _of(weights: Any, rows: Any) -> Any:

@@ -17,10 +17,12 @@ from graph_al.ingest.ids import numbered
 from graph_al.ingest.layout import KONECT_HEADER
 from graph_al.ingest.links import NO_KINDS, EdgeFile, Ends, Links
 from graph_al.ingest.names import named_ends, plain_name
+from graph_al.ingest.numbering import places_among
 from graph_al.ingest.numbers import numbers
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.spelling import as_number, loose
 from graph_al.ingest.table import TEXT, Table
+from graph_al.ingest.typed import PIECE_ROWS
 
 _WIDEST_LIST = 8  # columns; a square table with more is no list of edges
 _TICKS = {"true": 1.0, "x": 1.0, "false": 0.0}
@@ -85,6 +87,13 @@ def from_table(table: Table, kinds: Ends | None, options: Sources) -> EdgeFile |
     found = _from_matrix(table.path, values, down, across, kinds, chosen)
     found.is_numbered = side is None and body.header is None
     return found
+
+
+def starts_a_list(first: Table, options: Sources) -> bool:
+    """Whether a table is a list of edges, however it goes on after its `first` piece."""
+    if options.edge_format or options.edge_columns:
+        return options.edge_format in (None, "list")
+    return len(first) > first.width and _is_list(first)
 
 
 def _is_mirrored(top: list[str], table: Table) -> bool:
@@ -158,7 +167,7 @@ def _from_matrix(
     matrix.eliminate_zeros()
     if form == "incidence" and not _has_pairs(matrix) and _has_pairs(sp.csc_array(matrix.T)):
         matrix, down, across = sp.csc_array(matrix.T), across, down
-    is_square = len(down) == len(across) and bool(down.isin(across).all())
+    is_square = len(down) == len(across) and bool((places_among(across, down) >= 0).all())
     has_pairs = _has_pairs(matrix)
     if form is None and kinds and kinds[0] != kinds[1]:
         form = "two_mode"
@@ -167,7 +176,7 @@ def _from_matrix(
     if form == "adjacency":
         if not is_square:
             raise UserError(f"{path} is no adjacency matrix: its rows and columns differ.")
-        links = Links(one_kind, matrix_relation(name, matrix[:, across.get_indexer(down)]))
+        links = Links(one_kind, matrix_relation(name, matrix[:, places_among(across, down)]))
         ids, how = {one_kind[0]: down}, "an adjacency matrix"
     elif form == "incidence" and has_pairs:
         ends, signs = matrix.indices.reshape(-1, 2), matrix.data.reshape(-1, 2)
@@ -191,10 +200,17 @@ def _has_pairs(matrix: sp.csc_array) -> bool:
 
 def _array_of_ends(path: Path, array: Any, kinds: Ends) -> EdgeFile:
     """(E, 2), or PyTorch Geometric's (2, E)."""
-    if sp.issparse(array) or 2 not in array.shape or (array % 1).any() or array.min() < 0:
-        raise UserError(f"{path} is no list of edges: it needs two columns of whole numbers.")
-    ends = np.asarray(array if array.shape[1] == 2 else array.T, np.int64)
-    limits.NODES.check(int(ends.max()), path)
-    sizes = ends.max(axis=0) if kinds[0] != kinds[1] else [ends.max()] * 2
+    refusal = UserError(f"{path} is no list of edges: it needs two columns of whole numbers.")
+    if sp.issparse(array) or 2 not in array.shape:
+        raise refusal
+    rows = array if array.shape[1] == 2 else array.T
+    ends = np.empty(rows.shape, np.int32)
+    for first in range(0, len(rows), PIECE_ROWS):
+        piece = rows[first : first + PIECE_ROWS]
+        if (piece.dtype.kind == "f" and (piece % 1).any()) or piece.min() < 0:
+            raise refusal
+        limits.NODES.check(int(piece.max()) + 1, path)
+        ends[first : first + PIECE_ROWS] = piece
+    sizes = [own.max() for own in ends.T] if kinds[0] != kinds[1] else [ends.max()] * 2
     ids = {kind: numbered(size + 1, 0) for kind, size in zip(kinds, sizes, strict=True)}
     return EdgeFile(path, ids, [Links(kinds, Relation(files.stem(path), ends))])

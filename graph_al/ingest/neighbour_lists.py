@@ -9,6 +9,7 @@ from graph_al.errors import UserError, reading
 from graph_al.ingest import files, limits
 from graph_al.ingest.links import NO_KINDS, EdgeFile, Ends, Links, by_type, number_ends
 from graph_al.ingest.names import named_ends, plain_name
+from graph_al.ingest.numbering import coded
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.table import TEXT
 
@@ -37,7 +38,7 @@ def read_neighbour_lists(path: Path, kinds: Ends | None, options: Sources) -> Ed
         raise UserError(f"{path} is empty. Check that it is the file that you meant.")
 
     ends = kinds or NO_KINDS
-    starts, stops, types = zip(*edges, strict=True) if edges else ((), (), ())
+    starts, stops, types = map(coded, zip(*edges, strict=True) if edges else ((), (), ()))
     ids, pairs = number_ends(path, starts, stops, ends)
     ids[ends[0]] = ids[ends[0]].append(pd.Index(firsts, dtype=TEXT)).unique()
     relations = by_type(Relation(files.stem(path), pairs), types)

@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from graph_al.errors import UserError
 from graph_al.ingest import limits
 from graph_al.ingest.ids import NO_IDS, extended, holds_ids, locate, row_numbers, shared
+from graph_al.ingest.layout import Recognise
 from graph_al.ingest.names import ID_NAMES, is_id_name, plain_name
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.table import TEXT, Table
-from graph_al.ingest.tables import read_table
+from graph_al.ingest.tables import read_pieces, read_table
 from graph_al.ingest.typed import UNNAMED_INDEX
 from graph_al.wording import counted
 
@@ -33,13 +34,22 @@ class NodeTable:
 
 
 def read_node_table(source: Any, options: Sources, edge_ids: pd.Index) -> Table:
-    wanted = {plain_name(name) for name in options.node_columns if not name.isdecimal()}
-    known = (wanted - {"last", "all", ""}) | set(ID_NAMES)
-    table = read_table(source, lambda names: len(known.intersection(names)), limits.NODES, options)
+    table = read_table(source, _recogniser(options), limits.NODES, options)
     table = with_any_header(table, options.header, edge_ids)
     if not len(table):
         raise UserError(f"{table.path} has a header but no nodes. Check that it is the right file.")
     return table
+
+
+def node_table_start(path: Path, options: Sources) -> Table:
+    """Its first piece, with a header only if that is the expected one."""
+    return read_pieces(path, _recogniser(options), limits.NODES, options).first
+
+
+def _recogniser(options: Sources) -> Recognise:
+    wanted = {plain_name(name) for name in options.node_columns if not name.isdecimal()}
+    known = (wanted - {"last", "all", ""}) | set(ID_NAMES)
+    return lambda names: len(known.intersection(names))
 
 
 def with_any_header(table: Table, header: bool | None, node_ids: pd.Index) -> Table:
@@ -49,8 +59,8 @@ def with_any_header(table: Table, header: bool | None, node_ids: pd.Index) -> Ta
     top = table.first_row()[0]
     if header is not False and _numbers_its_columns(table, node_ids):
         return table.with_header()
-    if header is None or (len(node_ids) and top in node_ids):
-        is_guess, header = header is None, top not in node_ids and not NUMBER.fullmatch(top)
+    if (is_node := node_ids.isin([top]).any()) or header is None:
+        is_guess, header = header is None, not is_node and not NUMBER.fullmatch(top)
         if is_guess and header and _continues_below(table):
             table.warnings.append(
                 f"{table.path.name}: the first row, with {top!r}, is read as a header. If it is "

@@ -32,6 +32,8 @@ def numbers(table: Table, column: int) -> tuple[NDArray[np.float64], pd.Series]:
         return np.where(np.isfinite(values), values, np.nan), cells.iloc[:0].astype(TEXT)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         cells = table.text(column)
+    if (plain := _plain_with_gaps(cells)) is not None:
+        return plain, cells.iloc[:0]
     bare = (
         cells.str.normalize("NFKC").str.replace(_DECORATION, "", regex=True).str.replace("−", "-")
     )
@@ -63,7 +65,7 @@ def vectors(table: Table, column: int) -> tuple[NDArray[np.float32], NDArray[np.
     rows = np.flatnonzero(lengths)
     if not len(rows) or np.ptp(lengths[rows]):
         return None
-    limits.VALUES.check(int(lengths.sum()), table.path)
+    limits.HELD_VALUES.check(int(lengths.sum()), table.path)
     try:
         flat = pc.list_flatten(lists).cast(pa.float32(), safe=False)
     except pa.ArrowInvalid:
@@ -87,11 +89,25 @@ def strict_numbers(table: Table, column: int) -> NDArray[np.float64]:
     return values
 
 
+def _plain_with_gaps(cells: pd.Series) -> NDArray[np.float64] | None:
+    """Many times as fast as the search for other spellings."""
+    if not cells.iloc[:_SAMPLE].str.fullmatch(rf"({_ITEM})?|[nN]\w+").all():
+        return None
+    is_gap = is_missing(cells).to_numpy(bool)
+    try:
+        values = pa.array(cells.mask(is_gap)).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    return values.copy() if np.isfinite(values[~is_gap]).all() else None
+
+
 def _has_decimal_comma(
     table: Table, column: int, bare: pd.Series, point: pd.Series, comma: pd.Series
 ) -> bool:
     if point.sum() != comma.sum():
-        return bool(comma.sum() > point.sum())
+        table.decimal_commas[column] = bool(comma.sum() > point.sum())
+    if column in table.decimal_commas:  # perhaps from an earlier piece of the table
+        return table.decimal_commas[column]
     either = point & comma & bare.str.contains(",", regex=False)
     # Where commas separate cells they are no decimal marks; elsewhere 1,234 could be both.
     if either.any() and table.delimiter != ",":

@@ -17,6 +17,7 @@ from graph_al.ingest.kinds import kind_of
 from graph_al.ingest.links import EdgeFile
 from graph_al.ingest.names import stated_kind
 from graph_al.ingest.nodes import NodeTable
+from graph_al.ingest.numbering import places_among
 from graph_al.ingest.report import Report
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.table import Table
@@ -149,14 +150,18 @@ def _name_matrix_rows(edges: list[EdgeFile], table: Table, options: Sources) -> 
     column = nodes.id_column_of(table, options.id_column)
     own = pd.Index(table.text(column or 0))
     are_names = column is not None or not own.str.fullmatch(nodes.NUMBER.pattern).any()
-    if not are_names or len(own) != len(file.ids[""]) or not own.is_unique:
+    if not are_names or len(own) != len(file.ids[""]) or own.duplicated().any():
         return False
-    if own.isin(file.ids[""]).all():
+    if _are_among(own, file.ids[""]):
         return False
     counts = (ids.numbered(len(own), first) for first in (0, 1))
-    file.ids = {"": next((numbers for numbers in counts if own.isin(numbers).all()), own)}
+    file.ids = {"": next((numbers for numbers in counts if _are_among(own, numbers)), own)}
     file.notes.append(f"{file.path.name} has no ids: its first row is node {file.ids[''][0]!r}")
     return True
+
+
+def _are_among(own: pd.Index, known: pd.Index) -> bool:
+    return bool((places_among(known, own) >= 0).all())
 
 
 def _kind_of_table(table: Table, parts: Parts, options: Sources, is_lone: bool) -> str:
@@ -176,9 +181,10 @@ def _settle_first_row(file: EdgeFile, tables: dict[str, NodeTable]) -> None:
     if not file.doubtful or list(file.ids) != [""] or "" not in tables:
         return
     unlisted = file.ids[""][ids.locate(tables[""].ids, file.ids[""]) < 0]
-    if set(unlisted) == set(file.doubtful) and len(unlisted) == 2:
+    are_unlisted = unlisted.isin(file.doubtful).sum() == len(set(file.doubtful))
+    if are_unlisted and len(unlisted) == len(set(file.doubtful)) == 2:
         file.drop_first_row()
-    elif not set(file.doubtful) <= set(unlisted) and not file.starts_with_count:
+    elif not are_unlisted and not file.starts_with_count:
         file.doubtful = None
 
 

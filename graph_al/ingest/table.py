@@ -1,9 +1,9 @@
 """A grid of cells with named columns, whatever file it came from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -30,6 +30,7 @@ class Table:
     index_column: int | None = None  # where a frame's index went
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    decimal_commas: dict[int, bool] = field(default_factory=dict)  # by column, once it is evident
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -59,6 +60,11 @@ class Table:
         """The first row as names. Where files were joined, it comes again and is dropped again."""
         header, rest = self.first_row(), self.cells.iloc[1:]
         return replace(self, cells=without(rest, header), header=header)
+
+    def continued(self, cells: pd.DataFrame) -> "Table":
+        """A later piece of the same table. Only text can repeat its header."""
+        is_text = self.header is not None and self.delimiter
+        return replace(self, cells=without(cells, self.header or []) if is_text else cells)
 
     def find(self, name: str) -> int:
         """A column by its name, by its number from 1, or as `last`."""
@@ -93,6 +99,19 @@ class Table:
                 f"{self.path}, row {blank.idxmax()}: {what} is missing. Fill in or delete the row."
             )
         return cells
+
+
+class Pieces(NamedTuple):
+    """A table that is read piece by piece."""
+
+    first: Table
+    rest: Iterator[pd.DataFrame]  # cells with the same columns
+    rows: int  # about as many as all pieces have
+
+
+def joined(pieces: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    first, *rest = pieces
+    return pd.concat([first, *rest]) if rest else first
 
 
 def from_records(path: Path, records: list[dict[str, Any]]) -> Table:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,12 @@ import pandas as pd
 
 from graph_al.errors import UserError, reading
 from graph_al.ingest import files, limits
-from graph_al.ingest.delimited import SAMPLE_ROWS, read_delimited
-from graph_al.ingest.layout import Recognise, find_start
+from graph_al.ingest.delimited import count_text_rows, read_delimited
+from graph_al.ingest.layout import SAMPLE_ROWS, Recognise, find_start
 from graph_al.ingest.names import plain_name
 from graph_al.ingest.sources import Sources
-from graph_al.ingest.table import TEXT, Table, without
-from graph_al.ingest.typed import read_frame, read_parquet, read_tabs
+from graph_al.ingest.table import TEXT, Pieces, Table, joined, without
+from graph_al.ingest.typed import count_parquet_rows, frame_pieces, read_parquet, read_tabs
 from graph_al.wording import listed
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -33,23 +34,57 @@ def read_table(
 
     Of a workbook it reads the tab with most of the expected names, else the first.
     """
+    return _read(source, recognise, most_rows, style, comments, is_held=True).first
+
+
+def read_pieces(
+    source: Any,
+    recognise: Recognise,
+    most_rows: limits.Limit,
+    style: Sources,
+    comments: bool = False,
+) -> Pieces:
+    """As `read_table`, for a table that need not be held as a whole."""
+    return _read(source, recognise, most_rows, style, comments, is_held=False)
+
+
+def count_rows(path: Path, most_rows: limits.Limit, style: Sources, is_held: bool) -> int:
+    """The least that a text or Parquet file has. It is checked against the limits, not parsed."""
+    if files.stated_kind(path) in _PARQUET:
+        return count_parquet_rows(path, most_rows, is_held)
+    return count_text_rows(path, most_rows, style, is_held)
+
+
+def _read(
+    source: Any,
+    recognise: Recognise,
+    most_rows: limits.Limit,
+    style: Sources,
+    comments: bool,
+    is_held: bool,
+) -> Pieces:
     if not isinstance(source, Path):
-        return read_frame(source, "the frame", most_rows)
+        return frame_pieces(source, "the frame", most_rows, is_held)
     if (kind := files.stated_kind(source)) in WORKBOOKS:
-        tabs = read_workbook(source, recognise, most_rows)
-        best = max(tabs, key=lambda tab: recognise(list(map(plain_name, tabs[tab].header or []))))
-        if others := [tab for tab in tabs if tab != best]:
-            tabs[best].notes.append(f"{source.name}: read the tab {best!r}, not {listed(others)}")
-        return tabs[best]
+        table = _best_tab(source, recognise, most_rows)
+        return Pieces(table, iter(()), len(table))
     if kind == ".json":
         raise UserError(f"{source} is JSON, not a table. Save it as CSV or Parquet.")
     with _blaming(source):
         if kind in _PARQUET:
-            return read_parquet(source, most_rows)
-        table = _tidied(*read_delimited(source, recognise, most_rows, style, comments), most_rows)
-    if table is None:
-        raise _empty(source)
-    return table
+            pieces = read_parquet(source, most_rows, is_held)
+        else:
+            pieces, named = read_delimited(source, recognise, most_rows, style, comments, is_held)
+            pieces = _tidied_pieces(pieces, named, most_rows, is_held)
+    return pieces._replace(rest=_blamed(source, pieces.rest))
+
+
+def _best_tab(path: Path, recognise: Recognise, most_rows: limits.Limit) -> Table:
+    tabs = read_workbook(path, recognise, most_rows)
+    best = max(tabs, key=lambda tab: recognise(list(map(plain_name, tabs[tab].header or []))))
+    if others := [tab for tab in tabs if tab != best]:
+        tabs[best].notes.append(f"{path.name}: read the tab {best!r}, not {listed(others)}")
+    return tabs[best]
 
 
 def read_workbook(path: Path, recognise: Recognise, most_rows: limits.Limit) -> dict[str, Table]:
@@ -69,20 +104,60 @@ def read_workbook(path: Path, recognise: Recognise, most_rows: limits.Limit) -> 
     return filled
 
 
+def _tidied_pieces(pieces: Pieces, named: bool, most_rows: limits.Limit, is_held: bool) -> Pieces:
+    """Unless it `is_held`, the first piece tells which columns are in use."""
+    table, rest, rows = pieces
+    if is_held:
+        table = replace(table, cells=joined([table.cells, *rest]))
+    rest = chain(list(islice(rest, 1)), rest)  # what follows a lone piece is then checked now
+    if (first := _tidied(table, named, most_rows)) is None:
+        raise _empty(table.path)
+    unused = _unused_columns(_filled_rows(table.cells)) if first.width < table.width else []
+
+    def later() -> Iterator[pd.DataFrame]:
+        overlooked: dict[int, int] = {}
+        for cells in map(_filled_rows, rest):
+            for key in unused:
+                if (is_filled := cells[key] != "").any():
+                    overlooked.setdefault(key, is_filled.idxmax())
+            yield _without_columns(cells, unused)
+        table.warnings.extend(
+            f"{table.path.name}: column {key + 1} is empty down to row {row}, and is ignored. "
+            "To use it, name it in a header."
+            for key, row in overlooked.items()
+        )
+
+    return Pieces(first, later(), rows)
+
+
 def _tidied(table: Table, named: bool, most_rows: limits.Limit) -> Table | None:
-    cells = without(table.cells, [""] * table.width)
+    cells = _filled_rows(table.cells)
     if cells.empty:
         return None
     if table.title.strip():
         place = f"{table.path.name}: the table starts in row {table.cells.index[0]}"
         table.notes.append(f"{place}, below a title or comments")
-    unused = [key for key, top in cells.iloc[0].items() if not top and (cells[key] == "").all()]
-    cells = cells.drop(columns=unused)
-    cells.columns = range(cells.shape[1])
-    table = replace(table, cells=cells)
+    table = replace(table, cells=_without_columns(cells, _unused_columns(cells)))
     table = table.with_header() if named else table
     most_rows.check(len(table), table.path)
     return table
+
+
+def _filled_rows(cells: pd.DataFrame) -> pd.DataFrame:
+    return without(cells, [""] * cells.shape[1])
+
+
+def _unused_columns(cells: pd.DataFrame) -> list[int]:
+    return [key for key, top in cells.iloc[0].items() if not top and (cells[key] == "").all()]
+
+
+def _without_columns(cells: pd.DataFrame, unused: list[int]) -> pd.DataFrame:
+    return cells.drop(columns=unused).set_axis(range(cells.shape[1] - len(unused)), axis=1)
+
+
+def _blamed(path: Path, pieces: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    with _blaming(path):
+        yield from pieces
 
 
 def _blaming(path: Path) -> AbstractContextManager[None]:

@@ -6,15 +6,18 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from graph_al.errors import UserError
 from graph_al.files import flush
-from graph_al.ingest.assemble import Reading, assemble
+from graph_al.ingest.assemble import Reading, assemble_on_disk
 from graph_al.ingest.report import Report
 from graph_al.ingest.sources import Sources
+from graph_al.ingest.survey import survey
 from graph_al.project import journal
 from graph_al.project.components import build_components, stored_form
 from graph_al.project.history import addition
+from graph_al.project.room import check_room, check_room_for
 from graph_al.project.state import State
 from graph_al.project.store import Store
 from graph_al.project.versions import write_version
@@ -34,6 +37,7 @@ def create(folder: Path, sources: Sources, settings: dict[str, Any]) -> Report:
         }
         build_components(scratch, settings)  # a mistake here should not wait for the files
         report = _save(scratch, sources, settings)
+        pa.default_memory_pool().release_unused()
         rehearse(Store(scratch).state())
         flush(scratch)
         _check_free(folder)
@@ -60,8 +64,10 @@ def table_votes(read: Reading) -> list[Vote]:
 def has_integer_ids(sources: Sources, read: Reading) -> bool:
     """Whether frames gave the ids, and gave them as whole numbers."""
     frames = [own for own in (*sources.edges, *sources.nodes) if isinstance(own, pd.DataFrame)]
+    if not frames:
+        return False
     names = read.nodes.name.iloc[read.graph.target_nodes]
-    if not frames or not names.str.fullmatch(r"0|-?[1-9]\d*").all():
+    if not names.str.fullmatch(r"0|-?[1-9]\d*").all():
         return False
     columns = [own for frame in frames for _, own in frame.items()]
     texts = (own for own in columns if not pd.api.types.is_numeric_dtype(own.infer_objects()))
@@ -77,7 +83,9 @@ def _check_free(folder: Path) -> None:
 
 def _save(folder: Path, sources: Sources, settings: dict[str, Any]) -> Report:
     """It lets go of the input before the channels need memory."""
-    read = assemble(sources)
+    check_room(folder.parent, survey(sources))
+    read = assemble_on_disk(sources)
+    check_room_for(folder.parent, read)
     version = write_version(
         folder, read, options=sources.record, integer_ids=has_integer_ids(sources, read)
     )

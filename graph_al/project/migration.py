@@ -80,7 +80,8 @@ def _graph(folder: Path, ids: list[str]) -> Reading:
     nodes = pd.DataFrame({"kind": "", "id": ids, "name": ids, "listed": is_listed})
     nodes["linked"] = (graph.degrees > 0) | ~is_listed
     details = details.reindex(range(size)).fillna("")
-    read = Reading(graph, nodes, details, list(details), 0, Classes([], False), {}, None, Report())
+    report = Report(edges=graph.adjacency.nnz // 2)
+    read = Reading(graph, nodes, details, list(details), 0, Classes([], False), {}, None, report)
     return replace(read, from_edge_files=True)
 
 

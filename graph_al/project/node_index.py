@@ -83,8 +83,10 @@ class NodeIndex:
         query = "SELECT coalesce(name, id) FROM nodes WHERE target ORDER BY rowid"
         return [name for (name,) in self._rows(query)]
 
-    def keys(self) -> list[Key]:
-        return self._rows("SELECT kind, id FROM nodes ORDER BY rowid")
+    def ids_between(self, first: int, end: int) -> list[str]:
+        """Of all nodes at these positions, be they targets or not."""
+        query = "SELECT id FROM nodes WHERE rowid > ? AND rowid <= ? ORDER BY rowid"
+        return [id_ for (id_,) in self._rows(query, first, end)]
 
     def ids_around(self, text: str, count: int) -> list[str]:
         """The targets' ids that sort next to `text`, on either side."""

@@ -12,25 +12,30 @@ from numpy.typing import NDArray
 
 from graph_al.bayes.channels import channels
 from graph_al.data.blocks import Block
+from graph_al.data.disk_rows import DiskRows
 from graph_al.data.embedding import reduced_features
 from graph_al.data.graph import Derived, Graph, Nodes
 from graph_al.data.relations import Relation
 from graph_al.errors import reading
+from graph_al.ingest.waiting import waiting
 from graph_al.project.stored_channels import stored_channels
 
 _CHECKED_AT_ONCE = 2**24
 
 
-def save_graph(folder: Path, graph: Graph, **further: NDArray[Any]) -> dict[str, Any]:
-    """Write the arrays, and return the description by which `StoredGraph` reads them."""
+def save_graph(folder: Path, graph: Graph, edges: int, **further: NDArray[Any]) -> dict[str, Any]:
+    """Write the arrays, and return the description by which `StoredGraph` reads them.
+
+    `edges` is the number of pairs of neighbours.
+    """
     checksums = {}
     for name, array in (*_arrays(graph), *further.items()):
         if array is not None:
-            np.save(folder / f"{name}.npy", array)
+            _save(folder / f"{name}.npy", array)
             checksums[name] = _checksum(folder / f"{name}.npy")
     return {
         "nodes": len(graph),
-        "edges": graph.adjacency.nnz // 2,
+        "edges": edges,
         "targets": len(graph.target_nodes),
         "kinds": list(graph.kinds),
         "relations": [{"name": own.name, "directed": own.directed} for own in graph.relations],
@@ -119,6 +124,18 @@ def _arrays(graph: Graph) -> Iterator[tuple[str, Any]]:
         if is_sparse:
             yield f"columns-{number}", block.values.indices
             yield f"starts-{number}", block.values.indptr
+
+
+def _save(path: Path, rows: Any) -> None:
+    if not isinstance(rows, DiskRows):
+        np.save(path, rows)
+        return
+    header = {"descr": np.dtype(np.float32).str, "fortran_order": False, "shape": rows.shape}
+    with path.open("wb") as file, waiting("storing features", rows.shape[0], "row") as bar:
+        np.lib.format.write_array_header_1_0(file, header)
+        for piece in rows.pieces():
+            file.write(piece.data)
+            bar.update(len(piece))
 
 
 def _checksum(path: Path) -> int:

@@ -5,22 +5,32 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from filelock import FileLock
 
-from graph_al.data.graph import Graph
+from graph_al.data.relations import count_common, simple_pairs
 from graph_al.errors import UserError
-from graph_al.ingest.assemble import Reading, assemble
+from graph_al.ingest.assemble import Reading, assemble_on_disk
 from graph_al.ingest.class_texts import class_texts
 from graph_al.ingest.ids import twins
+from graph_al.ingest.numbering import places_among
 from graph_al.ingest.parts import Parts
 from graph_al.ingest.report import Report
 from graph_al.ingest.sources import FILES, Sources
+from graph_al.ingest.survey import survey
 from graph_al.ingest.table import TEXT
 from graph_al.project.creating import has_integer_ids, rehearse, table_votes
 from graph_al.project.history import addition
+from graph_al.project.room import check_room, check_room_for
 from graph_al.project.state import State, Version
 from graph_al.project.store import Store
-from graph_al.project.versions import parts_of, remove_versions, write_version
+from graph_al.project.versions import (
+    members_by_kind,
+    parts_of,
+    remove_versions,
+    stored_ids,
+    write_version,
+)
 from graph_al.project.votes import Vote, consensus
 from graph_al.wording import counted, listed
 
@@ -77,6 +87,7 @@ def update(store: Store, options: dict[str, Any]) -> Updated:
         before = {path.name for path in state.version.folder.parent.iterdir()}
         try:
             new, updated, votes = _next_version(state, options)
+            pa.default_memory_pool().release_unused()
             brought = addition("update", updated.new_classes, [])
             rehearse(state.after("graph", new.description).after("addition", brought))
             with store.writing() as (journal, state):
@@ -99,10 +110,14 @@ def update(store: Store, options: dict[str, Any]) -> Updated:
 
 def _next_version(state: State, changes: dict[str, Any]) -> tuple[Version, Updated, list[Vote]]:
     """Read and write the new graph. Also returns all labels that its tables hold."""
-    old = state.version
+    old = Version(state.folder, state.version.description)  # so that what it maps is let go
     sources = _sources(state, changes)
+    check_room(state.folder, survey(sources))
+    old_ids = stored_ids(old)
     earlier = parts_of(
-        old, state.history.classes.extended(Sources.of(classes=changes.get("classes")).classes)
+        old,
+        old_ids,
+        state.history.classes.extended(Sources.of(classes=changes.get("classes")).classes),
     )
     is_reduced = old.description["options"] is None and not (
         sources.nodes or sources.features or sources.spec
@@ -112,7 +127,9 @@ def _next_version(state: State, changes: dict[str, Any]) -> tuple[Version, Updat
         if old.description["options"] is None and not is_reduced
         else []
     )
-    read = assemble(sources, earlier)
+    read = assemble_on_disk(sources, earlier)
+    del earlier
+    check_room_for(state.folder, read)
     read.report.warnings[:0] = notes
 
     renamed = _renamed_kinds(state, read, sources)
@@ -124,7 +141,7 @@ def _next_version(state: State, changes: dict[str, Any]) -> tuple[Version, Updat
         integer_ids=integer_ids,
         renamed_kinds=renamed,
     )
-    updated = _differences(old, new, read, renamed)
+    updated = _differences(old, old_ids, new, read, renamed)
     if updated.added and updated.removed:
         moved = pd.Index([*map(str, updated.removed), *map(str, updated.added)], dtype=TEXT)
         read.report.warnings += twins(moved)
@@ -199,20 +216,22 @@ def _renamed_kinds(state: State, read: Reading, sources: Sources) -> dict[str, s
     return {before: sources.target or kinds.pop()}
 
 
-def _differences(old: Version, new: Version, read: Reading, renamed: dict[str, str]) -> Updated:
-    before = pd.DataFrame(old.index.keys(), columns=["kind", "id"]).replace(
-        {"kind": renamed or {"": ""}}
-    )
-    keys = pd.MultiIndex.from_frame(read.nodes[["kind", "id"]].astype(object))
-    places = keys.get_indexer(pd.MultiIndex.from_frame(before.astype(object)))
+def _differences(
+    old: Version, old_ids: pd.Index, new: Version, read: Reading, renamed: dict[str, str]
+) -> Updated:
+    places, kinds = np.full(len(old_ids), -1), members_by_kind(read.graph)
+    for kind, members in members_by_kind(old.graph).items():
+        if (now := kinds.get(renamed.get(kind, kind))) is not None:
+            found = places_among(pd.Index(read.nodes.id)[now], old_ids[members])
+            places[members] = np.where(found < 0, -1, now[found])
     is_new = np.ones(len(read.graph), bool)
     is_new[places[places >= 0]] = False
-    carried = Graph([own.renumbered(places) for own in old.graph.relations], len(read.graph))
-    kept = carried.adjacency.multiply(read.graph.adjacency).nnz // 2
+    carried = simple_pairs([own.renumbered(places) for own in old.graph.relations])
+    kept = count_common(carried, simple_pairs(read.graph.relations))
     return Updated(
         read.report,
         added=[new.typed(name) for name in read.nodes.name[is_new]],
-        removed=[old.typed(id_) for id_ in before.id[places < 0]],
+        removed=[old.typed(id_) for id_ in old_ids[places < 0]],
         edges_added=read.report.edges - kept,
         edges_removed=old.description["edges"] - kept,
         replaced=[],

@@ -2,7 +2,7 @@
 
 import shutil
 import uuid
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +13,8 @@ import pandas as pd
 import pyarrow as pa
 
 from graph_al.data.blocks import Block
+from graph_al.data.disk_rows import DiskRows
+from graph_al.data.graph import Graph, Nodes
 from graph_al.files import flush
 from graph_al.ingest.assemble import Reading
 from graph_al.ingest.classes import Classes
@@ -21,35 +23,53 @@ from graph_al.ingest.features import FeatureFile
 from graph_al.ingest.links import EdgeFile, Links
 from graph_al.ingest.parts import Parts
 from graph_al.ingest.table import TEXT
+from graph_al.ingest.waiting import waiting
 from graph_al.project.details import all_details, save_details
 from graph_al.project.node_index import write_index
 from graph_al.project.state import DERIVED, GRAPHS, Version
 from graph_al.project.stored_graph import save_graph
+
+_AT_ONCE = 100_000  # nodes that are Python objects
 
 
 def write_version(project: Path, read: Reading, **facts: Any) -> Version:
     """It is on the disk when this returns, but counts only once the journal names it."""
     folder = project / GRAPHS / uuid.uuid4().hex[:12]
     folder.mkdir(parents=True)
-    nodes, is_target = read.nodes, np.zeros(len(read.graph), bool)
-    is_target[read.graph.target_nodes] = True
-    names = nodes.name.astype(object).where(nodes.name != nodes.id, None)
-    write_index(
-        folder,
-        zip(
-            nodes.kind.tolist(), nodes.id.tolist(), names.tolist(), is_target.tolist(), strict=True
-        ),
-    )
+    write_index(folder, _index_rows(read))
     save_details(folder, read.details)
-    mentions = {name: nodes[name].to_numpy(bool) for name in ("listed", "linked")}
-    description = save_graph(folder, read.graph, **mentions) | facts
+    mentions = {name: read.nodes[name].to_numpy(bool) for name in ("listed", "linked")}
+    description = save_graph(folder, read.graph, read.report.edges, **mentions) | facts
     description |= {"folder": folder.name, "from_tables": read.from_tables}
     description |= {"from_edge_files": read.from_edge_files}
     description |= {"columns": list(read.details), "shown": read.shown}
     for path in (*folder.iterdir(), folder, folder.parent, project):
         flush(path)
-    pa.default_memory_pool().release_unused()
     return Version(project, description)
+
+
+def _index_rows(read: Reading) -> Iterator[tuple[str, str, str | None, bool]]:
+    is_target = np.zeros(len(read.graph), bool)
+    is_target[read.graph.target_nodes] = True
+    with waiting("storing ids", len(is_target), "node") as bar:
+        for first in range(0, len(is_target), _AT_ONCE):
+            own = read.nodes.iloc[first : first + _AT_ONCE]
+            texts = own.kind, own.id, own.name.where(own.name != own.id)
+            columns = (pa.array(column).cast(pa.large_string()).to_pylist() for column in texts)
+            yield from zip(*columns, is_target[first : first + _AT_ONCE].tolist(), strict=True)
+            bar.update(len(own))
+
+
+def stored_ids(version: Version) -> pd.Index:
+    """Of all its nodes, by position."""
+    firsts = range(0, version.description["nodes"], _AT_ONCE)
+    pieces = (version.index.ids_between(first, first + _AT_ONCE) for first in firsts)
+    ids = pa.chunked_array(pa.array(own, pa.large_string()) for own in pieces)
+    return pd.Index(pd.array(ids.combine_chunks(), TEXT))
+
+
+def members_by_kind(graph: Graph) -> dict[str, Nodes]:
+    return graph.kinds or {"": np.arange(len(graph))}
 
 
 def remove_versions(project: Path, but: Collection[str]) -> None:
@@ -62,13 +82,12 @@ def remove_versions(project: Path, but: Collection[str]) -> None:
                 path.unlink()
 
 
-def parts_of(version: Version, classes: Classes) -> Parts:
+def parts_of(version: Version, ids: pd.Index, classes: Classes) -> Parts:
     """What the files said, as far as the graph holds it, for those that an update leaves out."""
     graph, description = version.graph, version.description
-    keys = version.index.keys()
-    ids = pd.Index([id_ for _, id_ in keys], dtype=TEXT)
-    kind_at = np.array([kind for kind, _ in keys], object)
-    kinds = graph.kinds or {"": np.arange(len(graph))}
+    kinds, kind_at = members_by_kind(graph), np.empty(len(graph), object)
+    for kind, members in kinds.items():
+        kind_at[members] = kind
     listed, linked, details = (
         graph.array("listed"),
         graph.array("linked"),
@@ -106,9 +125,10 @@ def parts_of(version: Version, classes: Classes) -> Parts:
         if linked[members].any()
     }
     parts.edges = [EdgeFile(Path("the edges"), linked_ids, links)] if linked_ids else []
-    for block in graph.blocks[split:]:
+    for number, block in enumerate(graph.blocks[split:], split):
         rows_ids = ids if block.nodes is None else ids[block.nodes]
-        parts.features.append(
-            (kind_of(block), FeatureFile(Path(block.name), replace(block, nodes=None), rows_ids))
-        )
+        is_dense = isinstance(block.values, np.ndarray)
+        values = DiskRows(version.folder / f"values-{number}.npy") if is_dense else block.values
+        file = FeatureFile(Path(block.name), replace(block, values=values, nodes=None), rows_ids)
+        parts.features.append((kind_of(block), file))
     return parts

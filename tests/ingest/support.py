@@ -4,6 +4,9 @@ from graph_al.ingest.assemble import assemble
 from graph_al.ingest.sources import Sources
 
 EDGES = "source,target\nann,bob\nbob,zoë\nzoë,007\n007,NA\n"
+NODES = "id,kind,size\nann,x,1.5\nbob,y,1200.25\nzoë,x,3\n007,y,\nNA,x,-2\n"
+NUMBERED = "0,1\n1,2\n2,3\n"
+MATRIX = [[1, 0, 0], [0, 2, 0], [0, 0, 1], [1, 1, 0]]
 
 
 def file(name, content):
