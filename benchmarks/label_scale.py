@@ -1,68 +1,118 @@
-"""The labelling commands on generated graphs of two sizes. It measures cost, not accuracy."""
+"""The labelling commands on generated graphs. It measures cost, not accuracy.
 
+`python -m benchmarks.label_scale --large` adds two larger graphs, and needs 35 GB in `TMPDIR`.
+"""
+
+import argparse
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 from benchmarks.command import Cost, cost_of
 from benchmarks.serving import report_waits
+from graph_al.files import flush
 
 Result = TypeVar("Result")
 
-_MANY_ANSWERS = 20_000
-SIZES = (100_000, 1_000_000)
-_EDGES_PER_NODE, _FEATURES, _CLASSES, _HOMOPHILY = 10, 128, 10, 0.7
+
+class Size(NamedTuple):
+    nodes: int
+    edges: int
+    features: int
+    classes: int
 
 
-def write_graph(folder: Path, size: int) -> None:
-    """Node i has class i mod 10. Edges reach across the whole graph: the worst case for caches."""
+MILLION = Size(1_000_000, 10_000_000, 128, 10)
+LARGE = Size(2_450_000, 62_000_000, 100, 47), Size(10_000_000, 100_000_000, 128, 10)
+_WARM_UP = Size(1_000, 10_000, 128, 10)
+_HOMOPHILY, _MANY_ANSWERS, _AT_ONCE = 0.7, 20_000, 100_000
+
+
+def write_graph(folder: Path, size: Size) -> None:
+    """Node i has class i mod C. Edges reach across the whole graph: the worst case for caches."""
     rng = np.random.default_rng(0)
-    starts, ends = rng.integers(size, size=(2, _EDGES_PER_NODE * size))
-    inside = rng.random(len(starts)) < _HOMOPHILY
-    ends[inside] += starts[inside] % _CLASSES - ends[inside] % _CLASSES
-    pd.DataFrame({"source": starts, "target": ends}).to_csv(folder / "edges.csv", index=False)
-    features = rng.standard_normal((size, _FEATURES), np.float32)
-    features[np.arange(size), np.arange(size) % _CLASSES] += 1
-    np.save(folder / "features.npy", features)
+    columns = pa.schema({"source": pa.int64(), "target": pa.int64()})
+    with pyarrow.csv.CSVWriter(folder / "edges.csv", columns) as writer:
+        for rows in _parts(size.edges):
+            starts, ends = rng.integers(size.nodes, size=(2, len(rows)))
+            inside = rng.random(len(rows)) < _HOMOPHILY
+            ends[inside] += starts[inside] % size.classes - ends[inside] % size.classes
+            ends[ends >= size.nodes] -= size.classes
+            writer.write(pa.table([starts, ends], schema=columns))
+    header = {"descr": "<f4", "fortran_order": False, "shape": (size.nodes, size.features)}
+    with (folder / "features.npy").open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        for nodes in _parts(size.nodes):
+            features = rng.standard_normal((len(nodes), size.features), np.float32)
+            features[np.arange(len(nodes)), nodes % size.classes] += 1
+            file.write(features.data)
+    for path in folder.iterdir():
+        flush(path)  # or the first command would wait for it
 
 
-def measure(size: int) -> pd.DataFrame:
+def measure(size: Size) -> pd.DataFrame:
+    """The cost of each command, in a project of its own."""
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        project, sheet = folder / "project", folder / "batch.csv"
+        costs = {"init": _init(project, size)}
+        stored = sum(path.stat().st_size for path in project.rglob("*"))
+        for _ in range(2):  # the second round has labels to learn from, and is the one kept
+            costs["next -n 100"] = _cost("next", project, "-n", 100, "--out", sheet)
+            batch = pd.read_csv(sheet)
+            batch.assign(label=batch.node % size.classes).to_csv(sheet, index=False)
+            costs["add"] = _cost("add", project, sheet)
+        costs["status"] = _cost("status", project)
+        costs["predict"] = _cost("predict", project, "--out", folder / "all.csv")
+        print(
+            f"{size.nodes:,} nodes, {size.edges:,} edges, {size.features} features and "
+            f"{size.classes} classes, in {stored / 1e9:.1f} GB of disk:"
+        )
+        if size == MILLION:
+            names = list(map(str, range(size.classes)))
+            report_waits(project, [names[node % size.classes] for node in range(size.nodes)])
+            costs |= _with_many_answers(project, size)
+    table = pd.DataFrame(costs, index=["wall s", "CPU s", "peak GB"]).T
+    print(f"{table.round(2)}\n", flush=True)
+    return table
+
+
+def _init(project: Path, size: Size) -> Cost:
     with TemporaryDirectory() as name:
         folder = Path(name)
         _in_new_process(write_graph, folder, size)
         files = ["--edges", folder / "edges.csv", "--features", folder / "features.npy"]
-        classes = ",".join(map(str, range(_CLASSES)))
-        project, sheet = folder / "project", folder / "batch.csv"
-        costs = {"init": _cost("init", project, *files, "--classes", classes)}
-        for _ in range(2):  # the second round has labels to learn from, and is the one kept
-            costs["next -n 100"] = _cost("next", project, "-n", 100, "--out", sheet)
-            batch = pd.read_csv(sheet)
-            batch.assign(label=batch.node % _CLASSES).to_csv(sheet, index=False)
-            costs["add"] = _cost("add", project, sheet)
-        costs["status"] = _cost("status", project)
-        costs["predict"] = _cost("predict", project, "--out", folder / "all.csv")
-        costs["undo"] = _cost("undo", project)
-        report_waits(project, [str(node % _CLASSES) for node in range(size)])
-        many = np.random.default_rng(0).choice(size, _MANY_ANSWERS, replace=False)
-        pd.DataFrame({"node": many, "label": many % _CLASSES}).to_csv(
-            folder / "many.csv", index=False
-        )
-        costs["add 20,000"] = _cost("add", project, folder / "many.csv")
-        costs["then next"] = _cost("next", project, "-n", 100, "--out", folder / "later.csv")
-        costs["then status"] = _cost("status", project)
-        costs["then predict"] = _cost("predict", project, "--out", folder / "all.csv")
-        costs["--help"] = _cost("--help")
-        stored = sum(path.stat().st_size for path in project.rglob("*"))
-    table = pd.DataFrame(costs, index=["wall s", "CPU s", "peak GB"]).T
-    print(f"Labelling {size:,} nodes, in {stored / 1e9:.2f} GB of disk:\n{table.round(2)}\n")
-    return table
+        return _cost("init", project, *files, "--classes", ",".join(map(str, range(size.classes))))
+
+
+def _with_many_answers(project: Path, size: Size) -> dict[str, Cost]:
+    nodes = np.random.default_rng(0).choice(size.nodes, _MANY_ANSWERS, replace=False)
+    answers, sheet = project.with_name("many.csv"), project.with_name("later.csv")
+    pd.DataFrame({"node": nodes, "label": nodes % size.classes}).to_csv(answers, index=False)
+    return {
+        f"add {_MANY_ANSWERS:,}": _cost("add", project, answers),
+        "then next -n 100": _cost("next", project, "-n", 100, "--out", sheet),
+        "then status": _cost("status", project),
+    }
+
+
+def _compile_kernels() -> None:
+    """So that the first graph does not pay for it."""
+    with TemporaryDirectory() as folder:
+        _init(Path(folder) / "project", _WARM_UP)
+
+
+def _parts(count: int) -> Iterator[np.ndarray]:
+    return (np.arange(first, min(first + _AT_ONCE, count)) for first in range(0, count, _AT_ONCE))
 
 
 def _in_new_process(work: Callable[..., Result], *arguments: object) -> Result:
@@ -75,10 +125,16 @@ def _cost(*arguments: object) -> Cost:
     return cost_of("graph_al.label", *arguments, stdout=subprocess.DEVNULL)
 
 
-def main() -> None:
-    small, large = (_in_new_process(measure, size) for size in SIZES)
-    print(f"Growth:\n{(large / small).round(1)}\n")
+def main(large: bool = False) -> None:
+    _compile_kernels()
+    million = _in_new_process(measure, MILLION)["wall s"]
+    for size in LARGE if large else ():
+        seconds = _in_new_process(measure, size)["wall s"]
+        ratios = (f"{name} {own / million[name]:.1f}×" for name, own in seconds.items())
+        print(f"Wall time against a million nodes: {', '.join(ratios)}\n", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser("python -m benchmarks.label_scale")
+    parser.add_argument("--large", action="store_true", help="add 2.45 and ten million nodes")
+    main(parser.parse_args().large)

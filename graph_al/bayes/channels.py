@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from graph_al.data.graph import Graph, Nodes
-from graph_al.data.rows import Halves, Table
+from graph_al.data.rows import Table, widened
 from graph_al.data.task import Floats
 
 SMOOTH = ("coarse", "medium", "fine")
@@ -42,11 +42,11 @@ class Channels:
 
     def rows(self, nodes: Nodes) -> Floats:
         """(n, D)."""
-        return _floats(self.vectors, nodes)
+        return widened(self.vectors[nodes])
 
     def wide_rows(self, nodes: Nodes) -> Floats:
         """(n, 2, F): the own and the diffused features."""
-        return np.stack([_floats(self.own, nodes), _floats(self.smooth, nodes)], axis=1)
+        return widened(np.stack([self.own[nodes], self.smooth[nodes]], axis=1))
 
     def local_rows(self, nodes: Nodes) -> sp.csr_array:
         """(n, N): their rows of Â, at unit length."""
@@ -64,5 +64,8 @@ def channels(graph: Graph, detail: int) -> Channels:
     return describe(graph, detail, lambda _, shape, dtype: np.empty(shape, dtype))
 
 
-def _floats(words: Table, nodes: Nodes) -> Floats:
-    return Halves(words, words.shape[1])[nodes]
+def among(local: sp.csr_array, nodes: Nodes) -> sp.csr_array:
+    """`local[:, nodes]` for ascending nodes, at a cost that does not grow with the graph."""
+    kept = np.flatnonzero(np.isin(local.indices, nodes))
+    columns, starts = nodes.searchsorted(local.indices[kept]), kept.searchsorted(local.indptr)
+    return sp.csr_array((local.data[kept], columns, starts), (local.shape[0], len(nodes)))

@@ -19,6 +19,7 @@ from graph_al.data.rows import (
     let_go,
     mapped,
     side_by_side,
+    widened,
 )
 from graph_al.data.spreading import diffuse, held, links_of, sums_around
 from graph_al.data.structure import DEGREE_BINS, degree_bins
@@ -34,10 +35,10 @@ _PATIENCE = 3  # seconds before progress is shown
 def describe(graph: Graph, detail: int, allocate: Allocate) -> Channels:
     """The channels of a graph, in tables that `allocate` provides."""
     work = _Description(graph, detail, allocate)
-    stages = [work.own, work.aspects, work.smooth, work.local]
-    if graph.adjacency.nnz:
-        stages = [work.own, work.neighbours, *stages[1:], work.community, work.role]
-    stages.append(work.joining)
+    stages = [
+        *(work.own, work.neighbours, work.aspects, work.smooth),  # these need the features
+        *(work.local, work.community, work.role, work.joining),
+    ]
     shown = "{desc}: step {n} of {total} done [{elapsed}]"
     for stage in progress(stages, "channels", delay=_PATIENCE, miniters=1, bar_format=shown):
         stage()
@@ -75,6 +76,8 @@ class _Description:
     def neighbours(self) -> None:
         """Neighbours tell a node's class without sharing it."""
         graph, own = self._graph, self._parts["own"]
+        if not graph.adjacency.nnz:
+            return
         sums = sums_around(graph, self._features, (graph.degrees + 1).astype(np.float32) ** -0.5)
         self._add("neighbours", summary(sums, self._width("neighbours")))
         leading = mapped(lambda block: block[:, :8], own, min(own.width, 8))
@@ -117,11 +120,14 @@ class _Description:
 
     def community(self) -> None:
         """The features mean nothing."""
-        self._add("community", community(self._graph, _PROBES, self._width("community")))
+        if self._graph.adjacency.nnz:
+            self._add("community", community(self._graph, _PROBES, self._width("community")))
 
     def role(self) -> None:
         """Classes are roles, such as hub or leaf."""
         graph = self._graph
+        if not graph.adjacency.nnz:
+            return
         rings = [
             held(mapped(lambda own: degree_bins(own[:, 0]), graph.degrees[:, None], DEGREE_BINS))
         ]
@@ -140,7 +146,7 @@ class _Description:
 
         def fill(rows: slice) -> Floats:
             vectors[rows] = words = joined[rows]
-            block = Halves(words, words.shape[1])[:]
+            block = widened(words)
             return np.einsum("ij,ij->j", block, block)
 
         squares = sum(in_parallel(fill, blocks_of(size)), np.zeros(joined.shape[1]))

@@ -37,7 +37,8 @@ def reduced_block(block: Block, width: int = WIDTH) -> Rows:
     if kind == "counts":
         return narrowed(_weighted_counts(values), width)
     if kind == "measurements":
-        return narrowed(_measurements(block), width)
+        rows = _measurements(block)
+        return rows if _FEW_MEASUREMENTS < block.width <= width else narrowed(rows, width)
     scale = 1 / np.float32(max(values.max(), -values.min(), ROUNDING))
     return narrowed(values * scale if sp.issparse(values) else mapped(scale.__mul__, values), width)
 
@@ -112,7 +113,7 @@ def _rarities(counts: Any) -> Any:
 
 
 def _measurements(block: Block) -> Rows:
-    """With a mean squared length of 1."""
+    """With a mean squared length of 1, and centred unless they are few."""
     scale = np.float32(block.width**-0.5)
     if block.width <= _FEW_MEASUREMENTS:
         steps = side_by_side([_steps(column) for column in standardised(block).T])

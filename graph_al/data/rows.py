@@ -65,13 +65,17 @@ class Halves:
         return self.words.shape[0], self.width
 
     def __getitem__(self, rows: Some) -> Floats:
-        bits = self.words[rows][:, : self.width].astype(np.uint32)
-        return np.left_shift(bits, 16, out=bits).view(np.float32)
+        return widened(self.words[rows][:, : self.width])
 
     def __setitem__(self, rows: slice, values: Floats) -> None:
         bits = values.astype(np.float32, copy=False).view(np.uint32) + np.uint32(0x8000)
         words = np.right_shift(bits, 16, out=bits).astype(np.uint16)
         self.words[rows if self.width == self.words.shape[1] else np.s_[rows, : self.width]] = words
+
+
+def widened(words: NDArray[np.uint16]) -> Floats:
+    """The floats of which these are the upper halves."""
+    return np.left_shift(words, 16, dtype=np.uint32).view(np.float32)
 
 
 def mapped(change: Callable[[Any], Any], rows: Rows, width: int | None = None) -> Computed:

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -23,19 +24,22 @@ _WIDTHS = (12, 60)
 
 def write_csv(path: Path, rows: Iterable[Sequence[Cell]]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows(
-            [escaped(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
-        )
+        csv.writer(file).writerows(map(_escaped, row) for row in rows)
 
 
 def write_frames(path: Path, frames: Iterable[pd.DataFrame]) -> None:
     """One table, as Parquet or CSV by its suffix. Only one frame at a time need be in memory."""
-    if path.suffix.lower() != ".parquet":
-        write_csv(path, _rows(frames))
+    if path.suffix.lower() == ".parquet":
+        with parquet_appender(path) as append:
+            for frame in frames:
+                append(frame)
         return
-    with parquet_appender(path) as append:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
         for frame in frames:
-            append(frame)
+            if not file.tell():
+                writer.writerow(map(escaped, frame))
+            writer.writerows(zip(*(_cells(own) for _, own in frame.items()), strict=True))
 
 
 @contextmanager
@@ -53,11 +57,18 @@ def parquet_appender(path: Path, **options: Any) -> Iterator[Callable[[pd.DataFr
         yield append
 
 
-def _rows(frames: Iterable[pd.DataFrame]) -> Iterator[Sequence[Cell]]:
-    for number, frame in enumerate(frames):
-        if not number:
-            yield list(frame)
-        yield from zip(*(cells.tolist() for _, cells in frame.items()), strict=True)
+def _cells(column: pd.Series) -> list[Cell]:
+    cells = column.tolist()
+    if pd.api.types.is_numeric_dtype(column):
+        return cells
+    is_harmless = column.astype(str).str.match(r"\w", na=True).to_numpy(bool)
+    for row in np.flatnonzero(~is_harmless).tolist():
+        cells[row] = _escaped(cells[row])
+    return cells
+
+
+def _escaped(cell: Cell) -> Cell:
+    return escaped(cell) if isinstance(cell, str) else cell
 
 
 def write_workbook(path: Path, rows: Sequence[Sequence[Cell]], classes: Classes) -> None:

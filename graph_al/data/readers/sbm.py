@@ -5,8 +5,11 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from graph_al.data.blocks import Block
 from graph_al.data.dataset import Dataset, DatasetReader, LabelledGraph, Roles
 from graph_al.data.graph import Graph
+from graph_al.data.relations import DEFAULT_NAME, Relation
+from graph_al.data.rows import blocks_of
 from graph_al.settings import Fraction, settings
 
 _DEGREE_TAIL = 2.5  # Pareto shape: hubs, but a finite variance
@@ -40,14 +43,21 @@ class SBM(DatasetReader):
             return rng.choice(among, count, p=appeal[among] / appeal[among].sum())
 
         count = round(self.nodes * self.mean_degree / 2)
-        starts, ends = draw(np.arange(self.nodes), count), draw(np.arange(self.nodes), count)
-        inside = rng.random(count) < self.homophily
-        for label in np.unique(labels):
-            redrawn = inside & (labels[starts] == label)
-            ends[redrawn] = draw(np.flatnonzero(labels == label), redrawn.sum())
+        ends = np.empty((count, 2), np.int32)
+        for side in ends.T:
+            side[:] = draw(np.arange(self.nodes), count)
+        inside = np.flatnonzero(rng.random(count) < self.homophily)
+        classes = labels.astype(np.min_scalar_type(self.classes))[ends[inside, 0]]
+        for label in np.unique(labels).tolist():
+            redrawn = inside[classes == label]
+            ends[redrawn, 1] = draw(np.flatnonzero(labels == label), len(redrawn))
 
         centres = rng.normal(size=(self.classes, self.features))
         centres /= np.linalg.norm(centres, axis=1, keepdims=True)
-        noise = rng.normal(0, self.noise / np.sqrt(self.features), (self.nodes, self.features))
-        graph = Graph(np.column_stack([starts, ends]), self.nodes, centres[labels] + noise)
+        features = np.empty((self.nodes, self.features), np.float32)
+        for rows in blocks_of(self.nodes):
+            noise = rng.normal(0, self.noise / np.sqrt(self.features), features[rows].shape)
+            features[rows] = centres[labels[rows]] + noise
+        relation = Relation(DEFAULT_NAME, ends, directed=False)
+        graph = Graph([relation], self.nodes, [Block("features", "matrix", features)])
         return LabelledGraph.of(f"sbm_{member}", graph, labels)
