@@ -25,6 +25,8 @@ hydra:
   callbacks:
     summary:
       _target_: graph_al.experiment.table.SweepSummary
+    search:
+      _target_: graph_al.cli.search.SearchCheck
   help:
     template: |
       Simulate active learning on a graph whose labels are known.

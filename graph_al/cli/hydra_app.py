@@ -26,7 +26,7 @@ _MISTAKES = (UserError, HydraException, OmegaConfBaseException, OSError)
 
 
 def run_application(
-    task: Callable[[DictConfig], None], config_name: str, arguments: Sequence[str]
+    task: Callable[[DictConfig], object], config_name: str, arguments: Sequence[str]
 ) -> None:
     # Hydra then lets errors through, instead of printing them its own way.
     os.environ["HYDRA_FULL_ERROR"] = "1"
@@ -38,9 +38,9 @@ def run_application(
     )
 
     @wraps(task)
-    def guarded(config: DictConfig) -> None:
+    def guarded(config: DictConfig) -> object:
         try:
-            task(config)
+            return task(config)
         except _MISTAKES as error:
             # Hydra would add a line that names the job, which is of use only among many.
             if HydraConfig.get().mode == RunMode.MULTIRUN:

@@ -8,13 +8,14 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from graph_al.cli.hydra_app import run_application
+from graph_al.cli.search import validation_score
 
 
 def main(arguments: Sequence[str]) -> None:
     run_application(_simulate, "config", arguments)
 
 
-def _simulate(config: DictConfig) -> None:
+def _simulate(config: DictConfig) -> float | None:
     from graph_al.experiment.table import format_table
     from graph_al.experiment.tracked import run_tracked
 
@@ -23,3 +24,4 @@ def _simulate(config: DictConfig) -> None:
     results = run_tracked(config, hydra.runtime.choices, hydra.overrides.task, output_dir)
     if hydra.mode == RunMode.RUN:
         print(f"{format_table([results])}\n\nFiles: {output_dir}")
+    return validation_score(config, results)
