@@ -59,7 +59,7 @@ class Channels:
 
 def channels(graph: Graph, detail: int) -> Channels:
     """In memory. `detail` multiplies the widths of the channels, for tasks with many classes."""
-    from graph_al.bayes.describing import describe
+    from graph_al.bayes.describing import describe  # it loads numba, which readers do not need
 
     return describe(graph, detail, lambda _, shape, dtype: np.empty(shape, dtype))
 

@@ -47,10 +47,9 @@ def describe(graph: Graph, detail: int, allocate: Allocate) -> Channels:
 
 def memory_needed(graph: Graph) -> int:
     """In bytes: the widest matrix, two panels, a few numbers for each node, and the edges."""
-    width = np.clip(sum(block.width for block in graph.blocks), _PROBES, WIDTH)
-    return (2 * int(width) + _BYTES_PER_NODE) * len(graph) + _BYTES_PER_EDGE * sum(
-        map(len, graph.relations)
-    )
+    width = min(max(sum(block.width for block in graph.blocks), _PROBES), WIDTH)
+    edges = sum(map(len, graph.relations))
+    return (2 * width + _BYTES_PER_NODE) * len(graph) + _BYTES_PER_EDGE * edges
 
 
 class _Description:
@@ -186,7 +185,7 @@ class _Description:
 
 
 def _means_around(graph: Graph, values: Halves) -> Rows:
-    return sums_around(graph, values, 1 / np.maximum(graph.degrees, 1).astype(np.float32))
+    return sums_around(graph, values, np.maximum(graph.degrees, 1).astype(np.float32) ** -1)
 
 
 def _agreement(graph: Graph, features: Halves) -> float:

@@ -108,7 +108,7 @@ def _rarities(counts: Any) -> Any:
     if sp.issparse(counts):
         uses = np.bincount(counts.indices, minlength=counts.shape[1])
     else:
-        uses = sum(np.count_nonzero(counts[own], axis=0) for own in blocks_of(len(counts)))
+        uses = np.sum([(counts[own] != 0).sum(axis=0) for own in blocks_of(len(counts))], axis=0)
     return 1 + np.log((1 + counts.shape[0]) / (1 + uses))
 
 

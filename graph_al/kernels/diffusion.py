@@ -69,8 +69,9 @@ def _store(_: Any, matrix: Any, row: Any, lane: Any, block: Any) -> Any:
 
 @intrinsic
 def _prefetch(_: Any, matrix: Any, row: Any, lane: Any) -> Any:
-    def generate(context: Any, builder: Any, *call: Any) -> Any:
-        first, number = _address(context, builder, *call, ir.IntType(8)), ir.IntType(32)
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = _address(context, builder, signature, arguments, ir.IntType(8))
+        number = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [first.type, number, number, number])
         prefetch = builder.module.declare_intrinsic("llvm.prefetch", [first.type], kind)
         to_read, keep_near, is_data = number(0), number(3), number(1)

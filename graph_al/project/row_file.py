@@ -4,7 +4,7 @@ import math
 import os
 import threading
 import weakref
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,14 +27,14 @@ class RowFile:
     Any number of threads may read and write.
 
     Args:
-        file: open, and best with a tiny buffer. It is closed when the table goes.
+        file: open in binary mode, and best with a tiny buffer. It is closed when the table goes.
     """
 
-    def __init__(self, file: BinaryIO, shape: tuple[int, int], dtype: Any) -> None:
+    def __init__(self, file: Any, shape: tuple[int, int], dtype: Any) -> None:
         self.shape, self.dtype = shape, np.dtype(dtype)
         self._file, self._turn = file, threading.Lock()
         self._words = shape[1] * self.dtype.itemsize // 2 + 1
-        self.close = weakref.finalize(self, file.close)
+        weakref.finalize(self, file.close)
 
     def check_size(self) -> None:
         if os.fstat(self._file.fileno()).st_size != 2 * self._words * self.shape[0]:
@@ -75,7 +75,7 @@ class RowFile:
         with self._turn:
             for first, size in zip(firsts.tolist(), sizes.tolist(), strict=True):
                 self._file.seek(first * length)
-                if self._file.readinto(room[: size * length]) < size * length:  # type: ignore[attr-defined]
+                if self._file.readinto(room[: size * length]) < size * length:
                     raise DamagedError("it ends early")
                 room = room[size * length :]
         return records

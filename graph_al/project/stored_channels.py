@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shutil
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, fields
@@ -17,6 +18,7 @@ from graph_al.bayes.channels import WIDTHS, Channels
 from graph_al.data.cache import load_arrays, save_arrays
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats
+from graph_al.errors import UserError
 from graph_al.files import flush, load_if_sound
 from graph_al.ingest import limits
 from graph_al.project.row_file import DamagedError, RowFile
@@ -83,6 +85,7 @@ def _build(graph: Graph, detail: int, path: Path) -> None:
 
     limits.check_memory(memory_needed(graph))
     _remove(path)
+    _check_disk(graph, detail, path.parent)
     layout = {}
 
     def allocate(name: str | None, shape: tuple[int, int], dtype: Any) -> RowFile:
@@ -103,6 +106,16 @@ def _build(graph: Graph, detail: int, path: Path) -> None:
         flush(path)
         flush(path.parent)
         on_failure.pop_all()
+
+
+def _check_disk(graph: Graph, detail: int, folder: Path) -> None:
+    edges, features = sum(map(len, graph.relations)), sum(own.width for own in graph.blocks)
+    needed, free = disk_needed(len(graph), edges, features, detail), shutil.disk_usage(folder).free
+    if needed > free:
+        raise UserError(
+            f"The model needs about {needed / 1e6:,.0f} MB of disk for this graph and its classes, "
+            f"and {folder} has {free / 1e6:,.0f} MB free. Make room, and run the command again."
+        )
 
 
 def _load(path: Path, rebuild: Callable[[], StoredChannels]) -> StoredChannels:
