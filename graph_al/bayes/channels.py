@@ -62,10 +62,3 @@ def channels(graph: Graph, detail: int) -> Channels:
     from graph_al.bayes.describing import describe  # it loads numba, which readers do not need
 
     return describe(graph, detail, lambda _, shape, dtype: np.empty(shape, dtype))
-
-
-def among(local: sp.csr_array, nodes: Nodes) -> sp.csr_array:
-    """`local[:, nodes]` for ascending nodes, at a cost that does not grow with the graph."""
-    kept = np.flatnonzero(np.isin(local.indices, nodes))
-    columns, starts = nodes.searchsorted(local.indices[kept]), kept.searchsorted(local.indptr)
-    return sp.csr_array((local.data[kept], columns, starts), (local.shape[0], len(nodes)))

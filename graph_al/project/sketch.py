@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.manifold import TSNE
 
 from graph_al.bayes.belief import detail_for
-from graph_al.bayes.channels import among, channels
+from graph_al.bayes.channels import channels
 from graph_al.errors import UserError
 from graph_al.project.state import State
 
@@ -49,8 +49,7 @@ def sketch_of(state: State) -> Sketch:
             nodes.tolist(), answers, _places(offered.rows(nodes)).tolist(), strict=True
         )
     ]
-    order = nodes.argsort()
-    ends = order[np.column_stack(among(offered.local_rows(nodes[order]), nodes[order]).nonzero())]
+    ends = np.column_stack(offered.local_rows(nodes)[:, nodes].nonzero())
     pairs = rng.permutation(ends[ends[:, 0] < ends[:, 1]])[:_EDGES]
     return Sketch(dots, [(dots[start], dots[end]) for start, end in pairs])
 

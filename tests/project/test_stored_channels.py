@@ -3,11 +3,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import scipy.sparse as sp
 
 from graph_al import Graph, Relation, UserError
 from graph_al.bayes import describing
-from graph_al.bayes.channels import among, channels
+from graph_al.bayes.channels import channels
 from graph_al.project.row_file import DamagedError, RowFile
 from graph_al.project.stored_channels import disk_needed, stored_channels
 
@@ -77,12 +76,3 @@ def test_an_interrupted_build_leaves_no_table(graph, tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         stored_channels(tmp_path / "graph", lambda: graph, 1)
     assert {path.suffix for path in tmp_path.iterdir()} <= {".lock"}
-
-
-@pytest.mark.parametrize("nodes", [[], [0, 7, 8, 49]])
-def test_among_takes_columns(nodes):
-    matrix, nodes = (
-        sp.random_array((30, 50), density=0.1, format="csr", rng=0),
-        np.array(nodes, int),
-    )
-    np.testing.assert_array_equal(among(matrix, nodes).toarray(), matrix.toarray()[:, nodes])
