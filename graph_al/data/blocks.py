@@ -9,6 +9,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from graph_al.data.disk_rows import DiskRows
+from graph_al.data.rows import blocks_of
 from graph_al.data.task import Floats
 from graph_al.errors import UserError, unknown
 
@@ -132,7 +133,9 @@ def standardised(block: Block) -> Floats:
 def _filled(values: Any) -> int:
     if isinstance(values, DiskRows):
         return values.census.filled
-    return values.nnz if sp.issparse(values) else int(np.count_nonzero(values))
+    if sp.issparse(values):
+        return values.nnz
+    return sum(int(np.count_nonzero(values[rows] != 0)) for rows in blocks_of(len(values)))
 
 
 def _has_long_tail(values: NDArray[np.float64]) -> bool:
@@ -153,7 +156,8 @@ def first_not_finite(values: Any, gaps: bool = False) -> tuple[int, int] | None:
     step = max(_CHECKED_AT_ONCE * len(flat) // max(flat.size, 1), 1)
     for start in range(0, len(flat), step):
         part = flat[start : start + step]
-        if len(broken := np.argwhere(np.isinf(part) if gaps else ~np.isfinite(part))):
+        if (is_broken := np.isinf(part) if gaps else ~np.isfinite(part)).any():
+            broken = np.argwhere(is_broken)
             place = start + int(broken[0, 0])
             if not sp.issparse(values):
                 return place, int(broken[0, 1])

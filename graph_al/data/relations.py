@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from graph_al.errors import UserError
 
 DEFAULT_NAME = "edges"
-_AT_ONCE = 1_000_000  # edges, so that no step needs a copy of all
+_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,5 +128,10 @@ def _distinct_pairs(relations: Sequence[Relation], both_ways: bool) -> NDArray[n
     return pairs[:kept]
 
 
+def pieces_of(edges: int) -> list[slice]:
+    """Ranges of so many edges, few enough in each that a copy costs nothing."""
+    return [slice(first, first + _AT_ONCE) for first in range(0, edges, _AT_ONCE)]
+
+
 def _pieces(rows: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    return (rows[first : first + _AT_ONCE] for first in range(0, len(rows), _AT_ONCE))
+    return (rows[own] for own in pieces_of(len(rows)))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from graph_al.data.blocks import Block
 from graph_al.data.disk_rows import DiskRows
 from graph_al.data.graph import Graph, Nodes
-from graph_al.data.relations import Relation, links, simple_pairs
+from graph_al.data.relations import Relation, links, pieces_of, simple_pairs
 from graph_al.errors import UserError
 from graph_al.ingest import ids, limits
 from graph_al.ingest.class_texts import class_texts
@@ -184,8 +184,9 @@ def _relations(parts: Parts, roster: _Roster) -> tuple[list[Relation], NDArray[n
         linked[np.concatenate(list(places.values()))] = True
         for kinds, relation in file.links:
             ends = np.empty(relation.ends.shape, np.int32)
-            for side, kind in enumerate(kinds):
-                ends[:, side] = places[kind][relation.ends[:, side]]
+            for rows in pieces_of(len(ends)):
+                for side, kind in enumerate(kinds):
+                    ends[rows, side] = places[kind].take(relation.ends[rows, side])
             uses[relation.name] += 1
             name = (
                 relation.name

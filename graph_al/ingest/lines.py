@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -20,9 +21,8 @@ def count_rows(path: Path, most_rows: limits.Limit, most_bytes: limits.Limit) ->
     """Without parsing, only as far as a limit, and less the rows that could be a title."""
     most_bytes.check(path.stat().st_size, path)
     rows, is_quoted = -SAMPLE_ROWS, False
-    for block in _whole_lines(files.blocks(path, most_bytes)):
-        end = b"\n" if b"\n" in block else b"\r"
-        is_end = np.frombuffer(block, np.uint8) == ord(end)
+    for block in files.blocks(path, most_bytes):
+        is_end = np.frombuffer(block, np.uint8) == ord("\n" if b"\n" in block else "\r")
         if is_quoted or b'"' in block:
             bounds = _quoted_cells(block, _ANY_DELIMITER, is_quoted)
             is_quoted = bool(len(bounds) % 2)
@@ -32,13 +32,15 @@ def count_rows(path: Path, most_rows: limits.Limit, most_bytes: limits.Limit) ->
 
 
 def encoding_of(path: Path) -> str:
-    """By the first block that is not ASCII."""
-    for block in _whole_lines(files.blocks(path)):
-        if block.startswith(_UTF_16_MARKS):
-            return "utf_16"
-        if not block.isascii():
-            return files.encoding(block, path)
-    return "ascii"
+    """UTF-8 if all of it could be, else as the first block suggests that could not."""
+    decode = codecs.getincrementaldecoder("utf_8")().decode
+    for block in chain(files.blocks(path), [b""]):
+        try:
+            decode(block, final=not block)
+        except UnicodeDecodeError as error:
+            is_wide = block.startswith(_UTF_16_MARKS)
+            return "utf_16" if is_wide else files.encoding(error.object, path)
+    return "utf_8"
 
 
 def utf8_lines(path: Path, encoding: str) -> Iterator[bytes]:
@@ -47,7 +49,7 @@ def utf8_lines(path: Path, encoding: str) -> Iterator[bytes]:
     if codecs.lookup(encoding).name == "utf-16":
         is_marked = next(files.blocks(path), b"").startswith(_UTF_16_MARKS)
         encoding = "utf_16" if is_marked else "utf_16_le"
-    if encoding not in ("ascii", "utf_8"):
+    if encoding != "utf_8":
         blocks = map(str.encode, codecs.iterdecode(blocks, encoding))
     lines = _whole_lines(blocks)
     yield next(lines, b"").removeprefix(codecs.BOM_UTF8)

@@ -10,7 +10,8 @@ import pandas as pd
 import scipy.sparse as sp
 
 from graph_al.data.convert import matrix_relation
-from graph_al.data.relations import Relation
+from graph_al.data.relations import Relation, pieces_of
+from graph_al.data.rows import let_go
 from graph_al.errors import UserError, reading
 from graph_al.ingest import arrays, files, limits
 from graph_al.ingest.ids import numbered
@@ -22,7 +23,6 @@ from graph_al.ingest.numbers import numbers
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.spelling import as_number, loose
 from graph_al.ingest.table import TEXT, Table
-from graph_al.ingest.typed import PIECE_ROWS
 
 _WIDEST_LIST = 8  # columns; a square table with more is no list of edges
 _TICKS = {"true": 1.0, "x": 1.0, "false": 0.0}
@@ -205,12 +205,13 @@ def _array_of_ends(path: Path, array: Any, kinds: Ends) -> EdgeFile:
         raise refusal
     rows = array if array.shape[1] == 2 else array.T
     ends = np.empty(rows.shape, np.int32)
-    for first in range(0, len(rows), PIECE_ROWS):
-        piece = rows[first : first + PIECE_ROWS]
+    for some in pieces_of(len(rows)):
+        piece = rows[some]
         if (piece.dtype.kind == "f" and (piece % 1).any()) or piece.min() < 0:
             raise refusal
         limits.NODES.check(int(piece.max()) + 1, path)
-        ends[first : first + PIECE_ROWS] = piece
+        ends[some] = piece
+        let_go(array)
     sizes = [own.max() for own in ends.T] if kinds[0] != kinds[1] else [ends.max()] * 2
     ids = {kind: numbered(size + 1, 0) for kind, size in zip(kinds, sizes, strict=True)}
     return EdgeFile(path, ids, [Links(kinds, Relation(files.stem(path), ends))])

@@ -9,7 +9,7 @@ import pytest
 
 from graph_al import Project, UserError
 from graph_al.data import disk_rows, relations
-from graph_al.ingest import files, limits, matrices, numbering, typed
+from graph_al.ingest import files, limits, numbering, typed
 from graph_al.project import versions
 from tests.ingest.support import file, names, read
 
@@ -26,7 +26,6 @@ def shrink(monkeypatch):
     def call():
         monkeypatch.setattr(files, "BLOCK", 250)
         monkeypatch.setattr(typed, "PIECE_ROWS", 40)
-        monkeypatch.setattr(matrices, "PIECE_ROWS", 40)
         monkeypatch.setattr(numbering, "_FEWEST_HASHED", 30)
         monkeypatch.setattr(relations, "_AT_ONCE", 7)
         monkeypatch.setattr(versions, "_AT_ONCE", 7)
@@ -78,6 +77,7 @@ EDGE_LISTS = {
     "Windows": rows("é{0},{1}").replace("\n", "\r\n").encode("cp1252"),
     "old Macs": rows().replace("\n", "\r"),
     "a late accent": rows(late="zoë,1").encode("cp1252"),
+    "two encodings": rows(late="zoë,1").encode() + rows(late="é,1").encode("cp1252"),
     "UTF-16": rows("上{0},{1}").encode("utf-16"),
     "quotes": rows('"a, ""{0}""","{1}"'),
     "line breaks": rows('{0},{1},"one\ntwo\n{2}"', "source,target,note"),
