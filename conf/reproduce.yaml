@@ -43,10 +43,12 @@ hydra:
       level: WARNING
   help:
     template: |
-      Reproduce a table or a figure, and hold it against the published one.
+      Reproduce a table or a figure, and hold it against the published one. Or make your own.
 
         python -m graph_al.reproduce experiment=dag_table2 output_dir=table2
         python -m graph_al.reproduce experiment=dag_table4 quick=true
+        python -m graph_al.reproduce --config-dir conf experiment=mine   (conf/experiment/mine.yaml)
+        python -m graph_al.reproduce experiment=sweep experiment.folder=DIR   (of a -m sweep)
 
       Experiments:
 
@@ -59,6 +61,7 @@ hydra:
         dry_run=true                only count the jobs, runs and trainings that are left to do
         runs=N seed=N threads=N     runs for each cell, the first seed, cores for each job
         experiment.datasets=[cora]  a part of the grid; likewise experiment.methods
+        experiment.ours=[mine]      methods to set off, and to test against all others
         strategy.episodes=N         a change to every job that has the setting;
         +trainer.final_epochs=N       all but this one and dataset.path take a plus
         hydra/launcher=NAME         joblib (the default), basic, ray, submitit_local, submitit_slurm

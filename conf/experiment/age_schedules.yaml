@@ -1,4 +1,4 @@
-defaults: [shared/comparison, _self_]
+defaults: [shared/paper, _self_]
 
 title: AGE's schedule, settled on validation nodes
 notes:

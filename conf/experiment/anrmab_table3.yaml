@@ -13,8 +13,6 @@ claims:
   - [anrmab, age]
   - [anrmab, random]
   - [anrmab, anrmab_equal]  # implied: the bandit is said to be the cause of the gain
-targets:
-  anrmab: {cora: 78.2, citeseer: 67.2, pubmed: 75.1}
 published:
   anrmab_no_entropy:
     citeseer: [[65.0701, null], [58.6792, null]]

@@ -1,4 +1,4 @@
-defaults: [shared/comparison, _self_]
+defaults: [shared/paper, _self_]
 
 title: "DAG, Figure 3: what DAG-Distill picks on Cora"
 notes:

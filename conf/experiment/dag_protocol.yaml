@@ -1,4 +1,4 @@
-defaults: [shared/comparison, _self_]
+defaults: [shared/paper, _self_]
 
 title: What DAG leaves unstated, settled on validation nodes
 notes:

@@ -1,4 +1,4 @@
-defaults: [shared/comparison, _self_]
+defaults: [shared/paper, _self_]
 
 title: "DAG, Table 2: single graphs"
 notes:
@@ -11,12 +11,6 @@ variants:
   dag_untrained: [strategy=dag_single, strategy.episodes=0]
 blocks: 3
 claims: [[dag_single, age], [dag_single, entropy], [dag_single, degree], [dag_single, random]]
-targets:
-  random: {cora: 63.5, citeseer: 57.7, pubmed: 65.1}
-  entropy: {cora: 65.0, citeseer: 59.4, pubmed: 66.8}
-  degree: {cora: 48.7, citeseer: 44.2, pubmed: 66.0}
-  age: {cora: 68.8, citeseer: 65.9, pubmed: 71.7}
-  dag_single: {cora: 73.2, citeseer: 70.0, pubmed: 78.0}
 published:
   random:
     cora: [[66.5, 4.5], [58.2, 8.0]]

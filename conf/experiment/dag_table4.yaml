@@ -12,8 +12,6 @@ variants:
   dag_distill: [strategy=dag_distill, *all]
   dag_untrained: [strategy=dag_joint, strategy.episodes=0, *all]
 blocks: 3
-targets:
-  dag_distill: {pubmed: 76.4, coauthor_cs: 89.3}
 published:
   random:
     pubmed: [[68.1, 5.6], [66.5, 7.0]]

@@ -1,4 +1,4 @@
-defaults: [shared/comparison, _self_]
+defaults: [shared/paper, _self_]
 
 title: "DAG, Table 5: the state's three ablations"
 notes:

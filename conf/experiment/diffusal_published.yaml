@@ -1,4 +1,4 @@
-defaults: [shared/comparison, _self_]
+defaults: [shared/paper, _self_]
 
 title: DiffusAL near its own protocol, 20 labels per class
 notes:

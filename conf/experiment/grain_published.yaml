@@ -1,4 +1,4 @@
-defaults: [shared/comparison, _self_]
+defaults: [shared/paper, _self_]
 
 title: GRAIN (ball-D) under its own protocol, 20 labels per class
 notes:

@@ -1,12 +1,14 @@
-defaults: [shared/comparison, _self_]
+defaults: [shared/paper, _self_]
 
 _target_: graph_al.reproduce.leaderboard.Leaderboard
 title: Leaderboard
 notes:
   - >-
     The default protocol: no initial labels and no validation labels. Rank and gain over random are
-    means over graphs and budgets, in Micro-F1. The gain's interval is over graphs, and "worst graph"
-    is the gain on the graph where it is least.
+    means over graphs and budgets. The gain's interval is over graphs, and "worst graph" is the gain
+    on the graph where it is least. p is that of Wilcoxon's test on the graphs' gains, with Holm's
+    correction for the number of methods. "Constant" is the score of one prediction for every node,
+    on the graphs of that row.
   - >-
     A policy is not ranked on a graph whose labels it has read; "on shared graphs" is the rank where
     every ranked method took part. Hidden labels are the most that a policy read of a graph that it
@@ -23,6 +25,8 @@ methods: [random, degree, pagerank, density, entropy, margin, coreset, age, age_
           dag_pretrained, lookahead]
 classifiers: [gcn, diffusion]
 runs: 20
+correction: holm
+curves: true  # and its other figures
 
 per_class: [2, 5, 10, 20]
 planned: [featprop, graphpart]  # their picks depend on the budget, so each budget is a job

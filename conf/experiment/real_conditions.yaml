@@ -1,4 +1,4 @@
-defaults: [shared/comparison, _self_]
+defaults: [shared/paper, _self_]
 
 _target_: graph_al.reproduce.conditions.Conditions
 title: Real conditions

@@ -15,7 +15,7 @@ from graph_al.files import load_if_sound, replacing
 from graph_al.fingerprint import fingerprint
 
 Status = Literal["ok", "unavailable", "failed"]
-CONSTANT = "constant"  # the method, and the classifier, of the row that every table has
+Kind = Literal["embedding", "policy"]
 
 
 def code_key(config: Mapping[str, Any]) -> str:
@@ -24,11 +24,15 @@ def code_key(config: Mapping[str, Any]) -> str:
     return fingerprint(effective, summarise.__module__)
 
 
+def per_class_of(labels: int, classes: int) -> float:
+    return round(labels / classes, 2) if labels % classes else labels // classes
+
+
 @dataclass(frozen=True)
 class Shared:
     """Something costly that one job builds, and that others with its key find in the cache."""
 
-    kind: Literal["embedding", "policy"]
+    kind: Kind
     key: str
     work: float = field(compare=False)
     episodes: int = field(default=0, compare=False)
@@ -93,6 +97,7 @@ class Cell:
     jobs: list[JobFolder]
     obstacle: tuple[Status, str] | None = None
     labels: int | None = None  # in all: the point of the jobs' curves at which the cell stops
+    own: bool = False  # whether its method is the one that the experiment is about
 
     @cached_property
     def results(self) -> list[Results]:
@@ -132,14 +137,16 @@ class Cell:
 
     def curves(self, metric: str) -> pd.DataFrame:
         """Percent scores: a row for each (block, graph, seed), a column for each label count."""
-        rows = {
-            (block, run["graph"], run["seed"]): run["curve"][metric]
-            for block, results in enumerate(self.results)
-            for run in results["runs"]
-        }
-        index = pd.MultiIndex.from_tuples(rows, names=["block", "graph", "seed"])
-        sizes = [point["labels"] for point in self.results[0]["curve"]]
-        return 100 * pd.DataFrame(rows.values(), index, sizes).loc[:, : self.labels]
+        runs: dict[tuple[str, int], tuple[int, dict[int, float]]] = {}
+        for block, results in enumerate(self.results):
+            sizes = [point["labels"] for point in results["curve"]]
+            for run in results["runs"]:  # a sweep's jobs may overlap in seeds, which count once
+                curve = dict(zip(sizes, run["curve"][metric], strict=True))
+                runs.setdefault((run["graph"], run["seed"]), (block, curve))
+        places = [(block, *place) for place, (block, _) in runs.items()]
+        index = pd.MultiIndex.from_tuples(places, names=["block", "graph", "seed"])
+        frame = pd.DataFrame([curve for _, curve in runs.values()], index).dropna(axis=1)
+        return 100 * frame.sort_index(axis=1).loc[:, : self.labels]
 
     def scores(self, metric: str, score: Literal["final", "curve"]) -> pd.Series:
         curves = self.curves(metric)

@@ -12,13 +12,13 @@ from graph_al.parallel import progress
 from graph_al.presets import build
 from graph_al.reproduce import verdicts
 from graph_al.reproduce.cell import Cell
-from graph_al.reproduce.comparison import Comparison
+from graph_al.reproduce.comparison import Comparison, Sweep
+from graph_al.reproduce.markup import as_markdown, write_table
 from graph_al.reproduce.plan import Planner
 from graph_al.reproduce.report import warning, write_report
 from graph_al.reproduce.request import Request
 from graph_al.reproduce.sections import sections_of
 from graph_al.reproduce.sweep import missing_jobs, run_jobs
-from graph_al.reproduce.tables import as_markdown, write_table
 from graph_al.reproduce.workload import workload_table
 
 
@@ -36,7 +36,8 @@ def carry_out(request: Request) -> int:
     if request.dry_run:
         print(workload_table(cells).to_string() if any(cells.values()) else "Nothing to compute.")
         return 0
-    _sweep([cell for each in cells.values() for cell in each], request)
+    ready = [name for name in cells if isinstance(experiments[name], Sweep)]
+    _sweep([cell for name in cells if name not in ready for cell in cells[name]], request)
 
     sections = [
         section
@@ -45,9 +46,11 @@ def carry_out(request: Request) -> int:
     ]
     _write_csv([each.scores for each in sections], verdicts.COLUMNS, folder / "table.csv")
     _write_csv([each.tests for each in sections], verdicts.TEST_COLUMNS, folder / "tests.csv")
+    across = [each.across for each in sections]
+    _write_csv(across, verdicts.ACROSS_COLUMNS, folder / "tests_across_graphs.csv")
     for section in sections:
         parts = [
-            f"{section.title}.",
+            f"{section.title.rstrip('.')}.",
             section.legend,
             *section.caveats,
             warning(request, brief=True),

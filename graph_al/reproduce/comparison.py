@@ -2,21 +2,25 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import product
+from functools import partial
+from itertools import pairwise, product
+from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
-import numpy as np
 from pydantic import Field, PositiveInt
 
 from graph_al.presets import conf_default, flatten
-from graph_al.reproduce.cell import CONSTANT
 from graph_al.reproduce.figures.base import Drawing
 from graph_al.settings import settings
 
+CONSTANT = "constant"  # the method, and the classifier, of the row that every table has
+
 Axis = Literal["dataset", "method", "classifier", "budget", "metric"]
 Names = Annotated[list[str], Field(min_length=1)]
+Metrics = Annotated[list[Literal["micro_f1", "macro_f1"]], Field(min_length=1)]
 MeanAndSpread = tuple[float | None, float | None]
 _UNUSED = ("classifier", "protocol.early_stopping")  # by the constant prediction
+_shared = partial(conf_default, "experiment", "shared/comparison")
 
 
 class Place(NamedTuple):
@@ -54,8 +58,22 @@ class Comparison:
     columns: list[Axis]
     figure: Drawing | None
 
-    stand_ins: dict[str, str] = conf_default("experiment", "shared/comparison", "stand_ins")
-    baselines: list[str] = conf_default("experiment", "shared/comparison", "baselines")
+    stand_ins: dict[str, str] = _shared("stand_ins")
+    baselines: list[str] = _shared("baselines")
+    ours: list[str] | str | None = _shared("ours")
+    correction: Literal["holm", "none"] = _shared("correction")
+    metrics: Metrics = _shared("metrics")
+    curves: bool = _shared("curves")
+
+    @property
+    def own_names(self) -> list[str]:
+        return [self.ours] if isinstance(self.ours, str) else self.ours or []
+
+    def is_own(self, method: str, strategy_target: str) -> bool:
+        """Whether `ours` names the method or, without that key, its code is the user's."""
+        if self.ours is None:
+            return method != CONSTANT and not strategy_target.startswith("graph_al.")
+        return method in self.own_names
 
     @property
     def varies_budget(self) -> bool:
@@ -78,7 +96,7 @@ class Comparison:
     def place(self, dataset: str, method: str, classifier: str, budget: list[str]) -> Place:
         strategy = "random" if method == CONSTANT else method
         overrides = [
-            *(f"{key}={value}" for key, value in flatten(self.common)),
+            *(f"{key}={'null' if value is None else value}" for key, value in flatten(self.common)),
             *self.variants.get(dataset, [f"dataset={dataset}"]),
             *self.variants.get(method, [f"strategy={strategy}"]),
             *self.variants.get(f"{method}@{dataset}", []),
@@ -90,8 +108,10 @@ class Comparison:
 
     def seeds(self, first: int, method: str = "") -> list[range]:
         """The seeds of the runs, block by block. A block is one job, with a policy of its own."""
-        blocks = np.array_split(np.arange(first, first + self.runs), min(self.blocks, self.runs))
-        return [range(block[0], block[-1] + 1) for block in blocks]
+        blocks = min(self.blocks, self.runs)
+        size, longer = divmod(self.runs, blocks)
+        starts = (first + block * size + min(block, longer) for block in range(blocks + 1))
+        return [range(*ends) for ends in pairwise(starts)]
 
     def title_of(self, name: str) -> str:
         return self.titles.get(name, name)
@@ -101,3 +121,29 @@ class Comparison:
         titles = {name: self.title_of(name) for name in names}
         uses = Counter(titles.values())
         return {name: title if uses[title] == 1 else name for name, title in titles.items()}
+
+
+@settings
+class Sweep(Comparison):
+    """A comparison whose jobs a plain `-m` sweep has run already.
+
+    Its names are options followed by the settings that vary, as in `age basef=0.9`.
+    """
+
+    folder: Annotated[list[Path], Field(min_length=1)] | Path
+    datasets: list[str]
+    methods: list[str]
+    classifiers: list[str]
+
+    @property
+    def folders(self) -> list[Path]:
+        given = self.folder if isinstance(self.folder, list) else [self.folder]
+        return [folder.expanduser() for folder in given]
+
+    def is_own(self, method: str, strategy_target: str) -> bool:
+        option = method.partition(" ")[0]
+        return option in self.own_names or super().is_own(method, strategy_target)
+
+    def title_of(self, name: str) -> str:
+        option, space, varied = name.partition(" ")
+        return self.titles.get(name, self.titles.get(option, option) + space + varied)

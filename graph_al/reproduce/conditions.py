@@ -1,17 +1,19 @@
 """An experiment whose rows each pose another task, and measure what matters in it."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 from pydantic import PositiveInt
 
 from graph_al.errors import unknown
-from graph_al.reproduce.cell import Cell
 from graph_al.reproduce.comparison import Comparison, Names, Place
 from graph_al.reproduce.tables import pivot
 from graph_al.settings import settings
+
+if TYPE_CHECKING:
+    from graph_al.reproduce.cell import Cell
 
 Measure = Literal[
     "accuracy",
@@ -66,7 +68,7 @@ class Conditions(Comparison):
     def seeds(self, first: int, method: str = "") -> list[range]:
         return [range(first, first + self.runs * self.conditions[method].repeats)]
 
-    def measurements(self, cells: list[Cell]) -> pd.DataFrame:
+    def measurements(self, cells: list["Cell"]) -> pd.DataFrame:
         """A row for each cell, measure and number of labels."""
         rows = []
         for cell in cells:
@@ -91,7 +93,7 @@ def conditions_table(rows: pd.DataFrame, title_of: Callable[[str], str]) -> pd.D
     return pivot(shown, ["condition", "dataset", "labels"], ["measure"])
 
 
-def _values(cell: Cell, measure: str) -> Iterator[tuple[int | None, list[float]]]:
+def _values(cell: "Cell", measure: str) -> Iterator[tuple[int | None, list[float]]]:
     if not cell.results:
         yield cell.labels, []
     elif measure in _ON_THE_CURVE:

@@ -1,13 +1,15 @@
 """Every strategy on every graph. `conf/experiment/leaderboard.yaml` explains its settings."""
 
 from collections.abc import Iterator
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field, PositiveInt
 
-from graph_al.reproduce.cell import Cell
 from graph_al.reproduce.comparison import Comparison, Place
 from graph_al.settings import settings
+
+if TYPE_CHECKING:
+    from graph_al.reproduce.cell import Cell
 
 
 @settings
@@ -33,7 +35,7 @@ class Leaderboard(Comparison):
             for budget in apart if method in self.planned else [whole_curve]:
                 yield self.place(dataset, method, classifier, budget)
 
-    def at_each_budget(self, cells: list[Cell]) -> list[Cell]:
+    def at_each_budget(self, cells: list["Cell"]) -> list["Cell"]:
         """A sequential strategy's run to the largest budget passes through all the others."""
         expanded = []
         for cell in cells:

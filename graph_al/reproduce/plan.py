@@ -14,11 +14,13 @@ from graph_al.errors import UserError
 from graph_al.experiment.job import Job
 from graph_al.experiment.tracked import build_job
 from graph_al.files import cache_folder
+from graph_al.presets import names as built_in
 from graph_al.reinforce.dag_joint import DAGJoint
 from graph_al.reinforce.sources import GRAPH_SELECTORS, Transfer
-from graph_al.reproduce.cell import Cell, JobFolder, Status, code_key
-from graph_al.reproduce.comparison import Comparison, Place
+from graph_al.reproduce.cell import Cell, JobFolder, Status, code_key, per_class_of
+from graph_al.reproduce.comparison import Comparison, Place, Sweep
 from graph_al.reproduce.leaderboard import Leaderboard
+from graph_al.reproduce.multirun import sweep_cells
 from graph_al.reproduce.request import Request, change_where_present
 from graph_al.reproduce.workload import Size, Workload
 from graph_al.strategies.dag import DAG
@@ -44,6 +46,8 @@ class Planner:
         self._last_read: tuple[str, Dataset] | None = None  # a dataset's cells come in a row
 
     def cells(self, experiment: Comparison) -> list[Cell]:
+        if isinstance(experiment, Sweep):
+            return sweep_cells(experiment)
         if experiment.varies_budget and _BUDGET_SETTINGS & set(self._request.own_settings):
             key = "per_class=[2,5]" if isinstance(experiment, Leaderboard) else "budgets"
             raise UserError(f"This experiment compares budgets. Set them with experiment.{key}.")
@@ -78,28 +82,32 @@ class Planner:
             settings.pop("strategy.episodes", None)
         self._settings_used |= change_where_present(config, settings)
 
-        job = build_job(config)
+        job, own = build_job(config), experiment.is_own(method, config.strategy._target_)
         data = self._survey(job, config)
         if isinstance(data, UserError):
             status: Status = "unavailable" if isinstance(data, MissingDataError) else "failed"
-            return Cell(
-                dataset, method, classifier, config.budget.per_class, [], (status, str(data))
-            )
+            per_class, obstacle = config.budget.per_class, (status, str(data))
+            return Cell(dataset, method, classifier, per_class, [], obstacle, own=own)
 
-        if config.dataset.get("path") or (config.dataset.get("name") or data.name) != data.name:
-            # Another file's scores must not pass for the benchmark's.
-            own_name = re.sub(r"\W+", "_", data.name)
-            dataset = dataset.replace(config.dataset.get("name") or dataset, own_name, 1)
+        dataset = self._true_name(dataset, config.dataset, data.name)
         names = {"dataset": dataset, "strategy": method, "classifier": classifier}
         jobs = []
         for seeds in experiment.seeds(self._request.seed, method):
             config.seed, config.runs = seeds.start, len(seeds)
             jobs.append(self._order(job, config, data, names, overrides))
         labels = job.setup.budget.labels(data.classes)
-        per_class = (
-            round(labels / data.classes, 2) if labels % data.classes else labels // data.classes
-        )
-        return Cell(dataset, method, classifier, per_class, jobs, labels=labels)
+        per_class = per_class_of(labels, data.classes)
+        return Cell(dataset, method, classifier, per_class, jobs, labels=labels, own=own)
+
+    def _true_name(self, name: str, dataset: DictConfig, measured: str) -> str:
+        """Another file's scores must not pass for a benchmark's. A user's own name stands."""
+        moved = "dataset.path" in self._request.settings
+        borrowed = dataset.get("name") or (name if moved or name in built_in("dataset") else None)
+        if not borrowed or not (
+            dataset.get("path") or measured != (dataset.get("name") or measured)
+        ):
+            return name
+        return name.replace(borrowed, re.sub(r"\W+", "_", measured), 1)
 
     def _survey(self, job: Job, config: DictConfig) -> _Data | UserError:
         """A failure is remembered too, so that a download is not tried again for every cell."""

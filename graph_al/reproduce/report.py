@@ -11,6 +11,7 @@ import jinja2
 import pandas as pd
 
 from graph_al.experiment.tracking import run_address
+from graph_al.reproduce.markup import as_html
 from graph_al.reproduce.request import Request
 
 
@@ -24,8 +25,9 @@ class Section:
     table: pd.DataFrame
     scores: pd.DataFrame | None = None
     tests: pd.DataFrame | None = None
-    picture: Path | None = None
-    legend: str = "Ours (published)."
+    across: pd.DataFrame | None = None  # the tests across graphs
+    pictures: dict[Path, str] = field(default_factory=dict)  # each with its legend
+    legend: str = ""
     caveats: list[str] = field(default_factory=list)  # on the data; they go wherever the table does
     problems: dict[tuple[str, str], list[str]] = field(default_factory=dict)
     failures: int = 0
@@ -44,7 +46,7 @@ def warning(request: Request, brief: bool = False) -> str:
     details = ["few runs, and policies all but untrained"] * request.quick
     details += [] if brief else request.changes
     listed = f" ({', '.join(details)})" if details else ""
-    return f"{cause}{listed}: not comparable with the published figures."
+    return f"{cause}{listed}: not comparable with published figures."
 
 
 def write_report(sections: Sequence[Section], request: Request, path: Path) -> None:
@@ -58,15 +60,22 @@ def write_report(sections: Sequence[Section], request: Request, path: Path) -> N
         "shown": _shown,
         "base64": lambda picture: base64.b64encode(picture.read_bytes()).decode(),
         "records": _records,
+        "as_html": as_html,
         "run_address": run_address,
     }
     page = environment.get_template("report.html.jinja").render(
         sections=sections,
+        published=any(_has(each.scores, "paper_mean") for each in sections),
+        has=_has,
         command=request.command,
         warning=warning(request),
         version=version("graph-al"),
     )
     path.write_text(page, "utf-8")
+
+
+def _has(frame: pd.DataFrame | None, column: str) -> bool:
+    return frame is not None and bool(frame[column].notna().any())
 
 
 def _shown(value: Any, form: str = "") -> str:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from graph_al.reproduce.cell import JobFolder, Shared
+from graph_al.reproduce.cell import JobFolder, Kind
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class Turn:
 
     job: str
     work: float  # with all that it builds
-    after: dict[str, str]
+    after: dict[Kind, str]
 
 
 def schedule(jobs: Sequence[JobFolder]) -> list[Turn]:
@@ -27,7 +27,7 @@ def schedule(jobs: Sequence[JobFolder]) -> list[Turn]:
             builders.setdefault(need.key, job)
 
     def turn(job: JobFolder) -> Turn:
-        built: list[Shared] = [need for need in job.needs if builders[need.key] == job]
+        built = [need for need in job.needs if builders[need.key] == job]
         after = {need.kind: builders[need.key].path.name for need in job.needs if need not in built}
         return Turn(job.path.name, job.work + sum(need.work for need in built), after)
 

@@ -3,19 +3,24 @@
 import shutil
 from pathlib import Path
 
+import pandas as pd
 from matplotlib.figure import Figure
 
 from graph_al.experiment.table import notes
 from graph_al.reproduce import standings, verdicts
-from graph_al.reproduce.cell import CONSTANT, Cell
+from graph_al.reproduce.cell import Cell
 from graph_al.reproduce.census import Census
-from graph_al.reproduce.comparison import Comparison
+from graph_al.reproduce.comparison import CONSTANT, Comparison, Sweep
 from graph_al.reproduce.conditions import Conditions, conditions_table
-from graph_al.reproduce.figures.leaderboard import accuracy_against_cost, learning_curves
+from graph_al.reproduce.figures import leaderboard as drawn
+from graph_al.reproduce.figures.base import Drawing
+from graph_al.reproduce.figures.curves import Curves
+from graph_al.reproduce.figures.parts import save
 from graph_al.reproduce.leaderboard import Leaderboard
+from graph_al.reproduce.multirun import unfinished_jobs
 from graph_al.reproduce.report import Section, warning
 from graph_al.reproduce.request import Request
-from graph_al.reproduce.tables import census_table, score_table
+from graph_al.reproduce.tables import census_table, score_legend, score_table
 
 
 def sections_of(
@@ -23,57 +28,115 @@ def sections_of(
 ) -> list[Section]:
     if isinstance(experiment, Census):
         return [_census(name, experiment, request.output_dir)]
-    for cell in cells:
+    for cell in [] if isinstance(experiment, Sweep) else cells:
         _copy_results(cell, request.output_dir / name)
     if isinstance(experiment, Conditions):
         return [_conditions(name, experiment, cells, request.output_dir)]
     if isinstance(experiment, Leaderboard):
         return _leaderboard(name, experiment, experiment.at_each_budget(cells), request)
-    return [_comparison(name, experiment, cells, request)]
+    section = _comparison(name, experiment, cells, request)
+    _draw(section, experiment, cells, request)
+    for folder in unfinished_jobs(experiment) if isinstance(experiment, Sweep) else []:
+        section.note_outcome(str(folder), "unavailable", "The job did not finish, and is left out.")
+    return [section]
 
 
 def _comparison(name: str, experiment: Comparison, cells: list[Cell], request: Request) -> Section:
     scores = verdicts.score_rows(name, experiment, cells, request.as_published)
+    tests = verdicts.paired_tests(name, experiment, cells, request.quick)
+    own = tests[tests.method.isin([cell.method for cell in cells if cell.own])]
     section = Section(
         name,
         experiment.title,
         experiment.notes,
-        score_table(experiment, scores),
+        score_table(experiment, scores, tests),
         scores,
-        verdicts.paired_tests(name, experiment, cells, request.quick),
+        tests,
+        None if request.quick else verdicts.tests_across_graphs(own),
+        legend=score_legend(experiment, scores, tests),
         caveats=_caveats(cells),
     )
     for cell in cells:
         section.note_outcome(f"{cell.method} on {cell.dataset}", cell.status, cell.reason)
-    scored = [cell for cell in cells if cell.results and cell.method != CONSTANT]
-    if experiment.figure and scored:
-        _illustrate(section, experiment.figure.draw(scored, experiment.title_of), request)
     return section
+
+
+def _draw(section: Section, experiment: Comparison, cells: list[Cell], request: Request) -> None:
+    scored = [cell for cell in cells if cell.results and cell.method != CONSTANT]
+    if scored and (drawing := experiment.figure or _default_drawing(experiment, scored)):
+        bands = "Bands are the means' 95% intervals." * getattr(drawing, "bands", False)
+        _illustrate(section, drawing.draw(scored, experiment.title_of), request, legend=bands)
+
+
+def _default_drawing(experiment: Comparison, cells: list[Cell]) -> Drawing | None:
+    points = {(cell.dataset, size) for cell in cells for size in cell.curves("micro_f1")}
+    if not experiment.curves or len(points) == len({cell.dataset for cell in cells}):
+        return None
+    return Curves(error_bars=False, bands=True, metrics=[*experiment.metrics])
 
 
 def _leaderboard(
     name: str, board: Leaderboard, cells: list[Cell], request: Request
 ) -> list[Section]:
-    detail = _comparison(name, board, cells, request)
-    detail.name, detail.title, detail.notes = f"{name}_scores", f"{board.title}: each graph", []
-    detail.legend = "Micro-F1. * The policy has read labels of this graph, and is not ranked on it."
+    """For each metric the standings, and then for each the scores on every graph."""
+    tested = _comparison(name, board, cells, request)
+    tested.name, tested.title, tested.notes = f"{name}_scores", f"{board.title}: each graph", []
     measured = standings.measurements(cells)
     if measured.empty:
-        return [detail]
+        return [tested]
     measured.to_csv(request.output_dir / f"{name}_scores.csv", index=False, float_format="%.6g")
-    detail.table = standings.detail_table(measured, board.title_of)
     methods = measured[measured.method != CONSTANT]
-    if methods.empty:
-        return [detail]
-    _illustrate(detail, learning_curves(methods, board.highlighted, board.title_of), request)
+    own = [cell.method for cell in cells if cell.own]
+    highlighted = list(dict.fromkeys([*own, *board.highlighted]))
 
-    ranked = standings.standings(measured)
+    summaries: list[Section] = []
+    details: list[Section] = []
+    for metric in board.metrics:
+        stem = f"{name}_{metric}" if details else name
+        detail = Section(f"{stem}_scores", tested.title, [], tested.table) if details else tested
+        detail.caveats = tested.caveats
+        detail.table = standings.detail_table(measured, metric, board.title_of)
+        detail.legend = (
+            f"{board.title_of(metric)}, with the best in bold. * The policy has read labels of "
+            "this graph, and is not ranked on it."
+        )
+        details.append(detail)
+        if methods.empty:
+            continue
+        summaries.append(_standings(stem, board, measured, metric, highlighted, request))
+        summaries[-1].caveats = tested.caveats
+        if board.curves:
+            curves = drawn.learning_curves(methods, metric, highlighted, board.title_of)
+            _illustrate(detail, curves, request, legend="Bands are 95% intervals over the runs.")
+    return summaries + details
+
+
+def _standings(
+    name: str,
+    board: Leaderboard,
+    measured: pd.DataFrame,
+    metric: str,
+    highlighted: list[str],
+    request: Request,
+) -> Section:
+    ranked, title_of = standings.standings(measured, metric), board.title_of
+    if request.quick:
+        ranked[["p", "p_adjusted"]] = None
     ranked.to_csv(request.output_dir / f"{name}.csv", float_format="%.6g")
-    table = standings.standings_table(ranked, board.title_of)
-    legend = "" if request.quick else "Best first."
-    summary = Section(name, board.title, board.notes, table, legend=legend, caveats=detail.caveats)
-    _illustrate(summary, accuracy_against_cost(ranked, board.highlighted, board.title_of), request)
-    return [summary, detail]
+    findings = ["Best first.", *standings.rank_tests(measured, metric, title_of)]
+    section = Section(
+        name,
+        f"{board.title}: {title_of(metric)}",
+        board.notes if metric == board.metrics[0] else [],
+        standings.standings_table(ranked, title_of),
+        legend="" if request.quick else " ".join(findings),
+    )
+    if board.curves:
+        figure = drawn.accuracy_against_cost(ranked, metric, highlighted, title_of)
+        _illustrate(section, figure, request)
+        figure = drawn.gain_intervals(ranked, metric, highlighted, title_of)
+        _illustrate(section, figure, request, "_gains", "Bars are 95% intervals over the graphs.")
+    return section
 
 
 def _conditions(name: str, experiment: Conditions, cells: list[Cell], folder: Path) -> Section:
@@ -90,7 +153,8 @@ def _conditions(name: str, experiment: Conditions, cells: list[Cell], folder: Pa
 def _census(name: str, census: Census, folder: Path) -> Section:
     rows = census.rows()
     rows.to_csv(folder / f"{name}.csv", index=False)
-    section = Section(name, census.title, census.notes, census_table(rows))
+    table = census_table(rows)
+    section = Section(name, census.title, census.notes, table, legend="Ours (published).")
     section.caveats = list(dict.fromkeys(filter(None, rows.note)))
     for row in rows.drop_duplicates("dataset").itertuples():
         section.note_outcome(row.dataset, row.status, row.reason)
@@ -101,15 +165,15 @@ def _caveats(cells: list[Cell]) -> list[str]:
     return notes(results | {"dataset": cell.dataset} for cell in cells for results in cell.results)
 
 
-def _illustrate(section: Section, figure: Figure, request: Request) -> None:
-    figure.suptitle(f"{section.title}. {warning(request, brief=True)}".strip(), parse_math=False)
-    section.picture = request.output_dir / f"{section.name}.png"
-    figure.savefig(section.picture, dpi=120)
-    figure.savefig(section.picture.with_suffix(".pdf"))
+def _illustrate(
+    section: Section, figure: Figure, request: Request, ending: str = "", legend: str = ""
+) -> None:
+    stem = request.output_dir / f"{section.name}{ending}"
+    section.pictures[save(figure, stem, section.title, warning(request, brief=True))] = legend
 
 
 def _copy_results(cell: Cell, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     for block, job in enumerate(cell.jobs if cell.results else []):
         name = f"{cell.dataset}-{cell.method}-{cell.classifier}-{cell.budget}-{block}.json"
-        shutil.copyfile(job.results_file, folder / name)
+        shutil.copyfile(job.results_file, folder / name.replace("/", "_"))

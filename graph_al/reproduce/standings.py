@@ -1,13 +1,17 @@
 """The leaderboard's measures. Each graph weighs the same, and each budget within it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from graph_al.reproduce.cell import CONSTANT, Cell
+from graph_al.data.task import METRICS
+from graph_al.reproduce.cell import Cell
+from graph_al.reproduce.comparison import CONSTANT
 from graph_al.reproduce.figures.base import Titles
+from graph_al.reproduce.markup import Entry
+from graph_al.reproduce.significance import AcrossGraphs, friedman, holm, margin
 from graph_al.reproduce.tables import pivot
 
 _BASELINE = "random"
@@ -27,6 +31,8 @@ def measurements(cells: Sequence[Cell]) -> pd.DataFrame:
             "hidden_labels": cell.hidden_labels,
             "source_labels": cell.source_labels,
             "policy_labels": max(r["labels_used"]["policy_training"] for r in cell.results),
+            "macro_f1": cell.scores("macro_f1", "final").mean(),
+            **{f"{metric}_margin": margin(cell.scores(metric, "final")) for metric in METRICS},
         }
         for cell in cells
         if cell.results
@@ -34,24 +40,45 @@ def measurements(cells: Sequence[Cell]) -> pd.DataFrame:
     )
 
 
-def standings(measured: pd.DataFrame) -> pd.DataFrame:
+def standings(measured: pd.DataFrame, metric: str = "micro_f1") -> pd.DataFrame:
     """A row for each classifier and method, best first."""
-    baseline = measured[measured.method == _BASELINE].set_index(_CONTEST).micro_f1
-    rows = measured.join(baseline.rename("baseline"), on=_CONTEST)
-    rows["gain"] = rows.micro_f1 - rows.baseline
+    table = (
+        _ranked(measured, metric)
+        .groupby(["classifier", "method"], sort=False)
+        .apply(_standing, include_groups=False)
+    )
+    table["p_adjusted"] = table.p.groupby("classifier").transform(holm)
+    ordered = table.sort_values("mean_rank", kind="stable")
+    return ordered.loc[list(measured.classifier.unique())]
+
+
+def rank_tests(measured: pd.DataFrame, metric: str, title_of: Titles) -> Iterator[str]:
+    """For each classifier, whether the methods differ on the graphs that all of them share."""
+    shared = _ranked(measured, metric).dropna(subset="shared_rank")
+    for classifier, rows in shared.groupby("classifier", sort=False):
+        ranks = rows.pivot_table("shared_rank", "dataset", "method")
+        if len(ranks) > 1 and len(ranks.columns) > 2 and ranks.stack().nunique() > 1:
+            p, critical = friedman(ranks)
+            yield (
+                f"Under {title_of(str(classifier))}, on the {len(ranks)} shared graphs, Friedman's "
+                f"test of equal ranks gives p = {p:.2g}, and Nemenyi's critical difference in "
+                f"mean rank is {critical:.1f}."
+            )
+
+
+def _ranked(measured: pd.DataFrame, metric: str) -> pd.DataFrame:
+    rows = measured.assign(score=measured[metric])
+    for column, method in (("baseline", _BASELINE), ("constant", CONSTANT)):
+        scores = rows[rows.method == method].set_index(_CONTEST).score
+        rows = rows.join(scores.rename(column), on=_CONTEST)
+    rows["gain"] = rows.score - rows.baseline
     fair = rows[(rows.policy_labels == 0) & (rows.method != CONSTANT)]
-    rows["rank"] = fair.groupby(_CONTEST).micro_f1.rank(ascending=False)
+    rows["rank"] = fair.groupby(_CONTEST).score.rank(ascending=False)
 
     # A rank among few entrants flatters, so it is also given where all of them took part.
     entrants = fair.groupby(_CONTEST).method.transform("size")
     everyone = fair.groupby("classifier").method.transform("nunique")
-    rows["shared_rank"] = rows["rank"].where(entrants == everyone)
-
-    table = rows.groupby(["classifier", "method"], sort=False).apply(
-        _standing, include_groups=False
-    )
-    ordered = table.sort_values("mean_rank", kind="stable")
-    return ordered.loc[list(measured.classifier.unique())]
+    return rows.assign(shared_rank=rows["rank"].where(entrants == everyone))
 
 
 def _standing(rows: pd.DataFrame) -> pd.Series:
@@ -59,21 +86,25 @@ def _standing(rows: pd.DataFrame) -> pd.Series:
     counted = rows[rows["rank"].notna()] if rows["rank"].notna().any() else rows
     by_graph = counted.groupby("dataset")
     gains = by_graph.gain.mean().dropna()
-    margin = stats.t.isf(0.025, len(gains) - 1) * gains.sem()
+    test = AcrossGraphs.of(gains)
     return pd.Series(
         {
             "graphs": by_graph.ngroups,
             "mean_rank": counted["rank"].mean(),
             "shared_rank": counted.shared_rank.mean(),
-            "gain": gains.mean(),
-            "gain_low": gains.mean() - margin,
-            "gain_high": gains.mean() + margin,
+            "gain": test.difference,
+            "gain_low": test.low,
+            "gain_high": test.high,
             "worst_gain": gains.min(),
             "labels_to_match": np.median([_labels_to_match(graph) for _, graph in by_graph]),
             "calibration_error": counted.calibration_error.mean(),
             "seconds_per_query": stats.gmean(counted.seconds_per_query),
             "hidden_labels": rows.hidden_labels.max(),
             "source_labels": rows.source_labels.max(),
+            "score": by_graph.score.mean().mean(),
+            "constant": by_graph.constant.mean().mean(),
+            "wins": test.wins,
+            "p": test.p,
         }
     )
 
@@ -81,7 +112,7 @@ def _standing(rows: pd.DataFrame) -> pd.Series:
 def _labels_to_match(graph: pd.DataFrame) -> float:
     """Per class, to reach the baseline's score at the largest budget; infinite if never."""
     curve = graph.sort_values("budget")
-    goal, scores = curve.baseline.iloc[-1], curve.micro_f1.to_numpy()
+    goal, scores = curve.baseline.iloc[-1], curve.score.to_numpy()
     if np.isnan(goal):
         return np.nan
     if not (scores >= goal).any():
@@ -102,7 +133,10 @@ def standings_table(ranked: pd.DataFrame, title_of: Titles) -> pd.DataFrame:
         "graphs": shown(ranked.graphs, ".0f"),
         "mean rank": shown(ranked.mean_rank, ".1f"),
         "on shared graphs": shown(ranked.shared_rank, ".1f"),
+        "score": shown(ranked.score, ".1f"),
+        "constant": shown(ranked.constant, ".1f"),
         "gain (95%)": shown(ranked.gain, "+.1f") + interval.where(ranked.gain_low.notna(), ""),
+        "p": shown(ranked.p_adjusted, ".2g"),
         "worst graph": shown(ranked.worst_gain, "+.1f"),
         "labels to match": shown(ranked.labels_to_match, ".1f").replace("inf", "more"),
         "calibration error": shown(ranked.calibration_error, ".1f"),
@@ -113,10 +147,13 @@ def standings_table(ranked: pd.DataFrame, title_of: Titles) -> pd.DataFrame:
     return pd.DataFrame({(name,): values for name, values in columns.items()}).rename(title_of)
 
 
-def detail_table(measured: pd.DataFrame, title_of: Titles) -> pd.DataFrame:
-    marks = np.where(measured.policy_labels > 0, "*", "")
+def detail_table(measured: pd.DataFrame, metric: str, title_of: Titles) -> pd.DataFrame:
+    scores, seen = measured[metric].map("{:.1f}".format), measured.policy_labels > 0
+    ranked = scores.astype(float).mask(seen)
+    best = ranked == ranked.groupby([measured[axis] for axis in _CONTEST]).transform("max")
+    entries = map(Entry, scores, np.where(seen, "*", "").tolist(), best)
     shown = measured.sort_values(["classifier", "budget"], kind="stable").assign(
-        entry=measured.micro_f1.map("{:.1f}".format) + marks,
+        entry=pd.Series(list(entries), measured.index),
         budget=measured.budget.map("{:g} per class".format),
         **{axis: measured[axis].map(title_of) for axis in ("classifier", "dataset", "method")},
     )

@@ -1,25 +1,28 @@
-"""Tables laid out like the papers', as Markdown and as LaTeX."""
+"""Tables laid out like a paper's: what goes where, what is marked, and what the caption says."""
 
-from itertools import chain
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any, get_args
 
 import pandas as pd
 
-from graph_al.reproduce.cell import CONSTANT
-from graph_al.reproduce.comparison import Axis, Comparison
+from graph_al.reproduce.comparison import CONSTANT, Axis, Comparison
+from graph_al.reproduce.markup import BETTER, HIDDEN, OURS, WORSE, Entry
+from graph_al.wording import counted
 
-_LATEX = str.maketrans(
-    {sign: rf"\{sign}" for sign in "&%$#_{}"}
-    | {sign: f"{{{sign}}}" for sign in "[]*"}  # after a row's \\ they would be its options
-    | {sign: f"${sign}$" for sign in "<>|"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"±": r"$\pm$", "−": "$-$", "×": r"$\times$"}
-)
+_CONTEST = ["dataset", "budget", "metric"]
+_SCORED_ON = {"open": "the nodes without an answer"}
 
 
-def score_table(experiment: Comparison, rows: pd.DataFrame) -> pd.DataFrame:
-    """Each entry is "ours ± deviation (published)", or the reason's name where ours is missing."""
+def score_table(
+    experiment: Comparison, rows: pd.DataFrame, tests: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """Each entry is "ours ± deviation (published)", or the reason's name where ours is missing.
+
+    Args:
+        rows: those of `table.csv`.
+        tests: those of `tests.csv`, from which the rivals of the first own method get their marks.
+    """
+    rows = rows[rows.metric.isin(experiment.metrics)]
     down: list[str] = [*experiment.rows]
     across: list[str] = [*experiment.columns]
     # An axis that the layout lacks would otherwise show one of its cells in the place of all.
@@ -27,13 +30,41 @@ def score_table(experiment: Comparison, rows: pd.DataFrame) -> pd.DataFrame:
     for axis in reversed(get_args(Axis)):
         if axis not in down + across and methods.groupby(down + across)[axis].nunique().max() > 1:
             down.insert(0, axis)
+    if len(experiment.metrics) == 1 and across != ["metric"]:
+        across = [axis for axis in across if axis != "metric"]
+
+    marks = _marks(experiment, rows, tests)
+    entries = [_entry(row, marks) for row in rows.assign(best=_best(rows)).itertuples()]
     named = [axis for axis in get_args(Axis) if axis != "budget"]
-    shown = rows.assign(
-        entry=[_score_entry(row) for row in rows.itertuples()],
-        budget=rows.budget.map("{:g} per class".format),
-        **{axis: rows[axis].map(experiment.distinct_titles(rows[axis])) for axis in named},
-    )
-    return pivot(shown, down, across)
+    titles = {axis: rows[axis].map(experiment.distinct_titles(rows[axis])) for axis in named}
+    titles["method"] += rows.own.map({True: OURS, False: ""})
+    shown = rows.assign(entry=entries, budget=_budget_titles(rows), **titles)
+    # The constant prediction comes last in the rows, and would stand apart from its budget.
+    groups = shown.groupby(down[0], sort=False).ngroup()
+    return pivot(shown.loc[groups.sort_values(kind="stable").index], down, across)
+
+
+def score_legend(experiment: Comparison, rows: pd.DataFrame, tests: pd.DataFrame) -> str:
+    """What a reader needs in order to understand `score_table` without the report."""
+    scored = rows[(rows.status == "ok") & rows.metric.isin(experiment.metrics)]
+    if scored.empty:
+        return ""
+    sentences = [*_conditions(experiment, scored), "The best mean is in bold."]
+    if rows.paper_mean.notna().any():
+        sentences.append("Published figures are in brackets.")
+    if own := _first_own(experiment, rows):
+        corrected = ", Holm-corrected" * (experiment.correction == "holm")
+        if (tests[tests.method == own].verdict != "not tested").any():
+            sentences.append(
+                f"{WORSE} marks a method that is significantly worse than "
+                f"{experiment.title_of(own)}, and {BETTER} one that is significantly better "
+                f"(paired t-tests{corrected}, p < 0.05)."
+            )
+    if (scored.hidden_labels > 0).any():
+        sentences.append(
+            f"{HIDDEN} marks a method that reads labels of the graph beyond its budget."
+        )
+    return " ".join(sentences)
 
 
 def census_table(rows: pd.DataFrame) -> pd.DataFrame:
@@ -44,46 +75,70 @@ def census_table(rows: pd.DataFrame) -> pd.DataFrame:
     return pivot(rows.assign(entry=entries), ["table", "dataset"], ["statistic"])
 
 
-def as_markdown(table: pd.DataFrame) -> str:
-    flat = table.set_axis([" ".join(names) for names in table.columns], axis=1).reset_index()
-    flat = flat.map(_markdown_text).rename(columns=_markdown_text)
-    return flat.to_markdown(index=False, disable_numparse=True)
-
-
-def as_latex(table: pd.DataFrame, caption: str) -> str:
-    """A `table` environment that needs `booktabs` alone."""
-    escaped = table.map(_latex_text).rename(index=_latex_text, columns=_latex_text)
-    # pandas would print the names of a one-level MultiIndex as tuples.
-    escaped.index, escaped.columns = (
-        names.set_names([None] * names.nlevels) if names.nlevels > 1 else [*chain(*names)]
-        for names in escaped.axes
-    )
-    return escaped.style.to_latex(
-        hrules=True, multicol_align="c", multirow_align="naive", caption=_latex_text(caption)
-    )
-
-
-def write_table(table: pd.DataFrame, caption: str, stem: Path) -> None:
-    stem.with_suffix(".md").write_text(f"{caption}\n\n{as_markdown(table)}\n", "utf-8")
-    stem.with_suffix(".tex").write_text(as_latex(table, caption), "utf-8")
-
-
-def _markdown_text(text: str) -> str:
-    return text.replace("|", r"\|").replace("<", r"\<")
-
-
-def _latex_text(text: str) -> str:
-    return " ".join(text.split()).translate(_LATEX)
-
-
-def _score_entry(row: Any) -> str:
-    ours = f"{row.mean:.1f} ± {row.std:.1f}" if row.status == "ok" else row.status
-    return ours if pd.isna(row.paper_mean) else f"{ours} ({row.paper_mean:.1f})"
-
-
 def pivot(frame: pd.DataFrame, rows: list[str], columns: list[str]) -> pd.DataFrame:
     """In the order of first appearance, which is the experiment file's."""
     down, across = (pd.MultiIndex.from_frame(frame[axes]).unique() for axes in (rows, columns))
     entries = frame.set_index(rows + columns).entry.to_dict()
     grid = [[entries.get(row + column, "") for column in across] for row in down]
     return pd.DataFrame(grid, down, across.set_names([None] * len(columns)))
+
+
+def _conditions(experiment: Comparison, scored: pd.DataFrame) -> Iterator[str]:
+    metrics = " and ".join(map(experiment.title_of, experiment.metrics))
+    nodes = " or ".join(_SCORED_ON.get(on, f"{on} nodes") for on in scored.scored_on.unique())
+    along = ", averaged over the learning curve" * (experiment.score == "curve")
+    fewest, most = scored.runs.min(), scored.runs.max()
+    runs = f"{fewest} to " * int(fewest < most) + counted(most, "run")
+    yield f"{metrics} in percent on {nodes}{along}: mean ± standard deviation over {runs}."
+
+    classifiers = scored.classifier[scored.method != CONSTANT].unique()
+    if len(classifiers) == 1:
+        yield f"Classifier: {experiment.title_of(classifiers[0])}."
+    if scored.budget.nunique() == 1 and scored.budget.iloc[0] % 1 == 0:
+        yield f"Budget: {counted(int(scored.budget.iloc[0]), 'label')} per class."
+    elif scored.labels.nunique() == 1:
+        yield f"Budget: {counted(scored.labels.iloc[0], 'label')}."
+
+
+def _budget_titles(rows: pd.DataFrame) -> pd.Series:
+    if (rows.budget % 1 != 0).any() and rows.labels.notna().all():
+        return rows.labels.map("{} labels".format)
+    return rows.budget.map("{:g} per class".format)
+
+
+def _best(rows: pd.DataFrame) -> pd.Series:
+    """As printed, so a tie is bold twice. The constant prediction competes with each classifier."""
+    shown = rows["mean"].astype(float).map("{:.1f}".format).astype(float)
+    contests = [rows[axis] for axis in _CONTEST]
+    is_constant = rows.method == CONSTANT
+    constant = shown.where(is_constant).groupby(contests).transform("max")
+    leader = shown.groupby([*contests, rows.classifier]).transform("max")
+    leader = leader.mask(is_constant, shown.groupby(contests).transform("max"))
+    return (shown >= leader) & ~(shown < constant)
+
+
+def _first_own(experiment: Comparison, rows: pd.DataFrame) -> str | None:
+    own = list(rows.method[rows.own])
+    return next((name for name in [*experiment.own_names, *own] if name in own), None)
+
+
+def _marks(
+    experiment: Comparison, rows: pd.DataFrame, tests: pd.DataFrame | None
+) -> dict[tuple[Any, ...], str]:
+    """By contest, classifier and rival. The constant has one only if all classifiers agree."""
+    if tests is None:
+        return {}
+    own = tests[tests.method == _first_own(experiment, rows)]
+    own = own.assign(classifier=own.classifier.mask(own.rival == CONSTANT, CONSTANT))
+    signs = {("better",): WORSE, ("worse",): BETTER}
+    groups = own.groupby([*_CONTEST, "classifier", "rival"]).verdict
+    return {place: signs.get(tuple(verdicts.unique()), "") for place, verdicts in groups}
+
+
+def _entry(row: Any, marks: dict[tuple[Any, ...], str]) -> Entry:
+    published = "" if pd.isna(row.paper_mean) else f" ({row.paper_mean:.1f})"
+    if row.status != "ok":
+        return Entry(row.status, published, own=row.own)
+    mark = marks.get((row.dataset, row.budget, row.metric, row.classifier, row.method), "")
+    after = mark + HIDDEN * int(row.hidden_labels > 0) + published
+    return Entry(f"{row.mean:.1f} ± {row.std:.1f}", after, row.best, row.own)

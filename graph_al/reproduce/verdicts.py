@@ -9,21 +9,22 @@ import pandas as pd
 from scipy import stats
 
 from graph_al.data.task import METRICS
-from graph_al.reproduce.cell import CONSTANT, Cell
-from graph_al.reproduce.comparison import Comparison
-
-_LEVEL = 0.05
+from graph_al.reproduce.cell import Cell
+from graph_al.reproduce.comparison import CONSTANT, Comparison
+from graph_al.reproduce.significance import LEVEL, AcrossGraphs, holm
 
 COLUMNS = [
     *("experiment", "dataset", "method", "classifier", "budget", "metric", "mean", "std", "runs"),
     *("paper_mean", "paper_std", "status", "difference", "verdict", "target", "target_verdict"),
     *("block_means", "scored_on", "labels", "hidden_labels", "source_labels", "reason"),
-    "mlflow_runs",
+    *("mlflow_runs", "own"),
 ]
 TEST_COLUMNS = [
     *("experiment", "dataset", "classifier", "budget", "metric", "method", "rival", "claimed"),
-    *("difference", "low", "high", "p", "verdict"),
+    *("difference", "low", "high", "p", "verdict", "p_adjusted"),
 ]
+_PAIR = ["experiment", "classifier", "metric", "method", "rival"]
+ACROSS_COLUMNS = [*_PAIR, *AcrossGraphs._fields, "p_adjusted"]
 
 
 def score_rows(
@@ -47,25 +48,57 @@ def score_rows(
 def paired_tests(
     name: str, experiment: Comparison, cells: Sequence[Cell], quick: bool = False
 ) -> pd.DataFrame:
-    """Each of the paper's claims, and each method against each of the experiment's baselines."""
-    baselines = [*experiment.baselines, CONSTANT]
-    against = ((m, rival) for rival in baselines for m in experiment.methods if m != rival)
-    pairs = dict.fromkeys([*experiment.claims, *against])
+    """Own methods against all others, the paper's claims, and each method against the baselines.
+
+    The own methods' tests are one family for Holm's correction, and all others are a second.
+    """
+    own = list(dict.fromkeys(cell.method for cell in cells if cell.own))
+    pairs = _pairs(experiment, list(dict.fromkeys(cell.method for cell in cells)), own)
     scored = {(c.dataset, c.classifier, c.budget, c.method): c for c in cells if c.results}
+    scores = {
+        (place, metric): cell.scores(metric, experiment.score)
+        for (place, cell), metric in product(scored.items(), experiment.metrics)
+    }
     rows = []
     for dataset, classifier, budget in dict.fromkeys(k[:-1] for k in scored if k[-1] != CONSTANT):
-        for pair, metric in product(pairs, METRICS):
+        for pair, metric in product(pairs, experiment.metrics):
             one, other = (
-                scored.get((dataset, CONSTANT if each == CONSTANT else classifier, budget, each))
-                for each in pair
+                scores.get(
+                    ((dataset, CONSTANT if m == CONSTANT else classifier, budget, m), metric)
+                )
+                for m in pair
             )
-            if not one or not other:
+            if one is None or other is None:
                 continue
-            gains = one.scores(metric, experiment.score) - other.scores(metric, experiment.score)
+            # By graph and seed alone: the jobs of a sweep need not have the same blocks.
+            gains = (one - other.droplevel("block")).dropna()
             test = (gains.mean(), np.nan, np.nan, np.nan, "not tested") if quick else _test(gains)
             claimed = pair in experiment.claims
-            rows.append([name, dataset, classifier, budget, metric, *pair, claimed, *test])
-    return pd.DataFrame(rows, columns=TEST_COLUMNS)
+            rows.append([name, dataset, classifier, budget, metric, *pair, claimed, *test, np.nan])
+    tests = pd.DataFrame(rows, columns=TEST_COLUMNS)
+    tests["p_adjusted"] = tests.p.astype(float).groupby(tests.method.isin(own)).transform(holm)
+    if experiment.correction == "holm":
+        tests.loc[tests.p_adjusted >= LEVEL, "verdict"] = "not shown"
+    return tests
+
+
+def tests_across_graphs(tests: pd.DataFrame) -> pd.DataFrame:
+    """For each pair that met on several graphs. A graph's gain is the mean over its budgets."""
+    gains = tests.groupby([*_PAIR, "dataset"], sort=False).difference.mean().dropna()
+    rows = [
+        [*pair, *AcrossGraphs.of(own), np.nan]
+        for pair, own in gains.groupby(_PAIR, sort=False)
+        if len(own) > 1
+    ]
+    across = pd.DataFrame(rows, columns=ACROSS_COLUMNS)
+    return across.assign(p_adjusted=holm(across.p.astype(float)))
+
+
+def _pairs(experiment: Comparison, methods: list[str], own: list[str]) -> list[tuple[str, str]]:
+    rivals = [method for method in methods if method != CONSTANT]
+    pairs = [*product(own, methods), *experiment.claims]
+    pairs += [(method, base) for base in [*experiment.baselines, CONSTANT] for method in rivals]
+    return [(method, rival) for method, rival in dict.fromkeys(pairs) if method != rival]
 
 
 def agreement(scores: pd.Series, mean: float, std: float | None, runs: int) -> str:
@@ -76,26 +109,26 @@ def agreement(scores: pd.Series, mean: float, std: float | None, runs: int) -> s
     errors = pd.Series([scores.sem(), scores.groupby("block").mean().sem()])
     if errors.isna().all():
         return "too few runs"
-    margin = stats.norm.isf(_LEVEL / 2) * np.hypot(errors.max(), (std or 0) / np.sqrt(runs))
+    margin = stats.norm.isf(LEVEL / 2) * np.hypot(errors.max(), (std or 0) / np.sqrt(runs))
     difference = scores.mean() - mean
     return "agrees" if abs(difference) <= margin else "above" if difference > 0 else "below"
 
 
 def _test(gains: pd.Series) -> tuple[float, float, float, float, str]:
     """A paired t-test. A winner must also be ahead in every block, under each of its policies."""
-    if gains.nunique() < 2:
+    if gains.round(9).nunique() < 2:  # rounding errors must not pass for a tiny spread
         return gains.mean(), np.nan, np.nan, np.nan, "not shown"
     test = stats.ttest_1samp(gains, 0)
     signs = np.sign(gains.groupby("block").mean())
     verdict = "better" if gains.mean() > 0 else "worse"
-    if test.pvalue >= _LEVEL or signs.nunique() > 1:
+    if test.pvalue >= LEVEL or signs.nunique() > 1:
         verdict = "not shown"
-    low, high = test.confidence_interval(1 - _LEVEL)
+    low, high = test.confidence_interval(1 - LEVEL)
     return gains.mean(), low, high, test.pvalue, verdict
 
 
 def _facts(cell: Cell) -> dict[str, Any]:
-    names = ("dataset", "method", "classifier", "budget", "status", "reason")
+    names = ("dataset", "method", "classifier", "budget", "status", "reason", "own")
     facts = {name: getattr(cell, name) for name in names}
     if not cell.results:
         return facts
@@ -117,14 +150,15 @@ def _spread(scores: pd.Series) -> dict[str, Any]:
 def _judgement(
     experiment: Comparison, scores: pd.Series, row: dict[str, Any], as_published: bool
 ) -> dict[str, Any]:
+    judgement: dict[str, Any] = {}
+    if as_published and row.get("target") is not None:
+        judgement["target_verdict"] = "met" if scores.mean() >= row["target"] else "missed"
     if row["paper_mean"] is None:
-        return {}
-    judgement: dict[str, Any] = {"difference": scores.mean() - row["paper_mean"]}
+        return judgement
+    judgement["difference"] = scores.mean() - row["paper_mean"]
     if not as_published:
         return judgement | {"verdict": "not comparable"}
     if experiment.ranking_only:
         return judgement | {"verdict": "ranking only"}
-    if row.get("target") is not None:
-        judgement["target_verdict"] = "met" if scores.mean() >= row["target"] else "missed"
     paper = row["paper_mean"], row["paper_std"], experiment.published_runs
     return judgement | {"verdict": agreement(scores, *paper)}

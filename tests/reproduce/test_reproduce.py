@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import time
 
 import pandas as pd
@@ -173,6 +174,9 @@ def test_help_lists_the_experiments():
         ([*SMALL, "+trainer.epochs=3"], "No cell of this experiment has the setting"),
         ([*SMALL, "strategy.episodes=-1"], "episodes=-1"),
         ([*SMALL, "runs=0"], "runs=0"),
+        ([*SMALL, "experiment.ours=agee"], "Did you mean 'age'"),
+        (["experiment=sweep"], "needs a value for folder"),
+        (["experiment=sweep", "experiment.folder=nowhere"], "holds no finished job"),
         (["experiment=leaderboard", "+budget.total=30"], "experiment.per_class"),
         (["experiment=dag_figure2", "+budget.per_class=3"], "experiment.budgets"),
     ],
@@ -180,6 +184,23 @@ def test_help_lists_the_experiments():
 def test_a_mistake_stops_the_sweep_before_it_starts(reproduce, tmp_path, arguments, message):
     assert message in reproduce(*arguments)
     assert not (tmp_path / "out/table.csv").exists()
+
+
+def test_a_mistyped_value_is_refused_before_the_slow_imports(tmp_path):
+    mistakes = ["runs=two", "threads=0", "strategy.episodes=many", "+trainer.final_epochs=x"]
+    mistakes += ["experiment.blocks=x", "experiment.methods=[agee]", "experiment.datasets=[kora]"]
+    script = (
+        "import sys; from graph_al.cli.main import main\n"
+        "for word in sys.argv[1:]:\n"
+        "    try: main(['reproduce', 'experiment=dag_table2', word])\n"
+        "    except SystemExit as stop: print(stop.code)\n"
+        "print({'torch', 'dgl', 'numba', 'mlflow', 'pandas', 'matplotlib'} & set(sys.modules))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script, *mistakes], cwd=tmp_path)
+    *errors, imported = printed.decode().splitlines()
+    named = ["runs='two'", "threads=0", "'many'", "final_epochs='x'", "blocks", "'age'", "'cora'"]
+    assert all(name in error for name, error in zip(named, errors, strict=True))
+    assert imported == "set()"
 
 
 def test_the_leaderboard_reads_every_budget_off_one_run(reproduce, tmp_path):
@@ -192,7 +213,12 @@ def test_the_leaderboard_reads_every_budget_off_one_run(reproduce, tmp_path):
     assert len(list(tmp_path.glob("out/leaderboard/*.json"))) == 2 * (1 + 2 + 1) + 1
     standings = pd.read_csv(tmp_path / "out/leaderboard.csv")
     assert standings.groupby("classifier").mean_rank.sum().tolist() == pytest.approx([6, 6])
-    assert (tmp_path / "out/report.html").read_text().count("<img") == 2
+    assert (tmp_path / "out/report.html").read_text().count("<img") == 6
+    macro = pd.read_csv(tmp_path / "out/leaderboard_macro_f1.csv").query("classifier == 'gcn'")
+    cells = pd.read_csv(tmp_path / "out/table.csv").query("classifier != 'diffusion'")
+    means = cells.query("metric == 'macro_f1'").groupby("method")["mean"].mean()
+    assert macro.score.tolist() == pytest.approx(means[macro.method].tolist(), abs=1e-3)
+    assert macro.constant.tolist() == pytest.approx([means.constant] * 4, abs=1e-3)
 
 
 def test_the_plan_counts_each_shared_policy_and_embedding_as_the_cache_holds_them(

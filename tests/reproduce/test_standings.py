@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from graph_al.presets import build
-from graph_al.reproduce.standings import standings
+from graph_al.reproduce.standings import rank_tests, standings
 from tests.support import composed
 
 SCORES = {  # at 2 and at 8 per class
@@ -45,3 +45,23 @@ def test_only_planned_strategies_run_once_for_each_budget():
     assert (jobs["lookahead", "cora"], jobs["featprop", "cora"]) == (1, 4)
     assert sorted(jobs["dag_single"].index) == ["citeseer", "cora", "pubmed"]
     assert set(board.methods) >= {"gpa", "dag_pretrained"} and "cora" not in jobs["gpa"]
+
+
+def test_gains_are_tested_across_graphs_in_the_chosen_metric():
+    gains = {"random": 0, "good": 1, "poor": -1, "constant": -30}
+    rows = [
+        {"dataset": f"g{n}", "method": method, "micro_f1": 50, "macro_f1": 50 + (n + 1) * gain}
+        for n in range(8)
+        for method, gain in gains.items()
+    ]
+    same = dict.fromkeys(["hidden_labels", "policy_labels", "source_labels"], 0)
+    same |= {"classifier": "gcn", "budget": 5, "calibration_error": 1, "seconds_per_query": 1}
+    measured = pd.DataFrame(rows).assign(**same)
+    ranked = standings(measured, "macro_f1").loc["gcn"]
+    assert ranked.index.tolist() == ["good", "random", "poor", "constant"]
+    good = ranked.loc["good"]
+    assert (good.wins, good.gain, good.constant) == (8, 4.5, 50 - 30 * 4.5)
+    assert (good.p, good.p_adjusted) == pytest.approx((2 / 2**8, 3 * 2 / 2**8))
+    (finding,) = rank_tests(measured, "macro_f1", str)
+    assert f"p = {np.exp(-8):.2g}" in finding  # Friedman's statistic is 16, on 2 degrees of freedom
+    assert not list(rank_tests(measured, "micro_f1", str))

@@ -23,7 +23,7 @@ def order(*jobs):
 
 
 def simulate(jobs, workers):
-    """Returns the time of the end, and for each job that had to wait, the jobs left at its start."""
+    """The time of the end, and for each job that had to wait, those that could have run."""
     turns, by_name = schedule(jobs), {each.path.name: each for each in jobs}
     free, ends, ready, waits = [0.0] * workers, {}, {}, []
     for _ in jobs:

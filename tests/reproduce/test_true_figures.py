@@ -14,12 +14,18 @@ from graph_al.files import file_digest
 from graph_al.policy.network import initial_weights
 from graph_al.policy.policy import RING_WIDTH, Policy
 from graph_al.policy.state import StateFeatures
-from graph_al.reproduce.tables import as_latex, as_markdown, pivot
+from graph_al.reproduce.markup import as_html, as_latex, as_markdown
+from graph_al.reproduce.tables import pivot
 from tests.support import write_ppi
 
 GRAPH = ["experiment.datasets=[sbm]", "+dataset.nodes=120", "+dataset.classes=2", "quick=true"]
 TABLE = ["experiment=dag_table2", *GRAPH]
-BOARD = ["experiment=leaderboard", *GRAPH, "experiment.classifiers=[gcn]"]
+BOARD = [
+    "experiment=leaderboard",
+    *GRAPH,
+    "experiment.classifiers=[gcn]",
+    "experiment.curves=false",
+]
 ODD_TEXT = r"[a] 95% & b_c #1 $x {y} ~^\ <|> ± −"
 
 STRATEGY = """
@@ -142,13 +148,14 @@ def test_text_is_escaped_in_cells_headers_and_captions():
     assert latex.count(escaped) == 5
     assert "('" not in latex
     assert as_markdown(odd_table()).count(r"\<\|>") == 4
+    assert as_html(odd_table()).count("&lt;|&gt;") == 4
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="there is no pdflatex")
 def test_latex_compiles_the_tables(reproduce, tmp_path):
     assert reproduce(*BOARD, "experiment.methods=[random]", "experiment.per_class=[2]") is None
     tables = [file.read_text() for file in tmp_path.glob("out/*.tex")]
-    assert len(tables) == 2
+    assert len(tables) == 4
     body = "".join([*tables, as_latex(odd_table(), ODD_TEXT)])
     page = (
         rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"

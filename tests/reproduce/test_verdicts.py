@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -7,40 +8,48 @@ from scipy import stats
 
 from graph_al.presets import build
 from graph_al.reproduce.cell import Cell, JobFolder
-from graph_al.reproduce.tables import as_markdown, score_table, write_table
+from graph_al.reproduce.markup import as_markdown, write_table
+from graph_al.reproduce.tables import score_legend, score_table
 from graph_al.reproduce.verdicts import paired_tests, score_rows
 from tests.support import composed
 
 NOISE = np.tile([-2.0, -1, 0, 1, 2], 2)
 
 
-def experiment(name="dag_table2"):
-    return build("experiment", composed("reproduce", f"experiment={name}").experiment)
+def experiment(name="dag_table2", **changes):
+    built = build("experiment", composed("reproduce", f"experiment={name}").experiment)
+    return replace(built, targets={"dag_single": {"cora": 73.2}, "mine": {"cora": 60}}, **changes)
 
 
 @pytest.fixture
 def cell(tmp_path):
     """A cell on Cora, from each block's final scores in percent. Curves start at 20 lower."""
 
-    def make(method, *blocks):
+    def make(method, *blocks, own=False):
+        hidden = 9 * (method == "dag_single")
         jobs = [JobFolder(tmp_path / f"{method}{number}") for number in range(len(blocks))]
-        for job, scores in zip(jobs, blocks, strict=True):
+        for block, (job, scores) in enumerate(zip(jobs, blocks, strict=True)):
             curves = [[(score - 20) / 100, score / 100] for score in scores]
             results = {
                 "format": 1,
                 "scored_on": "test",
                 "curve": [{"labels": 7}, {"labels": 35}],
-                "labels_used": {"initial": 7, "queried": 28, "validation": 0, "policy_training": 9},
+                "labels_used": {
+                    "initial": 7,
+                    "queried": 28,
+                    "validation": 0,
+                    "policy_training": hidden,
+                },
                 "source_labels_used": {"cora": 9},
                 "mlflow": {"run_id": "id"},
                 "runs": [
                     {"graph": "cora", "seed": seed, "curve": {"micro_f1": each, "macro_f1": each}}
-                    for seed, each in enumerate(curves)
+                    for seed, each in enumerate(curves, 100 * block)
                 ],
             }
             job.path.mkdir()
             job.results_file.write_text(json.dumps(results))
-        return Cell("cora", method, "gcn", 5, jobs)
+        return Cell("cora", method, "constant" if method == "constant" else "gcn", 5, jobs, own=own)
 
     return make
 
@@ -118,4 +127,54 @@ def test_tables_are_laid_out_like_the_papers(cell, tmp_path):
     write_table(table, "A caption", tmp_path / "table")
     latex = (tmp_path / "table.tex").read_text()
     assert r"\multicolumn{2}{c}{Cora}" in latex
-    assert r"my\_method & 70.0 $\pm$ 1.4" in latex
+    assert r"my\_method & \textbf{70.0 $\pm$ 1.4}" in latex
+
+
+def test_a_target_needs_no_published_figure(cell):
+    assert micro_row(cell("mine", 70 + NOISE)).target_verdict == "met"
+
+
+def marked(cells, **changes):
+    """The entries of Micro-F1 by method, the tests of that metric, and the legend."""
+    each = experiment(published={}, claims=[], metrics=["micro_f1"], **changes)
+    rows, tests = score_rows("x", each, cells, True), paired_tests("x", each, cells)
+    lines = as_markdown(score_table(each, rows, tests)).splitlines()[2:]
+    entries = dict([text.strip() for text in line.split("|")[1:-1]] for line in lines)
+    return entries, tests, score_legend(each, rows, tests)
+
+
+def test_an_own_method_is_set_off_and_each_rival_is_marked_against_it(cell):
+    cells = [
+        cell("random", 60 - NOISE),
+        cell("age", 70.2 - NOISE),
+        cell("dag_single", 80 - NOISE),
+        cell("mine", 70 + NOISE, own=True),
+        cell("constant", 30 - NOISE),
+    ]
+    entries, _, legend = marked(cells)
+    assert entries == {
+        "Random": "60.0 ± 1.4•",
+        "AGE": "70.2 ± 1.4",
+        "DAG-Single": "**80.0 ± 1.4**◦†",
+        "**mine (ours)**": "70.0 ± 1.4",
+        "Constant": "30.0 ± 1.4•",
+    }
+    assert all(words in legend for words in ("worse than mine", "10 runs", "5 labels", "†"))
+
+
+@pytest.mark.parametrize(("constant", "best"), [(30, {"Random", "AGE"}), (70, {"Constant"})])
+def test_a_tie_is_bold_twice_and_the_constant_prediction_can_be_best(cell, constant, best):
+    scores = {"random": 60.01, "age": 59.98, "constant": constant}
+    entries, *_ = marked([cell(method, score + NOISE) for method, score in scores.items()])
+    assert {method for method, entry in entries.items() if "**" in entry} == best
+
+
+def test_a_narrow_win_among_several_tests_does_not_survive_the_correction(cell):
+    rivals = {"random": 67.6, "age": 70, "entropy": 70}
+    cells = [cell(method, score - NOISE) for method, score in rivals.items()]
+    cells.append(cell("mine", 70 + NOISE, own=True))
+    entries, tests, _ = marked(cells, correction="holm")
+    narrow = tests.iloc[0]
+    assert narrow.p < 0.05 < narrow.p_adjusted == pytest.approx(3 * narrow.p)
+    assert (entries["Random"], narrow.verdict) == ("67.6 ± 1.4", "not shown")
+    assert marked(cells, correction="none")[0]["Random"] == "67.6 ± 1.4•"

@@ -1,5 +1,5 @@
 # @package experiment
-defaults: [comparison, _self_]
+defaults: [paper, _self_]
 
 methods:
   - anrmab_no_entropy

@@ -1,6 +1,6 @@
 # @package experiment
 _target_: graph_al.reproduce.comparison.Comparison
-title: ???
+title: Comparison
 notes: []
 
 # The grid. A name is a dataset or strategy config, unless `variants` gives it overrides.
@@ -10,23 +10,25 @@ classifiers: [gcn]
 stand_ins: {ppi: ppi_rebuilt}  # where a dataset cannot be had; scores go under the stand-in's name
 budgets: {}  # labels per class, by dataset; by default the job's own
 variants: {}  # overrides by name; method@dataset adds to one cell
-common:  # settings of every cell
-  trainer: {epochs_per_query: 1}  # as AGE has it
-  curve_points: 1
-runs: 50
+common: {}  # settings of every cell, such as {budget: {per_class: 10}}; the rest are a plain job's
+runs: 10
 blocks: 1  # jobs that share the runs, each with its own seed and so its own policy
 score: final  # or curve: the mean over the learning curve
 
 published: {}  # method: {dataset: [[micro-F1, deviation], [macro-F1, deviation]]}
 published_runs: 50
 ranking_only: false  # the published scores cannot be matched, only their order
-targets: {}  # method: {dataset: the micro-F1 that we aim for}
+targets: {}  # method: {dataset: a micro-F1 to reach}
 claims: []  # [a, b]: the paper says that a beats b
 baselines: [random]  # that every method is tested against, as it is against a constant prediction
+ours: null  # methods to set off and test against all others; null: those with code of your own
+correction: holm  # for the number of tests; or none
 
+metrics: [micro_f1, macro_f1]  # that are shown and tested
 rows: [method]
 columns: [dataset, metric]
-figure: null
+figure: null  # a drawing in place of the learning curves
+curves: true  # false: no learning curves
 titles:
   micro_f1: Micro-F1
   macro_f1: Macro-F1

@@ -1,5 +1,5 @@
 # @package experiment
-defaults: [comparison, _self_]
+defaults: [paper, _self_]
 
 methods: [random, entropy, degree, age_tuned, dag_joint, dag_distill, dag_untrained]
 variants:

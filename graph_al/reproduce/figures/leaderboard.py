@@ -1,4 +1,4 @@
-"""The leaderboard's learning curves, and its accuracy against cost."""
+"""The leaderboard's learning curves, its gains with their intervals, and those against cost."""
 
 from collections.abc import Sequence
 
@@ -8,13 +8,16 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 from matplotlib.transforms import Bbox
 
-from graph_al.reproduce.figures.base import Titles, panels
+from graph_al.reproduce.figures.base import Titles
+from graph_al.reproduce.figures.parts import panels
 
 _COLUMNS = 6
 _LABEL_SHIFTS = (0, 5, -5, 9, -9, 14, -14)  # points up, in the order in which they are tried
 
 
-def learning_curves(measured: pd.DataFrame, highlighted: Sequence[str], title_of: Titles) -> Figure:
+def learning_curves(
+    measured: pd.DataFrame, metric: str, highlighted: Sequence[str], title_of: Titles
+) -> Figure:
     contests = measured.groupby(["dataset", "classifier"], sort=False)
     columns = min(contests.ngroups, _COLUMNS)
     figure, grid = panels(-(-contests.ngroups // columns), columns, 2.9, 2.4)
@@ -23,21 +26,43 @@ def learning_curves(measured: pd.DataFrame, highlighted: Sequence[str], title_of
         for method, curve in rows.groupby("method"):
             colour, named = _colour(str(method), highlighted), method in highlighted
             lines[title_of(str(method)) if named else "the others"] = axes.plot(
-                curve.budget, curve.micro_f1, color=colour, lw=0.7 + named, zorder=2 + named
+                curve.budget, curve[metric], color=colour, lw=0.7 + named, zorder=2 + named
             )[0]
+            if named:
+                low, high = (curve[metric] + sign * curve[f"{metric}_margin"] for sign in (-1, 1))
+                axes.fill_between(curve.budget, low, high, color=colour, alpha=0.15, lw=0)
         axes.set(title=f"{title_of(dataset)}, {title_of(classifier)}", xscale="log")
         axes.set_xticks(rows.budget.unique(), rows.budget.unique())
         axes.xaxis.set_minor_locator(NullLocator())
     for axes in grid.flat[contests.ngroups :]:
         axes.remove()
     figure.supxlabel("labels per class")
-    figure.supylabel("Micro-F1 (%)")
+    figure.supylabel(f"{title_of(metric)} (%)")
     figure.legend(lines.values(), lines.keys(), loc="outside right center")
     return figure
 
 
+def gain_intervals(
+    ranked: pd.DataFrame, metric: str, highlighted: Sequence[str], title_of: Titles
+) -> Figure:
+    classifiers = ranked.dropna(subset="gain").groupby("classifier", sort=False)
+    most = max(classifiers.size(), default=1)
+    figure, grid = panels(1, max(classifiers.ngroups, 1), 5.5, 1 + 0.24 * most)
+    for axes, (classifier, rows) in zip(grid[0], classifiers, strict=False):
+        ascending = rows.droplevel("classifier").sort_values("gain")
+        colours = [_colour(method, highlighted, "0.45") for method in ascending.index]
+        places = range(len(ascending))
+        axes.hlines(places, ascending.gain_low, ascending.gain_high, colors=colours)
+        axes.scatter(ascending.gain, places, s=20, color=colours, zorder=3)
+        axes.axvline(0, color="black", lw=0.7)
+        axes.set_yticks(places, ascending.index.map(title_of))
+        axes.set(title=title_of(str(classifier)), xlabel=_gain_title(metric, title_of))
+        axes.grid(axis="x", alpha=0.3)
+    return figure
+
+
 def accuracy_against_cost(
-    ranked: pd.DataFrame, highlighted: Sequence[str], title_of: Titles
+    ranked: pd.DataFrame, metric: str, highlighted: Sequence[str], title_of: Titles
 ) -> Figure:
     classifiers = ranked.dropna(subset=["mean_rank", "gain"]).groupby("classifier", sort=False)
     figure, grid = panels(1, max(classifiers.ngroups, 1), 6, 5)
@@ -47,7 +72,7 @@ def accuracy_against_cost(
             point = points[title_of(method)] = 1000 * row.seconds_per_query, row.gain
             axes.scatter(*point, s=20, color=_colour(method, highlighted), zorder=3)
         axes.set(title=title_of(str(classifier)), xscale="log")
-        axes.set(xlabel="milliseconds per query", ylabel="Micro-F1 gained over random (points)")
+        axes.set(xlabel="milliseconds per query", ylabel=_gain_title(metric, title_of))
         axes.margins(x=0.2)
         axes.grid(alpha=0.3)
         figure.draw_without_rendering()  # settles the layout, in which the names are measured
@@ -72,5 +97,9 @@ def _name_points(axes: Axes, points: dict[str, tuple[float, float]]) -> None:
             text.remove()
 
 
-def _colour(method: str, highlighted: Sequence[str]) -> str:
-    return f"C{highlighted.index(method)}" if method in highlighted else "0.75"
+def _gain_title(metric: str, title_of: Titles) -> str:
+    return f"{title_of(metric)} gained over random (points)"
+
+
+def _colour(method: str, highlighted: Sequence[str], otherwise: str = "0.75") -> str:
+    return f"C{highlighted.index(method)}" if method in highlighted else otherwise

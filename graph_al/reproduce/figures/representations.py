@@ -11,7 +11,8 @@ from sklearn.manifold import TSNE
 from graph_al.data.cache import Arrays, cached_arrays
 from graph_al.fingerprint import fingerprint
 from graph_al.reproduce.cell import Cell
-from graph_al.reproduce.figures.base import Drawing, Titles, first_run, panels
+from graph_al.reproduce.figures.base import Drawing, Titles
+from graph_al.reproduce.figures.parts import first_run, panels
 from graph_al.settings import settings
 
 

@@ -1,0 +1,10 @@
+# @package experiment
+# What the papers' tables, and the other built-in ones, have in place of a plain job's defaults.
+defaults: [comparison, _self_]
+
+common:
+  trainer: {epochs_per_query: 1}  # as AGE has it
+  curve_points: 1
+runs: 50
+correction: none  # a paper's claims were made beforehand, and each is tested on its own
+curves: false

@@ -1,0 +1,2 @@
+_target_: unsure_hubs.UnsureHubs
+hub_weight: 0.3
