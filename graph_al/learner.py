@@ -24,6 +24,7 @@ from graph_al.strategies.search import Search
 
 _WORTH_ASKING_AGAIN = 0.7  # the chance that an answer is wrong
 _MOST_OPINIONS = 3
+_NOBODY: Nodes = np.empty(0, np.int64)
 
 
 class ActiveLearner:
@@ -145,21 +146,21 @@ class ActiveLearner:
             raise UserError(f"Name one annotator, not {annotator!r}.")
         if find is not None and find not in self.classes:
             raise unknown("class", find, self.classes)
-        doubted = self._worth_asking_again(annotator)[:count] if again else np.empty(0, np.int64)
-        awaited = np.unique(self.graph.positions(as_list(pending, "the pending nodes")))
-        awaited = awaited[self._open[awaited]]
+        doubted = self._worth_asking_again(annotator)[:count] if again else _NOBODY
+        awaited = self._open_among(as_list(pending, "the pending nodes"))
         wanted, left = count - len(doubted), np.count_nonzero(self._open) - len(awaited)
         if wanted > left:
             advice = "Ask for fewer." if left else "The pool is exhausted."
             raise UserError(f"Cannot pick {count} of the {left} nodes left in the pool. {advice}")
         sought = None if find is None else self._column_of[find]
-        asked = self._asked.get(sought, doubted[:0])
-        asked = asked[~np.isin(asked, awaited)]
+        asked = self._asked.get(sought, _NOBODY)
+        if len(awaited):
+            asked = asked[~np.isin(asked, awaited)]
         if wanted > len(asked):
             strategy = self._strategy if sought is None else Search(column=sought)
-            picks = self._select(strategy, wanted - len(asked), np.append(awaited, asked))
-            asked = self._asked[sought] = np.append(asked, picks)
-        return self.graph.ids(np.append(doubted, asked[:wanted]))
+            picks = self._select(strategy, wanted - len(asked), np.concatenate([awaited, asked]))
+            asked = self._asked[sought] = np.concatenate([asked, picks])
+        return self.graph.ids(np.concatenate([doubted, asked[:wanted]]))
 
     def tell(
         self,
@@ -296,6 +297,12 @@ class ActiveLearner:
     def _blank_belief(self) -> Belief:
         directions = read("classifier", "diffusion").directions
         return Belief.on(self.graph, self._task, directions, self._hints)
+
+    def _open_among(self, ids: list[Hashable]) -> Nodes:
+        if not ids:
+            return _NOBODY
+        nodes = np.unique(self.graph.positions(ids))
+        return nodes[self._open[nodes]]
 
     def _worth_asking_again(self, annotator: Hashable) -> Nodes:
         """The most doubted first."""

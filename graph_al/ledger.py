@@ -49,7 +49,7 @@ class Ledger:
                     f"Node {self._graph.ids(node)[0]!r} would have two answers.{advice}"
                 )
             ballots = Ballots._make(part[~overruled] for part in ballots)
-        self.nodes = np.append(self.nodes, np.array(fresh, np.int64))
+        self.nodes = np.concatenate([self.nodes, np.array(fresh, np.int64)])
         self.annotators, self.ballots = annotators, ballots
         self._place_of |= place_of
 

@@ -1,7 +1,7 @@
 """A client of the learner whose answers come from an oracle."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import field
 
 import numpy as np
@@ -126,8 +126,12 @@ class Simulation:
         )
 
     def _outcome(self, nodes: Nodes, final: bool = True) -> tuple[Floats, Indicators, Indicators]:
-        probabilities = self.learner.predict_proba(final, self._data.graph.ids(nodes))
+        probabilities = self.learner.predict_proba(final, self._ids(nodes))
         return probabilities, self.learner.decide(probabilities), self._data.labels[nodes]
+
+    def _ids(self, nodes: Nodes) -> Iterable[Hashable]:
+        graph = self._data.graph
+        return nodes if isinstance(graph.node_ids, range) else graph.ids(nodes)
 
     def labels_seen(self) -> Nodes:
         """The nodes whose labels a run has read, once it is scored on its validation nodes."""

@@ -1,6 +1,7 @@
 """The compiled trainer for the GCN: exact, but on the labelled nodes' receptive field alone."""
 
 import copy
+from threading import get_ident
 from typing import Self
 
 import numpy as np
@@ -8,16 +9,21 @@ import scipy.sparse as sp
 
 from graph_al.classifiers import engine_kernels as kernels
 from graph_al.classifiers.engine_kernels import Activations, Field, Operators, Weights
-from graph_al.classifiers.gcn import GCN
+from graph_al.classifiers.engine_outputs import WholeGraph, before_relu, predict
+from graph_al.classifiers.gcn_start import Start
 from graph_al.classifiers.inputs import Norm, prepare_inputs
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Indicators, Task
 from graph_al.kernels.adam import Parameter
 from graph_al.kernels.dense import pack_product
-from graph_al.kernels.lanes import padded
+from graph_al.kernels.lanes import LINE, padded
 from graph_al.kernels.linear import Matrix, Rows, Sparse
+from graph_al.kernels.sliced import sliced, sliced_transpose
 
 _DENSE = 0.05  # from this share of non-zero features on, dense rows of one hop beat sparse of two
+_SPARSE_COST = 1.5  # of an entry of a sliced matrix, in entries of a dense one
+_SLICING_EPOCHS = 2  # what slicing a row costs, in the epochs over which it pays back
+_NOBODY = np.empty(0, np.uint32)
 
 
 def _operators(graph: Graph, norm: Norm, centre: bool) -> Operators:
@@ -31,17 +37,30 @@ def _operators(graph: Graph, norm: Norm, centre: bool) -> Operators:
     return Operators(Sparse.of(features), Sparse.of(first), Sparse.of(propagation))
 
 
-def _whole_graph(graph: Graph) -> Field:
+def _whole_graph(graph: Graph, norm: Norm, centre: bool) -> WholeGraph:
+    features, first, second = graph.derived(_operators, norm, centre)
     with_centre = np.arange(len(graph) + 1, dtype=np.uint32)
-    return Field(with_centre[:-1], with_centre[:-1], with_centre, np.empty((0, 0), np.float32))
+    nodes, width = with_centre[:-1], graph.features.shape[1]
+    dense = len(nodes) * width <= _SPARSE_COST * (len(features.values) + len(first.values))
+    propagated = np.zeros((len(nodes) * dense, width), np.float32)
+    pack_product(first, nodes[: len(propagated)], features, propagated)
+    two_hops, one_hop = (_NOBODY, _NOBODY) if dense else (with_centre, nodes)
+    inputs = sliced(features, two_hops)
+    if width <= 2**16:  # a prediction waits for memory, and these are a fifth of what it reads
+        inputs = inputs._replace(columns=inputs.columns.astype(np.uint16))
+    return WholeGraph(nodes, inputs, sliced(first, one_hop), sliced(second, nodes), propagated)
+
+
+def _scratch(graph: Graph, hidden: int, classes: int, _thread: int) -> tuple[Activations, Matrix]:
+    """The models of one thread share it: fresh pages would cost more than a prediction."""
+    work = Activations(*(padded(len(graph) + 1, hidden) for _ in Activations._fields))
+    return work, padded(len(graph), classes, LINE)
 
 
 class CompiledGCN:
-    """Starts from the weights of `module`, and then does without it."""
-
     def __init__(
         self,
-        module: GCN,
+        start: Start,
         graph: Graph,
         task: Task,
         scaling: tuple[Norm, bool],
@@ -49,63 +68,64 @@ class CompiledGCN:
         weight_decay: float,
         seed: int,
     ) -> None:
-        self._operators = graph.derived(_operators, *scaling)
-        self._whole_graph = graph.derived(_whole_graph)
-        self._multilabel, self._seed = task.multilabel, seed
-        self._rates = (learning_rate, weight_decay, float(module.dropout.p))
-        self._weights = Weights(
-            Parameter.of(module.first.detach().numpy()),
-            Parameter.of(module.second.detach().numpy().T),
-            Parameter.of(module.bias.detach().numpy()[None]),
-            module.bias.requires_grad,
-        )
-        self._hidden = len(module.second)
-        self._work = Activations(*(padded(len(graph) + 1, self._hidden) for _ in range(4)))
-        self._dense = graph.features.nnz >= _DENSE * len(graph) * graph.features.shape[1]
-        self._propagated = np.empty((0, graph.features.shape[1]), np.float32)  # with room to grow
-        nobody = np.empty(0, np.uint32)
-        self._field = Field(nobody, nobody, nobody, self._propagated)
+        self._graph, self._task, self._scaling, self._seed = graph, task, scaling, seed
+        self._rates = (learning_rate, weight_decay, start.dropout)
+        bias = np.zeros((1, task.num_classes), np.float32)
+        parameters = map(Parameter.of, (start.first, start.second.T, bias))
+        self._weights = Weights(*parameters, start.learns_bias)  # type: ignore[call-arg]
+        self._width, self._hidden = start.first.shape
+        self._dense = graph.features.nnz >= _DENSE * len(graph) * self._width
+        self._propagated = np.empty((0, self._width), np.float32)  # with room to grow
+        blank = sliced(self._operators.features, _NOBODY)
+        centre = np.array([len(graph)] * (not self._dense), np.uint32)
+        self._field = Field(_NOBODY, _NOBODY, centre, 0, blank, blank, self._propagated)
+        self._unsliced_work = 0  # rows times epochs, since the field was last sliced
         self._reached = np.zeros((2, len(graph) + 1), bool)
+        self._reached[1, centre] = True
         self._targets = np.empty((0, task.num_classes), bool)
         self._epochs = 0
+        self._logits: Floats | None = None  # of the present weights
 
     def add(self, nodes: Nodes, answers: Indicators) -> None:
-        added = nodes.astype(np.uint32)
-        labelled, one_hop, two_hops, propagated = self._field
-        near = kernels.reach(self._operators.second, added, self._reached[0])
+        added, operators = nodes.astype(np.uint32), self._operators
+        labelled, one_hop, two_hops, *slices, propagated = self._field
+        near = kernels.reach(operators.second, added, self._reached[0])
         if self._dense:
             propagated = self._propagate(near)
         else:
-            far = kernels.reach(self._operators.first, near, self._reached[1])
+            far = kernels.reach(operators.first, near, self._reached[1])
             two_hops = np.concatenate([two_hops, far])
         labelled, one_hop = np.concatenate([labelled, added]), np.concatenate([one_hop, near])
-        self._field = Field(labelled, one_hop, two_hops, propagated)
+        self._field = Field._make([labelled, one_hop, two_hops, *slices, propagated])
         self._targets = np.ascontiguousarray(np.concatenate([self._targets, answers]))
 
     def train(self, epochs: int) -> Floats:
+        self._slice_if_it_pays(epochs)
         steps = (self._epochs + 1, self._epochs + 1 + epochs)
-        self._epochs += epochs
+        self._epochs, self._logits = self._epochs + epochs, None
         return kernels.train(
             self._operators,
             self._field,
             self._targets,
-            self._multilabel,
+            self._task.multilabel,
             self._weights,
-            self._work,
+            self._scratch[0],
             steps,
             self._rates,
             self._seed,
         )
 
     def logits(self, nodes: Nodes | None = None) -> Floats:
-        # Column-major, so that numpy's reductions over the few classes run along whole columns.
-        logits = kernels.predict(self._operators, self._whole_graph, self._weights, self._work).T
-        return logits if nodes is None else logits[nodes]
+        if self._logits is None:
+            # Column-major, so that numpy's reductions over the few classes run along whole columns.
+            self._logits = predict(self._whole_graph, self._weights, *self._scratch).T
+            self._logits.flags.writeable = False
+        return self._logits if nodes is None else self._logits.T.take(nodes, axis=1).T
 
     def representation(self) -> Floats:
-        first = self._weights.first.value
-        kernels.first_layer(self._operators, self._whole_graph, first, self._work)
-        return self._work.hidden[:-1, : self._hidden].copy()
+        work = self._scratch[0]
+        before_relu(self._whole_graph, self._weights.first.value, work)
+        return np.maximum(work.hidden[:-1, : self._hidden], 0)
 
     def fork(self) -> Self:
         fork = copy.copy(self)
@@ -114,13 +134,40 @@ class CompiledGCN:
         fork._propagated = self._field.propagated  # without room, so it is copied before it grows
         return fork
 
+    @property
+    def _operators(self) -> Operators:
+        return self._graph.derived(_operators, *self._scaling)
+
+    @property
+    def _whole_graph(self) -> WholeGraph:
+        return self._graph.derived(_whole_graph, *self._scaling)
+
+    @property
+    def _scratch(self) -> tuple[Activations, Matrix]:
+        return self._graph.derived(_scratch, self._hidden, self._task.num_classes, get_ident())
+
+    def _slice_if_it_pays(self, epochs: int) -> None:
+        """Slice anew once the rows that came since have lost as much time as that takes."""
+        rows, features = self._field.two_hops, self._operators.features
+        self._unsliced_work += epochs * (len(rows) - self._field.settled)
+        if self._unsliced_work > _SLICING_EPOCHS * len(rows):
+            self._unsliced_work = 0
+            self._field = self._field._replace(
+                settled=len(rows),
+                features=sliced(features, rows[1:]),  # the centre's full row would pad its slice
+                by_feature=sliced_transpose(features, rows, self._width),
+            )
+
     def _propagate(self, near: Rows) -> Matrix:
         """The field's propagated features, with those of `near` appended."""
         held = self._field.propagated
         size = len(held) + len(near)
         if size > len(self._propagated):
-            self._propagated = np.zeros((2 * size, held.shape[1]), np.float32)
+            self._propagated = np.zeros((2 * size, self._width), np.float32)
             self._propagated[: len(held)] = held
-        first, features = self._operators.first, self._operators.features
-        pack_product(first, near, features, self._propagated[len(held) : size])
+        room, operators = self._propagated[len(held) : size], self._operators
+        if len(known := self._whole_graph.propagated):
+            room[:] = known[near]
+        else:
+            pack_product(operators.first, near, operators.features, room)
         return self._propagated[:size]

@@ -1,7 +1,6 @@
-"""The GCN's forward pass, backward pass and training loop, compiled.
+"""The GCN's training loop, compiled.
 
-Activations are indexed by node, and each step touches only the rows that a `Field` lists. So
-training on a receptive field and predicting for the whole graph are the same code.
+Activations are indexed by node, and each step touches only the rows that a `Field` lists.
 """
 
 from typing import NamedTuple
@@ -14,6 +13,9 @@ from graph_al.kernels.compiler import kernel
 from graph_al.kernels.dense import gather_packed, scatter_packed
 from graph_al.kernels.lanes import LANES, load, store, where_positive
 from graph_al.kernels.linear import Matrix, Rows, Sparse, add_scaled, clear, dot, gather, scatter
+from graph_al.kernels.sliced import Sliced, product
+
+_ROWS_PER_DRAW = 16  # of dropout's factors, which so stay in the cache
 
 
 class Operators(NamedTuple):
@@ -40,12 +42,16 @@ class Field(NamedTuple):
     """Some nodes, the nodes within one hop of them, and those within two.
 
     Where features are dense, `propagated` holds (first @ features)[one_hop], which spares every
-    epoch the second hop. Otherwise it has no rows.
+    epoch the second hop. Otherwise it has no rows, and the features of the first `settled` nodes of
+    `two_hops` are held sliced: by feature and, but for the very first, by node.
     """
 
     nodes: Rows
     one_hop: Rows
     two_hops: Rows
+    settled: int
+    features: Sliced
+    by_feature: Sliced
     propagated: Matrix
 
 
@@ -82,34 +88,31 @@ def _mix(bits: np.uint32) -> np.uint32:
 
 
 @kernel
-def drop(hidden: Matrix, rows: Rows, rate: float, key: np.uint32) -> None:
+def activate(hidden: Matrix, rows: Rows, rate: float, key: np.uint32) -> None:
+    """ReLU and dropout."""
     threshold, scale = np.uint32(rate * 2.0**32), np.float32(1 / (1 - rate))
-    factors = np.empty((len(rows), hidden.shape[1]), np.float32)
+    factors = np.empty((_ROWS_PER_DRAW, hidden.shape[1]), np.float32)
     flat = factors.ravel()
-    for i in range(len(flat)):
-        flat[i] = scale if _mix(np.uint32(key + np.uint32(i))) >= threshold else np.float32(0)
-    for i, row in enumerate(rows):
-        for lane in range(0, hidden.shape[1], LANES):
-            store(hidden, row, lane, load(hidden, row, lane) * load(factors, i, lane))
+    for first in range(0, len(rows), _ROWS_PER_DRAW):
+        counter = np.uint32(key + np.uint32(first * hidden.shape[1]))
+        for i in range(len(flat)):
+            kept = _mix(np.uint32(counter + np.uint32(i))) >= threshold
+            flat[i] = scale if kept else np.float32(0)
+        for i in range(min(_ROWS_PER_DRAW, len(rows) - first)):
+            for lane in range(0, hidden.shape[1], LANES):
+                block = load(hidden, rows[first + i], lane) * load(factors, i, lane)
+                store(hidden, rows[first + i], lane, where_positive(block, block))
 
 
 @kernel
-def _rectify(hidden: Matrix, rows: Rows, values: Matrix, scale: float) -> None:
-    """Keep `values`, scaled, where `hidden` is positive."""
-    for row in rows:
-        for lane in range(0, hidden.shape[1], LANES):
-            kept = where_positive(load(hidden, row, lane), load(values, row, lane))
-            store(values, row, lane, scale * kept)
-
-
-@kernel
-def first_layer(operators: Operators, field: Field, weights: Matrix, work: Activations) -> None:
+def _first_layer(operators: Operators, field: Field, weights: Matrix, work: Activations) -> None:
     if len(field.propagated):
         gather_packed(field.propagated, field.one_hop, weights, work.hidden)
     else:
-        gather(operators.features, field.two_hops, weights, work.projected)
+        product(field.features, weights, work.projected)
+        for rows in (field.two_hops[:1], field.two_hops[max(field.settled, 1) :]):
+            gather(operators.features, rows, weights, work.projected)
         gather(operators.first, field.one_hop, work.projected, work.hidden)
-    _rectify(work.hidden, field.one_hop, work.hidden, 1.0)
 
 
 @kernel
@@ -179,19 +182,20 @@ def _first_layer_backward(
     operators: Operators, field: Field, weights: Parameter, work: Activations, dropout: float
 ) -> None:
     # A dropped unit is zero like an inactive one, so one test undoes ReLU and dropout together.
-    _rectify(work.hidden, field.one_hop, work.hidden_gradient, 1 / (1 - dropout))
+    scale = np.float32(1 / (1 - dropout))
+    for row in field.one_hop:
+        for lane in range(0, work.hidden.shape[1], LANES):
+            slope = scale * load(work.hidden_gradient, row, lane)
+            slope = where_positive(load(work.hidden, row, lane), slope)
+            store(work.hidden_gradient, row, lane, slope)
     if len(field.propagated):
         scatter_packed(field.propagated, field.one_hop, work.hidden_gradient, weights.gradient)
     else:
         clear(field.two_hops, work.projected)
         scatter(operators.first, field.one_hop, work.hidden_gradient, work.projected)
-        scatter(operators.features, field.two_hops, work.projected, weights.gradient)
-
-
-@kernel
-def predict(operators: Operators, field: Field, weights: Weights, work: Activations) -> Matrix:
-    first_layer(operators, field, weights.first.value, work)
-    return _second_layer(operators, field, weights.second.value, weights.bias.value, work)
+        product(field.by_feature, work.projected, weights.gradient)
+        recent = field.two_hops[field.settled :]
+        scatter(operators.features, recent, work.projected, weights.gradient)
 
 
 @kernel
@@ -211,8 +215,8 @@ def train(
     first, second, bias, learns_bias = weights
     losses = np.empty(steps[1] - steps[0], np.float32)
     for epoch, step in enumerate(range(*steps)):
-        first_layer(operators, field, first.value, work)
-        drop(work.hidden, field.one_hop, dropout, _mix(np.uint32(_mix(np.uint32(seed)) + step)))
+        _first_layer(operators, field, first.value, work)
+        activate(work.hidden, field.one_hop, dropout, _mix(np.uint32(_mix(np.uint32(seed)) + step)))
         logits = _second_layer(operators, field, second.value, bias.value, work)
         losses[epoch] = (
             _sigmoid_loss(logits, targets) if multilabel else _softmax_loss(logits, targets)

@@ -1,13 +1,14 @@
 """The two-layer GCN of Kipf and Welling (2017), which both papers use."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import torch
 from pydantic import PositiveInt, validate_call
 
 from graph_al.backend import dgl
 from graph_al.classifiers.base import Classifier
+from graph_al.classifiers.gcn_start import Bias, Start, learns_bias
 from graph_al.data.task import Task
 from graph_al.settings import DropRate
 
@@ -28,7 +29,7 @@ class GCN(Classifier):
         classes: int,
         hidden: PositiveInt,
         dropout: DropRate,
-        bias: Literal["multilabel", "always", "never"] = "multilabel",
+        bias: Bias = "multilabel",
     ) -> None:
         super().__init__()
         self.first = _glorot(features, hidden)
@@ -38,8 +39,11 @@ class GCN(Classifier):
         self.dropout = torch.nn.Dropout(dropout)
 
     def suit(self, task: Task) -> None:
-        if self._bias_for == "multilabel":
-            self.bias.requires_grad_(task.multilabel)
+        self.bias.requires_grad_(learns_bias(self._bias_for, task))
+
+    def as_start(self) -> Start:
+        first, second = (weights.detach().numpy() for weights in (self.first, self.second))
+        return Start(first, second, self.bias.requires_grad, float(self.dropout.p))
 
     def forward(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
         hidden = self.dropout(self.represent(blocks, features))

@@ -1,6 +1,6 @@
 """How a classifier is trained, and by which engine.
 
-torch and DGL take seconds to import, so they are left until a neural classifier needs them.
+torch and DGL take seconds to import, so they are left until the reference trainer needs them.
 """
 
 from collections.abc import Callable
@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat
 
+from graph_al.classifiers.gcn_start import GCNSettings
 from graph_al.classifiers.inputs import Norm
 from graph_al.classifiers.model import ClosedForm, Model
 from graph_al.data.graph import Graph
@@ -35,24 +36,29 @@ class Trainer:
         """An untrained model. One seed gives the same initial weights under both engines."""
         if isinstance(classifier, ClosedForm):
             return classifier.start(graph, task)
-        from graph_al.classifiers.base import build_network
         from graph_al.classifiers.engine import CompiledGCN
+
+        width, scaling = graph.features.shape[1], (self.feature_norm, self.centre_features)
+        arguments = (graph, task, scaling, self.learning_rate, self.weight_decay, seed)
+        if self.engine == "auto" and (plain := GCNSettings.of(classifier)):
+            return CompiledGCN(plain.start(width, task, seed), *arguments)
+        from graph_al.classifiers.base import build_network
         from graph_al.classifiers.gcn import GCN
         from graph_al.classifiers.reference import ReferenceModel
 
-        module = build_network(classifier, graph.features.shape[1], task.num_classes, seed)
+        module = build_network(classifier, width, task.num_classes, seed)
         if isinstance(module, GCN):
             module.suit(task)
-        scaling = (self.feature_norm, self.centre_features)
-        arguments = (graph, task, scaling, self.learning_rate, self.weight_decay, seed)
         if self.engine == "auto" and type(module) is GCN:
-            return CompiledGCN(module, *arguments)
+            return CompiledGCN(module.as_start(), *arguments)
         return ReferenceModel(module, *arguments)
 
     def engine_for(self, classifier: AnyClassifier) -> Engine:
         """Which engine will serve. This also checks the classifier's settings."""
         if isinstance(classifier, ClosedForm):
             return "closed_form"
+        if self.engine == "auto" and GCNSettings.of(classifier):
+            return "compiled"
         from graph_al.classifiers.base import build_network
         from graph_al.classifiers.gcn import GCN
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,8 +80,12 @@ class LabelledGraph:
     @property
     def answerable(self) -> NDArray[np.bool_]:
         """Which nodes have a known label."""
+        return self._answerable.copy()
+
+    @cached_property
+    def _answerable(self) -> NDArray[np.bool_]:
         if self.known is not None:
-            return self.known.copy()
+            return self.known
         return np.logical_or(self.labels.any(axis=1), self.task.multilabel)
 
 

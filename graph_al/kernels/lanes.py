@@ -1,8 +1,9 @@
-"""A block of 32 floats as one value inside kernels.
+"""A block of floats as one value inside kernels.
 
 A hidden layer is only a few vector registers wide. Left to itself the compiler keeps such a row in
 memory and guards each short loop with overlap checks; as one value it stays in registers. LLVM
-splits the block into whatever vectors the processor has.
+splits a block into whatever vectors the processor has. A block is `LANES` floats wide or, for a few
+classes, one cache `LINE`.
 """
 
 import operator
@@ -16,88 +17,122 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import NDArray
 
-LANES = 32
+LANES, LINE = 32, 16
 CACHE_LINE = 64
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
-def padded(rows: int, columns: int) -> NDArray[np.float32]:
+def padded(rows: int, columns: int, block: int = LANES) -> NDArray[np.float32]:
     """Zeros whose rows are whole blocks wide and start on a cache line."""
-    width = -(-columns // LANES) * LANES
+    width = -(-columns // block) * block
     buffer = np.zeros(rows * width + CACHE_LINE // 4, np.float32)
     start = -buffer.ctypes.data % CACHE_LINE // 4
     return buffer[start : start + rows * width].reshape(rows, width)
 
 
-def pad(matrix: NDArray[Any], rows: int | None = None) -> NDArray[np.float32]:
+def pad(matrix: NDArray[Any], rows: int | None = None, block: int = LANES) -> NDArray[np.float32]:
     """A `padded` copy."""
-    copy = padded(rows or len(matrix), matrix.shape[1])
+    copy = padded(rows or len(matrix), matrix.shape[1], block)
     copy[: len(matrix), : matrix.shape[1]] = matrix
     return copy
 
 
 class _Block(types.Type):
-    pass
+    def __init__(self, width: int) -> None:
+        super().__init__(f"Block{width}")
+        self.width = width
 
-
-_BLOCK = _Block("Block")
+    @property
+    def vector(self) -> Any:
+        return ir.VectorType(ir.FloatType(), self.width)
 
 
 @register_model(_Block)
 class _BlockModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, block_type: Any) -> None:
-        super().__init__(manager, block_type, _VECTOR)
+    def __init__(self, manager: Any, kind: _Block) -> None:
+        super().__init__(manager, kind, kind.vector)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, block: _Block) -> Any:
     kind = signature.args[0]
     matrix = context.make_array(kind)(context, builder, arguments[0])
     row, column = (
         context.cast(builder, arguments[i], signature.args[i], types.intp) for i in (1, 2)
     )
     if context.enable_boundscheck:
-        last = builder.add(column, column.type(LANES - 1))
+        last = builder.add(column, column.type(block.width - 1))
         cgutils.get_item_pointer(context, builder, kind, matrix, [row, last], boundscheck=True)
     first = cgutils.get_item_pointer(context, builder, kind, matrix, [row, column])
-    return builder.bitcast(first, _VECTOR.as_pointer())
+    return builder.bitcast(first, block.vector.as_pointer())
 
 
 def _is_matrix(kind: Any) -> bool:
     return (kind.dtype, kind.ndim, kind.layout) == (types.float32, 2, "C")
 
 
-def _as_block(context: Any, builder: Any, value: Any, kind: Any) -> Any:
-    if kind == _BLOCK:
-        return value
-    scalar = context.cast(builder, value, kind, types.float32)
-    single = builder.insert_element(_VECTOR(None), scalar, ir.IntType(32)(0))
-    return builder.shuffle_vector(single, single, ir.VectorType(ir.IntType(32), LANES)(None))
+def _as_blocks(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
+    """The arguments, with numbers broadcast to the block that is returned."""
+    block, values = signature.return_type, []
+    for value, kind in zip(arguments, signature.args, strict=True):
+        if kind != block:
+            scalar = context.cast(builder, value, kind, types.float32)
+            single = builder.insert_element(block.vector(None), scalar, ir.IntType(32)(0))
+            everywhere = ir.VectorType(ir.IntType(32), block.width)(None)
+            value = builder.shuffle_vector(single, single, everywhere)
+        values.append(value)
+    return values
 
 
-@intrinsic
-def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """`matrix[row, column : column + LANES]`."""
+def _loader(block: _Block) -> Any:
+    @intrinsic
+    def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+        """The block that starts at `matrix[row, column]`."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=4)
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return builder.load(_address(context, builder, signature, arguments, block), align=4)
 
-    return (_BLOCK(matrix, row, column), generate) if _is_matrix(matrix) else None
+        return (block(matrix, row, column), generate) if _is_matrix(matrix) else None
+
+    return load
+
+
+def _blank(block: _Block) -> Any:
+    @intrinsic
+    def zeros(_: Any) -> Any:
+        return block(), lambda *_: block.vector(None)
+
+    return zeros
+
+
+load, load_line = (_loader(_Block(width)) for width in (LANES, LINE))
+zeros, zero_line = (_blank(_Block(width)) for width in (LANES, LINE))
 
 
 @intrinsic
 def store(_: Any, matrix: Any, row: Any, column: Any, block: Any) -> Any:
-    """`matrix[row, column : column + LANES] = block`."""
+    """Write `block` from `matrix[row, column]` on."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[3], _address(context, builder, signature, arguments), align=4)
+        address = _address(context, builder, signature, arguments, block)
+        builder.store(arguments[3], address, align=4)
         return context.get_dummy_value()
 
     return (types.void(matrix, row, column, block), generate) if _is_matrix(matrix) else None
 
 
 @intrinsic
-def zeros(_: Any) -> Any:
-    return _BLOCK(), lambda *_: _VECTOR(None)
+def prefetch(_: Any, array: Any, place: Any) -> Any:
+    """Have the processor fetch this place of a flat array. One past its end does no harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(first, [arguments[1]]), cgutils.voidptr_t)
+        to_read, to_keep, as_data = map(cgutils.int32_t, (0, 3, 1))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(fetch, [address, to_read, to_keep, as_data])
+        return context.get_dummy_value()
+
+    return types.void(array, place), generate
 
 
 @intrinsic
@@ -105,10 +140,10 @@ def where_positive(_: Any, test: Any, block: Any) -> Any:
     """`block` where `test` > 0 and zero elsewhere: ReLU and its gradient."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        positive = builder.fcmp_ordered(">", arguments[0], _VECTOR(None))
-        return builder.select(positive, arguments[1], _VECTOR(None))
+        positive = builder.fcmp_ordered(">", arguments[0], block.vector(None))
+        return builder.select(positive, arguments[1], block.vector(None))
 
-    return _BLOCK(test, block), generate
+    return block(test, block), generate
 
 
 @intrinsic
@@ -116,8 +151,8 @@ def total(_: Any, block: Any) -> Any:
     """The sum of a block's floats."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), _VECTOR])
-        name = f"llvm.vector.reduce.fadd.v{LANES}f32"
+        kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), block.vector])
+        name = f"llvm.vector.reduce.fadd.v{block.width}f32"
         reduce = cgutils.get_or_insert_function(builder.module, kind, name)
         return builder.call(reduce, [ir.FloatType()(-0.0), arguments[0]], fastmath=["reassoc"])
 
@@ -130,14 +165,14 @@ def _define(instruction: str, *operators: Callable[..., Any]) -> None:
     @intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            pairs = zip(arguments, signature.args, strict=True)
-            blocks = [_as_block(context, builder, value, kind) for value, kind in pairs]
+            blocks = _as_blocks(context, builder, signature, arguments)
             return getattr(builder, instruction)(*blocks, flags=["contract"])
 
-        return _BLOCK(left, right), generate
+        return (left if isinstance(left, _Block) else right)(left, right), generate
 
     def implement(left, right):  # type: ignore[no-untyped-def]  # numba compares the signatures
-        return (lambda left, right: apply(left, right)) if _BLOCK in (left, right) else None
+        has_block = isinstance(left, _Block) or isinstance(right, _Block)
+        return (lambda left, right: apply(left, right)) if has_block else None
 
     for symbol in operators:
         overload(symbol)(implement)

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from graph_al.kernels.compiler import kernel
+from graph_al.kernels.compiler import inlined, kernel
 from graph_al.kernels.lanes import LANES, load, store, total, zeros
 
 Matrix = NDArray[np.float32]
@@ -26,7 +26,7 @@ class Sparse(NamedTuple):
         return cls(matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32), values)
 
 
-@kernel
+@inlined
 def gather(matrix: Sparse, rows: Rows, dense: Matrix, out: Matrix) -> None:
     """out[rows] = matrix[rows] @ dense"""
     starts, columns, values = matrix
@@ -38,7 +38,7 @@ def gather(matrix: Sparse, rows: Rows, dense: Matrix, out: Matrix) -> None:
             store(out, row, lane, block)
 
 
-@kernel
+@inlined
 def scatter(matrix: Sparse, rows: Rows, dense: Matrix, out: Matrix) -> None:
     """out += matrix[rows].T @ dense[rows]"""
     starts, columns, values = matrix
@@ -50,7 +50,7 @@ def scatter(matrix: Sparse, rows: Rows, dense: Matrix, out: Matrix) -> None:
                 store(out, column, lane, load(out, column, lane) + values[entry] * block)
 
 
-@kernel
+@inlined
 def clear(rows: Rows, out: Matrix) -> None:
     """out[rows] = 0"""
     for row in rows:
@@ -58,7 +58,7 @@ def clear(rows: Rows, out: Matrix) -> None:
             store(out, row, lane, zeros())
 
 
-@kernel
+@inlined
 def dot(left: Matrix, left_row: int, right: Matrix, right_row: int) -> float:
     """left[left_row] @ right[right_row]"""
     block = zeros()
@@ -67,7 +67,7 @@ def dot(left: Matrix, left_row: int, right: Matrix, right_row: int) -> float:
     return total(block)
 
 
-@kernel
+@inlined
 def add_scaled(out: Matrix, out_row: int, scale: float, source: Matrix, source_row: int) -> None:
     """out[out_row] += scale * source[source_row]"""
     for lane in range(0, out.shape[1], LANES):

@@ -11,6 +11,7 @@ from typing import Any
 
 from omegaconf import OmegaConf
 
+from graph_al.classifiers.gcn_start import gcn
 from graph_al.errors import UserError, reading
 from graph_al.files import file_digest, written_whole
 from graph_al.presets import checked_call, read, require_name
@@ -84,6 +85,7 @@ def _built(group: str, stored: Mapping[str, Any], folder: Path) -> Any:
     except (ImportError, AttributeError, ValueError) as error:
         raise UserError(f"The {group} {target} is not installed here: {error}") from error
     # A project may come from someone else, so it can name a component and no other code.
+    is_ours = is_ours or (group, made) == ("classifier", gcn)
     if not is_ours and not (isinstance(made, type) and issubclass(made, _base_of(group, made))):
         raise UserError(f"{target} is not a class of {group}.")
     if group == "classifier" and not hasattr(made, "start"):

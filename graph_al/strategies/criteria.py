@@ -5,6 +5,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from graph_al.kernels.ranks import shares_below
 from graph_al.strategies.base import View
 from graph_al.strategies.density import Space, pool_density
 from graph_al.strategies.entropy import pool_entropy
@@ -24,10 +25,4 @@ def pool_scores(
 
 def percentiles(scores: NDArray[Any]) -> NDArray[np.float64]:
     """The share of scores that lie strictly below each, so that ties share a value."""
-    order = np.argsort(scores)
-    ascending = scores[order]
-    below = np.arange(len(scores))
-    below[1:] *= ascending[1:] != ascending[:-1]
-    shares = np.empty(len(scores))
-    shares[order] = np.maximum.accumulate(below) / len(scores)
-    return shares
+    return shares_below(scores.astype(np.float32, copy=False))

@@ -1,0 +1,139 @@
+"""Sparse matrices laid out for many products (SELL-C-σ, Kreutzer et al. 2014).
+
+A CSR product waits for each sum before the next, and mispredicts the end of every row. Here rows of
+like length go in slices of four, so four sums run at once and their ends are foreseeable.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graph_al.kernels.compiler import inlined, kernel
+from graph_al.kernels.lanes import LANES, load, load_line, prefetch, store, zero_line, zeros
+from graph_al.kernels.linear import Matrix, Rows, Sparse
+
+_WINDOW = 4096  # rows that are sorted together; few enough that their results stay in the cache
+SLICE = 4
+_AHEAD = np.uint64(768)  # entries
+
+
+class Sliced(NamedTuple):
+    """Each slice's rows have their entries interleaved, and zeros up to the longest one's length.
+
+    The last slice repeats a row if it has too few.
+    """
+
+    rows: Rows
+    starts: NDArray[np.uint64]
+    columns: Rows
+    values: NDArray[np.float32]
+
+
+@kernel
+def sliced(matrix: Sparse, rows: Rows) -> Sliced:
+    """These rows of `matrix`."""
+    lengths = np.empty(len(matrix.starts) - 1, np.uint32)
+    for row in rows:
+        lengths[row] = matrix.starts[row + 1] - matrix.starts[row]
+    out, places = _layout(rows, lengths)
+    for row in rows:
+        place = places[row]
+        for entry in range(matrix.starts[row], matrix.starts[row + 1]):
+            out.columns[place], out.values[place] = matrix.columns[entry], matrix.values[entry]
+            place += np.uint64(SLICE)
+    return out
+
+
+@kernel
+def sliced_transpose(matrix: Sparse, rows: Rows, width: int) -> Sliced:
+    """The transpose of `matrix`, which has `width` columns, with only these rows kept."""
+    lengths = np.zeros(width, np.uint32)
+    for row in rows:
+        for entry in range(matrix.starts[row], matrix.starts[row + 1]):
+            lengths[matrix.columns[entry]] += 1
+    out, places = _layout(np.flatnonzero(lengths).astype(np.uint32), lengths)
+    for row in rows:
+        for entry in range(matrix.starts[row], matrix.starts[row + 1]):
+            place = places[matrix.columns[entry]]
+            out.columns[place], out.values[place] = row, matrix.values[entry]
+            places[matrix.columns[entry]] = place + np.uint64(SLICE)
+    return out
+
+
+@kernel
+def _layout(rows: Rows, lengths: Rows) -> tuple[Sliced, NDArray[np.uint64]]:
+    """Slices of zeros, and the place of each row's first entry."""
+    slices = -(-len(rows) // SLICE)
+    ordered = np.empty(slices * SLICE, np.uint32)
+    for first in range(0, len(rows), _WINDOW):
+        _order_by_length(rows[first : first + _WINDOW], lengths, ordered[first:])
+    starts, places = np.zeros(slices + 1, np.uint64), np.empty(len(lengths), np.uint64)
+    for slot in range(len(ordered)):
+        number, lane = divmod(slot, SLICE)
+        row = ordered[slot] = ordered[min(slot, len(rows) - 1)]
+        places[row] = starts[number] + np.uint64(lane)  # a repeated row's sum is stored last
+        starts[number + 1] = starts[number] + np.uint64(SLICE) * np.uint64(lengths[row])
+    size = starts[-1]
+    return Sliced(ordered, starts, np.zeros(size, np.uint32), np.zeros(size, np.float32)), places
+
+
+@kernel
+def _order_by_length(rows: Rows, lengths: Rows, out: Rows) -> None:
+    """A counting sort, shortest first."""
+    longest = 0
+    for row in rows:
+        longest = max(longest, lengths[row])
+    places = np.zeros(longest + 2, np.uint32)
+    for row in rows:
+        places[lengths[row] + 1] += 1
+    for length in range(longest):
+        places[length + 1] += places[length]
+    for row in rows:
+        out[places[lengths[row]]] = row
+        places[lengths[row]] += 1
+
+
+@inlined
+def product(matrix: Sliced, dense: Matrix, out: Matrix) -> None:
+    """out[rows] = matrix[rows] @ dense, for the rows that `matrix` holds."""
+    for lane in range(0, out.shape[1], LANES):
+        for number in range(len(matrix.starts) - 1):
+            for i, block in enumerate(slice_blocks(matrix, number, dense, lane)):
+                store(out, matrix.rows[SLICE * number + i], lane, block)
+
+
+@inlined
+def slice_blocks(matrix: Sliced, number: int, dense: Matrix, lane: int) -> tuple[Any, ...]:
+    """For each row of a slice, a block of its product with `dense`."""
+    _, starts, columns, values = matrix
+    first, second, third, fourth = zeros(), zeros(), zeros(), zeros()
+    for entry in range(starts[number], starts[number + 1], np.uint64(SLICE)):
+        i, j, k, m = _next_four(matrix, entry)
+        first += values[i] * load(dense, columns[i], lane)
+        second += values[j] * load(dense, columns[j], lane)
+        third += values[k] * load(dense, columns[k], lane)
+        fourth += values[m] * load(dense, columns[m], lane)
+    return first, second, third, fourth
+
+
+@inlined
+def slice_lines(matrix: Sliced, number: int, dense: Matrix, lane: int) -> tuple[Any, ...]:
+    """Like `slice_blocks`, but a `LINE` wide."""
+    _, starts, columns, values = matrix
+    first, second, third, fourth = zero_line(), zero_line(), zero_line(), zero_line()
+    for entry in range(starts[number], starts[number + 1], np.uint64(SLICE)):
+        i, j, k, m = _next_four(matrix, entry)
+        first += values[i] * load_line(dense, columns[i], lane)
+        second += values[j] * load_line(dense, columns[j], lane)
+        third += values[k] * load_line(dense, columns[k], lane)
+        fourth += values[m] * load_line(dense, columns[m], lane)
+    return first, second, third, fourth
+
+
+@inlined
+def _next_four(matrix: Sliced, first: np.uint64) -> tuple[np.uint64, ...]:
+    """Their places. The processor's own prefetching stops at the end of every page."""
+    prefetch(matrix.columns, first + _AHEAD)
+    prefetch(matrix.values, first + _AHEAD)
+    return first, first + np.uint64(1), first + np.uint64(2), first + np.uint64(3)
