@@ -159,6 +159,21 @@ def total(_: Any, block: Any) -> Any:
     return types.float32(block), generate
 
 
+def _choice(comparison: str) -> Any:
+    @intrinsic
+    def choose(_: Any, left: Any, right: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            blocks = _as_blocks(context, builder, signature, arguments)
+            return builder.select(builder.fcmp_ordered(comparison, *blocks), *blocks)
+
+        return left(left, right), generate
+
+    return choose
+
+
+minimum, maximum = _choice("<"), _choice(">")  # of a block, and another or a number
+
+
 def _define(instruction: str, *operators: Callable[..., Any]) -> None:
     """Give blocks an arithmetic operator; a number on either side is broadcast."""
 
@@ -179,4 +194,6 @@ def _define(instruction: str, *operators: Callable[..., Any]) -> None:
 
 
 _define("fadd", operator.add, operator.iadd)
+_define("fsub", operator.sub)
 _define("fmul", operator.mul, operator.imul)
+_define("fdiv", operator.truediv)

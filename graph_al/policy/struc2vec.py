@@ -15,11 +15,11 @@ from graph_al.fingerprint import fingerprint
 from graph_al.kernels.linear import Sparse
 from graph_al.parallel import Workers, progress
 from graph_al.policy import struc2vec_kernels as kernels
-from graph_al.policy.skip_gram import skip_gram
+from graph_al.policy.skip_gram import Walks, skip_gram
 from graph_al.policy.struc2vec_kernels import Integers, Multilayer
 from graph_al.settings import settings
 
-_PAIRS_PER_TASK = 20_000
+_PAIRS_PER_TASK = 4_000
 _MIN_WALKS = 10_000  # tiny graphs get more rounds, or skip-gram would stop half trained
 
 # By `Graph.structure_key`. Half precision keeps policy files small, and is all that policies see.
@@ -58,21 +58,19 @@ class Struc2Vec:
         tasks = np.array_split(pairs, -(-len(pairs) // _PAIRS_PER_TASK))
         parts = workers.map(partial(kernels.structural_distances, rings, layers), tasks)
         distances = np.hstack(list(progress(parts, "struc2vec distances", total=len(tasks))))
-        vectors = self._skip_gram(multilayer_graph(pairs, distances, size), size, rng)
+        walks = self._walks(multilayer_graph(pairs, distances, size), size, rng, workers)
+        vectors = skip_gram(walks, size, self.dimensions, self.window, rng)
         vectors -= vectors.mean(axis=0)
         return vectors / np.sqrt(np.square(vectors).sum(axis=1).mean())
 
-    def _skip_gram(
-        self, graph: Multilayer, size: int, rng: np.random.Generator
-    ) -> NDArray[np.float32]:
+    def _walks(
+        self, graph: Multilayer, size: int, rng: np.random.Generator, workers: Workers
+    ) -> Walks:
+        def one_round(own: np.random.Generator) -> Walks:
+            return kernels.walk(graph, own.permutation(size), self.walk_length, own)
+
         rounds = max(self.walks_per_node, _MIN_WALKS // size)
-        walks = np.vstack(
-            [
-                kernels.walk(graph, rng.permutation(size), self.walk_length, rng)
-                for _ in range(rounds)
-            ]
-        )
-        return skip_gram(walks, size, self.dimensions, self.window, rng)
+        return np.vstack(list(workers.map(one_round, rng.spawn(rounds))))
 
 
 def candidate_pairs(adjacency: sp.csr_array, rng: np.random.Generator) -> Integers:

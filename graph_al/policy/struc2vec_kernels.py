@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph_al.kernels.compiler import kernel
+from graph_al.kernels.lanes import LINE, load_line, maximum, minimum, store
 from graph_al.kernels.linear import Sparse
 
 Integers = NDArray[np.int64]
 _STAY = 0.3
+_FAR = np.float32(1e15)  # a degree past the end of a sequence, which no path can afford
 
 
 class Rings(NamedTuple):
@@ -72,25 +74,32 @@ def _visit_neighbours(
 
 @kernel
 def warp(rings: Rings, one: int, other: int) -> float:
-    """Dynamic time warping, at a cost of (max + ½) / (min + ½) − 1 times the larger count."""
+    """Dynamic time warping, at a cost of (max + ½) / (min + ½) − 1 times the larger count.
+
+    The cells of an antidiagonal do not depend on each other, so they are filled a line at a time.
+    """
     starts, degrees, counts = rings
-    across = degrees[starts[other] : starts[other + 1]]
-    across_counts = counts[starts[other] : starts[other + 1]]
-    half, costs = np.float32(0.5), np.empty(len(across), np.float32)
-    row = np.full(len(across), np.inf, np.float32)
-    corner = np.float32(0)
-    for i in range(starts[one], starts[one + 1]):
-        degree, count = degrees[i], counts[i]
-        for j in range(len(across)):
-            excess = abs(degree - across[j]) / (min(degree, across[j]) + half)
-            costs[j] = excess * max(count, across_counts[j])
-        left, diagonal, corner = np.float32(np.inf), corner, np.float32(np.inf)
-        for j in range(len(across)):
-            above = row[j]
-            nearest = above if above < diagonal else diagonal
-            left = costs[j] + (left if left < nearest else nearest)
-            row[j], diagonal = left, above
-    return row[-1]
+    height, width = starts[one + 1] - starts[one], starts[other + 1] - starts[other]
+    space = np.full((7, max(height, width) + LINE + 1), np.inf, np.float32)
+    for i in range(space.shape[1]):
+        down, across = starts[one] + i, starts[other + 1] - 1 - i  # as along an antidiagonal
+        space[0, i], space[1, i] = (degrees[down], counts[down]) if i < height else (_FAR, _FAR)
+        space[2, i], space[3, i] = (degrees[across], counts[across]) if i < width else (_FAR, _FAR)
+
+    now, last, before = 4, 5, 6  # antidiagonals, with the cell of row i at i + 1
+    space[before, 0] = 0
+    for diagonal in range(height + width - 1):
+        for i in range(max(diagonal - width + 1, 0), min(diagonal + 1, height), LINE):
+            j = width - 1 - diagonal + i
+            own, others = load_line(space, 0, i), load_line(space, 2, j)
+            low, high = minimum(own, others), maximum(own, others)
+            count = maximum(load_line(space, 1, i), load_line(space, 3, j))
+            beside = minimum(load_line(space, last, i), load_line(space, last, i + 1))
+            nearest = minimum(beside, load_line(space, before, i))
+            store(space, now, i + 1, (high - low) / (low + 0.5) * count + nearest)
+        space[before, 0] = np.inf
+        now, last, before = before, now, last
+    return space[last, height]
 
 
 @kernel

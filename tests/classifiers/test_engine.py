@@ -9,6 +9,7 @@ import scipy.sparse as sp
 from graph_al.classifiers import engine_kernels
 from graph_al.classifiers.engine import CompiledGCN
 from graph_al.classifiers.reference import ReferenceModel
+from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Graph
 from graph_al.presets import preset
 from graph_al.testing.samples import small_data
@@ -35,6 +36,7 @@ def assert_engines_agree(data, **options):
             model.add(np.array(nodes), data.labels[nodes])
         np.testing.assert_allclose(fast.train(epochs), reference.train(epochs), 1e-3, 1e-5)
         np.testing.assert_allclose(fast.logits(), reference.logits(), atol=2e-3)
+    np.testing.assert_allclose(fast.representation(), reference.representation(), atol=2e-3)
 
 
 @pytest.mark.parametrize("multilabel", [False, True])
@@ -51,6 +53,23 @@ def test_they_agree_without_centring(norm):
     assert_engines_agree(small_data(), feature_norm=norm, centre_features=False, weight_decay=0)
 
 
+def test_they_agree_with_more_classes_than_one_line_holds():
+    data = with_sparse_features(small_data())
+    classes = np.arange(len(data.graph)) % 37
+    assert_engines_agree(LabelledGraph.of("many", data.graph, classes))
+
+
+def test_the_module_itself_as_a_target_runs_on_the_engine_from_the_same_weights():
+    data, trainer = small_data(), preset("trainer", "default")
+    named = preset("classifier", "gcn", _target_="graph_al.classifiers.gcn.GCN")
+    one, other = (
+        trainer.start(each, data.graph, data.task, 1)
+        for each in (named, preset("classifier", "gcn"))
+    )
+    assert type(one) is CompiledGCN
+    np.testing.assert_allclose(one.logits(), other.logits(), atol=1e-6)
+
+
 def test_they_agree_on_cora(real_data):
     real_data("cora")
     assert_engines_agree(preset("dataset", "cora").load().targets[0])
@@ -59,8 +78,8 @@ def test_they_agree_on_cora(real_data):
 def test_dropout_is_unbiased_and_changes_with_its_key():
     rows = np.arange(2000, dtype=np.uint32)
     one, other = np.ones((2, 2000, 32), np.float32)
-    engine_kernels.drop(one, rows, 0.2, np.uint32(1))
-    engine_kernels.drop(other, rows, 0.2, np.uint32(123456789))
+    engine_kernels.activate(one, rows, 0.2, np.uint32(1))
+    engine_kernels.activate(other, rows, 0.2, np.uint32(123456789))
     assert set(np.unique(one)) == {0, 1.25}
     assert one.mean() == pytest.approx(1, abs=0.01)
     assert abs(np.corrcoef(one.ravel(), other.ravel())[0, 1]) < 0.02

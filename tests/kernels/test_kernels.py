@@ -1,9 +1,12 @@
 import numpy as np
+import pytest
 import scipy.sparse as sp
 
 from graph_al.kernels.kmeans import kmeans
 from graph_al.kernels.lanes import pad, padded
 from graph_al.kernels.linear import Sparse, gather, scatter
+from graph_al.kernels.ranks import shares_below
+from graph_al.kernels.sliced import product, sliced, sliced_transpose
 
 
 def test_products_over_chosen_rows_agree_with_scipy():
@@ -16,6 +19,25 @@ def test_products_over_chosen_rows_agree_with_scipy():
     np.testing.assert_allclose(gathered[rows], matrix[rows] @ dense, atol=1e-5)
     np.testing.assert_allclose(scattered, matrix[rows].T @ dense[rows], atol=1e-5)
     assert not np.delete(gathered, rows, axis=0).any()
+
+
+@pytest.mark.parametrize("count", [0, 1, 6, 4099])
+def test_sliced_products_agree_with_scipy(count):
+    rng = np.random.default_rng(0)
+    matrix = sp.random_array((4200, 30), density=0.1, format="csr", dtype=np.float32, rng=rng)
+    rows = rng.permutation(4200)[:count].astype(np.uint32)
+    right, left = pad(rng.normal(size=(30, 40))), pad(rng.normal(size=(4200, 40)))
+    by_row, by_column = padded(4200, 40), padded(30, 40)
+    product(sliced(Sparse.of(matrix), rows), right, by_row)
+    product(sliced_transpose(Sparse.of(matrix), rows, 30), left, by_column)
+    np.testing.assert_allclose(by_row[rows], matrix[rows] @ right, atol=1e-5)
+    np.testing.assert_allclose(by_column, matrix[rows].T @ left[rows], atol=1e-3)
+    assert not np.delete(by_row, rows, axis=0).any()
+
+
+def test_ranks_order_signs_and_tie_the_two_zeros():
+    scores = np.array([0.0, -2, np.inf, -0.0, 1e-30, -np.inf, -1, -2], np.float32)
+    np.testing.assert_array_equal(shares_below(scores), (scores < scores[:, None]).mean(axis=1))
 
 
 def test_kmeans_finds_separate_clusters():

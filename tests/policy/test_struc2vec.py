@@ -33,6 +33,20 @@ def test_distances_match_a_worked_example():
     assert not distances[:, 1].any()
 
 
+@pytest.mark.parametrize(("height", "width"), [(1, 1), (1, 40), (40, 1), (16, 17), (50, 33)])
+def test_warping_by_antidiagonals_is_the_textbook_recurrence(height, width):
+    rng = np.random.default_rng(0)
+    degrees, counts = rng.integers(1, 60, (2, height + width)).astype(np.float32)
+    table = np.full((height + 1, width + 1), np.inf)
+    table[0, 0] = 0
+    for i, j in np.ndindex(height, width):
+        low, high = sorted(degrees[[i, height + j]])
+        cost = ((high + 0.5) / (low + 0.5) - 1) * counts[[i, height + j]].max()
+        table[i + 1, j + 1] = cost + min(table[i, j], table[i, j + 1], table[i + 1, j])
+    rings = kernels.Rings(np.array([0, height, height + width]), degrees, counts)
+    assert kernels.warp(rings, 0, 1) == pytest.approx(table[-1, -1], rel=1e-4)
+
+
 def test_mirrored_karate_nodes_lie_next_to_their_twins():
     graph = Graph(np.vstack([KARATE, KARATE + 34, [(0, 34)]]), 68)
     (vectors,) = struc2vec().embed([graph], threads=1).values()
