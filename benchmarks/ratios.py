@@ -11,9 +11,8 @@ import numpy as np
 
 from benchmarks.textbook import fair_torch, textbook_episode, textbook_run
 from graph_al.data.dataset import LabelledGraph
-from graph_al.experiment.job import one_thread_per_worker
 from graph_al.experiment.runs import scored_run
-from graph_al.parallel import Workers
+from graph_al.parallel import Workers, one_thread_per_worker
 from graph_al.policy.network import Network, Weights, initial_weights
 from graph_al.policy.state import StateBuilder
 from graph_al.presets import preset

@@ -10,8 +10,8 @@ from scipy import stats
 
 from benchmarks.textbook import fair_torch, textbook_run
 from graph_al.data.dataset import LabelledGraph
-from graph_al.experiment.job import one_thread_per_worker
 from graph_al.experiment.runs import scored_run
+from graph_al.parallel import one_thread_per_worker
 from graph_al.presets import preset
 from graph_al.simulation import Setup
 from graph_al.strategies.entropy import Entropy

@@ -10,7 +10,7 @@ from graph_al.classifiers.base import seeded_torch
 from graph_al.classifiers.gcn import propagate
 from graph_al.classifiers.reference import dense_inputs, looped_graph
 from graph_al.data.dataset import LabelledGraph
-from graph_al.experiment.job import one_thread_per_worker
+from graph_al.parallel import one_thread_per_worker
 from graph_al.simulation import Setup
 
 

@@ -73,11 +73,38 @@ def test_ppi_training_survives_a_kill(tmp_path, new_cache):
     assert [run["graph"] for run in results["runs"]] == ["mine_4", "mine_4", "mine_5", "mine_5"]
 
 
+def imports_of(*arguments):
+    done = run_command("graph_al", *arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    return done, {line.rpartition(" ")[2] for line in done.stderr.splitlines()}
+
+
 def test_help_imports_nothing_heavy():
-    done = run_command("graph_al", "--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    done, imported = imports_of("--help")
     assert "dag_distill" in done.stdout
-    assert "hydra" in done.stderr
-    assert not [name for name in ("torch", "mlflow", "numba") if f" {name}\n" in done.stderr]
+    assert imported & {"hydra", "torch", "mlflow", "numba"} == {"hydra"}
+
+
+def test_a_word_for_a_number_is_refused_before_anything_heavy(tmp_path):
+    done, imported = imports_of("runs=two", f"output_dir={tmp_path}")
+    assert "runs='two': it must be a number" in done.stderr
+    assert imported & {"hydra", "torch", "numba"} == {"hydra"}
+
+
+def test_forked_runs_need_no_torch_and_match_those_of_one_worker(tmp_path):
+    job = ["dataset=sbm", "runs=3"]
+    done, imported = imports_of(*job, "threads=2", f"output_dir={tmp_path}/two")
+    assert done.returncode == 0, done.stderr[-2000:]
+    assert imported & {"numba", "torch", "dgl"} == {"numba"}
+    run_in_process("graph_al", *job, "threads=1", f"output_dir={tmp_path}/one")
+    assert read_results(tmp_path / "two")["runs"] == read_results(tmp_path / "one")["runs"]
+
+
+def test_a_damaged_store_is_named_before_any_run(tmp_path, monkeypatch):
+    (tmp_path / "bad.db").write_text("not a database")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path}/bad.db")
+    done = run_command("graph_al", "dataset=sbm", f"output_dir={tmp_path}")
+    assert "Error: Cannot read the MLflow store" in done.stderr
+    assert "runs on" not in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -1,27 +1,20 @@
 """`graph-al run`: one simulated job, or a sweep of them with `-m`."""
 
+import gc
 from collections.abc import Sequence
-from pathlib import Path
+from contextlib import nullcontext
 
-from hydra.core.hydra_config import HydraConfig
-from hydra.types import RunMode
-from omegaconf import DictConfig
+from graph_al.experiment.clerk import employing_a_clerk
 
-from graph_al.cli.hydra_app import run_application
-from graph_al.cli.search import validation_score
+_NO_SINGLE_JOB = {"-m", "--multirun", "-h", "--help"}
+_OBJECTS_PER_COLLECTION = 200_000  # with Python's 700, a quarter of the imports' time goes on it
 
 
 def main(arguments: Sequence[str]) -> None:
-    run_application(_simulate, "config", arguments)
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    with employing_a_clerk() if _NO_SINGLE_JOB.isdisjoint(arguments) else nullcontext():
+        # Only now, so that the clerk's imports run beside these.
+        from graph_al.cli.hydra_app import run_application
+        from graph_al.cli.simulate import simulate
 
-
-def _simulate(config: DictConfig) -> float | None:
-    from graph_al.experiment.table import format_table
-    from graph_al.experiment.tracked import run_tracked
-
-    hydra = HydraConfig.get()
-    output_dir = Path(hydra.runtime.output_dir)
-    results = run_tracked(config, hydra.runtime.choices, hydra.overrides.task, output_dir)
-    if hydra.mode == RunMode.RUN:
-        print(f"{format_table([results])}\n\nFiles: {output_dir}")
-    return validation_score(config, results)
+        run_application(simulate, "config", arguments)

@@ -7,9 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 import joblib
-import torch
 from pydantic import NonNegativeInt, PositiveInt
-from threadpoolctl import threadpool_limits
 
 from graph_al.classifiers.trainer import Engine
 from graph_al.data.dataset import Dataset, DatasetReader, LabelledGraph
@@ -20,7 +18,7 @@ from graph_al.experiment.runs import (
     learning_curve,
     scored_run,
 )
-from graph_al.parallel import Workers, progress
+from graph_al.parallel import Workers, one_thread_per_worker, progress
 from graph_al.reinforce.base import Trainable, Trained, applied
 from graph_al.settings import settings
 from graph_al.simulation import Setup
@@ -106,12 +104,12 @@ class Job:
             self._warm_up(data, trained.strategy, workers)
         seeds = range(self.setup.seed, self.setup.seed + self.runs)
         with _timed(seconds, "runs"):
-            done = workers.map(partial(scored_run, self.setup, data, trained.strategy), seeds)
+            done = workers.fork(partial(scored_run, self.setup, data, trained.strategy), seeds)
             runs = list(progress(done, f"runs on {data.name}", total=self.runs, unit="run"))
 
         sizes = self._curve_sizes(runs[0], data.task.num_classes)
         with _timed(seconds, "curve"):
-            traced = workers.map(partial(learning_curve, self.setup, data, sizes), runs)
+            traced = workers.fork(partial(learning_curve, self.setup, data, sizes), runs)
             curves = list(progress(traced, "learning curves", total=self.runs, unit="run"))
         return Evaluation(data, trained, runs, sizes, curves)
 
@@ -127,20 +125,8 @@ class Job:
         labels = setup.protocol.initial_per_class * classes + 2
         budget = replace(setup.budget, total=min(labels, setup.budget.labels(classes)), batch=1)
         brief = replace(setup, budget=budget, trainer=replace(setup.trainer, final_epochs=1))
-        seeds = [setup.seed] * (workers.count if workers.processes else 1)
-        list(workers.map(partial(scored_run, brief, data, strategy), seeds))
-
-
-@contextmanager
-def one_thread_per_worker() -> Iterator[None]:
-    """Keeps a job within its cores, and its sums independent of how many it has."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with threadpool_limits(1):
-            yield
-    finally:
-        torch.set_num_threads(before)
+        seeds = [setup.seed] * min(workers.count if workers.processes else 1, self.runs)
+        list(workers.fork(partial(scored_run, brief, data, strategy), seeds))
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from graph_al.errors import UserError
 from graph_al.experiment.job import Job, Outcome
 from graph_al.experiment.plot import plot_results
 from graph_al.experiment.results import Results, load_results, save_results, summarise
-from graph_al.experiment.tracking import TrackedRun, tracked_run
+from graph_al.experiment.run_log import TrackedRun, tracked_run
 from graph_al.files import writable_folder
 from graph_al.presets import build
 from graph_al.settings import explain
@@ -27,7 +27,7 @@ def build_job(config: DictConfig) -> Job:
     shared = {key: build(key, config[key]) for key in _SETUP_GROUPS if key in config}
     shared |= {key: config[key] for key in ("goal", "find") if key in config}
     try:
-        return Job(
+        job = Job(
             dataset=build("dataset", config.dataset),
             strategy=build("strategy", config.strategy),
             setup=Setup(**shared, seed=config.seed),
@@ -40,12 +40,15 @@ def build_job(config: DictConfig) -> Job:
         )
     except ValidationError as error:
         raise UserError(f"Bad setting: {explain(error)}") from error
+    job.setup.trainer.engine_for(job.setup.classifier)  # checks the classifier's settings
+    return job
 
 
 def run_tracked(
     config: DictConfig, choices: Mapping[str, Any], overrides: Sequence[str], output_dir: Path
 ) -> Results:
     """`choices` holds the chosen option of each group, and `overrides` the user's own words."""
+    job = build_job(config)  # first, so that a bad setting leaves no run in MLflow
     writable_folder(output_dir, "output_dir")
     names = {group: choices[group] for group in _NAMED_GROUPS}
     if config.dataset.get("path"):
@@ -56,7 +59,6 @@ def run_tracked(
     resolved["output_dir"] = str(output_dir)
 
     with tracked_run(_RUN_NAME.format_map(names), resolved, names) as run:
-        job = build_job(config)
         outcome = job.run()
         results = summarise(job, outcome, names["strategy"], names["classifier"])
         results["overrides"] = list(overrides)

@@ -69,6 +69,15 @@ def test_a_job_that_fails_is_marked_failed_and_spoils_no_files(tmp_path):
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
 
 
+@pytest.mark.parametrize("setting", ["seed=-7", "classifier.hidden=-7"])
+def test_a_bad_setting_leaves_no_run(tmp_path, setting):
+    with pytest.raises(UserError, match="-7"):
+        tracked(tmp_path, "random", setting)
+    client, experiment = connect()
+    key = setting.partition("=")[0]
+    assert not client.search_runs([experiment], f"params.`{key}` = '-7'")
+
+
 @pytest.mark.parametrize("name", ["plain", "what? 100%41 #1"])
 def test_the_store_stays_in_its_folder_and_moves_with_it(tmp_path, monkeypatch, name):
     old, new = tmp_path / name, tmp_path / f"{name} moved"

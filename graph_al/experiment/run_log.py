@@ -1,0 +1,105 @@
+"""What is logged to MLflow for a job."""
+
+import platform
+import re
+import subprocess
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from graph_al.experiment.clerk import by_clerk
+from graph_al.experiment.tracking import connect, open_client
+from graph_al.presets import flatten
+
+_PACKAGES = ("graph-al", "torch", "dgl", "numpy", "scipy", "numba", "mlflow")
+
+
+@dataclass(frozen=True)
+class TrackedRun:
+    experiment_id: str
+    run_id: str
+
+    def log_results(self, results: Mapping[str, Any], files: list[Path]) -> None:
+        by_clerk(_log, self.run_id, list(_metrics(results)), files)
+
+
+@contextmanager
+def tracked_run(name: str, *configs: Mapping[str, Any]) -> Iterator[TrackedRun]:
+    """A run that ends as finished, failed or killed, as the block does."""
+    flat = {key: str(value) for config in configs for key, value in flatten(config)}
+    params = {key: value for key, value in flat.items() if ".sha256." not in key}
+    run = TrackedRun(*by_clerk(_begin, name, _provenance()))
+    try:
+        by_clerk(_log_params, run.run_id, params)
+        yield run
+    except BaseException as error:
+        status = "FAILED" if isinstance(error, Exception) else "KILLED"
+        by_clerk(_end, run.run_id, status, f"{type(error).__name__}: {error}"[:2000])
+        raise
+    by_clerk(_end, run.run_id, "FINISHED")
+
+
+def _begin(name: str, tags: dict[str, str]) -> tuple[str, str]:
+    client, experiment_id = connect()
+    return experiment_id, client.create_run(experiment_id, run_name=name, tags=tags).info.run_id
+
+
+def _log_params(run_id: str, params: dict[str, str]) -> None:
+    from mlflow.entities import Param
+
+    open_client().log_batch(run_id, params=[Param(*pair) for pair in params.items()])
+
+
+def _log(run_id: str, values: list[tuple[str, int, float]], files: list[Path]) -> None:
+    from mlflow.entities import Metric
+
+    client, now = open_client(), int(time.time() * 1000)
+    metrics = [
+        Metric(re.sub(r"[^\w./ -]", "_", name), value, now, step) for name, step, value in values
+    ]
+    client.log_batch(run_id, metrics=metrics)  # the client splits long batches
+    for path in files:
+        client.log_artifact(run_id, str(path))
+
+
+def _end(run_id: str, status: str, error: str = "") -> None:
+    client = open_client()
+    if error:
+        client.set_tag(run_id, "error", error)
+    client.set_terminated(run_id, status)
+
+
+def _metrics(results: Mapping[str, Any]) -> Iterator[tuple[str, int, float]]:
+    for metric, spread in results["summary"].items():
+        yield metric, 0, spread["mean"]
+        yield f"{metric}_std", 0, spread["std"]
+        for point in results["curve"]:
+            yield f"curve/{metric}", point["labels"], point[metric]["mean"]
+    yield "seconds/per_query", 0, results["seconds_per_query"]
+    for group in ("labels_used", "seconds"):
+        for name, value in results[group].items():
+            yield f"{group}/{name}", 0, value
+    for group, prefix in (("diagnostics", "strategy"), ("policy_training", "policy")):
+        for name, pairs in results[group].items():
+            for step, value in pairs:
+                # A channel may be named after a user's column, and MLflow refuses most signs.
+                yield f"{prefix}/" + re.sub(r"[^\w/ -]|/(?=/|$)", "_", name)[:200], step, value
+
+
+def _provenance() -> dict[str, str]:
+    tags = {f"version.{package}": version(package) for package in _PACKAGES}
+    tags["version.python"] = platform.python_version()
+    checkout = Path(__file__).parents[2]
+    if (checkout / ".git").exists():
+        git = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+        with suppress(OSError, subprocess.CalledProcessError):
+            described = subprocess.check_output(
+                git, cwd=checkout, stderr=subprocess.PIPE, text=True
+            )
+            commit, _, dirty = described.strip().partition("-")
+            tags |= {"mlflow.source.git.commit": commit, "uncommitted_changes": str(bool(dirty))}
+    return tags
