@@ -70,9 +70,9 @@ class CompiledGCN:
     ) -> None:
         self._graph, self._task, self._scaling, self._seed = graph, task, scaling, seed
         self._rates = (learning_rate, weight_decay, start.dropout)
-        bias = np.zeros((1, task.num_classes), np.float32)
-        parameters = map(Parameter.of, (start.first, start.second.T, bias))
-        self._weights = Weights(*parameters, start.learns_bias)  # type: ignore[call-arg]
+        first, second = Parameter.of(start.first), Parameter.of(start.second.T)
+        bias = Parameter.of(np.zeros((1, task.num_classes), np.float32))
+        self._weights = Weights(first, second, bias, start.learns_bias)
         self._width, self._hidden = start.first.shape
         self._dense = graph.features.nnz >= _DENSE * len(graph) * self._width
         self._propagated = np.empty((0, self._width), np.float32)  # with room to grow
