@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -12,6 +11,7 @@ import pandas as pd
 
 from graph_al.errors import UserError
 from graph_al.ingest import limits, lines
+from graph_al.ingest.extras import without_comments, without_extras, without_markdown
 from graph_al.ingest.layout import (
     SAMPLE_ROWS,
     SPACES,
@@ -26,15 +26,6 @@ from graph_al.ingest.sources import Sources
 from graph_al.ingest.table import TEXT, Pieces, Table
 from graph_al.wording import counted
 
-_SAMPLE_BYTES = 10_000
-# networkx's write_edgelist ends each line with the edge's attributes.
-_ATTRIBUTES = re.compile(
-    rb"(?m)^([^\s,;]+([ ,;\t])[^\s,;]+)\2\{(?:.*'weight': (?:np\.\w+\()?([-+.\de]+))?.*\}(?=\r?$)"
-)
-_REMARK = re.compile(rb"(?m)^(\d+[ \t][-+.\d \t]*?)[ \t]+#.*?(?=\r|$)")  # after an edge's numbers
-_MARKDOWN_RULE = re.compile(rb"(?m)^\|?(?: *:?-{2,}:? *\|)+(?: *:?-{2,}:? *)?(?=\r?$)")
-_COMMENT_LINE = re.compile(rb"(?m)^(?:[#%]+(?:[ \t][^\r\n]*)?|%%[^\r\n]*)(?=\r|$)")
-
 
 @dataclass
 class _Text:
@@ -46,7 +37,7 @@ class _Text:
 
     def blocks(self) -> Iterator[bytes]:
         blocks = lines.utf8_lines(self.path, self.encoding)
-        return _without_markdown(_without_extras(blocks) if self.has_extras else blocks)
+        return without_markdown(without_extras(blocks) if self.has_extras else blocks)
 
 
 @dataclass
@@ -129,7 +120,7 @@ def _pieces(text: _Text, layout: _Layout, table: Table) -> Iterator[pd.DataFrame
     comments: list[int] = []
 
     def blocks() -> Iterator[bytes]:
-        return _without_comments(text.blocks(), comments) if text.has_extras else text.blocks()
+        return without_comments(text.blocks(), comments) if text.has_extras else text.blocks()
 
     above, long = len(layout.above), []
     for number, block in enumerate(lines.whole_rows(blocks(), dialect)):
@@ -166,41 +157,6 @@ def _lines(blocks: Iterable[bytes]) -> Iterator[str]:
 
 def _has_breaks(cells: pd.Series) -> pd.Series:
     return cells.str.contains("\n", regex=False) | cells.str.contains("\r", regex=False)
-
-
-def _without_extras(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """An edge list without the attributes and remarks that networkx allows after an edge."""
-    first = next(blocks)
-    has_attributes, usual = bool(_ATTRIBUTES.match(first)), b"1" * (b"'weight'" in first)
-    # Elsewhere an id may be a hashtag, but not among numbers.
-    starts = {line[:1] for line in first[:_SAMPLE_BYTES].splitlines()[1:]} - {b"#", b""}
-    for block in chain([first], blocks):
-        glued = rb"(?<=\n)#(?=\w)" if block is first else rb"(?m)^#(?=\w)"
-        if has_attributes:
-            block = _ATTRIBUTES.sub(lambda row: row[1] + row[2] + (row[3] or usual), block)
-        if b"#" in block and (b" #" in block or b"\t#" in block):
-            block = _REMARK.sub(rb"\1", block)
-        if b"#" in block and b"".join(starts).isdigit():
-            block = re.sub(glued, b"# ", block)
-        yield block
-
-
-def _without_markdown(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    first = next(blocks)
-    if not (rule := _MARKDOWN_RULE.search(first, 0, _SAMPLE_BYTES)):
-        return chain([first], blocks)
-    blocks = chain([first[: rule.start()] + first[rule.end() :]], blocks)
-    return (re.sub(rb" *\| *", b"|", block) for block in blocks)
-
-
-def _without_comments(blocks: Iterator[bytes], counts: list[int]) -> Iterator[bytes]:
-    """Each leaves a blank row. How many a block had goes to `counts`."""
-    for number, block in enumerate(blocks):
-        marks = [mark for mark in (b"#", b"%") if mark in block]
-        if any(b"\n" + own in block or (number and block.startswith(own)) for own in marks):
-            block, count = _COMMENT_LINE.subn(b"", block)
-            counts.append(count)
-        yield block
 
 
 def _has_row_names(top: list[str], below: list[list[str]]) -> bool:

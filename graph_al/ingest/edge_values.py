@@ -44,7 +44,7 @@ class EdgeValues:
         self._of_signs = {
             own for own in (weights, signs) if own is not None and _holds_signs(first, own)
         }
-        self._types, self._weights = Numbering(), bytearray()
+        self._types, self._weights = Numbering(limits.RELATIONS.most), bytearray()
         self._known, self._least = 0, np.inf  # of the weights that are no gaps
 
     def add(self, piece: Table) -> None:

@@ -117,14 +117,14 @@ def _gathered(
     pieces: Pieces, pair: list[int], ends: Ends, values: EdgeValues
 ) -> tuple[dict[str, pd.Index], NDArray[np.int32]]:
     """The one pass over the rows. It gives the ids and the edges' places in them."""
-    first, sides, rows = pieces.first, (Numbering(), Numbering()), 0
+    first, sides, rows = pieces.first, [Numbering(limits.NODES.most) for _ in pair], 0
     with waiting(f"reading {first.path.name}", pieces.rows, "row") as bar:
         for piece in chain([first], map(first.continued, pieces.rest)):
             limits.EDGES.check(rows := rows + len(piece), first.path)
             for side, column in zip(sides, pair, strict=True):
                 side.add(_end_cells(piece, column))
-            counts = list(map(len, sides))
-            limits.NODES.check(max(counts) if ends[0] == ends[1] else sum(counts), first.path)
+                known = len(side) if ends[0] == ends[1] else sum(map(len, sides))
+                limits.NODES.check(known, first.path)
             values.add(piece)
             bar.update(min(rows, pieces.rows) - bar.n)
     return number_ends(first.path, sides[0].result(), sides[1].result(), ends)

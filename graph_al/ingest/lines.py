@@ -2,9 +2,11 @@
 
 import codecs
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import lru_cache, wraps
 from itertools import chain
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,25 +14,38 @@ from numpy.typing import NDArray
 from graph_al.ingest import files, limits
 from graph_al.ingest.layout import SAMPLE_ROWS, SPACES, Dialect
 
+Found = TypeVar("Found")
+
 _QUOTE = ord('"')
 _ANY_DELIMITER = ",;\t| "
 _UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
+def _remembered(look: Callable[..., Found]) -> Callable[..., Found]:
+    """A long file is gone through once for each question, as long as it does not change."""
+    earlier = lru_cache(lambda _, *arguments: look(*arguments))
+
+    @wraps(look)
+    def recall(path: Path, *arguments: Hashable) -> Found:
+        if (state := path.stat()).st_size <= files.BLOCK:
+            return look(path, *arguments)
+        return earlier((path.resolve(), state.st_size, state.st_mtime_ns), path, *arguments)
+
+    return recall
+
+
+@_remembered
 def count_rows(path: Path, most_rows: limits.Limit, most_bytes: limits.Limit) -> int:
     """Without parsing, only as far as a limit, and less the rows that could be a title."""
     most_bytes.check(path.stat().st_size, path)
     rows, is_quoted = -SAMPLE_ROWS, False
     for block in files.blocks(path, most_bytes):
-        is_end = np.frombuffer(block, np.uint8) == ord("\n" if b"\n" in block else "\r")
-        if is_quoted or b'"' in block:
-            bounds = _quoted_cells(block, _ANY_DELIMITER, is_quoted)
-            is_quoted = bool(len(bounds) % 2)
-            is_end = np.searchsorted(bounds, np.flatnonzero(is_end)) % 2 == 0
-        most_rows.check(rows := rows + int(np.count_nonzero(is_end)), path)
+        ends, is_quoted = _row_ends(block, is_quoted)
+        most_rows.check(rows := rows + ends, path)
     return max(rows, 0)
 
 
+@_remembered
 def encoding_of(path: Path) -> str:
     """UTF-8 if all of it could be, else as the first block suggests that could not."""
     decode = codecs.getincrementaldecoder("utf_8")().decode
@@ -76,6 +91,22 @@ def ends_in_quotes(block: bytes, dialect: Dialect, starts_quoted: bool = False) 
     return bool(len(_quoted_cells(block, delimiters, starts_quoted, dialect.padded)) % 2)
 
 
+def _row_ends(block: bytes, starts_quoted: bool) -> tuple[int, bool]:
+    """How many rows end in a block that is cut anywhere, and whether it ends in quotes."""
+    codes = np.frombuffer(block, np.uint8)
+    is_break = codes == ord("\n" if b"\n" in block else "\r")
+    if b'"' not in block:
+        return 0 if starts_quoted else int(np.count_nonzero(is_break)), starts_quoted
+    breaks = np.flatnonzero(is_break)
+    is_odd = np.logical_xor.reduceat(
+        np.append(starts_quoted, codes == _QUOTE), np.append(0, breaks + 1)
+    )
+    if not is_odd[:-1].any():  # each line closes its quotes, which is quickly seen
+        return len(breaks), bool(is_odd[-1])
+    bounds = _quoted_cells(block, _ANY_DELIMITER, starts_quoted)
+    return int(np.count_nonzero(np.searchsorted(bounds, breaks) % 2 == 0)), bool(len(bounds) % 2)
+
+
 def _whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
     held: list[bytes] = []
     for block in blocks:
@@ -95,9 +126,8 @@ def _quoted_cells(
     before = f"{delimiters}\r\n".encode()
     codes = np.frombuffer(text, np.uint8)
     bounds = np.flatnonzero(codes == _QUOTE)
-    openings = bounds[::2]
-    is_doubled = np.diff(bounds, prepend=-2)[::2] == 1
-    if not (np.isin(codes[openings - 1], list(before)) | is_doubled).all():
+    may_open = np.isin(np.arange(256), list(before + b'"'))
+    if not may_open[codes[bounds[::2] - 1]].all():
         cell = rb'(?<![^%s])%s(")(?:[^"]++|"")*+(")?' % (re.escape(before), b" *" * padded)
         places = [own.start(quote) for own in re.finditer(cell, text) for quote in (1, 2)]
         bounds = np.array([place for place in places if place >= 0], np.intp)

@@ -12,7 +12,6 @@ from graph_al.ingest.table import TEXT
 
 _SMALL = 50_000_000  # whole numbers below this are looked up in an array, not by their hashes
 _DIGITS = len(str(_SMALL))
-_FEWEST_HASHED = 1_000_000
 
 
 class Coded(NamedTuple):
@@ -23,9 +22,13 @@ class Coded(NamedTuple):
 
 
 class Numbering:
-    """Takes a column piece by piece, and keeps four bytes of each cell."""
+    """Takes a column piece by piece, and keeps four bytes of each cell.
 
-    def __init__(self) -> None:
+    Text is first counted when there is enough of it to have more than the `most` distinct values.
+    """
+
+    def __init__(self, most: int = 0) -> None:
+        self._fewest_hashed = 1.2 * most
         self._codes = bytearray()  # it grows in place, and is given back whole
         self._values = [pa.array([], pa.large_string())]
         self._code_of: NDArray[np.int32] | None = np.empty(0, np.int32)  # while all are small
@@ -43,7 +46,7 @@ class Numbering:
         self._code_of = None
         self._waiting += arrow(cells).cast(pa.large_string()).chunks
         # Arrow hashes the known values anew each time, so it gets at least twice as many others.
-        if sum(map(len, self._waiting)) >= max(2 * len(self), _FEWEST_HASHED):
+        if sum(map(len, self._waiting)) >= max(2 * len(self), self._fewest_hashed):
             self._hash()
 
     def result(self) -> Coded:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from graph_al.errors import UserError, unknown
-from graph_al.ingest import ids, limits, nodes
+from graph_al.ingest import ids, nodes
 from graph_al.ingest.classes import Classes
 from graph_al.ingest.described import Described, check_columns, describe
 from graph_al.ingest.edges import read_edges
@@ -57,7 +57,6 @@ class Parts:
 
 def read_parts(options: Sources, report: Report, earlier: Parts | None) -> Parts:
     """Files that `options` leave out are taken from the `earlier` parts, if there are any."""
-    limits.check_classes(len(options.classes), 0)
     parts = replace(earlier) if earlier else Parts(Classes(options.classes, options.multilabel))
     specified: list[tuple[str | None, Sources]] = [
         (None, replace(options, nodes=(own,))) for own in options.nodes

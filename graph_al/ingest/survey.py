@@ -24,9 +24,10 @@ class Extent(NamedTuple):
 
 def survey(options: Sources) -> Extent:
     """Refuse what is evidently past a limit. Any other fault is left to the readers."""
-    edges = [_glance(_edges, own, options) for own in options.edges]
-    tables = [_glance(_nodes, own, options) for own in options.nodes]
+    limits.check_classes(len(options.classes), 0)
     matrices = [_glance(_features, own, options) for own in options.features]
+    tables = [_glance(_nodes, own, options) for own in options.nodes]
+    edges = [_glance(_edges, own, options) for own in options.edges]  # last, as the longest
     extent = Extent(
         max((own.nodes for own in (*edges, *tables, *matrices)), default=0),
         sum(own.edges for own in edges),
@@ -36,7 +37,6 @@ def survey(options: Sources) -> Extent:
     limits.EDGES.check(extent.edges, "The input")
     limits.FEATURES.check(extent.features, "The input")
     limits.VALUES.check(extent.values, "The input")
-    limits.check_classes(len(options.classes), 0)
     limits.PREDICTIONS.check(
         len(options.classes) * extent.nodes, f"The input, with {len(options.classes):,} classes,"
     )

@@ -80,7 +80,9 @@ def test_by_the_lines_of_a_table(row, lower, monkeypatch):
         read(nodes=row * 800)
 
 
-def test_the_lines_of_one_cell_are_one_row(lower):
+@pytest.mark.parametrize("block", [97, 10_000])
+def test_the_lines_of_one_cell_are_one_row(block, lower, monkeypatch):
+    monkeypatch.setattr(files, "BLOCK", block)
     lower("NODES", 100)
     nodes = "id,bio\n" + "".join(f'{node},"5"" disk{chr(10) * 20}"\n' for node in range(100))
     assert len(read(NUMBERED, nodes).graph) == 100

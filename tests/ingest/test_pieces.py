@@ -9,7 +9,7 @@ import pytest
 
 from graph_al import Project, UserError
 from graph_al.data import disk_rows, relations
-from graph_al.ingest import files, limits, numbering, typed
+from graph_al.ingest import edges, files, limits, numbering, typed
 from graph_al.project import versions
 from tests.ingest.support import file, names, read
 
@@ -26,7 +26,7 @@ def shrink(monkeypatch):
     def call():
         monkeypatch.setattr(files, "BLOCK", 250)
         monkeypatch.setattr(typed, "PIECE_ROWS", 40)
-        monkeypatch.setattr(numbering, "_FEWEST_HASHED", 30)
+        monkeypatch.setattr(edges, "Numbering", lambda _: numbering.Numbering(30))
         monkeypatch.setattr(relations, "_AT_ONCE", 7)
         monkeypatch.setattr(versions, "_AT_ONCE", 7)
         monkeypatch.setattr(disk_rows, "_WINDOW", 10)
@@ -48,11 +48,11 @@ def outcome(*sources, **options):
     except UserError as error:
         return str(error)
     graph = found.graph
-    edges = [(own.name, own.directed, own.ends.tolist()) for own in graph.relations]
+    ends = [(own.name, own.directed, own.ends.tolist()) for own in graph.relations]
     weights = [own.weights.tobytes() for own in graph.relations if own.weights is not None]
     values = [np.asarray(own.values).tobytes() for own in graph.blocks if own.kind == "matrix"]
     pairs = np.transpose(graph.adjacency.nonzero()).tolist()
-    return names(found), edges, weights, values, pairs, found.details.to_csv(), found.report
+    return names(found), ends, weights, values, pairs, found.details.to_csv(), found.report
 
 
 EDGE_LISTS = {
@@ -173,8 +173,8 @@ def test_an_array_is_stored_and_follows_its_nodes_through_an_update(dtype, order
     def stored():
         return project.store.state().version.graph.blocks[0].values.tolist()
 
-    edges = file("edges.csv", "source,target\n1,2\n2,3\n")
-    project = Project.create("p", edges=edges, nodes=table(range(40)), features="f.npy")
+    links = file("edges.csv", "source,target\n1,2\n2,3\n")
+    project = Project.create("p", edges=links, nodes=table(range(40)), features="f.npy")
     assert stored() == values.tolist()
     shuffled = np.random.default_rng(0).permutation(np.arange(1, 40))
     done = project.update(nodes=table(shuffled), edges=file("edges.csv", "3,2\n3,4\n4,5\n"))
