@@ -1,6 +1,7 @@
 # Every target sets up .venv first, if it has to.
 BIN := .venv/bin
 READY := .venv/ready
+PEERS := .venv/peers
 SUPPORTED := import sys; sys.exit(sys.version_info[:2] not in ((3, 11), (3, 12)))
 PYTHON ?= $(shell for name in python3.11 python3.12 python3 python; do \
 	$$name -c "$(SUPPORTED)" 2>/dev/null && echo $$name && break; done)
@@ -30,7 +31,7 @@ ui: $(READY)
 tables: $(READY)
 	$(BIN)/python -m graph_al.reproduce experiment=all $(ARGS)
 
-bench: $(READY)
+bench: $(PEERS)
 	$(BIN)/python -m benchmarks $(ARGS)
 
 pretrained: $(READY)
@@ -42,4 +43,8 @@ $(READY): pyproject.toml constraints.txt
 	has no later wheels. Install one, and run: make PYTHON=/path/to/python3.11"; exit 1; }
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+$(PEERS): $(READY)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[bench]"
 	touch $@

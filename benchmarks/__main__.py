@@ -1,7 +1,7 @@
 import argparse
 import sys
 
-from benchmarks import cold_start, label_scale, label_signals, queries, ratios, runs, serving
+from benchmarks import cold_start, label_scale, label_signals, peers, queries, ratios, runs, serving
 from graph_al.errors import UserError
 
 BENCHMARKS = {
@@ -13,6 +13,7 @@ BENCHMARKS = {
     "struc2vec": cold_start.struc2vec,
     "transfer": cold_start.transfer,
     "queries": queries.main,
+    "peers": peers.main,
     "label_scale": label_scale.main,
     "serving": serving.main,
     "label_signals": label_signals.main,

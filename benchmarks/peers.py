@@ -1,0 +1,93 @@
+"""Accuracy at 100 labels, and the time from graph to predictions, beside two other libraries."""
+
+import time
+from collections.abc import Iterable, Iterator
+from importlib.util import find_spec
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from benchmarks.contenders import (
+    Contender,
+    Diffused,
+    GraphLearning,
+    Problem,
+    ScikitActiveML,
+    lookahead,
+)
+from graph_al.data.dataset import LabelledGraph
+from graph_al.errors import UserError
+from graph_al.parallel import progress
+from graph_al.presets import preset
+
+_GRAPHS = {"Cora-ML": "cora_ml", "Amazon Photo": "amazon_photo", "Facebook": "facebook_pages"}
+_BUDGET, _BATCH = 100, 10
+_RUNS, _RUNS_OF_THE_SLOW = 30, 10
+
+# docs/peers.md says how these were chosen.
+_INPUTS = Diffused(width=64, restart=0.05, steps=10, own_weight=0.3)
+_OURS, _BASELINE = "`lookahead` and `diffusion`", "scikit-activeml, margin"
+CONTENDERS: dict[str, Contender] = {
+    _OURS: lookahead,
+    _BASELINE: ScikitActiveML("UncertaintySampling", {"method": "margin_sampling"}, _INPUTS, 10),
+    "scikit-activeml, BADGE": ScikitActiveML("Badge", {}, _INPUTS, 10),
+    "graphlearning, model change": GraphLearning(
+        "model_change",
+        "poisson",
+        {"solver": "gradient_descent", "min_iter": 20, "max_iter": 20},
+        eigenvectors=50,
+        shift=0.01,
+        noise=0.01,
+        candidates=1000,
+    ),
+}
+
+
+def runs(data: LabelledGraph, seeds: Iterable[int]) -> Iterator[tuple[str, int, float, float]]:
+    """For each contender and seed: its accuracy on the test nodes in percent, and its seconds."""
+    protocol = preset("protocol", "default", initial_per_class=1)
+    test, truth = protocol.test_nodes(data, 0), data.labels.argmax(axis=1)
+    matrices, classes = (data.graph.adjacency, data.graph.features), data.task.num_classes
+    for seed in seeds:
+        split = protocol.split(data, test, seed)
+        problem = Problem(
+            *matrices, classes, split.initial, split.pool, truth.take, _BUDGET, _BATCH, seed
+        )
+        for name in CONTENDERS if seed < _RUNS_OF_THE_SLOW else (_OURS, _BASELINE):
+            start = time.process_time()
+            predictions = CONTENDERS[name](problem)
+            seconds = time.process_time() - start
+            yield name, seed, 100 * (predictions == truth)[test].mean(), seconds
+
+
+def summary(measured: Iterable[tuple[str, int, float, float]]) -> pd.DataFrame:
+    """A row of text for each contender. Medians keep imports and compilation out of the times."""
+    table = pd.DataFrame(measured, columns=["Method", "seed", "accuracy", "seconds"])
+    names = table.Method.unique()
+    accuracy, seconds = (
+        table.pivot(index="seed", columns="Method", values=own)[names]
+        for own in ("accuracy", "seconds")
+    )
+    lead = accuracy.sub(accuracy[_BASELINE], axis=0).drop(columns=_BASELINE)
+    ratios = seconds.div(seconds[_BASELINE], axis=0)
+    columns = {
+        "Runs": accuracy.count(),
+        "Accuracy": accuracy.apply(lambda own: f"{own.mean():.1f} ± {own.std():.1f}"),
+        "Against margin": lead.apply(lambda own: f"{own.mean():+.1f} ± {own.sem():.1f}"),
+        "Seconds": seconds.median().map("{:.2f}".format),
+        "Time against margin": ratios.median().map("{:.2f}×".format),
+    }
+    return pd.DataFrame(columns, index=pd.Index(names, name="Method")).fillna("")
+
+
+def main() -> None:
+    if not (find_spec("skactiveml") and find_spec("graphlearning")):
+        raise UserError("This benchmark needs the `bench` extra, which `make bench` installs.")
+    tables = {}
+    with threadpool_limits(1):
+        for title, name in _GRAPHS.items():
+            data = preset("dataset", name).load().targets[0]
+            tables[title] = summary(runs(data, progress(range(_RUNS), title)))
+    table = pd.concat(tables, names=["Graph"]).reset_index()
+    alignment = ["left", "left"] + ["right"] * (table.shape[1] - 2)
+    print(table.to_markdown(index=False, colalign=alignment, disable_numparse=True), end="\n\n")
