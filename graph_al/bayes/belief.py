@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graph_al.bayes.channels import Channels, channels
+from graph_al.bayes.channels import Channels
 from graph_al.bayes.hints import hint_weight
+from graph_al.bayes.survey import Survey
 from graph_al.bayes.trust import Doubles, evenly_spread, expected_trust, inverted, learn_trust
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Indicators, Task, best_f1_cutoff
@@ -44,9 +45,9 @@ class Belief:
     """
 
     def __init__(
-        self, offered: Channels, task: Task, directions: int, hints: Floats | None = None
+        self, survey: Survey, task: Task, directions: int, hints: Floats | None = None
     ) -> None:
-        self.channels, self.task, self.hints = offered, task, hints
+        self.survey, self.channels, self.task, self.hints = survey, survey.channels, task, hints
         self.nodes: Nodes = np.empty(0, np.int64)
         self.answers: Indicators = np.empty((0, task.num_classes), bool)
         self.weights: Doubles = np.empty(0)
@@ -55,7 +56,7 @@ class Belief:
 
     @classmethod
     def on(cls, graph: Graph, task: Task, directions: int, hints: Floats | None = None) -> "Belief":
-        return cls(graph.derived(channels, detail_for(task.num_classes)), task, directions, hints)
+        return cls(graph.derived(Survey.of, detail_for(task.num_classes)), task, directions, hints)
 
     def add(self, nodes: Nodes, answers: Indicators) -> None:
         self.hold(
@@ -162,6 +163,16 @@ class Belief:
         leverages = np.minimum(variances * self._precisions, 0.999)
         scores = (self.scores(self.nodes, vectors) - leverages * self.targets) / (1 - leverages)
         return scores, np.sqrt(variances / (1 - leverages) + self.basis.noise)
+
+    def weights_without(self, omitted: NDArray[np.bool_]) -> Floats:
+        """(K, C): the posterior's weights if only the other answers were known."""
+        rows = self._answered[~omitted].astype(np.float64)
+        weighted, targets = (
+            rows * self._precisions[~omitted],
+            self.targets - self.hinted(self.nodes),
+        )
+        precision = np.eye(rows.shape[1]) + rows.T @ weighted
+        return np.linalg.solve(precision, weighted.T @ targets[~omitted]).astype(np.float32)
 
     def influences(self, node: int) -> Floats:
         """The factor of each answer's target in this node's scores."""

@@ -8,8 +8,8 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, logit
 
 from graph_al.bayes.belief import Belief
-from graph_al.bayes.own_opinion import OwnOpinion
-from graph_al.bayes.process import predictor
+from graph_al.bayes.own_opinion import own_opinion
+from graph_al.bayes.process import Process, predictor
 from graph_al.bayes.trust import Doubles
 from graph_al.data.graph import Nodes
 from graph_al.data.task import Floats
@@ -17,10 +17,12 @@ from graph_al.data.task import Floats
 # The sharpness that we expect before any answer, where edges join unlike nodes and where they join
 # like ones, and the deviation of its logarithm.
 _EXPECTED, _DOUBT = (1.3, 2.4), 0.3
-_OFFSET_DOUBT, _OPINION_DOUBT = 0.15, 1.0
-_FARTHEST = 30  # in deviations; it keeps the search from overflowing
+_OFFSET_DOUBT = 0.15
+_EXPECTED_HEED, _HEED_DOUBT = 0.2, 0.3  # the factor on the second opinion
+_FARTHEST = 30.0  # in deviations; it keeps the search from overflowing
 _UNCHECKED = 1.5  # the factor on the hints before any answer, when nothing else can be said
-_ROWS_AT_ONCE = 4096
+# The least rows at once stay in the processor's cache. Many answers make regions, which share them.
+_LEAST_ROWS, _MOST_ROWS = 1024, 4096
 _SUREST = 0.995  # a linear model's probabilities can leave [0, 1]
 
 
@@ -39,7 +41,7 @@ class Calibrated:
         scores, deviations = self.predictor.left_out()
         self._typical = np.float32(np.median(deviations) if len(scores) else 1)
         is_grown = self.predictor is not belief and not belief.task.multilabel
-        self._own = OwnOpinion(belief) if is_grown else None
+        self._own = own_opinion(belief) if is_grown else None
         own = self._own.left_out if self._own else np.zeros_like(scores)
         self._sharpness, heed, self._offsets = _fitted(belief, scores / deviations, own)
         self.slope = float(self._sharpness / self._typical)
@@ -67,10 +69,10 @@ class Calibrated:
         return self._logits(*self._left_out)
 
     def _forecast(self, nodes: Nodes) -> tuple[Floats, Floats]:
-        scores, deviations = self.predictor.forecast(nodes)
-        if self._own and self._heed:
-            scores += self._heed * self._own.scores(nodes)
-        return scores, deviations
+        if not (self._own and isinstance(self.predictor, Process)):
+            return self.predictor.forecast(nodes)
+        scores = self.predictor.scores(nodes, self._heed * self._own.weights)
+        return scores + self._heed * self._own.offsets, self.predictor.deviation
 
     def _logits(self, scores: Floats | Doubles, deviations: Any) -> Floats:
         if self.belief.task.multilabel:
@@ -79,18 +81,21 @@ class Calibrated:
 
     def _by_parts(self, compute: Callable[[Nodes], Floats], nodes: Nodes) -> Floats:
         rows = np.empty((len(nodes), self.belief.task.num_classes), np.float32)
-        for first in range(0, len(nodes), _ROWS_AT_ONCE):
-            rows[first : first + _ROWS_AT_ONCE] = compute(nodes[first : first + _ROWS_AT_ONCE])
+        size = min(max(len(self.belief.nodes) // 2, _LEAST_ROWS), _MOST_ROWS)
+        for first in range(0, len(nodes), size):
+            rows[first : first + size] = compute(nodes[first : first + size])
         return rows
 
 
-def _fitted(belief: Belief, standard: Doubles, own: Doubles) -> tuple[float, float, Doubles]:
+def _fitted(
+    belief: Belief, standard: Doubles, own: Floats | Doubles
+) -> tuple[float, float, Doubles]:
     """The sharpness, the factor on the second opinion, and each class's offset."""
     offsets = np.zeros(belief.task.num_classes)
     if belief.task.multilabel:
         return 1, 0, offsets
-    start = np.r_[np.log(np.interp(belief.homophily, (0, 1), _EXPECTED)), 0, offsets]
-    doubts = np.r_[_DOUBT, _OPINION_DOUBT, offsets + _OFFSET_DOUBT]
+    start = np.r_[np.log(np.interp(belief.homophily, (0, 1), _EXPECTED)), _EXPECTED_HEED, offsets]
+    doubts = np.r_[_DOUBT, _HEED_DOUBT, offsets + _OFFSET_DOUBT]
     weights = belief.weights[:, None]
 
     def loss(departures: Doubles) -> tuple[float, Doubles]:
@@ -102,6 +107,7 @@ def _fitted(belief: Belief, standard: Doubles, own: Doubles) -> tuple[float, flo
         misfit = departures @ departures / 2 - (weights * logs)[belief.answers].sum()
         return misfit, doubts * slope + departures
 
-    bounds = [(0 if place == 1 else -_FARTHEST, _FARTHEST) for place in range(len(start))]
+    bounds = np.tile([-_FARTHEST, _FARTHEST], (len(start), 1))
+    bounds[1, 0] = -_EXPECTED_HEED / _HEED_DOUBT  # the opinion is never turned round
     point = start + doubts * minimize(loss, 0 * start, jac=True, bounds=bounds).x
     return float(np.exp(point[0])), float(point[1]), point[2:]

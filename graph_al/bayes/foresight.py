@@ -59,7 +59,7 @@ class Foresight:
 
     def assume(self, nodes: Nodes) -> None:
         """Count them as answered. S does not depend on what the answers are."""
-        for row in self._belief.vectors(nodes):
+        for row in self._belief.vectors(nodes) if len(nodes) else ():
             move = self._belief.condition(self._covariance, row)
             self._variances = np.maximum(self._variances - np.square(self._witnesses @ move), 1e-12)
 

@@ -1,6 +1,6 @@
 """How much of the answers each term explains, by the evidence for a Gaussian process."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from scipy.linalg import lapack
 from graph_al.bayes.channels import COMMON, SMOOTH, Channels
 
 Doubles = NDArray[np.float64]
+Precision = TypeVar("Precision", np.float32, np.float64)
 
 # What we expect before any answer, where edges join unlike nodes and where they join like ones.
 _EXPECTED_SMOOTH, _EXPECTED_OTHERWISE = (0.1, 0.47), (0.12, 0.015)
@@ -62,9 +63,9 @@ def learn_trust(
     variances = prior
     for _ in range(rounds):
         inverse = inverted((variances.astype(np.float32) @ flat).reshape(len(targets), -1))
-        duals = (inverse @ targets).astype(np.float32)
+        duals = inverse @ targets.astype(np.float32)
         squared_weights = variances**2 * (flat @ (duals @ duals.T).ravel())
-        determined_weights = freedom * variances * (flat @ inverse.astype(np.float32).ravel())
+        determined_weights = freedom * variances * (flat @ inverse.ravel())
         variances = (squared_weights + confidence * prior) / (determined_weights + confidence)
     return Trust(variances[:-1], variances[-1])
 
@@ -74,9 +75,10 @@ def evenly_spread(count: int, most: int) -> NDArray[np.intp]:
     return np.linspace(0, count - 1, min(count, most)).astype(np.intp)
 
 
-def inverted(matrix: NDArray[np.floating]) -> Doubles:
-    """Of a positive definite matrix, at a third of the general cost."""
-    lower, _ = lapack.dpotri(lapack.dpotrf(matrix, lower=True)[0], lower=True, overwrite_c=True)
-    inverse = lower + lower.T
+def inverted(matrix: NDArray[Precision]) -> NDArray[Precision]:
+    """Of a positive definite matrix, in its own precision and at a third of the general cost."""
+    factor, invert = lapack.get_lapack_funcs(("potrf", "potri"), [matrix])
+    lower, _ = invert(factor(matrix.T, lower=True)[0], lower=True, overwrite_c=True)
+    inverse = lower.T + lower
     np.fill_diagonal(inverse, lower.diagonal())
     return inverse

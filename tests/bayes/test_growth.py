@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from graph_al import ActiveLearner, Graph
-from graph_al.bayes import process
+from graph_al.bayes import own_opinion, process
 from graph_al.bayes.belief import Belief
 from graph_al.bayes.process import Process
 from graph_al.bayes.regions import Regions
@@ -115,3 +115,38 @@ def test_a_batch_of_several_rounds_may_take_the_whole_pool(answered, monkeypatch
     learner = ActiveLearner(DATA.graph, range(3), preset("strategy", "lookahead", candidates=20))
     learner.tell(range(answered), DATA.labels[:answered].argmax(axis=1))
     assert sorted(learner.ask(400 - answered)) == list(range(answered, 400))
+
+
+def test_the_own_opinion_is_the_discriminant_of_the_guessed_classes():
+    rng = np.random.default_rng(0)
+    spread = believed(60).survey.spread
+    chances = rng.dirichlet([0.2] * 3, 400).T.astype(np.float32)
+    weights, offsets = own_opinion._discriminants(spread, chances[None])
+    sizes = chances.sum(axis=1) + 1
+    means = chances @ spread.deviations / sizes[:, None]
+    within = (spread.deviations.T @ spread.deviations - means.T * sizes @ means) / 400
+    within += 0.25 * spread.variances.mean() * np.eye(len(within))
+    gaps = spread.deviations[:, None] - means
+    logs = -np.einsum("ncf,fg,ncg->nc", gaps, np.linalg.inv(within), gaps) / 2
+    scores = (spread.deviations + spread.mean) @ weights[0] + offsets[0]
+    assert np.diff(scores) == pytest.approx(np.diff(logs), abs=1e-3)
+
+
+def test_an_answer_takes_no_part_in_its_own_left_out_opinion():
+    belief = believed(60)
+    belief.basis  # noqa: B018
+    changed = copy.copy(belief)
+    changed.answers = belief.answers.copy()
+    changed.answers[7] = np.roll(belief.answers[7], 1)
+    before, after = (own_opinion.own_opinion(own).left_out for own in (belief, changed))
+    assert np.array_equal(before[7], after[7])
+    assert not np.allclose(before[8], after[8])
+
+
+def test_the_survey_holds_targets_alone():
+    graph = Graph(
+        [], 5000, np.random.default_rng(0).normal(size=(5000, 3)), targets=range(1, 5000, 2)
+    )
+    nodes = Belief.on(graph, DATA.task, 64).survey.nodes
+    assert len(set(nodes)) == 2048
+    assert (nodes % 2 == 1).all()
