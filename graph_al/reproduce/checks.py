@@ -8,7 +8,7 @@ from hydra.core.global_hydra import GlobalHydra
 from omegaconf import DictConfig, OmegaConf
 
 from graph_al.errors import UserError, unknown
-from graph_al.presets import build, names, read
+from graph_al.presets import build, flatten, names, read
 from graph_al.reproduce.comparison import CONSTANT, Comparison, Sweep
 
 
@@ -42,14 +42,15 @@ def check_job_settings(settings: Mapping[str, Any]) -> None:
     """A setting that is a number, or true or false, wherever it stands has to stay one."""
     for key, value in settings.items():
         group, _, inner = key.partition(".")
-        defaults = {_kind(OmegaConf.select(read(group, each), inner)) for each in names(group)}
-        if len(kinds := defaults - {None}) == 1 and (kind := kinds.pop()) and _kind(value) != kind:
+        if set(options(group)) != set(names(group)):  # the user's own may give it another meaning
+            continue
+        presets = (dict(flatten(read(group, name))) for name in names(group))
+        kinds = {_kind(preset[inner]) for preset in presets if inner in preset}
+        if len(kinds) == 1 and (kind := kinds.pop()) and _kind(value) != kind:
             raise UserError(f"Bad {group} setting: {inner}={value!r}: give {kind}.")
 
 
-def _kind(value: Any) -> str | None:
-    if value is None:
-        return None
+def _kind(value: Any) -> str:
     return "true or false" if isinstance(value, bool) else "a number" * isinstance(value, Real)
 
 

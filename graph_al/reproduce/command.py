@@ -15,7 +15,7 @@ from graph_al.reproduce.cell import Cell
 from graph_al.reproduce.comparison import Comparison, Sweep
 from graph_al.reproduce.markup import as_markdown, write_table
 from graph_al.reproduce.plan import Planner
-from graph_al.reproduce.report import warning, write_report
+from graph_al.reproduce.report import Section, warning, write_report
 from graph_al.reproduce.request import Request
 from graph_al.reproduce.sections import sections_of
 from graph_al.reproduce.sweep import missing_jobs, run_jobs
@@ -44,25 +44,30 @@ def carry_out(request: Request) -> int:
         for name, experiment in experiments.items()
         for section in sections_of(name, experiment, cells.get(name, []), request)
     ]
+    _write_files(sections, request)
+    for section in sections:
+        print(f"\n{_caption(section, request)}\n\n{as_markdown(section.table)}")
+        for (status, reason), places in section.problems.items():
+            print(f"\n{status.capitalize()}: {', '.join(places)}\n{reason}")
+    print(f"\nReport: {folder / 'report.html'}")
+    return sum(section.failures for section in sections)
+
+
+def _write_files(sections: list[Section], request: Request) -> None:
+    folder = request.output_dir
     _write_csv([each.scores for each in sections], verdicts.COLUMNS, folder / "table.csv")
     _write_csv([each.tests for each in sections], verdicts.TEST_COLUMNS, folder / "tests.csv")
     across = [each.across for each in sections]
     _write_csv(across, verdicts.ACROSS_COLUMNS, folder / "tests_across_graphs.csv")
     for section in sections:
-        parts = [
-            f"{section.title.rstrip('.')}.",
-            section.legend,
-            *section.caveats,
-            warning(request, brief=True),
-        ]
-        caption = " ".join(filter(None, parts))
-        write_table(section.table, caption, folder / section.name)
-        print(f"\n{caption}\n\n{as_markdown(section.table)}")
-        for (status, reason), places in section.problems.items():
-            print(f"\n{status.capitalize()}: {', '.join(places)}\n{reason}")
+        write_table(section.table, _caption(section, request), folder / section.name)
     write_report(sections, request, folder / "report.html")
-    print(f"\nReport: {folder / 'report.html'}")
-    return sum(section.failures for section in sections)
+
+
+def _caption(section: Section, request: Request) -> str:
+    title = f"{section.title.rstrip('.')}."
+    parts = [title, section.legend, *section.caveats, warning(request, brief=True)]
+    return " ".join(filter(None, parts))
 
 
 def _sweep(cells: list[Cell], request: Request) -> None:

@@ -94,11 +94,12 @@ def _leaderboard(
     for metric in board.metrics:
         stem = f"{name}_{metric}" if details else name
         detail = Section(f"{stem}_scores", tested.title, [], tested.table) if details else tested
+        detail.title = f"{board.title}: {board.title_of(metric)} on each graph"
         detail.caveats = tested.caveats
         detail.table = standings.detail_table(measured, metric, board.title_of)
         detail.legend = (
-            f"{board.title_of(metric)}, with the best in bold. * The policy has read labels of "
-            "this graph, and is not ranked on it."
+            "The best is in bold. * The policy has read labels of this graph, and is not ranked "
+            "on it."
         )
         details.append(detail)
         if methods.empty:

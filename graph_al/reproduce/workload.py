@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from graph_al.classifiers.constant import Constant
 from graph_al.data.cache import digest
 from graph_al.data.dataset import LabelledGraph
 from graph_al.experiment.job import Job
@@ -16,7 +17,7 @@ from graph_al.reproduce.cell import Cell, Shared
 from graph_al.strategies.criteria import CRITERIA
 
 _FINAL_EPOCHS_IN_LABELS = 10  # a point on the curve costs about as much as so many queries
-_EMBEDDING_OF_A_NODE = 3e5  # for each step of its walks, over 800
+_STEP_OF_A_WALK = 400  # of struc2vec's, with its share of the distances
 _SCORING_ONLY = ("score_on", "early_stopping")
 
 
@@ -45,6 +46,8 @@ class Workload:
     embedded: dict[str, Size]
 
     def of_runs(self, job: Job, runs: int) -> float:
+        if isinstance(job.setup.classifier, Constant):  # it trains nothing
+            return runs * sum(size.query for size in self.targets)
         points = len(job.curve_labels) + len(job.curve_per_class) or job.curve_points
         final = _FINAL_EPOCHS_IN_LABELS * max(points, 1)
         return runs * sum(
@@ -61,7 +64,7 @@ class Workload:
         walks = strategy["struc2vec"]
         key = digest(walks, sorted(self.embedded))
         steps = walks["walks_per_node"] * walks["walk_length"]
-        work = _EMBEDDING_OF_A_NODE * steps / 800 * sum(s.nodes for s in self.embedded.values())
+        work = _STEP_OF_A_WALK * steps * sum(s.nodes for s in self.embedded.values())
         return Shared("embedding", key, work), self._policy(job, config, key)
 
     def _policy(self, job: Job, config: Mapping[str, Any], embedding: str) -> Shared:

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 from matplotlib.transforms import Bbox
 
+from graph_al.reproduce.comparison import CONSTANT
 from graph_al.reproduce.figures.base import Titles
 from graph_al.reproduce.figures.parts import panels
 
@@ -45,7 +46,8 @@ def learning_curves(
 def gain_intervals(
     ranked: pd.DataFrame, metric: str, highlighted: Sequence[str], title_of: Titles
 ) -> Figure:
-    classifiers = ranked.dropna(subset="gain").groupby("classifier", sort=False)
+    methods = ranked.drop(CONSTANT, level="method", errors="ignore")  # it would squeeze the scale
+    classifiers = methods.dropna(subset="gain").groupby("classifier", sort=False)
     most = max(classifiers.size(), default=1)
     figure, grid = panels(1, max(classifiers.ngroups, 1), 5.5, 1 + 0.24 * most)
     for axes, (classifier, rows) in zip(grid[0], classifiers, strict=False):
