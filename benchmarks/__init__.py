@@ -1,1 +1,1 @@
-"""`make bench`: speed and memory, each beside its baseline or its target."""
+"""`make bench`: speed and memory, each beside its baseline."""

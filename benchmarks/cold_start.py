@@ -23,7 +23,7 @@ def struc2vec() -> None:
         start = time.perf_counter()
         preset("strategy", "dag_single").struc2vec.embed(graphs, _CORES)
         seconds = time.perf_counter() - start
-    print(f"struc2vec on {', '.join(GRAPHS)}: {seconds:.0f} s (target: about 180 s)\n")
+    print(f"struc2vec on {', '.join(GRAPHS)}: {seconds:.0f} s\n")
 
 
 def transfer() -> None:
@@ -33,7 +33,7 @@ def transfer() -> None:
         phases = json.loads((folder / "results.json").read_bytes())["seconds"]
     print(
         f"{' '.join(job)}: {seconds:.0f} s, {phases['policy_training']:.0f} s of them training, "
-        f"{gigabytes:.2f} GB (targets: about 600 s, under 3 GB)\n"
+        f"{gigabytes:.2f} GB\n"
     )
 
 

@@ -1,4 +1,4 @@
-"""Episodes, cores, the receptive field and start-up, each against a baseline in the same run."""
+"""Episodes, the receptive field and start-up, each against a baseline in the same run."""
 
 import subprocess
 import sys
@@ -12,7 +12,6 @@ import numpy as np
 from benchmarks.textbook import fair_torch, textbook_episode, textbook_run
 from graph_al.data.dataset import LabelledGraph
 from graph_al.experiment.runs import scored_run
-from graph_al.parallel import Workers, one_thread_per_worker
 from graph_al.policy.network import Network, Weights, initial_weights
 from graph_al.policy.state import StateBuilder
 from graph_al.presets import preset
@@ -30,16 +29,7 @@ def episode() -> None:
     with fair_torch():
         ours = _seconds(_episode_on(data), 30)
         textbook = _seconds(partial(textbook_episode, setup, data, *sizes), 2)
-    _report("An episode on Cora, against autograd on the whole graph", textbook, ours, "20×")
-
-
-def cores() -> None:
-    with one_thread_per_worker():
-        for data in map(_graph, ("cora", "pubmed")):
-            runs = partial(scored_run, _setup(), data, Entropy())
-            for kind, work in (("Runs", runs), ("Episodes", _episode_on(data))):
-                one, two = (_seconds(work, 40, count) for count in (1, 2))
-                _report(f"{kind} on {data.name}, two cores against one", one, two, "1.7×")
+    _report("An episode on Cora, against autograd on the whole graph", textbook, ours)
 
 
 def receptive_field() -> None:
@@ -49,7 +39,7 @@ def receptive_field() -> None:
             setup = _setup(name)
             ours = _seconds(partial(scored_run, setup, data, Entropy()), 3)
             whole = _seconds(partial(textbook_run, setup, data), 1, warm_up=False)
-            _report(f"A run of {name} on Pubmed, against the whole graph", whole, ours, "3×")
+            _report(f"A run of {name} on Pubmed, against the whole graph", whole, ours)
 
 
 def help_page() -> None:
@@ -58,7 +48,7 @@ def help_page() -> None:
         return _seconds(lambda _: subprocess.run(command, capture_output=True, check=True), 3)
 
     times = python("-c", "import torch"), python("-m", "graph_al", "--help")
-    _report("--help, against importing torch", *times, "above 1×")
+    _report("--help, against importing torch", *times)
 
 
 def _graph(name: str) -> LabelledGraph:
@@ -91,14 +81,14 @@ def _episode_on(data: LabelledGraph) -> Work:
     return work
 
 
-def _seconds(work: Work, repeats: int, workers: int = 1, warm_up: bool = True) -> float:
+def _seconds(work: Work, repeats: int, warm_up: bool = True) -> float:
     if warm_up:
         work(0)
     start = time.perf_counter()
-    list(Workers(workers).map(work, range(repeats)))
+    for seed in range(repeats):
+        work(seed)
     return (time.perf_counter() - start) / repeats
 
 
-def _report(work: str, baseline: float, ours: float, target: str) -> None:
-    ratio = f"{baseline:.3f} s / {ours:.3f} s = {baseline / ours:.1f}×"
-    print(f"{work}: {ratio} (target: {target})", flush=True)
+def _report(work: str, baseline: float, ours: float) -> None:
+    print(f"{work}: {baseline:.3f} s / {ours:.3f} s = {baseline / ours:.1f}×", flush=True)

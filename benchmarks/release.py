@@ -1,12 +1,16 @@
 """The last release, taken from git, as a baseline that runs beside today's code."""
 
 import io
+import json
+import os
 import subprocess
+import sys
 import tarfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from graph_al.errors import UserError
 
@@ -24,3 +28,15 @@ def released_code() -> Iterator[Path]:
     with TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder, filter="data")
         yield Path(folder)
+
+
+def output_of(script: str, code: Path, *arguments: str) -> Any:
+    """The JSON that a script prints, when `import graph_al` finds the package in `code`."""
+    command = [sys.executable, "-c", Path(script).read_text("utf-8"), *arguments]
+    return json.loads(subprocess.check_output(command, cwd=code, env=environment()))
+
+
+def environment() -> dict[str, str]:
+    """This one's, for a process in another folder."""
+    root = os.environ.get("GRAPH_AL_DATA")
+    return os.environ | ({"GRAPH_AL_DATA": str(Path(root).resolve())} if root else {})

@@ -1,67 +1,68 @@
-"""One whole run on the compiled engine, against the textbook loop and the reference trainer."""
+"""One whole run on the compiled engine, against the textbook loop, the release and DGL's scores."""
 
 import time
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from scipy import stats
+from tabulate import tabulate
 
+from benchmarks import timed_runs
+from benchmarks.release import CHECKOUT, output_of, released_code
 from benchmarks.textbook import fair_torch, textbook_run
 from graph_al.data.dataset import LabelledGraph
 from graph_al.experiment.runs import scored_run
-from graph_al.parallel import one_thread_per_worker
 from graph_al.presets import preset
-from graph_al.simulation import Setup
 from graph_al.strategies.entropy import Entropy
 
 GRAPHS = ("cora", "citeseer", "pubmed")
-_TEXTBOOK_RUNS, _PAIRED_RUNS = 2, 30
+_TEXTBOOK_RUNS, _PAIRED_RUNS, _TURNS = 2, 30, 3
 
 
 def main() -> None:
-    print("One run: entropy, 32 hidden units, 1 epoch per query, 200 at the end, one thread")
-    print("graph     textbook s  engine s  speed-up  micro-F1: engine  reference  difference (95%)")
-    with one_thread_per_worker():
-        ratios = [_compare(preset("dataset", name).load().targets[0]) for name in GRAPHS]
-    print(f"Geometric mean: {stats.gmean(ratios):.0f}× (targets: 50× on each, 150× in the mean)\n")
-
-
-def _compare(data: LabelledGraph) -> float:
-    setup = Setup(
-        classifier=preset("classifier", "gcn", hidden=32),
-        trainer=preset("trainer", "default", epochs_per_query=1, final_epochs=200),
-        budget=preset("budget", "default", per_class=5),
-        protocol=preset("protocol", "default"),
-        seed=0,
-    )
-    on_dgl = replace(setup, trainer=replace(setup.trainer, engine="dgl"))
-
-    engine, scores = _measure(_our_run, setup, data, _PAIRED_RUNS)
+    with released_code() as release:
+        turns = [
+            [output_of(timed_runs.__file__, code, *GRAPHS) for code in (release, CHECKOUT)]
+            for _ in range(_TURNS)
+        ]
+    before, now = np.median(turns, axis=0)
+    graphs = [preset("dataset", name).load().targets[0] for name in GRAPHS]
     with fair_torch():
-        textbook, _ = _measure(textbook_run, setup, data, _TEXTBOOK_RUNS)
-        _, reference = _measure(_our_run, on_dgl, data, _PAIRED_RUNS)
+        textbook = np.array([_textbook_seconds(data) for data in graphs])
+        scores = [_paired_scores(data) for data in graphs]
 
-    low, high = stats.ttest_rel(scores, reference).confidence_interval()
-    print(
-        f"{data.name:9} {textbook:10.2f} {engine:9.3f} {textbook / engine:8.0f}× "
-        f"{np.mean(scores):17.1f} {np.mean(reference):10.1f}  {low:+.1f} to {high:+.1f}",
-        flush=True,
-    )
-    return textbook / engine
+    print("One run: entropy, 32 hidden units, 1 epoch per query, 200 at the end, one thread")
+    ratios = textbook / before, textbook / now
+    table = {
+        "Graph": GRAPHS,
+        "Textbook, s": textbook,
+        "Engine, ms": 1000 * now,
+        "Speed-up": ratios[1].round(),
+        "The release's": ratios[0].round(),
+        "Micro-F1: engine, reference trainer (difference, 95%)": scores,
+    }
+    print(tabulate(table, "keys", "pipe", ".3g"))
+    old, new = map(stats.gmean, ratios)
+    print(f"Geometric mean: {new:.0f}×, which is {new / old:.2f} times the release's {old:.0f}×\n")
 
 
-def _our_run(setup: Setup, data: LabelledGraph, seed: int) -> float:
-    return scored_run(setup, data, Entropy(), seed).scores["micro_f1"]
-
-
-def _measure(
-    run: Callable[[Setup, LabelledGraph, int], float], setup: Setup, data: LabelledGraph, runs: int
-) -> tuple[float, list[float]]:
-    """Seconds per run and scores in percent, after a brief run that compiles and fills caches."""
+def _textbook_seconds(data: LabelledGraph) -> float:
+    setup = timed_runs.entropy_setup()
     budget, trainer = replace(setup.budget, total=2), replace(setup.trainer, final_epochs=1)
-    run(replace(setup, budget=budget, trainer=trainer), data, 0)
+    textbook_run(replace(setup, budget=budget, trainer=trainer), data, 0)  # fills the caches
     start = time.perf_counter()
-    scores = [100 * score for score in map(partial(run, setup, data), range(runs))]
-    return (time.perf_counter() - start) / runs, scores
+    for seed in range(_TEXTBOOK_RUNS):
+        textbook_run(setup, data, seed)
+    return (time.perf_counter() - start) / _TEXTBOOK_RUNS
+
+
+def _paired_scores(data: LabelledGraph) -> str:
+    setup = timed_runs.entropy_setup()
+    engine, reference = 100 * np.array(
+        [
+            [scored_run(own, data, Entropy(), n).scores["micro_f1"] for n in range(_PAIRED_RUNS)]
+            for own in (setup, replace(setup, trainer=replace(setup.trainer, engine="dgl")))
+        ]
+    )
+    low, high = stats.ttest_rel(engine, reference).confidence_interval()
+    return f"{engine.mean():.1f}, {reference.mean():.1f} ({low:+.1f} to {high:+.1f})"
