@@ -9,6 +9,7 @@ from contextlib import closing
 
 import pytest
 
+from graph_al.experiment.tracking import connect
 from tests.support import command, run_command, run_in_process, write_ppi
 
 
@@ -45,6 +46,15 @@ def test_parallel_jobs_share_a_new_database(tmp_path, monkeypatch):
     assert done.stdout.count("±") == 8
     with closing(sqlite3.connect(tmp_path / "new.db")) as database:
         assert database.execute("select status from runs").fetchall() == [("FINISHED",)] * 4
+    client, experiment = connect()
+    runs = client.search_runs([experiment])
+    assert {(run.info.run_name, run.data.metrics["labels"]) for run in runs} == {
+        (f"{name} per_class={count}", 6 * count)
+        for name in ("random", "degree")
+        for count in (1, 2)
+    }
+    assert {run.data.tags["sweep"] for run in runs} == {tmp_path.name}
+    assert {run.inputs.dataset_inputs[0].dataset.name for run in runs} == {"sbm"}
 
 
 def test_ppi_training_survives_a_kill(tmp_path, new_cache):

@@ -6,7 +6,8 @@ import sys
 from collections.abc import Sequence
 
 from graph_al.errors import UserError
-from graph_al.experiment.tracking import UI_HOST, UI_PORT, run_address, tracking_uri
+from graph_al.experiment.tracking import UI_HOST, UI_PORT, tracking_uri
+from graph_al.experiment.view import view_address
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -14,9 +15,11 @@ def main(arguments: Sequence[str]) -> None:
     parser.add_argument("--port", type=int, default=UI_PORT)
     port = parser.parse_args(arguments).port
     try:
-        print(f"Once the server has started, open\n\n  {run_address(port=port)}\n", flush=True)
+        table, charts = view_address(port), view_address(port, charts=True)
     except UserError as error:
         sys.exit(f"Error: {error}")
+    print(f"Once the server has started, open the scores\n\n  {table}\n")
+    print(f"or the curves\n\n  {charts}\n", flush=True)
     os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"  # it would start a dozen processes
     options = ["--backend-store-uri", tracking_uri(), "--host", UI_HOST, "--port", str(port)]
     os.execv(sys.executable, [sys.executable, "-m", "mlflow", "ui", "--workers", "1", *options])

@@ -1,21 +1,34 @@
 """What is logged to MLflow for a job."""
 
+import json
 import platform
 import re
 import subprocess
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from graph_al.experiment.clerk import by_clerk
 from graph_al.experiment.tracking import connect, open_client
 from graph_al.presets import flatten
 
+SWEEP_TAG = "sweep"
 _PACKAGES = ("graph-al", "torch", "dgl", "numpy", "scipy", "numba", "mlflow")
+
+
+class Sweep(NamedTuple):
+    """Jobs that belong together, and the words beside its strategy that tell one from the others."""
+
+    name: str
+    varied: Sequence[str]
+
+
+ALONE = Sweep("single jobs", ())  # a group too, as MLflow folds away the runs that have none
 
 
 @dataclass(frozen=True)
@@ -28,13 +41,22 @@ class TrackedRun:
 
 
 @contextmanager
-def tracked_run(name: str, *configs: Mapping[str, Any]) -> Iterator[TrackedRun]:
-    """A run that ends as finished, failed or killed, as the block does."""
-    flat = {key: str(value) for config in configs for key, value in flatten(config)}
+def tracked_run(
+    names: Mapping[str, str], config: Mapping[str, Any], sweep: Sweep = ALONE
+) -> Iterator[TrackedRun]:
+    """A run that ends as finished, failed or killed, as the block does.
+
+    Args:
+        names: of the job's dataset, strategy and classifier.
+        config: its resolved settings.
+        sweep: the one that it is a part of.
+    """
+    flat = {key: str(value) for key, value in (*flatten(config), *names.items())}
     params = {key: value for key, value in flat.items() if ".sha256." not in key}
-    run = TrackedRun(*by_clerk(_begin, name, _provenance()))
+    title = " ".join([names["strategy"], *(sweep.varied or ["on", names["dataset"]])])
+    run = TrackedRun(*by_clerk(_begin, title, _provenance() | {SWEEP_TAG: sweep.name}))
     try:
-        by_clerk(_log_params, run.run_id, params)
+        by_clerk(_log_inputs, run.run_id, params)
         yield run
     except BaseException as error:
         status = "FAILED" if isinstance(error, Exception) else "KILLED"
@@ -48,10 +70,14 @@ def _begin(name: str, tags: dict[str, str]) -> tuple[str, str]:
     return experiment_id, client.create_run(experiment_id, run_name=name, tags=tags).info.run_id
 
 
-def _log_params(run_id: str, params: dict[str, str]) -> None:
-    from mlflow.entities import Param
+def _log_inputs(run_id: str, params: dict[str, str]) -> None:
+    from mlflow.entities import Dataset, DatasetInput, Param
 
-    open_client().log_batch(run_id, params=[Param(*pair) for pair in params.items()])
+    client = open_client()
+    client.log_batch(run_id, params=[Param(*pair) for pair in params.items()])
+    source = json.dumps({key: params[key] for key in params if key.startswith("dataset.")})
+    digest = sha256(source.encode()).hexdigest()[:8]
+    client.log_inputs(run_id, [DatasetInput(Dataset(params["dataset"], digest, "config", source))])
 
 
 def _log(run_id: str, values: list[tuple[str, int, float]], files: list[Path]) -> None:
@@ -79,6 +105,7 @@ def _metrics(results: Mapping[str, Any]) -> Iterator[tuple[str, int, float]]:
         yield f"{metric}_std", 0, spread["std"]
         for point in results["curve"]:
             yield f"curve/{metric}", point["labels"], point[metric]["mean"]
+    yield "labels", 0, results["labels_used"]["initial"] + results["labels_used"]["queried"]
     yield "seconds/per_query", 0, results["seconds_per_query"]
     for group in ("labels_used", "seconds"):
         for name, value in results[group].items():

@@ -12,7 +12,7 @@ from graph_al.errors import UserError
 from graph_al.experiment.job import Job, Outcome
 from graph_al.experiment.plot import plot_results
 from graph_al.experiment.results import Results, load_results, save_results, summarise
-from graph_al.experiment.run_log import TrackedRun, tracked_run
+from graph_al.experiment.run_log import ALONE, Sweep, TrackedRun, tracked_run
 from graph_al.files import writable_folder
 from graph_al.presets import build
 from graph_al.settings import explain
@@ -20,7 +20,6 @@ from graph_al.simulation import Setup
 
 _NAMED_GROUPS = ("dataset", "strategy", "classifier")
 _SETUP_GROUPS = ("classifier", "trainer", "budget", "protocol", "oracle")
-_RUN_NAME = "{strategy} on {dataset}"
 
 
 def build_job(config: DictConfig) -> Job:
@@ -45,7 +44,11 @@ def build_job(config: DictConfig) -> Job:
 
 
 def run_tracked(
-    config: DictConfig, choices: Mapping[str, Any], overrides: Sequence[str], output_dir: Path
+    config: DictConfig,
+    choices: Mapping[str, Any],
+    overrides: Sequence[str],
+    output_dir: Path,
+    sweep: Sweep = ALONE,
 ) -> Results:
     """`choices` holds the chosen option of each group, and `overrides` the user's own words."""
     job = build_job(config)  # first, so that a bad setting leaves no run in MLflow
@@ -58,7 +61,7 @@ def run_tracked(
     resolved: Any = OmegaConf.to_container(config, resolve=True)
     resolved["output_dir"] = str(output_dir)
 
-    with tracked_run(_RUN_NAME.format_map(names), resolved, names) as run:
+    with tracked_run(names, resolved, sweep) as run:
         outcome = job.run()
         results = summarise(job, outcome, names["strategy"], names["classifier"])
         results["overrides"] = list(overrides)
@@ -69,7 +72,7 @@ def run_tracked(
     return results
 
 
-def track_again_if_lost(client: Any, output_dir: Path) -> None:
+def track_again_if_lost(client: Any, output_dir: Path, sweep: Sweep = ALONE) -> None:
     """Log a finished job anew if the present MLflow store does not hold it."""
     from mlflow.exceptions import MlflowException
 
@@ -80,7 +83,7 @@ def track_again_if_lost(client: Any, output_dir: Path) -> None:
             return
     names = {group: results[group] for group in _NAMED_GROUPS}
     config: Any = OmegaConf.load(output_dir / "config.yaml")
-    with tracked_run(_RUN_NAME.format_map(names), config, names) as run:
+    with tracked_run(names, config, sweep) as run:
         _log(run, results, output_dir, sorted(output_dir.glob("policy*.npz")))
 
 

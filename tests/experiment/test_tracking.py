@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from graph_al import UserError
 from graph_al.experiment.tracked import build_job, run_tracked
 from graph_al.experiment.tracking import connect
+from graph_al.experiment.view import view_address
 from graph_al.presets import names, preset
 from tests.support import composed
 
@@ -50,6 +52,18 @@ def test_the_policy_that_a_job_wrote_gives_the_same_runs(tmp_path):
     trained = tracked(tmp_path / "trained", "dag_joint", *BRIEF)
     policy = f"strategy.policy={tmp_path}/trained/policy.npz"
     assert tracked(tmp_path / "applied", "dag_joint", policy)["runs"] == trained["runs"]
+
+
+def test_the_view_shows_only_what_a_job_logs(tmp_path):
+    run_id = tracked(tmp_path, "random")["mlflow"]["run_id"]
+    key = re.search("viewStateShareKey=(\\w+)", view_address())[1]
+    client, experiment = connect()
+    view = json.loads(client.get_experiment(experiment).tags[f"mlflow.sharedViewState.{key}"])
+    logged = client.get_run(run_id).data
+    assert {chart["metricKey"] for chart in view["compareRunCharts"]} <= set(logged.metrics)
+    assert view["groupBy"]["groupByKeys"][0]["groupByData"] in logged.tags
+    shown = {column.split("`")[1] for column in view["selectedColumns"]}
+    assert shown - {*logged.metrics, *logged.params} == {"Dataset"}
 
 
 def test_the_bandits_weights_are_logged(tmp_path):
