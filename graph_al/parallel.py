@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -12,7 +13,7 @@ import joblib
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from graph_al.processes import can_fork, forked_map
+from graph_al.processes import can_fork, forked, forked_map
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -51,6 +52,21 @@ class Workers:
         if count == 1:
             return map(function, items)
         return forked_map(function, items, count) if can_fork() else self.map(function, items)
+
+    @contextmanager
+    def teams(
+        self, function: Callable[["Workers", Item], Result], most: int
+    ) -> Iterator[Callable[[Iterable[Item]], Iterator[Result]]]:
+        """Yield a way to map `function` many times, over forks that share out the workers.
+
+        There are at `most` that many forks. Without any, the items take turns with all workers.
+        """
+        count = min(self.count, most)
+        if count == 1 or not can_fork():
+            yield partial(map, partial(function, self))
+            return
+        with forked(partial(function, Workers(self.count // count)), count) as mapped:
+            yield mapped
 
 
 @contextmanager

@@ -22,13 +22,28 @@ def can_fork() -> bool:
     return sys.platform == "linux" and "torch" not in sys.modules and may_have_children
 
 
+@contextmanager
+def forked(
+    function: Callable[[Item], Result], count: int
+) -> Iterator[Callable[[Iterable[Item]], Iterator[Result]]]:
+    """Yield a way to map `function` in order over `count` forks of this process, again and again.
+
+    Only items and results are pickled.
+    """
+
+    def mapped(items: Iterable[Item]) -> Iterator[Result]:
+        futures = [pool.submit(_call_inherited, item) for item in items]
+        return (future.result() for future in futures)
+
+    with forked_pool(count, function) as pool:
+        yield mapped
+
+
 def forked_map(
     function: Callable[[Item], Result], items: Iterable[Item], count: int
 ) -> Iterator[Result]:
-    """Map in order over `count` forks of this process. Only items and results are pickled."""
-    with forked_pool(count, function) as pool:
-        for future in [pool.submit(_call_inherited, item) for item in items]:
-            yield future.result()
+    with forked(function, count) as mapped:
+        yield from mapped(items)
 
 
 @contextmanager

@@ -64,7 +64,7 @@ def test_ppi_training_survives_a_kill(tmp_path, new_cache):
             "dataset=ppi",
             f"dataset.path={write_ppi(tmp_path / 'mine.zip')}",
         ),
-        *("strategy.episodes=120", "strategy.struc2vec.walk_length=5", "runs=2"),
+        *("strategy.episodes=120", "strategy.struc2vec.walk_length=5", "runs=2", "threads=2"),
     ]
     policies = new_cache() / "policies"
     with subprocess.Popen(command("graph_al", *job, f"output_dir={tmp_path}/killed")) as killed:

@@ -22,7 +22,7 @@ _PACKAGES = ("graph-al", "torch", "dgl", "numpy", "scipy", "numba", "mlflow")
 
 
 class Sweep(NamedTuple):
-    """Jobs that belong together, and the words beside its strategy that tell one from the others."""
+    """Jobs that belong together, and the words beside the strategy that tell one of them apart."""
 
     name: str
     varied: Sequence[str]

@@ -1,6 +1,5 @@
 """Where policies play: the source graphs, the workers, and the count of labels seen."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,23 +38,17 @@ class Arena:
         return cls(graphs, setup, workers, unseen, metric)
 
     def play(
-        self, networks: Sequence[Network], update: int, batch: int, stepwise: bool
-    ) -> list[list[Episode]]:
-        """For each training graph and its network, `batch` episodes that share one split."""
+        self, source: int, network: Network, update: int, batch: int, stepwise: bool
+    ) -> list[Episode]:
+        """`batch` episodes that share one split of a training graph. The caller has to `mark`."""
 
-        def one(place: tuple[int, int]) -> Episode:
-            source, number = place
+        def one(number: int) -> Episode:
             split_seed = derived_seed(setup.seed, _SPLITS, update, source)
             sampling_seed = derived_seed(setup.seed, _SAMPLING, update, source, number)
-            seeds = split_seed, sampling_seed
-            return play(setup, graphs[source], networks[source], *seeds, stepwise, metric)
+            return play(setup, data, network, split_seed, sampling_seed, stepwise, metric)
 
-        setup, graphs, metric = self.setup, self.graphs.training, self.metric
-        episodes = list(self.workers.map(one, np.ndindex(len(graphs), batch)))
-        batches = [episodes[start : start + batch] for start in range(0, len(episodes), batch)]
-        for data, played in zip(graphs, batches, strict=True):
-            self.mark(data, np.concatenate([episode.labels_seen for episode in played]))
-        return batches
+        setup, data, metric = self.setup, self.graphs.training[source], self.metric
+        return list(self.workers.map(one, range(batch)))
 
     def validate(self, strategy: Strategy, runs: int) -> dict[str, float]:
         """The mean scores on validation nodes, over the same splits at every call."""

@@ -1,10 +1,10 @@
-"""The training loop that the DAG variants share. Distillation replaces its `update`."""
+"""The training loop that the DAG variants share. Distillation replaces its `lesson`."""
 
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
@@ -23,6 +23,7 @@ from graph_al.reinforce.base import Trainable
 from graph_al.reinforce.checkpoint import Checkpoint, Learner
 from graph_al.reinforce.episode import Episode, Metric, Vector, measured
 from graph_al.reinforce.keys import training_key, training_record
+from graph_al.reinforce.lesson import Lesson
 from graph_al.reinforce.returns import advantages, discounted_returns
 from graph_al.reinforce.sources import SourceGraphs
 from graph_al.settings import Fraction, settings
@@ -30,11 +31,6 @@ from graph_al.simulation import Setup
 from graph_al.strategies.dag import DAG
 
 log = logging.getLogger(__name__)
-
-
-class Update(NamedTuple):
-    gradients: list[Weights]  # of the objective, one for each policy
-    measures: dict[str, float]
 
 
 @settings
@@ -74,22 +70,16 @@ class PolicyTraining(Trainable):
         """One for each policy that is trained. The first policy is the one that is kept."""
         return [self.learning_rate]
 
-    def update(
-        self, arena: Arena, states: Sequence[StateBuilder], weights: Sequence[Weights], number: int
-    ) -> Update:
-        """Eq. 3, of which Eq. 2 is the case of one graph: the sum of each graph's gradient."""
-        batches = self.play(arena, states, [weights[0]] * len(states), number)
-        gradients = [
-            self.policy_gradient(arena, episodes, [episode.rewards for episode in episodes])
-            for episodes in batches
-        ]
-        return Update([Weights.total(gradients)], episode_measures(batches))
+    def lesson(
+        self, arena: Arena, source: int, states: StateBuilder, weights: list[Weights], update: int
+    ) -> Lesson:
+        """Eq. 2. The sum over the sources is Eq. 3."""
+        episodes = self.play(arena, source, Network(weights[0], states), update)
+        gradient = self.policy_gradient(arena, episodes, [each.rewards for each in episodes])
+        return Lesson.of(episodes, {0: gradient})
 
-    def play(
-        self, arena: Arena, states: Sequence[StateBuilder], weights: Sequence[Weights], number: int
-    ) -> list[list[Episode]]:
-        networks = [Network(*pair) for pair in zip(weights, states, strict=True)]
-        return arena.play(networks, number, self.episodes_per_split, self.reward == "step")
+    def play(self, arena: Arena, source: int, network: Network, update: int) -> list[Episode]:
+        return arena.play(source, network, update, self.episodes_per_split, self.reward == "step")
 
     def policy_gradient(
         self, arena: Arena, episodes: Sequence[Episode], rewards: Sequence[Vector]
@@ -143,7 +133,7 @@ class PolicyTraining(Trainable):
             return replace(untrained, weights=layers, direct=weights.direct.copy())
 
         states = [untrained.state_builder(data.graph) for data in arena.graphs.training]
-        rates, direct_rate = self.learning_rates(len(states)), self.learning_rate * self.direct_gain
+        rates = self.learning_rates(len(states))
         learners = [Learner.of(Weights(untrained.weights, untrained.direct)) for _ in rates]
         fresh = Checkpoint(learners, Weights.total([learners[0].weights]), arena.labels_seen, {})
         now = load_if_sound(path, Checkpoint.load) or fresh
@@ -154,13 +144,20 @@ class PolicyTraining(Trainable):
         if now.updates:
             log.info("Resuming policy training after %d episodes", now.updates * per_update)
         counts = {"total": updates * per_update, "initial": now.updates * per_update}
-        with progress(None, "policy training", unit="episode", **counts) as bar:
+
+        def teach(team: Workers, order: tuple[int, list[Weights], int]) -> Lesson:
+            source, weights, update = order
+            own = replace(arena, workers=team)
+            return self.lesson(own, source, states[source], weights, update)
+
+        with (
+            arena.workers.teams(teach, len(states)) as teach_all,
+            progress(None, "policy training", unit="episode", **counts) as bar,
+        ):
             while now.updates < updates:
                 weights = [learner.weights for learner in now.learners]
-                gradients, measures = self.update(arena, states, weights, now.updates)
-                now.updates += 1
-                for learner, gradient, rate in zip(now.learners, gradients, rates, strict=True):
-                    learner.ascend(gradient, self.optimiser, rate, direct_rate, now.updates)
+                lessons = list(teach_all((n, weights, now.updates) for n in range(len(states))))
+                measures = self._take_in(lessons, now, arena)
                 if self.checkpoint == "mean":
                     now.keep_mean(since=updates // 2)
 
@@ -177,6 +174,21 @@ class PolicyTraining(Trainable):
                 bar.update(per_update)
         return replace(with_weights(now.kept), history=now.history)
 
+    def _take_in(self, lessons: list[Lesson], now: Checkpoint, arena: Arena) -> dict[str, float]:
+        """Make one update, and return the means of the lessons' measures."""
+        now.updates += 1
+        rates, direct_rate = (
+            self.learning_rates(len(lessons)),
+            self.learning_rate * self.direct_gain,
+        )
+        for number, (learner, rate) in enumerate(zip(now.learners, rates, strict=True)):
+            parts = (each.gradients[number] for each in lessons if number in each.gradients)
+            learner.ascend(Weights.total(parts), self.optimiser, rate, direct_rate, now.updates)
+        for data, lesson in zip(arena.graphs.training, lessons, strict=True):
+            arena.mark(data, lesson.labels_seen)
+        measures = [lesson.measures for lesson in lessons]
+        return {name: float(np.mean([own[name] for own in measures])) for name in measures[0]}
+
     def _tried(self, policy: Policy, arena: Arena) -> Policy:
         """The policy after its trial against random picks, with all the labels that it saw."""
         on_trial = bool(self.trial_runs and self.episodes)
@@ -186,13 +198,3 @@ class PolicyTraining(Trainable):
             for data, seen in zip(arena.graphs.all, arena.labels_seen, strict=True)
         ]
         return replace(policy, sources=sources, abstains=abstains)
-
-
-def episode_measures(batches: Sequence[Sequence[Episode]]) -> dict[str, float]:
-    """Entropy is estimated from the sampled actions, as the mean of −log π(a | s), in nats."""
-    episodes = [episode for batch in batches for episode in batch]
-    return {
-        "return": float(np.mean([episode.rewards.sum() for episode in episodes])),
-        "micro_f1": float(np.mean([episode.score for episode in episodes])),
-        "entropy": -float(np.mean([e.trajectory.log_probabilities().mean() for e in episodes])),
-    }
