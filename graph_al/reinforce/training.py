@@ -177,10 +177,8 @@ class PolicyTraining(Trainable):
     def _take_in(self, lessons: list[Lesson], now: Checkpoint, arena: Arena) -> dict[str, float]:
         """Make one update, and return the means of the lessons' measures."""
         now.updates += 1
-        rates, direct_rate = (
-            self.learning_rates(len(lessons)),
-            self.learning_rate * self.direct_gain,
-        )
+        rates = self.learning_rates(len(lessons))
+        direct_rate = self.learning_rate * self.direct_gain
         for number, (learner, rate) in enumerate(zip(now.learners, rates, strict=True)):
             parts = (each.gradients[number] for each in lessons if number in each.gradients)
             learner.ascend(Weights.total(parts), self.optimiser, rate, direct_rate, now.updates)
