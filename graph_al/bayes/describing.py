@@ -27,6 +27,8 @@ from graph_al.data.task import Floats
 from graph_al.parallel import progress
 
 _PROBES = 128
+_TOPICS = 128  # of counts; twice as many would cost twice the time, and predict no better
+_BANDS = 8, 24  # where the smooth channel is cut, as few classes may need only its coarsest part
 _FULL_AGREEMENT = 0.3
 _BYTES_PER_NODE, _BYTES_PER_EDGE = 200, 32
 _PATIENCE = 3  # seconds before progress is shown
@@ -66,7 +68,7 @@ class _Description:
 
     def own(self) -> None:
         """The edges mean nothing, and classes differ in size."""
-        self._features = held(reduced_rows(self._graph))
+        self._features = held(reduced_rows(self._graph, _TOPICS * self._detail))
         self._let_go()
         self._keep("own", mapped(unit_length, self._features))
         self._add("own", summary(self._features, self._width("own")))
@@ -149,11 +151,8 @@ class _Description:
             return np.einsum("ij,ij->j", block, block)
 
         squares = sum(in_parallel(fill, blocks_of(size)), np.zeros(joined.shape[1]))
-        # Three bands of the smooth channel, as few classes may need only the coarsest.
-        bands = np.diff(
-            np.minimum([0, 8 * self._detail, 24 * self._detail, np.inf], parts[0].width)
-        )
-        widths = [*bands.astype(int), *(part.width for part in parts[1:])]
+        ends = [min(own * self._detail, parts[0].width) for own in (0, *_BANDS, WIDTHS["smooth"])]
+        widths = [*np.diff(ends), *(part.width for part in parts[1:])]
         names = [*SMOOTH, *names[1:]]
         self.channels = Channels(
             names,

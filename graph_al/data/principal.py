@@ -16,7 +16,8 @@ Doubles = NDArray[np.float64]
 _ROUNDS = 3
 _WIDEST_GRAM = 3000  # up to here, all products of two columns cost less than the rounds would
 _DENSE = 0.1  # from this share of non-zeros on, dense products are the faster ones
-_JITTER = 1e-12  # it lets a matrix have fewer directions than are sought
+# Precisions, each with the jitter that lets a matrix have fewer directions than are sought.
+_ROUGH, _FINE = (np.float32, 1e-4), (np.float64, 1e-9)
 
 
 def principal_components(rows: Rows, count: int, contrast: float = 0) -> Computed:
@@ -51,36 +52,46 @@ def narrowed(rows: Any, width: int) -> Computed:
             return _narrowed_sparse(rows, mean, width)
         rows = mapped(lambda block: block.toarray(), rows)
     centre = mean.astype(np.float32)
+    rows = mapped(lambda block: block - centre, rows)
     if columns <= width:
-        return mapped(lambda block: block - centre, rows)
+        return rows
     if columns <= _WIDEST_GRAM:
         axes = _leading(_gram_times(rows, None).__matmul__, columns, width)
     else:
         axes = _leading(partial(_gram_times, rows), columns, width)
-    return mapped(lambda block: (block - centre) @ axes, rows, width)
+    return mapped(lambda block: block @ axes, rows, width)
 
 
 def _narrowed_sparse(matrix: sp.csr_array, mean: Doubles, width: int) -> Computed:
-    from graph_al.kernels.lanes import pad, padded
+    """Products take the axes one panel at a time, which then stays in the processor's cache."""
+    from graph_al.kernels.lanes import LANES, pad, padded
     from graph_al.kernels.linear import Sparse, gather, scatter
 
-    blocks = blocks_of(matrix.shape[0])
+    lanes = [slice(first, first + LANES) for first in range(0, width, LANES)]
 
-    def times(block: sp.csr_array, axes: Floats) -> Floats:
-        product = padded(block.shape[0], width)
-        gather(Sparse.of(block), np.arange(len(product), dtype=np.uint32), axes, product)
+    def times(block: Sparse, panel: Floats) -> Floats:
+        product = padded(len(block.starts) - 1, LANES)
+        gather(block, np.arange(len(product), dtype=np.uint32), panel, product)
         return product
 
-    def gram_times(axes: Floats) -> Floats:
-        axes, total = pad(axes), padded(len(axes), width)
-        for block in map(matrix.__getitem__, blocks):
-            each = np.arange(block.shape[0], dtype=np.uint32)
-            scatter(Sparse.of(block), each, times(block, axes), total)
-        return total[:, :width]
+    def gram_times(blocks: list[Sparse], axes: Floats) -> Floats:
+        def of(some: slice) -> Floats:
+            panel, total = pad(axes[:, some]), padded(len(axes), LANES)
+            for block in blocks:
+                product = times(block, panel)
+                scatter(block, np.arange(len(product), dtype=np.uint32), product, total)
+            return total
 
-    axes = pad(_leading(gram_times, matrix.shape[1], width))
-    centre = (mean @ axes[:, :width]).astype(np.float32)
-    return mapped(lambda block: times(block, axes)[:, :width] - centre, matrix, width)
+        return np.hstack([*in_parallel(of, lanes)])[:, :width]
+
+    def projected(rows: sp.csr_array) -> Floats:
+        block = Sparse.of(rows)
+        return np.hstack([times(block, panel) for panel in panels])[:, :width] - centre
+
+    blocks = [Sparse.of(matrix[own]) for own in blocks_of(matrix.shape[0])]
+    axes = _leading(partial(gram_times, blocks), matrix.shape[1], width)
+    panels, centre = [pad(axes[:, own]) for own in lanes], mean.astype(np.float32) @ axes
+    return mapped(projected, matrix, width)
 
 
 def _gram_times(rows: Rows, axes: Floats | None) -> Floats:
@@ -95,13 +106,15 @@ def _gram_times(rows: Rows, axes: Floats | None) -> Floats:
 
 def _leading(gram_times: Callable[[Floats], Floats], columns: int, width: int) -> Floats:
     """(columns, width), orthonormal: random directions after some rounds of subspace iteration."""
-    axes = np.random.default_rng(0).standard_normal((columns, width), np.float32)
-    for _ in range(_ROUNDS):
+    axes = np.random.default_rng(0).random((columns, width), np.float32) - np.float32(0.5)
+    for left in reversed(range(_ROUNDS)):
         axes = gram_times(axes)
-        doubles = axes.astype(np.float64)
-        products = doubles.T @ doubles
-        products[np.diag_indices(width)] += _JITTER * products.trace() + 1e-30
-        axes = axes @ np.linalg.inv(np.linalg.cholesky(products)).T.astype(np.float32)
+        # Until the last round, they need only be kept from falling onto each other.
+        precision, jitter = _ROUGH if left else _FINE
+        own = axes.astype(precision, copy=False)
+        products = (own.T @ own).astype(np.float64)
+        lower = np.linalg.cholesky(products + np.diag(jitter * products.diagonal() + 1e-30))
+        axes = axes @ np.linalg.inv(lower).T.astype(np.float32)
     return axes
 
 

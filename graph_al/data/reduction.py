@@ -16,26 +16,26 @@ ROUNDING = 1e-6  # what float32 leaves of a vector that ought to be zero
 _FEW_MEASUREMENTS, _STEPS = 8, 16
 
 
-def reduced_rows(graph: Graph) -> Rows:
-    """(N, at most WIDTH), centred: all blocks together."""
+def reduced_rows(graph: Graph, topics: int = WIDTH) -> Rows:
+    """(N, at most WIDTH), centred: all blocks together. Counts are reduced to so many `topics`."""
     blocks = graph.described_blocks
     if len(blocks) == 1:
-        return placed(reduced_block(blocks[0]), blocks[0], len(graph))
+        return placed(reduced_block(blocks[0], WIDTH, topics), blocks[0], len(graph))
     parts = []
     for group in _groups(blocks, len(graph)):
         block = group[0] if len(group) == 1 else _joined_counts(group, len(graph))
-        rows, weight = reduced_block(block), sum(own.weight for own in group)
+        rows, weight = reduced_block(block, WIDTH, topics), sum(own.weight for own in group)
         scale = np.sqrt(weight / (means_and_variances(rows)[1].sum() + ROUNDING**2))
         parts.append(placed(mapped(np.float32(scale).__mul__, rows), block, len(graph)))
     joined = side_by_side(parts)
     return principal_components(joined, WIDTH) if joined.shape[1] > WIDTH else joined
 
 
-def reduced_block(block: Block, width: int = WIDTH) -> Rows:
+def reduced_block(block: Block, width: int = WIDTH, topics: int = WIDTH) -> Rows:
     """(rows, at most `width`), centred. Counts get TF-IDF weights, and measurements one scale."""
     kind, values = block.evident_kind, block.values
     if kind == "counts":
-        return narrowed(_weighted_counts(values), width)
+        return narrowed(_weighted_counts(values), min(width, topics))
     if kind == "measurements":
         rows = _measurements(block)
         return rows if _FEW_MEASUREMENTS < block.width <= width else narrowed(rows, width)

@@ -55,7 +55,7 @@ def diffused_noise(graph: Graph, width: int) -> Halves:
     """Random rows that are alike within a community."""
     rng, probes = np.random.default_rng(0), Halves(panels(len(graph), width, np.uint16), width)
     for rows in blocks_of(len(graph)):
-        probes[rows] = rng.standard_normal((rows.stop - rows.start, width), np.float32)
+        probes[rows] = rng.random((rows.stop - rows.start, width), np.float32) - 0.5
     diffuse(graph, probes.words, restart=0, steps=1)
     diffuse(graph, probes.words, restart=0.05, steps=16)
     return probes

@@ -23,7 +23,7 @@ from graph_al.files import flush, load_if_sound
 from graph_al.ingest import limits
 from graph_al.project.row_file import DamagedError, RowFile
 
-_VERSION = 5  # raise it when the channels change, and projects rebuild theirs
+_VERSION = 6  # raise it when the channels change, and projects rebuild theirs
 _BUFFER = 16  # bytes: a read is of just the rows that are needed
 _ASPECT_COLUMNS, _NARROWEST, _WIDEST = 48, 128, 256
 

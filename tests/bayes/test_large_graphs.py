@@ -103,3 +103,12 @@ def test_counts_of_few_patterns_keep_their_products(
     weighted = TfidfTransformer().fit_transform(counts).toarray()
     found = reduced_features(graph_with([Block("words", "counts", form(counts))]))
     np.testing.assert_allclose(products(found), products(weighted - weighted.mean(0)), atol=2e-3)
+
+
+def test_weak_directions_of_a_wide_embedding_survive_beside_strong_ones(small_blocks, rng):
+    factors = rng.normal(size=(SIZE, 40))
+    axes = np.linalg.qr(rng.normal(size=(400, 40)))[0].T * np.geomspace(1, 0.01, 40)[:, None]
+    found = reduced_features(graph_with([Block("text", "embedding", factors @ axes + 5)]))
+    factors -= factors.mean(axis=0)
+    explained = found @ np.linalg.lstsq(found, factors, rcond=1e-3)[0]
+    np.testing.assert_allclose(explained, factors, atol=0.02)
