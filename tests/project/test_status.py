@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import binom
 
@@ -32,7 +33,10 @@ def test_counts_movement_and_outlook(project):
     assert [step.labels for step in status.steps] == [2, 30, 60]
     assert status.steps[1].moved > 0.3 and status.steps[2].moved == 0
     assert (status.outlook, status.audits, status.warnings) == ("unlikely", [], [])
-    assert sum(dot.given for dot in project.sketch().dots) == 60
+    sketch, ends = project.sketch(), pd.read_csv("edges.csv").to_numpy().tolist()
+    assert sum(dot.given for dot in sketch.dots) == 60
+    lines = {frozenset((start.node, end.node)) for start, end in sketch.lines}
+    assert lines == {frozenset(own) for own in ends if len(set(own)) == 2}
 
 
 def test_on_a_large_graph_the_predicted_counts_are_scaled_from_a_sample(project, monkeypatch):
