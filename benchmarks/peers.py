@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from importlib.util import find_spec
 
 import pandas as pd
@@ -21,8 +22,7 @@ from graph_al.parallel import progress
 from graph_al.presets import preset
 
 _GRAPHS = {"Cora-ML": "cora_ml", "Amazon Photo": "amazon_photo", "Facebook": "facebook_pages"}
-_BUDGET, _BATCH = 100, 10
-_RUNS, _RUNS_OF_THE_SLOW = 30, 10
+_BUDGET = 100
 
 # docs/peers.md says how these were chosen.
 _INPUTS = Diffused(width=64, restart=0.05, steps=10, own_weight=0.3)
@@ -30,7 +30,7 @@ _OURS, _BASELINE = "`lookahead` and `diffusion`", "scikit-activeml, margin"
 CONTENDERS: dict[str, Contender] = {
     _OURS: lookahead,
     _BASELINE: ScikitActiveML("UncertaintySampling", {"method": "margin_sampling"}, _INPUTS, 10),
-    "scikit-activeml, BADGE": ScikitActiveML("Badge", {}, _INPUTS, 10),
+    "scikit-activeml, BADGE": ScikitActiveML("Badge", {}, replace(_INPUTS, width=32), 10),
     "graphlearning, model change": GraphLearning(
         "model_change",
         "poisson",
@@ -41,19 +41,21 @@ CONTENDERS: dict[str, Contender] = {
         candidates=1000,
     ),
 }
+# For each size of batch, how many runs each contender gets: fewer where they are slow.
+_RUNS = {10: dict.fromkeys(CONTENDERS, 8) | {_OURS: 30, _BASELINE: 30}, 1: {_OURS: 5, _BASELINE: 5}}
 
 
-def runs(data: LabelledGraph, seeds: Iterable[int]) -> Iterator[tuple[str, int, float, float]]:
+def runs(data: LabelledGraph, batch: int) -> Iterator[tuple[str, int, float, float]]:
     """For each contender and seed: its accuracy on the test nodes in percent, and its seconds."""
     protocol = preset("protocol", "default", initial_per_class=1)
     test, truth = protocol.test_nodes(data, 0), data.labels.argmax(axis=1)
     matrices, classes = (data.graph.adjacency, data.graph.features), data.task.num_classes
-    for seed in seeds:
+    for seed in progress(range(max(_RUNS[batch].values())), f"{data.name}, batches of {batch}"):
         split = protocol.split(data, test, seed)
         problem = Problem(
-            *matrices, classes, split.initial, split.pool, truth.take, _BUDGET, _BATCH, seed
+            *matrices, classes, split.initial, split.pool, truth.take, _BUDGET, batch, seed
         )
-        for name in CONTENDERS if seed < _RUNS_OF_THE_SLOW else (_OURS, _BASELINE):
+        for name in (own for own, count in _RUNS[batch].items() if seed < count):
             start = time.process_time()
             predictions = CONTENDERS[name](problem)
             seconds = time.process_time() - start
@@ -83,11 +85,11 @@ def summary(measured: Iterable[tuple[str, int, float, float]]) -> pd.DataFrame:
 def main() -> None:
     if not (find_spec("skactiveml") and find_spec("graphlearning")):
         raise UserError("This benchmark needs the `bench` extra, which `make bench` installs.")
-    tables = {}
-    with threadpool_limits(1):
-        for title, name in _GRAPHS.items():
-            data = preset("dataset", name).load().targets[0]
-            tables[title] = summary(runs(data, progress(range(_RUNS), title)))
-    table = pd.concat(tables, names=["Graph"]).reset_index()
-    alignment = ["left", "left"] + ["right"] * (table.shape[1] - 2)
-    print(table.to_markdown(index=False, colalign=alignment, disable_numparse=True), end="\n\n")
+    graphs = {title: preset("dataset", name).load().targets[0] for title, name in _GRAPHS.items()}
+    for batch in _RUNS:
+        with threadpool_limits(1):
+            tables = {title: summary(runs(data, batch)) for title, data in graphs.items()}
+        table = pd.concat(tables, names=["Graph"]).reset_index()
+        alignment = ["left", "left"] + ["right"] * (table.shape[1] - 2)
+        text = table.to_markdown(index=False, colalign=alignment, disable_numparse=True)
+        print(f"Asking for {batch} at a time:\n\n{text}\n", flush=True)
