@@ -111,7 +111,7 @@ def _leading(gram_times: Callable[[Floats], Floats], columns: int, width: int) -
         axes = gram_times(axes)
         # Until the last round, they need only be kept from falling onto each other.
         precision, jitter = _ROUGH if left else _FINE
-        own = axes.astype(precision, copy=False)
+        own: Any = axes.astype(precision, copy=False)
         products = (own.T @ own).astype(np.float64)
         lower = np.linalg.cholesky(products + np.diag(jitter * products.diagonal() + 1e-30))
         axes = axes @ np.linalg.inv(lower).T.astype(np.float32)
