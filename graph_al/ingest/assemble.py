@@ -93,9 +93,8 @@ def assemble_on_disk(options: Sources, earlier: Parts | None = None) -> Reading:
     for kind, file in parts.features:
         blocks.append(_moved(file.block, "", roster.places(kind, file.ids), roster.size))
     limits.FEATURES.check(sum(block.width for block in blocks), "The input")
-    limits.VALUES.check(sum(block.values.size for block in blocks), "The input")
-    held = (own.values for own in blocks if not isinstance(own.values, DiskRows))
-    limits.HELD_VALUES.check(sum(own.size for own in held), "The input")
+    on_disk = sum(own.values.size for own in blocks if isinstance(own.values, DiskRows))
+    limits.check_values(sum(own.values.size for own in blocks), on_disk)
 
     relations, linked = _relations(parts, roster)
     kinds = {kind: roster.members(kind) for kind in roster.ids if kind}

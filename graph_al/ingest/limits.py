@@ -29,7 +29,7 @@ NODES = Limit(10_000_000, "nodes", _SMALLER)
 EDGES = Limit(100_000_000, "edge rows", "List each edge once, or label a part of the graph.")
 RELATIONS = Limit(1_000, "types of edge", "Merge rare types, or set `type_column` to none.")
 FEATURES = Limit(200_000, "features", _NARROWER)
-VALUES = Limit(1_280_000_000, "feature values", _NARROWER)
+VALUES = Limit(1_280_000_000, "feature values in .npy files", _NARROWER)
 HELD_VALUES = Limit(300_000_000, "feature values outside a .npy", _NARROWER)
 LONG_ROWS = Limit(40_000_000, "rows", "Save the features as a sparse .npz.")
 CELLS = Limit(150_000_000, "cells in a table", "Save the features as .npy or a sparse .npz.")
@@ -51,6 +51,12 @@ def check_table(source: object, rows: int, columns: int, most_rows: Limit, is_he
     COLUMNS.check(columns, source)
     if is_held:
         CELLS.check(rows * columns, source)
+
+
+def check_values(values: int, on_disk: int) -> None:
+    """Apart, so that a node table's few cannot tip a full array over after all has been read."""
+    VALUES.check(on_disk, "The input")
+    HELD_VALUES.check(values - on_disk, "The input")
 
 
 def check_memory(needed: int) -> None:

@@ -170,8 +170,10 @@ def _kind_of_table(table: Table, parts: Parts, options: Sources, is_lone: bool) 
         return stated_kind(name)
     if is_lone and options.target in linked:
         return options.target or ""
+    if len(linked) < 2:
+        return next(iter(linked), "")
     fits = {kind: ids.shared(table.text(column), own) for kind, own in linked.items()}
-    return kind_of(table.path, name, fits or {"": 1}, parts.edge_columns)
+    return kind_of(table.path, name, fits, parts.edge_columns)
 
 
 def _settle_first_row(file: EdgeFile, tables: dict[str, NodeTable]) -> None:

@@ -20,6 +20,7 @@ class Extent(NamedTuple):
     edges: int = 0
     features: int = 0
     values: int = 0
+    on_disk: int = 0  # those of the values that need not be held
 
 
 def survey(options: Sources) -> Extent:
@@ -33,10 +34,11 @@ def survey(options: Sources) -> Extent:
         sum(own.edges for own in edges),
         sum(own.features for own in matrices),
         sum(own.values for own in matrices),
+        sum(own.on_disk for own in matrices),
     )
     limits.EDGES.check(extent.edges, "The input")
     limits.FEATURES.check(extent.features, "The input")
-    limits.VALUES.check(extent.values, "The input")
+    limits.check_values(extent.values, extent.on_disk)
     limits.PREDICTIONS.check(
         len(options.classes) * extent.nodes, f"The input, with {len(options.classes):,} classes,"
     )
@@ -78,7 +80,8 @@ def _nodes(path: Path, options: Sources) -> Extent:
 def _features(path: Path, options: Sources) -> Extent:
     if (kind := files.stated_kind(path)) in (".npy", ".npz", ".mtx"):
         shape, values = arrays.stated_size(path, options.encoding)
-        return Extent(shape[0], 0, shape[1], values)
+        stays = kind == ".npy" and not files.is_gzipped(path)
+        return Extent(shape[0], 0, shape[1], values, values * stays)
     if kind in (".json", *WORKBOOKS):
         limits.DOCUMENT_BYTES.check(path.stat().st_size, path)
     else:

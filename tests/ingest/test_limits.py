@@ -127,6 +127,11 @@ def test_too_many_ids_end_the_reading_of_edges(lower, monkeypatch):
         read("".join(f"{node},{node + 1}\n" for node in range(1_000)) + "1,\n")
 
 
+def test_a_node_table_fits_beside_an_array_that_is_at_its_limit(lower):
+    lower("VALUES", 12)
+    assert read(NUMBERED, "id,age\n0,5\n1,7\n2,6\n3,9\n", hollow(4, 3)).report.features == 4
+
+
 def leave_free(monkeypatch, free):
     usage = shutil.disk_usage(".")._replace(free=free)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
