@@ -88,7 +88,7 @@ def as_html(table: pd.DataFrame) -> str:
 
 def write_table(table: pd.DataFrame, caption: str, stem: Path) -> None:
     """Write `stem` with the endings .md and .tex."""
-    Path(f"{stem}.md").write_text(f"{caption}\n\n{as_markdown(table)}\n", "utf-8")
+    Path(f"{stem}.md").write_text(f"{_markdown_text(caption)}\n\n{as_markdown(table)}\n", "utf-8")
     Path(f"{stem}.tex").write_text(as_latex(table, caption, stem.name), "utf-8")
 
 

@@ -50,6 +50,9 @@ class Request:
             choices = ", ".join(checks.options("experiment"))
             raise UserError(f"Choose one with experiment=NAME: {choices}.")
         _check_own_keys(config)
+        groups = {group: config[group] for group in _GROUPS}
+        own = {key: value for key, value in flatten(groups) if value is not None}
+        checks.check_job_settings(own)
 
         quick = dict(flatten(config.quick_jobs)) if config.quick else {}
         sizes = dict(flatten(config.quick_experiment)) if config.quick else {}
@@ -63,9 +66,6 @@ class Request:
             checks.check_experiment(name, member.experiment)
             experiments[name.replace("/", "_")] = member.experiment
 
-        groups = {group: config[group] for group in _GROUPS}
-        own = {key: value for key, value in flatten(groups) if value is not None}
-        checks.check_job_settings(own)
         changes = [word for word in hydra.overrides.task if _key(word) not in _HARMLESS]
         fixed = any(map(_has_a_protocol, experiments, experiments.values()))
         typed = [*hydra.overrides.task, *hydra.overrides.hydra]

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import Any, get_args
 
+import numpy as np
 import pandas as pd
 
 from graph_al.reproduce.comparison import CONSTANT, Axis, Comparison
 from graph_al.reproduce.markup import BETTER, HIDDEN, OURS, WORSE, Entry
 from graph_al.wording import counted
 
-_CONTEST = ["dataset", "budget", "metric"]
+_CONTEST = ["dataset", "classifier", "budget", "metric"]
 _SCORED_ON = {"open": "the nodes without an answer"}
 
 
@@ -22,7 +23,7 @@ def score_table(
         rows: those of `table.csv`.
         tests: those of `tests.csv`, from which the rivals of the first own method get their marks.
     """
-    rows = rows[rows.metric.isin(experiment.metrics)]
+    rows = _with_constants_under_each_classifier(rows[rows.metric.isin(experiment.metrics)])
     down: list[str] = [*experiment.rows]
     across: list[str] = [*experiment.columns]
     # An axis that the layout lacks would otherwise show one of its cells in the place of all.
@@ -39,9 +40,9 @@ def score_table(
     titles = {axis: rows[axis].map(experiment.distinct_titles(rows[axis])) for axis in named}
     titles["method"] += rows.own.map({True: OURS, False: ""})
     shown = rows.assign(entry=entries, budget=_budget_titles(rows), **titles)
-    # The constant prediction comes last in the rows, and would stand apart from its budget.
-    groups = shown.groupby(down[0], sort=False).ngroup()
-    return pivot(shown.loc[groups.sort_values(kind="stable").index], down, across)
+    # The constant predictions come last in the rows, and would stand apart from their groups.
+    groups = [shown.groupby(down[:end], sort=False).ngroup() for end in range(len(down), 0, -1)]
+    return pivot(shown.iloc[np.lexsort(groups)], down, across)
 
 
 def score_legend(experiment: Comparison, rows: pd.DataFrame, tests: pd.DataFrame) -> str:
@@ -106,15 +107,17 @@ def _budget_titles(rows: pd.DataFrame) -> pd.Series:
     return rows.budget.map("{:g} per class".format)
 
 
+def _with_constants_under_each_classifier(rows: pd.DataFrame) -> pd.DataFrame:
+    constants, methods = rows[rows.method == CONSTANT], rows[rows.method != CONSTANT]
+    classifiers = list(methods.classifier.unique()) or [CONSTANT]
+    copies = (constants.assign(classifier=classifier) for classifier in classifiers)
+    return pd.concat([methods, *copies], ignore_index=True)
+
+
 def _best(rows: pd.DataFrame) -> pd.Series:
-    """As printed, so a tie is bold twice. The constant prediction competes with each classifier."""
+    """As printed, so a tie is bold twice."""
     shown = rows["mean"].astype(float).map("{:.1f}".format).astype(float)
-    contests = [rows[axis] for axis in _CONTEST]
-    is_constant = rows.method == CONSTANT
-    constant = shown.where(is_constant).groupby(contests).transform("max")
-    leader = shown.groupby([*contests, rows.classifier]).transform("max")
-    leader = leader.mask(is_constant, shown.groupby(contests).transform("max"))
-    return (shown >= leader) & ~(shown < constant)
+    return shown == shown.groupby([rows[axis] for axis in _CONTEST]).transform("max")
 
 
 def _first_own(experiment: Comparison, rows: pd.DataFrame) -> str | None:
@@ -125,20 +128,17 @@ def _first_own(experiment: Comparison, rows: pd.DataFrame) -> str | None:
 def _marks(
     experiment: Comparison, rows: pd.DataFrame, tests: pd.DataFrame | None
 ) -> dict[tuple[Any, ...], str]:
-    """By contest, classifier and rival. The constant has one only if all classifiers agree."""
+    """By contest and rival."""
     if tests is None:
         return {}
-    own = tests[tests.method == _first_own(experiment, rows)]
-    own = own.assign(classifier=own.classifier.mask(own.rival == CONSTANT, CONSTANT))
-    signs = {("better",): WORSE, ("worse",): BETTER}
-    groups = own.groupby([*_CONTEST, "classifier", "rival"]).verdict
-    return {place: signs.get(tuple(verdicts.unique()), "") for place, verdicts in groups}
+    own = tests[tests.method == _first_own(experiment, rows)].set_index([*_CONTEST, "rival"])
+    return own.verdict.map({"better": WORSE, "worse": BETTER}).dropna().to_dict()
 
 
 def _entry(row: Any, marks: dict[tuple[Any, ...], str]) -> Entry:
     published = "" if pd.isna(row.paper_mean) else f" ({row.paper_mean:.1f})"
     if row.status != "ok":
         return Entry(row.status, published, own=row.own)
-    mark = marks.get((row.dataset, row.budget, row.metric, row.classifier, row.method), "")
+    mark = marks.get((row.dataset, row.classifier, row.budget, row.metric, row.method), "")
     after = mark + HIDDEN * int(row.hidden_labels > 0) + published
     return Entry(f"{row.mean:.1f} ± {row.std:.1f}", after, row.best, row.own)

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -178,3 +179,10 @@ def test_a_narrow_win_among_several_tests_does_not_survive_the_correction(cell):
     assert narrow.p < 0.05 < narrow.p_adjusted == pytest.approx(3 * narrow.p)
     assert (entries["Random"], narrow.verdict) == ("67.6 ± 1.4", "not shown")
     assert marked(cells, correction="none")[0]["Random"] == "67.6 ± 1.4•"
+
+
+def test_the_constant_prediction_ends_each_classifiers_rows(cell):
+    gcn, constant = cell("random", 60 + NOISE), cell("constant", 30 + NOISE)
+    cells = [gcn, replace(gcn, classifier="diffusion"), constant]
+    table = score_table(experiment(), score_rows("x", experiment(), cells, True))
+    assert list(table.index) == list(product(["GCN", "Diffusion"], ["Random", "Constant"]))
