@@ -11,6 +11,7 @@ import pandas as pd
 from omegaconf import DictConfig, OmegaConf
 
 from graph_al.experiment.results import Results, load_results, summarise
+from graph_al.experiment.run_log import Sweep
 from graph_al.files import load_if_sound, replacing
 from graph_al.fingerprint import fingerprint
 
@@ -84,6 +85,12 @@ class JobFolder:
     def read_order(self) -> tuple[DictConfig, dict[str, str], list[str]]:
         config, names, overrides = json.loads((self.path / "order.json").read_bytes())
         return DictConfig(OmegaConf.create(config)), names, overrides
+
+    @property
+    def sweep(self) -> Sweep:
+        """Its group in MLflow, and what tells it from the others there."""
+        names = self.read_order()[1]
+        return Sweep(names["sweep"], names["varied"].split())
 
 
 @dataclass(frozen=True)

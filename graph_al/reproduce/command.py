@@ -79,7 +79,7 @@ def _sweep(cells: list[Cell], request: Request) -> None:
     print(f"{len(missing)} jobs to run, {len(jobs) - len(missing)} done before", file=sys.stderr)
     for job in jobs:
         if job not in missing:
-            track_again_if_lost(client, job.path)
+            track_again_if_lost(client, job.path, job.sweep)
     if missing:
         run_jobs(missing, request.launcher)
 

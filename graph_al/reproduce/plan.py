@@ -91,11 +91,12 @@ class Planner:
 
         dataset = self._true_name(dataset, config.dataset, data.name)
         names = {"dataset": dataset, "strategy": method, "classifier": classifier}
-        jobs = []
+        labels, jobs = job.setup.budget.labels(data.classes), []
         for seeds in experiment.seeds(self._request.seed, method):
             config.seed, config.runs = seeds.start, len(seeds)
-            jobs.append(self._order(job, config, data, names, overrides))
-        labels = job.setup.budget.labels(data.classes)
+            varied = f"{dataset} {classifier} labels={labels} seed={seeds.start}"
+            in_mlflow = {"sweep": experiment.title, "varied": varied}
+            jobs.append(self._order(job, config, data, names | in_mlflow, overrides))
         per_class = per_class_of(labels, data.classes)
         return Cell(dataset, method, classifier, per_class, jobs, labels=labels, own=own)
 

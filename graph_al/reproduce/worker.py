@@ -52,7 +52,7 @@ def _run(folder: JobFolder) -> None:
             "This job's code or files are not those that the sweep was planned with. Run the "
             "command again; on a cluster, give every machine the same environment."
         )
-    run_tracked(config, names, overrides, folder.path)
+    run_tracked(config, names, overrides, folder.path, folder.sweep)
 
 
 def record_failure(folder: JobFolder, error: Exception) -> None:

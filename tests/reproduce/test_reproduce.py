@@ -122,6 +122,8 @@ def test_the_report_links_to_runs_that_the_store_holds(reproduce, tmp_path):
     client.delete_run(linked_run().info.run_id)
     run = linked_run()
     assert run.info.lifecycle_stage == "active"
+    assert re.fullmatch(r"entropy \w+ gcn labels=\d+ seed=0", run.info.run_name)
+    assert run.data.tags["sweep"] != "single jobs"
     mean = read_table(tmp_path / "out")["mean"].item()
     assert 100 * run.data.metrics["micro_f1"] == pytest.approx(mean, abs=1e-3)
 
