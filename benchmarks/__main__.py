@@ -1,13 +1,25 @@
 import argparse
 import sys
 
-from benchmarks import cold_start, label_scale, label_signals, peers, queries, ratios, runs, serving
+from benchmarks import (
+    cold_start,
+    jobs,
+    label_scale,
+    label_signals,
+    peers,
+    queries,
+    ratios,
+    runs,
+    serving,
+)
 from graph_al.errors import UserError
 
 BENCHMARKS = {
     "runs": runs.main,
     "episode": ratios.episode,
-    "cores": ratios.cores,
+    "commands": jobs.commands,
+    "ppi": jobs.transfer_on_ppi,
+    "cores": jobs.cores,
     "receptive_field": ratios.receptive_field,
     "help": ratios.help_page,
     "struc2vec": cold_start.struc2vec,

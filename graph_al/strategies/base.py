@@ -57,7 +57,10 @@ class View:
         Ties are broken at random, since the order of the nodes often follows their classes.
         """
         cutoff = scores.max() if count == 1 else np.partition(scores, -count)[-count]
-        contenders = self.rng.permutation(np.flatnonzero(scores >= cutoff))
+        (contenders,) = (scores >= cutoff).nonzero()
+        if len(contenders) == 1:
+            return self.pool[contenders]
+        self.rng.shuffle(contenders)
         ranked = np.argsort(-scores[contenders].astype(float), kind="stable")
         return self.pool[contenders[ranked[:count]]]
 
