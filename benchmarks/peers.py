@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from importlib.util import find_spec
+from importlib import import_module
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -83,8 +83,11 @@ def summary(measured: Iterable[tuple[str, int, float, float]]) -> pd.DataFrame:
 
 
 def main() -> None:
-    if not (find_spec("skactiveml") and find_spec("graphlearning")):
-        raise UserError("This benchmark needs the `bench` extra, which `make bench` installs.")
+    try:  # now, as the limit on threads reaches only the libraries that are loaded
+        for library in ("skactiveml.pool", "graphlearning"):
+            import_module(library)
+    except ModuleNotFoundError as error:
+        raise UserError("This needs the `bench` extra, which `make bench` installs.") from error
     graphs = {title: preset("dataset", name).load().targets[0] for title, name in _GRAPHS.items()}
     for batch in _RUNS:
         with threadpool_limits(1):
