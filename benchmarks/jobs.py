@@ -75,8 +75,8 @@ def transfer_on_ppi() -> None:
     job = f"strategy=dag_distill dataset=ppi dataset.path={archive} strategy.episodes=2400"
     brief = f"{job} strategy.episodes=12 strategy.struc2vec.walk_length=2 runs=1"
     with _both_versions() as versions:
-        _, *figures = _compared(versions, job, 1, brief)
-    _report([("strategy=dag_distill on the rebuilt PPI", *figures)])
+        row = _compared(versions, job, 1, brief)
+    _report([("strategy=dag_distill on the rebuilt PPI", *row[1:])])
 
 
 def cores() -> None:
