@@ -26,6 +26,7 @@ def answer():
 
 def test_a_cached_kernel_is_compiled_anew_when_one_that_it_calls_is_upgraded(tmp_path):
     (tmp_path / "kernels").mkdir()
+    (tmp_path / "kernels/__init__.py").touch()  # or an installed package of that name would win
     shutil.copy(Path(compiler.__file__), tmp_path / "kernels")
     (tmp_path / "caller.py").write_text(CALLER)
 
