@@ -1,4 +1,4 @@
-"""The compiled trainer for the GCN: exact, but on the labelled nodes' receptive field alone."""
+"""The compiled trainer for the GCN, which works on the labelled nodes' receptive field alone."""
 
 import copy
 from threading import get_ident
@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from graph_al.classifiers import engine_kernels as kernels
-from graph_al.classifiers.engine_kernels import Activations, Field, Operators, Weights
+from graph_al.classifiers.engine_kernels import Activations, Field, Operators, Rounded, Weights
 from graph_al.classifiers.engine_outputs import WholeGraph, before_relu, predict
 from graph_al.classifiers.gcn_start import Start
 from graph_al.classifiers.inputs import Norm, prepare_inputs
@@ -16,14 +16,19 @@ from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Indicators, Task
 from graph_al.kernels.adam import Parameter
 from graph_al.kernels.dense import pack_product
+from graph_al.kernels.fixed import Fixed
 from graph_al.kernels.lanes import LINE, padded
 from graph_al.kernels.linear import Matrix, Rows, Sparse
+from graph_al.kernels.pairs import HAS_PAIRS
 from graph_al.kernels.sliced import sliced, sliced_transpose
 
 _DENSE = 0.05  # from this share of non-zero features on, dense rows of one hop beat sparse of two
 _SPARSE_COST = 1.5  # of an entry of a sliced matrix, in entries of a dense one
 _SLICING_EPOCHS = 2  # what slicing a row costs, in the epochs over which it pays back
+_FIXING_EPOCHS, _FIXING_SIZE = 30, 50_000  # from which on fixed point pays for the conversion
 _NOBODY = np.empty(0, np.uint32)
+_NOTHING = Fixed(np.empty((0, 0), np.int32), np.empty(0, np.float32))
+_UNROUNDED = Rounded(_NOTHING, _NOTHING, _NOBODY)
 
 
 def _operators(graph: Graph, norm: Norm, centre: bool) -> Operators:
@@ -106,6 +111,7 @@ class CompiledGCN:
         return kernels.train(
             self._operators,
             self._field,
+            self._rounded(epochs),
             self._targets,
             self._task.multilabel,
             self._weights,
@@ -145,6 +151,13 @@ class CompiledGCN:
     @property
     def _scratch(self) -> tuple[Activations, Matrix]:
         return self._graph.derived(_scratch, self._hidden, self._task.num_classes, get_ident())
+
+    def _rounded(self, epochs: int) -> Rounded:
+        """Fixed point serves long trainings on large dense fields, if dropout drowns its noise."""
+        rows, dropout = self._field.propagated, self._rates[2]
+        if not (HAS_PAIRS and dropout and epochs >= _FIXING_EPOCHS and rows.size >= _FIXING_SIZE):
+            return _UNROUNDED
+        return Rounded(Fixed.of(rows), Fixed.of(rows.T), np.arange(self._width, dtype=np.uint32))
 
     def _slice_if_it_pays(self, epochs: int) -> None:
         """Slice anew once the rows that came since have lost as much time as that takes."""

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from graph_al.kernels.adam import Parameter, adam_step
 from graph_al.kernels.compiler import kernel
 from graph_al.kernels.dense import gather_packed, scatter_packed
+from graph_al.kernels.fixed import Fixed, fixed_product
 from graph_al.kernels.lanes import LANES, load, store, where_positive
 from graph_al.kernels.linear import Matrix, Rows, Sparse, add_scaled, clear, dot, gather, scatter
 from graph_al.kernels.sliced import Sliced, product
@@ -53,6 +54,14 @@ class Field(NamedTuple):
     features: Sliced
     by_feature: Sliced
     propagated: Matrix
+
+
+class Rounded(NamedTuple):
+    """A field's `propagated` and its transpose in fixed point, or nothing, to work in floats."""
+
+    by_node: Fixed
+    by_feature: Fixed
+    features: Rows  # all their numbers
 
 
 class Activations(NamedTuple):
@@ -105,8 +114,12 @@ def activate(hidden: Matrix, rows: Rows, rate: float, key: np.uint32) -> None:
 
 
 @kernel
-def _first_layer(operators: Operators, field: Field, weights: Matrix, work: Activations) -> None:
-    if len(field.propagated):
+def _first_layer(
+    operators: Operators, field: Field, rounded: Rounded, weights: Matrix, work: Activations
+) -> None:
+    if len(rounded.features):
+        fixed_product(rounded.by_node, weights, rounded.features, work.hidden, field.one_hop)
+    elif len(field.propagated):
         gather_packed(field.propagated, field.one_hop, weights, work.hidden)
     else:
         product(field.features, weights, work.projected)
@@ -179,7 +192,12 @@ def _second_layer_backward(
 
 @kernel
 def _first_layer_backward(
-    operators: Operators, field: Field, weights: Parameter, work: Activations, dropout: float
+    operators: Operators,
+    field: Field,
+    rounded: Rounded,
+    gradient: Matrix,
+    work: Activations,
+    dropout: float,
 ) -> None:
     # A dropped unit is zero like an inactive one, so one test undoes ReLU and dropout together.
     scale = np.float32(1 / (1 - dropout))
@@ -188,20 +206,24 @@ def _first_layer_backward(
             slope = scale * load(work.hidden_gradient, row, lane)
             slope = where_positive(load(work.hidden, row, lane), slope)
             store(work.hidden_gradient, row, lane, slope)
-    if len(field.propagated):
-        scatter_packed(field.propagated, field.one_hop, work.hidden_gradient, weights.gradient)
+    if len(rounded.features):
+        slopes = work.hidden_gradient
+        fixed_product(rounded.by_feature, slopes, field.one_hop, gradient, rounded.features)
+    elif len(field.propagated):
+        scatter_packed(field.propagated, field.one_hop, work.hidden_gradient, gradient)
     else:
         clear(field.two_hops, work.projected)
         scatter(operators.first, field.one_hop, work.hidden_gradient, work.projected)
-        product(field.by_feature, work.projected, weights.gradient)
+        product(field.by_feature, work.projected, gradient)
         recent = field.two_hops[field.settled :]
-        scatter(operators.features, recent, work.projected, weights.gradient)
+        scatter(operators.features, recent, work.projected, gradient)
 
 
 @kernel
 def train(
     operators: Operators,
     field: Field,
+    rounded: Rounded,
     targets: NDArray[np.bool_],
     multilabel: bool,
     weights: Weights,
@@ -215,14 +237,14 @@ def train(
     first, second, bias, learns_bias = weights
     losses = np.empty(steps[1] - steps[0], np.float32)
     for epoch, step in enumerate(range(*steps)):
-        _first_layer(operators, field, first.value, work)
+        _first_layer(operators, field, rounded, first.value, work)
         activate(work.hidden, field.one_hop, dropout, _mix(np.uint32(_mix(np.uint32(seed)) + step)))
         logits = _second_layer(operators, field, second.value, bias.value, work)
         losses[epoch] = (
             _sigmoid_loss(logits, targets) if multilabel else _softmax_loss(logits, targets)
         )
         _second_layer_backward(operators, field, second, work, logits)
-        _first_layer_backward(operators, field, first, work, dropout)
+        _first_layer_backward(operators, field, rounded, first.gradient, work, dropout)
         adam_step(first, step, learning_rate, weight_decay)
         adam_step(second, step, learning_rate, weight_decay)
         if learns_bias:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
+from graph_al.classifiers import engine as engine_module
 from graph_al.classifiers import engine_kernels
 from graph_al.classifiers.engine import CompiledGCN
 from graph_al.classifiers.reference import ReferenceModel
@@ -83,6 +84,18 @@ def test_dropout_is_unbiased_and_changes_with_its_key():
     assert set(np.unique(one)) == {0, 1.25}
     assert one.mean() == pytest.approx(1, abs=0.01)
     assert abs(np.corrcoef(one.ravel(), other.ravel())[0, 1]) < 0.02
+
+
+@pytest.mark.skipif(not engine_module.HAS_PAIRS, reason="no products of 16-bit pairs")
+def test_training_in_fixed_point_follows_that_in_floats(monkeypatch):
+    data, nodes, losses = small_data(), np.arange(40), []
+    for least_size in (1, np.inf):
+        monkeypatch.setattr(engine_module, "_FIXING_SIZE", least_size)
+        model = start(data, "auto", classifier={"dropout": 0.5, "hidden": 40})
+        model.add(nodes, data.labels[nodes])
+        losses.append(model.train(60))
+    assert not np.array_equal(*losses)
+    np.testing.assert_allclose(*losses, rtol=0.01)
 
 
 def test_with_dropout_the_mean_losses_agree():

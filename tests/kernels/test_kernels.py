@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
+from graph_al.kernels.fixed import Fixed, fixed_product
 from graph_al.kernels.kmeans import kmeans
 from graph_al.kernels.lanes import pad, padded
 from graph_al.kernels.linear import Sparse, gather, scatter
+from graph_al.kernels.pairs import HAS_PAIRS
 from graph_al.kernels.ranks import shares_below
 from graph_al.kernels.sliced import product, sliced, sliced_transpose
 
@@ -33,6 +35,19 @@ def test_sliced_products_agree_with_scipy(count):
     np.testing.assert_allclose(by_row[rows], matrix[rows] @ right, atol=1e-5)
     np.testing.assert_allclose(by_column, matrix[rows].T @ left[rows], atol=1e-3)
     assert not np.delete(by_row, rows, axis=0).any()
+
+
+@pytest.mark.skipif(not HAS_PAIRS, reason="this processor has no products of 16-bit pairs")
+@pytest.mark.parametrize("inner", [1, 8, 3001])
+def test_fixed_point_products_are_near_exact_at_any_scale_and_never_overflow(inner):
+    rng = np.random.default_rng(0)
+    left = (rng.normal(size=(7, inner)) * 10.0 ** rng.integers(-6, 6, (7, 1))).astype(np.float32)
+    right = pad(rng.normal(size=(inner, 40)) * 10.0 ** rng.integers(-6, 6, 40))
+    right[:, 0], left[1] = left[0], 0  # the largest sum that there can be, and the smallest
+    rows, out = np.arange(7, dtype=np.uint32)[::-1].copy(), padded(7, 40)
+    fixed_product(Fixed.of(left), right, np.arange(inner, dtype=np.uint32), out, rows)
+    lengths = np.outer(np.linalg.norm(left, axis=1), np.linalg.norm(right, axis=0))
+    assert (np.abs(out[rows] - left.astype(float) @ right) <= 1e-4 * lengths).all()
 
 
 def test_ranks_order_signs_and_tie_the_two_zeros():
