@@ -27,7 +27,7 @@ from graph_al.data.task import Floats
 from graph_al.parallel import progress
 
 _PROBES = 128
-_TOPICS = 128  # of counts; twice as many would cost twice the time, and predict no better
+_TOPICS = 128  # of counts; twice as many would cost twice the time, for a tenth of a point
 _BANDS = 8, 24  # where the smooth channel is cut, as few classes may need only its coarsest part
 _FULL_AGREEMENT = 0.3
 _BYTES_PER_NODE, _BYTES_PER_EDGE = 200, 32
