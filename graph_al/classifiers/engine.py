@@ -93,15 +93,16 @@ class CompiledGCN:
 
     def add(self, nodes: Nodes, answers: Indicators) -> None:
         added, operators = nodes.astype(np.uint32), self._operators
-        labelled, one_hop, two_hops, *slices, propagated = self._field
-        near = kernels.reach(operators.second, added, self._reached[0])
+        field, near = self._field, kernels.reach(operators.second, added, self._reached[0])
         if self._dense:
-            propagated = self._propagate(near)
+            field = field._replace(propagated=self._propagate(near))
         else:
             far = kernels.reach(operators.first, near, self._reached[1])
-            two_hops = np.concatenate([two_hops, far])
-        labelled, one_hop = np.concatenate([labelled, added]), np.concatenate([one_hop, near])
-        self._field = Field._make([labelled, one_hop, two_hops, *slices, propagated])
+            field = field._replace(two_hops=np.concatenate([field.two_hops, far]))
+        self._field = field._replace(
+            nodes=np.concatenate([field.nodes, added]),
+            one_hop=np.concatenate([field.one_hop, near]),
+        )
         self._targets = np.ascontiguousarray(np.concatenate([self._targets, answers]))
 
     def train(self, epochs: int) -> Floats:

@@ -7,9 +7,18 @@ import numpy as np
 from graph_al.classifiers.engine_kernels import Activations, Weights
 from graph_al.kernels.compiler import inlined, kernel
 from graph_al.kernels.dense import gather_packed
-from graph_al.kernels.lanes import LANES, LINE, load, load_line, store, where_positive, zero_line
+from graph_al.kernels.lanes import (
+    LANES,
+    LINE,
+    load,
+    load_line,
+    store,
+    where_positive,
+    zero_line,
+    zeros,
+)
 from graph_al.kernels.linear import Matrix, Rows
-from graph_al.kernels.sliced import SLICE, Sliced, product, slice_blocks, slice_lines
+from graph_al.kernels.sliced import SLICE, Sliced, product, slice_sums
 
 
 class WholeGraph(NamedTuple):
@@ -60,7 +69,7 @@ def _pool(second: Sliced, scores: Matrix, bias: Matrix, pooled: Matrix, logits: 
     """logits = (second @ scores + bias).T; `pooled` is scratch space for a slice."""
     for number in range(len(second.starts) - 1):
         for lane in range(0, scores.shape[1], LINE):
-            for i, line in enumerate(slice_lines(second, number, scores, lane)):
+            for i, line in enumerate(slice_sums(second, number, scores, lane, zero_line())):
                 store(pooled, i, lane, line + load_line(bias, 0, lane))
         for label in range(len(logits)):
             for i in range(SLICE):
@@ -85,7 +94,8 @@ def _own_scores(
                     block = load(work.hidden, rows[SLICE * number + i], lane)
                     store(active, i, lane, where_positive(block, block))
             else:
-                for i, block in enumerate(slice_blocks(graph.first, number, work.projected, lane)):
+                sums = slice_sums(graph.first, number, work.projected, lane, zeros())
+                for i, block in enumerate(sums):
                     store(active, i, lane, where_positive(block, block))
         for lane in range(0, out.shape[1], LINE):
             for i, line in enumerate(_dense_lines(active, second, lane)):

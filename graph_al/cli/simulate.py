@@ -10,7 +10,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from graph_al.cli.mistyped import refuse_words_for_numbers
 from graph_al.cli.search import validation_score
-from graph_al.experiment.run_log import ALONE, Sweep
+from graph_al.experiment.run_log import ALONE, RunGroup
 
 
 def simulate(config: DictConfig) -> float | None:
@@ -27,7 +27,7 @@ def simulate(config: DictConfig) -> float | None:
     return validation_score(config, results)
 
 
-def _sweep(hydra: HydraConf) -> Sweep:
+def _sweep(hydra: HydraConf) -> RunGroup:
     """It is named after its folder, in which Hydra has saved the words that all jobs came from."""
     folder, parser = Path(hydra.sweep.dir), OverridesParser.create()
     record = folder / "multirun.yaml"
@@ -45,4 +45,4 @@ def _sweep(hydra: HydraConf) -> Sweep:
         value if key in hydra.runtime.choices else f"{key.rpartition('.')[2]}={value}"
         for key, value in varied.items()
     ]
-    return Sweep(folder.name, words)
+    return RunGroup(folder.name, words)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from graph_al.errors import UserError
 from graph_al.experiment.tracking import UI_HOST, UI_PORT, tracking_uri
-from graph_al.experiment.view import view_address
+from graph_al.experiment.view import view_addresses
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -15,7 +15,7 @@ def main(arguments: Sequence[str]) -> None:
     parser.add_argument("--port", type=int, default=UI_PORT)
     port = parser.parse_args(arguments).port
     try:
-        table, charts = view_address(port), view_address(port, charts=True)
+        table, charts = view_addresses(port)
     except UserError as error:
         sys.exit(f"Error: {error}")
     print(f"Once the server has started, open the scores\n\n  {table}\n")

@@ -5,7 +5,6 @@ import numpy as np
 from graph_al.data.graph import Graph
 from graph_al.data.principal import principal_components
 from graph_al.data.reduction import ROUNDING, reduced_rows
-from graph_al.data.reduction import WIDTH as WIDTH
 from graph_al.data.rows import Rows, mapped, whole
 from graph_al.data.task import Floats
 
@@ -19,10 +18,11 @@ def reduced_features(graph: Graph) -> Floats:
 
 def diffused(graph: Graph, values: Floats, restart: float, steps: int) -> Floats:
     """Personalised PageRank on Â, cut off after `steps`. Without restarts it is Â^steps."""
-    from graph_al.data.spreading import diffuse, panels
+    from graph_al.data.spreading import diffuse
+    from graph_al.kernels.lanes import padded
 
     width = values.shape[1]
-    spread = panels(len(graph), width, np.float32)
+    spread = padded(len(graph), width)
     spread[:, :width] = values
     diffuse(graph, spread, restart, steps)
     return np.ascontiguousarray(spread[:, :width])

@@ -10,23 +10,15 @@ from graph_al.data.graph import Graph
 from graph_al.data.rows import Computed, Halves, Rows, blocks_of, filled, in_parallel
 from graph_al.data.task import Floats
 from graph_al.kernels.diffusion import Links, Panels, begin_walk, step, sum_around
-from graph_al.kernels.lanes import CACHE_LINE, LANES
+from graph_al.kernels.lanes import LANES, padded
 
 _ENTRIES = 2**20  # of the adjacency, that one thread takes at a time
-
-
-def panels(count: int, width: int, dtype: Any) -> Any:
-    """Zeros whose rows are whole panels wide and start on a cache line."""
-    width, size = -(-width // LANES) * LANES, np.dtype(dtype).itemsize
-    buffer = np.zeros(count * width + CACHE_LINE // size, dtype)
-    start = -buffer.ctypes.data % CACHE_LINE // size
-    return buffer[start : start + count * width].reshape(count, width)
 
 
 def held(rows: Rows) -> Halves:
     """A copy in memory, which can be spread."""
     count, width = rows.shape
-    return filled(Halves(panels(count, width, np.uint16), width), rows)
+    return filled(Halves(padded(count, width, dtype=np.uint16), width), rows)
 
 
 def diffuse(graph: Graph, values: Panels, restart: float, steps: int) -> None:
@@ -39,7 +31,7 @@ def diffuse(graph: Graph, values: Panels, restart: float, steps: int) -> None:
         list(in_parallel(lambda rows: work(rows.start, rows.stop), shares))
 
     def walk_through(some: slice) -> None:
-        walk, onward = (panels(len(graph), LANES, values.dtype) for _ in range(2))
+        walk, onward = (padded(len(graph), LANES, dtype=values.dtype) for _ in range(2))
         for lane in lanes[some]:
             run(begin_walk, lane, walk)
             for left in reversed(range(steps)):
@@ -53,7 +45,10 @@ def diffuse(graph: Graph, values: Panels, restart: float, steps: int) -> None:
 
 def diffused_noise(graph: Graph, width: int) -> Halves:
     """Random rows that are alike within a community."""
-    rng, probes = np.random.default_rng(0), Halves(panels(len(graph), width, np.uint16), width)
+    rng, probes = (
+        np.random.default_rng(0),
+        Halves(padded(len(graph), width, dtype=np.uint16), width),
+    )
     for rows in blocks_of(len(graph)):
         probes[rows] = rng.random((rows.stop - rows.start, width), np.float32) - 0.5
     diffuse(graph, probes.words, restart=0, steps=1)

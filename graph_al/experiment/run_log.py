@@ -21,14 +21,14 @@ SWEEP_TAG = "sweep"
 _PACKAGES = ("graph-al", "torch", "dgl", "numpy", "scipy", "numba", "mlflow")
 
 
-class Sweep(NamedTuple):
+class RunGroup(NamedTuple):
     """Jobs that belong together, and the words beside the strategy that tell one of them apart."""
 
     name: str
     varied: Sequence[str]
 
 
-ALONE = Sweep("single jobs", ())  # a group too, as MLflow folds away the runs that have none
+ALONE = RunGroup("single jobs", ())  # a group too, as MLflow folds away the runs that have none
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class TrackedRun:
 
 @contextmanager
 def tracked_run(
-    names: Mapping[str, str], config: Mapping[str, Any], sweep: Sweep = ALONE
+    names: Mapping[str, str], config: Mapping[str, Any], sweep: RunGroup = ALONE
 ) -> Iterator[TrackedRun]:
     """A run that ends as finished, failed or killed, as the block does.
 

@@ -12,7 +12,7 @@ from graph_al.errors import UserError
 from graph_al.experiment.job import Job, Outcome
 from graph_al.experiment.plot import plot_results
 from graph_al.experiment.results import Results, load_results, save_results, summarise
-from graph_al.experiment.run_log import ALONE, Sweep, TrackedRun, tracked_run
+from graph_al.experiment.run_log import ALONE, RunGroup, TrackedRun, tracked_run
 from graph_al.files import writable_folder
 from graph_al.presets import build
 from graph_al.settings import explain
@@ -48,7 +48,7 @@ def run_tracked(
     choices: Mapping[str, Any],
     overrides: Sequence[str],
     output_dir: Path,
-    sweep: Sweep = ALONE,
+    sweep: RunGroup = ALONE,
 ) -> Results:
     """`choices` holds the chosen option of each group, and `overrides` the user's own words."""
     job = build_job(config)  # first, so that a bad setting leaves no run in MLflow
@@ -72,7 +72,7 @@ def run_tracked(
     return results
 
 
-def track_again_if_lost(client: Any, output_dir: Path, sweep: Sweep = ALONE) -> None:
+def track_again_if_lost(client: Any, output_dir: Path, sweep: RunGroup = ALONE) -> None:
     """Log a finished job anew if the present MLflow store does not hold it."""
     from mlflow.exceptions import MlflowException
 

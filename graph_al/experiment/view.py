@@ -18,16 +18,16 @@ _COLUMNS = {
 }
 
 
-def view_address(port: int = UI_PORT, charts: bool = False) -> str:
-    """Save the view in the store, and return the address of its table or of its charts.
+def view_addresses(port: int = UI_PORT) -> tuple[str, str]:
+    """Save the view in the store, and return the addresses of its table and of its charts.
 
     Raises:
         UserError: if the store cannot be used.
     """
     client, experiment_id = connect()
     client.set_experiment_tag(experiment_id, f"mlflow.sharedViewState.{_KEY}", json.dumps(_view()))
-    mode = "CHART" if charts else "TABLE"
-    return f"{run_address(port=port)}&viewStateShareKey={_KEY}&compareRunsMode={mode}"
+    address = f"{run_address(port=port)}&viewStateShareKey={_KEY}&compareRunsMode="
+    return f"{address}TABLE", f"{address}CHART"
 
 
 def _view() -> dict[str, Any]:

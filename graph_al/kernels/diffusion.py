@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from graph_al.kernels.compiler import kernel
-from graph_al.kernels.lanes import CACHE_LINE, LANES, zeros
+from graph_al.kernels.lanes import CACHE_LINE, LANES, emit_prefetch, zeros
 
 _AHEAD = 128  # neighbours whose vectors are on their way from memory while one is added
 _FLOATS, _BITS, _HALVES = (
@@ -71,13 +71,8 @@ def _store(_: Any, matrix: Any, row: Any, lane: Any, block: Any) -> Any:
 def _prefetch(_: Any, matrix: Any, row: Any, lane: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = _address(context, builder, signature, arguments, ir.IntType(8))
-        number = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [first.type, number, number, number])
-        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [first.type], kind)
-        to_read, keep_near, is_data = number(0), number(3), number(1)
         for offset in range(0, LANES * matrix.dtype.bitwidth // 8, CACHE_LINE):
-            line = builder.gep(first, [number(offset)])
-            builder.call(prefetch, [line, to_read, keep_near, is_data])
+            emit_prefetch(builder, builder.gep(first, [cgutils.int32_t(offset)]))
         return context.get_dummy_value()
 
     return types.void(matrix, row, lane), generate

@@ -21,17 +21,17 @@ LANES, LINE = 32, 16
 CACHE_LINE = 64
 
 
-def padded(rows: int, columns: int, block: int = LANES) -> NDArray[np.float32]:
+def padded(rows: int, columns: int, block: int = LANES, dtype: Any = np.float32) -> NDArray[Any]:
     """Zeros whose rows are whole blocks wide and start on a cache line."""
-    width = -(-columns // block) * block
-    buffer = np.zeros(rows * width + CACHE_LINE // 4, np.float32)
-    start = -buffer.ctypes.data % CACHE_LINE // 4
+    width, size = -(-columns // block) * block, np.dtype(dtype).itemsize
+    buffer = np.zeros(rows * width + CACHE_LINE // size, dtype)
+    start = -buffer.ctypes.data % CACHE_LINE // size
     return buffer[start : start + rows * width].reshape(rows, width)
 
 
-def pad(matrix: NDArray[Any], rows: int | None = None, block: int = LANES) -> NDArray[np.float32]:
+def pad(matrix: NDArray[Any], rows: int | None = None) -> NDArray[np.float32]:
     """A `padded` copy."""
-    copy = padded(rows or len(matrix), matrix.shape[1], block)
+    copy = padded(rows or len(matrix), matrix.shape[1])
     copy[: len(matrix), : matrix.shape[1]] = matrix
     return copy
 
@@ -82,17 +82,29 @@ def _as_blocks(context: Any, builder: Any, signature: Any, arguments: Any) -> li
     return values
 
 
-def _loader(block: _Block) -> Any:
-    @intrinsic
-    def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
-        """The block that starts at `matrix[row, column]`."""
+def _loading(block: _Block, *kinds: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments, block), align=4)
 
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return builder.load(_address(context, builder, signature, arguments, block), align=4)
+    return (block(*kinds), generate) if _is_matrix(kinds[0]) else None
 
-        return (block(matrix, row, column), generate) if _is_matrix(matrix) else None
 
-    return load
+@intrinsic
+def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """`matrix[row, column : column + LANES]`."""
+    return _loading(_Block(LANES), matrix, row, column)
+
+
+@intrinsic
+def load_line(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """`matrix[row, column : column + LINE]`."""
+    return _loading(_Block(LINE), matrix, row, column)
+
+
+@intrinsic
+def load_like(_: Any, matrix: Any, row: Any, column: Any, block: Any) -> Any:
+    """As many floats from `matrix[row, column]` on as `block` has."""
+    return _loading(block, matrix, row, column, block)
 
 
 def _blank(block: _Block) -> Any:
@@ -103,7 +115,6 @@ def _blank(block: _Block) -> Any:
     return zeros
 
 
-load, load_line = (_loader(_Block(width)) for width in (LANES, LINE))
 zeros, zero_line = (_blank(_Block(width)) for width in (LANES, LINE))
 
 
@@ -119,17 +130,21 @@ def store(_: Any, matrix: Any, row: Any, column: Any, block: Any) -> Any:
     return (types.void(matrix, row, column, block), generate) if _is_matrix(matrix) else None
 
 
+def emit_prefetch(builder: Any, address: Any) -> None:
+    """Write the instruction that fetches the cache line at `address`."""
+    to_read, to_keep, as_data = map(cgutils.int32_t, (0, 3, 1))
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(fetch, [builder.bitcast(address, cgutils.voidptr_t), to_read, to_keep, as_data])
+
+
 @intrinsic
 def prefetch(_: Any, array: Any, place: Any) -> Any:
     """Have the processor fetch this place of a flat array. One past its end does no harm."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(first, [arguments[1]]), cgutils.voidptr_t)
-        to_read, to_keep, as_data = map(cgutils.int32_t, (0, 3, 1))
-        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
-        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(fetch, [address, to_read, to_keep, as_data])
+        emit_prefetch(builder, builder.gep(first, [arguments[1]]))
         return context.get_dummy_value()
 
     return types.void(array, place), generate

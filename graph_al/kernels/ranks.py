@@ -1,4 +1,4 @@
-"""Ranks of many scores. Sorting them with their places attached is thrice as fast as `argsort`."""
+"""Ranks of many scores. Sorting them with their places attached is faster than `argsort`."""
 
 import numpy as np
 from numpy.typing import NDArray

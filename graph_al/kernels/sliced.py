@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph_al.kernels.compiler import inlined, kernel
-from graph_al.kernels.lanes import LANES, load, load_line, prefetch, store, zero_line, zeros
+from graph_al.kernels.lanes import LANES, load_like, prefetch, store, zeros
 from graph_al.kernels.linear import Matrix, Rows, Sparse
 
 _WINDOW = 4096  # rows that are sorted together; few enough that their results stay in the cache
@@ -99,35 +99,21 @@ def product(matrix: Sliced, dense: Matrix, out: Matrix) -> None:
     """out[rows] = matrix[rows] @ dense, for the rows that `matrix` holds."""
     for lane in range(0, out.shape[1], LANES):
         for number in range(len(matrix.starts) - 1):
-            for i, block in enumerate(slice_blocks(matrix, number, dense, lane)):
+            for i, block in enumerate(slice_sums(matrix, number, dense, lane, zeros())):
                 store(out, matrix.rows[SLICE * number + i], lane, block)
 
 
 @inlined
-def slice_blocks(matrix: Sliced, number: int, dense: Matrix, lane: int) -> tuple[Any, ...]:
-    """For each row of a slice, a block of its product with `dense`."""
+def slice_sums(matrix: Sliced, number: int, dense: Matrix, lane: int, zero: Any) -> tuple[Any, ...]:
+    """For each row of a slice, a block of its product with `dense`, as wide as `zero`."""
     _, starts, columns, values = matrix
-    first, second, third, fourth = zeros(), zeros(), zeros(), zeros()
+    first = second = third = fourth = zero
     for entry in range(starts[number], starts[number + 1], np.uint64(SLICE)):
         i, j, k, m = _next_four(matrix, entry)
-        first += values[i] * load(dense, columns[i], lane)
-        second += values[j] * load(dense, columns[j], lane)
-        third += values[k] * load(dense, columns[k], lane)
-        fourth += values[m] * load(dense, columns[m], lane)
-    return first, second, third, fourth
-
-
-@inlined
-def slice_lines(matrix: Sliced, number: int, dense: Matrix, lane: int) -> tuple[Any, ...]:
-    """Like `slice_blocks`, but a `LINE` wide."""
-    _, starts, columns, values = matrix
-    first, second, third, fourth = zero_line(), zero_line(), zero_line(), zero_line()
-    for entry in range(starts[number], starts[number + 1], np.uint64(SLICE)):
-        i, j, k, m = _next_four(matrix, entry)
-        first += values[i] * load_line(dense, columns[i], lane)
-        second += values[j] * load_line(dense, columns[j], lane)
-        third += values[k] * load_line(dense, columns[k], lane)
-        fourth += values[m] * load_line(dense, columns[m], lane)
+        first += values[i] * load_like(dense, columns[i], lane, zero)
+        second += values[j] * load_like(dense, columns[j], lane, zero)
+        third += values[k] * load_like(dense, columns[k], lane, zero)
+        fourth += values[m] * load_like(dense, columns[m], lane, zero)
     return first, second, third, fourth
 
 

@@ -11,7 +11,6 @@ from typing import Any
 
 from omegaconf import OmegaConf
 
-from graph_al.classifiers.gcn_start import gcn
 from graph_al.errors import UserError, reading
 from graph_al.files import file_digest, written_whole
 from graph_al.presets import checked_call, read, require_name
@@ -63,6 +62,8 @@ def build_components(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any
 
 
 def _built(group: str, stored: Mapping[str, Any], folder: Path) -> Any:
+    from graph_al.classifiers.gcn_start import gcn  # here, as it loads numpy and pydantic
+
     own = dict(stored)
     if "policy" in own and len(own) == 1:
         from graph_al.strategies.dag import DAG

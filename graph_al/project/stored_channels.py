@@ -17,6 +17,7 @@ from filelock import FileLock
 from graph_al.bayes.channels import WIDTHS, Channels
 from graph_al.data.cache import load_arrays, save_arrays
 from graph_al.data.graph import Graph, Nodes
+from graph_al.data.reduction import WIDTH
 from graph_al.data.task import Floats
 from graph_al.errors import UserError
 from graph_al.files import flush, load_if_sound
@@ -25,7 +26,7 @@ from graph_al.project.row_file import DamagedError, RowFile
 
 _VERSION = 6  # raise it when the channels change, and projects rebuild theirs
 _BUFFER = 16  # bytes: a read is of just the rows that are needed
-_ASPECT_COLUMNS, _NARROWEST, _WIDEST = 48, 128, 256
+_ASPECT_COLUMNS, _NARROWEST = 48, 128
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +76,7 @@ def stored_channels(prefix: Path, graph: Callable[[], Graph], detail: int) -> St
 def disk_needed(nodes: int, edges: int, features: int, detail: int = 1) -> int:
     """In bytes, for the channels of a graph with one relation, and their scratch files."""
     columns = (sum(WIDTHS.values()) + _ASPECT_COLUMNS) * detail
-    wide = min(max(features, _NARROWEST), _WIDEST)
+    wide = min(max(features, _NARROWEST), WIDTH)
     return 4 * (columns + wide + 16) * nodes + 20 * edges
 
 

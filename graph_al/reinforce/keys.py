@@ -13,11 +13,14 @@ from graph_al.fingerprint import fingerprint
 from graph_al.reinforce.sources import GRAPH_SELECTORS, SourceGraphs
 from graph_al.simulation import Setup
 
+SCORING_ONLY = ("score_on", "early_stopping")  # of the protocol: they change no training
+
 
 def training_record(method: Any, setup: Setup) -> dict[str, Any]:
     """The settings, less those that name graphs or only concern how a job's runs are scored."""
     record = {"method": type(method).__name__, **_plain(method), "setup": _plain(setup)}
-    del record["setup"]["protocol"]["score_on"], record["setup"]["protocol"]["early_stopping"]
+    for key in SCORING_ONLY:
+        del record["setup"]["protocol"][key]
     return {key: value for key, value in record.items() if key not in GRAPH_SELECTORS}
 
 

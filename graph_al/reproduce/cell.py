@@ -11,7 +11,7 @@ import pandas as pd
 from omegaconf import DictConfig, OmegaConf
 
 from graph_al.experiment.results import Results, load_results, summarise
-from graph_al.experiment.run_log import Sweep
+from graph_al.experiment.run_log import RunGroup
 from graph_al.files import load_if_sound, replacing
 from graph_al.fingerprint import fingerprint
 
@@ -87,10 +87,10 @@ class JobFolder:
         return DictConfig(OmegaConf.create(config)), names, overrides
 
     @property
-    def sweep(self) -> Sweep:
+    def sweep(self) -> RunGroup:
         """Its group in MLflow, and what tells it from the others there."""
         names = self.read_order()[1]
-        return Sweep(names["sweep"], names["varied"].split())
+        return RunGroup(names["sweep"], names["varied"].split())
 
 
 @dataclass(frozen=True)

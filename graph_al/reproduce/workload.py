@@ -12,13 +12,13 @@ from graph_al.data.cache import digest
 from graph_al.data.dataset import LabelledGraph
 from graph_al.experiment.job import Job
 from graph_al.reinforce.base import Trainable
+from graph_al.reinforce.keys import SCORING_ONLY
 from graph_al.reinforce.sources import GRAPH_SELECTORS
 from graph_al.reproduce.cell import Cell, Shared
 from graph_al.strategies.criteria import CRITERIA
 
 _FINAL_EPOCHS_IN_LABELS = 10  # a point on the curve costs about as much as so many queries
 _STEP_OF_A_WALK = 400  # of struc2vec's, with its share of the distances
-_SCORING_ONLY = ("score_on", "early_stopping")
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Workload:
         strategy = _without(config["strategy"], GRAPH_SELECTORS)
         per_class = job.training_per_class
         setup = [config[key] for key in ("classifier", "trainer", "oracle", "goal", "find", "seed")]
-        setup += [_without(config["protocol"], _SCORING_ONLY), per_class or config["budget"]]
+        setup += [_without(config["protocol"], SCORING_ONLY), per_class or config["budget"]]
 
         episodes = strategy.get("episodes", 0)
         if "grid" in strategy:  # tuned AGE plays each candidate on each graph

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph_al.classifiers.inputs import prepare_inputs
-from graph_al.data.embedding import WIDTH, diffused, squared_distances
+from graph_al.data.embedding import diffused, squared_distances
 from graph_al.data.graph import Graph, Nodes
+from graph_al.data.reduction import WIDTH
 from graph_al.data.task import Floats, Task
 from graph_al.errors import UserError
 from graph_al.kernels.bitsets import Bitsets, count_shared, join_neighbours, packed

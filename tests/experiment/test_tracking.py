@@ -7,7 +7,7 @@ import pytest
 from graph_al import UserError
 from graph_al.experiment.tracked import build_job, run_tracked
 from graph_al.experiment.tracking import connect
-from graph_al.experiment.view import view_address
+from graph_al.experiment.view import view_addresses
 from graph_al.presets import names, preset
 from tests.support import composed
 
@@ -56,7 +56,7 @@ def test_the_policy_that_a_job_wrote_gives_the_same_runs(tmp_path):
 
 def test_the_view_shows_only_what_a_job_logs(tmp_path):
     run_id = tracked(tmp_path, "random")["mlflow"]["run_id"]
-    key = re.search("viewStateShareKey=(\\w+)", view_address())[1]
+    key = re.search("viewStateShareKey=(\\w+)", view_addresses()[0])[1]
     client, experiment = connect()
     view = json.loads(client.get_experiment(experiment).tags[f"mlflow.sharedViewState.{key}"])
     logged = client.get_run(run_id).data
