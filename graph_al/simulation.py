@@ -90,14 +90,18 @@ class Simulation:
         is_open[[*self.split.initial, *self.queried]] = False
         return np.flatnonzero(is_open)
 
+    def ask(self) -> Nodes:
+        """The next batch, which stays the same until `steps` answers it."""
+        start = time.thread_time()
+        count = min(self._batch, self.budget - self.num_labels)
+        asked = self.learner.ask(count, find=self._sought, again=self._panel.answers_again)
+        self.asking_seconds += time.thread_time() - start
+        return self._data.graph.positions(asked)
+
     def steps(self) -> Iterator[int]:
         """Query until the budget is spent, yielding the number of labels after each answer."""
         while self.num_labels < self.budget:
-            start = time.thread_time()
-            count = min(self._batch, self.budget - self.num_labels)
-            asked = self.learner.ask(count, find=self._sought, again=self._panel.answers_again)
-            self.asking_seconds += time.thread_time() - start
-            nodes = self._data.graph.positions(asked)
+            nodes = self.ask()
             self._answer(nodes)
             self.queried += nodes.tolist()
             yield self.num_labels

@@ -5,19 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
+from statistics import fmean
 
 import joblib
 from pydantic import NonNegativeInt, PositiveInt
 
 from graph_al.classifiers.trainer import Engine
 from graph_al.data.dataset import Dataset, DatasetReader, LabelledGraph
-from graph_al.experiment.runs import (
-    Run,
-    Scores,
-    curve_sizes,
-    learning_curve,
-    scored_run,
-)
+from graph_al.experiment.runs import Run, Scores, curve_sizes, scored_run
 from graph_al.parallel import Workers, one_thread_per_worker, progress
 from graph_al.reinforce.base import Trainable, Trained, applied
 from graph_al.settings import settings
@@ -103,18 +98,19 @@ class Job:
         with _timed(seconds, "prepare"):
             self._warm_up(data, trained.strategy, workers)
         seeds = range(self.setup.seed, self.setup.seed + self.runs)
-        with _timed(seconds, "runs"):
-            done = workers.fork(partial(scored_run, self.setup, data, trained.strategy), seeds)
-            runs = list(progress(done, f"runs on {data.name}", total=self.runs, unit="run"))
+        sizes = self._curve_sizes(data)
+        one = partial(scored_run, self.setup, data, trained.strategy, sizes=sizes[:-1])
+        start, done = time.perf_counter(), workers.fork(one, seeds)
+        runs = list(progress(done, f"runs on {data.name}", total=self.runs, unit="run"))
+        spent, share = time.perf_counter() - start, fmean(run.curve_share for run in runs)
+        seconds["runs"] += (1 - share) * spent
+        seconds["curve"] += share * spent
+        return Evaluation(data, trained, runs, sizes, [run.curve for run in runs])
 
-        sizes = self._curve_sizes(runs[0], data.task.num_classes)
-        with _timed(seconds, "curve"):
-            traced = workers.fork(partial(learning_curve, self.setup, data, sizes), runs)
-            curves = list(progress(traced, "learning curves", total=self.runs, unit="run"))
-        return Evaluation(data, trained, runs, sizes, curves)
-
-    def _curve_sizes(self, run: Run, classes: int) -> list[int]:
-        first, last = len(run.initial), len(run.initial) + len(run.queried)
+    def _curve_sizes(self, data: LabelledGraph) -> list[int]:
+        setup, classes = self.setup, data.task.num_classes
+        first = len(setup.protocol.split(data, setup.test_nodes(data), setup.seed).initial)
+        last = setup.budget.labels(classes)
         if wanted := [*self.curve_labels, *(count * classes for count in self.curve_per_class)]:
             return sorted({last, *(min(max(size, first), last) for size in wanted)})
         return curve_sizes(first, last, self.setup.budget.batch, max(self.curve_points, 1))

@@ -1,7 +1,9 @@
 """One scored run, and its learning curve."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -25,22 +27,48 @@ class Run:
     diagnostics: dict[str, dict[int, float]]
     per_class: list[ClassScores]
     reliabilities: dict[str, float]  # as the learner estimates them, for named annotators
+    curve: list[Scores]  # at each size that was asked for, and last at the budget
+    curve_share: float  # of its processor time
 
 
-def scored_run(setup: Setup, data: LabelledGraph, strategy: Strategy, seed: int) -> Run:
-    simulation = Simulation(setup, data, strategy, seed).run()
-    scored = _stopped(setup, data, simulation, seed)
+def scored_run(
+    setup: Setup, data: LabelledGraph, strategy: Strategy, seed: int, sizes: Sequence[int] = ()
+) -> Run:
+    """The curve has the scores that each smaller budget would give, final epochs included."""
+    start, curve_seconds = time.thread_time(), 0.0
+    simulation, passed = Simulation(setup, data, strategy, seed), {}
+    for labels in chain([simulation.num_labels], simulation.steps()):
+        if labels in sizes:
+            simulation.ask()  # first, so that the training that it waits for counts as its time
+            curve_seconds -= time.thread_time()
+            passed[labels] = _stopped(setup, data, simulation, seed).report()
+            curve_seconds += time.thread_time()
+    scored, queried = _stopped(setup, data, simulation, seed), np.array(simulation.queried, int)
+    scores, per_class = scored.report(), scored.report_by_class()
+    curve_seconds -= time.thread_time()
+    curve = [passed.get(size) or _within_batch(setup, data, queried, seed, size) for size in sizes]
+    end = time.thread_time()
     return Run(
         seed,
         simulation.split.initial,
-        np.array(simulation.queried, dtype=np.int64),
-        scored.report(),
+        queried,
+        scores,
         simulation.split.validation[: None if setup.protocol.early_stopping else 0],
         simulation.asking_seconds,
         simulation.learner.diagnostics,
-        scored.report_by_class(),
+        per_class,
         simulation.reliabilities(),
+        [*curve, scores],
+        (curve_seconds + end) / max(end - start, 1e-9),
     )
+
+
+def _within_batch(
+    setup: Setup, data: LabelledGraph, queried: Nodes, seed: int, size: int
+) -> Scores:
+    """A size that the run stepped over takes that batch's first picks."""
+    shorter = replace(setup, budget=replace(setup.budget, total=size))
+    return _stopped(setup, data, replay(shorter, data, queried, seed).run(), seed).report()
 
 
 def _stopped(setup: Setup, data: LabelledGraph, simulation: Simulation, seed: int) -> Simulation:
@@ -62,25 +90,6 @@ def curve_sizes(initial: int, budget: int, batch: int, points: int) -> list[int]
     wanted = np.linspace(budget, initial, points, endpoint=initial > 0)
     passed = np.array([*range(initial, budget, batch), budget])
     return np.unique(passed[np.searchsorted(passed, wanted - 1e-9)]).tolist()
-
-
-def learning_curve(setup: Setup, data: LabelledGraph, sizes: list[int], run: Run) -> list[Scores]:
-    """The scores that `run` would have had with each smaller budget, final epochs included.
-
-    Replaying the picks gives the very same classifier, and keeps this cost out of the run's time.
-    A size within a batch takes that batch's first picks.
-    """
-    simulation = replay(setup, data, run.queried, run.seed)
-    steps, curve = simulation.steps(), []
-    for size in sizes[:-1]:
-        while simulation.num_labels + setup.budget.batch <= size:
-            next(steps)
-        stopped = simulation
-        if simulation.num_labels < size:
-            shorter = replace(setup, budget=replace(setup.budget, total=size))
-            stopped = replay(shorter, data, run.queried, run.seed).run()
-        curve.append(_stopped(setup, data, stopped, run.seed).report())
-    return [*curve, run.scores]
 
 
 def replay(setup: Setup, data: LabelledGraph, queried: Nodes, seed: int) -> Simulation:

@@ -61,6 +61,11 @@ class PublishedNpz(Published):
     file: str
     binary_features: bool
     min_class_size: PositiveInt | None
+    folder: str | None = None  # of the data root, if it is not called as the dataset is
+
+    @property
+    def home(self) -> str:
+        return self.folder or self.name
 
     def load(self) -> Dataset:
         with self.opened(self.file) as path:

@@ -12,7 +12,7 @@ from graph_al.settings import settings
 
 @settings
 class Published(DatasetReader):
-    """Files below `url`, kept in the data root's folder `name`.
+    """Files below `url`, kept in the data root's folder `home`.
 
     `sha256` holds the checksums that are known, by file name. They guard downloads only. Without a
     `url`, the files have to be there already.
@@ -22,13 +22,17 @@ class Published(DatasetReader):
     url: str | None
     sha256: dict[str, str]
 
+    @property
+    def home(self) -> str:
+        return self.name
+
     @contextmanager
     def opened(self, file: str) -> Iterator[Path]:
         """Yield the file's local path, and blame the file for errors in parsing it."""
         address, name = f"{self.url}/{file}" if self.url else file, Path(file).name
         checksum = self.sha256.get(name)
         try:
-            path = fetch(self.name, address, checksum) if self.url else find(self.name, name)
+            path = fetch(self.home, address, checksum) if self.url else find(self.home, name)
         except MissingDataError as error:
             if checksum and (others := [other for other in self.sha256 if other != name]):
                 raise MissingDataError(f"{error} Its other files: {', '.join(others)}.") from error

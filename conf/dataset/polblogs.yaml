@@ -1,0 +1,9 @@
+# It has no address in this layout, so the data folder has to hold it.
+_target_: graph_al.data.readers.npz.PublishedNpz
+name: polblogs
+folder: reserved
+url: null
+file: polblogs.npz
+binary_features: false
+min_class_size: null
+sha256: {}
