@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
 from pydantic import ValidationError
 
+from graph_al.data.dataset import DatasetReader
 from graph_al.errors import UserError
 from graph_al.experiment.job import Job, Outcome
 from graph_al.experiment.plot import plot_results
@@ -49,9 +51,14 @@ def run_tracked(
     overrides: Sequence[str],
     output_dir: Path,
     sweep: RunGroup = ALONE,
+    reader: DatasetReader | None = None,
 ) -> Results:
-    """`choices` holds the chosen option of each group, and `overrides` the user's own words."""
+    """`choices` holds the chosen option of each group, and `overrides` the user's own words.
+
+    `reader` stands in for the config's, as when that dataset is loaded already.
+    """
     job = build_job(config)  # first, so that a bad setting leaves no run in MLflow
+    job = replace(job, dataset=reader or job.dataset)
     writable_folder(output_dir, "output_dir")
     names = {group: choices[group] for group in _NAMED_GROUPS}
     if config.dataset.get("path"):

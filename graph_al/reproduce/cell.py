@@ -10,6 +10,7 @@ from typing import Any, Literal
 import pandas as pd
 from omegaconf import DictConfig, OmegaConf
 
+from graph_al.data.cache import digest
 from graph_al.experiment.results import Results, load_results, summarise
 from graph_al.experiment.run_log import RunGroup
 from graph_al.files import load_if_sound, replacing
@@ -23,6 +24,10 @@ def code_key(config: Mapping[str, Any]) -> str:
     """Identifies a job's settings, their code and the files that they name, once it is built."""
     effective = {key: config[key] for key in config.keys() - {"threads", "output_dir"}}
     return fingerprint(effective, summarise.__module__)
+
+
+def dataset_key(config: DictConfig) -> str:
+    return digest(OmegaConf.to_container(config.dataset, resolve=True))
 
 
 def per_class_of(labels: int, classes: int) -> float:
@@ -47,6 +52,7 @@ class JobFolder:
     work: float = field(default=0, compare=False)  # a rough measure, of its runs alone
     needs: tuple[Shared, ...] = field(default=(), compare=False)
     runs: int = field(default=0, compare=False)  # on all its graphs together
+    dataset: str = field(default="", compare=False)  # its `dataset_key`
 
     @property
     def results_file(self) -> Path:

@@ -17,7 +17,7 @@ from graph_al.files import cache_folder
 from graph_al.presets import names as built_in
 from graph_al.reinforce.dag_joint import DAGJoint
 from graph_al.reinforce.sources import GRAPH_SELECTORS, Transfer
-from graph_al.reproduce.cell import Cell, JobFolder, Status, code_key, per_class_of
+from graph_al.reproduce.cell import Cell, JobFolder, Status, code_key, dataset_key, per_class_of
 from graph_al.reproduce.comparison import Comparison, Place, Sweep
 from graph_al.reproduce.leaderboard import Leaderboard
 from graph_al.reproduce.multirun import sweep_cells
@@ -153,6 +153,7 @@ class Planner:
             data.workload.of_runs(job, config.runs),
             data.workload.needs(job, resolved),
             config.runs * len(data.workload.targets),
+            dataset_key(config),
         )
         folder.write_order(resolved, names, words, code)
         return folder

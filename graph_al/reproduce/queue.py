@@ -26,7 +26,7 @@ class Queue:
         (queue.path / "turns.json").write_text(json.dumps(list(map(asdict, schedule(jobs)))))
         return queue
 
-    def take(self, ticket: str) -> JobFolder | None:
+    def take(self, ticket: str, held: str | None = None) -> JobFolder | None:
         """The job for this ticket: the same one again if a cluster has restarted its task."""
         turns = [Turn(**turn) for turn in json.loads((self.path / "turns.json").read_bytes())]
         jobs = {turn.job: JobFolder(cache_folder("jobs") / turn.job) for turn in turns}
@@ -35,7 +35,7 @@ class Queue:
             for job, holder in taken.items():
                 if holder == ticket:
                     return jobs[job]
-            turn = next_turn(turns, taken, {job for job in taken if jobs[job].ended})
+            turn = next_turn(turns, taken, {job for job in taken if jobs[job].ended}, held)
             if turn is None:
                 return None
             claim = self.path / f"{turn.job}.taken"

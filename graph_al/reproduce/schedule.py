@@ -14,6 +14,8 @@ class Turn:
     job: str
     work: float  # with all that it builds
     after: dict[Kind, str]
+    dataset: str = ""
+    builds: bool = False
 
 
 def schedule(jobs: Sequence[JobFolder]) -> list[Turn]:
@@ -29,7 +31,8 @@ def schedule(jobs: Sequence[JobFolder]) -> list[Turn]:
     def turn(job: JobFolder) -> Turn:
         built = [need for need in job.needs if builders[need.key] == job]
         after = {need.kind: builders[need.key].path.name for need in job.needs if need not in built}
-        return Turn(job.path.name, job.work + sum(need.work for need in built), after)
+        work = job.work + sum(need.work for need in built)
+        return Turn(job.path.name, work, after, job.dataset, bool(built))
 
     turns = {job.path.name: turn(job) for job in jobs}
 
@@ -41,15 +44,22 @@ def schedule(jobs: Sequence[JobFolder]) -> list[Turn]:
     return sorted(turns.values(), key=lambda turn: -chain(turn.job))
 
 
-def next_turn(turns: Sequence[Turn], taken: Collection[str], ended: Collection[str]) -> Turn | None:
+def next_turn(
+    turns: Sequence[Turn], taken: Collection[str], ended: Collection[str], held: str | None = None
+) -> Turn | None:
     """The first job that has nothing to wait for, or None if all are taken.
 
     When each that is left has to wait, one that lacks only an embedding goes first: it has a policy
-    of its own to train as soon as that is there.
+    of its own to train as soon as that is there. A worker stays with the dataset that it has `held`
+    since its last job, and leaves it early only to build something.
     """
 
     def obstacles(turn: Turn) -> tuple[bool, bool]:
         awaited = {kind for kind, builder in turn.after.items() if builder not in ended}
         return "policy" in awaited, bool(awaited)
 
-    return min((turn for turn in turns if turn.job not in taken), key=obstacles, default=None)
+    left = [turn for turn in turns if turn.job not in taken]
+    ready = [turn for turn in left if not any(obstacles(turn))]
+    if any(turn.dataset == held for turn in ready):
+        return next(turn for turn in ready if turn.builds or turn.dataset == held)
+    return min(left, key=obstacles, default=None)

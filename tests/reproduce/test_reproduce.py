@@ -6,10 +6,12 @@ import re
 import subprocess
 import sys
 import time
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
 
+from graph_al.data.readers.sbm import SBM
 from graph_al.experiment.tracking import connect
 from graph_al.presets import names
 from graph_al.strategies.random import Random
@@ -109,6 +111,16 @@ def test_only_what_a_change_affects_runs_again(reproduce, tmp_path, new_cache, c
     for results in jobs.glob("*/results.json"):
         results.write_text("{")
     assert to_run() == 3
+
+
+def test_a_worker_loads_a_dataset_once_in_each_sweep(reproduce, new_cache):
+    def loads(methods):
+        new_cache()
+        with patch.object(SBM, "load", autospec=True, side_effect=SBM.load) as load:
+            assert reproduce(*SMALL, f"experiment.methods=[{methods}]") is None
+        return load.call_count
+
+    assert loads("random") == loads("random,degree,pagerank") == 2  # the planner's, and its own
 
 
 def test_the_report_links_to_runs_that_the_store_holds(reproduce, tmp_path):

@@ -2,6 +2,7 @@
 
 import heapq
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +45,15 @@ def simulate(jobs, workers):
 def test_the_longest_chain_of_work_starts_first():
     jobs = job("short", 1), job("long", 24), job("applies", 4, POLICY), job("trains", 2, POLICY)
     assert order(*jobs) == ["trains", "long", "applies", "short"]
+
+
+def test_a_worker_stays_with_its_dataset_but_for_something_to_build():
+    works = {"trains": 9, "long": 8, "own": 1}
+    jobs = [job(name, work, *[POLICY][: name == "trains"]) for name, work in works.items()]
+    turns = schedule([replace(each, dataset=each.path.name) for each in jobs])
+    assert next_turn(turns, set(), set(), held="own").job == "trains"
+    assert next_turn(turns, {"trains"}, set(), held="own").job == "own"
+    assert next_turn(turns, {"trains"}, set(), held="trains").job == "long"
 
 
 def test_an_embedding_is_built_by_the_job_that_frees_the_others_soonest():
