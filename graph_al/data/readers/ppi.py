@@ -1,7 +1,6 @@
 """Protein-protein interaction graphs (Zitnik and Leskovec 2017), in the archive that DGL serves."""
 
 import io
-import json
 import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
@@ -94,8 +93,7 @@ class _Archive:
             present = wanted.intersection(owners.tolist())
             if not present:
                 continue
-            links = json.loads(self._read(f"{split}_graph.json"))["links"]
-            edges = np.array([(link["source"], link["target"]) for link in links], dtype=np.int64)
+            edges = self._edges(f"{split}_graph.json")
             labels = self._array(f"{split}_labels.npy")
             if len(labels) != len(owners):
                 raise ValueError(f"{split}_labels.npy and {split}_graph_id.npy differ in length")
@@ -106,6 +104,19 @@ class _Archive:
             for id_ in present:
                 nodes = np.flatnonzero(owners == id_)
                 yield id_, (whole.subgraph(nodes), labels[nodes])
+
+    def _edges(self, name: str) -> Any:
+        """Arrow makes no object of each link, and so takes a fraction of `json`'s time."""
+        import pyarrow as pa
+        from pyarrow import json
+
+        text, link = self._read(name), pa.struct(dict.fromkeys(("source", "target"), pa.int64()))
+        whole = json.ReadOptions(use_threads=False, block_size=len(text) + 1)
+        only_links = json.ParseOptions(pa.schema({"links": pa.list_(link)}), True, "ignore")
+        links = json.read_json(pa.BufferReader(text), whole, only_links)["links"][0].values
+        if links is None:
+            raise ValueError(f"{name} holds no links")
+        return np.column_stack([end.to_numpy() for end in links.flatten()])
 
     def _owners(self, split: str) -> Any:
         return self._array(f"{split}_graph_id.npy").astype(np.int64).ravel()
