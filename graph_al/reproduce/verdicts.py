@@ -76,7 +76,8 @@ def paired_tests(
             claimed = pair in experiment.claims
             rows.append([name, dataset, classifier, budget, metric, *pair, claimed, *test, np.nan])
     tests = pd.DataFrame(rows, columns=TEST_COLUMNS)
-    tests["p_adjusted"] = tests.p.astype(float).groupby(tests.method.isin(own)).transform(holm)
+    for family in (tests[tests.method.isin(own)], tests[~tests.method.isin(own)]):
+        tests.loc[family.index, "p_adjusted"] = _adjusted(family)
     if experiment.correction == "holm":
         tests.loc[tests.p_adjusted >= LEVEL, "verdict"] = "not shown"
     return tests
@@ -91,7 +92,16 @@ def tests_across_graphs(tests: pd.DataFrame) -> pd.DataFrame:
         if len(own) > 1
     ]
     across = pd.DataFrame(rows, columns=ACROSS_COLUMNS)
-    return across.assign(p_adjusted=holm(across.p.astype(float)))
+    return across.assign(p_adjusted=_adjusted(across))
+
+
+def _adjusted(tests: pd.DataFrame) -> pd.Series:
+    """Holm's correction, in which a against b and b against a are one test."""
+    contests = tests.filter(["dataset", "classifier", "budget", "metric"]).itertuples(index=False)
+    pairs = map(frozenset, zip(tests.method, tests.rival, strict=True))
+    keys = pd.Series(list(zip(contests, pairs, strict=True)), tests.index, object)
+    adjusted = holm(tests.p.astype(float).mask(keys.duplicated()))
+    return adjusted.groupby(keys.factorize()[0]).transform("max")
 
 
 def _pairs(experiment: Comparison, methods: list[str], own: list[str]) -> list[tuple[str, str]]:

@@ -181,6 +181,13 @@ def test_a_narrow_win_among_several_tests_does_not_survive_the_correction(cell):
     assert marked(cells, correction="none")[0]["Random"] == "67.6 ± 1.4•"
 
 
+def test_two_own_methods_meet_in_one_test_not_two(cell):
+    cells = [cell("mine", 70 + NOISE, own=True), cell("ablated", 69 - NOISE, own=True)]
+    tests = paired_tests("x", experiment(metrics=["micro_f1"]), cells)
+    assert tests.method.tolist() == ["mine", "ablated"]
+    assert tests.p_adjusted.tolist() == pytest.approx(tests.p.tolist()) and tests.p.max() < 0.5
+
+
 def test_the_constant_prediction_ends_each_classifiers_rows(cell):
     gcn, constant = cell("random", 60 + NOISE), cell("constant", 30 + NOISE)
     cells = [gcn, replace(gcn, classifier="diffusion"), constant]
