@@ -115,6 +115,8 @@ def _advice_on(key: str, config_name: str) -> str:
     }
     if key in of_jobs and config_name == "reproduce":
         return f"To change it in every job that has it, write +{key}."
+    if re.match(r"experiment\.(common|variants|budgets|titles|published|targets)\.", key):
+        return f"To add it, write +{key}."
     own = {*map(str, OmegaConf.load(CONF / f"{config_name}.yaml")), *_JOB_GROUPS, "experiment"}
     nearest = [] if key in of_jobs | own else difflib.get_close_matches(key, of_jobs | own, 1, 0.8)
     if nearest:

@@ -43,13 +43,13 @@ def with_flags(message: str) -> str:
 
 
 def created(folder: Path, report: Any) -> Iterator[str]:
-    yield from _understood(report)
+    yield from _understood(report, is_new=True)
     command = f"graph-al label next {shlex.quote(str(folder))} --out batch.xlsx"
     yield f"Made {folder}. Ask for the first nodes with: {command}"
 
 
 def updated(done: "Updated") -> Iterator[str]:
-    yield from _understood(done.report)
+    yield from _understood(done.report, is_new=False)
     for verb, nodes, edges in (
         ("Added", done.added, done.edges_added),
         ("Removed", done.removed, done.edges_removed),
@@ -74,7 +74,7 @@ def asked(count: int, wanted: int, out: Path, audit: bool, known: Classes) -> It
     chosen = "drawn at random for an audit" if audit else "to label"
     yield (
         f"Wrote {counted(count, 'node')} {chosen} to "
-        f"{out}.{' No more are open.' * (count < wanted)}"
+        f"{out}.{' There are no more to ask for.' * (count < wanted)}"
     )
     if out.suffix.lower() == ".json":
         from graph_al.exchange.label_studio_tasks import config_path
@@ -155,11 +155,12 @@ def _described(change: Change) -> str:
     return source if change.is_merge else f"{counted(len(change.votes), 'answer')} from {source}"
 
 
-def _understood(report: Report) -> Iterator[str]:
+def _understood(report: Report, is_new: bool) -> Iterator[str]:
     width = counted(report.features, "feature") if report.features else "no features"
     yield f"{counted(report.nodes, 'node')}, {counted(report.edges, 'edge')}, {width}"
     yield from classes(report.classes, report.multilabel)
-    yield f"{counted(report.labels, 'label')} given"
+    if is_new:
+        yield f"{counted(report.labels, 'label')} given"
     for what, counts in (("kind", report.kinds), ("relation", report.relations)):
         if len(counts) > 1:
             shown = [f"{name!r} ({count:,})" for name, count in counts.items()][:_MOST_LINES]

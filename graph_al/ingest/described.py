@@ -69,7 +69,13 @@ def describe(
     if options.label_column == ("all",) and not labels and is_asked:
         labels = [column for column in free if column not in text]
     if clash := {*labels} & {rows.id_column, *text, *ignored}:
-        raise UserError(f"The label column {names[min(clash)]!r} has another use too. Choose one.")
+        uses = {"id_column": [rows.id_column], "ignore_column": ignored, "embed": embedded}
+        use = next((name for name, own in uses.items() if min(clash) in own), "text_column")
+        remedy = ' To end an earlier one, give `ignore_column` as "".' * (use == "ignore_column")
+        raise UserError(
+            f"The label column {names[min(clash)]!r} has another use too, as `{use}`. "
+            f"Choose one.{remedy}"
+        )
 
     answers: dict[int, Answer] = {}
     wanted = _wanted(table, options) if is_asked else None

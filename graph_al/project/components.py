@@ -76,7 +76,8 @@ def _built(group: str, stored: Mapping[str, Any], folder: Path) -> Any:
         )
         if "sources" in defaults or "episodes" in defaults:
             raise UserError(
-                f"The strategy {stored['name']} has to be trained first. Run it as a job, and give "
+                f"The strategy {stored['name']} has to be trained first. Of those that do, a "
+                "project takes the ones whose names start with dag_: run one as a job, and give "
                 "the project the policy.npz that it writes."
             )
         own = defaults | own

@@ -196,6 +196,8 @@ class Project:
                     raise UserError(
                         "There is no add to take back. To change a label, add the new one."
                     )
+            if number == INIT:
+                raise UserError("Change 1 made the project. To change a label, add the new one.")
             if number not in standing:
                 raise UserError(f"There is no change {number!r} to take back.")
             if name := state.history.reused_name(number):

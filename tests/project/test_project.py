@@ -80,6 +80,8 @@ def test_corrections_are_reported_and_undone_in_turn(project):
     assert stored() == {}
     with pytest.raises(UserError, match="no add to take back"):
         project.undo()
+    with pytest.raises(UserError, match="Change 1 made the project"):
+        project.undo(1)
 
 
 def test_any_earlier_addition_can_be_taken_back(project):
@@ -88,7 +90,7 @@ def test_any_earlier_addition_can_be_taken_back(project):
     project.undo(early.number)
     assert stored() == {"n1": "sport", "n3": "law"}
     assert project.classes == [*CLASSES, "law"]
-    for number in (early.number, 1, 99):
+    for number in (early.number, 99):
         with pytest.raises(UserError, match=f"no change {number}"):
             project.undo(number)
 

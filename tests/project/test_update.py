@@ -148,3 +148,15 @@ def test_a_refused_update_changes_nothing(project):
             project.update(**options)
     assert Project.open("p").predict().equals(before)
     assert set(Path("p/graphs").iterdir()) == files
+
+
+def test_a_column_that_was_ignored_can_become_the_labels(town, run):
+    town[1].assign(topic=TRUTH.values()).to_csv("topics.csv", index=False)
+    run(
+        "init q --edges edges.csv --nodes topics.csv --ignore-column topic --classes",
+        ",".join(CLASSES),
+    )
+    with pytest.raises(UserError, match='give `ignore_column` as ""'):
+        Project.open("q").update(nodes="topics.csv", label_column="topic")
+    said = run("update q --nodes topics.csv --label-column topic --ignore-column", "")
+    assert "brought 120 new answers" in said and " given" not in said

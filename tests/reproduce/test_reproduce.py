@@ -187,6 +187,7 @@ def test_help_lists_the_experiments():
         ([*SMALL, "trainer.final_epochs=3"], "write +trainer.final_epochs"),
         ([*SMALL, "+trainer.epochs=3"], "No cell of this experiment has the setting"),
         ([*SMALL, "strategy.episodes=-1"], "episodes=-1"),
+        ([*SMALL, "experiment.common.budget.total=9"], "write +experiment.common.budget.total"),
         ([*SMALL, "runs=0"], "runs=0"),
         ([*SMALL, "experiment.ours=agee"], "Did you mean 'age'"),
         (["experiment=sweep"], "needs a value for folder"),
