@@ -88,10 +88,11 @@ def label_everything(case, strategy, **components):
 @pytest.mark.parametrize("name", names("strategy"))
 @on_odd_graphs
 def test_every_strategy_asks_for_each_node_once(name, classifier, case):
+    case = replace(case, multilabel=case.multilabel and ready(name).supports_multilabel)
     label_everything(case, ready(name), classifier=classifier)
 
 
-@pytest.mark.parametrize("classifier", ["gcn", "sage", "gat", "sgc"])
+@pytest.mark.parametrize("classifier", ["gcn", "sage", "gat", "sgc", "appnp"])
 @on_odd_graphs
 def test_the_reference_trainer_gives_probabilities(classifier, case):
     trainer = preset("trainer", "default", engine="dgl", epochs_per_query=1, final_epochs=2)
@@ -145,7 +146,7 @@ def test_a_classifier_that_diverges_says_so(engine):
 
 @pytest.mark.parametrize("greedy", [True, False])
 def test_a_policy_that_diverged_says_so(greedy):
-    policy = ready("dag_pretrained").policy
+    policy = ready("dag_single").policy
     diverged = DAG(replace(policy, weights=policy.weights * 1e30), greedy)
     with pytest.raises(UserError, match="diverged"):
         label_everything(Case(9, [(0, 1)], "normal"), diverged)

@@ -17,7 +17,7 @@ def test_the_receptive_field_gives_the_whole_graphs_logits(name):
     module = preset("classifier", name)(10, 3).eval()
     looped, features = looped_graph(graph), dense_inputs(graph, "l2", True)
     blocks = receptive_field(looped, nodes, module.hops)
-    assert blocks[0].num_src_nodes() < len(graph) / 2
+    assert blocks[-2].num_src_nodes() < len(graph) / 2
     torch.testing.assert_close(
         module(blocks, features[blocks[0].srcdata[dgl.NID]]),
         module([looped] * module.hops, features)[nodes],
@@ -31,6 +31,14 @@ def test_the_gcn_is_dgls_graph_convolution():
     convolve = dgl.nn.GraphConv(10, 3, weight=False, bias=False)
     expected = convolve(looped, convolve(looped, features, module.first).relu(), module.second)
     torch.testing.assert_close(module([looped] * 2, features), expected)
+
+
+def test_appnp_is_dgls_propagation_of_a_perceptron():
+    graph = small_data().graph
+    module = preset("classifier", "appnp")(10, 3).eval()
+    looped, features = looped_graph(graph), dense_inputs(graph, "l2", True)
+    expected = dgl.nn.APPNPConv(10, 0.1)(looped, module.second(module.first(features).relu()))
+    torch.testing.assert_close(module([looped] * 10, features), expected)
 
 
 @pytest.mark.parametrize("multilabel", [False, True])

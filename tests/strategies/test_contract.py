@@ -15,8 +15,9 @@ class TestOurStrategies(StrategyContract):
         return ready(request.param)
 
 
-def test_all_of_ours_serve_multi_label_tasks():
-    assert [name for name in names("strategy") if not ready(name).supports_multilabel] == []
+def test_all_but_scikit_activemls_serve_multi_label_tasks():
+    refusing = [name for name in names("strategy") if not ready(name).supports_multilabel]
+    assert refusing == ["activeml", "badge"]
 
 
 def test_the_contract_catches_a_strategy_that_ignores_the_seed():

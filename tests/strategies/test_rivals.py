@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from graph_al import ActiveLearner, Graph
 from graph_al.errors import UserError
-from graph_al.presets import preset
 from graph_al.strategies import grain
-from graph_al.strategies.dag import PRETRAINED
+from graph_al.strategies.geem import Regression, expected_risks
 from graph_al.testing.samples import small_data
 
 SIZES = [30, 20, 12, 8]
@@ -19,7 +19,7 @@ CLIQUES = Graph(
 )
 
 
-@pytest.mark.parametrize("name", ["featprop", "graphpart", "coreset", "grain"])
+@pytest.mark.parametrize("name", ["featprop", "graphpart", "coreset", "grain", "geem"])
 def test_four_picks_cover_four_communities(name):
     learner = ActiveLearner(CLIQUES, range(4), name, classifier="gcn", budget=4)
     assert sorted(COMMUNITY[learner.ask(4)]) == [0, 1, 2, 3]
@@ -42,8 +42,27 @@ def test_margin_asks_for_the_closest_call():
     assert learner.ask() == [3 + np.argmin(ordered[:, -1] - ordered[:, -2])]
 
 
-def test_the_shipped_policy_is_small_and_names_its_sources():
-    policy = preset("strategy", "dag_pretrained").policy
-    assert PRETRAINED.stat().st_size < 1e6
-    assert [source.name for source in policy.sources] == ["cora", "citeseer"]
-    assert not policy.embeddings
+def refitted_chances(rows, answers, at):
+    fits = (LogisticRegression(fit_intercept=False).fit(rows, own) for own in answers.T)
+    return np.column_stack([fit.predict_proba(at)[:, 1] for fit in fits])
+
+
+@pytest.mark.parametrize("multilabel", [False, True])
+def test_geems_risks_are_those_of_refitting_for_every_answer(multilabel):
+    rng, classes = np.random.default_rng(0), np.eye(3, dtype=bool)
+    rows, candidates, witnesses = (rng.normal(0, 0.5, (n, 5)).astype("f") for n in (9, 12, 50))
+    answers = classes[np.arange(9) % 3]
+
+    def risk(candidate, chances):
+        grown = np.vstack([rows, candidate])
+        after = [refitted_chances(grown, np.vstack([answers, own]), witnesses) for own in classes]
+        if not multilabel:
+            errors = [1 - np.mean(own.max(axis=1) / own.sum(axis=1)) for own in after]
+            return chances @ errors / chances.sum()
+        errors = np.minimum(after, 1 - np.array(after)).mean(axis=1)  # by answer and label
+        return np.mean(chances * errors.diagonal() + (1 - chances) * errors[[1, 2, 0], [0, 1, 2]])
+
+    exact = list(map(risk, candidates, refitted_chances(rows, answers, candidates)))
+    fitted = Regression.fit(rows, answers, np.zeros((3, 5)))
+    risks = expected_risks(fitted, candidates, witnesses, multilabel)
+    np.testing.assert_allclose(risks, exact, atol=np.std(exact) / 3)

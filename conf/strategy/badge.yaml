@@ -1,0 +1,3 @@
+defaults: [activeml, _self_]
+
+method: Badge
