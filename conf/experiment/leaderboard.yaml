@@ -19,12 +19,14 @@ notes:
     that the strategy waits for.
 
 datasets: [cora, citeseer, pubmed, cora_ml, coauthor_cs, amazon_photo, facebook_pages, twitch,
-           actor, chameleon_filtered, pcg, airports, digits]
-methods: [random, degree, pagerank, density, entropy, margin, coreset, age, age_tuned, anrmab,
-          featprop, graphpart, grain, diffusal, gpa, dag_single, dag_joint, dag_distill,
+           actor, chameleon_filtered, pcg, airports, digits, uai, polblogs, minesweeper, wisconsin]
+untuned: [uai, polblogs, minesweeper, wisconsin]  # no setting was chosen on them, and no policy trained
+methods: [random, degree, pagerank, density, entropy, margin, coreset, badge, age, age_tuned, anrmab,
+          featprop, graphpart, grain, diffusal, geem, gpa, dag_single, dag_joint, dag_distill,
           dag_pretrained, lookahead]
 classifiers: [gcn, diffusion]
 runs: 20
+costly: [coauthor_cs, pcg, uai]  # of 15 classes or more; they get a quarter of the runs, at least two
 correction: holm
 curves: true  # and its other figures
 
@@ -32,12 +34,29 @@ per_class: [2, 5, 10, 20]
 planned: [featprop, graphpart]  # their picks depend on the budget, so each budget is a job
 only_on:
   dag_single: [cora, citeseer, pubmed]
-never_on:  # their own sources
-  age_tuned: &sources [cora, citeseer]
+never_on:
+  badge: [pcg]  # it takes one class a node
+  age_tuned: &sources [cora, citeseer]  # their own
   gpa: *sources
   dag_joint: *sources
   dag_distill: *sources
-highlighted: [lookahead, random, age, dag_pretrained, featprop, diffusal]
+highlighted: [lookahead, random, age, dag_pretrained, graphpart, geem]
+departures:  # from a method's paper
+  badge: one node at a time, among 2,000 drawn, where its batches' diversity plays no part.
+  anrmab: takes the likeliest node instead of sampling.
+  featprop: clusters reduced features, and takes the nodes nearest k-means centres for medoids.
+  graphpart: as FeatProp, in eight parts merged from Louvain's communities.
+  grain: measures distances in a random projection.
+  diffusal: takes its entropy from the row's classifier, not from its own ensemble.
+  geem: >-
+    weighs 300 drawn candidates on 500 drawn nodes, with one Newton step for each refit, on reduced
+    features; it is scored by the row's classifier.
+  gpa: trained under this protocol and the row's classifier.
+  dag_joint: &transferred >-
+    reads degree rings in place of struc2vec, so that one policy serves every graph, and has a direct
+    term and a trial against random picks.
+  dag_distill: *transferred
+  dag_pretrained: a learned correction to look-ahead, not the paper's network.
 
 common:
   trainer: {epochs_per_query: 4}

@@ -106,10 +106,14 @@ class Comparison:
             overrides = [word for word in overrides if not word.lstrip("+").startswith(_UNUSED)]
         return Place(dataset, method, classifier, [f"classifier={classifier}", *overrides])
 
-    def seeds(self, first: int, method: str = "") -> list[range]:
+    def runs_of(self, dataset: str, method: str) -> int:
+        return self.runs
+
+    def seeds(self, first: int, method: str = "", dataset: str = "") -> list[range]:
         """The seeds of the runs, block by block. A block is one job, with a policy of its own."""
-        blocks = min(self.blocks, self.runs)
-        size, longer = divmod(self.runs, blocks)
+        runs = self.runs_of(dataset, method)
+        blocks = min(self.blocks, runs)
+        size, longer = divmod(runs, blocks)
         starts = (first + block * size + min(block, longer) for block in range(blocks + 1))
         return [range(*ends) for ends in pairwise(starts)]
 

@@ -65,7 +65,7 @@ class Conditions(Comparison):
                 classifier = last["classifier"].partition("=")[2]
                 yield Place(dataset, name, classifier, list(last.values()))
 
-    def seeds(self, first: int, method: str = "") -> list[range]:
+    def seeds(self, first: int, method: str = "", dataset: str = "") -> list[range]:
         return [range(first, first + self.runs * self.conditions[method].repeats)]
 
     def measurements(self, cells: list["Cell"]) -> pd.DataFrame:

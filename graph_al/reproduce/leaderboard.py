@@ -1,6 +1,7 @@
 """Every strategy on every graph. `conf/experiment/leaderboard.yaml` explains its settings."""
 
 from collections.abc import Iterator
+from dataclasses import field
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field, PositiveInt
@@ -11,6 +12,8 @@ from graph_al.settings import settings
 if TYPE_CHECKING:
     from graph_al.reproduce.cell import Cell
 
+_COSTLY_DIVISOR = 4
+
 
 @settings
 class Leaderboard(Comparison):
@@ -19,10 +22,26 @@ class Leaderboard(Comparison):
     only_on: dict[str, list[str]]
     never_on: dict[str, list[str]]
     highlighted: list[str]
+    costly: list[str] = field(default_factory=list)
+    untuned: list[str] = field(default_factory=list)
+    departures: dict[str, str] = field(default_factory=dict)
 
     @property
     def varies_budget(self) -> bool:
         return True
+
+    def title_of(self, name: str) -> str:
+        return super().title_of(name) + " †" * (name in self.departures)
+
+    @property
+    def departure_notes(self) -> list[str]:
+        """How each marked row differs from its paper's method."""
+        listed = (name for name in self.departures if name in self.methods)
+        return [f"{self.title_of(name)}: {self.departures[name]}" for name in listed]
+
+    def runs_of(self, dataset: str, method: str) -> int:
+        fewer = min(max(self.runs // _COSTLY_DIVISOR, 2), self.runs)
+        return fewer if dataset in self.costly else self.runs
 
     def grid(self) -> Iterator[Place]:
         sizes = sorted(set(self.per_class))

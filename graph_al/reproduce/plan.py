@@ -92,7 +92,7 @@ class Planner:
         dataset = self._true_name(dataset, config.dataset, data.name)
         names = {"dataset": dataset, "strategy": method, "classifier": classifier}
         labels, jobs = job.setup.budget.labels(data.classes), []
-        for seeds in experiment.seeds(self._request.seed, method):
+        for seeds in experiment.seeds(self._request.seed, method, place.dataset):
             config.seed, config.runs = seeds.start, len(seeds)
             varied = f"{dataset} {classifier} labels={labels} seed={seeds.start}"
             in_mlflow = {"sweep": experiment.title, "varied": varied}

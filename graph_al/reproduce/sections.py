@@ -104,40 +104,48 @@ def _leaderboard(
         details.append(detail)
         if methods.empty:
             continue
-        summaries.append(_standings(stem, board, measured, metric, highlighted, request))
-        summaries[-1].caveats = tested.caveats
+        whole = _standings(stem, board, measured, metric, request)
+        whole.notes = [*board.notes, *board.departure_notes] if detail is tested else []
+        whole.caveats = tested.caveats
+        summaries.append(whole)
+        untuned = measured[measured.dataset.isin(board.untuned)]
+        if 0 < len(untuned) < len(measured):
+            summaries.append(_standings(f"{stem}_untuned", board, untuned, metric, request))
+            names = ", ".join(map(board.title_of, untuned.dataset.unique()))
+            summaries[-1].title += f", on the graphs that took no part in any tuning ({names})"
         if board.curves:
+            _draw_standings(whole, board, measured, metric, highlighted, request)
             curves = drawn.learning_curves(methods, metric, highlighted, board.title_of)
             _illustrate(detail, curves, request, legend="Bands are 95% intervals over the runs.")
     return summaries + details
 
 
 def _standings(
-    name: str,
-    board: Leaderboard,
-    measured: pd.DataFrame,
-    metric: str,
-    highlighted: list[str],
-    request: Request,
+    name: str, board: Leaderboard, measured: pd.DataFrame, metric: str, request: Request
 ) -> Section:
     ranked, title_of = standings.standings(measured, metric), board.title_of
     if request.quick:
         ranked[["p", "p_adjusted"]] = None
     ranked.to_csv(request.output_dir / f"{name}.csv", float_format="%.6g")
     findings = ["Best first.", *standings.rank_tests(measured, metric, title_of)]
-    section = Section(
-        name,
-        f"{board.title}: {title_of(metric)}",
-        board.notes if metric == board.metrics[0] else [],
-        standings.standings_table(ranked, title_of),
-        legend="" if request.quick else " ".join(findings),
-    )
-    if board.curves:
-        figure = drawn.accuracy_against_cost(ranked, metric, highlighted, title_of)
-        _illustrate(section, figure, request)
-        figure = drawn.gain_intervals(ranked, metric, highlighted, title_of)
-        _illustrate(section, figure, request, "_gains", "Bars are 95% intervals over the graphs.")
-    return section
+    marks = ["† Not quite its paper's method."] * bool(board.departure_notes)
+    table = standings.standings_table(ranked, title_of)
+    legend = " ".join(marks if request.quick else findings + marks)
+    return Section(name, f"{board.title}: {title_of(metric)}", [], table, legend=legend)
+
+
+def _draw_standings(
+    section: Section,
+    board: Leaderboard,
+    measured: pd.DataFrame,
+    metric: str,
+    highlighted: list[str],
+    request: Request,
+) -> None:
+    drawn_from = standings.standings(measured, metric), metric, highlighted, board.title_of
+    _illustrate(section, drawn.accuracy_against_cost(*drawn_from), request)
+    legend = "Bars are 95% intervals over the graphs."
+    _illustrate(section, drawn.gain_intervals(*drawn_from), request, "_gains", legend)
 
 
 def _conditions(name: str, experiment: Conditions, cells: list[Cell], folder: Path) -> Section:

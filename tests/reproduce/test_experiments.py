@@ -6,7 +6,7 @@ from graph_al.experiment.tracked import build_job
 from graph_al.presets import build, names
 from tests.support import composed
 
-GROUPS, ALONE = ("all", "rivals"), ("leaderboard", "real_conditions", "sweep")
+GROUPS, ALONE = ("all", "rivals", "leaderboards"), ("real_conditions", "sweep")
 EXPERIMENTS = [name for name in names("experiment") if name not in GROUPS]
 
 
@@ -16,7 +16,7 @@ def experiment(name):
 
 def test_no_experiment_is_left_out_of_the_groups():
     groups = [composed("reproduce", f"experiment={name}").experiment for name in GROUPS]
-    assert sorted([*groups[0].members, *groups[1].members, *ALONE]) == EXPERIMENTS
+    assert sorted([*(name for group in groups for name in group.members), *ALONE]) == EXPERIMENTS
 
 
 @pytest.mark.parametrize(

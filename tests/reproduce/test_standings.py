@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graph_al.presets import build
+from graph_al.presets import build, preset
 from graph_al.reproduce.standings import rank_tests, standings
 from tests.support import composed
 
@@ -65,3 +65,27 @@ def test_gains_are_tested_across_graphs_in_the_chosen_metric():
     (finding,) = rank_tests(measured, "macro_f1", str)
     assert f"p = {np.exp(-8):.2g}" in finding  # Friedman's statistic is 16, on 2 degrees of freedom
     assert not list(rank_tests(measured, "micro_f1", str))
+
+
+@pytest.mark.parametrize(("runs", "fewer"), [(20, 5), (5, 2), (1, 1)])
+def test_costly_graphs_get_a_quarter_of_the_runs(runs, fewer):
+    config = composed("reproduce", "experiment=leaderboard", f"experiment.runs={runs}")
+    board = build("experiment", config.experiment)
+    assert [board.seeds(0, "age", name) for name in ("cora", "pcg")] == [
+        [range(runs)],
+        [range(fewer)],
+    ]
+
+
+def test_rows_that_depart_from_their_papers_are_marked_and_explained():
+    words = "experiment=leaderboard", "experiment.methods=[random,dag_joint]"
+    board = build("experiment", composed("reproduce", *words).experiment)
+    assert [board.title_of(name) for name in board.methods] == ["Random", "DAG-Joint †"]
+    (note,) = board.departure_notes
+    assert note.startswith("DAG-Joint †: reads degree rings in place of struc2vec")
+
+
+def test_no_untuned_graph_is_a_source_of_the_shipped_policy():
+    board = build("experiment", composed("reproduce", "experiment=leaderboard").experiment)
+    sources = {source.name for source in preset("strategy", "dag_pretrained").policy.sources}
+    assert set(board.untuned) < set(board.datasets) and not sources & {*board.untuned, "pubmed"}

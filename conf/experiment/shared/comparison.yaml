@@ -46,6 +46,10 @@ titles:
   pcg: PCG
   airports: Airports
   digits: Digits
+  uai: UAI
+  polblogs: PolBlogs
+  minesweeper: Minesweeper
+  wisconsin: Wisconsin
   random: Random
   constant: Constant
   entropy: Entropy
@@ -67,6 +71,9 @@ titles:
   grain: GRAIN
   diffusal: DiffusAL
   gpa: GPA
+  geem: GEEM
+  badge: BADGE
   lookahead: Look-ahead
   gcn: GCN
+  appnp: APPNP
   diffusion: Diffusion
