@@ -6,13 +6,16 @@ SUPPORTED := import sys; sys.exit(sys.version_info[:2] not in ((3, 11), (3, 12))
 PYTHON ?= $(shell for name in python3.11 python3.12 python3 python; do \
 	$$name -c "$(SUPPORTED)" 2>/dev/null && echo $$name && break; done)
 
-.PHONY: run test install lint wheel ui tables bench pretrained
+.PHONY: run test slow install lint wheel ui tables bench pretrained
 
 run: $(READY)
 	$(BIN)/python -m graph_al --config-name demo
 
 test: $(READY)
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest -m "not slow" $(ARGS)
+
+slow: $(READY)
+	$(BIN)/python -m pytest -m slow --dist=load $(ARGS)
 
 install: $(READY)
 

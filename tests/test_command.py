@@ -36,6 +36,7 @@ def test_the_default_job_keeps_the_public_contract(tmp_path):
     assert f"{100 * mean:.1f} ±" in done.stdout
 
 
+@pytest.mark.slow
 def test_parallel_jobs_share_a_new_database(tmp_path, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path}/new.db")
     sweep = ["-m", "dataset=sbm", "strategy=random,degree", "budget.per_class=1,2", "runs=1"]
@@ -57,6 +58,7 @@ def test_parallel_jobs_share_a_new_database(tmp_path, monkeypatch):
     assert {run.inputs.dataset_inputs[0].dataset.name for run in runs} == {"sbm"}
 
 
+@pytest.mark.slow
 def test_ppi_training_survives_a_kill(tmp_path, new_cache):
     job = [
         *(

@@ -123,6 +123,7 @@ def test_struc2vec_gives_every_node_a_vector(case):
     assert np.isfinite(vectors).all()
 
 
+@pytest.mark.slow
 def test_no_kernel_leaves_its_arrays(tmp_path):
     """Runs the compiled part of this file again, with bounds checks."""
     if os.environ.get("NUMBA_BOUNDSCHECK"):

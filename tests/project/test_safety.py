@@ -102,6 +102,7 @@ def test_a_kill_at_any_write(sheet, kills):
     assert journals > 2
 
 
+@pytest.mark.slow
 def test_a_killed_update_leaves_the_old_graph(sheet, kills):
     write_rows("more.csv", [("source", "target"), ("n0", "new")])
     for _ in kills("update p --edges more.csv"):

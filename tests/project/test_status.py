@@ -94,4 +94,5 @@ def test_the_stop_signal_and_the_interval_on_a_benchmark(real_data):
     going = [check.gain for check in found if check.outlook != "unlikely"]
     assert (found[1].outlook, found[-1].outlook) == ("likely", "unlikely")
     assert np.mean(going) > found[-1].gain and found[-1].gain < 0.01
-    assert np.mean([check.coverage for check in found]) >= 0.95
+    # Of 240 audits, so a true 95% stays above this by twice its sampling error.
+    assert np.mean([check.coverage for check in found]) >= 0.92

@@ -32,6 +32,7 @@ def assert_same_policy(one, other):
 
 @pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.parametrize("name", METHODS)
+@pytest.mark.slow
 def test_a_policy_learns_a_planted_rule(name, sign, monkeypatch, new_cache):
     """The score is replaced by the mean degree of the picks, or by its negative."""
 

@@ -63,6 +63,7 @@ def test_one_command_makes_the_tables_and_the_reports_command_repeats_it(new_cac
     assert micro("paper")["mean"].equals(table["mean"])
 
 
+@pytest.mark.slow
 def test_an_experiment_and_a_plain_sweep_give_the_same_table():
     assert documented("output_dir=paper", *SMALL) is None
     assert documented("output_dir=budgets", "runs=3") is None

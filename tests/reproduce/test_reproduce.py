@@ -54,6 +54,7 @@ def variant(name, strategy):
         (["experiment=dag_figure2", "experiment.methods=[dag_distill]"], 4),
     ],
 )
+@pytest.mark.slow
 def test_the_ppi_experiments_run_on_files_of_the_true_layout(reproduce, tmp_path, arguments, rows):
     (tmp_path / "ppi").mkdir()
     write_ppi(tmp_path / "ppi/ppi.zip", nodes=170)
@@ -149,6 +150,7 @@ def test_figures_are_drawn_and_embedded(reproduce, tmp_path, name):
     assert "data:image/png;base64,iVBOR" in (tmp_path / "out/report.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_killed_sweep_resumes_under_another_launcher(reproduce, tmp_path, new_cache, capsys):
     sweep = [*SMALL, "experiment.methods=[dag_single,age]", "strategy.episodes=60"]
     new_cache()
@@ -163,6 +165,7 @@ def test_a_killed_sweep_resumes_under_another_launcher(reproduce, tmp_path, new_
     assert picks(tmp_path / "resumed") == picks(tmp_path / "out")
 
 
+@pytest.mark.slow
 def test_a_joblib_worker_that_dies_fails_its_cell_and_no_other(reproduce, tmp_path, new_cache):
     reproduce(*SMALL, "experiment.methods=[anrmab]")
     new_cache()

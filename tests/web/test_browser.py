@@ -204,6 +204,7 @@ def test_every_page_is_accessible_and_fits(enter, project, scheme, width):
             assert page.evaluate("document.documentElement.scrollWidth") <= width, path
 
 
+@pytest.mark.slow
 def test_the_demo_shows_a_digit_whose_key_is_its_class(enter, folder):
     with served(demo_project(folder / "p")) as address:
         page = enter(address)
