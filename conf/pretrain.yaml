@@ -1,20 +1,14 @@
 # `make pretrained`: the policy that `strategy=dag_pretrained` applies.
 defaults:
   - config
-  - override strategy: dag_joint
+  - override strategy: dag_lookahead
   - _self_
 
 strategy:
-  sources: [cora, citeseer]
-  state:
-    heuristic: lookahead
-    structure: rings
-  direct_gain: 0
-  learning_rate: 0.01
-  metric: micro_f1
-  final_epochs: 50
-  checkpoint: best
-  trial_runs: 0
+  sources: [cora, citeseer, coauthor_cs, amazon_photo, facebook_pages, chameleon_filtered, twitch,
+            airports_europe, pcg]
+  turns: {generated: 4, ENGB: 1, ES: 1, europe: 1, pcg: 1}
+  episodes: 7680
 
 protocol:
   score_on: validation

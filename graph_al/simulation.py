@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from pydantic import NonNegativeInt
@@ -18,7 +18,7 @@ from graph_al.learner import ActiveLearner
 from graph_al.oracles.base import Oracle
 from graph_al.oracles.truth import Truth
 from graph_al.settings import settings
-from graph_al.strategies.base import Strategy
+from graph_al.strategies.base import Strategy, View
 
 _ORACLE_STREAM = 104
 
@@ -145,3 +145,17 @@ class Simulation:
         rows, names = self._panel.answer(nodes)
         answers = rows if self._data.task.multilabel else rows.argmax(axis=1)
         self.learner.tell(self._data.graph.ids(nodes), answers, annotator=names)
+
+
+def replay(setup: Setup, data: LabelledGraph, queried: Nodes, seed: int) -> Simulation:
+    """A simulation that will make a finished run's picks again."""
+    fresh = dict.fromkeys(queried.tolist())  # the learner itself asks for the others again
+    return Simulation(replace(setup, find=None), data, _Replay(iter(fresh)), seed)
+
+
+@dataclass(frozen=True)
+class _Replay(Strategy):
+    picks: Iterator[int]
+
+    def select(self, view: View, count: int) -> Nodes:
+        return np.fromiter(self.picks, np.int64, count)

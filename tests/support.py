@@ -31,6 +31,7 @@ BRIEF_TRAINING = {
     "trial_runs": 0,
     "struc2vec": TINY_STRUC2VEC,
 }
+BRIEF_CORRECTION = {"episodes": 8, "episodes_per_task": 4, "per_class": [2], "final_epochs": 5}
 
 
 @cache
@@ -44,6 +45,8 @@ def ready(name):
         brief = {"grid": 2, "basefs": [0.9], "validation_runs": 1}
     if name == "gpa":
         brief = {"episodes": 4, "episodes_per_split": 2, "validation_runs": 1, "final_epochs": 5}
+    if name == "dag_lookahead":
+        brief = BRIEF_CORRECTION
     trained = preset("strategy", name, **brief).train(family(seed=9), small_setup(), Workers(1))
     return trained[0].strategy
 

@@ -9,6 +9,7 @@ import pytest
 from graph_al import ActiveLearner, Project
 from graph_al.experiment.results import load_results
 from graph_al.experiment.table import format_table
+from graph_al.policy.correction import CUES
 from graph_al.strategies.dag import DAG
 from graph_al.testing.samples import small_data
 from tests.support import ROOT, run_in_process
@@ -29,6 +30,13 @@ def test_policy_format_1():
     strategy = DAG.load(SPECIMENS / "policy-1.npz")
     assert [source.name for source in strategy.policy.sources] == ["sbm_0", "sbm_1", "sbm_2"]
     assert strategy.policy.history["validation_micro_f1"] == [(12, 0.875)]
+    assert len(set(ActiveLearner(small_data().graph, ["a", "b"], strategy).ask(3))) == 3
+
+
+def test_policy_format_3():
+    strategy = DAG.load(SPECIMENS / "policy-3.npz")
+    assert strategy.policy.correction[0, CUES.index("likeness")] == pytest.approx(-0.04899687)
+    assert [source.name for source in strategy.policy.sources] == ["sbm_0", "sbm_1"]
     assert len(set(ActiveLearner(small_data().graph, ["a", "b"], strategy).ask(3))) == 3
 
 

@@ -39,29 +39,41 @@ class Foresight:
             self._margins, self._worths = witnesses.margins, witnesses.worths
         else:
             self._witnesses = belief.vectors(witnesses)
-            self._margins = margins(belief, belief.scores(witnesses, self._witnesses))
+            self._witness_scores = belief.scores(witnesses, self._witnesses)
+            self._margins = margins(belief, self._witness_scores)
             self._worths = np.ones((1, 1), np.float32)
         self._covariance = belief.posterior.covariance.copy()
         self._variances = self._first_variances = belief.variances(self._witnesses) + 1e-12
 
     def gains(self) -> Floats:
-        # Answers that are assumed will have moved the margins, by the variance that they took.
-        moved = _SHARPNESS**2 * (self._first_variances - self._variances)
-        widths = (self._variances + moved)[:, None]
-        nearness = np.square(_SHARPNESS * self._margins) / (2 * widths)
-        # The floor keeps denormals, which are slow, out of the products.
-        chances = np.exp(-np.minimum(nearness - nearness.min(), 30)) * self._worths
-        stakes = chances.sum(axis=1) / widths[:, 0]
-        weighted = self._witnesses * np.sqrt(stakes)[:, None]
-        moves = self._candidates @ self._covariance
-        taught = _row_products(moves @ (weighted.T @ weighted), moves)
-        return taught / (_row_products(moves, self._candidates) + self._belief.basis.noise)
+        moves, variances = self._moves()
+        return self._taught(moves, self._stakes()) / (variances + self._belief.basis.noise)
 
     def assume(self, nodes: Nodes) -> None:
         """Count them as answered. S does not depend on what the answers are."""
         for row in self._belief.vectors(nodes) if len(nodes) else ():
             move = self._belief.condition(self._covariance, row)
             self._variances = np.maximum(self._variances - np.square(self._witnesses @ move), 1e-12)
+
+    def _moves(self) -> tuple[Floats, Floats]:
+        """For each candidate, S z and its variance zᵀ S z."""
+        moves = self._candidates @ self._covariance
+        return moves, _row_products(moves, self._candidates)
+
+    def _stakes(self) -> Floats:
+        """(K, K): the sum of the witnesses' z zᵀ, each by what it counts for."""
+        # Answers that are assumed will have moved the margins, by the variance that they took.
+        moved = _SHARPNESS**2 * (self._first_variances - self._variances)
+        widths = (self._variances + moved)[:, None]
+        nearness = np.square(_SHARPNESS * self._margins) / (2 * widths)
+        # The floor keeps denormals, which are slow, out of the products.
+        chances = np.exp(-np.minimum(nearness - nearness.min(), 30)) * self._worths
+        weighted = self._witnesses * np.sqrt(chances.sum(axis=1) / widths[:, 0])[:, None]
+        return weighted.T @ weighted
+
+    @staticmethod
+    def _taught(moves: Floats, stakes: Floats) -> Floats:
+        return _row_products(moves @ stakes, moves)
 
 
 def margins(belief: Belief, scores: Floats) -> Floats:

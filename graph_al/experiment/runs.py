@@ -1,7 +1,7 @@
 """One scored run, and its learning curve."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -10,8 +10,8 @@ import numpy as np
 from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Nodes
 from graph_al.data.per_class import ClassScores
-from graph_al.simulation import Setup, Simulation
-from graph_al.strategies.base import Strategy, View
+from graph_al.simulation import Setup, Simulation, replay
+from graph_al.strategies.base import Strategy
 
 Scores = dict[str, float]
 
@@ -90,17 +90,3 @@ def curve_sizes(initial: int, budget: int, batch: int, points: int) -> list[int]
     wanted = np.linspace(budget, initial, points, endpoint=initial > 0)
     passed = np.array([*range(initial, budget, batch), budget])
     return np.unique(passed[np.searchsorted(passed, wanted - 1e-9)]).tolist()
-
-
-def replay(setup: Setup, data: LabelledGraph, queried: Nodes, seed: int) -> Simulation:
-    """A simulation that will make a finished run's picks again."""
-    fresh = dict.fromkeys(queried.tolist())  # the learner itself asks for the others again
-    return Simulation(replace(setup, find=None), data, _Replay(iter(fresh)), seed)
-
-
-@dataclass(frozen=True)
-class _Replay(Strategy):
-    picks: Iterator[int]
-
-    def select(self, view: View, count: int) -> Nodes:
-        return np.fromiter(self.picks, np.int64, count)

@@ -7,19 +7,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graph_al.data.cache import digest, load_arrays, save_arrays
-from graph_al.data.graph import Graph, Nodes
+from graph_al.data.graph import Graph
 from graph_al.data.structure import DEGREE_BINS
 from graph_al.data.task import Floats
 from graph_al.errors import UserError, reading
 from graph_al.kernels.linear import Matrix
+from graph_al.policy.correction import TABLE_SHAPE
 from graph_al.policy.direct import direct_width
 from graph_al.policy.network import Network, Weights, structure_width
 from graph_al.policy.state import StateBuilder, StateFeatures
 from graph_al.policy.struc2vec import Embeddings
 
-FORMAT = 2
+FORMAT = 3
 RING_WIDTH = 3 * DEGREE_BINS
 _LARGEST = np.float32(1e6)  # far above any trained value, yet the products cannot overflow
 
@@ -34,7 +36,7 @@ class Source:
     name: str
     signature: str
     structure_key: str
-    labels_seen: Nodes
+    labels_seen: NDArray[np.integer]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,7 @@ class Policy:
         direct: the weights of the direct term; empty without one.
         attribute_columns: how many node features the direct term reads.
         abstains: whether it picks at random, as it did no better than that on validation nodes.
+        correction: the table of `graph_al.policy.correction`. A policy has it or a network.
     """
 
     features: StateFeatures
@@ -57,13 +60,22 @@ class Policy:
     direct: Floats = field(default_factory=lambda: np.empty(0, np.float32))
     attribute_columns: int = 0
     abstains: bool = False
+    correction: Floats = field(default_factory=lambda: np.empty(0, np.float32))
     _networks: dict[str, Network] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def of_correction(
+        cls, table: Floats, sources: list[Source], history: History, settings: dict[str, Any]
+    ) -> "Policy":
+        features = StateFeatures(heuristic="lookahead", structure="zero", history="computed")
+        no_layers = np.empty((0, 0), np.float32)
+        return cls(features, no_layers, {}, sources, history, settings, correction=table)
 
     @cached_property
     def content_key(self) -> str:
         """Identifies all that its picks, and the count of the labels that it saw, depend on."""
         parts = [part for source in self.sources for part in astuple(source)]
-        arrays = [self.weights, self.direct, *self.embeddings.values()]
+        arrays = self._arrays
         return digest(asdict(self.features), self.abstains, *arrays, *parts)
 
     def state_builder(self, graph: Graph) -> StateBuilder:
@@ -100,7 +112,7 @@ class Policy:
         }
         embeddings = {f"embedding/{key}": vectors for key, vectors in self.embeddings.items()}
         own = {"header": json.dumps(header), "weights": self.weights, "direct": self.direct}
-        save_arrays(path, own | seen | embeddings)
+        save_arrays(path, own | {"correction": self.correction} | seen | embeddings)
 
     @classmethod
     def load(cls, path: Path) -> "Policy":
@@ -134,11 +146,23 @@ class Policy:
                 arrays["direct"].astype(np.float32),
                 int(header["attribute_columns"]),
                 bool(header["abstains"]),
+                arrays.get("correction", np.empty(0)).astype(np.float32),
             )
             policy._check_arrays()
             return policy
 
+    @property
+    def _arrays(self) -> list[Any]:
+        return [self.weights, self.direct, self.correction, *self.embeddings.values()]
+
     def _check_arrays(self) -> None:
+        fits = self.correction.shape == TABLE_SHAPE if self.correction.size else self._layers_fit()
+        if not fits:
+            raise ValueError("its arrays do not fit together")
+        if not all((np.abs(array) < _LARGEST).all() for array in self._arrays):
+            raise ValueError("it holds numbers that are huge or not finite")
+
+    def _layers_fit(self) -> bool:
         """The kernels trust these shapes."""
         width = structure_width(self.weights)
         widths = {vectors.shape[1:] for vectors in self.embeddings.values()}
@@ -147,8 +171,4 @@ class Policy:
         fitting = self.weights.ndim == 2 and width > 0 and len(self.weights) == 2 * width + 5
         fitting &= self.attribute_columns >= 0
         fitting &= self.direct.shape in ((0,), (direct_width(self.attribute_columns),))
-        if not fitting or not self.weights.size or widths - {(width,)}:
-            raise ValueError("its arrays do not fit together")
-        arrays: list[Any] = [self.weights, self.direct, *self.embeddings.values()]
-        if not all((np.abs(array) < _LARGEST).all() for array in arrays):
-            raise ValueError("it holds numbers that are huge or not finite")
+        return bool(fitting and self.weights.size and not widths - {(width,)})

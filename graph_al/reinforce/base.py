@@ -1,7 +1,7 @@
 """Strategies that have to be trained before they can pick."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from graph_al.parallel import Workers
 from graph_al.policy.policy import History, Policy
 from graph_al.simulation import Setup
 from graph_al.strategies.base import Strategy
-from graph_al.strategies.dag import DAG
+from graph_al.strategies.dag import DAG, pretrained
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,16 @@ class Trained:
     source_labels_seen: dict[str, int] = field(default_factory=dict)
     history: History = field(default_factory=dict)
     policy: Policy | None = None
+    saw_test_labels: bool = False
 
     @property
     def note(self) -> str:
         """What a reader of the scores has to know."""
+        if self.saw_test_labels:
+            return (
+                "The policy was trained on this graph with other test nodes, so it may have seen "
+                "the labels that score it. These scores are no fair test."
+            )
         if self.policy is None or not self.policy.abstains:
             return ""
         return (
@@ -46,19 +52,22 @@ def applied(strategy: Strategy, target: LabelledGraph, setup: Setup) -> Trained:
     if not isinstance(strategy, DAG):
         return Trained(strategy)
     policy = strategy.policy
-    seen: list[int] = []
+    counts = {source.name: len(source.labels_seen) for source in policy.sources}
+    trained = Trained(strategy, [], counts, policy.history, policy)
     for source in policy.sources:
         if source.signature != target.signature:
             continue
         reordered = source.structure_key != target.graph.structure_key
-        if reordered or np.isin(setup.test_nodes(target), source.labels_seen).any():
+        leaks = reordered or bool(np.isin(setup.test_nodes(target), source.labels_seen).any())
+        # The shipped policy has to run with any seed, and its users cannot be asked to retrain it.
+        if leaks and policy.content_key != pretrained(greedy=True).policy.content_key:
             raise UserError(
                 f"The policy may have seen test labels of {target.name}: it was trained on "
                 f"{source.name} with other test nodes. Use its dataset and seed, or retrain."
             )
-        seen = source.labels_seen.tolist()
-    counts = {source.name: len(source.labels_seen) for source in policy.sources}
-    return Trained(strategy, seen, counts, policy.history, policy)
+        seen = np.flatnonzero(target.answerable) if reordered else source.labels_seen
+        trained = replace(trained, target_labels_seen=seen.tolist(), saw_test_labels=leaks)
+    return trained
 
 
 def derived_seed(*path: int) -> int:

@@ -11,16 +11,19 @@ from graph_al.bayes.foresight import Foresight
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Task
 from graph_al.errors import UserError
+from graph_al.policy.correction import TABLE_SHAPE
 from graph_al.policy.network import Distribution, Network
 from graph_al.policy.policy import Policy
 from graph_al.policy.state import State
 from graph_al.strategies.base import Strategy, View
 from graph_al.strategies.believing import current_belief
+from graph_al.strategies.corrected import Corrected
 from graph_al.strategies.random import Random
 
 PRETRAINED = Path(__file__).parents[1] / "policy" / "pretrained.npz"
 # Saved policies were trained on scores of this precision, so these are no settings.
 _DIRECTIONS, _WITNESSES = 64, 1000
+_EXPLORATION = 0.2  # a correction samples by departing from its weights
 
 
 class Choice(NamedTuple):
@@ -45,11 +48,17 @@ class DAG(Strategy):
         return cls(Policy.load(Path(path)), greedy)
 
     def check(self, graph: Graph, task: Task) -> None:
-        self.policy.network(graph)
+        if not self.policy.correction.size:
+            self.policy.network(graph)
 
     def select(self, view: View, count: int) -> Nodes:
         if self.policy.abstains:
             return Random().select(view, count)
+        if self.policy.correction.size:
+            departure = 0 if self.greedy else _departure(view)
+            return Corrected(lambda now: now @ self.policy.correction + departure).select(
+                view, count
+            )
         choices = choose(self.policy.network(view.graph), view, count, self.greedy, view.rng)
         return np.array([choice.node for choice in choices])
 
@@ -79,6 +88,10 @@ def choose(
         yield Choice(state, distribution, action)
         if remaining:
             labelled, pool = np.append(labelled, pool[action]), np.delete(pool, action)
+
+
+def _departure(view: View) -> Floats:
+    return _EXPLORATION * view.rng.standard_normal(TABLE_SHAPE[1], np.float32)
 
 
 def _lookahead_scores(view: View) -> Floats:

@@ -1,6 +1,8 @@
 """Bayesian look-ahead: ask for the answer that would settle most of the undecided nodes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import PositiveInt
@@ -23,17 +25,20 @@ _STALE = 1.03  # close calls are sought anew once the answers have grown by this
 _EXPLORING, _STILL_EXPLORING = 0.5, 0.15
 
 
-@settings
-class Lookahead(Strategy):
-    """It keeps a model of its own, and so never waits for the classifier.
+class Draw(NamedTuple):
+    """How candidates are drawn and scored while answers are few."""
 
-    Each query draws `candidates` from the pool and `witnesses` from the graph, which makes its
-    cost independent of the graph's size.
-    """
+    breadth: float  # the power of `candidates` that is drawn
+    invited: Nodes  # pool nodes that are candidates whatever the draw
+    foresight: Callable[[Nodes, Nodes], Foresight]  # of candidates and witnesses
 
-    candidates: PositiveInt
-    witnesses: PositiveInt
-    directions: PositiveInt
+
+class LookaheadRules(Strategy):
+    """All of `Lookahead` but its settings."""
+
+    candidates: int
+    witnesses: int
+    directions: int
 
     def select(self, view: View, count: int) -> Nodes:
         belief = current_belief(view, self.directions)
@@ -41,16 +46,15 @@ class Lookahead(Strategy):
             view.log(f"trust/{name}", share)
         wanted = count - (share_of(view, count, _exploring(view)) if view.goal == "balanced" else 0)
         picks = np.empty(0, np.int64)
-        for candidates, witnesses, size in self._rounds(view, belief, wanted) if wanted else ():
-            foresight = Foresight(belief, candidates, witnesses)
+        for candidates, foresight, size in self._rounds(view, belief, wanted) if wanted else ():
             foresight.assume(np.append(view.pending, picks))
             picks = np.append(picks, _best(foresight, candidates, size))
         return with_explorers(view, belief, picks, count, self.candidates)
 
     def _rounds(
         self, view: View, belief: Belief, count: int
-    ) -> Iterator[tuple[Nodes, Nodes | Calls, int]]:
-        """For each part of a batch: its candidates, its witnesses and its size."""
+    ) -> Iterator[tuple[Nodes, Foresight, int]]:
+        """For each part of a batch: its candidates, what scores them, and its size."""
         rounds = -(-count // _ROUND)
         sizes = [len(range(own, count, rounds)) for own in range(rounds)]
         has_boundary = view.goal == "balanced" and _classes_met(view) > 1
@@ -58,15 +62,23 @@ class Lookahead(Strategy):
             calls = self._close_calls(view, belief, max(self.candidates, _CHOICE * count))
             for own, size in enumerate(sizes):
                 part = calls.subset(np.arange(own, len(calls.nodes), rounds))
-                yield part.nodes, part, size
+                yield part.nodes, Foresight(belief, part.nodes, part), size
             return
-        # Where neighbours are unlike, the model is often wrong and the best of many candidates is
-        # an oddity. The best of a few stays near to a random sample.
-        considered = round(self.candidates ** np.interp(belief.homophily, (0, 1), (0.25, 1)))
-        candidates = sample(view.rng, view.pool, max(considered, _CHOICE * count))
+        draw = self._draw(view, belief)
+        considered = max(round(self.candidates**draw.breadth), _CHOICE * count)
+        candidates = sample(view.rng, view.pool, considered)
+        if len(draw.invited):
+            others = candidates[~np.isin(candidates, draw.invited)]
+            candidates = np.append(others[: considered - len(draw.invited)], draw.invited)
         witnesses = sample(view.rng, view.graph.target_nodes, self.witnesses)
         for own, size in enumerate(sizes):
-            yield candidates[own::rounds], witnesses, size
+            yield candidates[own::rounds], draw.foresight(candidates[own::rounds], witnesses), size
+
+    def _draw(self, view: View, belief: Belief) -> Draw:
+        # Where neighbours are unlike, the model is often wrong and the best of many candidates is
+        # an oddity. The best of a few stays near to a random sample.
+        breadth = float(np.interp(belief.homophily, (0, 1), (0.25, 1)))
+        return Draw(breadth, view.pool[:0], partial(Foresight, belief))
 
     def _close_calls(self, view: View, belief: Belief, count: int) -> Calls:
         """The `count` closest in the pool, or all that it has."""
@@ -80,6 +92,19 @@ class Lookahead(Strategy):
         calls = close_calls(Calibrated(belief), scanned, view.goal)
         view.memory["close calls"] = len(view.labelled), calls
         return calls.subset(np.arange(count))
+
+
+@settings
+class Lookahead(LookaheadRules):
+    """It keeps a model of its own, and so never waits for the classifier.
+
+    Each query draws `candidates` from the pool and `witnesses` from the graph, which makes its
+    cost independent of the graph's size.
+    """
+
+    candidates: PositiveInt
+    witnesses: PositiveInt
+    directions: PositiveInt
 
 
 def _best(foresight: Foresight, candidates: Nodes, count: int) -> Nodes:

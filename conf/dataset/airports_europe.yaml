@@ -1,0 +1,2 @@
+defaults: [airports, _self_]
+region: europe

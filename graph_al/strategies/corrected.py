@@ -1,0 +1,58 @@
+"""Look-ahead with a learned correction: how the pretrained policy picks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from graph_al.bayes.belief import Belief, detail_for
+from graph_al.bayes.foresight import Foresight
+from graph_al.data.graph import Nodes
+from graph_al.data.task import Floats
+from graph_al.policy.correction import CUES, CorrectedForesight
+from graph_al.policy.situation import Situation
+from graph_al.policy.traits import Traits
+from graph_al.strategies.base import View
+from graph_al.strategies.lookahead import Draw, LookaheadRules
+
+_TRAINED_PER_CLASS = 20  # by twice as many answers, the correction has faded out
+_BREADTH_UNIT = 0.7  # makes the last weight about as strong as the cues'
+_MOST_HUBS = 0.2  # of the candidates
+
+
+@dataclass(frozen=True, eq=False)
+class Corrected(LookaheadRules):
+    """With weights of zero it picks as `Lookahead` does.
+
+    Attributes:
+        weigh: from a situation to the weights of the cues and, last, of the candidates' number.
+    """
+
+    weigh: Callable[[Floats], Floats]
+    # Saved policies were trained with these, so they are no settings.
+    candidates = witnesses = 1000
+    directions = 64
+
+    def _draw(self, view: View, belief: Belief) -> Draw:
+        plain, classes = super()._draw(view, belief), view.task.num_classes
+        if len(view.labelled) >= 2 * _TRAINED_PER_CLASS * classes:
+            return plain
+        traits = view.graph.derived(Traits.of, detail_for(classes))
+        situation = Situation(belief, traits)
+
+        def weights(answers: int) -> Floats:
+            kept = min(max(2 - answers / (_TRAINED_PER_CLASS * classes), 0), 1)
+            return kept * self.weigh(situation.after(answers))
+
+        def foresight(candidates: Nodes, witnesses: Nodes) -> Foresight:
+            return CorrectedForesight(
+                belief, candidates, witnesses, traits, lambda answers: weights(answers)[:-1]
+            )
+
+        now = weights(len(view.labelled))
+        breadth = float(np.clip(plain.breadth + _BREADTH_UNIT * now[-1], 0, 1))
+        # A random draw seldom holds a large graph's hubs, so a policy that likes them invites them.
+        nearest = view.pool.take(view.pool.searchsorted(traits.hubs), mode="clip")
+        hubs = traits.hubs[nearest == traits.hubs]
+        share = float(np.clip(now[CUES.index("degree")], 0, _MOST_HUBS))
+        return Draw(breadth, hubs[: round(share * self.candidates**breadth)], foresight)

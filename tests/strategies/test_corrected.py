@@ -1,0 +1,93 @@
+"""Look-ahead with a correction, and the shipped policy that is one."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from graph_al import ActiveLearner, Graph, UserError
+from graph_al.policy import traits
+from graph_al.policy.correction import CUES, TABLE_SHAPE
+from graph_al.policy.policy import Policy, Source
+from graph_al.presets import preset
+from graph_al.reinforce.base import applied
+from graph_al.strategies import dag
+from graph_al.strategies.dag import DAG, PRETRAINED
+from graph_al.testing.samples import small_data, small_setup
+
+DATA = small_data(nodes=3000, noise=1.0)
+CLASS_OF = DATA.labels.argmax(axis=1)
+
+
+def corrected(sources=(), **weights):
+    table = np.zeros(TABLE_SHAPE, np.float32)
+    table[0, :-1] = [weights.get(cue, 0) for cue in CUES]
+    return DAG(Policy.of_correction(table, list(sources), {}, {}), greedy=True)
+
+
+def picks(strategy, batches, told=(), graph=DATA.graph):
+    learner, asked = ActiveLearner(graph, range(3), strategy), []
+    learner.tell(told, CLASS_OF[list(told)])
+    for count in batches:
+        nodes = learner.ask(count)
+        learner.tell(nodes, CLASS_OF[nodes])
+        asked += nodes
+    return asked
+
+
+@pytest.mark.parametrize("homophily", [0.0, 0.9])
+def test_without_a_correction_it_picks_as_look_ahead(homophily):
+    graph, batches = small_data(nodes=3000, homophily=homophily).graph, [1, 1, 1, 4, 1, 10]
+    assert picks(corrected(), batches, graph=graph) == picks("lookahead", batches, graph=graph)
+
+
+def test_a_taste_for_hubs_finds_those_that_no_draw_holds():
+    hubs = np.argsort(-DATA.graph.degrees)[:20]
+    assert set(picks(corrected(degree=50), [1] * 6)) <= set(hubs)
+
+
+def test_need_draws_a_batch_to_the_classes_with_few_answers_until_they_have_enough():
+    told = [*np.flatnonzero(CLASS_OF == 0)[:9], *np.flatnonzero(CLASS_OF == 1)[:3]]
+    told += [*np.flatnonzero(CLASS_OF == 2)[:3]]
+    classes = CLASS_OF[picks(corrected(need=20), [30], told)]
+    assert 0 not in classes[:6] and 0 in classes
+
+
+def test_past_its_training_the_correction_has_faded():
+    told = range(2 * 20 * 3)
+    assert picks(corrected(degree=50), [3], told) == picks("lookahead", [3], told)
+
+
+def test_traits_are_the_same_whether_or_not_they_are_tabulated(monkeypatch):
+    nodes, tabulated = np.arange(0, 3000, 7), traits.Traits.of(DATA.graph, 1)
+    monkeypatch.setattr(traits, "_MOST_TABULATED", 100)
+    np.testing.assert_allclose(traits.Traits.of(DATA.graph, 1)[nodes], tabulated[nodes], atol=1e-4)
+
+
+def test_degree_and_star_are_what_their_names_say():
+    graph = Graph([(0, leaf) for leaf in range(1, 6)] + [(5, 6), (6, 7)], 9)
+    measured = traits.Traits.of(graph, 1)[np.arange(9)]
+    for column, expected in enumerate([graph.degrees + 1, graph.propagation.sum(axis=1)]):
+        assert np.corrcoef(measured[:, column], np.log(expected))[0, 1] == pytest.approx(1)
+
+
+def test_the_shipped_policy_is_small_and_names_its_sources():
+    policy = preset("strategy", "dag_pretrained").policy
+    assert PRETRAINED.stat().st_size < 1e6
+    assert {"cora", "facebook_pages", "pcg"} < {source.name for source in policy.sources}
+    assert policy.correction.any() and policy.settings["method"] == "DAGLookahead"
+
+
+@pytest.mark.parametrize("structure", [DATA.graph.structure_key, "another order"])
+def test_only_the_shipped_policy_is_scored_on_labels_that_it_saw(structure, tmp_path, monkeypatch):
+    strategy = corrected([Source("sbm", DATA.signature, structure, np.arange(3000))])
+    with pytest.raises(UserError, match="may have seen test labels"):
+        applied(strategy, DATA, small_setup())
+    strategy.policy.save(tmp_path / "shipped.npz")
+    monkeypatch.setattr(dag, "PRETRAINED", tmp_path / "shipped.npz")
+    trained = applied(dag.pretrained(greedy=True), DATA, small_setup())
+    assert "no fair test" in trained.note and len(trained.target_labels_seen) == 3000
+
+
+def test_a_policy_that_samples_departs_from_the_greedy_one():
+    assert picks(replace(corrected(), greedy=False), [1] * 5) != picks(corrected(), [1] * 5)
