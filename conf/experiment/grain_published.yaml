@@ -5,7 +5,7 @@ notes:
   - >-
     Its classifier: 128 hidden units, dropout 0.85 and learning rate 0.05; the authors' also has biases
     and drops input features. 500 validation labels, counted as hidden, choose the epochs: the best of
-    all 400 in the paper, and of five lengths here.
+    all 400 in the paper, and of five lengths here, which costs about half a point.
 methods: [random, grain]
 runs: 20
 common:
