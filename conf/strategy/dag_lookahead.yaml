@@ -11,4 +11,4 @@ final_epochs: 80  # of those classifiers
 exploration: 0.2  # the deviation of a departure, in each weight
 doubt: 0.05  # the prior deviation of what one measure of the situation changes in a weight
 family_spread: 0.1  # how far each family's teacher may differ from the policy; 0 trains jointly
-kept_share: 0.5  # of the fitted correction: all of it suits the sources, and half other graphs
+kept_share: 0.5  # of the fitted correction: all of it scored less on held-out graphs
