@@ -101,6 +101,7 @@ def test_a_crash_fails_its_cell_and_no_other(reproduce, tmp_path):
     assert "RuntimeError: &lt;b&gt;broken" in (tmp_path / "out/report.html").read_text()
 
 
+@pytest.mark.slow
 def test_only_what_a_change_affects_runs_again(reproduce, tmp_path, new_cache, capsys):
     jobs = new_cache() / "jobs"
 
@@ -221,6 +222,7 @@ def test_a_mistyped_value_is_refused_before_the_slow_imports(tmp_path):
     assert imported == "set()"
 
 
+@pytest.mark.slow
 def test_the_leaderboard_reads_every_budget_off_one_run(reproduce, tmp_path):
     grid = ["experiment.datasets=[sbm,cora]", "experiment.methods=[random,featprop,lookahead]"]
     sizes = ["experiment.per_class=[1,2]", "+dataset.nodes=120", "quick=true"]
@@ -239,6 +241,7 @@ def test_the_leaderboard_reads_every_budget_off_one_run(reproduce, tmp_path):
     assert macro.constant.tolist() == pytest.approx([means.constant] * 4, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_the_plan_counts_each_shared_policy_and_embedding_as_the_cache_holds_them(
     reproduce, tmp_path, new_cache, capsys
 ):
