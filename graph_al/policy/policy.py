@@ -75,8 +75,7 @@ class Policy:
     def content_key(self) -> str:
         """Identifies all that its picks, and the count of the labels that it saw, depend on."""
         parts = [part for source in self.sources for part in astuple(source)]
-        arrays = self._arrays
-        return digest(asdict(self.features), self.abstains, *arrays, *parts)
+        return digest(asdict(self.features), self.abstains, *self._arrays, *parts)
 
     def state_builder(self, graph: Graph) -> StateBuilder:
         embedding: Any = None

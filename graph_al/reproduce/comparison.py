@@ -106,12 +106,12 @@ class Comparison:
             overrides = [word for word in overrides if not word.lstrip("+").startswith(_UNUSED)]
         return Place(dataset, method, classifier, [f"classifier={classifier}", *overrides])
 
-    def runs_of(self, dataset: str, method: str) -> int:
+    def runs_of(self, dataset: str) -> int:
         return self.runs
 
     def seeds(self, first: int, method: str = "", dataset: str = "") -> list[range]:
         """The seeds of the runs, block by block. A block is one job, with a policy of its own."""
-        runs = self.runs_of(dataset, method)
+        runs = self.runs_of(dataset)
         blocks = min(self.blocks, runs)
         size, longer = divmod(runs, blocks)
         starts = (first + block * size + min(block, longer) for block in range(blocks + 1))

@@ -39,7 +39,7 @@ class Leaderboard(Comparison):
         listed = (name for name in self.departures if name in self.methods)
         return [f"{self.title_of(name)}: {self.departures[name]}" for name in listed]
 
-    def runs_of(self, dataset: str, method: str) -> int:
+    def runs_of(self, dataset: str) -> int:
         fewer = min(max(self.runs // _COSTLY_DIVISOR, 2), self.runs)
         return fewer if dataset in self.costly else self.runs
 

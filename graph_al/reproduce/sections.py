@@ -104,17 +104,17 @@ def _leaderboard(
         details.append(detail)
         if methods.empty:
             continue
-        whole = _standings(stem, board, measured, metric, request)
+        whole, ranked = _standings(stem, board, measured, metric, request)
         whole.notes = [*board.notes, *board.departure_notes] if detail is tested else []
         whole.caveats = tested.caveats
         summaries.append(whole)
         untuned = measured[measured.dataset.isin(board.untuned)]
         if 0 < len(untuned) < len(measured):
-            summaries.append(_standings(f"{stem}_untuned", board, untuned, metric, request))
+            summaries.append(_standings(f"{stem}_untuned", board, untuned, metric, request)[0])
             names = ", ".join(map(board.title_of, untuned.dataset.unique()))
             summaries[-1].title += f", on the graphs that took no part in any tuning ({names})"
         if board.curves:
-            _draw_standings(whole, board, measured, metric, highlighted, request)
+            _draw_standings(whole, board, ranked, metric, highlighted, request)
             curves = drawn.learning_curves(methods, metric, highlighted, board.title_of)
             _illustrate(detail, curves, request, legend="Bands are 95% intervals over the runs.")
     return summaries + details
@@ -122,7 +122,7 @@ def _leaderboard(
 
 def _standings(
     name: str, board: Leaderboard, measured: pd.DataFrame, metric: str, request: Request
-) -> Section:
+) -> tuple[Section, pd.DataFrame]:
     ranked, title_of = standings.standings(measured, metric), board.title_of
     if request.quick:
         ranked[["p", "p_adjusted"]] = None
@@ -131,18 +131,18 @@ def _standings(
     marks = ["† Not quite its paper's method."] * bool(board.departure_notes)
     table = standings.standings_table(ranked, title_of)
     legend = " ".join(marks if request.quick else findings + marks)
-    return Section(name, f"{board.title}: {title_of(metric)}", [], table, legend=legend)
+    return Section(name, f"{board.title}: {title_of(metric)}", [], table, legend=legend), ranked
 
 
 def _draw_standings(
     section: Section,
     board: Leaderboard,
-    measured: pd.DataFrame,
+    ranked: pd.DataFrame,
     metric: str,
     highlighted: list[str],
     request: Request,
 ) -> None:
-    drawn_from = standings.standings(measured, metric), metric, highlighted, board.title_of
+    drawn_from = ranked, metric, highlighted, board.title_of
     _illustrate(section, drawn.accuracy_against_cost(*drawn_from), request)
     legend = "Bars are 95% intervals over the graphs."
     _illustrate(section, drawn.gain_intervals(*drawn_from), request, "_gains", legend)
