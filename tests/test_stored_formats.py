@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 
 from graph_al import ActiveLearner, Project
+from graph_al.data.cache import load_arrays
 from graph_al.experiment.results import load_results
 from graph_al.experiment.table import format_table
-from graph_al.policy.correction import CUES
+from graph_al.policy.correction import WEIGHTS
 from graph_al.strategies.dag import DAG
 from graph_al.testing.samples import small_data
 from tests.support import ROOT, run_in_process
@@ -35,8 +36,18 @@ def test_policy_format_1():
 
 def test_policy_format_3():
     strategy = DAG.load(SPECIMENS / "policy-3.npz")
-    assert strategy.policy.correction[0, CUES.index("likeness")] == pytest.approx(-0.04899687)
+    always = dict(zip(WEIGHTS, strategy.policy.correction[0], strict=True))
+    assert always["likeness"] == pytest.approx(-0.04899687)
+    assert always["breadth"] == load_arrays(SPECIMENS / "policy-3.npz")["correction"][0, -1]
+    assert always["hubs"] == always["degree"] and always["typicality"] == 0
     assert [source.name for source in strategy.policy.sources] == ["sbm_0", "sbm_1"]
+    assert len(set(ActiveLearner(small_data().graph, ["a", "b"], strategy).ask(3))) == 3
+
+
+def test_policy_format_4():
+    strategy = DAG.load(SPECIMENS / "policy-4.npz")
+    always = dict(zip(WEIGHTS, strategy.policy.correction[0], strict=True))
+    assert (always["likeness"], always["hubs"]) == pytest.approx((-0.26973012, 0.08353681))
     assert len(set(ActiveLearner(small_data().graph, ["a", "b"], strategy).ask(3))) == 3
 
 

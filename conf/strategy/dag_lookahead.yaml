@@ -8,7 +8,6 @@ turns: {}  # the tasks that a source graph, or `generated`, gives in each cycle;
 per_class: [2, 5, 10, 20]  # the budgets at which an episode is scored; most stop at 50 labels
 classifiers: [diffusion, gcn]  # that score an episode's picks
 final_epochs: 80  # of those classifiers
-exploration: 0.2  # the deviation of a departure, in each weight
-doubt: 0.05  # the prior deviation of what one measure of the situation changes in a weight
-family_spread: 0.1  # how far each family's teacher may differ from the policy; 0 trains jointly
-kept_share: 0.5  # of the fitted correction: all of it scored less on held-out graphs
+exploration: 0.5  # the deviation of a departure, in each weight
+doubt: 0.07  # the prior deviation of what one measure of the situation changes in a weight
+family_spread: 0.4  # how far each family's teacher may differ from the policy; 0 trains jointly

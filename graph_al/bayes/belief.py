@@ -72,7 +72,7 @@ class Belief:
         is_revised |= not np.array_equal(weights[:known], self.weights[:known])
         self.nodes, self.answers, self.weights = nodes, answers, weights
         vars(self).pop("posterior", None)
-        vars(self).pop("_answered", None)
+        vars(self).pop("answered_vectors", None)
         if is_revised or len(nodes) > _GROWTH * known:
             self._trusted_answers = len(nodes)
             vars(self).pop("basis", None)
@@ -95,7 +95,7 @@ class Belief:
 
     @cached_property
     def posterior(self) -> Posterior:
-        rows, precisions = self._answered.astype(np.float64), self._precisions
+        rows, precisions = self.answered_vectors.astype(np.float64), self._precisions
         weighted = rows * precisions
         covariance = inverted(np.eye(rows.shape[1]) + rows.T @ weighted)
         targets, share = self.targets, 0.0
@@ -158,7 +158,7 @@ class Belief:
 
     def left_out(self) -> tuple[Doubles, Doubles]:
         """The `forecast` for each answered node from all the others."""
-        vectors = self._answered
+        vectors = self.answered_vectors
         variances = self.variances(vectors)[:, None]
         leverages = np.minimum(variances * self._precisions, 0.999)
         scores = (self.scores(self.nodes, vectors) - leverages * self.targets) / (1 - leverages)
@@ -166,7 +166,7 @@ class Belief:
 
     def weights_without(self, omitted: NDArray[np.bool_]) -> Floats:
         """(K, C): the posterior's weights if only the other answers were known."""
-        rows = self._answered[~omitted].astype(np.float64)
+        rows = self.answered_vectors[~omitted].astype(np.float64)
         weighted, targets = (
             rows * self._precisions[~omitted],
             self.targets - self.hinted(self.nodes),
@@ -177,7 +177,7 @@ class Belief:
     def influences(self, node: int) -> Floats:
         """The factor of each answer's target in this node's scores."""
         move = self.posterior.covariance @ self.vectors(np.array([node]))[0]
-        return (self._answered @ move * self._precisions[:, 0]).astype(np.float32)
+        return (self.answered_vectors @ move * self._precisions[:, 0]).astype(np.float32)
 
     def label_chances(self, scores: Floats | Doubles) -> Floats:
         """For a multi-label task, latent scores on the scale of probabilities."""
@@ -194,7 +194,7 @@ class Belief:
         return ((chances - rates) / deviation).astype(np.float32)
 
     @cached_property
-    def _answered(self) -> Floats:
+    def answered_vectors(self) -> Floats:
         return self.vectors(self.nodes)
 
     @property

@@ -24,7 +24,7 @@ Allocate = Callable[[str | None, tuple[int, int], Any], Table]
 class Channels:
     """Channel c holds the columns of `vectors` where `owners == c`.
 
-    The model reads through the three methods alone, so a large graph's tables can stay on disk.
+    The model reads through the methods alone, so a large graph's tables can stay on disk.
     """
 
     names: list[str]
@@ -39,6 +39,17 @@ class Channels:
 
     def __len__(self) -> int:
         return self.vectors.shape[0]
+
+    def columns(self, name: str) -> slice:
+        """Those of one channel; none if the graph lacks it."""
+        if name not in self.names:
+            return slice(0)
+        owner = self.names.index(name)
+        return slice(*self.owners.searchsorted([owner, owner + 1]).tolist())
+
+    def degrees(self, nodes: Nodes) -> Nodes:
+        firsts, ends = self.spans[nodes].T
+        return ends - firsts - 1
 
     def rows(self, nodes: Nodes) -> Floats:
         """(n, D)."""

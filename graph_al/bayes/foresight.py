@@ -46,19 +46,15 @@ class Foresight:
         self._variances = self._first_variances = belief.variances(self._witnesses) + 1e-12
 
     def gains(self) -> Floats:
-        moves, variances = self._moves()
-        return self._taught(moves, self._stakes()) / (variances + self._belief.basis.noise)
+        moves = self._candidates @ self._covariance
+        variances = _row_products(moves, self._candidates)
+        return _row_products(moves @ self._stakes(), moves) / (variances + self._belief.basis.noise)
 
     def assume(self, nodes: Nodes) -> None:
         """Count them as answered. S does not depend on what the answers are."""
         for row in self._belief.vectors(nodes) if len(nodes) else ():
             move = self._belief.condition(self._covariance, row)
             self._variances = np.maximum(self._variances - np.square(self._witnesses @ move), 1e-12)
-
-    def _moves(self) -> tuple[Floats, Floats]:
-        """For each candidate, S z and its variance zᵀ S z."""
-        moves = self._candidates @ self._covariance
-        return moves, _row_products(moves, self._candidates)
 
     def _stakes(self) -> Floats:
         """(K, K): the sum of the witnesses' z zᵀ, each by what it counts for."""
@@ -70,10 +66,6 @@ class Foresight:
         chances = np.exp(-np.minimum(nearness - nearness.min(), 30)) * self._worths
         weighted = self._witnesses * np.sqrt(chances.sum(axis=1) / widths[:, 0])[:, None]
         return weighted.T @ weighted
-
-    @staticmethod
-    def _taught(moves: Floats, stakes: Floats) -> Floats:
-        return _row_products(moves @ stakes, moves)
 
 
 def margins(belief: Belief, scores: Floats) -> Floats:

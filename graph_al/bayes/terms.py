@@ -49,8 +49,7 @@ class Terms:
         spreads = offered.spreads * (owners != "constant")
         reach = np.sqrt(spreads[basis.columns] @ basis.scales**2 / _CURVATURE) + 1e-6
         self._scales = basis.scales / np.float32(reach)
-        community = np.flatnonzero(owners == "community")
-        self._community = slice(community[0], community[-1] + 1) if len(community) else slice(0)
+        self._community = offered.columns("community")
         leading = _LEADING * detail_for(belief.task.num_classes)
         self._axes = belief.survey.spread.axes[:, :leading].copy()
         reached = np.unique(offered.local_rows(belief.nodes).indices)

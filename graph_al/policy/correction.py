@@ -2,7 +2,8 @@
 
     score(v) = standardised log gain(v) + situation · table · cues(v)
 
-So the situation of the graph as a whole says how much each of a node's cues counts.
+So the situation of the graph as a whole says how much each of a node's cues counts. Only the
+shortlist of look-ahead's best candidates is scored anew, which bounds what a wrong cue can cost.
 """
 
 from collections.abc import Callable
@@ -18,11 +19,12 @@ from graph_al.policy.situation import SITUATION
 from graph_al.policy.traits import TRAITS, Traits
 
 CUES = ("gain", "variance", "reach", "likeness", "margin", "support", "need", "novelty", *TRAITS)
-# A row for each of SITUATION. A last column, after the cues', says how many candidates to draw.
-TABLE_SHAPE = len(SITUATION), len(CUES) + 1
+# After the cues' weights come two that say how many candidates to draw, and how many hubs.
+WEIGHTS = (*CUES, "breadth", "hubs")
+TABLE_SHAPE = len(SITUATION), len(WEIGHTS)
+_SHORTLIST = 48
+_SAMPLE = 300  # of the witnesses, which is enough for a cue
 _SHARPNESS = 2.4  # from standard scores to logits
-_CLASS_SCALE = 3  # brings `need` and `novelty` to about the scale of the other cues
-_FARTHEST = 5  # in deviations
 
 
 class CorrectedForesight(Foresight):
@@ -41,47 +43,52 @@ class CorrectedForesight(Foresight):
         weights: Callable[[int], Floats],
     ) -> None:
         super().__init__(belief, candidates, witnesses)
-        self._weights, self._answers = weights, len(belief.nodes)
+        self._nodes, self._traits, self._weights = candidates, traits, weights
+        self._measured = np.full((len(TRAITS), len(candidates)), np.nan, np.float32)
+        self._answered = unit_length(belief.answered_vectors)
         self._counts = belief.answers.sum(axis=0, dtype=np.float32)
-        self._spread = self._witnesses.T @ self._witnesses
-        self._directions = unit_length(self._candidates)
-        self._likeness = np.full(len(candidates), -1, np.float32)
-        self._meet(belief.nodes)
-
-        scores = belief.scores(candidates, self._candidates)
-        self._chances = self._shares(scores)
-        self._population = self._shares(self._witness_scores).mean(axis=0)
+        self._deviation = np.sqrt(self._first_variances.mean() + belief.basis.noise)
+        self._population = self._shares(self._witness_scores[:_SAMPLE]).mean(axis=0)
         offered = belief.channels
         is_own = offered.owners[belief.basis.columns] == offered.names.index("own")
-        own_scores = self._candidates @ (belief.posterior.weights * is_own[:, None])
-        margin = np.sqrt(np.abs(margins(belief, scores))).mean(axis=1)
-        support = np.einsum("ij,ij->i", own_scores, self._chances)
-        self._lasting, self._traits = _standardised(np.array([margin, support])), traits[candidates]
+        self._own_weights = belief.posterior.weights * is_own[:, None]
 
     def gains(self) -> Floats:
-        moves, variances = self._moves()
-        noisy = variances + self._belief.basis.noise
-        gain, reach = (self._taught(moves, own) / noisy for own in (self._stakes(), self._spread))
-        logs = np.log(np.maximum([gain, variances, reach], np.float32(1e-20)))
-        taught = _standardised(np.vstack([logs, self._likeness]))
-
-        shares, rarity = (self._counts + 1e-3) / (self._counts + 1e-3).sum(), 1 / (self._counts + 1)
-        need, novelty = len(shares) * (self._population - shares), rarity / rarity.mean() - 1
-        wanted = _CLASS_SCALE * np.array([need, novelty]) @ self._chances.T
-        cues = np.vstack([taught, self._lasting, wanted, self._traits.T])
-        return taught[0] + self._weights(self._answers) @ cues.clip(-_FARTHEST, _FARTHEST)
+        plain = np.maximum(super().gains(), np.float32(1e-20))
+        listed = np.argpartition(-plain, min(_SHORTLIST, len(plain)) - 1)[:_SHORTLIST]
+        cues = _standardised(np.vstack([np.log(plain[listed]), self._cues(listed)]))
+        corrected = cues[0] + self._weights(len(self._answered)) @ cues
+        scores = plain / plain.max() + (corrected.min() - 2)  # the others follow, in their order
+        scores[listed] = corrected
+        return scores
 
     def assume(self, nodes: Nodes) -> None:
         super().assume(nodes)
         if len(nodes):
-            self._answers += len(nodes)
-            self._counts += self._shares(self._belief.scores(nodes)).sum(axis=0)
-            self._meet(nodes)
+            vectors = self._belief.vectors(nodes)
+            self._answered = np.vstack([self._answered, unit_length(vectors)])
+            self._counts += self._shares(self._belief.scores(nodes, vectors)).sum(axis=0)
 
-    def _meet(self, nodes: Nodes) -> None:
-        """Keep each candidate's largest cosine with a node that is answered."""
-        cosines = unit_length(self._belief.vectors(nodes)) @ self._directions.T
-        self._likeness = np.maximum(self._likeness, cosines.max(axis=0, initial=-1))
+    def _cues(self, listed: Nodes) -> Floats:
+        """All but the gain, for these places among the candidates."""
+        belief, vectors = self._belief, self._candidates[listed]
+        moves = vectors @ self._covariance
+        variances = np.einsum("ij,ij->i", moves, vectors)
+        reach = np.square(self._witnesses[:_SAMPLE] @ moves.T).sum(axis=0)
+        scores = belief.scores(self._nodes[listed], vectors)
+        chances = self._shares(scores)
+        shares, rarity = (self._counts + 1e-3) / (self._counts + 1e-3).sum(), 1 / (self._counts + 1)
+        cues = [
+            *np.log(np.maximum([variances, reach / (variances + belief.basis.noise)], 1e-20)),
+            (self._answered @ unit_length(vectors).T).max(axis=0, initial=-1),
+            np.sqrt(np.abs(margins(belief, scores))).mean(axis=1),
+            np.einsum("ij,ij->i", vectors @ self._own_weights, chances),
+            chances @ (self._population - shares) * len(shares),
+            chances @ (rarity / rarity.mean()),
+        ]
+        if len(new := listed[np.isnan(self._measured[0, listed])]):
+            self._measured[:, new] = self._traits[self._nodes[new]]
+        return np.vstack([cues, self._measured[:, listed]])
 
     def _shares(self, scores: Floats) -> Floats:
         """(n, C), with rows that sum to one: how the nodes' answers are expected to fall."""
@@ -89,8 +96,7 @@ class CorrectedForesight(Foresight):
         if belief.task.multilabel:
             chances = belief.label_chances(scores).clip(0.01, 1)
             return chances / chances.sum(axis=1, keepdims=True)
-        deviation = np.sqrt(self._first_variances.mean() + belief.basis.noise)
-        return belief.task.probabilities(np.asfortranarray(scores * (_SHARPNESS / deviation)))
+        return belief.task.probabilities(np.asfortranarray(scores * (_SHARPNESS / self._deviation)))
 
 
 def _standardised(rows: Floats) -> Floats:

@@ -15,13 +15,13 @@ from graph_al.data.structure import DEGREE_BINS
 from graph_al.data.task import Floats
 from graph_al.errors import UserError, reading
 from graph_al.kernels.linear import Matrix
-from graph_al.policy.correction import TABLE_SHAPE
+from graph_al.policy.correction import CUES, TABLE_SHAPE
 from graph_al.policy.direct import direct_width
 from graph_al.policy.network import Network, Weights, structure_width
 from graph_al.policy.state import StateBuilder, StateFeatures
 from graph_al.policy.struc2vec import Embeddings
 
-FORMAT = 3
+FORMAT = 4
 RING_WIDTH = 3 * DEGREE_BINS
 _LARGEST = np.float32(1e6)  # far above any trained value, yet the products cannot overflow
 
@@ -128,6 +128,8 @@ class Policy:
             if header["format"] == 1:
                 arrays["direct"] = np.empty(0)
                 header |= {"attribute_columns": 0, "abstains": False}
+            if header["format"] == 3 and arrays["correction"].size:
+                arrays["correction"] = _widened(arrays["correction"])
             policy = cls(
                 StateFeatures(**header["state"]),
                 arrays["weights"].astype(np.float32),
@@ -171,3 +173,10 @@ class Policy:
         fitting &= self.attribute_columns >= 0
         fitting &= self.direct.shape in ((0,), (direct_width(self.attribute_columns),))
         return bool(fitting and self.weights.size and not widths - {(width,)})
+
+
+def _widened(table: Floats) -> Floats:
+    """A table of format 3 lacks the last cues, and its weight of the degree invited the hubs."""
+    cues, breadth = np.hsplit(table, [-1])
+    lacking = np.zeros((len(table), len(CUES) - cues.shape[1]))
+    return np.column_stack([cues, lacking, breadth, cues[:, CUES.index("degree")]])

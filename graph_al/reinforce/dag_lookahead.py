@@ -23,7 +23,7 @@ from graph_al.reinforce.keys import training_key, training_record
 from graph_al.reinforce.practice import Practice, practise
 from graph_al.reinforce.slopes import Evidence, best_table
 from graph_al.reinforce.sources import SourceGraphs, Transfer
-from graph_al.settings import Fraction, settings
+from graph_al.settings import settings
 from graph_al.simulation import Setup
 from graph_al.strategies.dag import DAG
 
@@ -42,14 +42,13 @@ class DAGLookahead(Transfer, Trainable):
     exploration: PositiveFloat
     doubt: PositiveFloat
     family_spread: NonNegativeFloat
-    kept_share: Fraction
 
     def train(self, dataset: Dataset, setup: Setup, workers: Workers) -> list[Trained]:
         sources = self.source_graphs(dataset, setup).training
         trainer = replace(setup.trainer, epochs_per_query=1, final_epochs=self.final_epochs)
         protocol = replace(setup.protocol, initial_per_class=0, score_on="validation")
         own = replace(setup, trainer=trainer, protocol=protocol, goal="accuracy", find=None)
-        playing = replace(self, family_spread=0, kept_share=1)  # these act only at the end
+        playing = replace(self, family_spread=0)  # it acts only at the end
         key = training_key(playing, own, SourceGraphs(sources, []))
         policy = self._learned(Curriculum.of(sources, self.turns, own), key, workers)
         return [applied(DAG(policy, greedy=True), target, setup) for target in dataset.targets]
@@ -72,7 +71,7 @@ class DAGLookahead(Transfer, Trainable):
                 episodes = len(evidence) * self.episodes_per_task
                 history["correction"].append((episodes, float(np.linalg.norm(table))))
         record, sources = training_record(self, curriculum.setup), _sources(curriculum, tasks)
-        return Policy.of_correction(self.kept_share * table, list(sources), history, record)
+        return Policy.of_correction(table, list(sources), history, record)
 
     def _practice(self, curriculum: Curriculum, table: Floats, key: str, number: int) -> Practice:
         """It is kept in the cache, so that a kill loses nothing."""

@@ -19,10 +19,10 @@ from graph_al.data.task import Floats
 from graph_al.policy.correction import TABLE_SHAPE
 from graph_al.reinforce.practice import Practice
 
-_CURVATURE = 0.7
+_CURVATURE = 0.22
 _LEAST_SPREAD = 1.5  # in points: where episodes differ by less, little is at stake
 _NOISE = 1.6  # above one, as an episode's budgets share its luck
-_DOUBTS = 0.3, 0.1  # the prior deviations of the rows `always` and `spent`
+_DOUBTS = 0.8, 0.25  # the prior deviations of the rows `always` and `spent`
 
 
 class Evidence(NamedTuple):

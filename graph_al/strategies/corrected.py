@@ -16,7 +16,7 @@ from graph_al.strategies.base import View
 from graph_al.strategies.lookahead import Draw, LookaheadRules
 
 _TRAINED_PER_CLASS = 20  # by twice as many answers, the correction has faded out
-_BREADTH_UNIT = 0.7  # makes the last weight about as strong as the cues'
+_BREADTH_UNIT, _HUBS_UNIT = 0.5, 0.1  # make those weights about as strong as the cues'
 _MOST_HUBS = 0.2  # of the candidates
 
 
@@ -25,7 +25,7 @@ class Corrected(LookaheadRules):
     """With weights of zero it picks as `Lookahead` does.
 
     Attributes:
-        weigh: from a situation to the weights of the cues and, last, of the candidates' number.
+        weigh: from a situation to the `WEIGHTS` of `graph_al.policy.correction`.
     """
 
     weigh: Callable[[Floats], Floats]
@@ -46,13 +46,13 @@ class Corrected(LookaheadRules):
 
         def foresight(candidates: Nodes, witnesses: Nodes) -> Foresight:
             return CorrectedForesight(
-                belief, candidates, witnesses, traits, lambda answers: weights(answers)[:-1]
+                belief, candidates, witnesses, traits, lambda answers: weights(answers)[: len(CUES)]
             )
 
-        now = weights(len(view.labelled))
-        breadth = float(np.clip(plain.breadth + _BREADTH_UNIT * now[-1], 0, 1))
-        # A random draw seldom holds a large graph's hubs, so a policy that likes them invites them.
+        wider, hubbier = weights(len(view.labelled))[len(CUES) :]
+        breadth = float(np.clip(plain.breadth + _BREADTH_UNIT * wider, 0, 1))
+        # A random draw seldom holds a large graph's hubs, so the policy may invite them.
         nearest = view.pool.take(view.pool.searchsorted(traits.hubs), mode="clip")
         hubs = traits.hubs[nearest == traits.hubs]
-        share = float(np.clip(now[CUES.index("degree")], 0, _MOST_HUBS))
+        share = float(np.clip(_HUBS_UNIT * hubbier, 0, _MOST_HUBS))
         return Draw(breadth, hubs[: round(share * self.candidates**breadth)], foresight)

@@ -15,6 +15,7 @@ from graph_al.policy.correction import TABLE_SHAPE
 from graph_al.policy.network import Distribution, Network
 from graph_al.policy.policy import Policy
 from graph_al.policy.state import State
+from graph_al.presets import read
 from graph_al.strategies.base import Strategy, View
 from graph_al.strategies.believing import current_belief
 from graph_al.strategies.corrected import Corrected
@@ -23,7 +24,6 @@ from graph_al.strategies.random import Random
 PRETRAINED = Path(__file__).parents[1] / "policy" / "pretrained.npz"
 # Saved policies were trained on scores of this precision, so these are no settings.
 _DIRECTIONS, _WITNESSES = 64, 1000
-_EXPLORATION = 0.2  # a correction samples by departing from its weights
 
 
 class Choice(NamedTuple):
@@ -91,7 +91,9 @@ def choose(
 
 
 def _departure(view: View) -> Floats:
-    return _EXPLORATION * view.rng.standard_normal(TABLE_SHAPE[1], np.float32)
+    """A correction samples by departing from its weights, as it did in training."""
+    deviation = read("strategy", "dag_lookahead").exploration
+    return deviation * view.rng.standard_normal(TABLE_SHAPE[1], np.float32)
 
 
 def _lookahead_scores(view: View) -> Floats:

@@ -37,7 +37,7 @@ def saved(policy, tmp_path):
 
 
 def test_a_saved_policy_picks_the_same_and_needs_no_unpickling(policy, saved):
-    assert json.loads(np.load(saved, allow_pickle=False)["header"].item())["format"] == 3
+    assert json.loads(np.load(saved, allow_pickle=False)["header"].item())["format"] == 4
     loaded = DAG.load(saved)
     assert loaded.policy.history == policy.history
     assert loaded.policy.sources[0].labels_seen.tolist() == [1, 5]
@@ -48,7 +48,7 @@ def test_a_saved_policy_picks_the_same_and_needs_no_unpickling(policy, saved):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"header": json.dumps({"format": 4})}, "policy format 4.*Upgrade"),
+        ({"header": json.dumps({"format": 5})}, "policy format 5.*Upgrade"),
         ({"header": "{"}, "Cannot read the policy"),
         ({"weights": np.ones((12, 8))}, "do not fit together"),
         ({"correction": np.ones((2, 2))}, "do not fit together"),

@@ -25,10 +25,10 @@ def trained(dataset=FAMILY, workers=1, **settings):
 
 def evidence(best, rng, situation=0.0, played=0.0):
     """Of a task whose score falls with the distance from the weights `best`."""
-    half = rng.normal(0, 0.2, (8, WIDTH))
+    half = rng.normal(0, 0.5, (8, WIDTH))
     departures, situations = np.vstack([half, -half]), np.zeros((16, 1, TABLE_SHAPE[0]))
     situations[..., :2] = 1, situation
-    scores = -0.7 * np.square(played + departures - best).sum(axis=1) + rng.normal(0, 1, 16)
+    scores = -0.2 * np.square(played + departures - best).sum(axis=1) + rng.normal(0, 1, 16)
     weights = np.full((16, 1, WIDTH), played)
     return Evidence.of(Practice(departures, situations, weights, scores[:, None, None]))
 

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 from graph_al import ActiveLearner, Graph, UserError
+from graph_al.bayes.belief import Belief
+from graph_al.bayes.foresight import Foresight
 from graph_al.policy import traits
-from graph_al.policy.correction import CUES, TABLE_SHAPE
+from graph_al.policy.correction import CUES, TABLE_SHAPE, WEIGHTS, CorrectedForesight
 from graph_al.policy.policy import Policy, Source
 from graph_al.presets import preset
 from graph_al.reinforce.base import applied
@@ -21,7 +23,7 @@ CLASS_OF = DATA.labels.argmax(axis=1)
 
 def corrected(sources=(), **weights):
     table = np.zeros(TABLE_SHAPE, np.float32)
-    table[0, :-1] = [weights.get(cue, 0) for cue in CUES]
+    table[0] = [weights.get(name, 0) for name in WEIGHTS]
     return DAG(Policy.of_correction(table, list(sources), {}, {}), greedy=True)
 
 
@@ -41,9 +43,20 @@ def test_without_a_correction_it_picks_as_look_ahead(homophily):
     assert picks(corrected(), batches, graph=graph) == picks("lookahead", batches, graph=graph)
 
 
-def test_a_taste_for_hubs_finds_those_that_no_draw_holds():
-    hubs = np.argsort(-DATA.graph.degrees)[:20]
-    assert set(picks(corrected(degree=50), [1] * 6)) <= set(hubs)
+def test_invited_hubs_are_candidates_where_few_are_drawn():
+    graph = small_data(nodes=3000, homophily=0.0).graph
+    hubs = set(np.argsort(-graph.degrees, kind="stable")[:10])
+    assert set(picks(corrected(degree=50, hubs=2), [1] * 6, graph=graph)) <= hubs
+    assert not set(picks(corrected(degree=50), [1] * 6, graph=graph)) & hubs
+
+
+def test_no_weight_takes_a_pick_off_the_shortlist():
+    belief, nodes = Belief.on(DATA.graph, DATA.task, 64), np.arange(1000)
+    weights = np.where(np.array(CUES) == "gain", -50, 0)
+    own = traits.Traits.of(DATA.graph, 1)
+    scores = CorrectedForesight(belief, nodes, nodes, own, lambda _: weights).gains()
+    plain = np.argsort(-Foresight(belief, nodes, nodes).gains())
+    assert np.argsort(-scores).tolist() == [*plain[:48][::-1], *plain[48:]]
 
 
 def test_need_draws_a_batch_to_the_classes_with_few_answers_until_they_have_enough():
@@ -64,11 +77,26 @@ def test_traits_are_the_same_whether_or_not_they_are_tabulated(monkeypatch):
     np.testing.assert_allclose(traits.Traits.of(DATA.graph, 1)[nodes], tabulated[nodes], atol=1e-4)
 
 
-def test_degree_and_star_are_what_their_names_say():
-    graph = Graph([(0, leaf) for leaf in range(1, 6)] + [(5, 6), (6, 7)], 9)
-    measured = traits.Traits.of(graph, 1)[np.arange(9)]
-    for column, expected in enumerate([graph.degrees + 1, graph.propagation.sum(axis=1)]):
-        assert np.corrcoef(measured[:, column], np.log(expected))[0, 1] == pytest.approx(1)
+def measured(graph):
+    return dict(zip(traits.TRAITS, traits.Traits.of(graph, 1)[np.arange(len(graph))], strict=True))
+
+
+def test_the_traits_of_the_edges_are_what_their_names_say():
+    graph = Graph([(0, leaf) for leaf in range(1, 5)] + [(4, 5), (5, 6)], 8)
+    own = {name: np.exp(values) for name, values in measured(graph).items()}
+    assert own["degree"] == pytest.approx(graph.degrees + 1)
+    assert own["star"] == pytest.approx(graph.propagation.sum(axis=1), rel=1e-5)
+    assert own["neighbour_degree"] - 1 == pytest.approx([1.25, 4, 4, 4, 3, 1.5, 2, 0], abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["resemblance", "community_fit", "neighbours_fit"])
+def test_a_node_with_the_features_of_another_class_stands_out(name):
+    data = small_data(nodes=900, homophily=0.95, noise=0.3)
+    features, classes = data.graph.features.toarray(), data.labels.argmax(axis=1)
+    odd = np.flatnonzero((classes == 0) & (data.graph.degrees > 3))[:10]
+    features[odd] = features[classes == 1][:10]
+    values = measured(Graph(np.column_stack(data.graph.adjacency.nonzero()), 900, features))[name]
+    assert values[odd].max() < np.quantile(values, 0.2)
 
 
 def test_the_shipped_policy_is_small_and_names_its_sources():
