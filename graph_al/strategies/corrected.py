@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -40,6 +41,7 @@ class Corrected(LookaheadRules):
         traits = view.graph.derived(Traits.of, detail_for(classes))
         situation = Situation(belief, traits)
 
+        @cache
         def weights(answers: int) -> Floats:
             kept = min(max(2 - answers / (_TRAINED_PER_CLASS * classes), 0), 1)
             return kept * self.weigh(situation.after(answers))
