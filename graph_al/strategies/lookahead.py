@@ -68,7 +68,7 @@ class LookaheadRules(Strategy):
         considered = max(round(self.candidates**draw.breadth), _CHOICE * count)
         candidates = sample(view.rng, view.pool, considered)
         if len(draw.invited):
-            others = candidates[(draw.invited[:, None] != candidates).all(axis=0)]
+            others = candidates[~np.isin(candidates, draw.invited)]
             candidates = np.append(others[: considered - len(draw.invited)], draw.invited)
         witnesses = sample(view.rng, view.graph.target_nodes, self.witnesses)
         for own, size in enumerate(sizes):
