@@ -1,5 +1,7 @@
 """One tree of commands, for `graph-al` and for the `python -m` forms."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -28,6 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
         print(version("graph_al"))
     elif command in COMMANDS:
+        atexit.register(gc.freeze)  # or Python ends by searching all that was imported for garbage
         # As under `python -m`, a config may name a class of the user's in this folder.
         sys.path.append(str(Path.cwd()))
         import_module(f"graph_al.cli.{command}").main(rest)

@@ -16,6 +16,7 @@ from graph_al.experiment.plot import plot_results
 from graph_al.experiment.results import Results, load_results, save_results, summarise
 from graph_al.experiment.run_log import ALONE, RunGroup, TrackedRun, tracked_run
 from graph_al.files import writable_folder
+from graph_al.kernels.compiler import start_compiler
 from graph_al.presets import build
 from graph_al.settings import explain
 from graph_al.simulation import Setup
@@ -68,6 +69,7 @@ def run_tracked(
     resolved: Any = OmegaConf.to_container(config, resolve=True)
     resolved["output_dir"] = str(output_dir)
 
+    start_compiler()  # while the clerk is still importing MLflow
     with tracked_run(names, resolved, sweep) as run:
         outcome = job.run()
         results = summarise(job, outcome, names["strategy"], names["classifier"])

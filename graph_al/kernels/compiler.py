@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.registry import cpu_target
 
 _SOURCES = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
 _EDITION = sha256(_SOURCES).hexdigest()[:8]
@@ -33,3 +34,8 @@ def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     It counts no references to its arrays: each count is an atomic step, which stalls the loop.
     """
     return kernel(function, forceinline=True, _nrt=False)
+
+
+def start_compiler() -> None:
+    """Load numba's own library now, as the first call of any kernel would. It takes a while."""
+    cpu_target.target_context.refresh()
