@@ -8,68 +8,88 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graph_al.kernels.adam import Parameter, adam_step
+from graph_al.kernels.adam import Pace, Parameter, adam_step, pace_at, step_block
 from graph_al.kernels.compiler import kernel
-from graph_al.kernels.dense import gather_packed, scatter_packed
-from graph_al.kernels.fixed import Fixed, fixed_product
-from graph_al.kernels.lanes import LANES, load, store, where_positive
-from graph_al.kernels.linear import Matrix, Rows, Sparse, add_scaled, clear, dot, gather, scatter
+from graph_al.kernels.dense_rows import DenseRows, gather_dense, scatter_dense
+from graph_al.kernels.dropout import activate, mix
+from graph_al.kernels.lanes import LANES, load, padded, store, zeros
+from graph_al.kernels.lanewise import where_positive
+from graph_al.kernels.linear import (
+    Matrix,
+    Rows,
+    Sparse,
+    add_scaled,
+    clear,
+    copy_rows,
+    dot,
+    gather,
+    scatter,
+)
 from graph_al.kernels.sliced import Sliced, product
-
-_ROWS_PER_DRAW = 16  # of dropout's factors, which so stay in the cache
 
 
 class Operators(NamedTuple):
-    """logits = second @ dropout(ReLU(first @ features @ W₁)) @ W₂ + bias"""
+    """logits = second @ dropout(ReLU(first @ features @ [W₁; centre @ W₁])) @ W₂ + bias"""
 
     features: Sparse
     first: Sparse
     second: Sparse
+    centre: NDArray[np.float32]
 
 
 class Weights(NamedTuple):
-    """W₁, W₂ transposed, and the (1, C) output bias, which stays zero unless it is learned."""
+    """W₁, W₂ transposed, and the (1, C) output bias, which stays zero unless it is learned.
+
+    `stacked` is [W₁; centre @ W₁], and may be `HALVED`. `first` has a row for the centre too, of
+    which only the gradient is used.
+    """
 
     first: Parameter
     second: Parameter
     bias: Parameter
     learns_bias: bool
+    stacked: Matrix
 
     def copy(self) -> "Weights":
-        return Weights(self.first.copy(), self.second.copy(), self.bias.copy(), self.learns_bias)
+        stacked = padded(len(self.stacked), self.stacked.shape[1], dtype=self.stacked.dtype)
+        stacked[:] = self.stacked
+        parameters = self.first.copy(), self.second.copy(), self.bias.copy()
+        return Weights(*parameters, self.learns_bias, stacked)
+
+
+class Part(NamedTuple):
+    """Some rows of a sparse matrix: the `settled` ones, sliced both ways, and the `recent` ones."""
+
+    settled: Sliced
+    transposed: Sliced
+    recent: Rows
 
 
 class Field(NamedTuple):
     """Some nodes, the nodes within one hop of them, and those within two.
 
     Where features are dense, `propagated` holds (first @ features)[one_hop], which spares every
-    epoch the second hop. Otherwise it has no rows, and the features of the first `settled` nodes of
-    `two_hops` are held sliced: by feature and, but for the very first, by node.
+    epoch the second hop. Otherwise it has no rows, and the parts hold first[one_hop] and
+    features[two_hops].
     """
 
     nodes: Rows
     one_hop: Rows
     two_hops: Rows
-    settled: int
-    features: Sliced
-    by_feature: Sliced
-    propagated: Matrix
-
-
-class Rounded(NamedTuple):
-    """A field's `propagated` and its transpose in fixed point, or nothing, to work in floats."""
-
-    by_node: Fixed
-    by_feature: Fixed
-    features: Rows  # all their numbers
+    first: Part
+    features: Part
+    propagated: DenseRows
 
 
 class Activations(NamedTuple):
-    """Scratch space, which holds nothing between calls. The backward pass reuses it."""
+    """Scratch space, which holds nothing between calls. The backward pass reuses it.
+
+    Products read the rows of the first two at random, so those may be `HALVED`.
+    """
 
     projected: Matrix
     hidden: Matrix
-    hidden_gradient: Matrix
+    sums: Matrix
     pooled: Matrix
 
 
@@ -89,43 +109,14 @@ def reach(matrix: Sparse, rows: Rows, reached: NDArray[np.bool_]) -> Rows:
 
 
 @kernel
-def _mix(bits: np.uint32) -> np.uint32:
-    """MurmurHash3's finaliser. Hashing a counter needs no state, so it vectorises."""
-    bits = np.uint32(np.uint32(bits ^ (bits >> np.uint32(16))) * np.uint32(0x85EBCA6B))
-    bits = np.uint32(np.uint32(bits ^ (bits >> np.uint32(13))) * np.uint32(0xC2B2AE35))
-    return np.uint32(bits ^ (bits >> np.uint32(16)))
-
-
-@kernel
-def activate(hidden: Matrix, rows: Rows, rate: float, key: np.uint32) -> None:
-    """ReLU and dropout."""
-    threshold, scale = np.uint32(rate * 2.0**32), np.float32(1 / (1 - rate))
-    factors = np.empty((_ROWS_PER_DRAW, hidden.shape[1]), np.float32)
-    flat = factors.ravel()
-    for first in range(0, len(rows), _ROWS_PER_DRAW):
-        counter = np.uint32(key + np.uint32(first * hidden.shape[1]))
-        for i in range(len(flat)):
-            kept = _mix(np.uint32(counter + np.uint32(i))) >= threshold
-            flat[i] = scale if kept else np.float32(0)
-        for i in range(min(_ROWS_PER_DRAW, len(rows) - first)):
-            for lane in range(0, hidden.shape[1], LANES):
-                block = load(hidden, rows[first + i], lane) * load(factors, i, lane)
-                store(hidden, rows[first + i], lane, where_positive(block, block))
-
-
-@kernel
-def _first_layer(
-    operators: Operators, field: Field, rounded: Rounded, weights: Matrix, work: Activations
-) -> None:
-    if len(rounded.features):
-        fixed_product(rounded.by_node, weights, rounded.features, work.hidden, field.one_hop)
-    elif len(field.propagated):
-        gather_packed(field.propagated, field.one_hop, weights, work.hidden)
+def _first_layer(operators: Operators, field: Field, weights: Weights, work: Activations) -> None:
+    if field.propagated.height:
+        gather_dense(field.propagated, field.one_hop, weights.first.value[:-1], work.hidden)
     else:
-        product(field.features, weights, work.projected)
-        for rows in (field.two_hops[:1], field.two_hops[max(field.settled, 1) :]):
-            gather(operators.features, rows, weights, work.projected)
-        gather(operators.first, field.one_hop, work.projected, work.hidden)
+        product(field.features.settled, weights.stacked, work.projected)
+        gather(operators.features, field.features.recent, weights.stacked, work.projected)
+        product(field.first.settled, work.projected, work.hidden)
+        gather(operators.first, field.first.recent, work.projected, work.hidden)
 
 
 @kernel
@@ -186,44 +177,50 @@ def _second_layer_backward(
     for i, node in enumerate(field.nodes):
         for label in range(len(errors)):
             add_scaled(pooled, node, errors[label, i], value, label)
-    clear(field.one_hop, work.hidden_gradient)
-    scatter(operators.second, field.nodes, pooled, work.hidden_gradient)
+    clear(field.one_hop, work.sums)
+    scatter(operators.second, field.nodes, pooled, work.sums)
 
 
 @kernel
 def _first_layer_backward(
-    operators: Operators,
-    field: Field,
-    rounded: Rounded,
-    gradient: Matrix,
-    work: Activations,
-    dropout: float,
+    operators: Operators, field: Field, gradient: Matrix, work: Activations, dropout: float
 ) -> None:
     # A dropped unit is zero like an inactive one, so one test undoes ReLU and dropout together.
-    scale = np.float32(1 / (1 - dropout))
+    scale, slopes = np.float32(1 / (1 - dropout)), work.hidden
     for row in field.one_hop:
-        for lane in range(0, work.hidden.shape[1], LANES):
-            slope = scale * load(work.hidden_gradient, row, lane)
-            slope = where_positive(load(work.hidden, row, lane), slope)
-            store(work.hidden_gradient, row, lane, slope)
-    if len(rounded.features):
-        slopes = work.hidden_gradient
-        fixed_product(rounded.by_feature, slopes, field.one_hop, gradient, rounded.features)
-    elif len(field.propagated):
-        scatter_packed(field.propagated, field.one_hop, work.hidden_gradient, gradient)
+        for lane in range(0, slopes.shape[1], LANES):
+            slope = where_positive(load(work.hidden, row, lane), load(work.sums, row, lane))
+            store(slopes, row, lane, scale * slope)
+    if field.propagated.height:
+        scatter_dense(field.propagated, field.one_hop, slopes, gradient[:-1])
     else:
-        clear(field.two_hops, work.projected)
-        scatter(operators.first, field.one_hop, work.hidden_gradient, work.projected)
-        product(field.by_feature, work.projected, gradient)
-        recent = field.two_hops[field.settled :]
-        scatter(operators.features, recent, work.projected, gradient)
+        clear(field.features.recent, work.sums)
+        product(field.first.transposed, slopes, work.sums)
+        scatter(operators.first, field.first.recent, slopes, work.sums)
+        copy_rows(field.two_hops, work.sums, work.projected)
+        product(field.features.transposed, work.projected, gradient)
+        scatter(operators.features, field.features.recent, work.sums, gradient)
+
+
+@kernel
+def _step_first_layer(weights: Weights, centre: NDArray[np.float32], pace: Pace) -> None:
+    """Adam, and in the same pass all else that touches every row of W₁."""
+    first, stacked, last = weights.first, weights.stacked, len(centre)
+    for lane in range(0, stacked.shape[1], LANES):
+        by_centre, projected = load(first.gradient, last, lane), zeros()
+        for row in range(last):
+            gradient = load(first.gradient, row, lane) + centre[row] * by_centre
+            value = step_block(first, row, lane, gradient, pace)
+            store(stacked, row, lane, value)
+            projected += centre[row] * value
+        store(stacked, last, lane, projected)
+        store(first.gradient, last, lane, zeros())
 
 
 @kernel
 def train(
     operators: Operators,
     field: Field,
-    rounded: Rounded,
     targets: NDArray[np.bool_],
     multilabel: bool,
     weights: Weights,
@@ -234,18 +231,18 @@ def train(
 ) -> NDArray[np.float32]:
     """Take the Adam steps in `range(*steps)`; `rates` is learning rate, decay and dropout."""
     learning_rate, weight_decay, dropout = rates
-    first, second, bias, learns_bias = weights
+    first, second, bias, learns_bias, _ = weights
     losses = np.empty(steps[1] - steps[0], np.float32)
     for epoch, step in enumerate(range(*steps)):
-        _first_layer(operators, field, rounded, first.value, work)
-        activate(work.hidden, field.one_hop, dropout, _mix(np.uint32(_mix(np.uint32(seed)) + step)))
+        _first_layer(operators, field, weights, work)
+        activate(work.hidden, field.one_hop, dropout, mix(np.uint32(mix(np.uint32(seed)) + step)))
         logits = _second_layer(operators, field, second.value, bias.value, work)
         losses[epoch] = (
             _sigmoid_loss(logits, targets) if multilabel else _softmax_loss(logits, targets)
         )
         _second_layer_backward(operators, field, second, work, logits)
-        _first_layer_backward(operators, field, rounded, first.gradient, work, dropout)
-        adam_step(first, step, learning_rate, weight_decay)
+        _first_layer_backward(operators, field, first.gradient, work, dropout)
+        _step_first_layer(weights, operators.centre, pace_at(step, learning_rate, weight_decay))
         adam_step(second, step, learning_rate, weight_decay)
         if learns_bias:
             for label in range(len(logits)):

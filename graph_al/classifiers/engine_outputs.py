@@ -6,17 +6,9 @@ import numpy as np
 
 from graph_al.classifiers.engine_kernels import Activations, Weights
 from graph_al.kernels.compiler import inlined, kernel
-from graph_al.kernels.dense import gather_packed
-from graph_al.kernels.lanes import (
-    LANES,
-    LINE,
-    load,
-    load_line,
-    store,
-    where_positive,
-    zero_line,
-    zeros,
-)
+from graph_al.kernels.dense_rows import DenseRows, gather_dense
+from graph_al.kernels.lanes import LANES, LINE, load, load_line, store, zero_line, zeros
+from graph_al.kernels.lanewise import where_positive
 from graph_al.kernels.linear import Matrix, Rows
 from graph_al.kernels.sliced import SLICE, Sliced, product, slice_sums
 
@@ -32,17 +24,17 @@ class WholeGraph(NamedTuple):
     features: Sliced
     first: Sliced
     second: Sliced
-    propagated: Matrix
+    propagated: DenseRows
 
 
 @kernel
-def before_relu(graph: WholeGraph, weights: Matrix, work: Activations) -> None:
-    """Leave the first layer's sums in `work.hidden`."""
-    if len(graph.propagated):
-        gather_packed(graph.propagated, graph.nodes, weights, work.hidden)
+def before_relu(graph: WholeGraph, weights: Weights, work: Activations) -> None:
+    """Leave the first layer's sums in `work.sums`."""
+    if graph.propagated.height:
+        gather_dense(graph.propagated, graph.nodes, weights.first.value[:-1], work.sums)
     else:
-        product(graph.features, weights, work.projected)
-        product(graph.first, work.projected, work.hidden)
+        product(graph.features, weights.stacked, work.projected)
+        product(graph.first, work.projected, work.sums)
 
 
 @kernel
@@ -57,7 +49,11 @@ def predict(graph: WholeGraph, weights: Weights, work: Activations, scores: Matr
         for unit in range(len(by_unit)):
             by_unit[unit, label] = second[label, unit]
     active = np.empty((SLICE, len(by_unit)), np.float32)
-    _own_scores(graph, weights.first.value, by_unit, work, active, scores)
+    if graph.propagated.height:
+        before_relu(graph, weights, work)
+    else:
+        product(graph.features, weights.stacked, work.projected)
+    _own_scores(graph, by_unit, work, active, scores)
     logits = np.empty((len(second), len(graph.nodes)), np.float32)
     pooled = np.empty((SLICE, scores.shape[1]), np.float32)
     _pool(graph.second, scores, weights.bias.value, pooled, logits)
@@ -78,20 +74,19 @@ def _pool(second: Sliced, scores: Matrix, bias: Matrix, pooled: Matrix, logits: 
 
 @inlined
 def _own_scores(
-    graph: WholeGraph, first: Matrix, second: Matrix, work: Activations, active: Matrix, out: Matrix
+    graph: WholeGraph, second: Matrix, work: Activations, active: Matrix, out: Matrix
 ) -> None:
-    """out = ReLU(first layer) @ second, a slice at a time; `active` is scratch space for one."""
-    dense = len(graph.propagated) > 0
-    if dense:
-        before_relu(graph, first, work)
-    else:
-        product(graph.features, first, work.projected)
+    """out = ReLU(first layer) @ second, a slice at a time; `active` is scratch space for one.
+
+    `work` holds the first layer's sums if the graph is dense, and else the projected features.
+    """
+    dense = graph.propagated.height > 0
     rows = graph.second.rows if dense else graph.first.rows
     for number in range(len(rows) // SLICE):
-        for lane in range(0, first.shape[1], LANES):
+        for lane in range(0, active.shape[1], LANES):
             if dense:
                 for i in range(SLICE):
-                    block = load(work.hidden, rows[SLICE * number + i], lane)
+                    block = load(work.sums, rows[SLICE * number + i], lane)
                     store(active, i, lane, where_positive(block, block))
             else:
                 sums = slice_sums(graph.first, number, work.projected, lane, zeros())

@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph_al.kernels.compiler import kernel
-from graph_al.kernels.lanes import LANES, load, store, zeros
+from graph_al.kernels.lanes import CACHE_LINE, LANES, load, prefetch, store, zeros
 from graph_al.kernels.linear import Matrix, Rows
 from graph_al.kernels.pairs import add_products, as_floats, paired
 
 _LENGTH, _TINY = 32767, 1e-20
+TILE = 128  # rows of a transposed matrix; their part of the right one stays in the fastest cache
 
 
 class Fixed(NamedTuple):
@@ -24,34 +25,100 @@ class Fixed(NamedTuple):
     units: NDArray[np.float32]
 
     @classmethod
+    def blank(cls, height: int, width: int) -> "Fixed":
+        return cls(np.zeros((height, -(-width // 2)), np.int32), np.zeros(height, np.float32))
+
+    @classmethod
     def of(cls, matrix: Matrix) -> "Fixed":
-        lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
-        units = np.maximum(lengths / np.float32(_LENGTH), np.float32(_TINY))
-        height, width = matrix.shape
-        words = np.zeros((height, width + width % 2), np.int16)
-        scaled = matrix * (1 / units[:, None])
-        words[:, :width] = np.rint(scaled, out=scaled)
-        return cls(words.view(np.int32), units)
+        fixed = cls.blank(*matrix.shape)
+        fix_rows(matrix, 0, fixed)
+        return fixed
 
 
 @kernel
-def fixed_product(left: Fixed, right: Matrix, inner: Rows, out: Matrix, rows: Rows) -> None:
-    """out[rows] = left @ right[inner]"""
+def fix_rows(matrix: Matrix, first: int, out: Fixed) -> None:
+    """out[first : len(matrix)] = matrix[first:]"""
+    words = out.pairs.view(np.int16)
+    for row in range(first, len(matrix)):
+        square = np.float32(0)
+        for column in range(matrix.shape[1]):
+            square += matrix[row, column] * matrix[row, column]
+        out.units[row] = max(np.sqrt(square) / _LENGTH, _TINY)
+        scale = np.float32(1) / out.units[row]
+        for column in range(matrix.shape[1]):
+            words[row, column] = np.int32(np.rint(scale * matrix[row, column]))
+
+
+@kernel
+def fix_tiles(matrix: Matrix, first: int, out: Fixed) -> None:
+    """Stack in `out` the transposes of every `TILE` rows, from the tile of row `first` on."""
+    width = matrix.shape[1]
+    for number in range(first // TILE, -(-len(matrix) // TILE)):
+        tile, place = matrix[number * TILE : (number + 1) * TILE], number * width
+        own = Fixed(out.pairs[place : place + width], out.units[place : place + width])
+        _fix_transpose(tile, own)
+
+
+@kernel
+def _fix_transpose(matrix: Matrix, out: Fixed) -> None:
+    width = matrix.shape[1]
+    squares, line = np.zeros(width, np.float32), np.empty(width, np.int32)
+    for row in range(len(matrix)):
+        for column in range(width):
+            squares[column] += matrix[row, column] * matrix[row, column]
+    out.units[:] = np.maximum(np.sqrt(squares) / np.float32(_LENGTH), np.float32(_TINY))
+    scales = np.float32(1) / out.units
+    for row in range(0, len(matrix), 2):
+        other, present = min(row + 1, len(matrix) - 1), np.float32(row + 1 < len(matrix))
+        for column in range(width):
+            low = np.int32(np.rint(scales[column] * matrix[row, column]))
+            high = np.int32(np.rint(present * scales[column] * matrix[other, column]))
+            line[column] = low & 0xFFFF | high << 16
+        for column in range(width):  # apart, or its stride would keep the loop above scalar
+            out.pairs[column, row >> 1] = line[column]
+
+
+@kernel
+def tiled_product(tiles: Fixed, right: Matrix, inner: Rows, out: Matrix) -> None:
+    """out += matrix.T @ right[inner], for the `tiles` of a matrix."""
+    rows = np.arange(len(out), dtype=np.uint32)
+    for number in range(-(-len(inner) // TILE)):
+        own = slice(number * len(out), (number + 1) * len(out))
+        left, part = Fixed(tiles.pairs[own], tiles.units[own]), inner[number * TILE :][:TILE]
+        fixed_product(left, right, part, out, rows, True)
+
+
+@kernel
+def fixed_product(
+    left: Fixed, right: Matrix, inner: Rows, out: Matrix, rows: Rows, add: bool
+) -> None:
+    """Put left @ right[inner] into out[rows], or `add` it."""
     pairs, units = left
-    columns, last = np.empty((pairs.shape[1], LANES), np.float32), len(rows) - 1
+    columns, last = _aligned(-(-len(inner) // 2)), len(rows) - 1
     for lane in range(0, out.shape[1], LANES):
-        unit = _fix_columns(right, inner, lane, columns)
+        unit = load(_fix_columns(right, inner, lane, columns), 0, 0)
         for i in range(0, len(rows), 4):
             j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
             first, second, third, fourth = zeros(), zeros(), zeros(), zeros()
-            for place in range(pairs.shape[1]):
+            for place in range(len(columns)):
+                prefetch(pairs, (i + 4) * pairs.shape[1] + 4 * place)  # the next four rows
                 block = load(columns, place, 0)
                 first = add_products(first, pairs[i, place], block)
                 second = add_products(second, pairs[j, place], block)
                 third = add_products(third, pairs[k, place], block)
                 fourth = add_products(fourth, pairs[m, place], block)
-            for row, sums in ((i, first), (j, second), (k, third), (m, fourth)):
-                store(out, rows[row], lane, as_floats(sums) * units[row] * load(unit, 0, 0))
+            for row, sums in enumerate((first, second, third, fourth), i):
+                if row <= last:
+                    before = load(out, rows[row], lane) if add else zeros()
+                    store(out, rows[row], lane, before + as_floats(sums) * units[row] * unit)
+
+
+@kernel
+def _aligned(rows: int) -> Matrix:
+    """Room for so many blocks, none of which straddles more cache lines than it must."""
+    buffer = np.empty((rows + 1) * LANES, np.float32)
+    start = -np.int64(buffer.ctypes.data) % CACHE_LINE // buffer.itemsize
+    return buffer[start : start + rows * LANES].reshape(rows, LANES)
 
 
 @kernel

@@ -4,6 +4,9 @@ A hidden layer is only a few vector registers wide. Left to itself the compiler 
 memory and guards each short loop with overlap checks; as one value it stays in registers. LLVM
 splits a block into whatever vectors the processor has. A block is `LANES` floats wide or, for a few
 classes, one cache `LINE`.
+
+A matrix of the type `HALVED` holds the upper halves of floats (bfloat16), so that `LANES` of them
+fill one cache line and not two. They are interleaved, and only `load` and `store` can read them.
 """
 
 import operator
@@ -19,6 +22,8 @@ from numpy.typing import NDArray
 
 LANES, LINE = 32, 16
 CACHE_LINE = 64
+HALVED = np.int16
+_WORDS = ir.VectorType(ir.IntType(32), LINE)
 
 
 def padded(rows: int, columns: int, block: int = LANES, dtype: Any = np.float32) -> NDArray[Any]:
@@ -36,7 +41,7 @@ def pad(matrix: NDArray[Any], rows: int | None = None) -> NDArray[np.float32]:
     return copy
 
 
-class _Block(types.Type):
+class Block(types.Type):
     def __init__(self, width: int) -> None:
         super().__init__(f"Block{width}")
         self.width = width
@@ -46,13 +51,13 @@ class _Block(types.Type):
         return ir.VectorType(ir.FloatType(), self.width)
 
 
-@register_model(_Block)
+@register_model(Block)
 class _BlockModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: _Block) -> None:
+    def __init__(self, manager: Any, kind: Block) -> None:
         super().__init__(manager, kind, kind.vector)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any, block: _Block) -> Any:
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, block: Block) -> Any:
     kind = signature.args[0]
     matrix = context.make_array(kind)(context, builder, arguments[0])
     row, column = (
@@ -62,14 +67,34 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, block: 
         last = builder.add(column, column.type(block.width - 1))
         cgutils.get_item_pointer(context, builder, kind, matrix, [row, last], boundscheck=True)
     first = cgutils.get_item_pointer(context, builder, kind, matrix, [row, column])
-    return builder.bitcast(first, block.vector.as_pointer())
+    held = block.vector if kind.dtype == types.float32 else _WORDS
+    return builder.bitcast(first, held.as_pointer())
 
 
-def _is_matrix(kind: Any) -> bool:
-    return (kind.dtype, kind.ndim, kind.layout) == (types.float32, 2, "C")
+def _holds(kind: Any, block: Block) -> bool:
+    halved = kind.dtype == types.int16 and block.width == LANES
+    return (halved or kind.dtype == types.float32) and (kind.ndim, kind.layout) == (2, "C")
 
 
-def _as_blocks(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
+def _widen(builder: Any, words: Any) -> Any:
+    """A block's first half lies in the words' low bits, and its second half in the high ones."""
+    parts = builder.shl(words, _WORDS(16)), builder.and_(words, _WORDS(-(2**16)))
+    bits = builder.shuffle_vector(*parts, _places(0, LANES))
+    return builder.bitcast(bits, Block(LANES).vector)
+
+
+def _halve(builder: Any, floats: Any) -> Any:
+    kind = ir.VectorType(_WORDS.element, LANES)
+    bits = builder.add(builder.bitcast(floats, kind), kind(2**15))  # rounds to the nearest
+    low, high = (builder.shuffle_vector(bits, bits, _places(n, n + LINE)) for n in (0, LINE))
+    return builder.or_(builder.lshr(low, _WORDS(16)), builder.and_(high, _WORDS(-(2**16))))
+
+
+def _places(first: int, end: int) -> Any:
+    return ir.VectorType(_WORDS.element, end - first)(list(range(first, end)))
+
+
+def as_blocks(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
     """The arguments, with numbers broadcast to the block that is returned."""
     block, values = signature.return_type, []
     for value, kind in zip(arguments, signature.args, strict=True):
@@ -82,23 +107,24 @@ def _as_blocks(context: Any, builder: Any, signature: Any, arguments: Any) -> li
     return values
 
 
-def _loading(block: _Block, *kinds: Any) -> Any:
+def _loading(block: Block, *kinds: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments, block), align=4)
+        held = builder.load(_address(context, builder, signature, arguments, block), align=4)
+        return _widen(builder, held) if held.type == _WORDS else held
 
-    return (block(*kinds), generate) if _is_matrix(kinds[0]) else None
+    return (block(*kinds), generate) if _holds(kinds[0], block) else None
 
 
 @intrinsic
 def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """`matrix[row, column : column + LANES]`."""
-    return _loading(_Block(LANES), matrix, row, column)
+    return _loading(Block(LANES), matrix, row, column)
 
 
 @intrinsic
 def load_line(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """`matrix[row, column : column + LINE]`."""
-    return _loading(_Block(LINE), matrix, row, column)
+    return _loading(Block(LINE), matrix, row, column)
 
 
 @intrinsic
@@ -107,7 +133,7 @@ def load_like(_: Any, matrix: Any, row: Any, column: Any, block: Any) -> Any:
     return _loading(block, matrix, row, column, block)
 
 
-def _blank(block: _Block) -> Any:
+def _blank(block: Block) -> Any:
     @intrinsic
     def zeros(_: Any) -> Any:
         return block(), lambda *_: block.vector(None)
@@ -115,7 +141,7 @@ def _blank(block: _Block) -> Any:
     return zeros
 
 
-zeros, zero_line = (_blank(_Block(width)) for width in (LANES, LINE))
+zeros, zero_line = (_blank(Block(width)) for width in (LANES, LINE))
 
 
 @intrinsic
@@ -124,10 +150,11 @@ def store(_: Any, matrix: Any, row: Any, column: Any, block: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address = _address(context, builder, signature, arguments, block)
-        builder.store(arguments[3], address, align=4)
+        floats = matrix.dtype == types.float32
+        builder.store(arguments[3] if floats else _halve(builder, arguments[3]), address, align=4)
         return context.get_dummy_value()
 
-    return (types.void(matrix, row, column, block), generate) if _is_matrix(matrix) else None
+    return (types.void(matrix, row, column, block), generate) if _holds(matrix, block) else None
 
 
 def emit_prefetch(builder: Any, address: Any) -> None:
@@ -150,58 +177,19 @@ def prefetch(_: Any, array: Any, place: Any) -> Any:
     return types.void(array, place), generate
 
 
-@intrinsic
-def where_positive(_: Any, test: Any, block: Any) -> Any:
-    """`block` where `test` > 0 and zero elsewhere: ReLU and its gradient."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        positive = builder.fcmp_ordered(">", arguments[0], block.vector(None))
-        return builder.select(positive, arguments[1], block.vector(None))
-
-    return block(test, block), generate
-
-
-@intrinsic
-def total(_: Any, block: Any) -> Any:
-    """The sum of a block's floats."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), block.vector])
-        name = f"llvm.vector.reduce.fadd.v{block.width}f32"
-        reduce = cgutils.get_or_insert_function(builder.module, kind, name)
-        return builder.call(reduce, [ir.FloatType()(-0.0), arguments[0]], fastmath=["reassoc"])
-
-    return types.float32(block), generate
-
-
-def _choice(comparison: str) -> Any:
-    @intrinsic
-    def choose(_: Any, left: Any, right: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            blocks = _as_blocks(context, builder, signature, arguments)
-            return builder.select(builder.fcmp_ordered(comparison, *blocks), *blocks)
-
-        return left(left, right), generate
-
-    return choose
-
-
-minimum, maximum = _choice("<"), _choice(">")  # of a block, and another or a number
-
-
 def _define(instruction: str, *operators: Callable[..., Any]) -> None:
     """Give blocks an arithmetic operator; a number on either side is broadcast."""
 
     @intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            blocks = _as_blocks(context, builder, signature, arguments)
+            blocks = as_blocks(context, builder, signature, arguments)
             return getattr(builder, instruction)(*blocks, flags=["contract"])
 
-        return (left if isinstance(left, _Block) else right)(left, right), generate
+        return (left if isinstance(left, Block) else right)(left, right), generate
 
     def implement(left, right):  # type: ignore[no-untyped-def]  # numba compares the signatures
-        has_block = isinstance(left, _Block) or isinstance(right, _Block)
+        has_block = isinstance(left, Block) or isinstance(right, Block)
         return (lambda left, right: apply(left, right)) if has_block else None
 
     for symbol in operators:

@@ -7,7 +7,8 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from graph_al.kernels.compiler import inlined, kernel
-from graph_al.kernels.lanes import LANES, load, store, total, zeros
+from graph_al.kernels.lanes import LANES, load, store, zeros
+from graph_al.kernels.lanewise import total
 
 Matrix = NDArray[np.float32]
 Rows = NDArray[np.uint32]  # unsigned, which spares kernels the test for negative indices
@@ -56,6 +57,14 @@ def clear(rows: Rows, out: Matrix) -> None:
     for row in rows:
         for lane in range(0, out.shape[1], LANES):
             store(out, row, lane, zeros())
+
+
+@inlined
+def copy_rows(rows: Rows, source: Matrix, out: Matrix) -> None:
+    """out[rows] = source[rows], rounded if `out` is `HALVED`."""
+    for row in rows:
+        for lane in range(0, out.shape[1], LANES):
+            store(out, row, lane, load(source, row, lane))
 
 
 @inlined

@@ -16,6 +16,8 @@ _INSTRUCTIONS = {"avx512bw": (16, "avx512.pmaddw.d.512"), "avx2": (8, "avx2.pmad
 _FEATURES = {} if numba.config.CPU_NAME else binding.get_host_cpu_features()
 _OFFERED = [own for feature, own in _INSTRUCTIONS.items() if _FEATURES.get(feature)]
 HAS_PAIRS = bool(_OFFERED)
+# It adds as well. No sum saturates, but LLVM would split the plain one into two instructions again.
+_FUSED = "avx512.vpdpwssds.512" if _FEATURES.get("avx512vnni") else None
 
 _WORD = ir.IntType(32)
 _WORDS = ir.VectorType(_WORD, LANES)
@@ -35,6 +37,21 @@ def paired(_: Any, low: Any, high: Any) -> Any:
     return low(low, high), generate
 
 
+def _multiply_add(builder: Any, sums: Any, left: Any, right: Any) -> Any:
+    """For as many words as one instruction takes."""
+
+    def call(name: str, *operands: Any) -> Any:
+        kind = ir.FunctionType(sums.type, [operand.type for operand in operands])
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.{name}")
+        return builder.call(function, operands)
+
+    if _FUSED:
+        return call(_FUSED, sums, left, right)
+    halves = ir.VectorType(ir.IntType(16), 2 * sums.type.count)
+    operands = builder.bitcast(left, halves), builder.bitcast(right, halves)
+    return builder.add(sums, call(_OFFERED[0][1], *operands))
+
+
 @intrinsic
 def add_products(_: Any, sums: Any, pair: Any, pairs: Any) -> Any:
     """To each lane's sum, add the dot product of its pair with the single `pair`."""
@@ -43,25 +60,23 @@ def add_products(_: Any, sums: Any, pair: Any, pairs: Any) -> Any:
         so_far, one, many = arguments
         if not HAS_PAIRS:  # callers are compiled all the same, and never run
             return so_far
-        width, name = _OFFERED[0]
-        words, halves = ir.VectorType(_WORD, width), ir.VectorType(ir.IntType(16), 2 * width)
-        kind = ir.FunctionType(words, [halves, halves])
-        multiply = cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.{name}")
+        width = _OFFERED[0][0]
+        words = ir.VectorType(_WORD, width)
 
         def lanes(left: Any, right: Any, places: Any) -> Any:
             mask = ir.VectorType(_WORD, len(places))(list(places))
             return builder.shuffle_vector(left, right, mask)
 
         single = builder.insert_element(words(None), one, _WORD(0))
-        everywhere = builder.bitcast(lanes(single, single, [0] * width), halves)
-        parts = []
+        everywhere, parts = lanes(single, single, [0] * width), []
         for first in range(0, LANES, width):
-            own = builder.bitcast(lanes(many, many, range(first, first + width)), halves)
-            parts.append(builder.call(multiply, [own, everywhere]))
+            places = range(first, first + width)
+            before, own = (builder.bitcast(lanes(x, x, places), words) for x in (so_far, many))
+            parts.append(_multiply_add(builder, before, own, everywhere))
         while len(parts) > 1:
             pairs = zip(parts[::2], parts[1::2], strict=True)
             parts = [lanes(left, right, range(2 * left.type.count)) for left, right in pairs]
-        return builder.bitcast(builder.add(builder.bitcast(so_far, _WORDS), parts[0]), sums.vector)
+        return builder.bitcast(parts[0], sums.vector)
 
     return sums(sums, numba.int32, pairs), generate
 

@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 
 from graph_al.data.task import Floats
 from graph_al.kernels.compiler import kernel
-from graph_al.kernels.lanes import LANES, load, pad, padded, store, total, where_positive, zeros
+from graph_al.kernels.lanes import LANES, load, pad, padded, store, zeros
+from graph_al.kernels.lanewise import total, where_positive
 from graph_al.kernels.linear import Matrix, Sparse, add_scaled, multiply
 from graph_al.policy.direct import CHANGING
 from graph_al.policy.state import State, StateBuilder
@@ -71,7 +72,8 @@ class Network:
     def distribution(self, state: State) -> Distribution:
         graph = self.states.propagation, self.states.row_sums
         direct = self._fixed_scores, self._changing
-        return _distribution(self._base, self._layers, *graph, state, *direct)
+        scores = _scores(self._base, self._layers, *graph, state, *direct)
+        return _normalised(np.exp(scores, out=scores))  # numpy's is vectorised, and numba's is not
 
     def gradient(self, states: Sequence[State], slopes: Iterable[Distribution]) -> Weights:
         """The gradient of an objective, from its `slopes` in the scores of each state's pool."""
@@ -94,7 +96,7 @@ def _shared_input(weights: Matrix, history: Floats) -> Matrix:
 
 
 @kernel
-def _distribution(
+def _scores(
     base: Matrix,
     weights: Matrix,
     propagation: Sparse,
@@ -102,7 +104,8 @@ def _distribution(
     state: State,
     fixed_scores: Floats,
     changing: Floats,
-) -> Distribution:
+) -> Floats:
+    """Of the pool's nodes, less the highest."""
     entropy, labelled, history, pool, own = state
     shared, rows = _shared_input(weights, history), len(weights)
     values = np.empty(len(base), np.float32)
@@ -118,9 +121,19 @@ def _distribution(
     for column, weight in enumerate(changing):
         for node in range(len(scores)):
             scores[node] += weight * own[column, node]
-    scores = scores[pool]
-    odds = np.exp(scores - scores.max()).astype(np.float64)
-    return odds / odds.sum()
+    in_pool, highest = np.empty(len(pool), np.float32), np.float32(-np.inf)
+    for place, node in enumerate(pool):
+        in_pool[place] = scores[np.uint64(node)]
+        highest = max(highest, in_pool[place])
+    return in_pool - highest
+
+
+@kernel
+def _normalised(odds: Floats) -> Distribution:
+    whole = 0.0
+    for i in range(len(odds)):
+        whole += odds[i]
+    return odds.astype(np.float64) * (1 / whole)
 
 
 @kernel

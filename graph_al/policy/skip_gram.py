@@ -6,17 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph_al.kernels.compiler import inlined, kernel
-from graph_al.kernels.lanes import (
-    LANES,
-    LINE,
-    load,
-    load_line,
-    maximum,
-    minimum,
-    pad,
-    padded,
-    store,
-)
+from graph_al.kernels.lanes import LANES, LINE, load, load_line, pad, padded, store
+from graph_al.kernels.lanewise import maximum, minimum
 from graph_al.kernels.linear import Matrix, Rows, dot
 from graph_al.parallel import progress
 

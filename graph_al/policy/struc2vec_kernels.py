@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph_al.kernels.compiler import kernel
-from graph_al.kernels.lanes import LINE, load_line, maximum, minimum, store
+from graph_al.kernels.lanes import LINE, load_line, store
+from graph_al.kernels.lanewise import maximum, minimum
 from graph_al.kernels.linear import Sparse
 
 Integers = NDArray[np.int64]

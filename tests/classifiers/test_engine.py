@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
-from graph_al.classifiers import engine as engine_module
-from graph_al.classifiers import engine_kernels
+from graph_al.classifiers import engine_operands
 from graph_al.classifiers.engine import CompiledGCN
 from graph_al.classifiers.reference import ReferenceModel
 from graph_al.data.dataset import LabelledGraph
@@ -76,26 +75,38 @@ def test_they_agree_on_cora(real_data):
     assert_engines_agree(preset("dataset", "cora").load().targets[0])
 
 
-def test_dropout_is_unbiased_and_changes_with_its_key():
-    rows = np.arange(2000, dtype=np.uint32)
-    one, other = np.ones((2, 2000, 32), np.float32)
-    engine_kernels.activate(one, rows, 0.2, np.uint32(1))
-    engine_kernels.activate(other, rows, 0.2, np.uint32(123456789))
-    assert set(np.unique(one)) == {0, 1.25}
-    assert one.mean() == pytest.approx(1, abs=0.01)
-    assert abs(np.corrcoef(one.ravel(), other.ravel())[0, 1]) < 0.02
-
-
-@pytest.mark.skipif(not engine_module.HAS_PAIRS, reason="no products of 16-bit pairs")
-def test_training_in_fixed_point_follows_that_in_floats(monkeypatch):
-    data, nodes, losses = small_data(), np.arange(40), []
-    for least_size in (1, np.inf):
-        monkeypatch.setattr(engine_module, "_FIXING_SIZE", least_size)
-        model = start(data, "auto", classifier={"dropout": 0.5, "hidden": 40})
+def trained_with_dropout(data, **changes):
+    """Told in parts, so that the field grows and is sliced in between."""
+    model = start(data, "auto", classifier={"dropout": 0.5, "hidden": 40}, **changes)
+    losses = []
+    for nodes in np.split(np.arange(60), [1, 30, 58]):
         model.add(nodes, data.labels[nodes])
-        losses.append(model.train(60))
-    assert not np.array_equal(*losses)
-    np.testing.assert_allclose(*losses, rtol=0.01)
+        losses.extend(model.train(2 if len(nodes) < 3 else 30))
+    return np.array(losses), model.logits()
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_training_in_16_bits_follows_that_in_floats(monkeypatch, sparse):
+    data = with_sparse_features(small_data()) if sparse else small_data()
+    losses, logits = trained_with_dropout(data)
+    monkeypatch.setattr(engine_operands, "bears_rounding", lambda *_: False)
+    exact_losses, exact_logits = trained_with_dropout(data)
+    assert not np.array_equal(losses, exact_losses)
+    np.testing.assert_allclose(losses, exact_losses, rtol=0.01)
+    assert np.abs(logits - exact_logits).mean() < 0.01 * exact_logits.std()
+
+
+def test_a_column_far_from_zero_is_not_rounded_away():
+    data = with_sparse_features(small_data())
+    edges, size = np.column_stack(data.graph.adjacency.nonzero()), len(data.graph)
+    years = 2000.0 + data.labels.argmax(axis=1)[:, None]
+    graph = Graph(edges, size, sp.hstack([data.graph.features, years]))
+    near_zero = Graph(edges, size, sp.hstack([data.graph.features, years - 2000]))
+    far, near = (
+        trained_with_dropout(replace(data, graph=own), feature_norm="none")[1]
+        for own in (graph, near_zero)
+    )
+    assert np.abs(far - near).mean() < 0.02 * near.std()
 
 
 def test_with_dropout_the_mean_losses_agree():
