@@ -1,10 +1,12 @@
 """Which job a free worker takes. The rule is free of files and clocks."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 from graph_al.reproduce.cell import JobFolder, Kind
+
+_NEARLY = 0.9  # the most of a running job that counts as done
 
 
 @dataclass(frozen=True)
@@ -63,3 +65,14 @@ def next_turn(
     if any(turn.dataset == held for turn in ready):
         return next(turn for turn in ready if turn.builds or turn.dataset == held)
     return min(left, key=obstacles, default=None)
+
+
+def work_done(turns: Sequence[Turn], seconds: Mapping[str, float], ended: Collection[str]) -> float:
+    """That of the jobs that have ended, and of the running ones as much as at their pace.
+
+    The longest jobs come first, so the ended ones alone would overstate the time left.
+    """
+    finished = sum(turn.work for turn in turns if turn.job in ended)
+    pace = finished / max(sum(seconds.get(job, 0) for job in ended), 1)
+    running = (turn for turn in turns if turn.job not in ended)
+    return finished + sum(min(pace * seconds.get(t.job, 0), _NEARLY * t.work) for t in running)

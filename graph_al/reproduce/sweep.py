@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,7 +20,7 @@ from graph_al.files import cache_folder
 from graph_al.parallel import progress
 from graph_al.reproduce.cell import JobFolder
 from graph_al.reproduce.queue import Queue
-from graph_al.reproduce.schedule import schedule
+from graph_al.reproduce.schedule import schedule, work_done
 from graph_al.reproduce.worker import record_failure, work
 
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} gone, about {remaining} left{postfix}"
@@ -73,17 +74,18 @@ def _launcher(overrides: Sequence[str], folder: Path) -> Launcher:
 @contextmanager
 def _watching(jobs: Sequence[JobFolder]) -> Iterator[None]:
     """Launchers block until the last job ends, so a thread reads the progress off the folders."""
-    works = {turn.job: turn.work for turn in schedule(jobs)}
-    over, total = threading.Event(), sum(works.values())
+    turns, seconds = schedule(jobs), Counter[str]()
+    over, total = threading.Event(), sum(turn.work for turn in turns)
 
     def watch() -> None:
         with progress(None, "sweep", total=total, bar_format=_BAR, miniters=0, smoothing=0) as bar:
             last_look = False
             while not last_look:
                 last_look = over.wait(1)
-                ended = [works[job.path.name] for job in jobs if job.ended]
+                ended = {job.path.name for job in jobs if job.ended}
+                seconds.update({j.path.name for j in jobs if j.progress_file.exists()} - ended)
                 bar.set_postfix_str(f"{len(ended)} of {len(jobs)} jobs", refresh=False)
-                bar.update(min(sum(ended), total) - bar.n)
+                bar.update(min(work_done(turns, seconds, ended), total) - bar.n)
 
     watcher = threading.Thread(target=watch)
     watcher.start()

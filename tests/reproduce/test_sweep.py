@@ -10,7 +10,7 @@ import pytest
 
 from graph_al.reproduce.cell import JobFolder, Shared
 from graph_al.reproduce.queue import Queue
-from graph_al.reproduce.schedule import next_turn, schedule
+from graph_al.reproduce.schedule import Turn, next_turn, schedule, work_done
 
 EMBEDDING, POLICY = Shared("embedding", "e", 5), Shared("policy", "p", 20)
 
@@ -99,3 +99,10 @@ def test_each_ticket_gets_a_job_of_its_own_and_the_same_one_after_a_restart(tmp_
         taken = list(workers.map(queue.take, tickets))
     assert sorted(each.path.name for each in taken) == sorted(each.path.name for each in jobs)
     assert (queue.take("7"), queue.take("spare")) == (taken[7], None)
+
+
+def test_running_jobs_count_at_the_pace_of_those_that_ended_but_never_in_full():
+    turns = [Turn(job, work, {}) for job, work in zip("abcd", (10, 100, 20, 50), strict=True)]
+    assert work_done(turns, {"a": 5, "b": 5}, set()) == 0
+    assert work_done(turns, {"a": 5, "b": 30, "c": 25}, {"a"}) == 10 + 60 + 18
+    assert work_done(turns, {}, set("abcd")) == 180
