@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from llvmlite import binding
 from numba.core.registry import cpu_target
 
 _SOURCES = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
 _EDITION = sha256(_SOURCES).hexdigest()[:8]
+CPU_FEATURES = {} if numba.config.CPU_NAME else binding.get_host_cpu_features()
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:

@@ -1,12 +1,12 @@
 """Products with dense rows that are packed in the order of `rows`.
 
-Four rows go together, so that each block of the other operand is loaded once for all of them.
+Several rows go together, so that each block of the other operand is loaded once for all of them.
 """
 
 import numpy as np
 
 from graph_al.kernels.compiler import kernel
-from graph_al.kernels.lanes import LANES, load, store, zeros
+from graph_al.kernels.lanes import LANES, SUMS_AT_ONCE, load, running_sums, store, zeros
 from graph_al.kernels.linear import Matrix, Rows, Sparse
 
 
@@ -25,19 +25,15 @@ def gather_packed(packed: Matrix, rows: Rows, dense: Matrix, out: Matrix) -> Non
     """out[rows] = packed @ dense"""
     last = len(rows) - 1
     for lane in range(0, out.shape[1], LANES):
-        for i in range(0, len(rows), 4):
-            j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
-            first, second, third, fourth = zeros(), zeros(), zeros(), zeros()
+        for first in range(0, len(rows), SUMS_AT_ONCE):
+            sums = running_sums()
             for column in range(packed.shape[1]):
                 block = load(dense, column, lane)
-                first += packed[i, column] * block
-                second += packed[j, column] * block
-                third += packed[k, column] * block
-                fourth += packed[m, column] * block
-            store(out, rows[i], lane, first)
-            store(out, rows[j], lane, second)
-            store(out, rows[k], lane, third)
-            store(out, rows[m], lane, fourth)
+                for i in range(SUMS_AT_ONCE):
+                    value = packed[np.uint64(min(first + i, last)), column]
+                    store(sums, i, 0, load(sums, i, 0) + value * block)
+            for i in range(SUMS_AT_ONCE):
+                store(out, rows[min(first + i, last)], lane, load(sums, i, 0))
 
 
 @kernel

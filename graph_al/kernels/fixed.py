@@ -10,7 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph_al.kernels.compiler import kernel
-from graph_al.kernels.lanes import CACHE_LINE, LANES, load, prefetch, store, zeros
+from graph_al.kernels.lanes import (
+    CACHE_LINE,
+    LANES,
+    SUMS_AT_ONCE,
+    load,
+    prefetch,
+    running_sums,
+    store,
+    zeros,
+)
 from graph_al.kernels.linear import Matrix, Rows
 from graph_al.kernels.pairs import add_products, as_floats, paired
 
@@ -97,20 +106,19 @@ def fixed_product(
     columns, last = _aligned(-(-len(inner) // 2)), len(rows) - 1
     for lane in range(0, out.shape[1], LANES):
         unit = load(_fix_columns(right, inner, lane, columns), 0, 0)
-        for i in range(0, len(rows), 4):
-            j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
-            first, second, third, fourth = zeros(), zeros(), zeros(), zeros()
+        for first in range(0, len(rows), SUMS_AT_ONCE):
+            sums, ahead = running_sums(), (first + SUMS_AT_ONCE) * pairs.shape[1]
             for place in range(len(columns)):
-                prefetch(pairs, (i + 4) * pairs.shape[1] + 4 * place)  # the next four rows
+                prefetch(pairs, ahead + SUMS_AT_ONCE * place)
                 block = load(columns, place, 0)
-                first = add_products(first, pairs[i, place], block)
-                second = add_products(second, pairs[j, place], block)
-                third = add_products(third, pairs[k, place], block)
-                fourth = add_products(fourth, pairs[m, place], block)
-            for row, sums in enumerate((first, second, third, fourth), i):
-                if row <= last:
-                    before = load(out, rows[row], lane) if add else zeros()
-                    store(out, rows[row], lane, before + as_floats(sums) * units[row] * unit)
+                for i in range(SUMS_AT_ONCE):
+                    pair = pairs[np.uint64(min(first + i, last)), place]
+                    store(sums, i, 0, add_products(load(sums, i, 0), pair, block))
+            for i in range(SUMS_AT_ONCE):
+                if first + i <= last:
+                    before = load(out, rows[first + i], lane) if add else zeros()
+                    product = as_floats(load(sums, i, 0)) * units[first + i] * unit
+                    store(out, rows[first + i], lane, before + product)
 
 
 @kernel

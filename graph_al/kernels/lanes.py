@@ -20,7 +20,12 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import NDArray
 
+from graph_al.kernels.compiler import CPU_FEATURES
+
 LANES, LINE = 32, 16
+# Blocks of running sums. With fewer each would wait for its last step, and more would spill from
+# the registers.
+SUMS_AT_ONCE = 8 if CPU_FEATURES.get("avx512f") else 2
 CACHE_LINE = 64
 HALVED = np.int16
 _WORDS = ir.VectorType(ir.IntType(32), LINE)
@@ -142,6 +147,32 @@ def _blank(block: Block) -> Any:
 
 
 zeros, zero_line = (_blank(Block(width)) for width in (LANES, LINE))
+
+
+@intrinsic
+def running_sums(_: Any) -> Any:
+    """`SUMS_AT_ONCE` blocks of zeros, as a matrix that must not leave its kernel.
+
+    It lies on the stack, so the compiler can keep its rows in registers through a loop.
+    """
+    kind, size = types.Array(types.float32, 2, "C"), np.float32().itemsize
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        blocks = ir.ArrayType(Block(LANES).vector, SUMS_AT_ONCE)
+        matrix = context.make_array(kind)(context, builder)
+        context.populate_array(
+            matrix,
+            data=builder.bitcast(
+                cgutils.alloca_once_value(builder, blocks(None)), matrix.data.type
+            ),
+            shape=[cgutils.intp_t(SUMS_AT_ONCE), cgutils.intp_t(LANES)],
+            strides=[cgutils.intp_t(LANES * size), cgutils.intp_t(size)],
+            itemsize=size,
+            meminfo=None,
+        )
+        return matrix._getvalue()
+
+    return kind(), generate
 
 
 @intrinsic

@@ -6,18 +6,18 @@ x86 processors multiply and add such a pair in the time of one float.
 from typing import Any
 
 import numba
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from graph_al.kernels.compiler import CPU_FEATURES
 from graph_al.kernels.lanes import LANES
 
 _INSTRUCTIONS = {"avx512bw": (16, "avx512.pmaddw.d.512"), "avx2": (8, "avx2.pmadd.wd")}
-_FEATURES = {} if numba.config.CPU_NAME else binding.get_host_cpu_features()
-_OFFERED = [own for feature, own in _INSTRUCTIONS.items() if _FEATURES.get(feature)]
+_OFFERED = [own for feature, own in _INSTRUCTIONS.items() if CPU_FEATURES.get(feature)]
 HAS_PAIRS = bool(_OFFERED)
 # It adds as well. No sum saturates, but LLVM would split the plain one into two instructions again.
-_FUSED = "avx512.vpdpwssds.512" if _FEATURES.get("avx512vnni") else None
+_FUSED = "avx512.vpdpwssds.512" if CPU_FEATURES.get("avx512vnni") else None
 
 _WORD = ir.IntType(32)
 _WORDS = ir.VectorType(_WORD, LANES)
