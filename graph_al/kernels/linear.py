@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from graph_al.kernels.compiler import inlined, kernel
+from graph_al.kernels.compiler import inlined
 from graph_al.kernels.lanes import LANES, load, store, zeros
 from graph_al.kernels.lanewise import total
 
@@ -81,16 +81,3 @@ def add_scaled(out: Matrix, out_row: int, scale: float, source: Matrix, source_r
     """out[out_row] += scale * source[source_row]"""
     for lane in range(0, out.shape[1], LANES):
         store(out, out_row, lane, load(out, out_row, lane) + scale * load(source, source_row, lane))
-
-
-@kernel
-def multiply(matrix: Sparse, vector: NDArray[np.float32]) -> NDArray[np.float32]:
-    """matrix @ vector"""
-    starts, columns, values = matrix
-    out = np.empty(len(starts) - 1, np.float32)
-    for row in range(len(out)):
-        value = np.float32(0)
-        for entry in range(starts[row], starts[row + 1]):
-            value += values[entry] * vector[columns[entry]]
-        out[row] = value
-    return out

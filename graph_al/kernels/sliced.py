@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph_al.kernels.compiler import inlined, kernel
-from graph_al.kernels.lanes import LANES, load_like, prefetch, store, zeros
+from graph_al.kernels.lanes import LANES, SUMS_AT_ONCE, load_like, prefetch, store, zeros
 from graph_al.kernels.linear import Matrix, Rows, Sparse
 
 _WINDOW = 4096  # rows that are sorted together; few enough that their results stay in the cache
 SLICE = 4
+_SECOND, _THIRD, _FOURTH, _STEP = map(np.uint64, range(1, SLICE + 1))  # from a slice's first entry
 _AHEAD = np.uint64(768)  # entries
 
 
@@ -41,7 +42,7 @@ def sliced(matrix: Sparse, rows: Rows) -> Sliced:
         place = places[row]
         for entry in range(matrix.starts[row], matrix.starts[row + 1]):
             out.columns[place], out.values[place] = matrix.columns[entry], matrix.values[entry]
-            place += np.uint64(SLICE)
+            place += _STEP
     return out
 
 
@@ -57,7 +58,7 @@ def sliced_transpose(matrix: Sparse, rows: Rows, width: int) -> Sliced:
         for entry in range(matrix.starts[row], matrix.starts[row + 1]):
             place = places[matrix.columns[entry]]
             out.columns[place], out.values[place] = row, matrix.values[entry]
-            places[matrix.columns[entry]] = place + np.uint64(SLICE)
+            places[matrix.columns[entry]] = place + _STEP
     return out
 
 
@@ -73,7 +74,7 @@ def _layout(rows: Rows, lengths: Rows) -> tuple[Sliced, NDArray[np.uint64]]:
         number, lane = divmod(slot, SLICE)
         row = ordered[slot] = ordered[min(slot, len(rows) - 1)]
         places[row] = starts[number] + np.uint64(lane)  # a repeated row's sum is stored last
-        starts[number + 1] = starts[number] + np.uint64(SLICE) * np.uint64(lengths[row])
+        starts[number + 1] = starts[number] + _STEP * np.uint64(lengths[row])
     size = starts[-1]
     return Sliced(ordered, starts, np.zeros(size, np.uint32), np.zeros(size, np.float32)), places
 
@@ -103,23 +104,48 @@ def product(matrix: Sliced, dense: Matrix, out: Matrix) -> None:
                 store(out, matrix.rows[SLICE * number + i], lane, block)
 
 
+@kernel
+def multiply(matrix: Sliced, vector: NDArray[np.float32]) -> NDArray[np.float32]:
+    """matrix @ vector, for a square matrix with all its rows."""
+    rows, starts, columns, values = matrix
+    out = np.empty_like(vector)
+    for number in range(len(starts) - 1):
+        first = second = third = fourth = np.float32(0)
+        for i in range(starts[number], starts[number + 1], _STEP):
+            j, k, m = i + _SECOND, i + _THIRD, i + _FOURTH
+            first += values[i] * vector[columns[i]]
+            second += values[j] * vector[columns[j]]
+            third += values[k] * vector[columns[k]]
+            fourth += values[m] * vector[columns[m]]
+        for place, value in enumerate((first, second, third, fourth), SLICE * number):
+            out[rows[place]] = value
+    return out
+
+
 @inlined
 def slice_sums(matrix: Sliced, number: int, dense: Matrix, lane: int, zero: Any) -> tuple[Any, ...]:
     """For each row of a slice, a block of its product with `dense`, as wide as `zero`."""
-    _, starts, columns, values = matrix
-    first = second = third = fourth = zero
-    for entry in range(starts[number], starts[number + 1], np.uint64(SLICE)):
-        i, j, k, m = _next_four(matrix, entry)
-        first += values[i] * load_like(dense, columns[i], lane, zero)
-        second += values[j] * load_like(dense, columns[j], lane, zero)
-        third += values[k] * load_like(dense, columns[k], lane, zero)
-        fourth += values[m] * load_like(dense, columns[m], lane, zero)
-    return first, second, third, fourth
+    start, end = matrix.starts[number], matrix.starts[number + 1]
+    early = late = zero, zero
+    for entry in range(start, end, _STEP):
+        # The processor's own prefetching stops at the end of every page.
+        prefetch(matrix.columns, entry + _AHEAD)
+        prefetch(matrix.values, entry + _AHEAD)
+        early = _with_two_entries(early, matrix, entry, dense, lane)
+        if SUMS_AT_ONCE > 2:
+            late = _with_two_entries(late, matrix, entry + _THIRD, dense, lane)
+    if SUMS_AT_ONCE == 2:
+        for entry in range(start + _THIRD, end, _STEP):
+            late = _with_two_entries(late, matrix, entry, dense, lane)
+    return early + late
 
 
 @inlined
-def _next_four(matrix: Sliced, first: np.uint64) -> tuple[np.uint64, ...]:
-    """Their places. The processor's own prefetching stops at the end of every page."""
-    prefetch(matrix.columns, first + _AHEAD)
-    prefetch(matrix.values, first + _AHEAD)
-    return first, first + np.uint64(1), first + np.uint64(2), first + np.uint64(3)
+def _with_two_entries(
+    sums: tuple[Any, Any], matrix: Sliced, entry: np.uint64, dense: Matrix, lane: int
+) -> tuple[Any, Any]:
+    (one, other), (_, _, columns, values), following = sums, matrix, entry + _SECOND
+    return (
+        one + values[entry] * load_like(dense, columns[entry], lane, one),
+        other + values[following] * load_like(dense, columns[following], lane, other),
+    )

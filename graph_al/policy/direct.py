@@ -9,7 +9,8 @@ import numpy as np
 from graph_al.data.graph import Graph
 from graph_al.data.task import Floats
 from graph_al.kernels.compiler import kernel
-from graph_al.kernels.linear import Matrix, Sparse, multiply
+from graph_al.kernels.linear import Matrix
+from graph_al.kernels.sliced import Sliced, multiply
 from graph_al.policy.scaling import capped_degrees, standardised, unit_rows
 
 CHANGING, _DEGREES = 5, 3  # the numbers of columns; the attributes follow them
@@ -47,7 +48,7 @@ def fixed_columns(graph: Graph, attribute_columns: int, degrees: bool) -> Matrix
 
 @kernel
 def changing_columns(
-    propagation: Sparse,
+    propagation: Sliced,
     entropy: Floats,
     near_entropy: Floats,
     near_labels: Floats,

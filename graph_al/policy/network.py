@@ -18,7 +18,8 @@ from graph_al.data.task import Floats
 from graph_al.kernels.compiler import kernel
 from graph_al.kernels.lanes import LANES, load, pad, padded, store, zeros
 from graph_al.kernels.lanewise import total, where_positive
-from graph_al.kernels.linear import Matrix, Sparse, add_scaled, multiply
+from graph_al.kernels.linear import Matrix, add_scaled
+from graph_al.kernels.sliced import Sliced, multiply
 from graph_al.policy.direct import CHANGING
 from graph_al.policy.state import State, StateBuilder
 
@@ -99,7 +100,7 @@ def _shared_input(weights: Matrix, history: Floats) -> Matrix:
 def _scores(
     base: Matrix,
     weights: Matrix,
-    propagation: Sparse,
+    propagation: Sliced,
     row_sums: Floats,
     state: State,
     fixed_scores: Floats,
@@ -140,7 +141,7 @@ def _normalised(odds: Floats) -> Distribution:
 def _accumulate(
     base: Matrix,
     weights: Matrix,
-    propagation: Sparse,
+    propagation: Sliced,
     row_sums: Floats,
     state: State,
     slopes: Distribution,

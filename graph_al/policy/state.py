@@ -11,7 +11,8 @@ import numpy as np
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.structure import ring_histograms
 from graph_al.data.task import Floats
-from graph_al.kernels.linear import Matrix, Sparse, multiply
+from graph_al.kernels.linear import Matrix, Sparse
+from graph_al.kernels.sliced import multiply, sliced
 from graph_al.policy.direct import changing_columns, fixed_columns
 from graph_al.policy.scaling import capped_degrees, standardised, unit_rows
 from graph_al.settings import settings
@@ -64,7 +65,7 @@ class StateBuilder:
         attribute_columns: int | None = None,
     ) -> None:
         self.features = features
-        self.propagation = Sparse.of(graph.propagation)
+        self.propagation = sliced(Sparse.of(graph.propagation), np.arange(len(graph), dtype="u4"))
         self.row_sums = graph.propagation.sum(axis=1).astype(np.float32)
 
         rng = np.random.default_rng(int(graph.structure_key, 16))

@@ -13,7 +13,7 @@ from graph_al.kernels.lanes import HALVED, pad, padded
 from graph_al.kernels.linear import Sparse, copy_rows, gather, scatter
 from graph_al.kernels.pairs import HAS_PAIRS
 from graph_al.kernels.ranks import shares_below
-from graph_al.kernels.sliced import product, sliced, sliced_transpose
+from graph_al.kernels.sliced import multiply, product, sliced, sliced_transpose
 
 
 def test_products_over_chosen_rows_agree_with_scipy():
@@ -40,6 +40,16 @@ def test_sliced_products_agree_with_scipy(count):
     np.testing.assert_allclose(by_row[rows], matrix[rows] @ right, atol=1e-5)
     np.testing.assert_allclose(by_column, matrix[rows].T @ left[rows], atol=1e-3)
     assert not np.delete(by_row, rows, axis=0).any()
+
+
+@pytest.mark.parametrize("size", [1, 6, 4099])
+def test_a_sliced_matrix_times_a_vector_agrees_with_scipy(size):
+    rng = np.random.default_rng(0)
+    density = min(1, 2 / size)  # some rows are empty
+    matrix = sp.random_array((size, size), density=density, format="csr", dtype="f4", rng=rng)
+    vector = rng.normal(size=size).astype(np.float32)
+    whole = sliced(Sparse.of(matrix), np.arange(size, dtype=np.uint32))
+    np.testing.assert_allclose(multiply(whole, vector), matrix @ vector, atol=1e-5)
 
 
 @pytest.mark.skipif(not HAS_PAIRS, reason="this processor has no products of 16-bit pairs")
