@@ -111,6 +111,16 @@ def test_forked_runs_need_no_torch_and_match_those_of_one_worker(tmp_path):
     assert read_results(tmp_path / "two")["runs"] == read_results(tmp_path / "one")["runs"]
 
 
+def test_a_tracked_job_loads_only_what_it_uses(tmp_path):
+    done, imported = imports_of("dataset=sbm", "runs=1", f"output_dir={tmp_path}")
+    assert done.returncode == 0, done.stderr[-2000:]
+    assert "mlflow.entities" in imported
+    assert not imported & {"pandas.core.frame", "scipy.optimize._minimize"}
+    stored = connect()[0].get_run(read_results(tmp_path)["mlflow"]["run_id"])
+    assert stored.info.status == "FINISHED"
+    assert stored.inputs.dataset_inputs[0].dataset.name == "sbm"
+
+
 def test_a_damaged_store_is_named_before_any_run(tmp_path, monkeypatch):
     (tmp_path / "bad.db").write_text("not a database")
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path}/bad.db")

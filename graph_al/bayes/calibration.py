@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy  # it loads `optimize` on first use, which most jobs never make
 from scipy.special import log_softmax, logit
 
 from graph_al.bayes.belief import Belief
@@ -109,5 +109,5 @@ def _fitted(
 
     bounds = np.tile([-_FARTHEST, _FARTHEST], (len(start), 1))
     bounds[1, 0] = -_EXPECTED_HEED / _HEED_DOUBT  # the opinion is never turned round
-    point = start + doubts * minimize(loss, 0 * start, jac=True, bounds=bounds).x
+    point = start + doubts * scipy.optimize.minimize(loss, 0 * start, jac=True, bounds=bounds).x
     return float(np.exp(point[0])), float(point[1]), point[2:]

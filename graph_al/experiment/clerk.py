@@ -1,13 +1,14 @@
 """A process that speaks to MLflow for a job, since MLflow takes as long to import as all else."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from graph_al.experiment.tracking import load_mlflow
+from graph_al.experiment.tracking import is_sqlite, load_mlflow
 from graph_al.processes import can_fork, forked_pool
 
 _clerks: list[Executor] = []
@@ -20,7 +21,7 @@ def employing_a_clerk() -> Iterator[None]:
         yield
         return
     with forked_pool(1) as clerk:
-        clerk.submit(load_mlflow)
+        clerk.submit(_load_less_of_mlflow)
         _clerks.append(clerk)
         try:
             yield
@@ -33,6 +34,18 @@ def by_clerk(function: Callable[..., Any], *arguments: Any) -> Any:
     if not _clerks:
         return function(*arguments)
     return _clerks[-1].submit(_as_from, Path.cwd(), dict(os.environ), function, *arguments).result()
+
+
+def _load_less_of_mlflow() -> None:
+    """MLflow does without pandas, a fifth of its import. Another store's plugin might not."""
+    if "pandas" in sys.modules or not is_sqlite():
+        load_mlflow()
+        return
+    sys.modules["pandas"] = None  # type: ignore[assignment]  # which makes its import fail
+    try:
+        load_mlflow()
+    finally:
+        del sys.modules["pandas"]
 
 
 def _as_from(

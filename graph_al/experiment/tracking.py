@@ -31,12 +31,16 @@ def tracking_uri() -> str:
     return _SQLITE + quote(str(Path.cwd() / "outputs/mlflow.db"), safe="/:\\")
 
 
+def is_sqlite() -> bool:
+    return tracking_uri().startswith(_SQLITE)
+
+
 def load_mlflow() -> None:
     """Import MLflow and what its store needs, which takes seconds."""
     for name, value in _QUIET.items():
         os.environ.setdefault(name, value)
     import_module("mlflow")
-    if tracking_uri().startswith(_SQLITE):
+    if is_sqlite():
         import_module("mlflow.store.tracking.sqlalchemy_store")
 
 
@@ -74,8 +78,9 @@ def _database() -> Path | None:
     """The store's file, in a folder that can be written, if the store is SQLite."""
     from sqlalchemy import make_url
 
-    if not (uri := tracking_uri()).startswith(_SQLITE):
+    if not is_sqlite():
         return None
+    uri = tracking_uri()
     if re.search(r"\?[^=]*(/|$)", uri):  # what follows is no option
         raise UserError(f"In MLFLOW_TRACKING_URI={uri}, write a path's ? as %3F and its % as %25.")
     database = Path(make_url(uri).database or "").resolve()

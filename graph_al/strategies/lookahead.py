@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib import import_module
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,8 @@ class LookaheadRules(Strategy):
     directions: int
 
     def select(self, view: View, count: int) -> Nodes:
+        # Close calls need it later. This way a job's warm-up loads it, and not a timed query.
+        import_module("scipy.optimize")
         belief = current_belief(view, self.directions)
         for name, share in belief.basis.shares.items():
             view.log(f"trust/{name}", share)
