@@ -7,6 +7,7 @@ from benchmarks import (
     label_scale,
     label_signals,
     peers,
+    picks,
     queries,
     ratios,
     runs,
@@ -29,6 +30,7 @@ BENCHMARKS = {
     "label_scale": label_scale.main,
     "serving": serving.main,
     "label_signals": label_signals.main,
+    "picks": picks.main,
 }
 
 if __name__ == "__main__":

@@ -14,17 +14,17 @@ from typing import Any
 
 from graph_al.errors import UserError
 
-COMMIT = "c8fe9ef"
+COMMIT, LATEST = "c8fe9ef", "5e031ef"  # the first release, and the latest
 CHECKOUT = Path(__file__).parents[1]
 
 
 @contextmanager
-def released_code() -> Iterator[Path]:
+def released_code(commit: str = COMMIT) -> Iterator[Path]:
     """A folder in which `import graph_al` finds that release."""
-    command = ["git", "archive", COMMIT, "graph_al", "conf"]
+    command = ["git", "archive", commit, "graph_al", "conf"]
     archive = subprocess.run(command, cwd=CHECKOUT, capture_output=True)
     if archive.returncode:
-        raise UserError(f"This benchmark needs a clone that has the commit {COMMIT}.")
+        raise UserError(f"This benchmark needs a clone that has the commit {commit}.")
     with TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder, filter="data")
         yield Path(folder)
