@@ -29,7 +29,7 @@ wheel: $(READY)
 	.ci/check-wheel
 
 ui: $(READY)
-	$(BIN)/python -m graph_al.experiment.ui $(ARGS)
+	$(BIN)/graph-al ui $(ARGS)
 
 tables: $(READY)
 	$(BIN)/python -m graph_al.reproduce experiment=all $(ARGS)

@@ -13,7 +13,7 @@ from benchmarks import (
     runs,
     serving,
 )
-from graph_al.errors import UserError
+from graph_al.utils.errors import UserError
 
 BENCHMARKS = {
     "runs": runs.main,

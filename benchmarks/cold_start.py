@@ -11,8 +11,8 @@ from unittest.mock import patch
 
 from benchmarks.command import cost_of
 from benchmarks.runs import GRAPHS
-from graph_al.files import cache_root
 from graph_al.presets import preset
+from graph_al.utils.files import cache_root
 
 _CORES = 2
 

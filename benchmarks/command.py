@@ -6,7 +6,7 @@ import sys
 import time
 from typing import NamedTuple
 
-from graph_al.errors import UserError
+from graph_al.utils.errors import UserError
 
 _MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
 

@@ -10,9 +10,10 @@ import pandas as pd
 from omegaconf import OmegaConf
 
 from graph_al.data.dataset import LabelledGraph
-from graph_al.parallel import Workers, one_thread_per_worker
-from graph_al.presets import CONF, preset
-from graph_al.simulation import Setup, Simulation
+from graph_al.presets import preset
+from graph_al.simulation.run import Setup, Simulation
+from graph_al.utils.files import CONF
+from graph_al.utils.parallel import Workers, one_thread_per_worker
 
 _EXPERIMENT = OmegaConf.load(CONF / "experiment" / "grain_published.yaml")
 

@@ -15,8 +15,8 @@ from tabulate import tabulate
 
 from benchmarks.release import CHECKOUT, environment, released_code
 from graph_al.data.download import MissingDataError, find
-from graph_al.errors import UserError
-from graph_al.files import cache_root
+from graph_al.utils.errors import UserError
+from graph_al.utils.files import cache_root
 
 _JOBS = {
     "dataset=cora strategy=random runs=1": 5,  # times over

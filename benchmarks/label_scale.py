@@ -19,7 +19,7 @@ import pyarrow.csv
 
 from benchmarks.command import Cost, cost_of
 from benchmarks.serving import report_waits
-from graph_al.files import flush
+from graph_al.utils.files import flush
 
 Result = TypeVar("Result")
 

@@ -7,16 +7,23 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from graph_al.data.class_scores import class_scores
 from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Graph, Nodes
-from graph_al.data.per_class import class_scores
+from graph_al.data.graph_cache import cached_per_graph
 from graph_al.data.task import Goal
 from graph_al.ingest.classes import Classes
 from graph_al.presets import preset
-from graph_al.project.audit import Checked, accuracy_of, class_audit, overlap, stratified_draw
-from graph_al.project.intervals import Estimate
 from graph_al.project.model import Model, Predictions
-from graph_al.project.progress import WORTHWHILE_GAIN, Progress
+from graph_al.project.reports.audit import (
+    Checked,
+    accuracy_of,
+    class_audit,
+    overlap,
+    stratified_draw,
+)
+from graph_al.project.reports.intervals import Estimate
+from graph_al.project.reports.progress import WORTHWHILE_GAIN, Progress
 from graph_al.project.state import Labels
 
 # The signal's threshold was chosen on the first group alone.
@@ -50,7 +57,7 @@ def checks(
     """One project, answered from the truth in batches, with a check at every doubling."""
     names = [str(column) for column in range(data.task.num_classes)]
     classes = Classes(names, data.task.multilabel)
-    model = Model(data.graph.derived(_by_positions), classes, {"goal": goal})
+    model = Model(_by_positions(data.graph), classes, {"goal": goal})
     truth = [tuple(names[column] for column in row.nonzero()[0]) for row in data.labels]
     rng = np.random.default_rng(seed)
     is_open = data.answerable
@@ -76,6 +83,7 @@ def checks(
         yield Check(count, progress.outlook(), progress.last_gain(), gain, *coverages)
 
 
+@cached_per_graph
 def _by_positions(graph: Graph) -> Graph:
     """As a project's graph goes, whatever ids the dataset has."""
     return Graph(graph.relations, len(graph), graph.blocks)

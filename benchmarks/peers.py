@@ -17,9 +17,9 @@ from benchmarks.contenders import (
     lookahead,
 )
 from graph_al.data.dataset import LabelledGraph
-from graph_al.errors import UserError
-from graph_al.parallel import progress
 from graph_al.presets import preset
+from graph_al.utils.errors import UserError
+from graph_al.utils.parallel import progress
 
 _GRAPHS = {"Cora-ML": "cora_ml", "Amazon Photo": "amazon_photo", "Facebook": "facebook_pages"}
 _BUDGET = 100

@@ -14,9 +14,9 @@ from graph_al.data.dataset import LabelledGraph
 from graph_al.experiment.runs import scored_run
 from graph_al.policy.network import Network, Weights, initial_weights
 from graph_al.policy.state import StateBuilder
+from graph_al.policy_training.episode import play
 from graph_al.presets import preset
-from graph_al.reinforce.episode import play
-from graph_al.simulation import Setup
+from graph_al.simulation.run import Setup
 from graph_al.strategies.entropy import Entropy
 
 Work = Callable[[int], object]  # takes a seed

@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from graph_al.errors import UserError
+from graph_al.utils.errors import UserError
 
 COMMIT, LATEST = "c8fe9ef", "5e031ef"  # the first release, and the latest
 CHECKOUT = Path(__file__).parents[1]

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 
-from graph_al.classifiers.base import seeded_torch
-from graph_al.classifiers.gcn import propagate
-from graph_al.classifiers.reference import dense_inputs, looped_graph
+from graph_al.classifiers.gnn.base import seeded_torch
+from graph_al.classifiers.gnn.gcn import propagate
+from graph_al.classifiers.gnn.torch_model import dense_inputs, looped_graph
 from graph_al.data.dataset import LabelledGraph
-from graph_al.parallel import one_thread_per_worker
-from graph_al.simulation import Setup
+from graph_al.simulation.run import Setup
+from graph_al.utils.parallel import one_thread_per_worker
 
 
 @contextmanager
@@ -28,13 +28,11 @@ def fair_torch() -> Iterator[None]:
 class _WholeGraphRun:
     def __init__(self, setup: Setup, data: LabelledGraph, seed: int) -> None:
         self._trainer = trainer = setup.trainer
-        self.graph = data.graph.derived(looped_graph)
+        self.graph = looped_graph(data.graph)
         self.split = setup.protocol.split(data, setup.test_nodes(data), seed)
         self.pool = self.split.pool
         self.labelled: list[int] = []
-        self._inputs = data.graph.derived(
-            dense_inputs, trainer.feature_norm, trainer.centre_features
-        )
+        self._inputs = dense_inputs(data.graph, trainer.feature_norm, trainer.centre_features)
         self._classes = torch.from_numpy(data.labels.argmax(axis=1))
         assert callable(setup.classifier)
         self._model = setup.classifier(self._inputs.shape[1], data.task.num_classes)

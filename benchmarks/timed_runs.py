@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from graph_al.experiment.runs import scored_run
 from graph_al.presets import preset
-from graph_al.simulation import Setup
+from graph_al.simulation.run import Setup
 
 _RUNS = 30
 

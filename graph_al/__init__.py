@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from graph_al.classifiers.base import Classifier
+    from graph_al.classifiers.gnn.base import Classifier
     from graph_al.data.blocks import Block
     from graph_al.data.graph import Graph
     from graph_al.data.relations import Relation
-    from graph_al.errors import UserError
     from graph_al.learner import ActiveLearner
     from graph_al.project.project import Project
     from graph_al.strategies.base import Strategy, View
+    from graph_al.utils.errors import UserError
 
 __all__ = [
     "ActiveLearner",
@@ -28,12 +28,12 @@ __all__ = [
 _HOMES = {
     "ActiveLearner": "learner",
     "Block": "data.blocks",
-    "Classifier": "classifiers.base",
+    "Classifier": "classifiers.gnn.base",
     "Graph": "data.graph",
     "Project": "project.project",
     "Relation": "data.relations",
     "Strategy": "strategies.base",
-    "UserError": "errors",
+    "UserError": "utils.errors",
     "View": "strategies.base",
 }
 

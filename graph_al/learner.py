@@ -8,19 +8,19 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from graph_al.answers import as_list, encode, in_order_of
-from graph_al.bayes.belief import Belief
+from graph_al.annotations.aggregation import AggregatedLabels, dawid_skene
+from graph_al.annotations.parsing import as_list, encode, in_order_of
+from graph_al.annotations.vote_log import VoteLog
 from graph_al.bayes.calibration import Calibrated
-from graph_al.bayes.reliability import Verdict, judge
+from graph_al.bayes.linear_model import BayesianLinearModel
 from graph_al.classifiers.lazy import LazyModel
 from graph_al.classifiers.trainer import AnyClassifier, Trainer
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Goal, Indicators, Task
-from graph_al.errors import UserError, unknown
-from graph_al.ledger import Ledger
 from graph_al.presets import preset, read
 from graph_al.strategies.base import Strategy, View
 from graph_al.strategies.search import Search
+from graph_al.utils.errors import UserError, unknown
 
 _WORTH_ASKING_AGAIN = 0.7  # the chance that an answer is wrong
 _MOST_OPINIONS = 3
@@ -108,7 +108,7 @@ class ActiveLearner:
             self._hints,
         )
         self._open = _pool_mask(graph, pool)
-        self._ledger = Ledger(graph, len(self.classes))
+        self._ledger = VoteLog(graph, len(self.classes))
         self._trusted = as_list(trusted, "the trusted annotators")
         self._batch_ends = [0]
         self._asked: dict[int | None, Nodes] = {}  # since the last answer, by the class sought
@@ -271,10 +271,10 @@ class ActiveLearner:
         return predictions
 
     @cached_property
-    def _verdict(self) -> Verdict:
+    def _verdict(self) -> AggregatedLabels:
         ledger = self._ledger
         trusted = np.array([name in self._trusted for name in ledger.annotators])
-        return judge(self._blank_belief(), ledger.nodes, ledger.ballots, trusted)
+        return dawid_skene(self._blank_belief(), ledger.nodes, ledger.ballots, trusted)
 
     @cached_property
     def _settled(self) -> tuple[Indicators, NDArray[np.float64] | None]:
@@ -289,14 +289,14 @@ class ActiveLearner:
         return self._model
 
     @cached_property
-    def _belief(self) -> Belief:
+    def _belief(self) -> BayesianLinearModel:
         belief = self._blank_belief()
         belief.hold(self._ledger.nodes, *self._settled)
         return belief
 
-    def _blank_belief(self) -> Belief:
+    def _blank_belief(self) -> BayesianLinearModel:
         directions = read("classifier", "diffusion").directions
-        return Belief.on(self.graph, self._task, directions, self._hints)
+        return BayesianLinearModel.on(self.graph, self._task, directions, self._hints)
 
     def _open_among(self, ids: list[Hashable]) -> Nodes:
         if not ids:

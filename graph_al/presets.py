@@ -3,16 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import field
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
 
-from graph_al.errors import UserError, unknown
-
-_PACKAGE = Path(__file__).resolve().parent
-# A wheel carries conf/ inside the package; a checkout keeps it at the top.
-CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+from graph_al.utils.errors import UserError, unknown
+from graph_al.utils.files import CONF
 
 
 def names(group: str) -> list[str]:
@@ -78,7 +74,7 @@ def checked_call(group: str, make: Callable[..., Any], settings: Mapping[str, An
 def _bad_setting(group: str, cause: BaseException) -> UserError:
     from pydantic import ValidationError
 
-    from graph_al.settings import explain
+    from graph_al.utils.settings import explain
 
     reason = explain(cause) if isinstance(cause, ValidationError) else str(cause)
     return UserError(f"Bad {group} setting: {reason.splitlines()[0]}")

@@ -5,7 +5,7 @@ import pytest
 
 from graph_al import Project
 from graph_al.cli.label import main
-from graph_al.parallel import one_thread_per_worker
+from graph_al.utils.parallel import one_thread_per_worker
 from tests.town import CLASSES, write_town
 
 

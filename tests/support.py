@@ -15,10 +15,11 @@ import scipy.sparse as sp
 from hydra import compose, initialize_config_dir
 
 from graph_al.data.dataset import Dataset
-from graph_al.parallel import Workers
-from graph_al.presets import CONF, preset
-from graph_al.reinforce.base import Trainable
+from graph_al.policy_training.base import Trainable
+from graph_al.presets import preset
 from graph_al.testing.samples import family, small_setup
+from graph_al.utils.files import CONF
+from graph_al.utils.parallel import Workers
 
 ROOT = Path(__file__).parents[1]
 TINY_STRUC2VEC = {"dimensions": 8, "walks_per_node": 1, "walk_length": 6, "hops": 2}

@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 
 from graph_al import ActiveLearner, Project
-from graph_al.data.cache import load_arrays
 from graph_al.experiment.results import load_results
 from graph_al.experiment.table import format_table
 from graph_al.policy.correction import WEIGHTS
 from graph_al.strategies.dag import DAG
 from graph_al.testing.samples import small_data
+from graph_al.utils.array_cache import load_arrays
 from tests.support import ROOT, run_in_process
 from tests.town import predicted, stored
 

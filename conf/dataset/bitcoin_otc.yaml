@@ -1,7 +1,7 @@
 # The labels are derived from the ratings on the edges, so this is no benchmark.
 defaults: [files, _self_]
 
-_target_: graph_al.ingest.distrust.Distrust
+_target_: graph_al.ingest.rating_labels.RatingThresholdLabels
 name: bitcoin_otc
 folder: bitcoin_otc
 edges: soc-sign-bitcoinotc.csv

@@ -1,2 +1,2 @@
-_target_: graph_al.oracles.noisy.Noisy
+_target_: graph_al.simulation.oracles.noisy.Noisy
 error_rate: 0.2  # the share of the nodes that get a wrong answer

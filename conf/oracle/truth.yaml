@@ -1,1 +1,1 @@
-_target_: graph_al.oracles.truth.Truth
+_target_: graph_al.simulation.oracles.truth.Truth

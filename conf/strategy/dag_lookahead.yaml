@@ -1,6 +1,6 @@
 defaults: [shared/transfer, _self_]
 
-_target_: graph_al.reinforce.dag_lookahead.DAGLookahead
+_target_: graph_al.policy_training.correction.dag_lookahead.DAGLookahead
 episodes: 2400  # over all tasks; 0 gives look-ahead itself
 episodes_per_task: 16  # in pairs, which depart from the policy in opposite ways
 rounds: 4  # after each, the policy is fitted anew to all episodes so far

@@ -1,4 +1,4 @@
-_target_: graph_al.reinforce.dag_single.DAGSingle
+_target_: graph_al.policy_training.dag_single.DAGSingle
 policy: null  # a saved policy.npz to apply, instead of training one
 episodes: 1200  # over all source graphs, rounded up to whole updates; 0 for an untrained control
 

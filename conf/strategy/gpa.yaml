@@ -1,6 +1,6 @@
 defaults: [shared/transfer, _self_]
 
-_target_: graph_al.reinforce.gpa.GPATraining
+_target_: graph_al.policy_training.gpa.GPATraining
 hidden: 8
 episodes: 2400  # over all source graphs, rounded up to whole updates
 episodes_per_split: 5

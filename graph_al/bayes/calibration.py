@@ -7,10 +7,10 @@ import numpy as np
 import scipy  # it loads `optimize` on first use, which most jobs never make
 from scipy.special import log_softmax, logit
 
-from graph_al.bayes.belief import Belief
-from graph_al.bayes.own_opinion import own_opinion
-from graph_al.bayes.process import Process, predictor
-from graph_al.bayes.trust import Doubles
+from graph_al.bayes.gaussian_process import GaussianProcess, predictor
+from graph_al.bayes.kernel_variances import Doubles
+from graph_al.bayes.linear_model import BayesianLinearModel
+from graph_al.bayes.self_training import self_trained_lda
 from graph_al.data.graph import Nodes
 from graph_al.data.task import Floats
 
@@ -36,12 +36,12 @@ class Calibrated:
         slope: by how much a typical node's logit rises with its score.
     """
 
-    def __init__(self, belief: Belief) -> None:
+    def __init__(self, belief: BayesianLinearModel) -> None:
         self.belief, self.predictor = belief, predictor(belief)
         scores, deviations = self.predictor.left_out()
         self._typical = np.float32(np.median(deviations) if len(scores) else 1)
         is_grown = self.predictor is not belief and not belief.task.multilabel
-        self._own = own_opinion(belief) if is_grown else None
+        self._own = self_trained_lda(belief) if is_grown else None
         own = self._own.left_out if self._own else np.zeros_like(scores)
         self._sharpness, heed, self._offsets = _fitted(belief, scores / deviations, own)
         self.slope = float(self._sharpness / self._typical)
@@ -69,7 +69,7 @@ class Calibrated:
         return self._logits(*self._left_out)
 
     def _forecast(self, nodes: Nodes) -> tuple[Floats, Floats]:
-        if not (self._own and isinstance(self.predictor, Process)):
+        if not (self._own and isinstance(self.predictor, GaussianProcess)):
             return self.predictor.forecast(nodes)
         scores = self.predictor.scores(nodes, self._heed * self._own.weights)
         return scores + self._heed * self._own.offsets, self.predictor.deviation
@@ -88,7 +88,7 @@ class Calibrated:
 
 
 def _fitted(
-    belief: Belief, standard: Doubles, own: Floats | Doubles
+    belief: BayesianLinearModel, standard: Doubles, own: Floats | Doubles
 ) -> tuple[float, float, Doubles]:
     """The sharpness, the factor on the second opinion, and each class's offset."""
     offsets = np.zeros(belief.task.num_classes)

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.special import expit
 
-from graph_al.bayes.trust import Doubles
+from graph_al.bayes.kernel_variances import Doubles
 from graph_al.data.blocks import Block
-from graph_al.data.embedding import centred, diffused
 from graph_al.data.graph import Graph
 from graph_al.data.task import Floats
+from graph_al.features.embedding import centred, propagate
 
 # Before any answer, the names mean nothing with even odds, and else their weight is about this.
 _EXPECTED, _DOUBT = 0.3, 0.15
@@ -26,7 +26,7 @@ def hints_from(graph: Graph, blocks: Iterable[Block], classes: Floats) -> Floats
     scores = np.zeros((len(graph), len(classes)), np.float32)
     for block in blocks:
         scores += block.placed(_standardised(block.values @ classes.T), len(graph))
-    return _standardised(diffused(graph, scores, restart=0.1, steps=10))
+    return _standardised(propagate(graph, scores, restart=0.1, steps=10))
 
 
 def hint_weight(hints: Floats, duals: Doubles, targets: Doubles) -> float:

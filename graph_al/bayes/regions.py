@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from graph_al.data.embedding import centred
 from graph_al.data.task import Floats
+from graph_al.features.embedding import centred
 
 
 class Regions:

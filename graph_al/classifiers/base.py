@@ -1,56 +1,45 @@
-"""What a neural classifier is, and how one is built from a seed."""
+"""What training a classifier looks like from outside, whatever the engine."""
 
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from abc import ABC, abstractmethod
+from typing import Protocol, Self
 
-import torch
-from pydantic import ValidationError
+import numpy as np
+from numpy.typing import NDArray
 
-from graph_al.errors import UserError
-from graph_al.settings import explain
+from graph_al.data.graph import Graph, Nodes
+from graph_al.data.task import Floats, Indicators, Task
 
 
-class Classifier(torch.nn.Module):
-    """A DGL module that looks `hops` steps away from a node.
+class Model(Protocol):
+    """A classifier in training on one graph."""
 
-    `forward` gets one block per hop, outermost first, and the features of the first block's source
-    nodes. It returns the logits of the last block's destination nodes. Blocks have self-loops, and
-    `srcdata["norm"]` and `dstdata["norm"]` hold 1 / sqrt(degree + 1) from the whole graph.
-    """
+    def add(self, nodes: Nodes, answers: Indicators) -> None:
+        """Put more nodes into the loss."""
 
-    hops: int
+    def train(self, epochs: int) -> Floats:
+        """Carry on training; returns the loss before each step."""
 
-    def forward(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
-        raise NotImplementedError
+    def logits(self, nodes: Nodes | None = None) -> Floats:
+        """(n, C) for these nodes, or for all; without dropout."""
 
-    def represent(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
-        """The last hidden layer, for strategies that measure distances; by default the logits."""
-        return self(blocks, features)
+    def representation(self) -> Floats:
+        """(N, H): the last hidden layer, without dropout."""
 
-
-_GLOBAL_GENERATOR = threading.RLock()
+    def fork(self) -> Self:
+        """A copy whose training leaves this one as it is."""
 
 
-@contextmanager
-def seeded_torch(seed: int) -> Iterator[None]:
-    """Modules draw from torch's global generator: borrow it, and hand it back as it was."""
-    generator = torch.default_generator
-    with _GLOBAL_GENERATOR:
-        state = generator.get_state()
-        generator.manual_seed(seed)
-        try:
-            yield
-        finally:
-            generator.set_state(state)
+class Weighing(ABC):
+    """A `Model` that can use more than the bare answers."""
+
+    @abstractmethod
+    def weigh(self, weights: NDArray[np.float64] | None, hints: Floats | None) -> None:
+        """Take a weight for each answer so far, and (N, C) guesses, as a `View` holds them."""
 
 
-def build_network(
-    factory: Callable[[int, int], Classifier], features: int, classes: int, seed: int
-) -> Classifier:
-    try:
-        with seeded_torch(seed):
-            return factory(features, classes)
-    except ValidationError as error:
-        raise UserError(f"Bad classifier setting: {explain(error)}") from error
+class ClosedForm(ABC):
+    """A classifier without epochs or random draws, which the trainer therefore leaves alone."""
+
+    @abstractmethod
+    def start(self, graph: Graph, task: Task) -> Model:
+        """Return the model before any answer."""

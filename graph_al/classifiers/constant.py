@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from graph_al.classifiers.model import ClosedForm
+from graph_al.classifiers.base import ClosedForm
 from graph_al.classifiers.refitted import RefittedModel
 from graph_al.data.graph import Graph
 from graph_al.data.task import Floats, Task
-from graph_al.settings import settings
+from graph_al.utils.settings import settings
 
 
 @settings

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import PositiveInt
 
-from graph_al.bayes.belief import Belief
 from graph_al.bayes.calibration import Calibrated
-from graph_al.classifiers.model import ClosedForm, Weighing
+from graph_al.bayes.linear_model import BayesianLinearModel
+from graph_al.classifiers.base import ClosedForm, Weighing
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Indicators, Task
-from graph_al.settings import settings
+from graph_al.utils.settings import settings
 
 
 @settings
@@ -20,11 +20,11 @@ class Diffusion(ClosedForm):
     directions: PositiveInt
 
     def start(self, graph: Graph, task: Task) -> "DiffusionModel":
-        return DiffusionModel(Belief.on(graph, task, self.directions))
+        return DiffusionModel(BayesianLinearModel.on(graph, task, self.directions))
 
 
 class DiffusionModel(Weighing):
-    def __init__(self, belief: Belief) -> None:
+    def __init__(self, belief: BayesianLinearModel) -> None:
         self._told = self._belief = belief  # without weights and hints, and with them
         self._fitted: Calibrated | None = None
 

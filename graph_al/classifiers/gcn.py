@@ -1,62 +1,61 @@
-"""The two-layer GCN of Kipf and Welling (2017), which both papers use."""
+"""The GCN as the compiled engine needs it: settings and first weights, without importing torch."""
 
-from collections.abc import Sequence
-from typing import Any
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
-import torch
-from pydantic import PositiveInt, validate_call
+import numpy as np
+from pydantic import PositiveInt
 
-from graph_al.backend import dgl
-from graph_al.classifiers.base import Classifier
-from graph_al.classifiers.gcn_start import Bias, Start, learns_bias
-from graph_al.data.task import Task
-from graph_al.settings import DropRate
+from graph_al.data.task import Floats, Task
+from graph_al.presets import checked_call
+from graph_al.utils.settings import DropRate, settings
 
-
-class GCN(Classifier):
-    """Â dropout(ReLU(Â X W₁)) W₂ + b. `bias` says for which tasks b is learned; else it is zero.
-
-    Each label of a multi-label task needs a prior of its own, which centred features cannot give.
-    Among exclusive classes, b would mostly learn how unevenly the few picks fell.
-    """
-
-    hops = 2
-
-    @validate_call
-    def __init__(
-        self,
-        features: int,
-        classes: int,
-        hidden: PositiveInt,
-        dropout: DropRate,
-        bias: Bias = "multilabel",
-    ) -> None:
-        super().__init__()
-        self.first = _glorot(features, hidden)
-        self.second = _glorot(hidden, classes)
-        self.bias = torch.nn.Parameter(torch.zeros(classes), requires_grad=bias == "always")
-        self._bias_for = bias
-        self.dropout = torch.nn.Dropout(dropout)
-
-    def suit(self, task: Task) -> None:
-        self.bias.requires_grad_(learns_bias(self._bias_for, task))
-
-    def as_start(self) -> Start:
-        first, second = (weights.detach().numpy() for weights in (self.first, self.second))
-        return Start(first, second, self.bias.requires_grad, float(self.dropout.p))
-
-    def forward(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
-        hidden = self.dropout(self.represent(blocks, features))
-        return propagate(blocks[1], hidden @ self.second) + self.bias
-
-    def represent(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
-        return propagate(blocks[0], features @ self.first).relu()
+Bias = Literal["multilabel", "always", "never"]
+_MANTISSA = 2**24
 
 
-def propagate(block: Any, values: torch.Tensor) -> torch.Tensor:
-    """Â @ values. `GraphConv` would normalise by the degrees in the block, not in the graph."""
-    return block.dstdata["norm"] * dgl.ops.copy_u_sum(block, block.srcdata["norm"] * values)
+class Start(NamedTuple):
+    """An untrained GCN: (F, H) and (H, C) weights. Its bias starts at zero."""
+
+    first: Floats
+    second: Floats
+    learns_bias: bool
+    dropout: float
 
 
-def _glorot(inputs: int, outputs: int) -> torch.nn.Parameter:
-    return torch.nn.Parameter(torch.nn.init.xavier_uniform_(torch.empty(inputs, outputs)))
+def gcn(features: int, classes: int, **options: Any) -> Any:
+    """Return a `graph_al.classifiers.gnn.gcn.GCN`. The compiled engine never calls this."""
+    from graph_al.classifiers.gnn.gcn import GCN
+
+    return GCN(features, classes, **options)
+
+
+@settings
+class GCNSettings:
+    hidden: PositiveInt
+    dropout: DropRate
+    bias: Bias = "multilabel"
+
+    @classmethod
+    def of(cls, classifier: Any) -> "GCNSettings | None":
+        """The checked settings, if the classifier is `gcn` as its config builds it."""
+        if isinstance(classifier, partial) and classifier.func is gcn:
+            return checked_call("classifier", cls, classifier.keywords)
+        return None
+
+    def start(self, features: int, task: Task, seed: int) -> Start:
+        """The weights that the module would draw, since torch too uses a Mersenne Twister."""
+        twister = np.random.RandomState(seed % 2**32)
+        first = _glorot(features, self.hidden, twister)
+        second = _glorot(self.hidden, task.num_classes, twister)
+        return Start(first, second, learns_bias(self.bias, task), self.dropout)
+
+
+def learns_bias(bias: Bias, task: Task) -> bool:
+    return task.multilabel if bias == "multilabel" else bias == "always"
+
+
+def _glorot(inputs: int, outputs: int, twister: np.random.RandomState) -> Floats:
+    bound = np.float32(np.sqrt(6 / (inputs + outputs)))
+    draws = twister.randint(0, _MANTISSA, (inputs, outputs), np.int32).astype(np.float32)
+    return draws * (2 * bound / _MANTISSA) - bound

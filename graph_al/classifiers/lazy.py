@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from graph_al.classifiers.model import Model, Weighing
+from graph_al.classifiers.base import Model, Weighing
 from graph_al.classifiers.trainer import AnyClassifier, Trainer
 from graph_al.data.decisions import Rule, balanced_rule
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Goal, Indicators, Task, best_f1_cutoff
-from graph_al.errors import UserError
+from graph_al.utils.errors import UserError
 
 _CUTOFF_NODES = 20_000  # enough to place the cutoffs, on a graph of any size
 

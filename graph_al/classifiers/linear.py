@@ -4,12 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import PositiveFloat
 
-from graph_al.classifiers.model import ClosedForm
+from graph_al.classifiers.base import ClosedForm
 from graph_al.classifiers.refitted import RefittedModel
-from graph_al.data.embedding import diffused, reduced_features, unit_length
 from graph_al.data.graph import Graph
+from graph_al.data.graph_cache import cached_per_graph
 from graph_al.data.task import Floats, Task
-from graph_al.settings import settings
+from graph_al.features.embedding import normalise_rows, propagate, reduced_features
+from graph_al.utils.settings import settings
 
 _MOST_ROUNDS = 1000
 
@@ -41,7 +42,7 @@ class LinearModel(RefittedModel):
         return found
 
     def representation(self) -> Floats:
-        return self.graph.derived(_inputs)
+        return _inputs(self.graph)
 
     def _fitted(self, targets: NDArray[np.generic]) -> Floats:
         from sklearn.linear_model import LogisticRegression
@@ -51,7 +52,8 @@ class LinearModel(RefittedModel):
         return regression.fit(inputs[self.nodes], targets).predict_proba(inputs)
 
 
+@cached_per_graph
 def _inputs(graph: Graph) -> Floats:
-    own = graph.derived(reduced_features)
-    parts = own, graph.propagation @ own, diffused(graph, own, restart=0.1, steps=10)
-    return np.hstack([unit_length(part) for part in parts])
+    own = reduced_features(graph)
+    parts = own, graph.propagation @ own, propagate(graph, own, restart=0.1, steps=10)
+    return np.hstack([normalise_rows(part) for part in parts])

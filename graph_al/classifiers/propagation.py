@@ -3,12 +3,12 @@
 import numpy as np
 from pydantic import PositiveInt
 
-from graph_al.classifiers.model import ClosedForm
+from graph_al.classifiers.base import ClosedForm
 from graph_al.classifiers.refitted import RefittedModel
-from graph_al.data.embedding import diffused
 from graph_al.data.graph import Graph
 from graph_al.data.task import Floats, Task
-from graph_al.settings import Fraction, settings
+from graph_al.features.embedding import propagate
+from graph_al.utils.settings import Fraction, settings
 
 
 @settings
@@ -34,7 +34,7 @@ class PropagationModel(RefittedModel):
     def probabilities(self) -> Floats:
         seeds = np.zeros((len(self.graph), self.task.num_classes + 1), np.float32)
         seeds[self.nodes] = np.column_stack([self.answers, np.ones(len(self.nodes))])
-        spread = diffused(self.graph, seeds, self._settings.restart, self._settings.steps)
+        spread = propagate(self.graph, seeds, self._settings.restart, self._settings.steps)
         classes, total = spread[:, :-1], spread[:, -1:]
         unreached = np.tile(self.shares, (len(self.graph), 1))
         return np.divide(classes, total, out=unreached, where=total > 0)

@@ -17,8 +17,9 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from graph_al.errors import UserError, unknown
-from graph_al.presets import CONF, flatten, names, read
+from graph_al.presets import flatten, names, read
+from graph_al.utils.errors import UserError, unknown
+from graph_al.utils.files import CONF
 
 _INTERRUPTED = 130
 _JOB_GROUPS = ("dataset", "classifier", "strategy", "trainer", "budget", "protocol")

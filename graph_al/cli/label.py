@@ -12,8 +12,8 @@ from typing import Any
 from graph_al.cli import label_text as text
 from graph_al.cli import serving
 from graph_al.cli.label_options import parser
-from graph_al.errors import UserError
 from graph_al.project.project import Project
+from graph_al.utils.errors import UserError
 
 _INTERRUPTED = 130
 

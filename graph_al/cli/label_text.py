@@ -11,7 +11,7 @@ from graph_al.ingest.classes import NO_CLASS, SEPARATOR, SKIP, Classes, written
 from graph_al.ingest.report import Report
 from graph_al.ingest.sources import Sources
 from graph_al.project.history import Change
-from graph_al.wording import counted, listed
+from graph_al.utils.messages import counted, listed
 
 if TYPE_CHECKING:
     from graph_al.exchange.sheets import AddedSheet
@@ -77,7 +77,7 @@ def asked(count: int, wanted: int, out: Path, audit: bool, known: Classes) -> It
         f"{out}.{' There are no more to ask for.' * (count < wanted)}"
     )
     if out.suffix.lower() == ".json":
-        from graph_al.exchange.label_studio_tasks import config_path
+        from graph_al.exchange.label_studio.tasks import config_path
 
         yield (
             f"In Label Studio, paste {config_path(out)} as the labelling config and import {out}. "

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
-from graph_al.errors import unknown
+from graph_al.utils.errors import unknown
 
 COMMANDS = ("run", "reproduce", "label", "ui")
 _USAGE = """\

@@ -5,8 +5,9 @@ from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
 
-from graph_al.errors import UserError
-from graph_al.presets import CONF, flatten, names, read
+from graph_al.presets import flatten, names, read
+from graph_al.utils.errors import UserError
+from graph_al.utils.files import CONF
 
 
 def refuse_words_for_numbers(config: DictConfig, choices: Mapping[str, Any]) -> None:

@@ -7,7 +7,7 @@ from graph_al.display.drawing import templates
 from graph_al.display.status import sections
 from graph_al.exchange.overwriting import check_output, write_output
 from graph_al.project.project import Project
-from graph_al.project.status import Status
+from graph_al.project.reports.status import Status
 
 _STEPS_DRAWN = 30
 

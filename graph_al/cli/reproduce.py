@@ -10,7 +10,7 @@ from graph_al.cli.hydra_app import run_application
 
 def main(arguments: Sequence[str]) -> None:
     def reproduce(config: DictConfig) -> None:
-        from graph_al.reproduce.request import Request
+        from graph_al.reproduce.planning.request import Request
 
         request = Request.of(config, arguments)  # mistakes show here, before the slow imports
         from graph_al.reproduce.command import carry_out

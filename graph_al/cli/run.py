@@ -4,7 +4,7 @@ import gc
 from collections.abc import Sequence
 from contextlib import nullcontext
 
-from graph_al.experiment.clerk import employing_a_clerk
+from graph_al.experiment.mlflow_process import employing_a_clerk
 
 _NO_SINGLE_JOB = {"-m", "--multirun", "-h", "--help"}
 _OBJECTS_PER_COLLECTION = 200_000  # with Python's 700, a quarter of the imports' time goes on it

@@ -7,7 +7,7 @@ from typing import Any
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 
-from graph_al.errors import unknown
+from graph_al.utils.errors import unknown
 
 _OBJECTIVES = ("micro_f1", "macro_f1")
 

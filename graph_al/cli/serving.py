@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from graph_al.errors import UserError
 from graph_al.project.project import Project
+from graph_al.utils.errors import UserError
 
 _FIRST_REVIEWER = "owner"
 

@@ -4,7 +4,7 @@ from tabulate import tabulate
 
 from graph_al.cli.label_text import with_flags
 from graph_al.display.status import Front, sections
-from graph_al.project.status import Status
+from graph_al.project.reports.status import Status
 
 TERMINAL = Front(
     options=with_flags,

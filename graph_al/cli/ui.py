@@ -5,9 +5,9 @@ import os
 import sys
 from collections.abc import Sequence
 
-from graph_al.errors import UserError
 from graph_al.experiment.tracking import UI_HOST, UI_PORT, tracking_uri
 from graph_al.experiment.view import view_addresses
+from graph_al.utils.errors import UserError
 
 
 def main(arguments: Sequence[str]) -> None:

@@ -8,10 +8,10 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from graph_al.data.chunked import blocks_of
 from graph_al.data.disk_rows import DiskRows
-from graph_al.data.rows import blocks_of
 from graph_al.data.task import Floats
-from graph_al.errors import UserError, unknown
+from graph_al.utils.errors import UserError, unknown
 
 Kind = Literal["counts", "measurements", "categories", "embedding", "matrix"]
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from graph_al.data.blocks import Block
 from graph_al.data.relations import DEFAULT_NAME, Relation
-from graph_al.errors import UserError, unknown
+from graph_al.utils.errors import UserError, unknown
 
 Arguments = dict[str, Any]
 

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import NonNegativeInt, model_validator
 
-from graph_al.data.cache import digest
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Indicators, Task
-from graph_al.errors import UserError
-from graph_al.settings import settings
+from graph_al.utils.array_cache import digest
+from graph_al.utils.errors import UserError
+from graph_al.utils.settings import settings
 
 
 class OwnSplit(NamedTuple):

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from graph_al.errors import UserError
-from graph_al.files import cache_root, is_offline, writable_folder
+from graph_al.utils.errors import UserError
+from graph_al.utils.files import cache_root, is_offline, writable_folder
 
 _RETRIES = 2
 

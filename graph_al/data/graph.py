@@ -1,8 +1,8 @@
 """A graph as strategies and classifiers see it: edges, features and node ids, but no labels."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -10,12 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from graph_al.data import convert
 from graph_al.data.blocks import Block, are_positions, one_matrix
-from graph_al.data.cache import digest
 from graph_al.data.relations import DEFAULT_NAME, Relation, simple_union
-from graph_al.data.structure import ring_histograms
-from graph_al.errors import UserError, unknown
+from graph_al.data.structural import ring_histograms
+from graph_al.utils.array_cache import digest
+from graph_al.utils.errors import UserError, unknown
 
-Derived = TypeVar("Derived")
 Nodes = NDArray[np.int64]  # positions 0..N-1 in a graph, never the user's ids
 
 
@@ -59,7 +58,6 @@ class Graph:
         self.targets: Nodes | None = None if targets is None else self._subset(targets)
         if self.targets is not None and not len(self.targets):
             raise UserError("No node is a target, so there would be nothing to ask for.")
-        self._derived: dict[Hashable, Any] = {}
 
     @classmethod
     def from_dgl(
@@ -171,14 +169,6 @@ class Graph:
         return np.arange(len(self)) if self.targets is None else self.targets
 
     @cached_property
-    def dgl(self) -> Any:
-        """The `DGLGraph`, with each edge in both directions. Features stay sparse, beside it."""
-        from graph_al.backend import dgl
-
-        sources, targets = self.adjacency.nonzero()
-        return dgl.graph((sources.astype(np.int64), targets.astype(np.int64)), num_nodes=len(self))
-
-    @cached_property
     def degrees(self) -> NDArray[np.int64]:
         """(N,): each node's number of neighbours in `adjacency`."""
         return np.diff(self.adjacency.indptr).astype(np.int64)
@@ -206,13 +196,6 @@ class Graph:
     def signature(self) -> str:
         """Equal for two copies of a graph even when their nodes are in different orders."""
         return digest(np.sort(self.degrees), np.sort(self.adjacency.astype(int) @ self.degrees))
-
-    def derived(self, compute: Callable[..., Derived], *arguments: Hashable) -> Derived:
-        """`compute(graph, *arguments)`, worked out once and shared by all runs on this graph."""
-        key = (compute, arguments)
-        if key not in self._derived:
-            self._derived[key] = compute(self, *arguments)
-        return self._derived[key]
 
     def positions(self, node_ids: Iterable[Hashable]) -> Nodes:
         """Return where the nodes with these ids stand, or raise a `UserError` for a stranger."""
@@ -265,7 +248,7 @@ class Graph:
 
     def __getstate__(self) -> dict[str, Any]:
         essential = ("num_nodes", "node_ids", "relations", "blocks", "kinds", "targets")
-        return {name: getattr(self, name) for name in essential} | {"_derived": {}}
+        return {name: getattr(self, name) for name in essential}
 
 
 def plain(values: Iterable[Any]) -> list[Any]:

@@ -7,7 +7,7 @@ import numpy as np
 from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Nodes
 from graph_al.data.task import Task
-from graph_al.errors import UserError
+from graph_al.utils.errors import UserError
 
 
 def with_rare_class(data: LabelledGraph, share: float, rng: np.random.Generator) -> LabelledGraph:

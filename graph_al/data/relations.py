@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from graph_al.errors import UserError
+from graph_al.utils.errors import UserError
 
 DEFAULT_NAME = "edges"
 _AT_ONCE = 100_000

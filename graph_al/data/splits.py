@@ -9,9 +9,9 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from graph_al.data.dataset import Dataset, LabelledGraph
 from graph_al.data.graph import Nodes
 from graph_al.data.rare import with_rare_class
-from graph_al.errors import UserError
 from graph_al.presets import conf_default
-from graph_al.settings import settings
+from graph_al.utils.errors import UserError
+from graph_al.utils.settings import settings
 
 # Tags that keep apart the random streams which share a seed.
 _TEST_STREAM, _RUN_STREAM, _RARE_STREAM = 101, 102, 103

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from graph_al.ingest.classes import written
-from graph_al.project.audit import Audit
-from graph_al.project.intervals import Estimate
-from graph_al.project.status import Status
-from graph_al.wording import counted
+from graph_al.project.reports.audit import Audit
+from graph_al.project.reports.intervals import Estimate
+from graph_al.project.reports.status import Status
+from graph_al.utils.messages import counted
 
 _STEPS_LISTED = 5
 _ABOUT_WIDTH = 50

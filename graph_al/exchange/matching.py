@@ -8,8 +8,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
 
-from graph_al.errors import UserError
-from graph_al.ingest.spelling import (
+from graph_al.ingest.tables.spelling import (
     as_number,
     is_fragile,
     loose,
@@ -20,7 +19,8 @@ from graph_al.ingest.spelling import (
 )
 from graph_al.project.state import State
 from graph_al.project.votes import Key
-from graph_al.wording import listed
+from graph_al.utils.errors import UserError
+from graph_al.utils.messages import listed
 
 _NEIGHBOURS = 2_000  # ids on either side, in sorted order, among which the nearest is sought
 

@@ -5,14 +5,14 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from graph_al.errors import UserError
-from graph_al.exchange.sheet import NODE_NAMES, NOTE_NAMES, ROLE_NAME, Sheet
-from graph_al.exchange.strays import stray_places
-from graph_al.files import file_digest, written_whole
-from graph_al.ingest.names import SHEET_NAMES, plain_name
+from graph_al.exchange.sheet_reader import NODE_NAMES, NOTE_NAMES, ROLE_NAME, Sheet
+from graph_al.exchange.unread_cells import find_unread_cells
+from graph_al.ingest.tables.names import SHEET_NAMES, plain_name
 from graph_al.project.project import Project
 from graph_al.project.state import State
 from graph_al.project.votes import Vote, counting
+from graph_al.utils.errors import UserError
+from graph_al.utils.files import file_digest, written_whole
 
 _OUR_COLUMNS = {*SHEET_NAMES, *NODE_NAMES, *NOTE_NAMES, ROLE_NAME, "time"}
 
@@ -74,7 +74,7 @@ def _loss(state: State, path: Path) -> str | None:
         return "has answers that were not added. Add it once it is mended, move it"
     if not _are_added(state, votes, source_name(path)):
         return "has answers that were not added. Add it"
-    if place := next(stray_places(state, sheet), None):
+    if place := next(find_unread_cells(state, sheet), None):
         return f"has something typed in {place}, which was not added. Move the file"
     return None
 

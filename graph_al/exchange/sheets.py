@@ -9,23 +9,23 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from graph_al.errors import UserError
-from graph_al.exchange.label_studio_export import Export
-from graph_al.exchange.label_studio_records import from_json, from_table
-from graph_al.exchange.label_studio_tasks import write_tasks
+from graph_al.exchange.label_studio.export import Export
+from graph_al.exchange.label_studio.records import from_json, from_table
+from graph_al.exchange.label_studio.tasks import write_tasks
 from graph_al.exchange.overwriting import check_output, source_name, write_output
-from graph_al.exchange.sheet import Sheet, is_export_header, read_tables
+from graph_al.exchange.sheet_reader import Sheet, is_export_header, read_tables
 from graph_al.exchange.snapshots import Snapshot
-from graph_al.exchange.strays import stray_places
+from graph_al.exchange.unread_cells import find_unread_cells
 from graph_al.exchange.writing import Cell, write_csv, write_frames, write_workbook
-from graph_al.ingest import files
 from graph_al.ingest.classes import written
-from graph_al.ingest.names import plain_name
 from graph_al.ingest.sources import Sources
+from graph_al.ingest.tables import files
+from graph_al.ingest.tables.names import plain_name
 from graph_al.project import telling
 from graph_al.project.project import Project
 from graph_al.project.telling import Added
 from graph_al.project.votes import checked_role
+from graph_al.utils.errors import UserError
 
 if TYPE_CHECKING:
     from graph_al.project.asking import Question
@@ -114,7 +114,9 @@ def add_sheet(
         unread, unchanged, known = [], 0, sheet.known
         why = "has no answers. Submit some in Label Studio, and add its export"
     else:
-        unread = [f"Not read: what is typed in {place}" for place in stray_places(state, sheet)]
+        unread = [
+            f"Not read: what is typed in {place}" for place in find_unread_cells(state, sheet)
+        ]
         unchanged, known = sheet.unchanged, 0
         why = "has no answers. Fill in its label column, and save it"
     if not votes and not fresh and not known:
@@ -163,7 +165,7 @@ def stream_predictions(
     Raises:
         UserError: if a file with work in it would be lost, or there are no labels yet.
     """
-    from graph_al.project.predicting import prediction_parts
+    from graph_al.project.reports.predictions import prediction_parts
 
     check_output(project, Path(path), _TABLES)
     sources: Counter[str] = Counter()

@@ -11,15 +11,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from graph_al.errors import UserError
 from graph_al.exchange.writing import parquet_appender
-from graph_al.files import load_if_sound, written_whole
 from graph_al.ingest.classes import NO_CLASS, Classes
-from graph_al.ingest.names import ID_NAMES
-from graph_al.ingest.numbers import numbers
-from graph_al.ingest.spelling import escaped, loose, may_become, unescaped
-from graph_al.ingest.table import TEXT, Table
+from graph_al.ingest.tables.names import ID_NAMES
+from graph_al.ingest.tables.numbers import numbers
+from graph_al.ingest.tables.spelling import escaped, loose, may_become, unescaped
+from graph_al.ingest.tables.table import TEXT, Table
 from graph_al.project.state import State
+from graph_al.utils.errors import UserError
+from graph_al.utils.files import load_if_sound, written_whole
 
 _FOLDER = "predictions"
 _KEPT = 20

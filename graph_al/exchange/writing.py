@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from graph_al.ingest.classes import SKIP, Classes
-from graph_al.ingest.spelling import escaped
+from graph_al.ingest.tables.spelling import escaped
 
 Cell = str | int | float | None
 

@@ -13,11 +13,11 @@ from pydantic import NonNegativeInt, PositiveInt
 from graph_al.classifiers.trainer import Engine
 from graph_al.data.dataset import Dataset, DatasetReader, LabelledGraph
 from graph_al.experiment.runs import Run, Scores, curve_sizes, scored_run
-from graph_al.parallel import Workers, one_thread_per_worker, progress
-from graph_al.reinforce.base import Trainable, Trained, applied
-from graph_al.settings import settings
-from graph_al.simulation import Setup
+from graph_al.policy_training.base import Trainable, Trained, applied
+from graph_al.simulation.run import Setup
 from graph_al.strategies.base import Strategy
+from graph_al.utils.parallel import Workers, one_thread_per_worker, progress
+from graph_al.utils.settings import settings
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from graph_al.data.per_class import ClassScores
+from graph_al.data.class_scores import ClassScores
 from graph_al.data.task import METRICS
 from graph_al.experiment.job import Evaluation, Job, Outcome
 from graph_al.experiment.runs import Run, Scores
-from graph_al.files import replacing
+from graph_al.utils.files import replacing
 
 FORMAT = 1
 _RECORDED = (*METRICS, "calibration_error")

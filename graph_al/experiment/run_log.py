@@ -13,7 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from graph_al.experiment.clerk import by_clerk
+from graph_al.experiment.mlflow_process import by_clerk
 from graph_al.experiment.tracking import connect, open_client
 from graph_al.presets import flatten
 

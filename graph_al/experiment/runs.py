@@ -7,10 +7,10 @@ from itertools import chain
 
 import numpy as np
 
+from graph_al.data.class_scores import ClassScores
 from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Nodes
-from graph_al.data.per_class import ClassScores
-from graph_al.simulation import Setup, Simulation, replay
+from graph_al.simulation.run import Setup, Simulation, replay
 from graph_al.strategies.base import Strategy
 
 Scores = dict[str, float]

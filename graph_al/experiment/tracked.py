@@ -10,16 +10,16 @@ from omegaconf import DictConfig, OmegaConf
 from pydantic import ValidationError
 
 from graph_al.data.dataset import DatasetReader
-from graph_al.errors import UserError
 from graph_al.experiment.job import Job, Outcome
 from graph_al.experiment.plot import plot_results
 from graph_al.experiment.results import Results, load_results, save_results, summarise
 from graph_al.experiment.run_log import ALONE, RunGroup, TrackedRun, tracked_run
-from graph_al.files import writable_folder
 from graph_al.kernels.compiler import start_compiler
 from graph_al.presets import build
-from graph_al.settings import explain
-from graph_al.simulation import Setup
+from graph_al.simulation.run import Setup
+from graph_al.utils.errors import UserError
+from graph_al.utils.files import writable_folder
+from graph_al.utils.settings import explain
 
 _NAMED_GROUPS = ("dataset", "strategy", "classifier")
 _SETUP_GROUPS = ("classifier", "trainer", "budget", "protocol", "oracle")

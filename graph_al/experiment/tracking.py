@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from graph_al.errors import UserError, reading
-from graph_al.files import writable_folder
+from graph_al.utils.errors import UserError, reading
+from graph_al.utils.files import writable_folder
 
 EXPERIMENT = "graph_al"  # one for all jobs, so that any two can be compared
 _SQLITE, _ARTIFACTS = "sqlite:///", "mlartifacts"

@@ -12,8 +12,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from graph_al.data.disk_rows import DiskRows
-from graph_al.errors import UserError
-from graph_al.ingest import files, limits, lines
+from graph_al.ingest import limits
+from graph_al.ingest.tables import files, lines
+from graph_al.utils.errors import UserError
 
 _USUAL_BANNER = ("coordinate", "real", "general")
 

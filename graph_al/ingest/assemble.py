@@ -11,7 +11,6 @@ from graph_al.data.blocks import Block
 from graph_al.data.disk_rows import DiskRows
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.relations import Relation, links, pieces_of, simple_pairs
-from graph_al.errors import UserError
 from graph_al.ingest import ids, limits
 from graph_al.ingest.class_texts import class_texts
 from graph_al.ingest.classes import Answer, Classes
@@ -19,8 +18,9 @@ from graph_al.ingest.parts import Parts, read_parts
 from graph_al.ingest.report import Report
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.survey import survey
-from graph_al.ingest.table import TEXT
-from graph_al.wording import listed
+from graph_al.ingest.tables.table import TEXT
+from graph_al.utils.errors import UserError
+from graph_al.utils.messages import listed
 
 
 @dataclass

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from graph_al.errors import UserError
 from graph_al.ingest.classes import Classes
+from graph_al.utils.errors import UserError
 
 _WORD = re.compile(r"[^\W\d_]{3,}|[\u3040-\u9fff\uac00-\ud7af]")
 _EMPTY_WORDS = {"class", "label", "category", "group", "cluster", "topic", "type", "kind"}

@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from graph_al.errors import UserError, unknown
-from graph_al.ingest.spelling import loose, unescaped
-from graph_al.wording import listed
+from graph_al.ingest.tables.spelling import loose, unescaped
+from graph_al.utils.errors import UserError, unknown
+from graph_al.utils.messages import listed
 
 # The classes of one node, or None for a node that was skipped as unanswerable.
 Answer = tuple[str, ...] | None

@@ -13,12 +13,12 @@ from graph_al.data.dataset import Dataset, DatasetReader, LabelledGraph, OwnSpli
 from graph_al.data.download import MissingDataError, find
 from graph_al.data.graph import Graph
 from graph_al.data.task import Task
-from graph_al.errors import UserError
 from graph_al.ingest.assemble import Reading, assemble
 from graph_al.ingest.class_texts import class_texts
+from graph_al.ingest.columns.splits import TEST, TRAIN, VALIDATION
 from graph_al.ingest.sentences import class_hints
 from graph_al.ingest.sources import FILES, Sources
-from graph_al.ingest.splits import TEST, TRAIN, VALIDATION
+from graph_al.utils.errors import UserError
 
 log = logging.getLogger(__name__)
 

@@ -8,13 +8,13 @@ import pandas as pd
 
 from graph_al.data.blocks import Block
 from graph_al.data.relations import DEFAULT_NAME, Relation
-from graph_al.errors import UserError
 from graph_al.ingest import limits
-from graph_al.ingest.columns import encode, names_rows
-from graph_al.ingest.edge_values import EdgeValues
-from graph_al.ingest.names import ID_NAMES, end_columns, is_id_name, plain_name
+from graph_al.ingest.columns.encoding import encode, names_rows
+from graph_al.ingest.graphs.edge_values import EdgeValues
 from graph_al.ingest.sources import Sources
-from graph_al.ingest.typed import read_frame
+from graph_al.ingest.tables.names import ID_NAMES, end_columns, is_id_name, plain_name
+from graph_al.ingest.tables.typed import read_frame
+from graph_al.utils.errors import UserError
 
 _ANY_SIZE = limits.Limit(2**62, "rows", "")
 

@@ -7,10 +7,10 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from graph_al.ingest.numbering import arrow, places_among, small_numbers
-from graph_al.ingest.spelling import loose
-from graph_al.ingest.table import TEXT
-from graph_al.wording import counted, listed
+from graph_al.ingest.tables.numbering import arrow, places_among, small_numbers
+from graph_al.ingest.tables.spelling import loose
+from graph_al.ingest.tables.table import TEXT
+from graph_al.utils.messages import counted, listed
 
 NO_IDS = pd.Index([], dtype=TEXT)
 _COMPARED = 10_000  # unmatched ids that are searched for a likely cause

@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from graph_al.errors import UserError
+from graph_al.utils.errors import UserError
 
 
 class PastLimit(UserError):

@@ -7,21 +7,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graph_al.errors import UserError, unknown
-from graph_al.ingest import ids, nodes
+from graph_al.ingest import ids
 from graph_al.ingest.classes import Classes
-from graph_al.ingest.described import Described, check_columns, describe
-from graph_al.ingest.edges import read_edges
-from graph_al.ingest.features import FeatureFile, read_features
-from graph_al.ingest.kinds import kind_of
-from graph_al.ingest.links import EdgeFile
-from graph_al.ingest.names import stated_kind
-from graph_al.ingest.nodes import NodeTable
-from graph_al.ingest.numbering import places_among
+from graph_al.ingest.columns import node_tables
+from graph_al.ingest.columns.described import Described, check_columns, describe
+from graph_al.ingest.columns.feature_files import FeatureFile, read_features
+from graph_al.ingest.columns.kinds import kind_of
+from graph_al.ingest.columns.node_tables import NodeTable
+from graph_al.ingest.graphs.edges import read_edges
+from graph_al.ingest.graphs.links import EdgeFile
 from graph_al.ingest.report import Report
 from graph_al.ingest.sources import Sources
-from graph_al.ingest.table import Table
-from graph_al.wording import counted, listed
+from graph_al.ingest.tables.names import stated_kind
+from graph_al.ingest.tables.numbering import places_among
+from graph_al.ingest.tables.table import Table
+from graph_al.utils.errors import UserError, unknown
+from graph_al.utils.messages import counted, listed
 
 
 @dataclass
@@ -120,13 +121,13 @@ def _node_tables(
 ) -> dict[str, NodeTable]:
     linked, found = parts.edge_ids(), defaultdict(list)
     for kind, own in specified:
-        table = nodes.read_node_table(own.nodes[0], own, _pooled(linked))
+        table = node_tables.read_node_table(own.nodes[0], own, _pooled(linked))
         if len(specified) == 1 and _name_matrix_rows(parts.edges, table, own):
             linked = parts.edge_ids()
         if kind is None:
             kind = _kind_of_table(table, parts, own, is_lone=len(specified) == 1)
         column = parts.edge_columns.get(kind, "") if kind else ""
-        rows = nodes.identify(table, own.id_column, linked.get(kind, ids.NO_IDS), column)
+        rows = node_tables.identify(table, own.id_column, linked.get(kind, ids.NO_IDS), column)
         found[kind].append(rows)
     for file in parts.edges:
         if file.nodes is not None and not has_tables:
@@ -136,7 +137,7 @@ def _node_tables(
             report.notes.append(
                 f"{file.path.name}: `nodes` stands in the place of its attributes {unused}"
             )
-    tables = {kind: nodes.merged(own) for kind, own in found.items()}
+    tables = {kind: node_tables.merged(own) for kind, own in found.items()}
     for file in parts.edges if specified else []:
         _settle_first_row(file, tables)
     return tables
@@ -146,9 +147,9 @@ def _name_matrix_rows(edges: list[EdgeFile], table: Table, options: Sources) -> 
     """A matrix without names takes those of a node table that has as many rows. True if it did."""
     if len(edges) != 1 or not (file := edges[0]).is_numbered or list(file.ids) != [""]:
         return False
-    column = nodes.id_column_of(table, options.id_column)
+    column = node_tables.id_column_of(table, options.id_column)
     own = pd.Index(table.text(column or 0))
-    are_names = column is not None or not own.str.fullmatch(nodes.NUMBER.pattern).any()
+    are_names = column is not None or not own.str.fullmatch(node_tables.NUMBER.pattern).any()
     if not are_names or len(own) != len(file.ids[""]) or own.duplicated().any():
         return False
     if _are_among(own, file.ids[""]):
@@ -164,7 +165,7 @@ def _are_among(own: pd.Index, known: pd.Index) -> bool:
 
 
 def _kind_of_table(table: Table, parts: Parts, options: Sources, is_lone: bool) -> str:
-    column = nodes.id_column_of(table, options.id_column) or 0
+    column = node_tables.id_column_of(table, options.id_column) or 0
     name, linked = table.names[column], parts.edge_ids()
     if stated_kind(name) and not options.ends:
         return stated_kind(name)

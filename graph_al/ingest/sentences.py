@@ -12,15 +12,15 @@ import numpy as np
 
 from graph_al.bayes.hints import hints_from
 from graph_al.data.blocks import Block
-from graph_al.data.cache import digest
 from graph_al.data.download import MissingDataError
 from graph_al.data.graph import Graph
 from graph_al.data.task import Floats
-from graph_al.errors import UserError
-from graph_al.files import cache_folder, is_offline
-from graph_al.ingest.numbers import is_missing
-from graph_al.ingest.table import Table
-from graph_al.parallel import progress
+from graph_al.ingest.tables.numbers import is_missing
+from graph_al.ingest.tables.table import Table
+from graph_al.utils.array_cache import digest
+from graph_al.utils.errors import UserError
+from graph_al.utils.files import cache_folder, is_offline
+from graph_al.utils.parallel import progress
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _SUFFIX = " (embedded)"

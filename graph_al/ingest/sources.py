@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from graph_al.errors import UserError, unknown
+from graph_al.utils.errors import UserError, unknown
 
 FILES = ("edges", "nodes", "features", "spec")
 EDGE_FORMATS = ("list", "adjacency", "incidence", "two_mode")

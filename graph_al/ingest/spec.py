@@ -5,12 +5,13 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from graph_al.errors import UserError, reading
-from graph_al.ingest import files, limits
-from graph_al.ingest.edges import read_edges
-from graph_al.ingest.links import EdgeFile, Links
+from graph_al.ingest import limits
+from graph_al.ingest.graphs.edges import read_edges
+from graph_al.ingest.graphs.links import EdgeFile, Links
 from graph_al.ingest.sources import Sources
-from graph_al.settings import explain
+from graph_al.ingest.tables import files
+from graph_al.utils.errors import UserError, reading
+from graph_al.utils.settings import explain
 
 _ONLY_KIND, _ONLY_TYPE = "_V", "_E"
 

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from graph_al.errors import UserError, reading
-from graph_al.ingest import arrays, files, limits
-from graph_al.ingest.edges import OTHER_FORMATS
-from graph_al.ingest.labels import check_label_column
-from graph_al.ingest.nodes import node_table_start
+from graph_al.ingest import arrays, limits
+from graph_al.ingest.columns.labels import check_label_column
+from graph_al.ingest.columns.node_tables import node_table_start
+from graph_al.ingest.graphs.edges import OTHER_FORMATS
 from graph_al.ingest.sources import Sources
-from graph_al.ingest.tables import WORKBOOKS, count_rows
+from graph_al.ingest.tables import files
+from graph_al.ingest.tables.reader import WORKBOOKS, count_rows
+from graph_al.utils.errors import UserError, reading
 
 
 class Extent(NamedTuple):

@@ -10,24 +10,34 @@ from collections.abc import Callable
 
 import numpy as np
 
-from graph_al.bayes.belief import Belief
-from graph_al.bayes.foresight import Foresight, margins
-from graph_al.data.embedding import unit_length
+from graph_al.bayes.acquisition import VarianceReduction, decision_margins
+from graph_al.bayes.linear_model import BayesianLinearModel
 from graph_al.data.graph import Nodes
 from graph_al.data.task import Floats
-from graph_al.policy.situation import SITUATION
-from graph_al.policy.traits import TRAITS, Traits
+from graph_al.features.embedding import normalise_rows
+from graph_al.policy.context import CONTEXT_FEATURES
+from graph_al.policy.node_features import NODE_FEATURES, NodeFeatures
 
-CUES = ("gain", "variance", "reach", "likeness", "margin", "support", "need", "novelty", *TRAITS)
+CANDIDATE_FEATURES = (
+    "gain",
+    "variance",
+    "reach",
+    "likeness",
+    "margin",
+    "support",
+    "need",
+    "novelty",
+    *NODE_FEATURES,
+)
 # After the cues' weights come two that say how many candidates to draw, and how many hubs.
-WEIGHTS = (*CUES, "breadth", "hubs")
-TABLE_SHAPE = len(SITUATION), len(WEIGHTS)
+WEIGHTS = (*CANDIDATE_FEATURES, "breadth", "hubs")
+TABLE_SHAPE = len(CONTEXT_FEATURES), len(WEIGHTS)
 _SHORTLIST = 48
 _SAMPLE = 300  # of the witnesses, which is enough for a cue
 _SHARPNESS = 2.4  # from standard scores to logits
 
 
-class CorrectedForesight(Foresight):
+class CorrectedVarianceReduction(VarianceReduction):
     """Its `gains` are the policy's scores.
 
     Args:
@@ -36,16 +46,16 @@ class CorrectedForesight(Foresight):
 
     def __init__(
         self,
-        belief: Belief,
+        belief: BayesianLinearModel,
         candidates: Nodes,
         witnesses: Nodes,
-        traits: Traits,
+        traits: NodeFeatures,
         weights: Callable[[int], Floats],
     ) -> None:
         super().__init__(belief, candidates, witnesses)
         self._nodes, self._traits, self._weights = candidates, traits, weights
-        self._measured = np.full((len(TRAITS), len(candidates)), np.nan, np.float32)
-        self._answered = unit_length(belief.answered_vectors)
+        self._measured = np.full((len(NODE_FEATURES), len(candidates)), np.nan, np.float32)
+        self._answered = normalise_rows(belief.answered_vectors)
         self._counts = belief.answers.sum(axis=0, dtype=np.float32)
         self._deviation = np.sqrt(self._first_variances.mean() + belief.basis.noise)
         self._population = self._shares(self._witness_scores[:_SAMPLE]).mean(axis=0)
@@ -66,7 +76,7 @@ class CorrectedForesight(Foresight):
         super().assume(nodes)
         if len(nodes):
             vectors = self._belief.vectors(nodes)
-            self._answered = np.vstack([self._answered, unit_length(vectors)])
+            self._answered = np.vstack([self._answered, normalise_rows(vectors)])
             self._counts += self._shares(self._belief.scores(nodes, vectors)).sum(axis=0)
 
     def _cues(self, listed: Nodes) -> Floats:
@@ -80,8 +90,8 @@ class CorrectedForesight(Foresight):
         shares, rarity = (self._counts + 1e-3) / (self._counts + 1e-3).sum(), 1 / (self._counts + 1)
         cues = [
             *np.log(np.maximum([variances, reach / (variances + belief.basis.noise)], 1e-20)),
-            (self._answered @ unit_length(vectors).T).max(axis=0, initial=-1),
-            np.sqrt(np.abs(margins(belief, scores))).mean(axis=1),
+            (self._answered @ normalise_rows(vectors).T).max(axis=0, initial=-1),
+            np.sqrt(np.abs(decision_margins(belief, scores))).mean(axis=1),
             np.einsum("ij,ij->i", vectors @ self._own_weights, chances),
             chances @ (self._population - shares) * len(shares),
             chances @ (rarity / rarity.mean()),

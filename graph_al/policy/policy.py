@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graph_al.data.cache import digest, load_arrays, save_arrays
 from graph_al.data.graph import Graph
-from graph_al.data.structure import DEGREE_BINS
+from graph_al.data.structural import DEGREE_BINS
 from graph_al.data.task import Floats
-from graph_al.errors import UserError, reading
 from graph_al.kernels.linear import Matrix
-from graph_al.policy.correction import CUES, TABLE_SHAPE
+from graph_al.policy.correction import CANDIDATE_FEATURES, TABLE_SHAPE
 from graph_al.policy.direct import direct_width
 from graph_al.policy.network import Network, Weights, structure_width
 from graph_al.policy.state import StateBuilder, StateFeatures
 from graph_al.policy.struc2vec import Embeddings
+from graph_al.utils.array_cache import digest, load_arrays, save_arrays
+from graph_al.utils.errors import UserError, reading
 
 FORMAT = 4
 RING_WIDTH = 3 * DEGREE_BINS
@@ -178,5 +178,5 @@ class Policy:
 def _widened(table: Floats) -> Floats:
     """A table of format 3 lacks the last cues, and its weight of the degree invited the hubs."""
     cues, breadth = np.hsplit(table, [-1])
-    lacking = np.zeros((len(table), len(CUES) - cues.shape[1]))
-    return np.column_stack([cues, lacking, breadth, cues[:, CUES.index("degree")]])
+    lacking = np.zeros((len(table), len(CANDIDATE_FEATURES) - cues.shape[1]))
+    return np.column_stack([cues, lacking, breadth, cues[:, CANDIDATE_FEATURES.index("degree")]])

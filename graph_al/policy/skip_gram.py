@@ -9,7 +9,7 @@ from graph_al.kernels.compiler import inlined, kernel
 from graph_al.kernels.lanes import LANES, LINE, load, load_line, pad, padded, store
 from graph_al.kernels.lanewise import maximum, minimum
 from graph_al.kernels.linear import Matrix, Rows, dot
-from graph_al.parallel import progress
+from graph_al.utils.parallel import progress
 
 Walks = NDArray[np.int32]  # (walks, steps) of nodes
 

@@ -9,13 +9,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from graph_al.data.graph import Graph, Nodes
-from graph_al.data.structure import ring_histograms
+from graph_al.data.structural import ring_histograms
 from graph_al.data.task import Floats
 from graph_al.kernels.linear import Matrix, Sparse
 from graph_al.kernels.sliced import multiply, sliced
 from graph_al.policy.direct import changing_columns, fixed_columns
 from graph_al.policy.scaling import capped_degrees, standardised, unit_rows
-from graph_al.settings import settings
+from graph_al.utils.settings import settings
 
 _FLAG = 8  # marks a labelled node; about its standard score, with one node in 65 labelled
 

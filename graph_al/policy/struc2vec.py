@@ -9,15 +9,15 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from pydantic import NonNegativeInt, PositiveInt
 
-from graph_al.data.cache import Arrays, cached_arrays
 from graph_al.data.graph import Graph
-from graph_al.fingerprint import fingerprint
 from graph_al.kernels.linear import Sparse
-from graph_al.parallel import Workers, progress
 from graph_al.policy import struc2vec_kernels as kernels
 from graph_al.policy.skip_gram import Walks, skip_gram
 from graph_al.policy.struc2vec_kernels import Integers, Multilayer
-from graph_al.settings import settings
+from graph_al.utils.array_cache import Arrays, cached_arrays
+from graph_al.utils.fingerprint import fingerprint
+from graph_al.utils.parallel import Workers, progress
+from graph_al.utils.settings import settings
 
 _PAIRS_PER_TASK = 4_000
 _MIN_WALKS = 10_000  # tiny graphs get more rounds, or skip-gram would stop half trained

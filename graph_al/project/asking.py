@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from filelock import FileLock
 
-from graph_al.errors import UserError
 from graph_al.ingest import limits
 from graph_al.learner import ActiveLearner
 from graph_al.project import history
-from graph_al.project.assignments import held, holds, second_opinions, waiting_for
-from graph_al.project.audit import stratified_draw
 from graph_al.project.history import Batch, batch_content
-from graph_al.project.progress import Progress
+from graph_al.project.reports.audit import stratified_draw
+from graph_al.project.reports.progress import Progress
 from graph_al.project.state import State
 from graph_al.project.store import Store
-from graph_al.project.team import rechecks
+from graph_al.project.team.agreement import rechecks
+from graph_al.project.team.assignments import held, holds, second_opinions, waiting_for
 from graph_al.project.votes import MODEL, answered, is_model_labelled
+from graph_al.utils.errors import UserError
 
 Ranked = list[tuple[int, history.Question]]
 

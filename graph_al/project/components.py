@@ -11,9 +11,9 @@ from typing import Any
 
 from omegaconf import OmegaConf
 
-from graph_al.errors import UserError, reading
-from graph_al.files import file_digest, written_whole
 from graph_al.presets import checked_call, read, require_name
+from graph_al.utils.errors import UserError, reading
+from graph_al.utils.files import file_digest, written_whole
 
 POLICIES = "policies"
 
@@ -62,7 +62,7 @@ def build_components(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any
 
 
 def _built(group: str, stored: Mapping[str, Any], folder: Path) -> Any:
-    from graph_al.classifiers.gcn_start import gcn  # here, as it loads numpy and pydantic
+    from graph_al.classifiers.gcn import gcn  # here, as it loads numpy and pydantic
 
     own = dict(stored)
     if "policy" in own and len(own) == 1:
@@ -100,7 +100,7 @@ def _base_of(group: str, made: type) -> type:
         return resolve_name("graph_al.Strategy")
     is_closed = hasattr(made, "start")
     return resolve_name(
-        "graph_al.classifiers.model.ClosedForm" if is_closed else "graph_al.Classifier"
+        "graph_al.classifiers.base.ClosedForm" if is_closed else "graph_al.Classifier"
     )
 
 

@@ -8,20 +8,20 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from graph_al.errors import UserError
-from graph_al.files import flush
 from graph_al.ingest.assemble import Reading, assemble_on_disk
 from graph_al.ingest.report import Report
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.survey import survey
-from graph_al.project import journal
 from graph_al.project.components import build_components, stored_form
 from graph_al.project.history import addition
-from graph_al.project.room import check_room, check_room_for
 from graph_al.project.state import State
+from graph_al.project.storage import journal
+from graph_al.project.storage.disk_space import check_disk_space, check_room_for
+from graph_al.project.storage.versions import write_version
 from graph_al.project.store import Store
-from graph_al.project.versions import write_version
 from graph_al.project.votes import Vote
+from graph_al.utils.errors import UserError
+from graph_al.utils.files import flush
 
 
 def create(folder: Path, sources: Sources, settings: dict[str, Any]) -> Report:
@@ -38,7 +38,7 @@ def create(folder: Path, sources: Sources, settings: dict[str, Any]) -> Report:
         build_components(scratch, settings)  # a mistake here should not wait for the files
         report = _save(scratch, sources, settings)
         pa.default_memory_pool().release_unused()
-        rehearse(Store(scratch).state())
+        validate_components(Store(scratch).state())
         flush(scratch)
         _check_free(folder)
         if target.exists():
@@ -50,7 +50,7 @@ def create(folder: Path, sources: Sources, settings: dict[str, Any]) -> Report:
     return report
 
 
-def rehearse(state: State) -> None:
+def validate_components(state: State) -> None:
     """One question builds the channels, and shows whether the components can serve this graph."""
     state.model.learner({}).ask(1)
 
@@ -83,7 +83,7 @@ def _check_free(folder: Path) -> None:
 
 def _save(folder: Path, sources: Sources, settings: dict[str, Any]) -> Report:
     """It lets go of the input before the channels need memory."""
-    check_room(folder.parent, survey(sources))
+    check_disk_space(folder.parent, survey(sources))
     read = assemble_on_disk(sources)
     check_room_for(folder.parent, read)
     version = write_version(

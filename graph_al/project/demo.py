@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from graph_al.presets import preset
-from graph_al.project.journal import FILE
 from graph_al.project.project import Project
+from graph_al.project.storage.journal import FILE
 
 _SHADES = np.array([shade * 2 for shade in "·░▒▓█"])
 

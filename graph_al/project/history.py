@@ -6,10 +6,10 @@ from functools import cached_property
 from random import Random
 from typing import Any, NamedTuple
 
-from graph_al.errors import UserError
 from graph_al.ingest.classes import Answer, Classes
-from graph_al.project.journal import Entry
+from graph_al.project.storage.journal import Entry
 from graph_al.project.votes import MODEL, Key, Vote
+from graph_al.utils.errors import UserError
 
 BROWSER = "the browser"  # as the source of a change
 INIT = 1  # the number of the change that holds the first classes and labels

@@ -3,7 +3,7 @@
 from numbers import Real
 from typing import Any
 
-from graph_al.errors import UserError, unknown
+from graph_al.utils.errors import UserError, unknown
 
 GOALS = ("accuracy", "balanced")
 DEFAULTS: dict[str, Any] = {"goal": GOALS[0], "overlap": 0.1, "hold_hours": 24.0}

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from graph_al.errors import UserError
 from graph_al.ingest.classes import Classes
-from graph_al.project import invitations, journal, telling
+from graph_al.project import telling
 from graph_al.project.history import INIT, Change
 from graph_al.project.options import DEFAULTS, checked_settings
+from graph_al.project.storage import journal
 from graph_al.project.store import Store
+from graph_al.project.team import invitations
 from graph_al.project.telling import Added
 from graph_al.project.votes import Vote, checked_role
+from graph_al.utils.errors import UserError
 
 # The heavy libraries are imported by the methods that need them, so that the others are quick.
 if TYPE_CHECKING:
@@ -19,8 +21,8 @@ if TYPE_CHECKING:
 
     from graph_al.ingest.report import Report
     from graph_al.project.asking import Question
-    from graph_al.project.sketch import Sketch
-    from graph_al.project.status import Status
+    from graph_al.project.reports.sketch import Sketch
+    from graph_al.project.reports.status import Status
     from graph_al.project.updating import Updated
 
 
@@ -89,7 +91,7 @@ class Project:
         project = cls(folder)
         with journal.connected(Path(folder).expanduser()) as opened:
             if opened.format == 1:
-                from graph_al.project.migration import migrate
+                from graph_al.project.storage.migration import migrate
 
                 migrate(project.folder, opened)
         project.store.state()
@@ -263,7 +265,7 @@ class Project:
                 out of range.
         """
         from graph_al.project.components import stored_form
-        from graph_al.project.creating import rehearse
+        from graph_al.project.creating import validate_components
 
         given = {"strategy": strategy, "classifier": classifier}
         stored: dict[str, Any] = {
@@ -271,7 +273,7 @@ class Project:
         }
         stored |= checked_settings(goal=goal, overlap=overlap, hold_hours=hold_hours)
         if stored:
-            rehearse(self.store.state().after("settings", stored))
+            validate_components(self.store.state().after("settings", stored))
             self.store.record("settings", stored)
         return DEFAULTS | self.store.state().history.settings
 
@@ -319,13 +321,13 @@ class Project:
         Raises:
             UserError: if there are no labels yet.
         """
-        from graph_al.project.predicting import predictions
+        from graph_al.project.reports.predictions import predictions
 
         return predictions(self.store.state(), probabilities)
 
     def export(self) -> "pd.DataFrame":
         """Return every vote and skip that stands, oldest first, with `annotator` and `time`."""
-        from graph_al.project.predicting import all_votes
+        from graph_al.project.reports.predictions import all_votes
 
         return all_votes(self.store.state())
 
@@ -335,7 +337,7 @@ class Project:
         Args:
             steps: for how many of the last additions to measure what they moved.
         """
-        from graph_al.project.status import status_of
+        from graph_al.project.reports.status import status_of
 
         return status_of(self.store.state(), steps)
 
@@ -345,7 +347,7 @@ class Project:
         Raises:
             UserError: if there are no labels yet.
         """
-        from graph_al.project.sketch import sketch_of
+        from graph_al.project.reports.sketch import sketch_of
 
         return sketch_of(self.store.state())
 

@@ -6,18 +6,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from graph_al.errors import UserError
 from graph_al.ingest.classes import Answer
 from graph_al.project.history import History
-from graph_al.project.journal import Entry
-from graph_al.project.node_index import NodeIndex
 from graph_al.project.options import DEFAULTS
+from graph_al.project.storage.journal import Entry
+from graph_al.project.storage.node_index import NodeIndex
 from graph_al.project.votes import MODEL, Key, Vote, answered, consensus, is_disputed
+from graph_al.utils.errors import UserError
 
 if TYPE_CHECKING:
     from graph_al.data.task import Floats
     from graph_al.project.model import Model
-    from graph_al.project.stored_graph import StoredGraph
+    from graph_al.project.storage.graph import StoredGraph
 
 GRAPHS, DERIVED = "graphs", "derived"
 Labels = dict[int, tuple[str, ...]]  # by position, oldest first
@@ -37,7 +37,7 @@ class Version:
 
     @cached_property
     def graph(self) -> "StoredGraph":
-        from graph_al.project.stored_graph import StoredGraph
+        from graph_al.project.storage.graph import StoredGraph
 
         return StoredGraph(self.folder, self.description, self.derived_prefix)
 
@@ -45,7 +45,7 @@ class Version:
         self, nodes: Sequence[int], columns: Sequence[str] | None = None
     ) -> list[dict[str, str]]:
         """The user's columns for these positions: by default those that a sheet repeats."""
-        from graph_al.project.details import load_details
+        from graph_al.project.storage.details import load_details
 
         return load_details(
             self.folder, nodes, self.description["shown"] if columns is None else columns
@@ -135,7 +135,7 @@ class State:
 
     @cached_property
     def hints(self) -> "Floats | None":
-        from graph_al.project.stored_hints import stored_hints
+        from graph_al.project.storage.hints import stored_hints
 
         version, classes = self.version, self.history.classes
         options = version.description["options"] or {}

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from graph_al.project.journal import Journal, connected
 from graph_al.project.state import State
+from graph_al.project.storage.journal import Journal, connected
 
 
 class Store:

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-from graph_al.answers import as_list, classes_in, in_order_of
-from graph_al.errors import UserError, unknown
+from graph_al.annotations.parsing import as_list, classes_in, in_order_of
 from graph_al.ingest import limits
 from graph_al.ingest.classes import Answer, Classes
 from graph_al.project.history import BROWSER, History, addition
 from graph_al.project.state import State
 from graph_al.project.store import Store
 from graph_al.project.votes import MODEL, REVIEWER, Key, Vote, consensus, counting
+from graph_al.utils.errors import UserError, unknown
 
 _GAPS = ("nan", "<NA>", "NaT")  # as numpy and pandas print them
 

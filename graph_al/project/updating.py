@@ -9,30 +9,30 @@ import pyarrow as pa
 from filelock import FileLock
 
 from graph_al.data.relations import count_common, simple_pairs
-from graph_al.errors import UserError
 from graph_al.ingest.assemble import Reading, assemble_on_disk
 from graph_al.ingest.class_texts import class_texts
 from graph_al.ingest.ids import twins
-from graph_al.ingest.numbering import places_among
 from graph_al.ingest.parts import Parts
 from graph_al.ingest.report import Report
 from graph_al.ingest.sources import FILES, Sources
 from graph_al.ingest.survey import survey
-from graph_al.ingest.table import TEXT
-from graph_al.project.creating import has_integer_ids, rehearse, table_votes
+from graph_al.ingest.tables.numbering import places_among
+from graph_al.ingest.tables.table import TEXT
+from graph_al.project.creating import has_integer_ids, table_votes, validate_components
 from graph_al.project.history import addition
-from graph_al.project.room import check_room, check_room_for
 from graph_al.project.state import State, Version
-from graph_al.project.store import Store
-from graph_al.project.versions import (
+from graph_al.project.storage.disk_space import check_disk_space, check_room_for
+from graph_al.project.storage.versions import (
     members_by_kind,
     parts_of,
     remove_versions,
     stored_ids,
     write_version,
 )
+from graph_al.project.store import Store
 from graph_al.project.votes import Vote, consensus
-from graph_al.wording import counted, listed
+from graph_al.utils.errors import UserError
+from graph_al.utils.messages import counted, listed
 
 # Options that take effect only as their files are read.
 _READ_WITH = {
@@ -89,7 +89,7 @@ def update(store: Store, options: dict[str, Any]) -> Updated:
             new, updated, votes = _next_version(state, options)
             pa.default_memory_pool().release_unused()
             brought = addition("update", updated.new_classes, [])
-            rehearse(state.after("graph", new.description).after("addition", brought))
+            validate_components(state.after("graph", new.description).after("addition", brought))
             with store.writing() as (journal, state):
                 later = state.after("graph", new.description)
                 journal.append("graph", new.description)
@@ -112,7 +112,7 @@ def _next_version(state: State, changes: dict[str, Any]) -> tuple[Version, Updat
     """Read and write the new graph. Also returns all labels that its tables hold."""
     old = Version(state.folder, state.version.description)  # so that what it maps is let go
     sources = _sources(state, changes)
-    check_room(state.folder, survey(sources))
+    check_disk_space(state.folder, survey(sources))
     old_ids = stored_ids(old)
     earlier = parts_of(
         old,

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from graph_al.errors import unknown
 from graph_al.ingest.classes import Answer
+from graph_al.utils.errors import unknown
 
 Key = tuple[str, str]  # a node's kind and id, which outlast any change to the graph
 

@@ -8,9 +8,9 @@ import pandas as pd
 
 from graph_al.data.dataset import Dataset, LabelledGraph
 from graph_al.data.download import MissingDataError
-from graph_al.errors import UserError
 from graph_al.presets import conf_default, preset
-from graph_al.settings import settings
+from graph_al.utils.errors import UserError
+from graph_al.utils.settings import settings
 
 
 @settings

@@ -7,19 +7,19 @@ import pandas as pd
 
 from graph_al.experiment.tracked import track_again_if_lost
 from graph_al.experiment.tracking import connect
-from graph_al.files import writable_folder
-from graph_al.parallel import progress
 from graph_al.presets import build
-from graph_al.reproduce import verdicts
-from graph_al.reproduce.cell import Cell
 from graph_al.reproduce.comparison import Comparison, Sweep
-from graph_al.reproduce.markup import as_markdown, write_table
-from graph_al.reproduce.plan import Planner
-from graph_al.reproduce.report import Section, warning, write_report
-from graph_al.reproduce.request import Request
-from graph_al.reproduce.sections import sections_of
-from graph_al.reproduce.sweep import missing_jobs, run_jobs
-from graph_al.reproduce.workload import workload_table
+from graph_al.reproduce.planning.cell import Cell
+from graph_al.reproduce.planning.plan import Planner
+from graph_al.reproduce.planning.request import Request
+from graph_al.reproduce.planning.workload import workload_table
+from graph_al.reproduce.reports import verdicts
+from graph_al.reproduce.reports.markup import as_markdown, write_table
+from graph_al.reproduce.reports.report import Section, warning, write_report
+from graph_al.reproduce.reports.sections import sections_of
+from graph_al.reproduce.running.sweep import missing_jobs, run_jobs
+from graph_al.utils.files import writable_folder
+from graph_al.utils.parallel import progress
 
 
 def carry_out(request: Request) -> int:

@@ -11,7 +11,7 @@ from pydantic import Field, PositiveInt
 
 from graph_al.presets import conf_default, flatten
 from graph_al.reproduce.figures.base import Drawing
-from graph_al.settings import settings
+from graph_al.utils.settings import settings
 
 CONSTANT = "constant"  # the method, and the classifier, of the row that every table has
 

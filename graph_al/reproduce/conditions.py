@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from pydantic import PositiveInt
 
-from graph_al.errors import unknown
 from graph_al.reproduce.comparison import Comparison, Names, Place
-from graph_al.reproduce.tables import pivot
-from graph_al.settings import settings
+from graph_al.reproduce.reports.tables import pivot
+from graph_al.utils.errors import unknown
+from graph_al.utils.settings import settings
 
 if TYPE_CHECKING:
-    from graph_al.reproduce.cell import Cell
+    from graph_al.reproduce.planning.cell import Cell
 
 Measure = Literal[
     "accuracy",

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import Field, PositiveInt
 
 from graph_al.reproduce.comparison import Comparison, Place
-from graph_al.settings import settings
+from graph_al.utils.settings import settings
 
 if TYPE_CHECKING:
-    from graph_al.reproduce.cell import Cell
+    from graph_al.reproduce.planning.cell import Cell
 
 _COSTLY_DIVISOR = 4
 

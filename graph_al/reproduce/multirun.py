@@ -8,11 +8,11 @@ from typing import Any
 
 from omegaconf import OmegaConf
 
-from graph_al.errors import UserError, reading, unknown
 from graph_al.experiment.results import Results, load_results
 from graph_al.presets import flatten
-from graph_al.reproduce.cell import Cell, JobFolder, per_class_of
 from graph_al.reproduce.comparison import CONSTANT, Sweep
+from graph_al.reproduce.planning.cell import Cell, JobFolder, per_class_of
+from graph_al.utils.errors import UserError, reading, unknown
 
 # A setting that varies joins the name of what it changes. Those of the protocol and the oracle
 # change the task, so such jobs are never tested against each other.

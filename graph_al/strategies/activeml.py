@@ -9,10 +9,10 @@ from pydantic import PositiveInt
 
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Task
-from graph_al.errors import UserError, unknown
-from graph_al.settings import settings
 from graph_al.strategies.base import Strategy, View
-from graph_al.strategies.believing import sample
+from graph_al.strategies.sampling import sample
+from graph_al.utils.errors import UserError, unknown
+from graph_al.utils.settings import settings
 
 _CLASSIFIER_ARGUMENTS = {"clf": "fit_clf", "estimator": "fit_estimator"}
 

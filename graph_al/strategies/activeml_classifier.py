@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from skactiveml.base import SkactivemlClassifier
 
 from graph_al.data.task import Floats
-from graph_al.errors import UserError
+from graph_al.utils.errors import UserError
 
 
 class Trained(SkactivemlClassifier):

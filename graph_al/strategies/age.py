@@ -4,9 +4,9 @@ import numpy as np
 from pydantic import NonNegativeFloat, model_validator
 
 from graph_al.data.graph import Nodes
-from graph_al.settings import DropRate, Fraction, settings
 from graph_al.strategies.base import Strategy, View
 from graph_al.strategies.criteria import Criterion, percentiles, pool_scores
+from graph_al.utils.settings import DropRate, Fraction, settings
 
 
 @settings

@@ -11,10 +11,10 @@ from scipy.special import softmax
 from graph_al.data.graph import Nodes
 from graph_al.data.task import Floats
 from graph_al.presets import conf_default
-from graph_al.settings import DropRate, settings
 from graph_al.strategies.base import Strategy, View
 from graph_al.strategies.criteria import Criterion, percentiles, pool_scores
 from graph_al.strategies.density import Space
+from graph_al.utils.settings import DropRate, settings
 
 Vector = NDArray[np.float64]
 _CONFIDENCE = 0.1  # δ of EXP4.P, as Algorithm 1 fixes it

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Goal, Indicators, Task
-from graph_al.errors import UserError
+from graph_al.utils.errors import UserError
 
 
 @dataclass(frozen=True)

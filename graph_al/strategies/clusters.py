@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graph_al.data.embedding import squared_distances
 from graph_al.data.graph import Nodes
 from graph_al.data.task import Floats
+from graph_al.features.embedding import squared_distances
 from graph_al.kernels.kmeans import kmeans
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from graph_al.data.embedding import squared_distances
 from graph_al.data.graph import Nodes
-from graph_al.settings import settings
+from graph_al.features.embedding import squared_distances
 from graph_al.strategies.base import Strategy, View
+from graph_al.utils.settings import settings
 
 
 @settings

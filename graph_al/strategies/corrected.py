@@ -6,13 +6,13 @@ from functools import cache
 
 import numpy as np
 
-from graph_al.bayes.belief import Belief, detail_for
-from graph_al.bayes.foresight import Foresight
+from graph_al.bayes.acquisition import VarianceReduction
+from graph_al.bayes.linear_model import BayesianLinearModel, detail_for
 from graph_al.data.graph import Nodes
 from graph_al.data.task import Floats
-from graph_al.policy.correction import CUES, CorrectedForesight
-from graph_al.policy.situation import Situation
-from graph_al.policy.traits import Traits
+from graph_al.policy.context import ContextFeatures
+from graph_al.policy.correction import CANDIDATE_FEATURES, CorrectedVarianceReduction
+from graph_al.policy.node_features import node_features_of
 from graph_al.strategies.base import View
 from graph_al.strategies.lookahead import Draw, LookaheadRules
 
@@ -34,24 +34,28 @@ class Corrected(LookaheadRules):
     candidates = witnesses = 1000
     directions = 64
 
-    def _draw(self, view: View, belief: Belief) -> Draw:
+    def _draw(self, view: View, belief: BayesianLinearModel) -> Draw:
         plain, classes = super()._draw(view, belief), view.task.num_classes
         if len(view.labelled) >= 2 * _TRAINED_PER_CLASS * classes:
             return plain
-        traits = view.graph.derived(Traits.of, detail_for(classes))
-        situation = Situation(belief, traits)
+        traits = node_features_of(view.graph, detail_for(classes))
+        situation = ContextFeatures(belief, traits)
 
         @cache
         def weights(answers: int) -> Floats:
             kept = min(max(2 - answers / (_TRAINED_PER_CLASS * classes), 0), 1)
             return kept * self.weigh(situation.after(answers))
 
-        def foresight(candidates: Nodes, witnesses: Nodes) -> Foresight:
-            return CorrectedForesight(
-                belief, candidates, witnesses, traits, lambda answers: weights(answers)[: len(CUES)]
+        def foresight(candidates: Nodes, witnesses: Nodes) -> VarianceReduction:
+            return CorrectedVarianceReduction(
+                belief,
+                candidates,
+                witnesses,
+                traits,
+                lambda answers: weights(answers)[: len(CANDIDATE_FEATURES)],
             )
 
-        wider, hubbier = weights(len(view.labelled))[len(CUES) :]
+        wider, hubbier = weights(len(view.labelled))[len(CANDIDATE_FEATURES) :]
         breadth = float(np.clip(plain.breadth + _BREADTH_UNIT * wider, 0, 1))
         # A random draw seldom holds a large graph's hubs, so the policy may invite them.
         nearest = view.pool.take(view.pool.searchsorted(traits.hubs), mode="clip")

@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graph_al.bayes.foresight import Foresight
+from graph_al.bayes.acquisition import VarianceReduction
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Task
-from graph_al.errors import UserError
 from graph_al.policy.correction import TABLE_SHAPE
 from graph_al.policy.network import Distribution, Network
 from graph_al.policy.policy import Policy
 from graph_al.policy.state import State
 from graph_al.presets import read
 from graph_al.strategies.base import Strategy, View
-from graph_al.strategies.believing import current_belief
 from graph_al.strategies.corrected import Corrected
 from graph_al.strategies.random import Random
+from graph_al.strategies.sampling import current_belief
+from graph_al.utils.errors import UserError
 
 PRETRAINED = Path(__file__).parents[1] / "policy" / "pretrained.npz"
 # Saved policies were trained on scores of this precision, so these are no settings.
@@ -99,5 +99,5 @@ def _departure(view: View) -> Floats:
 def _lookahead_scores(view: View) -> Floats:
     nodes, targets = np.arange(len(view.graph)), view.graph.target_nodes
     witnesses = view.rng.choice(targets, _WITNESSES, replace=len(targets) < _WITNESSES)
-    gains = Foresight(current_belief(view, _DIRECTIONS), nodes, witnesses).gains()
+    gains = VarianceReduction(current_belief(view, _DIRECTIONS), nodes, witnesses).gains()
     return gains / (gains.max() or 1)

@@ -1,8 +1,8 @@
 """The nodes with most neighbours: "Centrality" in the DAG paper."""
 
 from graph_al.data.graph import Nodes
-from graph_al.settings import settings
 from graph_al.strategies.base import Strategy, View
+from graph_al.utils.settings import settings
 
 
 @settings

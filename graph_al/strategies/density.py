@@ -7,8 +7,8 @@ import numpy as np
 from graph_al.data.graph import Nodes
 from graph_al.data.task import Floats
 from graph_al.kernels.kmeans import kmeans
-from graph_al.settings import settings
 from graph_al.strategies.base import Strategy, View
+from graph_al.utils.settings import settings
 
 Space = Literal["outputs", "representation"]  # of the classifier
 

@@ -3,13 +3,14 @@
 import numpy as np
 from pydantic import PositiveInt
 
-from graph_al.data.embedding import diffused, reduced_features
 from graph_al.data.graph import Graph, Nodes
+from graph_al.data.graph_cache import cached_per_graph
 from graph_al.data.task import Floats
-from graph_al.settings import Fraction, settings
+from graph_al.features.embedding import propagate, reduced_features
 from graph_al.strategies.base import Strategy, View
 from graph_al.strategies.clusters import Clusters, nodes_nearest
 from graph_al.strategies.entropy import pool_entropy
+from graph_al.utils.settings import Fraction, settings
 
 _STEPS = 30  # of the diffusion, by when the farthest walks weigh little
 
@@ -20,7 +21,7 @@ class DiffusAL(Strategy):
     clusters_per_class: PositiveInt
 
     def select(self, view: View, count: int) -> Nodes:
-        vectors, importance = view.graph.derived(diffusion, self.restarts)
+        vectors, importance = diffusion(view.graph, self.restarts)
         if "clusters" not in view.memory:
             wanted = min(self.clusters_per_class * view.task.num_classes, len(view.pool))
             clusters = view.memory["clusters"] = Clusters.of(vectors, wanted, view.rng)
@@ -39,9 +40,10 @@ class DiffusAL(Strategy):
         return picks
 
 
+@cached_per_graph
 def diffusion(graph: Graph, restarts: tuple[float, ...]) -> tuple[Floats, Floats]:
     """The diffused features, and each node's importance: how much of it reaches the others."""
-    features = graph.derived(reduced_features)
+    features = reduced_features(graph)
     values = np.column_stack([features, np.ones(len(graph), np.float32)])
-    spread = np.sum([diffused(graph, values, restart, _STEPS) for restart in restarts], axis=0)
+    spread = np.sum([propagate(graph, values, restart, _STEPS) for restart in restarts], axis=0)
     return spread[:, :-1], spread[:, -1]

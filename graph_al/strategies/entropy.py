@@ -2,8 +2,8 @@
 
 from graph_al.data.graph import Nodes
 from graph_al.data.task import Floats
-from graph_al.settings import settings
 from graph_al.strategies.base import Strategy, View
+from graph_al.utils.settings import settings
 
 
 @settings

@@ -6,11 +6,12 @@ import numpy as np
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from graph_al.data.graph import Graph, Nodes
+from graph_al.data.graph_cache import cached_per_graph
 from graph_al.data.task import Floats, Indicators
-from graph_al.settings import settings
 from graph_al.strategies.base import Strategy, View
-from graph_al.strategies.believing import sample
 from graph_al.strategies.featprop import propagated_features
+from graph_al.strategies.sampling import sample
+from graph_al.utils.settings import settings
 
 _MOST_STEPS, _SETTLED = 30, 0.05  # of Newton's method, and a step's largest change of a logit
 _ENTRIES_AT_ONCE = 2**18  # which stay in the processor's cache
@@ -26,7 +27,7 @@ class GEEM(Strategy):
     witnesses: PositiveInt
 
     def select(self, view: View, count: int) -> Nodes:
-        table, scale = view.graph.derived(_inputs, self.hops), np.float32(self.inverse_penalty**0.5)
+        table, scale = _inputs(view.graph, self.hops), np.float32(self.inverse_penalty**0.5)
         nodes, answers, pool = view.labelled, view.answers, view.pool
         weights = view.memory.get("weights", np.zeros((view.task.num_classes, table.shape[1])))
         for _ in range(count):
@@ -97,9 +98,10 @@ def expected_risks(
     return np.concatenate([risks(own) for own in np.array_split(np.arange(len(candidates)), parts)])
 
 
+@cached_per_graph
 def _inputs(graph: Graph, hops: int) -> Floats:
     """Of a mean squared length of one, and with a column for the intercept."""
-    features = graph.derived(propagated_features, hops)
+    features = propagated_features(graph, hops)
     length = np.sqrt(np.square(features).sum(axis=1).mean()) + np.float32(1e-6)
     return np.pad(features / length, ((0, 0), (0, 1)), constant_values=1)
 

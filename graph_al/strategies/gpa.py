@@ -1,4 +1,4 @@
-"""Applying a GPA policy (Hu et al., 2020). `graph_al.reinforce.gpa` learns one."""
+"""Applying a GPA policy (Hu et al., 2020). `graph_al.policy_training.gpa` learns one."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -3,15 +3,16 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from graph_al.classifiers.inputs import prepare_inputs
-from graph_al.data.embedding import diffused, squared_distances
 from graph_al.data.graph import Graph, Nodes
-from graph_al.data.reduction import WIDTH
+from graph_al.data.graph_cache import cached_per_graph
 from graph_al.data.task import Floats, Task
-from graph_al.errors import UserError
+from graph_al.features.embedding import propagate, squared_distances
+from graph_al.features.network_inputs import prepare_inputs
+from graph_al.features.reduction import WIDTH
 from graph_al.kernels.bitsets import Bitsets, count_shared, join_neighbours, packed
-from graph_al.settings import Fraction, settings
 from graph_al.strategies.base import Strategy, View
+from graph_al.utils.errors import UserError
+from graph_al.utils.settings import Fraction, settings
 
 MOST_NODES = 50_000  # it keeps a bit for every pair of nodes, twice
 _ROWS_AT_ONCE = 512
@@ -31,7 +32,7 @@ class Grain(Strategy):
             )
 
     def select(self, view: View, count: int) -> Nodes:
-        reach = view.graph.derived(reaches, self.radius)
+        reach = reaches(view.graph, self.radius)
         if "coverage" not in view.memory:
             view.memory["coverage"] = Coverage(reach)
         coverage = view.memory["coverage"]
@@ -58,6 +59,7 @@ class Coverage:
         return self._gains
 
 
+@cached_per_graph
 def reaches(graph: Graph, radius: float) -> Bitsets:
     """Row i holds the nodes that labelling node i would cover."""
     reach = _balls(_propagated_features(graph), radius)
@@ -72,7 +74,7 @@ def _propagated_features(graph: Graph) -> Floats:
     width = features.shape[1]
     rng = np.random.default_rng(0)
     axes = rng.standard_normal((width, WIDTH)) if width > WIDTH else np.eye(width)
-    return diffused(graph, (features @ axes).astype(np.float32), restart=0, steps=2)
+    return propagate(graph, (features @ axes).astype(np.float32), restart=0, steps=2)
 
 
 def _balls(vectors: Floats, radius: float) -> Bitsets:

@@ -6,10 +6,11 @@ from numpy.typing import NDArray
 from pydantic import PositiveInt
 
 from graph_al.data.graph import Graph, Nodes
-from graph_al.settings import settings
+from graph_al.data.graph_cache import cached_per_graph
 from graph_al.strategies.base import View
 from graph_al.strategies.clusters import representatives
 from graph_al.strategies.featprop import FeatProp, propagated_features
+from graph_al.utils.settings import settings
 
 
 @settings
@@ -17,8 +18,8 @@ class GraphPart(FeatProp):
     parts: PositiveInt
 
     def plan(self, view: View, count: int) -> Nodes:
-        vectors = view.graph.derived(propagated_features, self.hops)
-        part_of = view.graph.derived(partition, self.parts, self.hops)
+        vectors = propagated_features(view.graph, self.hops)
+        part_of = partition(view.graph, self.parts, self.hops)
         room, held = (
             np.bincount(part_of[nodes], minlength=self.parts)
             for nodes in (view.pool, view.labelled)
@@ -41,6 +42,7 @@ def even_turns(count: int, room: NDArray[np.intp], held: NDArray[np.intp]) -> ND
     return turns
 
 
+@cached_per_graph
 def partition(graph: Graph, parts: int, hops: int) -> NDArray[np.intp]:
     """Modularity communities, of which the smallest joins the most alike until `parts` remain."""
     import networkx as nx
@@ -51,7 +53,7 @@ def partition(graph: Graph, parts: int, hops: int) -> NDArray[np.intp]:
     if len(isolated := np.flatnonzero(graph.degrees == 0)):
         groups.append(isolated.tolist())
 
-    vectors = graph.derived(propagated_features, hops)
+    vectors = propagated_features(graph, hops)
     means = np.array([vectors[group].mean(axis=0) for group in groups])
     while len(groups) > parts:
         smallest = min(range(len(groups)), key=lambda place: len(groups[place]))

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import PositiveInt
 
-from graph_al.bayes.belief import Belief
+from graph_al.bayes.acquisition import Margins, VarianceReduction
 from graph_al.bayes.calibration import Calibrated
-from graph_al.bayes.close_calls import close_calls
-from graph_al.bayes.foresight import Calls, Foresight
+from graph_al.bayes.linear_model import BayesianLinearModel
+from graph_al.bayes.margins import close_calls
 from graph_al.data.graph import Nodes
-from graph_al.settings import settings
 from graph_al.strategies.base import Strategy, View
-from graph_al.strategies.believing import current_belief, sample, share_of, with_explorers
+from graph_al.strategies.sampling import current_belief, sample, share_of, with_explorers
+from graph_al.utils.settings import settings
 
 _ROUND = 200  # picks from one set of candidates, which keeps a batch's cost linear
 _CHOICE = 4  # candidates for each pick, at least
@@ -31,7 +31,7 @@ class Draw(NamedTuple):
 
     breadth: float  # the power of `candidates` that is drawn
     invited: Nodes  # pool nodes that are candidates whatever the draw
-    foresight: Callable[[Nodes, Nodes], Foresight]  # of candidates and witnesses
+    foresight: Callable[[Nodes, Nodes], VarianceReduction]  # of candidates and witnesses
 
 
 class LookaheadRules(Strategy):
@@ -55,8 +55,8 @@ class LookaheadRules(Strategy):
         return with_explorers(view, belief, picks, count, self.candidates)
 
     def _rounds(
-        self, view: View, belief: Belief, count: int
-    ) -> Iterator[tuple[Nodes, Foresight, int]]:
+        self, view: View, belief: BayesianLinearModel, count: int
+    ) -> Iterator[tuple[Nodes, VarianceReduction, int]]:
         """For each part of a batch: its candidates, what scores them, and its size."""
         rounds = -(-count // _ROUND)
         sizes = [len(range(own, count, rounds)) for own in range(rounds)]
@@ -65,7 +65,7 @@ class LookaheadRules(Strategy):
             calls = self._close_calls(view, belief, max(self.candidates, _CHOICE * count))
             for own, size in enumerate(sizes):
                 part = calls.subset(np.arange(own, len(calls.nodes), rounds))
-                yield part.nodes, Foresight(belief, part.nodes, part), size
+                yield part.nodes, VarianceReduction(belief, part.nodes, part), size
             return
         draw = self._draw(view, belief)
         considered = max(round(self.candidates**draw.breadth), _CHOICE * count)
@@ -77,13 +77,13 @@ class LookaheadRules(Strategy):
         for own, size in enumerate(sizes):
             yield candidates[own::rounds], draw.foresight(candidates[own::rounds], witnesses), size
 
-    def _draw(self, view: View, belief: Belief) -> Draw:
+    def _draw(self, view: View, belief: BayesianLinearModel) -> Draw:
         # Where neighbours are unlike, the model is often wrong and the best of many candidates is
         # an oddity. The best of a few stays near to a random sample.
         breadth = float(np.interp(belief.homophily, (0, 1), (0.25, 1)))
-        return Draw(breadth, view.pool[:0], partial(Foresight, belief))
+        return Draw(breadth, view.pool[:0], partial(VarianceReduction, belief))
 
-    def _close_calls(self, view: View, belief: Belief, count: int) -> Calls:
+    def _close_calls(self, view: View, belief: BayesianLinearModel, count: int) -> Margins:
         """The `count` closest in the pool, or all that it has."""
         count = min(count, len(view.pool))
         answers, calls = view.memory.get("close calls", (0, None))
@@ -110,7 +110,7 @@ class Lookahead(LookaheadRules):
     directions: PositiveInt
 
 
-def _best(foresight: Foresight, candidates: Nodes, count: int) -> Nodes:
+def _best(foresight: VarianceReduction, candidates: Nodes, count: int) -> Nodes:
     picks: list[int] = []
     for _ in range(count):
         foresight.assume(candidates[picks[-1:]])

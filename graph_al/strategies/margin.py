@@ -3,8 +3,8 @@
 import numpy as np
 
 from graph_al.data.graph import Nodes
-from graph_al.settings import settings
 from graph_al.strategies.base import Strategy, View
+from graph_al.utils.settings import settings
 
 
 @settings

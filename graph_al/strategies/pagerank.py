@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph_al.data.graph import Graph, Nodes
-from graph_al.settings import DropRate, settings
+from graph_al.data.graph_cache import cached_per_graph
 from graph_al.strategies.base import Strategy, View
+from graph_al.utils.settings import DropRate, settings
 
 _TOLERANCE = 1e-10
 
@@ -19,9 +20,10 @@ class PageRank(Strategy):
 
 
 def pool_pagerank(view: View, damping: float) -> NDArray[np.float32]:
-    return view.graph.derived(pagerank, damping)[view.pool]
+    return pagerank(view.graph, damping)[view.pool]
 
 
+@cached_per_graph
 def pagerank(graph: Graph, damping: float) -> NDArray[np.float32]:
     """ANRMAB's Eq. 3, with the mass of isolated nodes spread uniformly."""
     rank, change = np.full(len(graph), 1 / len(graph)), 1.0

@@ -1,8 +1,8 @@
 """Uniform sampling: the baseline that every other strategy has to beat."""
 
 from graph_al.data.graph import Nodes
-from graph_al.settings import settings
 from graph_al.strategies.base import Strategy, View
+from graph_al.utils.settings import settings
 
 
 @settings

@@ -3,13 +3,13 @@
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
-from graph_al.bayes.belief import Belief
 from graph_al.bayes.calibration import Calibrated
+from graph_al.bayes.linear_model import BayesianLinearModel
 from graph_al.data.graph import Nodes
 from graph_al.presets import conf_default
-from graph_al.settings import settings
 from graph_al.strategies.base import Strategy, View
-from graph_al.strategies.believing import current_belief, sample, share_of, with_explorers
+from graph_al.strategies.sampling import current_belief, sample, share_of, with_explorers
+from graph_al.utils.settings import settings
 
 _SCANNED = 100_000
 _EXPLORING = 0.1  # the least share of the picks
@@ -33,14 +33,14 @@ class Search(Strategy):
             picks = view.best(view.hints[view.pool, self.column], hinted)
         return with_explorers(view, belief, picks, count, self.candidates)
 
-    def _likeliest(self, view: View, belief: Belief, count: int) -> Nodes:
+    def _likeliest(self, view: View, belief: BayesianLinearModel, count: int) -> Nodes:
         nodes, model = self._scanned(view, belief, count), Calibrated(belief)
         scores = model.scores(nodes)
         chances = view.task.probabilities(model.typical_logits(scores))[:, self.column]
         count = min(count, max(int(np.sum(chances >= _HOPEFUL)), share_of(view, count, 0.5)))
         return nodes[np.lexsort((-scores[:, self.column], -chances))[:count]]
 
-    def _scanned(self, view: View, belief: Belief, count: int) -> Nodes:
+    def _scanned(self, view: View, belief: BayesianLinearModel, count: int) -> Nodes:
         """The pool or, on a large graph, a part of it with the members' neighbours."""
         nodes = sample(view.rng, view.pool, max(_SCANNED, count))
         near = belief.channels.local_rows(view.labelled[view.answers[:, self.column]]).indices

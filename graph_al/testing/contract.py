@@ -7,14 +7,14 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 
-from graph_al.classifiers.engine import CompiledGCN
+from graph_al.classifiers.compiled.engine import CompiledGCN
 from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Graph
-from graph_al.errors import UserError
 from graph_al.learner import ActiveLearner
-from graph_al.simulation import Simulation
+from graph_al.simulation.run import Simulation
 from graph_al.strategies.base import Strategy
 from graph_al.testing.samples import small_data, small_setup, with_shuffled_labels
+from graph_al.utils.errors import UserError
 
 _DATA = small_data()
 _CLASSES = ["a", "b", "c"]

@@ -8,7 +8,7 @@ import numpy as np
 from graph_al.data.dataset import Dataset, LabelledGraph
 from graph_al.data.graph import Nodes
 from graph_al.presets import preset
-from graph_al.simulation import Setup
+from graph_al.simulation.run import Setup
 
 
 def family(**changes: Any) -> Dataset:

@@ -8,15 +8,15 @@ from fastapi.responses import Response
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from graph_al.errors import UserError
-from graph_al.project.desk import Desk
-from graph_al.project.review import Review
+from graph_al.project.session.review import Review
+from graph_al.project.session.session import LabellingSession
+from graph_al.utils.errors import UserError
 from graph_al.web import entering, labelling, progress, reviewing
-from graph_al.web.guard import Guard, Reach
-from graph_al.web.visits import Site, Visit
+from graph_al.web.guard import AccessPolicy, Guard
+from graph_al.web.visits import RequestContext, Site
 
 
-def application(desk: Desk, reach: Reach) -> FastAPI:
+def application(desk: LabellingSession, reach: AccessPolicy) -> FastAPI:
     app = FastAPI(openapi_url=None)  # its pages of documentation would fetch scripts from elsewhere
     app.state.site = Site(desk, Review(desk), reach)
     app.add_middleware(Guard, reach)
@@ -29,7 +29,7 @@ def application(desk: Desk, reach: Reach) -> FastAPI:
 
 
 def _error_page(request: Request, error: Exception) -> Response:
-    visit = getattr(request.state, "visit", None) or Visit(request)
+    visit = getattr(request.state, "visit", None) or RequestContext(request)
     status, message = 400, progress.FRONT.options(str(error))
     if isinstance(error, HTTPException):
         if error.status_code == 303 and error.headers:

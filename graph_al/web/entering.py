@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Form, HTTPException
 from fastapi.responses import Response
 
-from graph_al.project.invitations import LONGEST_NAME, checked_name, invitation_for
-from graph_al.web.visits import Anyone, Visit
+from graph_al.project.team.invitations import LONGEST_NAME, checked_name, invitation_for
+from graph_al.web.visits import Anyone, RequestContext
 
 routes = APIRouter()
 
@@ -35,6 +35,6 @@ def join(visit: Anyone, secret: str) -> Response:
     return visit.go_to("/label", secret=secret, name=invited.annotator, mode="")
 
 
-def _check_names_suffice(visit: Visit) -> None:
+def _check_names_suffice(visit: RequestContext) -> None:
     if visit.site.reach.needs_secret:
         raise HTTPException(401, "Open the link that you were sent, or ask for a new one.")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import urlencode
 
-from graph_al.project.surroundings import Tie
+from graph_al.project.session.neighbours import EdgeSummary
 
 # The other letters are taken: back, new class, note, skip.
 KEYS = "1234567890qwertyuiopadfghjklzxvm"
@@ -30,7 +30,7 @@ def telling(cells: Iterable[str]) -> list[str]:
     return [own for own in filled if _LETTER.search(own) or is_picture(own)] or filled
 
 
-def tie(own: Tie, is_named: bool) -> str:
+def tie(own: EdgeSummary, is_named: bool) -> str:
     value = "" if own.value is None else f"({own.value:g})"
     return " ".join(filter(None, (_WAYS[own.way], own.relation * is_named, value)))
 

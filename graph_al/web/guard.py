@@ -22,7 +22,7 @@ _HEADERS = {
 
 
 @dataclass(frozen=True)
-class Reach:
+class AccessPolicy:
     """From where the server can be reached.
 
     Attributes:
@@ -37,7 +37,7 @@ class Reach:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, reach: Reach) -> None:
+    def __init__(self, app: ASGIApp, reach: AccessPolicy) -> None:
         self._app, self._reach = app, reach
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

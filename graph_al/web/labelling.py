@@ -7,8 +7,8 @@ from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
 from graph_al.project.asking import unfinished_audit
-from graph_al.project.cards import Card
-from graph_al.web.visits import Annotator, Visit
+from graph_al.project.session.cards import Card
+from graph_al.web.visits import Annotator, RequestContext
 
 LONGEST_NOTE, LONGEST_CLASS = 2000, 200
 AUDIT, FIND = "audit", "find:"  # what the cookie `mode` may hold, the latter before a class
@@ -24,7 +24,7 @@ class Reply(BaseModel):
     new_class: str = Field("", max_length=LONGEST_CLASS)
     note: str = Field("", max_length=LONGEST_NOTE)
 
-    def save(self, visit: Visit, node: str, role: str | None = None) -> None:
+    def save(self, visit: RequestContext, node: str, role: str | None = None) -> None:
         # A click on a class wins over what stands in the field for a new one.
         is_clicked = self.answer and not visit.desk.project.store.state().history.classes.multilabel
         visit.desk.answer(
@@ -76,7 +76,7 @@ def choose_mode(visit: Annotator, find: Annotated[str, Form()] = "") -> Response
     return visit.go_to("/label", mode=FIND + classes.named(find) if find else "")
 
 
-def card_values(visit: Visit, card: Card | None, saved: str | None) -> dict[str, Any]:
+def card_values(visit: RequestContext, card: Card | None, saved: str | None) -> dict[str, Any]:
     """What the templates need beside a card. A vote is called saved only as the disk has it."""
     state = visit.desk.project.store.state()
     index, trail = state.version.index, visit.desk.trail(visit.annotator)

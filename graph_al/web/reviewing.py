@@ -8,7 +8,7 @@ from fastapi import APIRouter, Form, Query
 from fastapi.responses import Response
 
 from graph_al.exchange.sheets import stream_predictions
-from graph_al.project.review import PAGE
+from graph_al.project.session.review import PAGE
 from graph_al.project.votes import REVIEWER
 from graph_al.web.labelling import Reply, card_values
 from graph_al.web.visits import Reviewer

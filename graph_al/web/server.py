@@ -6,11 +6,11 @@ from urllib.parse import urlsplit
 
 import uvicorn
 
-from graph_al.errors import UserError
-from graph_al.project.desk import Desk
 from graph_al.project.project import Project
+from graph_al.project.session.session import LabellingSession
+from graph_al.utils.errors import UserError
 from graph_al.web.app import application
-from graph_al.web.guard import LOOPBACK_NAMES, Reach
+from graph_al.web.guard import LOOPBACK_NAMES, AccessPolicy
 
 
 class Server:
@@ -50,7 +50,7 @@ class Server:
 
     def run(self) -> None:
         """Serve until the process is interrupted, or `stop` is called."""
-        with self._socket, Desk(self._project) as desk:
+        with self._socket, LabellingSession(self._project) as desk:
             config = uvicorn.Config(
                 application(desk, self.reach),
                 log_level="warning",
@@ -71,12 +71,12 @@ class Server:
             self._running.should_exit = True
 
 
-def reach_of(bound: str, origin: str | None) -> Reach:
+def reach_of(bound: str, origin: str | None) -> AccessPolicy:
     """Another machine may know this one by any name, so there the secret alone decides."""
     if not ipaddress.ip_address(bound).is_loopback:
-        return Reach(None, needs_secret=True, origin=origin)
+        return AccessPolicy(None, needs_secret=True, origin=origin)
     names = (*LOOPBACK_NAMES, bound, urlsplit(origin or "").hostname)
-    return Reach(tuple(filter(None, names)), needs_secret=bool(origin), origin=origin)
+    return AccessPolicy(tuple(filter(None, names)), needs_secret=bool(origin), origin=origin)
 
 
 def _origin(url: str) -> str:

@@ -10,12 +10,12 @@ from fastapi import Depends, HTTPException, Request
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
 
 from graph_al.display.drawing import templates
-from graph_al.project.desk import Desk
 from graph_al.project.history import Invitation
-from graph_al.project.invitations import checked_name, invitation_for
-from graph_al.project.review import Review
+from graph_al.project.session.review import Review
+from graph_al.project.session.session import LabellingSession
+from graph_al.project.team.invitations import checked_name, invitation_for
 from graph_al.web import filters
-from graph_al.web.guard import Reach
+from graph_al.web.guard import AccessPolicy
 
 _COOKIE_LASTS = 90 * 24 * 3600  # seconds
 _TEMPLATES = templates("graph_al.web")
@@ -26,9 +26,9 @@ _TEMPLATES.filters |= filters.ALL
 class Site:
     """One project's server."""
 
-    desk: Desk
+    desk: LabellingSession
     review: Review
-    reach: Reach
+    reach: AccessPolicy
 
     @cached_property
     def prefix(self) -> str:
@@ -37,7 +37,7 @@ class Site:
         return f"graph_al_{hashlib.sha256(folder).hexdigest()[:8]}_"
 
 
-class Visit:
+class RequestContext:
     """One request."""
 
     def __init__(self, request: Request) -> None:
@@ -81,12 +81,12 @@ class Visit:
         return response
 
 
-def _anyone(request: Request) -> Visit:
-    request.state.visit = Visit(request)
+def _anyone(request: Request) -> RequestContext:
+    request.state.visit = RequestContext(request)
     return request.state.visit
 
 
-def _annotator(request: Request) -> Visit:
+def _annotator(request: Request) -> RequestContext:
     """On one's own machine, everyone may review."""
     visit = _anyone(request)
     if visit.site.reach.needs_secret:
@@ -102,13 +102,13 @@ def _annotator(request: Request) -> Visit:
     return visit
 
 
-def _reviewer(request: Request) -> Visit:
+def _reviewer(request: Request) -> RequestContext:
     visit = _annotator(request)
     if not (visit.who and visit.who.reviewer):
         raise HTTPException(403, "This page is for reviewers. Ask for a reviewer's link.")
     return visit
 
 
-Anyone = Annotated[Visit, Depends(_anyone)]
-Annotator = Annotated[Visit, Depends(_annotator)]
-Reviewer = Annotated[Visit, Depends(_reviewer)]
+Anyone = Annotated[RequestContext, Depends(_anyone)]
+Annotator = Annotated[RequestContext, Depends(_annotator)]
+Reviewer = Annotated[RequestContext, Depends(_reviewer)]

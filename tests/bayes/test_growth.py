@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from graph_al import ActiveLearner, Graph
-from graph_al.bayes import own_opinion, process
-from graph_al.bayes.belief import Belief
-from graph_al.bayes.process import Process
+from graph_al.bayes import gaussian_process, self_training
+from graph_al.bayes.gaussian_process import GaussianProcess
+from graph_al.bayes.linear_model import BayesianLinearModel
 from graph_al.bayes.regions import Regions
 from graph_al.presets import preset
 from graph_al.strategies import lookahead
@@ -18,7 +18,7 @@ DATA = small_data(nodes=400)
 
 
 def believed(count, weights=None):
-    belief = Belief.on(DATA.graph, DATA.task, 64)
+    belief = BayesianLinearModel.on(DATA.graph, DATA.task, 64)
     nodes = np.random.default_rng(0).permutation(400)[:count]
     belief.hold(nodes, DATA.labels[nodes], weights)
     return belief
@@ -41,7 +41,7 @@ def test_regions_are_solved_exactly():
     whole = linear.astype(float) @ linear.T
     for own, block in zip(members, blocks, strict=True):
         whole[np.ix_(own, own)] += block
-    duals, diagonal = process._solved(iter(blocks), members, linear, targets)
+    duals, diagonal = gaussian_process._solved(iter(blocks), members, linear, targets)
     assert duals == pytest.approx(np.linalg.solve(whole, targets), abs=1e-5)
     assert diagonal == pytest.approx(np.linalg.inv(whole).diagonal(), abs=1e-5)
 
@@ -55,14 +55,14 @@ def test_regions_hold_their_own_points_and_no_more_than_asked():
     assert list(map(len, Regions(np.zeros((9, 2), np.float32), 5).members)) == [5, 4]
 
 
-@pytest.mark.parametrize("model", [copy.copy, Process])
+@pytest.mark.parametrize("model", [copy.copy, GaussianProcess])
 def test_leaving_an_answer_out_is_giving_it_no_weight(model, monkeypatch):
     weights = np.random.default_rng(1).uniform(0.3, 1, 80)
     belief = believed(80, weights)
     belief.basis  # noqa: B018
-    trusts, learn = [], process.learn_trust
+    trusts, learn = [], gaussian_process.learn_trust
     monkeypatch.setattr(
-        process, "learn_trust", lambda *given: trusts.append(learn(*given)) or trusts[0]
+        gaussian_process, "learn_trust", lambda *given: trusts.append(learn(*given)) or trusts[0]
     )
     left_out = model(belief).left_out()[0]
     for place in (0, 41):
@@ -75,7 +75,7 @@ def test_leaving_an_answer_out_is_giving_it_no_weight(model, monkeypatch):
 
 @pytest.mark.parametrize("region", [2048, 200])
 def test_it_learns_a_boundary_that_no_plane_has(region, monkeypatch):
-    monkeypatch.setattr(process, "_REGION", region)
+    monkeypatch.setattr(gaussian_process, "_REGION", region)
     points = np.random.default_rng(0).uniform(-1, 1, (2000, 2))
     graph, truth = Graph([], 2000, points), (points.prod(axis=1) > 0).astype(int)
     assert accuracy(graph, truth, 600) > 0.92
@@ -121,7 +121,7 @@ def test_the_own_opinion_is_the_discriminant_of_the_guessed_classes():
     rng = np.random.default_rng(0)
     spread = believed(60).survey.spread
     chances = rng.dirichlet([0.2] * 3, 400).T.astype(np.float32)
-    weights, offsets = own_opinion._discriminants(spread, chances[None])
+    weights, offsets = self_training._discriminants(spread, chances[None])
     sizes = chances.sum(axis=1) + 1
     means = chances @ spread.deviations / sizes[:, None]
     within = (spread.deviations.T @ spread.deviations - means.T * sizes @ means) / 400
@@ -138,7 +138,7 @@ def test_an_answer_takes_no_part_in_its_own_left_out_opinion():
     changed = copy.copy(belief)
     changed.answers = belief.answers.copy()
     changed.answers[7] = np.roll(belief.answers[7], 1)
-    before, after = (own_opinion.own_opinion(own).left_out for own in (belief, changed))
+    before, after = (self_training.self_trained_lda(own).left_out for own in (belief, changed))
     assert np.array_equal(before[7], after[7])
     assert not np.allclose(before[8], after[8])
 
@@ -147,6 +147,6 @@ def test_the_survey_holds_targets_alone():
     graph = Graph(
         [], 5000, np.random.default_rng(0).normal(size=(5000, 3)), targets=range(1, 5000, 2)
     )
-    nodes = Belief.on(graph, DATA.task, 64).survey.nodes
+    nodes = BayesianLinearModel.on(graph, DATA.task, 64).survey.nodes
     assert len(set(nodes)) == 2048
     assert (nodes % 2 == 1).all()

@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 
 from graph_al import ActiveLearner, Graph
-from graph_al.bayes.belief import Belief
-from graph_al.bayes.channels import SMOOTH
-from graph_al.bayes.foresight import Foresight
+from graph_al.bayes.acquisition import VarianceReduction
+from graph_al.bayes.linear_model import BayesianLinearModel
+from graph_al.features.channels import SMOOTH
 from graph_al.presets import preset
-from graph_al.simulation import Simulation
+from graph_al.simulation.run import Simulation
 from graph_al.testing.samples import small_data, small_setup
 
 DATA = small_data()
 
 
 def believed(data, count, graph=None):
-    belief = Belief.on(graph or data.graph, data.task, 64)
+    belief = BayesianLinearModel.on(graph or data.graph, data.task, 64)
     nodes = np.random.default_rng(0).permutation(len(data.graph))[:count]
     belief.add(nodes, data.labels[nodes])
     return belief
@@ -42,7 +42,7 @@ def test_a_gain_is_the_variance_that_the_answer_really_takes_away():
         after = copy.copy(belief)
         after.add(np.array([node]), DATA.labels[[node]])
         taken.append(1 - after.variances(row)[0] / belief.variances(row)[0])
-    assert Foresight(belief, candidates, witness).gains() == pytest.approx(taken, abs=1e-4)
+    assert VarianceReduction(belief, candidates, witness).gains() == pytest.approx(taken, abs=1e-4)
 
 
 def test_trust_goes_to_whatever_explains_the_answers():

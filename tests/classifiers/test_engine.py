@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
-from graph_al.classifiers import engine_operands
-from graph_al.classifiers.engine import CompiledGCN
-from graph_al.classifiers.reference import ReferenceModel
+from graph_al.classifiers.compiled import operands
+from graph_al.classifiers.compiled.engine import CompiledGCN
+from graph_al.classifiers.gnn.torch_model import TorchModel
 from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Graph
 from graph_al.presets import preset
@@ -30,7 +30,7 @@ def start(data, engine, classifier=None, **changes):
 
 def assert_engines_agree(data, **options):
     fast, reference = (start(data, engine, **options) for engine in ("auto", "dgl"))
-    assert (type(fast), type(reference)) == (CompiledGCN, ReferenceModel)
+    assert (type(fast), type(reference)) == (CompiledGCN, TorchModel)
     for nodes, epochs in (([3], 1), ([50, 7], 2), ([90, 91, 20], 25)):
         for model in (fast, reference):
             model.add(np.array(nodes), data.labels[nodes])
@@ -61,7 +61,7 @@ def test_they_agree_with_more_classes_than_one_line_holds():
 
 def test_the_module_itself_as_a_target_runs_on_the_engine_from_the_same_weights():
     data, trainer = small_data(), preset("trainer", "default")
-    named = preset("classifier", "gcn", _target_="graph_al.classifiers.gcn.GCN")
+    named = preset("classifier", "gcn", _target_="graph_al.classifiers.gnn.gcn.GCN")
     one, other = (
         trainer.start(each, data.graph, data.task, 1)
         for each in (named, preset("classifier", "gcn"))
@@ -89,7 +89,7 @@ def trained_with_dropout(data, **changes):
 def test_training_in_16_bits_follows_that_in_floats(monkeypatch, sparse):
     data = with_sparse_features(small_data()) if sparse else small_data()
     losses, logits = trained_with_dropout(data)
-    monkeypatch.setattr(engine_operands, "bears_rounding", lambda *_: False)
+    monkeypatch.setattr(operands, "bears_rounding", lambda *_: False)
     exact_losses, exact_logits = trained_with_dropout(data)
     assert not np.array_equal(losses, exact_losses)
     np.testing.assert_allclose(losses, exact_losses, rtol=0.01)

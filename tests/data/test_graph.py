@@ -11,7 +11,7 @@ def test_directions_repeats_and_loops_are_dropped():
     graph = Graph([(0, 1), (1, 0), (0, 1), (2, 2), (2, 1)], 4)
     assert graph.degrees.tolist() == [1, 2, 1, 0]
     assert set(graph.adjacency.data) == {1}
-    assert graph.dgl.num_edges() == 4
+    assert graph.adjacency.nnz == 4
 
 
 def test_propagation_is_the_normalised_adjacency_with_loops():
@@ -32,7 +32,6 @@ def test_from_dgl_takes_the_features_and_leaves_the_labels():
     graph = Graph.from_dgl(source, node_ids=["a", "b", "c"])
     np.testing.assert_array_equal(graph.features.toarray(), np.eye(3))
     assert graph.positions(["c", "a"]).tolist() == [2, 0]
-    assert not graph.dgl.ndata
 
 
 def test_the_signature_ignores_the_order_of_the_nodes():

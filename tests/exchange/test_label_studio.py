@@ -10,8 +10,8 @@ from xml.etree import ElementTree
 import pytest
 
 from graph_al import Project
-from graph_al.errors import UserError
 from graph_al.exchange.sheets import add_sheet, write_batch
+from graph_al.utils.errors import UserError
 from tests.town import TRUTH, first, read_rows, stored, tell, write_ring, write_rows
 
 EXPORTS = Path(__file__).parent / "label_studio"

@@ -15,7 +15,7 @@ from graph_al.exchange.sheets import (
     write_predictions,
     write_votes,
 )
-from graph_al.project import predicting
+from graph_al.project.reports import predictions
 from tests.town import CLASSES, TRUTH, fill, first, read_rows, stored, tell, write_rows
 
 HEADER = ("node", "label")
@@ -231,7 +231,7 @@ def test_only_changed_predictions_count_as_labels(project):
 def test_predictions_in_parts_are_those_made_at_once(project, monkeypatch, suffix):
     tell(project, {node: TRUTH[node] for node in ("n0", "n49", "n50", "n119")})
     whole = project.predict(probabilities=True)
-    monkeypatch.setattr(predicting, "_CELLS", 50 * predicting._FEWEST_COLUMNS)
+    monkeypatch.setattr(predictions, "_CELLS", 50 * predictions._FEWEST_COLUMNS)
     assert stream_predictions(project, f"all{suffix}", True) == {"given": 4, "predicted": 116}
     read = {".csv": pd.read_csv, ".parquet": pd.read_parquet}[suffix](f"all{suffix}")
     pd.testing.assert_frame_equal(read, whole, atol=2e-4)

@@ -11,7 +11,7 @@ import pytest
 from graph_al import Project, UserError
 from graph_al.exchange import matching
 from graph_al.exchange.sheets import add_sheet, write_batch, write_predictions
-from graph_al.ingest.spelling import escaped, may_become, unescaped
+from graph_al.ingest.tables.spelling import escaped, may_become, unescaped
 from tests.town import fill, read_rows, stored, write_ring, write_rows
 
 IDS = [

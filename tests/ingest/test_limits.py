@@ -10,7 +10,10 @@ import pytest
 import scipy.sparse as sp
 
 from graph_al import Project, UserError
-from graph_al.ingest import edges, files, labels, limits
+from graph_al.ingest import limits
+from graph_al.ingest.columns import labels
+from graph_al.ingest.graphs import edges
+from graph_al.ingest.tables import files
 from tests.ingest.support import NUMBERED, file, read
 
 pytestmark = pytest.mark.usefixtures("folder")

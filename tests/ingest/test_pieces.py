@@ -9,8 +9,10 @@ import pytest
 
 from graph_al import Project, UserError
 from graph_al.data import disk_rows, relations
-from graph_al.ingest import edges, files, limits, numbering, typed
-from graph_al.project import versions
+from graph_al.ingest import limits
+from graph_al.ingest.graphs import edges
+from graph_al.ingest.tables import files, numbering, typed
+from graph_al.project.storage import versions
 from tests.ingest.support import file, names, read
 
 ENDS = np.random.default_rng(0).integers(40, size=(150, 2))

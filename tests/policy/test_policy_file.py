@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from graph_al import ActiveLearner, UserError
-from graph_al.data.cache import load_arrays, save_arrays
 from graph_al.policy.direct import direct_width
 from graph_al.policy.network import initial_weights
 from graph_al.policy.policy import Policy, Source
 from graph_al.policy.state import StateFeatures
 from graph_al.strategies.dag import DAG
 from graph_al.testing.samples import small_data
+from graph_al.utils.array_cache import load_arrays, save_arrays
 
 GRAPH = small_data().graph
 COLUMNS = GRAPH.features.shape[1]

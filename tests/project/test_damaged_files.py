@@ -15,8 +15,8 @@ import pytest
 import scipy.sparse as sp
 
 from graph_al import Project, UserError
-from graph_al.errors import reading
 from graph_al.exchange.sheets import add_sheet, write_batch
+from graph_al.utils.errors import reading
 from tests.support import damaged
 from tests.town import TRUTH, fill, label_batch, stored, write_town
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from graph_al import Project, UserError
-from graph_al.project.audit import Checked, accuracy_of, class_audit, stratified_draw
+from graph_al.project.reports.audit import Checked, accuracy_of, class_audit, stratified_draw
 from tests.town import TRUTH, first, label_batch, tell
 
 FRAUD = {node: "fraud" if node % 25 == 0 else "fine" for node in range(1500)}

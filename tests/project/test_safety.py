@@ -161,7 +161,7 @@ def test_a_project_appears_whole_and_never_over_another(project, monkeypatch):
         Path("p").rename("q")
 
     tell(project, FIRST)
-    monkeypatch.setattr(creating, "rehearse", rival_finishes_first)
+    monkeypatch.setattr(creating, "validate_components", rival_finishes_first)
     with pytest.raises(UserError, match="is a project already"):
         Project.create("q", edges="edges.csv")
     assert stored("q") == FIRST

@@ -14,7 +14,7 @@ import pytest
 
 from graph_al import Project
 from graph_al.exchange.sheets import add_sheet
-from graph_al.project import assignments
+from graph_al.project.team import assignments
 from tests.support import ROOT
 from tests.town import CLASSES, TRUTH, predicted, stored, write_rows
 

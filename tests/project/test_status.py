@@ -8,8 +8,8 @@ from scipy.stats import binom
 from benchmarks.label_signals import checks
 from graph_al import ActiveLearner
 from graph_al.presets import preset
-from graph_al.project import progress
-from graph_al.project.intervals import interval
+from graph_al.project.reports import progress
+from graph_al.project.reports.intervals import interval
 from tests.ingest.support import read
 from tests.town import CLASSES, TRUTH, first, label_batch, predicted, read_rows, tell
 

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from graph_al import Graph, Relation, UserError
-from graph_al.bayes import describing
-from graph_al.bayes.channels import channels
-from graph_al.project.row_file import DamagedError, RowFile
-from graph_al.project.stored_channels import disk_needed, stored_channels
+from graph_al.features import channel_builder
+from graph_al.features.channels import channels_of
+from graph_al.project.storage.channels import disk_needed, stored_channels
+from graph_al.project.storage.row_file import DamagedError, RowFile
 
 SIZE = 500
 VALUES = np.arange(5000 * 3, dtype=np.int32).reshape(-1, 3) * 99_991
@@ -46,7 +46,7 @@ def test_only_the_rows_that_are_read_are_checked(table, tmp_path):
 
 
 def test_stored_channels_are_those_in_memory(graph, tmp_path):
-    nodes, held = np.array([499, 3, 3, 0, 250]), channels(graph, 2)
+    nodes, held = np.array([499, 3, 3, 0, 250]), channels_of(graph, 2)
     stored_channels(tmp_path / "graph", lambda: graph, 2)
     stored = stored_channels(tmp_path / "graph", pytest.fail, 2)
     assert (stored.names, stored.homophily) == (held.names, held.homophily)
@@ -72,7 +72,7 @@ def test_an_interrupted_build_leaves_no_table(graph, tmp_path, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(describing, "community", interrupt)
+    monkeypatch.setattr(channel_builder, "community", interrupt)
     with pytest.raises(KeyboardInterrupt):
         stored_channels(tmp_path / "graph", lambda: graph, 1)
     assert {path.suffix for path in tmp_path.iterdir()} <= {".lock"}

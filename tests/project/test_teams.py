@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from graph_al import Project, UserError
-from graph_al.project import journal
+from graph_al.project.storage import journal
 from tests.town import CLASSES, TRUTH, fill, first, predicted, read_rows, stored, tell, write_rows
 
 WRONG = {node: CLASSES[(CLASSES.index(label) + 1) % 3] for node, label in TRUTH.items()}

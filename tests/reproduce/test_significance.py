@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from graph_al.reproduce.significance import AcrossGraphs, friedman, holm
+from graph_al.reproduce.reports.significance import AcrossGraphs, friedman, holm
 
 
 def test_holm_steps_down_keeps_the_order_and_skips_what_was_not_tested():

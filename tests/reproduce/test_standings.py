@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from graph_al.presets import build, preset
-from graph_al.reproduce.standings import rank_tests, standings
+from graph_al.reproduce.reports.standings import rank_tests, standings
 from tests.support import composed
 
 SCORES = {  # at 2 and at 8 per class

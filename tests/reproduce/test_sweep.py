@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from graph_al.reproduce.cell import JobFolder, Shared
-from graph_al.reproduce.queue import Queue
-from graph_al.reproduce.schedule import Turn, next_turn, schedule, work_done
+from graph_al.reproduce.planning.cell import JobFolder, Shared
+from graph_al.reproduce.running.queue import Queue
+from graph_al.reproduce.running.schedule import Turn, next_turn, schedule, work_done
 
 EMBEDDING, POLICY = Shared("embedding", "e", 5), Shared("policy", "p", 20)
 

@@ -10,12 +10,12 @@ import pytest
 from matplotlib.figure import Figure
 
 from graph_al.data.readers import ppi
-from graph_al.files import file_digest
 from graph_al.policy.network import initial_weights
 from graph_al.policy.policy import RING_WIDTH, Policy
 from graph_al.policy.state import StateFeatures
-from graph_al.reproduce.markup import as_html, as_latex, as_markdown
-from graph_al.reproduce.tables import pivot
+from graph_al.reproduce.reports.markup import as_html, as_latex, as_markdown
+from graph_al.reproduce.reports.tables import pivot
+from graph_al.utils.files import file_digest
 from tests.support import write_ppi
 
 GRAPH = ["experiment.datasets=[sbm]", "+dataset.nodes=120", "+dataset.classes=2", "quick=true"]

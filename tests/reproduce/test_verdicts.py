@@ -8,10 +8,10 @@ import pytest
 from scipy import stats
 
 from graph_al.presets import build
-from graph_al.reproduce.cell import Cell, JobFolder
-from graph_al.reproduce.markup import as_markdown, write_table
-from graph_al.reproduce.tables import score_legend, score_table
-from graph_al.reproduce.verdicts import paired_tests, score_rows
+from graph_al.reproduce.planning.cell import Cell, JobFolder
+from graph_al.reproduce.reports.markup import as_markdown, write_table
+from graph_al.reproduce.reports.tables import score_legend, score_table
+from graph_al.reproduce.reports.verdicts import paired_tests, score_rows
 from tests.support import composed
 
 NOISE = np.tile([-2.0, -1, 0, 1, 2], 2)

@@ -6,13 +6,18 @@ import numpy as np
 import pytest
 
 from graph_al import ActiveLearner, Graph, UserError
-from graph_al.bayes.belief import Belief
-from graph_al.bayes.foresight import Foresight
-from graph_al.policy import traits
-from graph_al.policy.correction import CUES, TABLE_SHAPE, WEIGHTS, CorrectedForesight
+from graph_al.bayes.acquisition import VarianceReduction
+from graph_al.bayes.linear_model import BayesianLinearModel
+from graph_al.policy import node_features
+from graph_al.policy.correction import (
+    CANDIDATE_FEATURES,
+    TABLE_SHAPE,
+    WEIGHTS,
+    CorrectedVarianceReduction,
+)
 from graph_al.policy.policy import Policy, Source
+from graph_al.policy_training.base import applied
 from graph_al.presets import preset
-from graph_al.reinforce.base import applied
 from graph_al.strategies import dag
 from graph_al.strategies.dag import DAG, PRETRAINED
 from graph_al.testing.samples import small_data, small_setup
@@ -51,11 +56,11 @@ def test_invited_hubs_are_candidates_where_few_are_drawn():
 
 
 def test_no_weight_takes_a_pick_off_the_shortlist():
-    belief, nodes = Belief.on(DATA.graph, DATA.task, 64), np.arange(1000)
-    weights = np.where(np.array(CUES) == "gain", -50, 0)
-    own = traits.Traits.of(DATA.graph, 1)
-    scores = CorrectedForesight(belief, nodes, nodes, own, lambda _: weights).gains()
-    plain = np.argsort(-Foresight(belief, nodes, nodes).gains())
+    belief, nodes = BayesianLinearModel.on(DATA.graph, DATA.task, 64), np.arange(1000)
+    weights = np.where(np.array(CANDIDATE_FEATURES) == "gain", -50, 0)
+    own = node_features.node_features_of(DATA.graph, 1)
+    scores = CorrectedVarianceReduction(belief, nodes, nodes, own, lambda _: weights).gains()
+    plain = np.argsort(-VarianceReduction(belief, nodes, nodes).gains())
     assert np.argsort(-scores).tolist() == [*plain[:48][::-1], *plain[48:]]
 
 
@@ -72,13 +77,21 @@ def test_past_its_training_the_correction_has_faded():
 
 
 def test_traits_are_the_same_whether_or_not_they_are_tabulated(monkeypatch):
-    nodes, tabulated = np.arange(0, 3000, 7), traits.Traits.of(DATA.graph, 1)
-    monkeypatch.setattr(traits, "_MOST_TABULATED", 100)
-    np.testing.assert_allclose(traits.Traits.of(DATA.graph, 1)[nodes], tabulated[nodes], atol=1e-4)
+    nodes, tabulated = np.arange(0, 3000, 7), node_features.node_features_of(DATA.graph, 1)
+    monkeypatch.setattr(node_features, "_MOST_TABULATED", 100)
+    np.testing.assert_allclose(
+        node_features.node_features_of(DATA.graph, 1)[nodes], tabulated[nodes], atol=1e-4
+    )
 
 
 def measured(graph):
-    return dict(zip(traits.TRAITS, traits.Traits.of(graph, 1)[np.arange(len(graph))], strict=True))
+    return dict(
+        zip(
+            node_features.NODE_FEATURES,
+            node_features.node_features_of(graph, 1)[np.arange(len(graph))],
+            strict=True,
+        )
+    )
 
 
 def test_the_traits_of_the_edges_are_what_their_names_say():

@@ -5,10 +5,10 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from graph_al import ActiveLearner, Graph
-from graph_al.errors import UserError
 from graph_al.strategies import grain
 from graph_al.strategies.geem import Regression, expected_risks
 from graph_al.testing.samples import small_data
+from graph_al.utils.errors import UserError
 
 SIZES = [30, 20, 12, 8]
 COMMUNITY = np.repeat(np.arange(4), SIZES)

@@ -12,8 +12,8 @@ import pytest
 
 from graph_al import Project, UserError
 from graph_al.exchange.sheets import add_sheet
-from graph_al.project import tutor
-from graph_al.project.journal import Journal
+from graph_al.project.session import background_trainer
+from graph_al.project.storage.journal import Journal
 from graph_al.web.guard import LARGEST_BODY
 from graph_al.web.server import Server, reach_of
 from tests.town import TRUTH, first, read_rows, tell, write_rows
@@ -115,7 +115,7 @@ def test_answers_are_taken_while_the_model_fails(address, monkeypatch):
     def broken(*arguments):
         raise UserError("Training diverged.")
 
-    monkeypatch.setattr(tutor, "picking_learner", broken)
+    monkeypatch.setattr(background_trainer, "picking_learner", broken)
     assert len(label(client, 5)) == len(votes()) == 5
     assert "Training diverged" in client.post("/mode", data={"find": "arts"}).text
 

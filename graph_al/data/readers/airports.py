@@ -8,7 +8,7 @@ import pandas as pd
 from graph_al.data.dataset import Dataset, LabelledGraph
 from graph_al.data.graph import Graph
 from graph_al.data.readers.published import Published
-from graph_al.settings import settings
+from graph_al.utils.settings import settings
 
 
 @settings

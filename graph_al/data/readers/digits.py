@@ -7,7 +7,7 @@ from sklearn.datasets import load_digits
 
 from graph_al.data.dataset import Dataset, DatasetReader, LabelledGraph
 from graph_al.data.graph import Graph
-from graph_al.settings import settings
+from graph_al.utils.settings import settings
 
 
 @settings

@@ -10,8 +10,8 @@ from pydantic import PositiveInt
 from graph_al.data.dataset import Dataset, LabelledGraph, Roles
 from graph_al.data.graph import Graph
 from graph_al.data.readers.published import Published
-from graph_al.errors import UserError
-from graph_al.settings import settings
+from graph_al.utils.errors import UserError
+from graph_al.utils.settings import settings
 
 
 @settings

@@ -14,9 +14,9 @@ from pydantic import NonNegativeInt, PositiveInt
 from graph_al.data.dataset import Dataset, DatasetReader, LabelledGraph, OwnSplit
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.readers.published import Published, opened_own
-from graph_al.errors import UserError
 from graph_al.presets import conf_default
-from graph_al.settings import settings
+from graph_al.utils.errors import UserError
+from graph_al.utils.settings import settings
 
 _LAYOUT = "an .npz file with the keys adj_* and labels, edges and node_labels, or edge_index and y"
 _FEATURE_KEYS = ("attr_matrix", "node_features", "x", "features", "feat", "node_feat")

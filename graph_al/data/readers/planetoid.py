@@ -11,7 +11,7 @@ from graph_al.data.dataset import Dataset, LabelledGraph
 from graph_al.data.graph import Graph
 from graph_al.data.readers.npz import checked_csr
 from graph_al.data.readers.published import Published
-from graph_al.settings import settings
+from graph_al.utils.settings import settings
 
 
 class _StoredMatrix:

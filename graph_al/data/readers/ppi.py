@@ -14,9 +14,9 @@ from graph_al.data.dataset import Dataset, LabelledGraph, Roles
 from graph_al.data.download import MissingDataError
 from graph_al.data.graph import Graph
 from graph_al.data.readers.published import Published
-from graph_al.errors import UserError
-from graph_al.files import file_digest
-from graph_al.settings import settings
+from graph_al.utils.errors import UserError
+from graph_al.utils.files import file_digest
+from graph_al.utils.settings import settings
 
 GROUP_SIZE = 5
 _LAYOUT = "a zip archive of {train,valid,test}_{graph.json,graph_id.npy,labels.npy,feats.npy}"

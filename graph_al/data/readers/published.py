@@ -6,8 +6,8 @@ from pathlib import Path
 
 from graph_al.data.dataset import DatasetReader
 from graph_al.data.download import MissingDataError, fetch, find
-from graph_al.errors import reading
-from graph_al.settings import settings
+from graph_al.utils.errors import reading
+from graph_al.utils.settings import settings
 
 
 @settings

@@ -6,11 +6,11 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from graph_al.data.blocks import Block
+from graph_al.data.chunked import blocks_of
 from graph_al.data.dataset import Dataset, DatasetReader, LabelledGraph, Roles
 from graph_al.data.graph import Graph
 from graph_al.data.relations import DEFAULT_NAME, Relation
-from graph_al.data.rows import blocks_of
-from graph_al.settings import Fraction, settings
+from graph_al.utils.settings import Fraction, settings
 
 _DEGREE_TAIL = 2.5  # Pareto shape: hubs, but a finite variance
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from graph_al.reproduce.cell import Cell
+    from graph_al.reproduce.planning.cell import Cell
 
 Titles = Callable[[str], str]
 

@@ -12,10 +12,10 @@ from pydantic import PositiveInt
 
 from graph_al.data.graph import Graph
 from graph_al.data.task import Floats
-from graph_al.reproduce.cell import Cell
 from graph_al.reproduce.figures.base import Drawing, Titles
 from graph_al.reproduce.figures.parts import first_run, panels
-from graph_al.settings import settings
+from graph_al.reproduce.planning.cell import Cell
+from graph_al.utils.settings import settings
 
 
 @settings

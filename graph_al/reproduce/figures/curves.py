@@ -11,12 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from graph_al.data.task import METRICS
-from graph_al.reproduce.cell import Cell
 from graph_al.reproduce.figures.base import Drawing, Titles
 from graph_al.reproduce.figures.parts import literal, panels
-from graph_al.reproduce.markup import OURS
-from graph_al.reproduce.significance import margin
-from graph_al.settings import settings
+from graph_al.reproduce.planning.cell import Cell
+from graph_al.reproduce.reports.markup import OURS
+from graph_al.reproduce.reports.significance import margin
+from graph_al.utils.settings import settings
 
 _MARKERS = "osD^vPX<"
 # Okabe and Ito's colours, which the colour-blind can tell apart.

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from graph_al.data.dataset import LabelledGraph
 from graph_al.experiment.runs import replay
 from graph_al.experiment.tracked import build_job
-from graph_al.reproduce.cell import Cell
-from graph_al.simulation import Simulation
+from graph_al.reproduce.planning.cell import Cell
+from graph_al.simulation.run import Simulation
 
 
 def panels(

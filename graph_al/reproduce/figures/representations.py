@@ -8,12 +8,12 @@ from matplotlib.figure import Figure
 from pydantic import PositiveInt
 from sklearn.manifold import TSNE
 
-from graph_al.data.cache import Arrays, cached_arrays
-from graph_al.fingerprint import fingerprint
-from graph_al.reproduce.cell import Cell
 from graph_al.reproduce.figures.base import Drawing, Titles
 from graph_al.reproduce.figures.parts import first_run, panels
-from graph_al.settings import settings
+from graph_al.reproduce.planning.cell import Cell
+from graph_al.utils.array_cache import Arrays, cached_arrays
+from graph_al.utils.fingerprint import fingerprint
+from graph_al.utils.settings import settings
 
 
 @settings

@@ -1,0 +1,1 @@
+"""Annotators' votes, and their aggregation into labels."""

@@ -1,0 +1,80 @@
+"""Answers as programs give them: lists, arrays, series and mappings."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from graph_al.utils.errors import UserError, unknown
+
+if TYPE_CHECKING:
+    from graph_al.data.task import Indicators
+
+
+def as_list(values: Any, what: str) -> list[Any]:
+    """A list of Python values: the elements of a tensor hash by identity, not by value."""
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise UserError(f"Give {what} as a list, not as the single value {values!r}.")
+    return values.tolist() if hasattr(values, "tolist") else list(values)
+
+
+def in_order_of(nodes: Sequence[Hashable], answers: Any) -> list[Any]:
+    """The answers as a list along `nodes`. A frame gives each row as a mapping from its columns.
+
+    A series or a frame whose index holds just these nodes is read by it, unless it counts the rows.
+    """
+    if isinstance(answers, set | frozenset) and len(answers) > 1:
+        raise UserError(
+            "A set has no order. Give the answers as a list, or as a mapping from nodes."
+        )
+    if hasattr(answers, "iloc") and len(answers) == len(nodes):
+        index = answers.index.tolist()
+        is_telling = answers.index.name is not None or index != list(range(len(index)))
+        if is_telling and answers.index.is_unique and set(index) == set(nodes):
+            answers = answers.iloc[answers.index.get_indexer(nodes)]
+    if hasattr(answers, "columns"):
+        return answers.to_dict("records")
+    if not isinstance(answers, Mapping):
+        return as_list(answers, "answers")
+    if missing := [node for node in nodes if node not in answers]:
+        raise UserError(f"The mapping of answers has no key {missing[0]!r}.")
+    return [answers[node] for node in nodes]
+
+
+def classes_in(answer: Any, classes: Sequence[Hashable]) -> list[Any]:
+    """The classes that a multi-label answer names."""
+    if isinstance(answer, Mapping):
+        if not all(mark in (0, 1) for mark in answer.values()):
+            raise UserError(f"In the answer {answer!r}, each class needs a 0 or a 1.")
+        return [name for name, mark in answer.items() if mark]
+    items = as_list(answer, "each answer")
+    if len(items) != len(classes) or not all(item in (0, 1) for item in items):
+        return items
+    # Such a row marks the classes, unless it names the classes 0 and 1 once each.
+    could_name = len(set(items)) == len(items) and all(item in classes for item in items)
+    if could_name and isinstance(items[0], bool) == isinstance(classes[0], bool):
+        return items
+    return [name for name, mark in zip(classes, items, strict=True) if mark]
+
+
+def encode(answers: list[Any], column_of: Mapping[Hashable, int], multilabel: bool) -> "Indicators":
+    import numpy as np
+
+    classes = list(column_of)
+    if multilabel and _is_matrix_of_marks(answers, len(classes)):
+        return np.array(answers, bool)
+    indicators = np.zeros((len(answers), len(classes)), bool)
+    for row, answer in zip(indicators, answers, strict=True):
+        for name in classes_in(answer, classes) if multilabel else [answer]:
+            if not isinstance(name, Hashable):
+                raise UserError(f"{name!r} is not one class; for several, set multilabel=True.")
+            if name not in column_of:
+                raise unknown("class", name, classes)
+            row[column_of[name]] = True
+    return indicators
+
+
+def _is_matrix_of_marks(answers: list[Any], width: int) -> bool:
+    """A row such as [0, 1] could name two classes, but not beside a row such as [1, 1]."""
+    rows = all(isinstance(row, list) and len(row) == width for row in answers)
+    if not rows or not all(item in (0, 1) for row in answers for item in row):
+        return False
+    return any(len(set(row)) < width for row in answers)

@@ -1,0 +1,1 @@
+"""The numba engine that trains the two-layer GCN without torch."""

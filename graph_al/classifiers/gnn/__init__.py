@@ -1,0 +1,1 @@
+"""Graph neural networks as torch modules, and their training by autograd."""

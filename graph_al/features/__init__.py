@@ -1,0 +1,1 @@
+"""Steps from a graph's raw features and edges to a model's inputs."""

@@ -1,1 +1,0 @@
-"""Who answers in a simulation."""

@@ -1,0 +1,1 @@
+"""Training of query policies on labelled source graphs."""

@@ -1,0 +1,122 @@
+"""Learning GPA's policy: REINFORCE on the final validation score, against a moving average."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
+
+from graph_al.classifiers.gnn.base import seeded_torch
+from graph_al.data.dataset import Dataset
+from graph_al.data.graph import Nodes
+from graph_al.policy_training.base import Trainable, Trained, derived_seed
+from graph_al.policy_training.keys import training_key
+from graph_al.policy_training.rollout_pool import RolloutPool
+from graph_al.policy_training.sources import Transfer
+from graph_al.simulation.run import Setup, Simulation
+from graph_al.strategies.base import Strategy, View
+from graph_al.strategies.gpa import GPA, GPANetwork, pool_logits
+from graph_al.utils.array_cache import Arrays, cached_arrays
+from graph_al.utils.parallel import Workers, progress
+from graph_al.utils.settings import Fraction, settings
+
+
+class _Episode(NamedTuple):
+    score: float
+    gradient: Sequence[torch.Tensor]  # of the mean log-probability of its picks
+
+
+@settings
+class GPATraining(Transfer, Trainable):
+    """The settings are explained in `conf/strategy/gpa.yaml`."""
+
+    hidden: PositiveInt
+    episodes: NonNegativeInt
+    episodes_per_split: PositiveInt
+    learning_rate: PositiveFloat
+    baseline_rate: Fraction
+    final_epochs: NonNegativeInt
+    validate_every: PositiveInt
+    validation_runs: PositiveInt
+
+    def train(self, dataset: Dataset, setup: Setup, workers: Workers) -> list[Trained]:
+        graphs = self.source_graphs(dataset, setup)
+        graphs.require_queries(setup)
+        setup = replace(setup, trainer=replace(setup.trainer, final_epochs=self.final_epochs))
+        with seeded_torch(setup.seed):
+            network = GPANetwork(self.hidden)
+        found = cached_arrays(
+            "gpa",
+            training_key(self, setup, graphs),
+            lambda: self._optimise(network, RolloutPool.of(graphs, setup, workers)),
+            ["weights", "labels_seen", "validations"],
+        )
+        vector_to_parameters(torch.tensor(found["weights"]), network.parameters())
+        counts = {d.name: int(n) for d, n in zip(graphs.all, found["labels_seen"], strict=True)}
+        history = {"validation_micro_f1": [(int(n), score) for n, score in found["validations"]]}
+        return [Trained(GPA(network), [], counts, history)] * len(dataset.targets)
+
+    def _optimise(self, network: GPANetwork, arena: RolloutPool) -> Arrays:
+        optimiser = torch.optim.Adam(network.parameters(), self.learning_rate, maximize=True)
+        shape = (len(arena.graphs.training), self.episodes_per_split)
+        per_update = shape[0] * shape[1]
+        updates = -(-self.episodes // per_update)
+        weights, validations = [], []
+
+        def checkpoint(episodes: int) -> None:
+            weights.append(parameters_to_vector(network.parameters()).detach().numpy())
+            scores = arena.validate(GPA(network), self.validation_runs)
+            validations.append((episodes, scores["micro_f1"]))
+
+        checkpoint(0)
+        for update in progress(range(1, updates + 1), "training GPA", unit="update"):
+            play = partial(_play, network, arena, update)
+            episodes = list(arena.workers.share(play, np.ndindex(shape)))
+            scores = np.reshape([episode.score for episode in episodes], shape)
+            if update == 1:
+                baselines = scores.mean(axis=1, keepdims=True)
+            advantages = torch.from_numpy((scores - baselines).ravel()).float()
+            baselines += self.baseline_rate * (scores.mean(axis=1, keepdims=True) - baselines)
+
+            gradients = zip(*(episode.gradient for episode in episodes), strict=True)
+            for parameter, parts in zip(network.parameters(), gradients, strict=True):
+                parameter.grad = torch.tensordot(advantages, torch.stack(parts), 1) / per_update
+            optimiser.step()
+            if update * per_update % self.validate_every < per_update or update == updates:
+                checkpoint(update * per_update)
+
+        return {
+            "weights": weights[np.argmax([score for _, score in validations])],
+            "labels_seen": np.array([seen.sum() for seen in arena.labels_seen]),
+            "validations": np.array(validations),
+        }
+
+
+@dataclass
+class _Explorer(Strategy):
+    network: GPANetwork
+    rng: np.random.Generator
+    log_probabilities: list[torch.Tensor] = field(default_factory=list)
+
+    def select(self, view: View, count: int) -> Nodes:
+        picks: list[int] = []
+        for logits in pool_logits(self.network, view, picks, count):
+            action = np.argmax(logits.detach().numpy() + self.rng.gumbel(size=len(logits)))
+            self.log_probabilities.append(logits.log_softmax(0)[action])
+            picks.append(view.pool[action])
+        return np.array(picks)
+
+
+def _play(network: GPANetwork, arena: RolloutPool, update: int, place: tuple[int, int]) -> _Episode:
+    source, seed = place[0], arena.setup.seed
+    data = arena.graphs.training[source]
+    explorer = _Explorer(network, np.random.default_rng(derived_seed(seed, update, *place)))
+    simulation = Simulation(arena.setup, data, explorer, derived_seed(seed, update, source)).run()
+    arena.mark(data, simulation.labels_seen())
+    likelihood = torch.stack(explorer.log_probabilities).mean()
+    score = simulation.score(simulation.split.validation)["micro_f1"]
+    return _Episode(score, torch.autograd.grad(likelihood, list(network.parameters())))

@@ -1,1 +1,0 @@
-"""How a strategy is learned from labelled source graphs."""

@@ -1,0 +1,1 @@
+"""Simulated active learning, in which an oracle answers from the true labels."""

@@ -1,0 +1,1 @@
+"""The oracles that answer in a simulation."""

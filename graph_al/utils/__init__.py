@@ -1,0 +1,1 @@
+"""Errors, atomic files, cache keys, workers and checked settings, used by every other package."""
