@@ -28,7 +28,7 @@ SWEEPS = [
     "dataset=cora strategy=lookahead classifier=diffusion budget.total=340 budget.batch=20",
     "dataset=cora strategy=lookahead classifier=diffusion goal=balanced find=null,2",
     "dataset=cora strategy=lookahead classifier=diffusion,gcn oracle=noisy,crowd",
-    "dataset=sbm strategy=dag_single,dag_joint,dag_distill,gpa strategy.episodes=16",
+    "dataset=sbm strategy=dag_single,dag_joint,dag_distill,gpa ++strategy.episodes=16",
 ]
 PROJECTS: dict[str, dict[str, Any]] = {
     "default": {},
