@@ -1,4 +1,4 @@
-"""What a release stored must open in every later one. Add specimens, and never remake one."""
+"""Files that a release stored must open in every later one. Add specimens, and never remake one."""
 
 import shutil
 
@@ -36,26 +36,26 @@ def test_policy_format_1():
 
 def test_policy_format_3():
     strategy = DAG.load(SPECIMENS / "policy-3.npz")
-    always = dict(zip(WEIGHTS, strategy.policy.correction[0], strict=True))
-    assert always["likeness"] == pytest.approx(-0.04899687)
-    assert always["breadth"] == load_arrays(SPECIMENS / "policy-3.npz")["correction"][0, -1]
-    assert always["hubs"] == always["degree"] and always["typicality"] == 0
+    intercepts = dict(zip(WEIGHTS, strategy.policy.correction[0], strict=True))
+    assert intercepts["likeness"] == pytest.approx(-0.04899687)
+    assert intercepts["breadth"] == load_arrays(SPECIMENS / "policy-3.npz")["correction"][0, -1]
+    assert intercepts["hubs"] == intercepts["degree"] and intercepts["typicality"] == 0
     assert [source.name for source in strategy.policy.sources] == ["sbm_0", "sbm_1"]
     assert len(set(ActiveLearner(small_data().graph, ["a", "b"], strategy).ask(3))) == 3
 
 
 def test_policy_format_4():
     strategy = DAG.load(SPECIMENS / "policy-4.npz")
-    always = dict(zip(WEIGHTS, strategy.policy.correction[0], strict=True))
-    assert (always["likeness"], always["hubs"]) == pytest.approx((-0.26973012, 0.08353681))
+    intercepts = dict(zip(WEIGHTS, strategy.policy.correction[0], strict=True))
+    assert (intercepts["likeness"], intercepts["hubs"]) == pytest.approx((-0.26973012, 0.08353681))
     assert len(set(ActiveLearner(small_data().graph, ["a", "b"], strategy).ask(3))) == 3
 
 
 @pytest.mark.parametrize(("version", "picks"), [(1, PICKS), (2, PICKS_WITH_A_DIRECT_TERM)])
 def test_the_stored_policy_still_makes_the_stored_picks(tmp_path, version, picks):
-    words = load_results(SPECIMENS / "results-1.json")["overrides"]
+    overrides = load_results(SPECIMENS / "results-1.json")["overrides"]
     policy = f"strategy.policy={SPECIMENS / f'policy-{version}.npz'}"
-    assert run_in_process("graph_al", *words, policy, f"output_dir={tmp_path}") is None
+    assert run_in_process("graph_al", *overrides, policy, f"output_dir={tmp_path}") is None
     assert [run["queried"] for run in load_results(tmp_path / "results.json")["runs"]] == picks
 
 
@@ -63,10 +63,10 @@ def test_labelling_project_format_1(folder):
     shutil.copytree(SPECIMENS / "project-1", "p")
     assert stored() == {"n0": "arts", "n1": "sport", "n2": "trade", "n3": None}
     project = Project.open("p")
-    assert [own.undone for own in project.changes()] == [False, False, False, True]
+    assert [change.undone for change in project.changes()] == [False, False, False, True]
     assert project.export().time[0] == "2026-12-26T08:37:56+00:00"
 
-    open_batch = [(own.node, own.details["age"], own.suggested) for own in project.questions(2)]
+    open_batch = [(row.node, row.details["age"], row.suggested) for row in project.questions(2)]
     assert open_batch == [("n9", "60", ["arts"]), ("n7", "78", ["sport"])]
     assert list(predicted(project).values()) == ["arts", "sport", "trade"] * 4
 

@@ -1,4 +1,11 @@
-"""A project's strategy and classifier: as it stores them, and as objects."""
+"""Convert a project's strategy and classifier to stored settings, and build them from those.
+
+A stored component has one of three forms, none of which depends on this package's layout:
+
+- `{"name": "gcn", "hidden": 8}` is a preset in `conf/`, with the settings that were given;
+- `{"_target_": "my_module.MyClass", ...}` is a user's class, with its settings;
+- `{"policy": "FILE.npz"}` is a trained policy that was copied into the project.
+"""
 
 import json
 import shutil
@@ -11,108 +18,170 @@ from typing import Any
 
 from omegaconf import OmegaConf
 
-from graph_al.presets import checked_call, read, require_name
+from graph_al.presets import checked_call, names, read, require_name
 from graph_al.utils.errors import UserError, reading
-from graph_al.utils.files import file_digest, written_whole
+from graph_al.utils.files import CONF, file_digest, written_whole
 
 POLICIES = "policies"
+_SEARCH = "search"  # the stored name of the one strategy that has no file in `conf/`
 
 
-def stored_form(group: str, given: Any, folder: Path) -> dict[str, Any]:
-    """Plain data for a component. A policy's file is copied into the project.
+def stored_form(group: str, component: Any, folder: Path) -> dict[str, Any]:
+    """Convert a component to the plain data that a project stores.
 
     Args:
-        given: a name in `conf/`, a class's dotted path, a YAML file or a mapping with a `_target_`
-            and settings, a policy's `.npz`, or a component that is a dataclass.
+        group: "strategy" or "classifier".
+        component: a name in `conf/`; a class or its dotted path; a YAML file or a mapping with
+            a `_target_` or a `name`, and settings; a policy's `.npz`; or a built component.
+        folder: the project's folder, into which a policy is copied.
+
+    Raises:
+        UserError: if a name is unknown, a file is unreadable, or a setting is not plain data.
     """
-    if isinstance(given, str | Path):
-        path = Path(given).expanduser()
+    if isinstance(component, str | Path):
+        path = Path(component).expanduser()
         if path.suffix == ".npz" and group == "strategy":
-            return {"policy": _copied(path, folder)}
+            return {"policy": _copy_policy(path, folder)}
         if path.suffix in (".yaml", ".yml"):
-            with reading(path, "It needs a _target_ and its settings."):
-                given = OmegaConf.to_container(OmegaConf.load(path))
-        elif "." in str(given):
-            return {"_target_": str(given)}
+            component = _read_yaml(group, path)
+        elif "." in str(component):
+            component = {"_target_": str(component)}
         else:
-            return {"name": require_name(group, str(given))}
-    if isinstance(given, partial):
-        given = {"_target_": _path_of(given.func), **given.keywords}
-    elif not isinstance(given, Mapping):
-        own = [each.name for each in fields(given)] if is_dataclass(given) else vars(given)
-        given = {"_target_": _path_of(type(given)), **{name: getattr(given, name) for name in own}}
+            return {"name": require_name(group, str(component))}
     try:
-        return json.loads(json.dumps(dict(given)))
+        config = json.loads(json.dumps(_to_config(component)))
     except TypeError:
         raise UserError(
             f"A project cannot store this {group}. Give its name, its policy's file, or one whose "
             "settings are plain values."
         ) from None
+    config.pop("_partial_", None)
+    if str(config.get("_target_")).startswith("graph_al."):
+        return {"name": _find_preset(group, config.pop("_target_"))} | config
+    return config
 
 
 def build_components(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments of `ActiveLearner`."""
+    """Build the `strategy`, `classifier` and `trainer` arguments of a project's `ActiveLearner`."""
     # A project's learner is told all answers at once, and a network then needs all its epochs.
     trainer: Any = OmegaConf.to_container(read("trainer", "default"))
     trainer |= {"epochs_per_query": trainer["final_epochs"], "final_epochs": 0}
-    built = {group: _built(group, settings[group], folder) for group in ("strategy", "classifier")}
+    built = {group: _build(group, settings[group], folder) for group in ("strategy", "classifier")}
     return built | {
         "trainer": checked_call("trainer", resolve_name(trainer.pop("_target_")), trainer)
     }
 
 
-def _built(group: str, stored: Mapping[str, Any], folder: Path) -> Any:
-    from graph_al.classifiers.gcn import gcn  # here, as it loads numpy and pydantic
-
-    own = dict(stored)
-    if "policy" in own and len(own) == 1:
+def _build(group: str, stored: Mapping[str, Any], folder: Path) -> Any:
+    """Build one stored component. A neural classifier becomes a factory, as in `conf/`."""
+    config = dict(stored)
+    if list(config) == ["policy"]:
         from graph_al.strategies.dag import DAG
 
-        return DAG.load(folder / POLICIES / Path(own["policy"]).name)
-    is_ours = "_target_" not in own
-    if is_ours:
-        defaults: Any = OmegaConf.to_container(
-            read(group, require_name(group, own.pop("name", "")))
+        return DAG.load(folder / POLICIES / Path(config["policy"]).name)
+    is_preset = "_target_" not in config
+    if is_preset:
+        config = _read_preset(group, config.pop("name", "")) | config
+    target, is_factory = config.pop("_target_"), config.pop("_partial_", False)
+    make = _import_target(group, target)
+    if not is_preset:
+        is_factory = _check_user_class(group, target, make)
+    return partial(make, **config) if is_factory else checked_call(group, make, config)
+
+
+def _check_user_class(group: str, target: str, cls: Any) -> bool:
+    """Refuse anything but a class of the group, and return whether it is a neural classifier.
+
+    A project may come from someone else, so it must not be able to call any other code.
+    """
+    from graph_al.classifiers.base import ClosedForm
+    from graph_al.strategies.base import Strategy
+
+    if isinstance(cls, type):
+        if issubclass(cls, Strategy if group == "strategy" else ClosedForm):
+            return False
+        from graph_al.classifiers.gnn.base import Classifier  # only now, as it loads torch
+
+        if group == "classifier" and issubclass(cls, Classifier):
+            return True
+    raise UserError(f"{target} is not a class of {group}.")
+
+
+def _read_preset(group: str, name: str) -> dict[str, Any]:
+    """Return a built-in component's `_target_` and default settings."""
+    if (group, name) == ("strategy", _SEARCH):
+        from graph_al.strategies.search import Search
+
+        lookahead = read(group, "lookahead")
+        shared = {key: lookahead[key] for key in ("candidates", "directions")}
+        return {"_target_": _dotted_path(Search)} | shared
+    config: Any = OmegaConf.to_container(read(group, require_name(group, name)))
+    if "sources" in config or "episodes" in config:
+        raise UserError(
+            f"The strategy {name} has to be trained first. If its name starts with dag_, run it "
+            "as a job, and give the project the policy.npz that it writes. Other strategies that "
+            "need training cannot serve a project."
         )
-        if "sources" in defaults or "episodes" in defaults:
-            raise UserError(
-                f"The strategy {stored['name']} has to be trained first. Of those that do, a "
-                "project takes the ones whose names start with dag_: run one as a job, and give "
-                "the project the policy.npz that it writes."
-            )
-        own = defaults | own
-    target, _ = own.pop("_target_"), own.pop("_partial_", None)
+    return config
+
+
+def _find_preset(group: str, target: str) -> str:
+    """Return the name of the preset whose file declares this built-in class or function."""
+    make = _import_target(group, target)
+    path = _dotted_path(make) if hasattr(make, "__qualname__") else target
+    for name in names(group):
+        # Not `read`, as a preset that only inherits the class has other defaults.
+        if OmegaConf.select(OmegaConf.load(CONF / group / f"{name}.yaml"), "_target_") == path:
+            return name
+    if group == "strategy" and path == _read_preset(group, _SEARCH)["_target_"]:
+        return _SEARCH
+    from graph_al.classifiers.gnn.gcn import GCN  # whose preset names a function that builds it
+
+    if (group, make) == ("classifier", GCN):
+        return "gcn"
+    raise UserError(f"{target} is not a class of {group} that a project can store. Give a name.")
+
+
+def _read_yaml(group: str, path: Path) -> Any:
+    """Read a user's YAML file, merged with the presets in its `defaults` list as Hydra would."""
+    with reading(path, "It needs a _target_ and its settings, or `defaults: [NAME]`."):
+        config: Any = OmegaConf.load(path)
+        order = dict.fromkeys([*config.pop("defaults", []), "_self_"])
+        parts = (config if name == "_self_" else _read_preset(group, name) for name in order)
+        return OmegaConf.to_container(OmegaConf.merge(*parts))
+
+
+def _to_config(component: Any) -> dict[str, Any]:
+    """Return the `_target_` and the settings of a mapping, a class, a partial or an instance."""
+    if isinstance(component, Mapping):
+        return dict(component)
+    if isinstance(component, type):
+        return {"_target_": _dotted_path(component)}
+    if isinstance(component, partial):
+        return {"_target_": _dotted_path(component.func), **component.keywords}
+    keys = [field.name for field in fields(component)] if is_dataclass(component) else None
+    settings = vars(component) if keys is None else {key: getattr(component, key) for key in keys}
+    return {"_target_": _dotted_path(type(component)), **settings}
+
+
+def _import_target(group: str, target: str) -> Any:
     try:
-        made = resolve_name(target)
+        return resolve_name(str(target))
     except (ImportError, AttributeError, ValueError) as error:
         raise UserError(f"The {group} {target} is not installed here: {error}") from error
-    # A project may come from someone else, so it can name a component and no other code.
-    is_ours = is_ours or (group, made) == ("classifier", gcn)
-    if not is_ours and not (isinstance(made, type) and issubclass(made, _base_of(group, made))):
-        raise UserError(f"{target} is not a class of {group}.")
-    if group == "classifier" and not hasattr(made, "start"):
-        return partial(made, **own)
-    return checked_call(group, made, own)
 
 
-def _base_of(group: str, made: type) -> type:
-    if group == "strategy":
-        return resolve_name("graph_al.Strategy")
-    is_closed = hasattr(made, "start")
-    return resolve_name(
-        "graph_al.classifiers.base.ClosedForm" if is_closed else "graph_al.Classifier"
-    )
-
-
-def _path_of(made: Any) -> str:
-    if made.__module__ == "__main__" or "<" in made.__qualname__:
+def _dotted_path(make: Any) -> str:
+    """Return the path by which a later command can import a class or function."""
+    if make.__module__ == "__main__" or "<" in make.__qualname__:
         raise UserError(
-            f"Define {made.__name__} in a module, so that later commands can import it."
+            f"Define {make.__name__} in a module, so that later commands can import it."
         )
-    return f"{made.__module__}.{made.__qualname__}"
+    return f"{make.__module__}.{make.__qualname__}"
 
 
-def _copied(path: Path, folder: Path) -> str:
+def _copy_policy(path: Path, folder: Path) -> str:
+    """Check a policy's file, copy it into the project, and return the name of the copy."""
     from graph_al.policy.policy import Policy
 
     Policy.load(path)

@@ -90,7 +90,7 @@ class Project:
         """
         project = cls(folder)
         with journal.connected(Path(folder).expanduser()) as opened:
-            if opened.format == 1:
+            if opened.format < journal.FORMAT:
                 from graph_al.project.storage.migration import migrate
 
                 migrate(project.folder, opened)

@@ -1,4 +1,8 @@
-"""A project's history in SQLite: entries that are only ever added, each chained to the last."""
+"""The journal stores a project's history in SQLite, as append-only entries with chained checksums.
+
+An entry is never changed. Where a migration needs a `settings` entry in a newer form, it adds an
+amendment, which is read in place of the entry's content.
+"""
 
 import hashlib
 import json
@@ -11,13 +15,15 @@ from typing import Any, NamedTuple
 
 from graph_al.utils.errors import UserError
 
-FORMAT = 2
+FORMAT = 3
 FILE = "answers.sqlite"
-_PATIENCE = 60  # seconds to wait for another command's transaction
+_TIMEOUT_SECONDS = 60  # to wait for another command's transaction
 
 
 class Entry(NamedTuple):
-    number: int
+    """An entry records one event of the history. `docs/formats.md` lists the kinds."""
+
+    number: int  # from 1
     kind: str
     time: str  # in UTC
     content: dict[str, Any]
@@ -25,86 +31,119 @@ class Entry(NamedTuple):
 
 
 class Journal:
-    """One connection to the history, for one thread."""
+    """A journal reads and appends entries over one connection, for one thread."""
 
     def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
         self.sql, self._path = connection, folder / FILE
 
     @property
     def format(self) -> int:
+        """Return the project's format number, which is 0 for a new file."""
         return self.sql.execute("PRAGMA user_version").fetchone()[0]
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """A writer takes the lock before it reads, so that what it checked still holds."""
+        """Take the write lock at once, so that what is read inside still holds at the commit."""
         self.sql.execute("BEGIN IMMEDIATE")
         with self.sql:
             yield
 
     def start(self) -> None:
-        """Make the table, within a transaction."""
-        self.sql.execute(
-            "CREATE TABLE entries (number INTEGER PRIMARY KEY, kind TEXT NOT NULL, "
-            "time TEXT NOT NULL, content TEXT NOT NULL, checksum TEXT NOT NULL)"
-        )
-        for change in ("UPDATE", "DELETE"):
-            self.sql.execute(
-                f"CREATE TRIGGER no_{change}_entries BEFORE {change} ON entries "
-                "BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END"
-            )
-        # The count shows the loss of the last entries, which their chain would not.
-        self.sql.execute("CREATE TABLE length (entries INTEGER NOT NULL)")
-        self.sql.execute("INSERT INTO length VALUES (0)")
+        """Create the tables that the file lacks and set the current format, in a transaction."""
+        if self.format < 2:
+            self._create_append_only("entries", "kind TEXT NOT NULL, time TEXT NOT NULL, ")
+            # The count shows the loss of the last entries, which their chain would not.
+            self.sql.execute("CREATE TABLE length (entries INTEGER NOT NULL)")
+            self.sql.execute("INSERT INTO length VALUES (0)")
+        self._create_append_only("amendments")
         self.sql.execute(f"PRAGMA user_version = {FORMAT}")
 
     def append(self, kind: str, content: dict[str, Any], time: str | None = None) -> None:
-        """Add an entry, within a transaction."""
+        """Add an entry, in a transaction."""
         last = "SELECT number, checksum FROM entries ORDER BY number DESC LIMIT 1"
         number, checksum = self.sql.execute(last).fetchone() or (0, "")
         row = (number + 1, kind, time or now(), json.dumps(content, separators=(",", ":")))
         self.sql.execute(
-            "INSERT INTO entries VALUES (?, ?, ?, ?, ?)", (*row, _chained(checksum, row))
+            "INSERT INTO entries VALUES (?, ?, ?, ?, ?)", (*row, _checksum(checksum, row))
         )
         self.sql.execute("UPDATE length SET entries = ?", row[:1])
 
+    def amend(self, entry: Entry, content: dict[str, Any]) -> None:
+        """Store the content to read in place of a `settings` entry's, in a transaction."""
+        row = (entry.number, json.dumps(content))
+        self.sql.execute(
+            "INSERT INTO amendments VALUES (?, ?, ?)", (*row, _checksum(entry.checksum, row))
+        )
+
     def entries_after(self, last: Entry | None) -> list[Entry]:
+        """Return the entries after `last`, or all of them, with their amendments applied.
+
+        Raises:
+            UserError: if an entry is missing or a checksum is wrong.
+        """
         number, checksum = (last.number, last.checksum) if last else (0, "")
         query = "SELECT * FROM length LEFT JOIN entries ON number > ? ORDER BY number"
         entries, length = [], None
-        for length, *row, stated in self.sql.execute(query, [number]):  # noqa: B007
-            if stated is None:
+        for length, *row, stored_checksum in self.sql.execute(query, [number]):  # noqa: B007
+            if stored_checksum is None:
                 break
-            number, checksum = number + 1, _chained(checksum, row)
-            if (row[0], stated) != (number, checksum):
+            number, checksum = number + 1, _checksum(checksum, row)
+            if (row[0], stored_checksum) != (number, checksum):
                 raise damaged(self._path)
-            entries.append(Entry(number, row[1], row[2], json.loads(row[3]), checksum))
+            _, kind, time, content = row
+            if kind == "settings" and self.format > 2:
+                content = self._read_amendment(number, checksum) or content
+            entries.append(Entry(number, kind, time, json.loads(content), checksum))
         if length != number:
             raise damaged(self._path)
         return entries
 
+    def _read_amendment(self, number: int, entry_checksum: str) -> str | None:
+        row = self.sql.execute("SELECT * FROM amendments WHERE number = ?", [number]).fetchone()
+        if row and row[2] != _checksum(entry_checksum, row[:2]):
+            raise damaged(self._path)
+        return row and row[1]
+
+    def _create_append_only(self, table: str, more_columns: str = "") -> None:
+        self.sql.execute(
+            f"CREATE TABLE {table} (number INTEGER PRIMARY KEY, {more_columns}"
+            "content TEXT NOT NULL, checksum TEXT NOT NULL)"
+        )
+        for change in ("UPDATE", "DELETE"):
+            self.sql.execute(
+                f"CREATE TRIGGER no_{change}_{table} BEFORE {change} ON {table} "
+                "BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END"
+            )
+
 
 @contextmanager
 def connected(folder: Path, new: bool = False) -> Iterator[Journal]:
-    if not new and not (folder / FILE).is_file():
+    """Open a project's journal, or create its file if `new`, and close it afterwards.
+
+    Raises:
+        UserError: if the folder is no project, is damaged, or has a later format.
+    """
+    path = folder / FILE
+    if not new and not path.is_file():
         raise UserError(f"{folder} is not a project: it has no {FILE}.")
-    with closing(sqlite3.connect(folder / FILE, _PATIENCE, isolation_level=None)) as connection:
+    connection = sqlite3.connect(path, _TIMEOUT_SECONDS, isolation_level=None)
+    with closing(connection), blaming_damage(path):
         journal = Journal(connection, folder)
-        with blaming_damage(folder / FILE):
-            if journal.format > FORMAT:
-                raise UserError(
-                    f"{folder} has project format {journal.format}, and this version reads format "
-                    f"{FORMAT}. Upgrade graph_al."
-                )
-            if not new and journal.format < 1:
-                raise damaged(folder / FILE)
-            # Also syncs the journal's removal, without which a power cut could undo a commit.
-            connection.execute("PRAGMA synchronous = EXTRA")
-            yield journal
+        if journal.format > FORMAT:
+            raise UserError(
+                f"{folder} has project format {journal.format}, and this version reads format "
+                f"{FORMAT}. Upgrade graph_al."
+            )
+        if not new and journal.format < 1:
+            raise damaged(path)
+        # Also syncs the removal of SQLite's rollback file, or a power cut could undo a commit.
+        connection.execute("PRAGMA synchronous = EXTRA")
+        yield journal
 
 
 @contextmanager
 def blaming_damage(path: Path) -> Iterator[None]:
-    """A full disk or a lock is passed on as it is; SQLite's other errors mean a damaged file."""
+    """Report SQLite's errors as damage to `path`, but pass on those such as a full disk or lock."""
     try:
         yield
     except sqlite3.DatabaseError as error:
@@ -115,13 +154,16 @@ def blaming_damage(path: Path) -> Iterator[None]:
 
 
 def damaged(path: Path) -> UserError:
+    """Return the error for a damaged file of a project."""
     return UserError(f"{path} is damaged. Restore it from a copy.")
 
 
 def now() -> str:
+    """Return the current time in UTC, in ISO format."""
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-def _chained(previous: str, row: Any) -> str:
+def _checksum(previous: str, row: Any) -> str:
+    """Hash a row together with the checksum that it is chained to."""
     text = "\0".join(map(str, (previous, *row)))
     return hashlib.sha256(text.encode()).hexdigest()[:32]

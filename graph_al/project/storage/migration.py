@@ -1,6 +1,12 @@
-"""From project format 1, whose history was a set of tables over the nodes' positions."""
+"""Upgrade a project of an earlier format in place.
+
+Format 1 kept its history as a set of tables over the nodes' positions. Format 2 had today's
+journal, but could store a built-in strategy or classifier by its import path.
+"""
 
 import json
+import os
+import re
 import sqlite3
 from collections import defaultdict
 from contextlib import suppress
@@ -21,35 +27,77 @@ from graph_al.ingest.columns.described import distinct_names
 from graph_al.ingest.report import Report
 from graph_al.ingest.tables.table import TEXT
 from graph_al.project.history import INIT, Batch, Question, addition, batch_content, situation_of
-from graph_al.project.storage.journal import FILE, Journal
+from graph_al.project.storage.journal import FILE, Entry, Journal
 from graph_al.project.storage.versions import remove_versions, write_version
 from graph_al.project.votes import Vote
-from graph_al.utils.errors import reading
+from graph_al.utils.errors import UserError, reading
 
+# The presets of the classes and functions that format 2 could store, by their paths below
+# `graph_al` at the time. These are stored data, and must not follow a move or a renaming.
+_FORMAT_2_PRESETS = {
+    "classifiers.appnp.APPNP": "appnp",
+    "classifiers.constant.Constant": "constant",
+    "classifiers.diffusion.Diffusion": "diffusion",
+    "classifiers.gat.GAT": "gat",
+    "classifiers.gcn.GCN": "gcn",
+    "classifiers.gcn_start.gcn": "gcn",
+    "classifiers.linear.Linear": "linear",
+    "classifiers.propagation.Propagation": "propagation",
+    "classifiers.sage.SAGE": "sage",
+    "classifiers.sgc.SGC": "sgc",
+    "strategies.activeml.ActiveML": "activeml",
+    "strategies.age.AGE": "age",
+    "strategies.anrmab.ANRMAB": "anrmab",
+    "strategies.coreset.Coreset": "coreset",
+    "strategies.degree.Degree": "degree",
+    "strategies.density.Density": "density",
+    "strategies.diffusal.DiffusAL": "diffusal",
+    "strategies.entropy.Entropy": "entropy",
+    "strategies.featprop.FeatProp": "featprop",
+    "strategies.geem.GEEM": "geem",
+    "strategies.grain.Grain": "grain",
+    "strategies.graphpart.GraphPart": "graphpart",
+    "strategies.lookahead.Lookahead": "lookahead",
+    "strategies.margin.Margin": "margin",
+    "strategies.pagerank.PageRank": "pagerank",
+    "strategies.random.Random": "random",
+    "strategies.search.Search": "search",
+}
 _EDGES, _FEATURES, _DETAILS = "edges.npz", "features.npy", "nodes.parquet"
 _EPOCH = 2  # of the history, after its settings and its graph
 _RESTORE = "Restore it from a copy."
 
 
 def migrate(folder: Path, journal: Journal) -> None:
-    """Write the graph beside the old files, then switch over in one transaction.
+    """Bring a project to the current format in one transaction, unless another command has.
 
-    A kill before that leaves a whole project of format 1, and after it one of format 2. The old
-    tables stay in the history's file.
+    A kill leaves a whole project of the old format or the new. Format 1's graph is written beside
+    its old files, which are removed after the commit. Its tables stay in the history's file.
+
+    Raises:
+        UserError: if the project is damaged, or is read-only and cannot be read as it is.
     """
+    if journal.format == 2 and not all(os.access(folder / name, os.W_OK) for name in ("", FILE)):
+        if _find_amendments(journal):
+            raise UserError(f"{folder} has to be upgraded, but is read-only. Use a writable copy.")
+        return  # it can be read as it is
     with journal.transaction():
-        if journal.format != 1:  # another command was first
+        if journal.format == 2:
+            journal.start()
+            for entry, content in _find_amendments(journal):
+                journal.amend(entry, content)
+        if journal.format != 1:
             return
         with reading(folder / FILE, _RESTORE):
             ids = [id_ for (id_,) in journal.sql.execute("SELECT id FROM nodes ORDER BY position")]
             ((multilabel, seed),) = journal.sql.execute("SELECT multilabel, seed FROM settings")
-        version = write_version(folder, _graph(folder, ids), options=None, integer_ids=False)
+        version = write_version(folder, _read_graph(folder, ids), options=None, integer_ids=False)
         journal.start()
         components = {"strategy": {"name": "lookahead"}, "classifier": {"name": "diffusion"}}
         journal.append("settings", {"multilabel": bool(multilabel), "seed": seed} | components)
         journal.append("graph", version.description)
         with reading(folder / FILE, _RESTORE):
-            entries = _entries(journal.sql, ids)
+            entries = _convert_history(journal.sql, ids)
         for entry in entries:
             journal.append(*entry)
     remove_versions(folder, but=[version.folder.name])
@@ -58,7 +106,34 @@ def migrate(folder: Path, journal: Journal) -> None:
             (folder / name).unlink()
 
 
-def _graph(folder: Path, ids: list[str]) -> Reading:
+def _find_amendments(journal: Journal) -> list[tuple[Entry, dict[str, Any]]]:
+    """Return each `settings` entry that holds one of our import paths, with its new content.
+
+    They are amended because a new `settings` entry would count as a change of model, so that an
+    open batch would be drawn anew and a lengthened audit would count twice.
+    """
+    amendments = []
+    for entry in journal.entries_after(None):
+        groups = entry.content.keys() & {"strategy", "classifier"}
+        content = entry.content | {key: _name_component(entry.content[key]) for key in groups}
+        if content != entry.content:
+            amendments.append((entry, content))
+    return amendments
+
+
+def _name_component(stored: dict[str, Any]) -> dict[str, Any]:
+    """Replace a built-in component's `_target_` by its preset's name. Nothing is imported."""
+    parts = re.split("[.:]", stored.get("_target_", ""))
+    # Only the last part must match, as a class could also be reached in a module that imported it.
+    for path, name in _FORMAT_2_PRESETS.items():
+        if parts[0] == "graph_al" and path.endswith(f".{parts[-1]}"):
+            settings = {key: stored[key] for key in stored if key not in ("_target_", "_partial_")}
+            return {"name": name} | settings
+    return stored
+
+
+def _read_graph(folder: Path, ids: list[str]) -> Reading:
+    """Read and check the edges, features and user's columns of a project of format 1."""
     size = len(ids)
     with reading(folder / _EDGES, _RESTORE):
         upper = sp.load_npz(folder / _EDGES)
@@ -85,26 +160,29 @@ def _graph(folder: Path, ids: list[str]) -> Reading:
     return replace(read, from_edge_files=True)
 
 
-def _entries(
+def _convert_history(
     sql: sqlite3.Connection, ids: list[str]
 ) -> list[tuple[str, dict[str, Any], str | None]]:
-    def grouped(query: str) -> dict[int, list[Any]]:
+    """Convert format 1's tables to journal entries, each as its kind, content and time."""
+
+    def group_rows(query: str) -> dict[int, list[Any]]:
+        """Run a query, and group its rows by their first column."""
         groups = defaultdict(list)
         for group, *rest in sql.execute(f"{query} ORDER BY rowid"):
             groups[group].append(rest)
         return groups
 
-    def answer(text: str) -> Any:
+    def parse_answer(text: str) -> Any:
         names = json.loads(text)
         if not set(names or ()) <= all_names:
             raise ValueError("an answer names an unknown class")
         return None if names is None else tuple(names)
 
-    classes = grouped("SELECT addition, name FROM classes")
+    classes = group_rows("SELECT addition, name FROM classes")
     all_names = {name for rows in classes.values() for (name,) in rows}
-    answers = grouped("SELECT addition, node, classes FROM answers")
-    questions = grouped("SELECT * FROM questions")
-    batches = grouped("SELECT addition, id, audit FROM batches")
+    answers = group_rows("SELECT addition, node, classes FROM answers")
+    questions = group_rows("SELECT * FROM questions")
+    batches = group_rows("SELECT addition, id, audit FROM batches")
     undone = dict(sql.execute("SELECT addition, time FROM undone"))
 
     entries: list[tuple[str, dict[str, Any], str | None]] = []
@@ -113,17 +191,17 @@ def _entries(
     for expected, (number, source, time) in enumerate(rows, INIT):
         if number != expected:
             raise ValueError("an addition is missing")
-        given = {node: answer(text) for node, text in answers[number]}
-        votes = [Vote(("", ids[node]), own) for node, own in given.items()]
+        added = {node: parse_answer(text) for node, text in answers[number]}
+        votes = [Vote(("", ids[node]), answer) for node, answer in added.items()]
         names = [name for (name,) in classes[number]]
         entries.append(("addition", addition(source, names, votes, number == INIT), _utc(time)))
         if number not in undone:
-            labelled = (labelled | given.keys()) - {node for node in given if given[node] is None}
+            labelled = (labelled | added.keys()) - {node for node in added if added[node] is None}
         situation = situation_of(_EPOCH, number, undone)
         for batch, audit in batches[number]:
             asked = (
-                Question(("", ids[node]), answer(text), sure)
-                for node, text, sure in questions[batch]
+                Question(("", ids[node]), parse_answer(text), confidence)
+                for node, text, confidence in questions[batch]
             )
             drawn = Batch(tuple(asked), bool(audit), number, len(labelled), situation)
             entries.append(("batch", batch_content(drawn), _utc(time)))
@@ -131,4 +209,5 @@ def _entries(
 
 
 def _utc(time: str) -> str:
+    """Convert SQLite's form of a time in UTC to ISO format."""
     return time.replace(" ", "T") + "+00:00"

@@ -1,0 +1,103 @@
+"""A project stores built-in components by name, however they were given."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from graph_al import Strategy, UserError
+from graph_al.classifiers.gnn.gcn import GCN
+from graph_al.presets import names, preset, read
+from graph_al.project.components import build_components, stored_form
+from graph_al.strategies.pagerank import PageRank
+from graph_al.strategies.search import Search
+
+DEFAULTS = {"strategy": {"name": "random"}, "classifier": {"name": "constant"}}
+UNTRAINED = [
+    (group, name)
+    for group in DEFAULTS
+    for name in names(group)
+    if not {"sources", "episodes"} & read(group, name).keys() and name != "dag_pretrained"
+]
+
+
+@dataclass
+class Mine(Strategy):
+    damping: float
+
+    def select(self, view, count):
+        return view.pool[:count]
+
+
+def store(group, component):
+    return stored_form(group, component, Path())
+
+
+def build(group, stored):
+    return build_components(Path(), DEFAULTS | {group: stored})[group]
+
+
+@pytest.mark.parametrize(("group", "name"), UNTRAINED)
+def test_a_built_preset_is_stored_without_a_path_and_comes_back_equal(group, name):
+    component = preset(group, name)
+    stored = store(group, component)
+    assert "graph_al" not in str(stored)
+    built = build(group, stored)
+    if isinstance(component, partial):
+        assert (built.func, built.keywords) == (component.func, component.keywords)
+    else:
+        assert built == component
+
+
+@pytest.mark.parametrize(
+    ("group", "component", "stored"),
+    [
+        ("strategy", "pagerank", {"name": "pagerank"}),
+        ("strategy", PageRank, {"name": "pagerank"}),
+        ("strategy", f"{PageRank.__module__}.PageRank", {"name": "pagerank"}),
+        ("strategy", read("strategy", "anrmab_equal")._target_, {"name": "anrmab"}),
+        ("strategy", read("strategy", "dag_pretrained")._target_, {"name": "dag_pretrained"}),
+        ("strategy", partial(Search, column=1), {"name": "search", "column": 1}),
+        ("strategy", Mine(0.5), {"_target_": f"{__name__}.Mine", "damping": 0.5}),
+        ("classifier", partial(GCN, hidden=8), {"name": "gcn", "hidden": 8}),
+        ("classifier", {"name": "gcn", "hidden": 8}, {"name": "gcn", "hidden": 8}),
+    ],
+)
+def test_only_the_given_settings_are_stored(group, component, stored):
+    assert store(group, component) == stored
+    assert build(group, stored)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("defaults: [age]\nbasef: 0.5", preset("strategy", "age", basef=0.5)),
+        ("defaults: [anrmab_equal, _self_]", preset("strategy", "anrmab_equal")),
+        ("defaults: [_self_, pagerank]\ndamping: 0.1", preset("strategy", "pagerank")),
+        (f"defaults: [pagerank]\n_target_: {__name__}.Mine", Mine(0.85)),
+    ],
+)
+def test_a_yaml_file_can_inherit_from_a_preset(tmp_path, text, expected):
+    (tmp_path / "mine.yaml").write_text(text)
+    stored = store("strategy", tmp_path / "mine.yaml")
+    assert "graph_al" not in str(stored)
+    assert build("strategy", stored) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("defaults: [agee]", "Did you mean 'age'"),
+        ("defaults: [dag_joint]", "has to be trained first"),
+        ("- age", "Cannot read"),
+        ("_target_: graph_al.presets.preset", "is not a class of strategy"),
+        ("_target_: graph_al.presets", "is not a class of strategy"),
+        ("_target_: pathlib.Path", "is not a class of strategy"),
+        ("name: ../trainer/default", "Unknown strategy"),
+    ],
+)
+def test_a_yaml_file_can_name_no_other_code(tmp_path, text, message):
+    (tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(UserError, match=message):
+        build("strategy", store("strategy", tmp_path / "mine.yaml"))
