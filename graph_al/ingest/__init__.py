@@ -1,4 +1,8 @@
-"""Users' files and frames as a graph, its labels, and a report of what was understood.
+"""Read users' files and frames into a graph, its known labels, and a report of how they were read.
 
-Messages name an option as `id_column`, in backquotes, and each front spells that its own way.
+`Sources` holds the options. `tables/` parses tabular files, `graphs/` reads edges, and `columns/`
+turns node tables and feature files into blocks of features with fitted encoders.
+
+Messages name an option in backquotes, as in `id_column`. Each front end rewrites that in its
+syntax, such as `--id-column` or `dataset.id_column`.
 """

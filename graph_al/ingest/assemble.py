@@ -1,7 +1,7 @@
-"""A user's files as one graph, with an account of what was understood."""
+"""Join a user's files into one graph, with its known labels, fitted encoders and a report."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,9 @@ from graph_al.data.relations import Relation, links, pieces_of, simple_pairs
 from graph_al.ingest import ids, limits
 from graph_al.ingest.class_texts import class_texts
 from graph_al.ingest.classes import Answer, Classes
-from graph_al.ingest.parts import Parts, read_parts
+from graph_al.ingest.columns.feature_files import FeatureFileEncoder
+from graph_al.ingest.columns.table_encoder import TableEncoder
+from graph_al.ingest.parts import Parts, parse_files
 from graph_al.ingest.report import Report
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.survey import survey
@@ -25,16 +27,23 @@ from graph_al.utils.messages import listed
 
 @dataclass
 class Reading:
-    """A graph whose nodes go by their positions, and all else that the files say about them.
+    """Holds a graph whose nodes are numbered by position, and all else that its files say.
 
     Attributes:
-        nodes: for each position its `kind`, its `id`, the `name` that tells it from all other
-            nodes, and whether a node table `listed` it or a file of edges `linked` it.
-        details: a row of text for each node, and `shown`, the columns that a sheet repeats.
-        from_edge_files: whether the node tables are the attributes in a graph file.
+        nodes: for each position its `kind`, its `id`, a `name` that is unique among all kinds, and
+            whether a node table `listed` it or a file of edges `linked` it.
+        details: the columns that a person can read, as text, with a row for each node.
+        shown: the columns of `details` that a labelling sheet includes.
         from_tables: how many of the graph's first blocks come from node tables.
-        answers: the labels that the tables hold, by position.
-        split: each node's part of the user's own split, if there is one.
+        answers: the known labels, by position.
+        split: each node's part of the user's split, if there is one.
+        from_edge_files: whether the node tables are the attributes in a graph file.
+        table_encoders: for each kind with a node table, the encoder of its blocks. These are the
+            graph's first blocks, in this order; with several kinds, their names get the kind as a
+            prefix.
+        file_encoders: for each remaining block, the kind of node and its feature file's encoder.
+
+    An encoder is None if an update took its blocks from a stored project.
     """
 
     graph: Graph
@@ -47,95 +56,116 @@ class Reading:
     split: NDArray[np.int8] | None
     report: Report
     from_edge_files: bool = False
+    table_encoders: dict[str, TableEncoder | None] = field(default_factory=dict)
+    file_encoders: list[tuple[str, FeatureFileEncoder | None]] = field(default_factory=list)
 
 
 def assemble(options: Sources) -> Reading:
-    """Read the files and join them by their ids. The target's nodes come first.
+    """Read the files into memory, and join them by their ids.
+
+    Args:
+        options: the files, and how to read them.
+
+    Returns:
+        The graph, in which the nodes of the `target` kind come first, and what else the files say.
 
     Raises:
         UserError: if a file cannot be read, is past a limit, or does not fit the others.
     """
     survey(options)
-    reading = assemble_on_disk(options)
-    blocks = reading.graph.blocks
-    blocks[:] = [
-        replace(own, values=np.asarray(own.values)) if isinstance(own.values, DiskRows) else own
-        for own in blocks
-    ]
-    return reading
+    ingested = assemble_on_disk(options)
+    blocks = ingested.graph.blocks
+    for number, block in enumerate(blocks):
+        if isinstance(block.values, DiskRows):
+            blocks[number] = replace(block, values=np.asarray(block.values))
+    return ingested
 
 
 def assemble_on_disk(options: Sources, earlier: Parts | None = None) -> Reading:
-    """As `assemble`, after the caller's `survey`, for a graph that is only to be stored.
+    """Read and join the files for a graph that is to be stored, leaving .npy features on disk.
 
-    Features in a .npy are `DiskRows`. What `options` leave out comes from the `earlier` parts.
+    The caller should estimate the input's size first, so that oversized files are refused early.
+
+    Args:
+        options: the files, and how to read them.
+        earlier: in an update, the stored contents, which stand in for files that are not given.
+
+    Returns:
+        The graph, with `DiskRows` for features in a .npy, and what else the files say.
+
+    Raises:
+        UserError: if a file cannot be read, is past a limit, or does not fit the others.
     """
     if not earlier and not (options.edges or options.nodes or options.features or options.spec):
         raise UserError("There is nothing to read. Give `edges`, `nodes` or `features`.")
     report = Report()
-    parts = read_parts(options, report, earlier)
-    roster = _Roster(parts, options.target)
-    limits.check_classes(len(parts.classes.names), roster.size)
-    texts = class_texts(parts.classes, options.describe, strict=not earlier)
-    mute = [name for name, text in zip(parts.classes.names, texts, strict=True) if not text]
-    if options.embed and mute:
-        report.notes.append(f"Names that give no guess, unless you `describe` them: {listed(mute)}")
+    parsed = parse_files(options, report, earlier)
+    index = _NodeNumbering(parsed, options.target)
+    limits.check_classes(len(parsed.classes.names), index.size)
+    texts = class_texts(parsed.classes, options.describe, strict=not earlier)
+    vague = [name for name, text in zip(parsed.classes.names, texts, strict=True) if not text]
+    if options.embed and vague:
+        report.notes.append(
+            f"Names that give no guess, unless you `describe` them: {listed(vague)}"
+        )
     if options.describe and not options.embed:
         report.notes.append("`describe` has no effect without `embed`")
-    table_places = {kind: roster.places(kind, own.ids) for kind, own in parts.tables.items()}
+    table_nodes = {kind: index.positions(kind, table.ids) for kind, table in parsed.tables.items()}
 
     blocks = [
-        _moved(block, kind if len(roster.ids) > 1 else "", table_places[kind], roster.size)
-        for kind, table in parts.tables.items()
+        _place_block(block, kind if len(index.ids) > 1 else "", table_nodes[kind], index.size)
+        for kind, table in parsed.tables.items()
         for block in table.blocks
     ]
     from_tables = len(blocks)
-    for kind, file in parts.features:
-        blocks.append(_moved(file.block, "", roster.places(kind, file.ids), roster.size))
+    for kind, file in parsed.features:
+        blocks.append(_place_block(file.block, "", index.positions(kind, file.ids), index.size))
     limits.FEATURES.check(sum(block.width for block in blocks), "The input")
-    on_disk = sum(own.values.size for own in blocks if isinstance(own.values, DiskRows))
-    limits.check_values(sum(own.values.size for own in blocks), on_disk)
+    on_disk = sum(block.values.size for block in blocks if isinstance(block.values, DiskRows))
+    limits.check_values(sum(block.values.size for block in blocks), on_disk)
 
-    relations, linked = _relations(parts, roster)
-    kinds = {kind: roster.members(kind) for kind in roster.ids if kind}
-    targets = _targets(parts, roster, table_places, options)
-    graph = Graph(relations, roster.size, blocks, kinds=kinds, targets=targets)
-    nodes = roster.frame(options.target).assign(listed=False, linked=linked)
+    relations, linked = _build_relations(parsed, index)
+    kinds = {kind: index.members(kind) for kind in index.ids if kind}
+    targets = _find_targets(parsed, index, table_nodes, options)
+    graph = Graph(relations, index.size, blocks, kinds=kinds, targets=targets)
+    nodes = index.to_frame(options.target).assign(listed=False, linked=linked)
     answers: dict[int, Answer] = {}
     split = None
-    for kind, table in parts.tables.items():
-        places = table_places[kind]
-        nodes.loc[places, "listed"] = True
+    for kind, table in parsed.tables.items():
+        positions = table_nodes[kind]
+        nodes.loc[positions, "listed"] = True
         answers |= dict(
-            zip(places[list(table.answers)].tolist(), table.answers.values(), strict=True)
+            zip(positions[list(table.answers)].tolist(), table.answers.values(), strict=True)
         )
         if table.split is not None and options.target in (None, kind):
-            split = np.zeros(roster.size, np.int8) if split is None else split
-            split[places] = table.split
+            split = np.zeros(index.size, np.int8) if split is None else split
+            split[positions] = table.split
 
-    frames = [table.details.set_axis(table_places[kind]) for kind, table in parts.tables.items()]
+    frames = [table.details.set_axis(table_nodes[kind]) for kind, table in parsed.tables.items()]
     details = (
-        pd.concat(frames or [pd.DataFrame()]).reindex(range(roster.size)).astype(TEXT).fillna("")
+        pd.concat(frames or [pd.DataFrame()]).reindex(range(index.size)).astype(TEXT).fillna("")
     )
-    asked = (table for kind, table in parts.tables.items() if options.target in (None, kind))
-    shown = list(dict.fromkeys(name for table in asked for name in table.shown))
-    reading = Reading(
-        graph, nodes, details, shown, from_tables, parts.classes, answers, split, report
+    tables = (table for kind, table in parsed.tables.items() if options.target in (None, kind))
+    shown = list(dict.fromkeys(name for table in tables for name in table.shown))
+    ingested = Reading(
+        graph, nodes, details, shown, from_tables, parsed.classes, answers, split, report
     )
-    reading.from_edge_files = parts.from_edge_files
-    _account(reading, parts, roster, options)
-    return reading
+    ingested.from_edge_files = parsed.from_edge_files
+    ingested.table_encoders = {kind: table.encoder for kind, table in parsed.tables.items()}
+    ingested.file_encoders = [(kind, file.encoder) for kind, file in parsed.features]
+    _fill_report(ingested, parsed, index, options)
+    return ingested
 
 
-class _Roster:
-    """All nodes, kind by kind."""
+class _NodeNumbering:
+    """Gives every node a position in the graph, kind by kind, starting with the target kind."""
 
-    def __init__(self, parts: Parts, target: str | None) -> None:
-        known = parts.known_ids()
-        for kind, file in parts.features:
-            known[kind] = ids.extended(known.get(kind, ids.NO_IDS), file.ids)
+    def __init__(self, parsed: Parts, target: str | None) -> None:
+        known = parsed.known_ids()
+        for kind, file in parsed.features:
+            known[kind] = ids.union(known.get(kind, ids.NO_IDS), file.ids)
         self.ids = {
-            kind: known[kind] if kind in parts.tables else ids.in_natural_order(known[kind])
+            kind: known[kind] if kind in parsed.tables else ids.sort_numerically(known[kind])
             for kind in sorted(known, key=lambda kind: kind != target)
         }
         if "" in self.ids and len(self.ids) > 1:
@@ -143,97 +173,108 @@ class _Roster:
                 f"Some files have the kinds {listed(list(filter(None, self.ids)))}, and others "
                 "none. Give `ends` for each file of edges."
             )
-        sizes = np.array([len(own) for own in self.ids.values()])
+        sizes = np.array(list(map(len, self.ids.values())))
         self.size = int(sizes.sum())
         self._starts = dict(zip(self.ids, sizes.cumsum() - sizes, strict=True))
         limits.NODES.check(self.size, "The graph")
 
-    def places(self, kind: str, own: pd.Index) -> Nodes:
-        return self._starts[kind] + ids.locate(self.ids[kind], own)
+    def positions(self, kind: str, node_ids: pd.Index) -> Nodes:
+        """Return the positions of some ids of one kind."""
+        return self._starts[kind] + ids.locate(self.ids[kind], node_ids)
 
     def members(self, kind: str) -> Nodes:
+        """Return the positions of all nodes of one kind."""
         return self._starts[kind] + np.arange(len(self.ids[kind]))
 
-    def frame(self, target: str | None) -> pd.DataFrame:
-        """Where ids of several kinds clash, all but the target's are named `kind:id`."""
+    def to_frame(self, target: str | None) -> pd.DataFrame:
+        """Return each node's kind, id and unique name.
+
+        The name is the id. If the ids of several kinds clash, it is `kind:id` but for the target's.
+        """
         kinds = pd.Categorical.from_codes(
             np.repeat(range(len(self.ids)), list(map(len, self.ids.values()))), list(self.ids)
         )
-        own = pd.Series(ids.NO_IDS.append(list(self.ids.values())), dtype=TEXT)
-        names = own
-        if len(self.ids) > 1 and not own.is_unique:
-            names = own.where(kinds == target, pd.Series(kinds).astype(TEXT) + ":" + own)
+        node_ids = pd.Series(ids.NO_IDS.append(list(self.ids.values())), dtype=TEXT)
+        names = node_ids
+        if len(self.ids) > 1 and not node_ids.is_unique:
+            names = node_ids.where(kinds == target, pd.Series(kinds).astype(TEXT) + ":" + node_ids)
         if len(self.ids) > 1 and not names.is_unique:
             raise UserError(
                 f"Two nodes would be called {names[names.duplicated()].iloc[0]!r}. Rename a kind."
             )
-        return pd.DataFrame({"kind": kinds, "id": own, "name": names})
+        return pd.DataFrame({"kind": kinds, "id": node_ids, "name": names})
 
 
-def _moved(block: Block, kind: str, places: Nodes, size: int) -> Block:
+def _place_block(block: Block, kind: str, positions: Nodes, size: int) -> Block:
+    """Move a block's rows to their nodes' positions, and prefix its name with `kind`, if any."""
     named = replace(block, name=f"{kind} {block.name}") if kind else block
-    return named.renumbered(places, size)
+    return named.renumbered(positions, size)
 
 
-def _relations(parts: Parts, roster: _Roster) -> tuple[list[Relation], NDArray[np.bool_]]:
-    """With distinct names; and which nodes the files of edges mention."""
-    relations, linked, uses = [], np.zeros(roster.size, bool), Counter[str]()
-    for file in parts.edges:
-        places = {kind: roster.places(kind, own).astype(np.int32) for kind, own in file.ids.items()}
-        linked[np.concatenate(list(places.values()))] = True
+def _build_relations(
+    parsed: Parts, index: _NodeNumbering
+) -> tuple[list[Relation], NDArray[np.bool_]]:
+    """Return uniquely named relations over positions, and which nodes the edge files mention."""
+    relations, linked, uses = [], np.zeros(index.size, bool), Counter[str]()
+    for file in parsed.edges:
+        positions = {
+            kind: index.positions(kind, node_ids).astype(np.int32)
+            for kind, node_ids in file.ids.items()
+        }
+        linked[np.concatenate(list(positions.values()))] = True
         for kinds, relation in file.links:
             ends = np.empty(relation.ends.shape, np.int32)
             for rows in pieces_of(len(ends)):
                 for side, kind in enumerate(kinds):
-                    ends[rows, side] = places[kind].take(relation.ends[rows, side])
-            uses[relation.name] += 1
-            name = (
-                relation.name
-                if uses[relation.name] == 1
-                else f"{relation.name} {uses[relation.name]}"
-            )
+                    ends[rows, side] = positions[kind].take(relation.ends[rows, side])
+            count = uses[relation.name] = uses[relation.name] + 1
+            name = relation.name if count == 1 else f"{relation.name} {count}"
             relations.append(replace(relation, name=name, ends=ends))
     limits.EDGES.check(sum(map(len, relations)), "The input")
     return relations, linked
 
 
-def _targets(
-    parts: Parts, roster: _Roster, places: dict[str, Nodes], options: Sources
+def _find_targets(
+    parsed: Parts, index: _NodeNumbering, positions: dict[str, Nodes], options: Sources
 ) -> Nodes | None:
+    """Return the nodes that `only` or `target` select for labelling; None means all."""
     if options.only:
-        wanted = [
-            places[kind][own.wanted] for kind, own in parts.tables.items() if own.wanted is not None
+        targets = [
+            positions[kind][table.is_target]
+            for kind, table in parsed.tables.items()
+            if table.is_target is not None
         ]
-        if not sum(map(len, wanted)):
+        if not sum(map(len, targets)):
             raise UserError("No node meets all conditions of `only`.")
-        return np.concatenate(wanted)
-    return None if options.target is None else roster.members(options.target)
+        return np.concatenate(targets)
+    return None if options.target is None else index.members(options.target)
 
 
-def _account(reading: Reading, parts: Parts, roster: _Roster, options: Sources) -> None:
-    graph, report = reading.graph, reading.report
+def _fill_report(ingested: Reading, parsed: Parts, index: _NodeNumbering, options: Sources) -> None:
+    """Add the graph's counts, and the notes and warnings on its edges and ids, to its report."""
+    graph, report = ingested.graph, ingested.report
     report.nodes, report.edges = len(graph), len(simple_pairs(graph.relations))
     report.features = sum(block.width for block in graph.blocks)
     report.relations = {relation.name: len(relation) for relation in graph.relations}
     report.kinds = {kind: len(members) for kind, members in graph.kinds.items()}
     report.targets = len(graph.target_nodes)
-    report.classes, report.multilabel = reading.classes.names, reading.classes.multilabel
-    report.labels = sum(answer is not None for answer in reading.answers.values())
-    report.loops = sum(int(np.equal(*own.ends.T).sum()) for own in graph.relations)
+    report.classes, report.multilabel = ingested.classes.names, ingested.classes.multilabel
+    report.labels = sum(answer is not None for answer in ingested.answers.values())
+    report.loops = sum(int(np.equal(*relation.ends.T).sum()) for relation in graph.relations)
     report.repeats = sum(report.relations.values()) - report.loops - report.edges
     is_isolated = np.ones(len(graph), bool)
     for starts, ends in links(graph.relations):
         is_isolated[starts] = is_isolated[ends] = False
-    report.isolated = reading.nodes.name[is_isolated].tolist()
+    report.isolated = ingested.nodes.name[is_isolated].tolist()
 
-    report.notes[:0] = [note for file in parts.edges for note in file.notes]
-    report.warnings[:0] = [warning for file in parts.edges for warning in file.warnings]
-    linked, where = parts.edge_ids(), " and ".join(file.path.name for file in parts.edges)
-    for kind, table in parts.tables.items():
+    report.notes[:0] = [note for file in parsed.edges for note in file.notes]
+    report.warnings[:0] = [warning for file in parsed.edges for warning in file.warnings]
+    linked, where = parsed.edge_ids(), " and ".join(file.path.name for file in parsed.edges)
+    for kind, table in parsed.tables.items():
         if kind in linked:
-            report.notes += ids.mismatches(table.ids, table.name, linked[kind], where)
-    for own in roster.ids.values():
-        report.warnings += ids.oddities(own)
+            report.notes += ids.describe_mismatches(table.ids, table.name, linked[kind], where)
+    for node_ids in index.ids.values():
+        report.warnings += ids.warn_of_odd_ids(node_ids)
     if len(graph.kinds) > 1 and graph.targets is None:
         report.warnings.append(
             f"All of the kinds {listed(graph.kinds)} will be asked for. To label one, "
@@ -242,6 +283,6 @@ def _account(reading: Reading, parts: Parts, roster: _Roster, options: Sources) 
     report.warnings += [
         f"{file.path.name}: the first row, {listed(file.doubtful)}, is read as an edge. If it is a "
         "header or a count, set `header`."
-        for file in parts.edges
+        for file in parsed.edges
         if file.doubtful
     ]

@@ -1,4 +1,4 @@
-"""The classes of a project, and what a person may type in a label cell."""
+"""Define a task's classes, and convert between answers and the text of a label cell."""
 
 import re
 from collections import defaultdict
@@ -18,14 +18,23 @@ _QUOTED_LIST = re.compile(rf"\[(({_QUOTED})[,\s]*)+\]")  # as pandas and JSON wr
 
 
 class Classes:
-    """`former` maps names that were given up, and may still stand in sheets, to today's."""
+    """Holds a task's class names, and finds the class that a user's spelling means.
+
+    Args:
+        names: the classes, in the order of the model's outputs.
+        multilabel: whether a node may have any number of classes.
+        former: the current name of each renamed or merged class, as old sheets may still use it.
+
+    Raises:
+        UserError: if a name is blank, repeated or `?`, or has `;` in a multi-label task.
+    """
 
     def __init__(
         self, names: Sequence[str], multilabel: bool, former: Mapping[str, str] | None = None
     ) -> None:
         self.names, self.multilabel, self.former = list(names), multilabel, dict(former or {})
-        self._order = {name: place for place, name in enumerate(names)}
-        self._alike: dict[str, list[str]] = defaultdict(list)
+        self._order = {name: position for position, name in enumerate(names)}
+        self._by_spelling: dict[str, list[str]] = defaultdict(list)
         for name in names:
             if name.strip() in ("", SKIP) or names.count(name) > 1:
                 raise UserError(
@@ -33,22 +42,24 @@ class Classes:
                 )
             if multilabel and SEPARATOR in name:
                 raise UserError(f"Rename the class {name!r}: {SEPARATOR} separates labels.")
-            self._alike[loose(name)].append(name)
+            self._by_spelling[loose(name)].append(name)
 
     def extended(self, names: Iterable[str]) -> "Classes":
+        """Return a copy with the new ones of `names` appended."""
         return Classes(list(dict.fromkeys([*self.names, *names])), self.multilabel, self.former)
 
     def named(self, name: object) -> str:
-        """The class that is meant, however it is spelled."""
-        if (found := self._find(str(name))) is None:
-            raise self._unknown(str(name))
-        return found
+        """Return the class that `name` means. Raises UserError if it is unknown or ambiguous."""
+        if (match := self._find(str(name))) is None:
+            raise self._unknown_error(str(name))
+        return match
 
     def has(self, name: str) -> bool:
-        """Whether some class is spelled about so, or once was."""
+        """Return whether `name` is a spelling of a class's current or former name."""
         return self._find(name) is not None
 
     def can_read(self, cell: str) -> bool:
+        """Return whether the cell holds a valid answer."""
         try:
             self.read(cell)
         except UserError:
@@ -56,54 +67,59 @@ class Classes:
         return True
 
     def read(self, cell: str) -> Answer:
-        """The answer in a cell that is not blank. A class comes before a word such as `skip`."""
+        """Parse a label cell that is not blank. A class's name wins over a word such as `skip`.
+
+        Raises:
+            UserError: if the cell names an unknown or ambiguous class.
+        """
         if (name := self._find(cell)) is not None:
             return (name,)
         if loose(cell) in _SKIPS:
             return None
         if not self.multilabel:
-            raise self._unknown(cell)
+            raise self._unknown_error(cell)
         if loose(cell) == NO_CLASS:
             return ()
-        found = set()
-        for part in parts(unescaped(cell)):
+        names = set()
+        for part in split_labels(unescaped(cell)):
             if (name := self._find(part)) is None:
-                raise self._unknown(part)
-            found.add(name)
-        return tuple(sorted(found, key=self._order.__getitem__))
+                raise self._unknown_error(part)
+            names.add(name)
+        return tuple(sorted(names, key=self._order.__getitem__))
 
     def _find(self, cell: str) -> str | None:
+        """Return the class spelled exactly so, else loosely so, else formerly so; or None."""
         for spelling in (cell, unescaped(cell), cell.strip()):
             if spelling in self._order:
                 return spelling
         # In a multi-label cell, `1,0` is two classes rather than a decimal number.
         if self.multilabel and re.fullmatch(r"[0-9]+,[0-9]+", cell.strip()):
             return None
-        alike = self._alike.get(loose(unescaped(cell)), [])
-        if len(alike) > 1:
-            raise UserError(f"{cell!r} could be any of the classes {listed(alike)}.")
+        matches = self._by_spelling.get(loose(unescaped(cell)), [])
+        if len(matches) > 1:
+            raise UserError(f"{cell!r} could be any of the classes {listed(matches)}.")
         former = (now for old, now in self.former.items() if loose(old) == loose(unescaped(cell)))
-        return alike[0] if alike else next((now for now in former if now in self._order), None)
+        return matches[0] if matches else next((now for now in former if now in self._order), None)
 
     def twins(self, name: str) -> list[str]:
-        """The other classes that differ from this one only in spelling."""
-        return [other for other in self._alike[loose(name)] if other != name]
+        """Return the other classes that differ from this one only in spelling."""
+        return [other for other in self._by_spelling[loose(name)] if other != name]
 
-    def _unknown(self, cell: str) -> UserError:
+    def _unknown_error(self, cell: str) -> UserError:
         if not self.names:
             return UserError(f"Unknown class {cell!r}: the project has no classes yet.")
         return unknown("class", cell.strip(), self.names)
 
 
-def parts(cell: str) -> list[str]:
-    """The names in a multi-label cell. Commas and bars separate only where no semicolon does."""
+def split_labels(cell: str) -> list[str]:
+    """Split a multi-label cell at semicolons or, if it has none, at commas, bars and newlines."""
     if _QUOTED_LIST.fullmatch(cell.strip()):
         return [single or double for single, double in re.findall(_QUOTED, cell)]
     cell = re.sub(r"^\[([\d,\s]*)\]$", r"\1", cell.strip())
-    pieces = cell.split(SEPARATOR) if SEPARATOR in cell else re.split(r"[,|\n]", cell)
-    return [piece.strip() for piece in pieces if piece.strip()]
+    names = cell.split(SEPARATOR) if SEPARATOR in cell else re.split(r"[,|\n]", cell)
+    return [name.strip() for name in names if name.strip()]
 
 
 def written(answer: Answer) -> str:
-    """As it stands in a label cell."""
+    """Format an answer as the text of a label cell."""
     return SKIP if answer is None else SEPARATOR.join(answer) or NO_CLASS

@@ -1,4 +1,4 @@
-"""`dataset=files`: a labelled graph from the files that a project takes."""
+"""Implement `dataset=files`: a labelled graph from the same files that a project takes."""
 
 import logging
 import re
@@ -24,78 +24,89 @@ log = logging.getLogger(__name__)
 
 
 class Files(DatasetReader):
-    """The options are those of `Sources`.
+    """Reads a user's files as a dataset for simulated jobs.
 
     Args:
         name: what the results call the dataset; by default the folder of its first file.
         folder: if given, the files are looked for in this folder of the data root.
+        options: the fields of `Sources`.
     """
 
     def __init__(self, name: str | None = None, folder: str | None = None, **options: Any) -> None:
-        if strays := sorted(options.keys() - {each.name for each in fields(Sources)}):
-            raise UserError(f"{strays[0]} is not one of its settings")
+        if unknown_keys := sorted(options.keys() - {field.name for field in fields(Sources)}):
+            raise UserError(f"{unknown_keys[0]} is not one of its settings")
         self.name, self.folder, self.options = name, folder, options
 
     def __repr__(self) -> str:
         return f"Files({self.name!r}, {self.folder!r}, **{self.options!r})"
 
     def load(self) -> Dataset:
+        """Read the files. Raises UserError if they are missing, invalid or without labels."""
         try:
-            sources = Sources.of(**self.options | {role: self._paths(role) for role in FILES})
-            reading = self._read(sources)
-            texts = class_texts(reading.classes, sources.describe) if sources.embed else []
-            hints = class_hints(reading.graph, texts, sources.embed_model) if any(texts) else None
+            sources = Sources.of(**self.options | {role: self._find_paths(role) for role in FILES})
+            ingested = self._read(sources)
+            texts = class_texts(ingested.classes, sources.describe) if sources.embed else []
+            hints = (
+                class_hints(ingested.graph, texts, sources.embed_model, ingested.from_tables)
+                if any(texts)
+                else None
+            )
         except UserError as error:
-            raise type(error)(_as_settings(str(error))) from error
-        for warning in reading.report.warnings:
-            log.warning(_as_settings(warning))
+            raise type(error)(_spell_as_config_keys(str(error))) from error
+        for warning in ingested.report.warnings:
+            log.warning(_spell_as_config_keys(warning))
         first = next(filter(None, (*sources.edges, *sources.nodes, sources.spec)))
         name = self.name or first.resolve().parent.name or "files"
-        return Dataset(name, [replace(_labelled(name, reading), hints=hints)])
+        return Dataset(name, [replace(_to_labelled_graph(name, ingested), hints=hints)])
 
     def _read(self, sources: Sources) -> Reading:
         if not sources.label_column:
             raise UserError("A simulated job needs known labels: give `nodes` and `label_column`.")
         return assemble(sources)
 
-    def _paths(self, role: str) -> list[Path]:
-        given = self.options.get(role) or []
-        names = [given] if isinstance(given, str | Path) else given
+    def _find_paths(self, role: str) -> list[Path]:
+        """Return the paths that an option such as `edges` names, checking that they exist."""
+        value = self.options.get(role) or []
+        names = [value] if isinstance(value, str | Path) else value
         paths = [
-            find(self.folder, str(own)) if self.folder else Path(str(own)).expanduser()
-            for own in names
+            find(self.folder, str(name)) if self.folder else Path(str(name)).expanduser()
+            for name in names
         ]
         if absent := [path for path in paths if not path.is_file()]:
             raise MissingDataError(f"There is no file {absent[0]}. Check `{role}`.")
         return paths
 
 
-def _labelled(name: str, reading: Reading) -> LabelledGraph:
-    classes, read = reading.classes, reading.graph
+def _to_labelled_graph(name: str, ingested: Reading) -> LabelledGraph:
+    """Convert the known labels to an indicator matrix, and attach the user's split if any."""
+    classes, source = ingested.classes, ingested.graph
     if len(classes.names) < 2 - classes.multilabel:
         raise UserError(f"The labels of {name} hold fewer than two classes.")
-    columns = {own: column for column, own in enumerate(classes.names)}
-    labels, known = np.zeros((len(read), len(columns)), bool), np.zeros(len(read), bool)
+    columns = {label: column for column, label in enumerate(classes.names)}
+    labels, known = np.zeros((len(source), len(columns)), bool), np.zeros(len(source), bool)
     members = defaultdict(list)
-    for node, answer in reading.answers.items():
+    for node, answer in ingested.answers.items():
         members[answer].append(node)
     for answer, nodes in members.items():
         known[nodes] = answer is not None
-        labels[np.ix_(nodes, [columns[own] for own in answer or ()])] = True
+        labels[np.ix_(nodes, [columns[label] for label in answer or ()])] = True
     graph = Graph(
-        read.relations,
-        len(read),
-        read.blocks,
-        reading.nodes.name,
-        kinds=read.kinds,
-        targets=read.targets,
+        source.relations,
+        len(source),
+        source.blocks,
+        ingested.nodes.name,
+        kinds=source.kinds,
+        targets=source.targets,
     )
     data = LabelledGraph(name, graph, Task(len(columns), classes.multilabel), labels, known=known)
     data = replace(data, class_names=classes.names)
-    if reading.split is None:
+    if ingested.split is None:
         return data
-    return data.with_split(OwnSplit(*(reading.split == part for part in (TRAIN, VALIDATION, TEST))))
+    return data.with_split(
+        OwnSplit(*(ingested.split == part for part in (TRAIN, VALIDATION, TEST)))
+    )
 
 
-def _as_settings(message: str) -> str:
+def _spell_as_config_keys(message: str) -> str:
+    """Rewrite each backquoted option in a message as its config key."""
     return re.sub(r"`(\w+)`", r"dataset.\1", message)

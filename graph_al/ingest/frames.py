@@ -1,4 +1,4 @@
-"""`Graph.from_pandas`: columns are found as in a file, but ids keep their type."""
+"""Implement `Graph.from_pandas`. Columns are interpreted as in a file, but ids keep their type."""
 
 from collections.abc import Hashable
 from typing import Any
@@ -9,7 +9,8 @@ import pandas as pd
 from graph_al.data.blocks import Block
 from graph_al.data.relations import DEFAULT_NAME, Relation
 from graph_al.ingest import limits
-from graph_al.ingest.columns.encoding import encode, names_rows
+from graph_al.ingest.columns.column import is_id_column
+from graph_al.ingest.columns.table_encoder import ColumnRoles, encode_table
 from graph_al.ingest.graphs.edge_values import EdgeValues
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables.names import ID_NAMES, end_columns, is_id_name, plain_name
@@ -20,14 +21,20 @@ _ANY_SIZE = limits.Limit(2**62, "rows", "")
 
 
 def from_pandas(edges: Any, nodes: Any, source: Hashable, target: Hashable) -> dict[str, Any]:
-    """The arguments of `Graph`."""
+    """Return the keyword arguments of `Graph` for a frame of edges and a frame of nodes.
+
+    Either frame may be None. `source` and `target` name the edges' end columns; None guesses them.
+
+    Raises:
+        UserError: if an edge lacks an end or ends at an unlisted node, or a node's id repeats.
+    """
     for frame in (edges, nodes):
         if frame is not None and not isinstance(frame, pd.DataFrame):
             raise UserError(
                 f"from_pandas takes frames, not a {type(frame).__name__}. Read a file with "
                 "pandas.read_csv, or give it to Project.create."
             )
-    pair = [] if edges is None else _end_columns(edges, source, target)
+    pair = [] if edges is None else _find_end_columns(edges, source, target)
     ends = edges.iloc[:, pair].to_numpy(object).ravel() if pair else np.empty(0, object)
     if pd.isna(ends).any():
         raise UserError("An edge lacks an end. Drop such rows with dropna.")
@@ -35,19 +42,20 @@ def from_pandas(edges: Any, nodes: Any, source: Hashable, target: Hashable) -> d
         positions, ids = pd.factorize(ends)
         features = None
     else:
-        nodes = _indexed_by_ids(nodes, ends)
-        ids, features = nodes.index, _features(nodes)
+        nodes = _index_by_ids(nodes, ends)
+        ids, features = nodes.index, _encode_features(nodes)
         if not ids.is_unique:
             raise UserError(
                 f"Nodes need distinct ids, and {ids[ids.duplicated()][0]!r} comes twice."
             )
         if ((positions := ids.get_indexer(ends)) < 0).any():
             raise UserError(f"An edge ends at {ends[positions.argmin()]!r}, which is not in nodes.")
-    relations = _relations(edges, pair, positions.reshape(-1, 2)) if len(ends) else []
+    relations = _build_relations(edges, pair, positions.reshape(-1, 2)) if len(ends) else []
     return {"edges": relations, "num_nodes": len(ids), "features": features, "node_ids": ids}
 
 
-def _end_columns(edges: pd.DataFrame, source: Hashable, target: Hashable) -> list[int]:
+def _find_end_columns(edges: pd.DataFrame, source: Hashable, target: Hashable) -> list[int]:
+    """Return the positions of the source and target columns."""
     names = list(edges)
     if source is None and target is None and len(names) > 1:
         return end_columns(list(map(str, names)))
@@ -56,35 +64,39 @@ def _end_columns(edges: pd.DataFrame, source: Hashable, target: Hashable) -> lis
     return [names.index(source), names.index(target)]
 
 
-def _relations(edges: pd.DataFrame, pair: list[int], ends: Any) -> list[Relation]:
-    others = edges.iloc[:, [own for own in range(edges.shape[1]) if own not in pair]]
+def _build_relations(edges: pd.DataFrame, pair: list[int], ends: Any) -> list[Relation]:
+    """Build relations from (E, 2) node positions, with weights and types from other columns."""
+    others = edges.iloc[:, [column for column in range(edges.shape[1]) if column not in pair]]
     table = read_frame(others.reset_index(drop=True), "edges", _ANY_SIZE)
     values = EdgeValues(table, [], Sources(), DEFAULT_NAME)
     values.add(table)
     return values.relations(ends)
 
 
-def _indexed_by_ids(nodes: pd.DataFrame, ends: Any) -> pd.DataFrame:
-    """By a column with a name for ids, else by the index, unless the first column fits too."""
+def _index_by_ids(nodes: pd.DataFrame, ends: Any) -> pd.DataFrame:
+    """Index the nodes by a column named like ids, or by a first column that holds all ends.
+
+    Otherwise the frame keeps its index.
+    """
     names = [plain_name(str(name)) for name in nodes]
     column = next((names.index(name) for name in ID_NAMES if name in names), None)
     if column is None and names and len(ends):
         first, wanted = nodes.iloc[:, 0], pd.Index(ends).unique()
-        could_name = first.dtype.kind != "f" or is_id_name(str(first.name))
-        is_rival = could_name and nodes.index.name is None and first.astype(str).is_unique
-        if (is_rival or not wanted.isin(nodes.index).all()) and wanted.isin(first).all():
+        has_id_type = first.dtype.kind != "f" or is_id_name(str(first.name))
+        may_be_ids = has_id_type and nodes.index.name is None and first.astype(str).is_unique
+        if (may_be_ids or not wanted.isin(nodes.index).all()) and wanted.isin(first).all():
             column = 0
     return nodes if column is None else nodes.set_index(nodes.columns[column])
 
 
-def _features(nodes: pd.DataFrame) -> list[Block]:
-    """Numbers without gaps are kept as they are."""
+def _encode_features(nodes: pd.DataFrame) -> list[Block]:
+    """Encode the columns as a node table's, or as one matrix if all are numbers without gaps."""
     if nodes.select_dtypes(exclude=["number", "bool"]).shape[1] or nodes.isna().any(axis=None):
         table = read_frame(nodes.reset_index(drop=True), "nodes", _ANY_SIZE)
-        return encode(table, range(table.width), (), ()).blocks
+        return encode_table(table, ColumnRoles(range(table.width))).blocks
     kept = [
-        not names_rows(str(name), own.to_numpy()) or own.dtype.kind == "f"
-        for name, own in nodes.items()
+        not is_id_column(str(name), column.to_numpy()) or column.dtype.kind == "f"
+        for name, column in nodes.items()
     ]
     return (
         [Block("features", "matrix", nodes.loc[:, kept].to_numpy(np.float64))] if any(kept) else []

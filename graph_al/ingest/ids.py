@@ -1,4 +1,4 @@
-"""How the ids of one file meet those of another."""
+"""Match, merge and check the node ids of different files. Ids are indexes of strings."""
 
 import re
 
@@ -13,26 +13,27 @@ from graph_al.ingest.tables.table import TEXT
 from graph_al.utils.messages import counted, listed
 
 NO_IDS = pd.Index([], dtype=TEXT)
-_COMPARED = 10_000  # unmatched ids that are searched for a likely cause
-_FEW_WORDS = 5
+_MAX_COMPARED = 10_000  # ids that are searched for two spellings of one node
+_MAX_WORDS = 5
 _PLAIN_NUMBER = r"0|[1-9]\d*"
 
 
 def numbered(count: int, first: int = 0) -> pd.Index:
+    """Return `count` consecutive numbers as ids, starting at `first`."""
     return pd.Index(
         pd.array(pa.array(np.arange(first, first + count)).cast(pa.large_string()), TEXT)
     )
 
 
 def holds_ids(cells: pd.Series, known: pd.Index) -> bool:
-    """Whether a column without a name is one of ids, rather than of values that happen to match."""
-    return 2 * cells.nunique() > len(cells) and 2 * shared(cells, known) >= min(
+    """Return whether cells are mostly distinct and mostly `known`, as a column of ids is."""
+    return 2 * cells.nunique() > len(cells) and 2 * count_shared(cells, known) >= min(
         len(cells), len(known)
     )
 
 
-def row_numbers(count: int, edge_ids: pd.Index) -> pd.Index | None:
-    """Ids for rows that have none, if the edges number them: from 0, or else from 1."""
+def infer_row_ids(count: int, edge_ids: pd.Index) -> pd.Index | None:
+    """Number `count` rows from 0 or 1, as the edges do; None if the edges' ids do not fit."""
     if edge_ids.empty:
         return numbered(count)
     if (numbers := small_numbers(edge_ids)) is None:
@@ -44,30 +45,40 @@ def row_numbers(count: int, edge_ids: pd.Index) -> pd.Index | None:
 
 
 def locate(ids: pd.Index, others: pd.Index) -> NDArray[np.intp]:
-    """The place of each of `others` among `ids`, or -1. Padding counts only to tell ids apart."""
+    """Return the position of each of `others` in `ids`, or -1.
+
+    An id without an exact match is compared again with surrounding whitespace stripped.
+    """
     if arrow(ids).equals(arrow(others)):
         return np.arange(len(ids))
-    places = places_among(ids, others)
-    if len(lost := np.flatnonzero(places < 0)) and (_is_padded(ids) or _is_padded(others)):
-        places[lost] = places_among(ids.str.strip(), others[lost].str.strip())
-    return places
+    positions = places_among(ids, others)
+    if len(unmatched := np.flatnonzero(positions < 0)) and (_is_padded(ids) or _is_padded(others)):
+        positions[unmatched] = places_among(ids.str.strip(), others[unmatched].str.strip())
+    return positions
 
 
-def extended(ids: pd.Index, others: pd.Index) -> pd.Index:
-    """`ids`, then the new ones of `others`. Padding that a file does without is dropped."""
+def union(ids: pd.Index, others: pd.Index) -> pd.Index:
+    """Return `ids`, followed by those of `others` that are new.
+
+    An id loses its surrounding whitespace if `others` has it without, unless two ids would clash.
+    """
     new = others[locate(ids, others) < 0] if len(ids) else others
     if not _is_padded(ids) and not _is_padded(new):
         return ids.append(new)
     joined = ids.append(new[~new.str.strip().duplicated()])
-    bare = joined.str.strip()
-    return joined.where((places_among(others, bare) < 0) | bare.duplicated(keep=False), bare)
+    stripped = joined.str.strip()
+    return joined.where(
+        (places_among(others, stripped) < 0) | stripped.duplicated(keep=False), stripped
+    )
 
 
 def _is_padded(ids: pd.Index) -> bool:
+    """Return whether any id has surrounding whitespace."""
     return not arrow(ids.str.strip()).equals(arrow(ids))
 
 
-def in_natural_order(ids: pd.Index) -> pd.Index:
+def sort_numerically(ids: pd.Index) -> pd.Index:
+    """Sort the ids if all are whole numbers, and otherwise keep their order."""
     if (numbers := small_numbers(ids)) is not None:
         return ids[np.argsort(numbers)]
     if ids.str.fullmatch(r"\d{1,18}").all():
@@ -75,8 +86,8 @@ def in_natural_order(ids: pd.Index) -> pd.Index:
     return ids
 
 
-def mismatches(ids: pd.Index, name: str, others: pd.Index, other_name: str) -> list[str]:
-    """What to say about the ids that only one of two files has."""
+def describe_mismatches(ids: pd.Index, name: str, others: pd.Index, other_name: str) -> list[str]:
+    """Return notes on the ids that only one of two files has."""
     ours, theirs = ids[locate(others, ids) < 0], others[locate(ids, others) < 0]
     return [
         f"{counted(len(only), 'id')} in {here} but not in {there}: {listed(only)}"
@@ -85,40 +96,48 @@ def mismatches(ids: pd.Index, name: str, others: pd.Index, other_name: str) -> l
     ]
 
 
-def oddities(ids: pd.Index) -> list[str]:
-    """Warnings of ids that are probably no nodes of their own."""
+def warn_of_odd_ids(ids: pd.Index) -> list[str]:
+    """Return warnings about ids that may be misspellings, placeholders or lists of nodes."""
     is_number = np.asarray(ids.str.fullmatch(_PLAIN_NUMBER), bool)
     if is_number.all():
         return []
     words = ids[~is_number]
-    found = twins(ids)
-    if not found and 3 * len(words) <= len(ids) and len(words) <= _FEW_WORDS:
-        found.append(
+    warnings = twins(ids)
+    if not warnings and 3 * len(words) <= len(ids) and len(words) <= _MAX_WORDS:
+        warnings.append(
             f"Among ids that are numbers, {listed(words)} also count as nodes. If they stand for a "
             "gap, a header or a total, delete their rows."
         )
-    for node in words[words.str.contains("[;,|]")][:_FEW_WORDS]:
+    for node in words[words.str.contains("[;,|]")][:_MAX_WORDS]:
         names = pd.Index(re.split(r"\s*[;,|]\s*", node.strip("[]")), dtype=TEXT)
         if (places_among(ids, names) >= 0).all():
-            return [*found, f"{node!r} counts as one node. If it lists several, give each a row."]
-    return found
+            return [
+                *warnings,
+                f"{node!r} counts as one node. If it lists several, give each a row.",
+            ]
+    return warnings
 
 
 def twins(ids: pd.Index) -> list[str]:
-    """A warning if two ids differ only in spelling, as `2` and `2.0` or `Ann` and `ann` do."""
+    """Return a warning if two ids differ only in spelling, as `2` and `2.0` or `Ann` and `ann`."""
     is_ascii = ids.str.fullmatch(r"[\x00-\x7f]*")
-    usual = ids if is_ascii.all() else ids.str.normalize("NFKC")
-    rough = (
-        usual.str.strip().str.lower().str.replace(r"^[0+]+|[.,]0*$|[^\x21-\x7e]", "", regex=True)
+    normalised = ids if is_ascii.all() else ids.str.normalize("NFKC")
+    keys = (
+        normalised.str.strip()
+        .str.lower()
+        .str.replace(r"^[0+]+|[.,]0*$|[^\x21-\x7e]", "", regex=True)
     )
-    suspects = ids[rough.duplicated(keep=False)][:_COMPARED]
-    accented = ids[~is_ascii][:_COMPARED]
+    candidates = ids[keys.duplicated(keep=False)][:_MAX_COMPARED]
+    accented = ids[~is_ascii][:_MAX_COMPARED]
     spellings: dict[str, str] = {}
-    for node in suspects.append(accented):
-        if (twin := spellings.setdefault(loose(node), node)) != node:
-            return [f"{twin!r} and {node!r} count as two nodes. If they are one, spell them alike."]
+    for node in candidates.append(accented):
+        if (other := spellings.setdefault(loose(node), node)) != node:
+            return [
+                f"{other!r} and {node!r} count as two nodes. If they are one, spell them alike."
+            ]
     return []
 
 
-def shared(cells: pd.Series, known: pd.Index) -> int:
+def count_shared(cells: pd.Series, known: pd.Index) -> int:
+    """Count the distinct cells that are among the `known` ids."""
     return int((locate(known, pd.Index(cells.unique())) >= 0).sum())

@@ -1,4 +1,4 @@
-"""The largest input that a project takes. Each is checked before the memory for it is needed."""
+"""Define the largest input that a project takes. Each limit is checked before memory is used."""
 
 import os
 from typing import NamedTuple
@@ -6,19 +6,22 @@ from typing import NamedTuple
 from graph_al.utils.errors import UserError
 
 
-class PastLimit(UserError):
-    """The input is larger than a project takes."""
+class LimitError(UserError):
+    """Signals that the input is larger than a project takes."""
 
 
 class Limit(NamedTuple):
+    """Holds the largest allowed count, what it counts, and advice for an input that exceeds it."""
+
     most: int
-    what: str
+    unit: str
     remedy: str
 
     def check(self, count: int, source: object) -> None:
+        """Raise a LimitError that names `source` if `count` exceeds the limit."""
         if count > self.most:
-            raise PastLimit(
-                f"{source} is past the limit of {self.most:,} {self.what}. {self.remedy}"
+            raise LimitError(
+                f"{source} is past the limit of {self.most:,} {self.unit}. {self.remedy}"
             )
 
 
@@ -39,37 +42,42 @@ PREDICTIONS = Limit(200_000_000, "nodes times classes", "Merge rare classes.")
 BATCH = Limit(2_000, "nodes in a batch", "Ask for fewer: small batches also teach more.")
 TEXT_BYTES = Limit(2_000_000_000, "bytes of text", "Use Parquet, .npy or .npz.")
 EDGE_BYTES = Limit(4_000_000_000, "bytes for a list of edges", "Use Parquet, or shorter ids.")
-# Their parsers hold the whole document as objects, at many times its size.
+# These formats are parsed into objects all at once, at many times its size.
 DOCUMENT_BYTES = Limit(
     200_000_000, "bytes for XML, JSON or a workbook", "Use CSV, Parquet, .npy or .npz."
 )
 
 
-def check_table(source: object, rows: int, columns: int, most_rows: Limit, is_held: bool) -> None:
-    """A table that is not held as a whole may have any number of cells."""
-    most_rows.check(rows, source)
+def check_table(source: object, rows: int, columns: int, row_limit: Limit, in_memory: bool) -> None:
+    """Check a table's size. Its cells are limited only if all of it is kept `in_memory`."""
+    row_limit.check(rows, source)
     COLUMNS.check(columns, source)
-    if is_held:
+    if in_memory:
         CELLS.check(rows * columns, source)
 
 
 def check_values(values: int, on_disk: int) -> None:
-    """Apart, so that a node table's few cannot tip a full array over after all has been read."""
+    """Check the number of feature values, of which `on_disk` stay in .npy files.
+
+    The two shares have separate limits, so that a node table's few values cannot push an array that
+    is at its limit over it, after everything has been read.
+    """
     VALUES.check(on_disk, "The input")
     HELD_VALUES.check(values - on_disk, "The input")
 
 
 def check_memory(needed: int) -> None:
-    """A graph within the limits may still be too much for this machine."""
+    """Raise a UserError if the machine has fewer than `needed` bytes of memory in all."""
     if hasattr(os, "sysconf"):  # Windows raises a MemoryError instead
-        present = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-        if needed > present:
+        installed = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+        if needed > installed:
             raise UserError(
                 f"This graph needs about {needed / 1e9:.1f} GB of memory, and the machine has "
-                f"{present / 1e9:.1f} GB. {_SMALLER}"
+                f"{installed / 1e9:.1f} GB. {_SMALLER}"
             )
 
 
 def check_classes(classes: int, nodes: int) -> None:
+    """Check the number of classes, and the size of a (nodes, classes) matrix of predictions."""
     CLASSES.check(classes, f"A project of {classes:,} classes")
     PREDICTIONS.check(classes * nodes, f"A project of {nodes:,} nodes and {classes:,} classes")

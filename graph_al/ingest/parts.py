@@ -1,4 +1,4 @@
-"""Reading each of a user's files, before they are joined into one graph."""
+"""Parse each of a user's files, and decide which kind of node it describes."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
@@ -10,9 +10,9 @@ import pandas as pd
 from graph_al.ingest import ids
 from graph_al.ingest.classes import Classes
 from graph_al.ingest.columns import node_tables
-from graph_al.ingest.columns.described import Described, check_columns, describe
+from graph_al.ingest.columns.described import Described, check_columns, read_attributes
 from graph_al.ingest.columns.feature_files import FeatureFile, read_features
-from graph_al.ingest.columns.kinds import kind_of
+from graph_al.ingest.columns.kinds import infer_kind
 from graph_al.ingest.columns.node_tables import NodeTable
 from graph_al.ingest.graphs.edges import read_edges
 from graph_al.ingest.graphs.links import EdgeFile
@@ -27,83 +27,99 @@ from graph_al.utils.messages import counted, listed
 
 @dataclass
 class Parts:
-    """What each file says, by the user's own ids. The kind of node is "" where there is one."""
+    """Holds the contents of each file, by the user's ids, before they are joined into a graph.
+
+    Attributes:
+        tables: the node table of each kind. The kind is "" in a graph without kinds.
+        features: each feature file, with the kind of node that it describes.
+        from_edge_files: whether the tables are the node attributes of a graph file.
+        features_list_nodes: whether a row in a feature file is enough to make a node.
+    """
 
     classes: Classes
     edges: list[EdgeFile] = field(default_factory=list)
     tables: dict[str, Described] = field(default_factory=dict)
     features: list[tuple[str, FeatureFile]] = field(default_factory=list)
-    from_edge_files: bool = False  # whether the tables are the attributes in a graph file
-    features_list_nodes: bool = True  # whether a row of features alone makes a node
+    from_edge_files: bool = False
+    features_list_nodes: bool = True
 
     def edge_ids(self) -> dict[str, pd.Index]:
+        """Return, for each kind, the ids that the edge files mention."""
         known: dict[str, pd.Index] = {}
-        for kind, own in (pair for file in self.edges for pair in file.ids.items()):
-            known[kind] = ids.extended(known[kind], own) if kind in known else own
+        for kind, new in (pair for file in self.edges for pair in file.ids.items()):
+            known[kind] = ids.union(known[kind], new) if kind in known else new
         return known
 
     def known_ids(self) -> dict[str, pd.Index]:
-        """For each kind the rows of its table, in their order, and then the edges' other ends."""
+        """Return, for each kind, the ids in its table, followed by those only in the edges."""
         linked = self.edge_ids()
-        listed = {kind: table.ids for kind, table in self.tables.items()}
+        in_tables = {kind: table.ids for kind, table in self.tables.items()}
         return {
-            kind: ids.extended(listed.get(kind, ids.NO_IDS), linked.get(kind, ids.NO_IDS))
-            for kind in linked | listed
+            kind: ids.union(in_tables.get(kind, ids.NO_IDS), linked.get(kind, ids.NO_IDS))
+            for kind in linked | in_tables
         }
 
     @property
     def edge_columns(self) -> dict[str, str]:
+        """Return, for each kind, what the edge files call its column."""
         return {kind: name for file in self.edges for kind, name in file.columns.items()}
 
 
-def read_parts(options: Sources, report: Report, earlier: Parts | None) -> Parts:
-    """Files that `options` leave out are taken from the `earlier` parts, if there are any."""
-    parts = replace(earlier) if earlier else Parts(Classes(options.classes, options.multilabel))
-    specified: list[tuple[str | None, Sources]] = [
-        (None, replace(options, nodes=(own,))) for own in options.nodes
+def parse_files(options: Sources, report: Report, earlier: Parts | None) -> Parts:
+    """Parse the files that `options` name, adding notes and warnings to the `report`.
+
+    In an update, whatever `options` leave out is taken from the `earlier` files.
+    """
+    parsed = replace(earlier) if earlier else Parts(Classes(options.classes, options.multilabel))
+    table_sources: list[tuple[str | None, Sources]] = [
+        (None, replace(options, nodes=(source,))) for source in options.nodes
     ]
     if options.spec:
-        from graph_al.ingest.spec import read_spec
+        from graph_al.ingest.dgl_spec import read_spec
 
-        parts.edges, tables = read_spec(options.spec, options)
-        specified = [*tables]
+        parsed.edges, tables = read_spec(options.spec, options)
+        table_sources = [*tables]
     elif options.edges:
         ends: Any = options.ends * (len(options.edges) if len(options.ends) == 1 else 1)
         pairs = zip(options.edges, ends or [None] * len(options.edges), strict=True)
-        parts.edges = [read_edges(source, kinds, options) for source, kinds in pairs]
+        parsed.edges = [read_edges(source, kinds, options) for source, kinds in pairs]
 
-    # A graph file's attributes do not push out a node table that an update leaves as it is.
-    has_tables = bool(specified or (parts.tables and not parts.from_edge_files))
-    tables_by_kind = _node_tables(specified, parts, has_tables, report)
-    _check_target(options.target, {*parts.edge_ids(), *(tables_by_kind or parts.tables)})
+    # A graph file's attributes do not replace a node table that an update keeps.
+    has_tables = bool(table_sources or (parsed.tables and not parsed.from_edge_files))
+    tables_by_kind = _read_node_tables(table_sources, parsed, has_tables, report)
+    _check_target(options.target, {*parsed.edge_ids(), *(tables_by_kind or parsed.tables)})
     if tables_by_kind or not earlier:
         check_columns([rows.table for rows in tables_by_kind.values()], options)
-        parts.tables, parts.from_edge_files = {}, not specified
+        parsed.tables, parsed.from_edge_files = {}, not table_sources
     for kind, rows in tables_by_kind.items():
-        is_asked = options.target in (None, kind)
-        parts.tables[kind], parts.classes = describe(rows, options, parts.classes, is_asked)
+        has_targets = options.target in (None, kind)
+        parsed.tables[kind], parsed.classes = read_attributes(
+            rows, options, parsed.classes, has_targets
+        )
         report.notes += [
             f"{kind}: {note}" if len(tables_by_kind) > 1 else note for note in rows.table.notes
         ]
         report.warnings += rows.table.warnings
     if options.features:
-        parts.features = [_features(source, parts, options, report) for source in options.features]
-    elif earlier:
-        parts.features = [
-            _carried(kind, own, earlier, parts, report) for kind, own in parts.features
+        parsed.features = [
+            _read_features(source, parsed, options, report) for source in options.features
         ]
-    return parts
+    elif earlier:
+        parsed.features = [
+            _keep_features(kind, file, earlier, parsed, report) for kind, file in parsed.features
+        ]
+    return parsed
 
 
-def _carried(
-    kind: str, file: FeatureFile, earlier: Parts, parts: Parts, report: Report
+def _keep_features(
+    kind: str, file: FeatureFile, earlier: Parts, parsed: Parts, report: Report
 ) -> tuple[str, FeatureFile]:
-    """Features that an update keeps, less the rows of nodes that it struck from their table."""
+    """Keep a feature file through an update, less the nodes removed from their table."""
     assert file.ids is not None
-    known = parts.known_ids().get(kind, ids.NO_IDS)
+    known = parsed.known_ids().get(kind, ids.NO_IDS)
     were_listed = earlier.tables[kind].ids if kind in earlier.tables else ids.NO_IDS
-    is_own = (ids.locate(were_listed, file.ids) < 0) & earlier.features_list_nodes
-    kept = is_own | (ids.locate(known, file.ids) >= 0)
+    only_in_features = (ids.locate(were_listed, file.ids) < 0) & earlier.features_list_nodes
+    kept = only_in_features | (ids.locate(known, file.ids) >= 0)
     new = known[ids.locate(earlier.known_ids().get(kind, ids.NO_IDS), known) < 0]
     if len(lacking := new[ids.locate(file.ids, new) < 0]):
         report.warnings.append(
@@ -116,70 +132,79 @@ def _carried(
     return kind, replace(file, block=block, ids=file.ids[kept])
 
 
-def _node_tables(
-    specified: list[tuple[str | None, Sources]], parts: Parts, has_tables: bool, report: Report
+def _read_node_tables(
+    table_sources: list[tuple[str | None, Sources]], parsed: Parts, has_tables: bool, report: Report
 ) -> dict[str, NodeTable]:
-    linked, found = parts.edge_ids(), defaultdict(list)
-    for kind, own in specified:
-        table = node_tables.read_node_table(own.nodes[0], own, _pooled(linked))
-        if len(specified) == 1 and _name_matrix_rows(parts.edges, table, own):
-            linked = parts.edge_ids()
+    """Return one merged table for each kind, from node tables or a graph file's attributes."""
+    linked, by_kind = parsed.edge_ids(), defaultdict(list)
+    for kind, options in table_sources:
+        table = node_tables.read_node_table(options.nodes[0], options, _all_ids(linked))
+        if len(table_sources) == 1 and _name_matrix_rows(parsed.edges, table, options):
+            linked = parsed.edge_ids()
         if kind is None:
-            kind = _kind_of_table(table, parts, own, is_lone=len(specified) == 1)
-        column = parts.edge_columns.get(kind, "") if kind else ""
-        rows = node_tables.identify(table, own.id_column, linked.get(kind, ids.NO_IDS), column)
-        found[kind].append(rows)
-    for file in parts.edges:
+            kind = _infer_table_kind(table, parsed, options, is_only_table=len(table_sources) == 1)
+        column = parsed.edge_columns.get(kind, "") if kind else ""
+        rows = node_tables.assign_ids(
+            table, options.id_column, linked.get(kind, ids.NO_IDS), column
+        )
+        by_kind[kind].append(rows)
+    for file in parsed.edges:
         if file.nodes is not None and not has_tables:
-            found[""].append(NodeTable(file.nodes, file.ids[""], 0, np.ones(len(file.nodes), bool)))
+            by_kind[""].append(
+                NodeTable(file.nodes, file.ids[""], 0, np.ones(len(file.nodes), bool))
+            )
         elif file.nodes is not None and file.nodes.width > 1:
             unused = listed(file.nodes.names[1:])
             report.notes.append(
                 f"{file.path.name}: `nodes` stands in the place of its attributes {unused}"
             )
-    tables = {kind: node_tables.merged(own) for kind, own in found.items()}
-    for file in parts.edges if specified else []:
-        _settle_first_row(file, tables)
+    tables = {kind: node_tables.merge_tables(group) for kind, group in by_kind.items()}
+    for file in parsed.edges if table_sources else []:
+        _resolve_first_row(file, tables)
     return tables
 
 
 def _name_matrix_rows(edges: list[EdgeFile], table: Table, options: Sources) -> bool:
-    """A matrix without names takes those of a node table that has as many rows. True if it did."""
+    """Give an adjacency matrix without ids those of an equally long table; True if done."""
     if len(edges) != 1 or not (file := edges[0]).is_numbered or list(file.ids) != [""]:
         return False
-    column = node_tables.id_column_of(table, options.id_column)
-    own = pd.Index(table.text(column or 0))
-    are_names = column is not None or not own.str.fullmatch(node_tables.NUMBER.pattern).any()
-    if not are_names or len(own) != len(file.ids[""]) or own.duplicated().any():
+    column = node_tables.find_id_column(table, options.id_column)
+    names = pd.Index(table.text(column or 0))
+    are_names = column is not None or not names.str.fullmatch(node_tables.NUMBER.pattern).any()
+    if not are_names or len(names) != len(file.ids[""]) or names.duplicated().any():
         return False
-    if _are_among(own, file.ids[""]):
+    if _all_known(names, file.ids[""]):
         return False
-    counts = (ids.numbered(len(own), first) for first in (0, 1))
-    file.ids = {"": next((numbers for numbers in counts if _are_among(own, numbers)), own)}
+    numberings = (ids.numbered(len(names), first) for first in (0, 1))
+    file.ids = {"": next((numbers for numbers in numberings if _all_known(names, numbers)), names)}
     file.notes.append(f"{file.path.name} has no ids: its first row is node {file.ids[''][0]!r}")
     return True
 
 
-def _are_among(own: pd.Index, known: pd.Index) -> bool:
-    return bool((places_among(known, own) >= 0).all())
+def _all_known(names: pd.Index, known: pd.Index) -> bool:
+    return bool((places_among(known, names) >= 0).all())
 
 
-def _kind_of_table(table: Table, parts: Parts, options: Sources, is_lone: bool) -> str:
-    column = node_tables.id_column_of(table, options.id_column) or 0
-    name, linked = table.names[column], parts.edge_ids()
+def _infer_table_kind(table: Table, parsed: Parts, options: Sources, is_only_table: bool) -> str:
+    """Return the kind of node that a table describes."""
+    column = node_tables.find_id_column(table, options.id_column) or 0
+    name, linked = table.names[column], parsed.edge_ids()
     if stated_kind(name) and not options.ends:
         return stated_kind(name)
-    if is_lone and options.target in linked:
+    if is_only_table and options.target in linked:
         return options.target or ""
     if len(linked) < 2:
         return next(iter(linked), "")
-    fits = {kind: ids.shared(table.text(column), own) for kind, own in linked.items()}
-    return kind_of(table.path, name, fits, parts.edge_columns)
+    fits = {kind: ids.count_shared(table.text(column), known) for kind, known in linked.items()}
+    return infer_kind(table.path, name, fits, parsed.edge_columns)
 
 
-def _settle_first_row(file: EdgeFile, tables: dict[str, NodeTable]) -> None:
-    """A doubtful first row is an edge if the node table lists its ends, and else a header if those
-    are all that it lacks."""
+def _resolve_first_row(file: EdgeFile, tables: dict[str, NodeTable]) -> None:
+    """Use the node table to decide whether an edge file's doubtful first row is a header.
+
+    The row is a header if its two ends are the only ids that the table lacks, and an edge if the
+    table lists one of them.
+    """
     if not file.doubtful or list(file.ids) != [""] or "" not in tables:
         return
     unlisted = file.ids[""][ids.locate(tables[""].ids, file.ids[""]) < 0]
@@ -191,29 +216,31 @@ def _settle_first_row(file: EdgeFile, tables: dict[str, NodeTable]) -> None:
 
 
 def _check_target(target: str | None, kinds: set[str]) -> None:
+    """Raise a UserError if the option `target` is not one of the kinds."""
     if target is not None and target not in kinds:
         if kinds <= {""}:
             raise UserError("`target` needs kinds of node. Name them with `ends`, or use `only`.")
         raise unknown("kind of node", target, kinds)
 
 
-def _features(
-    source: Any, parts: Parts, options: Sources, report: Report
+def _read_features(
+    source: Any, parsed: Parts, options: Sources, report: Report
 ) -> tuple[str, FeatureFile]:
-    known = parts.known_ids() or {"": ids.NO_IDS}
+    """Read a feature file, give its rows ids, and return it with the kind that it describes."""
+    known = parsed.known_ids() or {"": ids.NO_IDS}
     is_for_target = options.target is not None and len(options.features) == 1
     candidates = {options.target or "": known[options.target or ""]} if is_for_target else known
-    file = read_features(source, _pooled(candidates), options)
+    file = read_features(source, _all_ids(candidates), options)
     count = file.block.values.shape[0]
     fits = {
-        kind: count == _length(parts, kind, own)
+        kind: count == _count_rows(parsed, kind, kind_ids)
         if file.ids is None
-        else ids.shared(file.ids.to_series(), own)
-        for kind, own in candidates.items()
+        else ids.count_shared(file.ids.to_series(), kind_ids)
+        for kind, kind_ids in candidates.items()
     }
-    kind = kind_of(file.path, "", fits, {})
+    kind = infer_kind(file.path, "", fits, {})
     if file.ids is None:
-        _name_rows(file, parts.tables.get(kind), known[kind])
+        _name_rows(file, parsed.tables.get(kind), known[kind])
     elif len(known[kind]) and not fits[kind]:
         example = f", such as {file.ids[0]!r}," if len(file.ids) else ""
         raise UserError(
@@ -221,21 +248,22 @@ def _features(
             "the ids alike."
         )
     elif len(known[kind]):
-        file.notes += ids.mismatches(known[kind], "the graph", file.ids, file.path.name)
+        file.notes += ids.describe_mismatches(known[kind], "the graph", file.ids, file.path.name)
     report.notes += file.notes
     report.warnings += file.warnings
     return kind, file
 
 
-def _length(parts: Parts, kind: str, known: pd.Index) -> int:
-    return len(parts.tables[kind].ids) if kind in parts.tables else len(known)
+def _count_rows(parsed: Parts, kind: str, known: pd.Index) -> int:
+    """Return how many rows a feature file without ids must have to describe this kind."""
+    return len(parsed.tables[kind].ids) if kind in parsed.tables else len(known)
 
 
 def _name_rows(file: FeatureFile, table: Described | None, known: pd.Index) -> None:
-    """Rows without ids follow the node table, or else are numbered as the edges number them."""
+    """Give the rows of a file without ids the node table's ids, or else the edges' numbers."""
     count = file.block.values.shape[0]
     if table is None:
-        if (numbers := ids.row_numbers(count, known)) is None:
+        if (numbers := ids.infer_row_ids(count, known)) is None:
             raise UserError(
                 f"The {count:,} rows of {file.path} have no ids, and the nodes are not numbered 0 "
                 f"to {count - 1}. Give `nodes`, with the ids in the order of these rows."
@@ -254,6 +282,7 @@ def _name_rows(file: FeatureFile, table: Described | None, known: pd.Index) -> N
         file.block = replace(file.block, values=file.block.values[kept])
 
 
-def _pooled(by_kind: dict[str, pd.Index]) -> pd.Index:
+def _all_ids(by_kind: dict[str, pd.Index]) -> pd.Index:
+    """Return the distinct ids of all kinds."""
     first, *others = [*by_kind.values()] or [ids.NO_IDS]
     return first.append(others).unique() if others else first

@@ -1,23 +1,25 @@
-"""What was understood of a user's files."""
+"""Define the report that tells a user how their files were read."""
 
 from dataclasses import dataclass, field
 
 
 @dataclass
 class Report:
-    """The counts of a graph that was read, and sentences on how it was read.
+    """Holds the counts of a graph that was read, and notes on how it was read.
 
     Attributes:
-        nodes, edges: of the simple undirected graph.
-        features: the columns of all blocks together.
-        relations: the rows of each type of edge.
-        kinds: the nodes of each kind, if there are several.
-        targets: the nodes that are asked for and predicted.
-        classes, multilabel, labels: the task, and how many nodes came with a label.
-        repeats, loops: rows that repeat a pair in either direction; rows from a node to itself.
+        nodes, edges: their numbers in the simple undirected graph.
+        features: the total width of all blocks.
+        relations: the number of rows for each type of edge.
+        kinds: the number of nodes of each kind, if the nodes have kinds.
+        targets: the number of nodes that are to be labelled.
+        classes, multilabel: the classes' names, and whether a node may have several.
+        labels: the number of nodes that came with a label.
+        repeats: the number of edge rows that repeat a pair, in either direction.
+        loops: the number of edge rows from a node to itself.
         isolated: the ids of the nodes without neighbours.
-        notes: how each file and column was taken.
-        warnings: where another reading could be right, with the option that settles it.
+        notes: how each file and column was interpreted.
+        warnings: where another interpretation could be right, with the option that settles it.
     """
 
     nodes: int = 0

@@ -1,4 +1,4 @@
-"""Texts as vectors, by a pretrained sentence model. Each text is embedded once, and cached."""
+"""Embed texts with a pretrained sentence model. Each text is embedded once, and cached on disk."""
 
 import hashlib
 import sqlite3
@@ -11,39 +11,39 @@ from typing import Any
 import numpy as np
 
 from graph_al.bayes.hints import hints_from
-from graph_al.data.blocks import Block
 from graph_al.data.download import MissingDataError
 from graph_al.data.graph import Graph
 from graph_al.data.task import Floats
-from graph_al.ingest.tables.numbers import is_missing
-from graph_al.ingest.tables.table import Table
 from graph_al.utils.array_cache import digest
 from graph_al.utils.errors import UserError
 from graph_al.utils.files import cache_folder, is_offline
 from graph_al.utils.parallel import progress
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-_SUFFIX = " (embedded)"
-_BATCH = 64
-_LONGEST = 10_000  # characters; no model reads so far, and the rest would only slow its tokenizer
-_PATIENCE = 60  # seconds to wait for another command that writes the cache
+_BATCH_SIZE = 64
+_MAX_CHARACTERS = 10_000  # no model reads further, and the rest would only slow its tokeniser
+_TIMEOUT_SECONDS = 60  # to wait for another command that writes the cache
 
 
-def embedded_block(table: Table, column: int, model: str | None) -> Block:
-    """For the rows that have a text. A note goes to the table."""
-    cells, name = table.text(column).str.strip(), table.names[column]
-    rows = np.flatnonzero(~is_missing(cells).to_numpy(bool))
-    if not len(rows):
-        raise UserError(f"The column {name!r} of {table.path} has no text to `embed`.")
-    vectors = embedded(cells.iloc[rows].tolist(), model)
-    table.notes.append(f"Embedded by {model or DEFAULT_MODEL}: {name!r}")
-    return Block(name + _SUFFIX, "embedding", vectors, None if len(rows) == len(cells) else rows)
+def class_hints(
+    graph: Graph, texts: Sequence[str], model: str | None, from_tables: int | None = None
+) -> Floats:
+    """Return (N, C) zero-shot scores: how similar the nodes' embedded texts are to each class's.
 
+    Args:
+        graph: the nodes, with the blocks that `model` embedded.
+        texts: a text for each class, or "" for a class that gets no hint.
+        model: the sentence model, if not the default one.
+        from_tables: how many of the graph's first blocks come from node tables. Among those, only
+            embedded texts are of the kind `embedding`.
 
-def class_hints(graph: Graph, texts: Sequence[str], model: str | None) -> Floats:
-    """(N, C): how like each class's text the nodes' embedded columns are. "" is like none."""
+    Raises:
+        UserError: if the model cannot be loaded, or its vectors have another width than the nodes'.
+    """
     vectors = embedded(texts, model) * np.array([[bool(text)] for text in texts])
-    blocks = [own for own in graph.blocks if own.name.endswith(_SUFFIX)]
+    blocks = [block for block in graph.blocks[:from_tables] if block.kind == "embedding"]
+    if from_tables is None:
+        blocks = [block for block in blocks if block.name.endswith(" (embedded)")]
     if any(block.width != vectors.shape[1] for block in blocks):
         raise UserError(f"The model {model} is not the one that embedded the nodes' texts.")
     return hints_from(graph, blocks, vectors)
@@ -53,41 +53,49 @@ def embedded(texts: Sequence[str], model: str | None = None) -> Floats:
     """Return a vector of unit length for each text.
 
     Args:
-        texts: in any language that the model knows. It reads only the start of a long one.
+        texts: in any language that the model knows. It reads only the start of a long text.
         model: its name on the Hugging Face hub, or its folder; by default `DEFAULT_MODEL`.
 
+    Returns:
+        A float32 matrix with a row for each text.
+
     Raises:
-        UserError: if a text is not in the cache, and the model cannot be had.
+        UserError: if a text is not in the cache, and the model cannot be loaded.
     """
     model = model or DEFAULT_MODEL
     keys = {text: hashlib.sha256(text.encode(errors="replace")).digest() for text in texts}
     path = cache_folder("sentences") / f"{_model_key(model)}.sqlite"
     try:
-        with closing(sqlite3.connect(path, _PATIENCE)) as cache:
-            known = _filled(cache, keys, model)
+        with closing(sqlite3.connect(path, _TIMEOUT_SECONDS)) as cache:
+            known = _embed_with_cache(cache, keys, model)
     except sqlite3.DatabaseError as error:
         raise UserError(f"Cannot use the cache {path}: {error}. It may be deleted.") from error
     return np.array([np.frombuffer(known[text], np.float32) for text in texts])
 
 
-def _filled(cache: sqlite3.Connection, keys: dict[str, bytes], model: str) -> dict[str, bytes]:
-    """Each batch is saved as it is done, so an interrupted run goes on where it stopped."""
+def _embed_with_cache(
+    cache: sqlite3.Connection, keys: dict[str, bytes], model: str
+) -> dict[str, bytes]:
+    """Return each text's vector as bytes, embedding those whose key is not in the cache.
+
+    Each batch is committed when it is done, so an interrupted run resumes where it stopped.
+    """
     cache.execute("CREATE TABLE IF NOT EXISTS vectors (text BLOB PRIMARY KEY, vector BLOB)")
     query = "SELECT vector FROM vectors WHERE text = ?"
-    known = {text: own for text, key in keys.items() for (own,) in cache.execute(query, [key])}
+    known = {text: blob for text, key in keys.items() for (blob,) in cache.execute(query, [key])}
     if not (missing := sorted(keys.keys() - known.keys(), key=lambda text: (len(text), text))):
         return known
-    encoder = _encoder(model, _model_key(model))
-    starts = range(0, len(missing), _BATCH)
+    encoder = _load_model(model, _model_key(model))
+    starts = range(0, len(missing), _BATCH_SIZE)
     for start in progress(starts, f"embedding {len(missing):,} texts", unit="batch"):
-        batch = missing[start : start + _BATCH]
+        batch = missing[start : start + _BATCH_SIZE]
         vectors = encoder.encode(
-            [text[:_LONGEST] for text in batch],
-            batch_size=_BATCH,
+            [text[:_MAX_CHARACTERS] for text in batch],
+            batch_size=_BATCH_SIZE,
             normalize_embeddings=True,
             show_progress_bar=False,
         )
-        known.update(zip(batch, (own.tobytes() for own in vectors.astype(np.float32)), strict=True))
+        known.update(zip(batch, (row.tobytes() for row in vectors.astype(np.float32)), strict=True))
         with cache:
             rows = ((keys[text], known[text]) for text in batch)
             cache.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
@@ -95,20 +103,22 @@ def _filled(cache: sqlite3.Connection, keys: dict[str, bytes], model: str) -> di
 
 
 def _model_key(model: str) -> str:
-    """A folder's model may be replaced under the same name."""
+    """Return the model's cache key, which changes if the files in its folder are replaced."""
     files = sorted(Path(model).rglob("*")) if Path(model).is_dir() else []
-    return digest(model, [(own.name, own.stat().st_size, own.stat().st_mtime_ns) for own in files])
+    stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return digest(model, stamps)
 
 
 @lru_cache(1)
-def _encoder(model: str, key: str) -> Any:
+def _load_model(model: str, key: str) -> Any:
+    """Load the model. `key` makes `lru_cache` reload one whose files have changed."""
     from sentence_transformers import SentenceTransformer
     from transformers.utils import logging
 
     logging.disable_progress_bar()
     try:
         return SentenceTransformer(model, local_files_only=is_offline())
-    except Exception as error:  # the hub, the file formats and torch each have errors of their own
+    except Exception as error:  # the hub, the file formats and torch each raise different types
         cause = "GRAPH_AL_OFFLINE is set" if is_offline() else str(error).partition("\n")[0]
         raise MissingDataError(
             f"Cannot load the sentence model {model!r}: {cause.rstrip('.')}. Check the name and "

@@ -1,4 +1,4 @@
-"""What to read, and how: the options that projects and `dataset=files` share."""
+"""Define which files to read and how: the options that projects and `dataset=files` share."""
 
 import codecs
 import os
@@ -17,32 +17,35 @@ _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semic
 
 @dataclass(frozen=True)
 class Sources:
-    """A file is a path or a pandas frame. Wherever there may be several, one may stand alone.
+    """Holds the input files and the options for reading them.
+
+    A file is a path or a pandas frame. Where an option takes several values, users may give one.
 
     Attributes:
-        edges: files of edges: tables, matrices or graph files. Without any, the nodes stand alone.
+        edges: files of edges: tables, matrices or graph files. Without any, there are no edges.
         nodes: tables with a row for each node, whose columns become features.
         features: arrays, JSON maps, or long or wide tables of numbers.
-        spec: a `meta.yaml` of DGL's `CSVDataset`, in the place of `edges` and `nodes`.
-        classes: their names; by default those in the label column.
+        spec: a `meta.yaml` of DGL's `CSVDataset`, instead of `edges` and `nodes`.
+        classes: the classes' names; by default those in the label column.
         multilabel: whether a node may have any number of classes.
-        edge_columns: the two columns of the edges' ends.
-        weight_column, type_column: those of the edges' values and types, or "none".
+        edge_columns: the columns of the edges' source and target.
+        weight_column, type_column: the columns of the edges' weights and types, or "none".
         edge_format: how to read a table of edges: one of `EDGE_FORMATS`.
-        undirected: whether the order of an edge's ends means nothing, whatever the file says.
+        undirected: whether to ignore the edges' direction, whatever the file says.
         ends: the kinds of node at the two ends: one pair for all files of edges, or one for each.
-        target: the kind of node that alone is asked for and predicted.
-        only: conditions `COLUMN=VALUE` that narrow those nodes further.
+        target: the only kind of node that is to be labelled and predicted.
+        only: conditions `COLUMN=VALUE` that the nodes to be labelled must meet.
         id_column: the node tables' column of ids.
-        label_column: the column of known labels; or several, or "all", of 0 and 1.
+        label_column: the column of known labels; or several 0/1 indicator columns, or "all".
         missing_label: texts in that column that mean no label.
-        text_column, ignore_column: columns to read as words; columns neither used nor kept.
+        text_column: columns to encode as bags of words, whatever they look like.
+        ignore_column: columns that are neither used nor kept.
         embed: columns of text that a sentence model also embeds.
         embed_model: that model's name on the Hugging Face hub, or its folder.
         describe: texts `CLASS=DESCRIPTION` to compare with those columns, in place of the names.
         split_column: the column that says train, validation or test, for a simulated job.
         feature_kind: what the feature files hold: one of `FEATURE_KINDS`.
-        delimiter, encoding, header: of text tables, where the guess is wrong.
+        delimiter, encoding, header: the format of text tables, if the guess is wrong.
     """
 
     edges: tuple[Any, ...] = ()
@@ -75,26 +78,32 @@ class Sources:
 
     @classmethod
     def of(cls, **options: Any) -> "Sources":
-        """From options as people write them. None stands for an option's default."""
-        defaults = {each.name: each.default for each in fields(cls)}
-        tidy = {}
+        """Build checked options from values as users write them, such as `classes="a,b"`.
+
+        None stands for an option's default.
+
+        Raises:
+            UserError: if an option is unknown, invalid or in conflict, or a file is missing.
+        """
+        defaults = {field.name: field.default for field in fields(cls)}
+        parsed = {}
         for name, value in options.items():
             if name not in defaults:
                 raise unknown("option", name, defaults)
             if value is not None:
-                tidy[name] = _tidied(name, value, defaults[name])
-        sources = cls(**tidy)
+                parsed[name] = _parse_option(name, value, defaults[name])
+        sources = cls(**parsed)
         sources._check()
         return sources
 
     @property
     def record(self) -> dict[str, Any]:
-        """How the files were read, without their paths."""
+        """Return all options but the files, as a project stores them."""
         return {name: value for name, value in vars(self).items() if name not in FILES}
 
     @property
     def conditions(self) -> dict[str, list[str]]:
-        """`only`, as the values that each column may have."""
+        """Return the values that `only` allows in each column."""
         allowed: dict[str, list[str]] = {}
         for column, _, value in (condition.partition("=") for condition in self.only):
             allowed.setdefault(column, []).append(value)
@@ -102,7 +111,7 @@ class Sources:
 
     @property
     def node_columns(self) -> list[str]:
-        """The columns of node tables that the options mention."""
+        """Return the columns of node tables that the options name."""
         named = [self.id_column, self.split_column, *self.label_column]
         named += [*self.text_column, *self.ignore_column, *self.embed]
         return [*filter(None, named), *self.conditions]
@@ -121,7 +130,7 @@ class Sources:
             raise UserError("Give `ends` once for all files of `edges`, or once for each.")
         if any("=" not in condition for condition in self.only):
             raise UserError("`only` takes a condition such as country=DE.")
-        if self.describe and not all(own.partition("=")[2].strip() for own in self.describe):
+        if self.describe and not all(text.partition("=")[2].strip() for text in self.describe):
             raise UserError("`describe` takes a class and a text, such as 'ml=machine learning'.")
         if self.embed_model and not self.embed:
             raise UserError("`embed_model` needs a column of text. Give `embed`.")
@@ -136,43 +145,47 @@ class Sources:
             raise UserError(f"Unknown `encoding` {self.encoding!r}. Try one like cp1250.") from None
 
 
-def _tidied(name: str, value: Any, default: Any) -> Any:
+def _parse_option(name: str, value: Any, default: Any) -> Any:
+    """Convert a user's value to the type of the option's field."""
     if name in FILES:
-        files = tuple(_file(name, each) for each in _several(value))
+        files = tuple(_parse_file(name, file) for file in _as_list(value))
         return files if name != "spec" else next(iter(files), None)
     if name in ("multilabel", "undirected", "header"):
         if value not in (True, False):
             raise UserError(f"`{name}` is true or false, not {value!r}.")
         return bool(value)
     if name == "ends":
-        given = _several(value)
-        is_one_pair = given and all(isinstance(own, str) and "," not in own for own in given)
-        return tuple(map(_listed, [given] if is_one_pair else given))
+        pairs = _as_list(value)
+        is_one_pair = pairs and all(isinstance(item, str) and "," not in item for item in pairs)
+        return tuple(map(_split_names, [pairs] if is_one_pair else pairs))
     if name in ("only", "describe") and isinstance(value, Mapping):
-        return tuple(f"{key}={own}" for key in value for own in _several(value[key]))
+        return tuple(f"{key}={item}" for key in value for item in _as_list(value[key]))
     if name in ("classes", "edge_columns"):
-        return _listed(value)
+        return _split_names(value)
     if name == "embed_model" and (folder := Path(str(value)).expanduser()).is_dir():
         return str(folder.resolve())  # later commands may run elsewhere
     if default == ():
-        return tuple(map(str, _several(value)))
+        return tuple(map(str, _as_list(value)))
     return _DELIMITER_NAMES.get(str(value), str(value)) if name == "delimiter" else str(value)
 
 
-def _several(value: Any) -> list[Any]:
-    alone = isinstance(value, str) or (hasattr(value, "shape") and len(value.shape) != 1)
-    return [value] if alone or not isinstance(value, Iterable) else list(value)
+def _as_list(value: Any) -> list[Any]:
+    """Return a collection's items, or a list of one string, frame, matrix or scalar."""
+    is_single = isinstance(value, str) or (hasattr(value, "shape") and len(value.shape) != 1)
+    return [value] if is_single or not isinstance(value, Iterable) else list(value)
 
 
-def _listed(value: Any) -> tuple[str, ...]:
-    names = value.split(",") if isinstance(value, str) else _several(value)
+def _split_names(value: Any) -> tuple[str, ...]:
+    """Return stripped names, from a collection or from a string with commas."""
+    names = value.split(",") if isinstance(value, str) else _as_list(value)
     return tuple(str(name).strip() for name in names)
 
 
-def _file(option: str, given: Any) -> Any:
-    if isinstance(given, str | os.PathLike):
-        return Path(given).expanduser()
-    is_matrix = option == "features" and hasattr(given, "shape")
-    if option != "spec" and (hasattr(given, "columns") or is_matrix):
-        return given
-    raise UserError(f"`{option}` takes a path or a pandas frame, not a {type(given).__name__}.")
+def _parse_file(option: str, value: Any) -> Any:
+    """Return a path, a frame or, for `features`, a matrix. Raises UserError on anything else."""
+    if isinstance(value, str | os.PathLike):
+        return Path(value).expanduser()
+    is_matrix = option == "features" and hasattr(value, "shape")
+    if option != "spec" and (hasattr(value, "columns") or is_matrix):
+        return value
+    raise UserError(f"`{option}` takes a path or a pandas frame, not a {type(value).__name__}.")

@@ -1,3 +1,5 @@
+"""Write small files, read them as a graph, and list what the graph holds."""
+
 from pathlib import Path
 
 from graph_al.ingest.assemble import assemble
@@ -15,30 +17,30 @@ def file(name, content):
 
 
 def read(edges=EDGES, nodes=None, features=None, **options):
-    """Text stands for a file that holds it."""
-    given = {"edges": edges, "nodes": nodes, "features": features}
-    for role, own in given.items():
-        options[role] = file(f"{role}.csv", own) if isinstance(own, str | bytes) else own
+    """Read a graph. A string or bytes is first written to a file."""
+    sources = {"edges": edges, "nodes": nodes, "features": features}
+    for role, source in sources.items():
+        options[role] = file(f"{role}.csv", source) if isinstance(source, str | bytes) else source
     return assemble(Sources.of(**options))
 
 
-def names(reading):
-    return reading.nodes.name.tolist()
+def names(ingested):
+    return ingested.nodes.name.tolist()
 
 
-def links(reading):
-    """The pairs of neighbours, each as its two names in order, with a space."""
-    own, ends = names(reading), zip(*reading.graph.adjacency.nonzero(), strict=True)
-    return {" ".join(sorted((own[start], own[end]))) for start, end in ends}
+def links(ingested):
+    """Return the pairs of neighbours, each as its two sorted names joined by a space."""
+    ids, ends = names(ingested), zip(*ingested.graph.adjacency.nonzero(), strict=True)
+    return {" ".join(sorted((ids[start], ids[end]))) for start, end in ends}
 
 
-def edges_of(reading):
-    """For each relation, its edges as (start, end) or (start, end, weight)."""
-    own = names(reading)
+def edges_of(ingested):
+    """Return each relation's edges as (start, end) or (start, end, weight)."""
+    ids = names(ingested)
     return {
         relation.name: [
-            (own[start], own[end], *([] if relation.weights is None else [relation.weights[row]]))
+            (ids[start], ids[end], *([] if relation.weights is None else [relation.weights[row]]))
             for row, (start, end) in enumerate(relation.ends)
         ]
-        for relation in reading.graph.relations
+        for relation in ingested.graph.relations
     }

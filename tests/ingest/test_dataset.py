@@ -1,4 +1,4 @@
-"""Simulated jobs on a user's own files."""
+"""Simulated jobs on a user's files."""
 
 import json
 from pathlib import Path
@@ -49,7 +49,7 @@ def test_a_job_runs_on_the_files_of_a_project():
     assert set(results["runs"][0]["queried"]) <= set(TRUTH)
 
 
-def test_such_a_dataset_can_be_a_policys_source():
+def test_a_dataset_of_files_can_be_a_policys_source():
     write_labelled_town()
     Path("town.yaml").write_text(json.dumps(FILES | {"name": "town"}))
     brief = ["strategy.episodes=6", "strategy.state.structure=rings", "strategy.validation_runs=1"]
@@ -58,7 +58,7 @@ def test_such_a_dataset_can_be_a_policys_source():
 
 
 @pytest.mark.parametrize("form", ["column", "mask columns", "masks", "indices", "one of several"])
-def test_the_users_own_split_is_honoured(form):
+def test_the_users_split_is_honoured(form):
     masks = {f"{part}_mask": part == PARTS for part in ("train", "val", "test")}
     if "column" in form:
         write_labelled_town(**{"split": PARTS} if form == "column" else masks)

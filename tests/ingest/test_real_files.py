@@ -1,4 +1,4 @@
-"""Published files, unedited, and the tutorial as it stands."""
+"""Published files load unedited, and the tutorial runs as it is written."""
 
 import re
 import shlex

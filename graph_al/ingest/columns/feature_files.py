@@ -1,7 +1,7 @@
-"""A file of features as one block."""
+"""Read a feature file as one block: an array, a JSON map, or a long or wide table."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,7 +12,9 @@ import scipy.sparse as sp
 from graph_al.data.blocks import Block, Kind, first_not_finite
 from graph_al.ingest import limits
 from graph_al.ingest.arrays import check_shape, read_array, read_market
-from graph_al.ingest.columns.node_tables import id_column_of, with_any_header
+from graph_al.ingest.columns.column import find_columns
+from graph_al.ingest.columns.node_tables import find_id_column, infer_header
+from graph_al.ingest.columns.vocabulary import Vocabulary, build_vocabulary, locate_terms
 from graph_al.ingest.ids import holds_ids
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import files
@@ -27,62 +29,154 @@ _FEATURE_NAMES = ("feature", "featureid", "featurename", "attribute", "word", "t
 _VALUE_NAMES = ("value", "count", "weight")
 
 
+@dataclass(frozen=True, eq=False)
+class FeatureFileEncoder:
+    """Records the features of a file, so that a file of new nodes gives the same ones.
+
+    Attributes:
+        name, kind, width: those of the block.
+        vocabulary: the features' names, if the file lists each node's features by name or id, as
+            a long table or a JSON map does.
+        columns: the names of the feature columns, if the file is a wide table.
+    """
+
+    name: str
+    kind: Kind
+    width: int
+    vocabulary: Vocabulary | None = None
+    columns: tuple[str, ...] = ()
+
+    @classmethod
+    def fit(cls, source: Any, known_ids: pd.Index, options: Sources) -> "FeatureFileEncoder":
+        """Learn the features of a file. `read_features` explains the arguments."""
+        return cast(FeatureFileEncoder, read_features(source, known_ids, options).encoder)
+
+    def transform(self, source: Any, known_ids: pd.Index, options: Sources) -> "FeatureFile":
+        """Read a file of new nodes in the fitted layout. Unseen features are dropped.
+
+        Raises:
+            UserError: if a fitted column is missing, or the file has another layout or width.
+        """
+        file = _read_file(source, known_ids, options, self)
+        values, names = file.block.values, cast(FeatureFileEncoder, file.encoder).vocabulary
+        if self.vocabulary is not None:
+            if names is None:
+                raise UserError(
+                    f"{file.path} must list each node's features by name, as {self.name} did."
+                )
+            positions = locate_terms(self.vocabulary, pd.Index(names, dtype=TEXT))
+            seen = np.flatnonzero(positions >= 0)
+            entries = np.ones(len(seen), np.float32), (seen, positions[seen])
+            values = values @ sp.csr_array(entries, (len(names), self.width))
+        elif names is not None or file.block.width != self.width:
+            raise UserError(
+                f"{file.path} must have {counted(self.width, 'number')} for each node, as "
+                f"{self.name} had."
+            )
+        return replace(file, block=Block(self.name, self.kind, values), encoder=self)
+
+
 @dataclass
 class FeatureFile:
+    """Holds a feature file's block, and the notes and warnings from reading it.
+
+    Attributes:
+        ids: the node of each row; None if the file has no ids.
+        encoder: what gives the same features for new nodes; None if the block was taken from a
+            stored project.
+    """
+
     path: Path
     block: Block
-    ids: pd.Index | None = None  # None where the rows follow the order of the nodes
+    ids: pd.Index | None = None
+    encoder: FeatureFileEncoder | None = None
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
-    @classmethod
-    def of(cls, path: Path, values: Any, ids: pd.Index | None = None) -> "FeatureFile":
-        return cls(path, Block(path.name, "matrix", values), ids)
-
 
 def read_features(source: Any, known_ids: pd.Index, options: Sources) -> FeatureFile:
-    """`source` is a path, a frame or a matrix."""
-    kind = files.stated_kind(source) if isinstance(source, Path) else ""
-    if kind == ".mtx":
+    """Read a feature file, and fit its encoder.
+
+    Args:
+        source: a path, a frame or a matrix.
+        known_ids: the graph's node ids, which help to tell a column of ids from one of values.
+        options: `feature_kind`, and the options for text tables.
+
+    Raises:
+        UserError: if the file cannot be read, is past a limit, or has a value that is not finite.
+    """
+    file = _read_file(source, known_ids, options, None)
+    if kind := cast(Kind | None, options.feature_kind):
+        file.block = replace(file.block, kind=kind)
+        file.encoder = file.encoder and replace(file.encoder, kind=kind)
+    size = counted(file.block.width, "feature")
+    file.notes.insert(0, f"{file.path.name}: {size}, as {file.block.evident_kind}")
+    return file
+
+
+def _read_file(
+    source: Any, known_ids: pd.Index, options: Sources, fitted: FeatureFileEncoder | None
+) -> FeatureFile:
+    """Read a file in the layout of the `fitted` encoder, or guess the layout if there is none."""
+    suffix = files.stated_kind(source) if isinstance(source, Path) else ""
+    if suffix == ".mtx":
         with reading(source, "Check that it is a Matrix Market file."):
-            found = FeatureFile.of(source, read_market(source, options.encoding))
-    elif kind in (".npy", ".npz", ".json"):
+            file = _from_matrix(source, read_market(source, options.encoding))
+    elif suffix in (".npy", ".npz", ".json"):
         forms = "a numeric .npy, a .npz of scipy.sparse.save_npz, or JSON from node to features"
         with reading(source, f"Give {forms}."):
-            found = (
-                _json_map(source, options)
-                if kind == ".json"
-                else FeatureFile.of(source, read_array(source))
-            )
+            if suffix == ".json":
+                file = _read_json(source, options, fitted)
+            else:
+                file = _from_matrix(source, read_array(source))
     elif isinstance(source, Path | pd.DataFrame):
-        found = _table(source, known_ids, options)
+        file = _read_tabular(source, known_ids, options, fitted)
     else:
         check_shape(Path("the matrix"), source.shape, source.size)
-        found = FeatureFile.of(Path("the matrix"), source)
-    if broken := first_not_finite(found.block.values):
-        place = (
-            f"row {broken[0]}, counted from 0," if found.ids is None else repr(found.ids[broken[0]])
-        )
-        raise UserError(f"{found.path}: {place} has a value that is too large or not finite.")
-    if options.feature_kind:
-        found.block = Block(found.block.name, cast(Kind, options.feature_kind), found.block.values)
-    found.notes.insert(
-        0,
-        f"{found.path.name}: {counted(found.block.width, 'feature')}, as "
-        f"{found.block.evident_kind}",
-    )
-    return found
+        file = _from_matrix(Path("the matrix"), source)
+    if cell := first_not_finite(file.block.values):
+        row = f"row {cell[0]}, counted from 0," if file.ids is None else repr(file.ids[cell[0]])
+        raise UserError(f"{file.path}: {row} has a value that is too large or not finite.")
+    return file
 
 
-def _json_map(path: Path, options: Sources) -> FeatureFile:
-    owned = json.loads(files.text(path, limits.DOCUMENT_BYTES, options.encoding))
-    if not isinstance(owned, dict):
+def _from_matrix(
+    path: Path,
+    values: Any,
+    ids: pd.Index | None = None,
+    vocabulary: Vocabulary | None = None,
+    columns: tuple[str, ...] = (),
+) -> FeatureFile:
+    block = Block(path.name, "matrix", values)
+    encoder = FeatureFileEncoder(block.name, block.kind, block.width, vocabulary, columns)
+    return FeatureFile(path, block, ids, encoder)
+
+
+def _from_triples(
+    path: Path, ids: pd.Index, rows: Any, features: pd.Series, values: Any
+) -> FeatureFile:
+    """Build a sparse block from (row, feature name, value) triples, adding up repeated pairs."""
+    columns, names = pd.factorize(features.str.strip(), sort=True)
+    check_shape(path, (len(ids), len(names)), len(columns))
+    cells = (np.asarray(rows, np.int32), columns.astype(np.int32))
+    matrix = sp.csr_array((np.asarray(values, np.float64), cells), (len(ids), len(names)))
+    file = _from_matrix(path, matrix, ids, build_vocabulary(names.tolist()))
+    if repeats := len(columns) - matrix.nnz:
+        file.notes.append(f"{path.name}: {counted(repeats, 'repeated pair')} added up")
+    return file
+
+
+def _read_json(path: Path, options: Sources, fitted: FeatureFileEncoder | None) -> FeatureFile:
+    """Read a map from each node to a vector, a list of feature ids, or a map of their values."""
+    by_node = json.loads(files.text(path, limits.DOCUMENT_BYTES, options.encoding))
+    if not isinstance(by_node, dict):
         raise ValueError("it is not a map")
-    ids, warnings = pd.Index(list(owned), dtype=TEXT), []
-    if (array := _equal_lists(list(owned.values()))) is not None:
-        if options.feature_kind not in (None, "counts") or not could_be_ids(array):
-            return FeatureFile.of(path, array, ids)
-        if options.feature_kind is None and array.shape[1] > 1:
+    ids, warnings = pd.Index(list(by_node), dtype=TEXT), []
+    if (matrix := _stack_lists(list(by_node.values()))) is not None:
+        are_vectors = options.feature_kind not in (None, "counts") or not could_be_ids(matrix)
+        if fitted.vocabulary is None if fitted else are_vectors:
+            return _from_matrix(path, matrix, ids)
+        if not fitted and options.feature_kind is None and matrix.shape[1] > 1:
             warnings.append(
                 f"{path.name}: its lists are read as the ids of features. They are all of one "
                 "length, so if they are vectors, set `feature_kind` to measurements."
@@ -90,101 +184,106 @@ def _json_map(path: Path, options: Sources) -> FeatureFile:
     rows: list[int] = []
     features: list[str] = []
     values: list[float] = []
-    for row, (node, own) in enumerate(owned.items()):
-        if isinstance(own, list) and all(map(_is_id, own)):
-            own = {name if isinstance(name, str) else str(int(name)): 1.0 for name in own}
-        if not isinstance(own, dict | None):
+    for row, (node, entry) in enumerate(by_node.items()):
+        if isinstance(entry, list) and all(map(_is_id, entry)):
+            entry = {name if isinstance(name, str) else str(int(name)): 1.0 for name in entry}
+        if not isinstance(entry, dict | None):
             raise ValueError(f"node {node!r} has neither a list of ids nor a map of values")
-        rows += [row] * len(own or {})
-        features += own or {}
-        values += (own or {}).values()
-    matrix = _from_triples(path, len(ids), rows, pd.Series(features, dtype=TEXT), values)
-    return FeatureFile(path, Block(path.name, "matrix", matrix), ids, warnings=warnings)
+        rows += [row] * len(entry or {})
+        features += entry or {}
+        values += (entry or {}).values()
+    file = _from_triples(path, ids, rows, pd.Series(features, dtype=TEXT), values)
+    return replace(file, notes=[], warnings=warnings)
 
 
 def _is_id(name: Any) -> bool:
     return isinstance(name, str | int) or (isinstance(name, float) and name.is_integer())
 
 
-def _equal_lists(lists: list[Any]) -> Any:
-    """As a matrix, if all are lists of as many numbers."""
-    if not lists or not all(isinstance(own, list) and len(own) == len(lists[0]) for own in lists):
+def _stack_lists(lists: list[Any]) -> Any:
+    """Return a matrix if all items are lists of numbers of one length, and else None."""
+    if not lists or not all(isinstance(row, list) and len(row) == len(lists[0]) for row in lists):
         return None
     array = np.array(lists)
     return array if array.dtype.kind in "biuf" and array.ndim == 2 and array.size else None
 
 
-def _from_triples(
-    path: Path, size: int, rows: Any, features: pd.Series, values: Any
-) -> sp.csr_array:
-    columns, names = pd.factorize(features.str.strip(), sort=True)
-    check_shape(path, (size, len(names)), len(columns))
-    places = (np.asarray(rows, np.int32), columns.astype(np.int32))
-    return sp.csr_array((np.asarray(values, np.float64), places), (size, len(names)))
-
-
-def _table(source: Any, known_ids: pd.Index, options: Sources) -> FeatureFile:
+def _read_tabular(
+    source: Any, known_ids: pd.Index, options: Sources, fitted: FeatureFileEncoder | None
+) -> FeatureFile:
+    """Read a long table (node, feature, value) or a wide one (a row for each node)."""
     expected = {*ID_NAMES, *_FEATURE_NAMES}
     table = read_table(
         source, lambda names: len(expected.intersection(names)), limits.LONG_ROWS, options
     )
-    table = with_any_header(table, options.header, known_ids)
+    table = infer_header(table, options.header, known_ids)
     if not len(table):
         raise UserError(f"{table.path} has a header but no rows. Check that it is the right file.")
-    named = id_column_of(table, None, known_ids)
-    if named is None and table.header and not plain_name(table.header[0]):
-        named = 0  # as pandas writes its index
-    first = table.text(named or 0)
-    has_ids = named is not None or holds_ids(first.drop_duplicates(), known_ids)
-    repeats = table.called(_FEATURE_NAMES) is not None or not first.is_unique
-    # A narrow matrix of small whole numbers could pass for a long table, but for its length.
-    is_bare = table.header in (None, list(map(str, range(table.width))))
-    is_matrix = is_bare and len(table) == len(known_ids)
-    is_named = table.called(_FEATURE_NAMES) is not None and table.called(_VALUE_NAMES) is not None
-    if has_ids and repeats and (table.width in (2, 3) or is_named) and not is_matrix:
-        found = _long_table(table, named or 0)
+    id_column = find_id_column(table, None, known_ids)
+    if id_column is None and table.header and not plain_name(table.header[0]):
+        id_column = 0  # as pandas writes its index
+    if fitted.vocabulary is not None if fitted else _is_long(table, id_column, known_ids):
+        file = _read_long(table, id_column or 0)
     else:
-        found = _wide_table(table, 0 if named is None and holds_ids(first, known_ids) else named)
-    found.notes, found.warnings = table.notes, table.warnings
-    return found
+        if id_column is None and holds_ids(table.text(0), known_ids):
+            id_column = 0
+        file = _read_wide(table, id_column, fitted.columns if fitted else ())
+    return replace(file, notes=table.notes + file.notes, warnings=table.warnings)
 
 
-def _wide_table(table: Table, id_column: int | None) -> FeatureFile:
-    columns = [own for own in range(table.width) if own not in (id_column, table.index_column)]
+def _is_long(table: Table, id_column: int | None, known_ids: pd.Index) -> bool:
+    """Guess whether a table has a row for each pair of node and feature."""
+    first, names_features = table.text(id_column or 0), table.called(_FEATURE_NAMES) is not None
+    has_ids = id_column is not None or holds_ids(first.drop_duplicates(), known_ids)
+    repeats = names_features or not first.is_unique
+    # A narrow matrix of small whole numbers could pass for a long table, but for its length.
+    is_unnamed = table.header in (None, list(map(str, range(table.width))))
+    is_matrix = is_unnamed and len(table) == len(known_ids)
+    is_named = names_features and table.called(_VALUE_NAMES) is not None
+    return has_ids and repeats and (table.width in (2, 3) or is_named) and not is_matrix
+
+
+def _read_wide(table: Table, id_column: int | None, names: tuple[str, ...]) -> FeatureFile:
+    """Read the columns with these `names`, or all but the ids if none are given."""
+    columns = [column.position for column in find_columns(table, names)] or [
+        column for column in range(table.width) if column not in (id_column, table.index_column)
+    ]
     check_shape(table.path, (len(table), len(columns)), len(table) * len(columns))
-    parts = []
+    arrays = []
     for column in columns:
-        found = vectors(table, column)
-        is_whole = found and len(found[1]) == len(table)
-        with np.errstate(over="ignore"):  # `read_features` names what overflows
-            parts.append(
-                found[0] if found and is_whole else strict_numbers(table, column).astype(np.float32)
-            )
-    if not parts:
+        parsed = vectors(table, column)
+        if parsed and len(parsed[1]) == len(table):
+            arrays.append(parsed[0])
+        else:
+            with np.errstate(over="ignore"):  # `_read_file` names what overflows
+                arrays.append(strict_numbers(table, column).astype(np.float32))
+    if not arrays:
         raise UserError(f"{table.path} has no features beside its ids.")
-    if id_column is None:
-        return FeatureFile.of(table.path, np.column_stack(parts))
-    ids = table.filled(id_column, "the node's id")
-    if (again := ids.duplicated()).any():
-        raise UserError(
-            f"{table.path}, row {again.idxmax()}: node {ids[again.idxmax()]!r} comes "
-            "twice. Delete one."
-        )
-    return FeatureFile.of(table.path, np.column_stack(parts), pd.Index(ids))
+    ids = None
+    if id_column is not None:
+        cells = table.filled(id_column, "the node's id")
+        if (is_repeat := cells.duplicated()).any():
+            row = is_repeat.idxmax()
+            raise UserError(
+                f"{table.path}, row {row}: node {cells[row]!r} comes twice. Delete one."
+            )
+        ids = pd.Index(cells)
+    names = tuple(map(table.names.__getitem__, columns))
+    return _from_matrix(table.path, np.column_stack(arrays), ids, columns=names)
 
 
-def _long_table(table: Table, node_column: int) -> FeatureFile:
-    others = [column for column in range(table.width) if column != node_column]
+def _read_long(table: Table, id_column: int) -> FeatureFile:
+    """Read rows of node, feature and value. Without a column of values, each value is 1."""
+    others = [column for column in range(table.width) if column != id_column]
+    if not others:
+        raise UserError(f"{table.path} has no features beside its ids.")
     named = table.called(_FEATURE_NAMES)
     feature_column = others.pop(0 if named is None else others.index(named))
-    rows, ids = pd.factorize(table.filled(node_column, "the node's id").str.strip())
+    rows, ids = pd.factorize(table.filled(id_column, "the node's id").str.strip())
     if (value_column := table.called(_VALUE_NAMES)) is None:
         value_column = next(iter(others), None)
     values = np.ones(len(table)) if value_column is None else strict_numbers(table, value_column)
-    features = table.filled(feature_column, "the feature")
-    matrix = _from_triples(table.path, len(ids), rows, features, values)
     if ignored := [table.names[column] for column in others if column != value_column]:
         table.notes.append(f"{table.path.name}: ignored {listed(ignored)}")
-    if repeats := len(table) - matrix.nnz:
-        table.notes.append(f"{table.path.name}: {counted(repeats, 'repeated pair')} added up")
-    return FeatureFile.of(table.path, matrix, ids)
+    features = table.filled(feature_column, "the feature")
+    return _from_triples(table.path, ids, rows, features, values)

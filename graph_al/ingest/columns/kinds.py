@@ -1,4 +1,4 @@
-"""Which kind of node a table or a file of features describes."""
+"""Infer which kind of node a node table or a feature file describes."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,22 +8,29 @@ from graph_al.utils.errors import UserError
 from graph_al.utils.messages import listed
 
 
-def kind_of(path: Path, column: str, fits: Mapping[str, float], columns: Mapping[str, str]) -> str:
-    """The kind that the name of its id `column`, else its own name, else its ids point to.
+def infer_kind(
+    path: Path, column: str, fits: Mapping[str, float], columns: Mapping[str, str]
+) -> str:
+    """Return the one kind that the id column's name, else the file's name, else its ids point to.
 
     Args:
-        fits: for each kind, how well the file's ids or its length fit, from 0 to 1.
+        path: the file.
+        column: the name of its id column, or "".
+        fits: for each kind, a score that is positive if the file's ids or its length fit it.
         columns: for each kind, what the edges call its column.
+
+    Raises:
+        UserError: if no clue singles out one kind.
     """
     name, stem = plain_name(column), plain_name(path.stem)
-    clues: Sequence[list[str]] = (
+    candidates: Sequence[list[str]] = (
         list(fits),
         [kind for kind in fits if name and plain_name(columns.get(kind, "")) == name],
         [kind for kind in fits if plain_name(kind) and name.startswith(plain_name(kind))],
         [kind for kind in fits if plain_name(kind) and plain_name(kind) in stem],
         [kind for kind in fits if fits[kind] > 0],
     )
-    for kinds in clues:
+    for kinds in candidates:
         if len(kinds) == 1:
             return kinds[0]
     raise UserError(

@@ -1,4 +1,4 @@
-"""Node tables: their headers, their ids, and several as one."""
+"""Read node tables: find their headers and id columns, and merge several tables into one."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from graph_al.ingest import limits
-from graph_al.ingest.ids import NO_IDS, extended, holds_ids, locate, row_numbers, shared
+from graph_al.ingest.ids import NO_IDS, count_shared, holds_ids, infer_row_ids, locate, union
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables.layout import Recognise
 from graph_al.ingest.tables.names import ID_NAMES, is_id_name, plain_name
@@ -22,66 +22,79 @@ from graph_al.utils.errors import UserError
 from graph_al.utils.messages import counted
 
 NUMBER = re.compile(r"[+-]?[\d.,]+([eE][+-]?\d+)?")
-_SAMPLE, _SEARCHED = 1_000, 50  # the rows and columns in which other ids are sought
+_SAMPLE_ROWS, _SAMPLE_COLUMNS = 1_000, 50  # where a better column of ids is sought
 
 
 @dataclass
 class NodeTable:
+    """Holds a table with one row for each of the distinct `ids`.
+
+    Attributes:
+        id_column: the column of ids; None if the rows are numbered instead.
+        kept: which of the file's rows are left after exact duplicates were dropped.
+    """
+
     table: Table
     ids: pd.Index
-    id_column: int | None  # None where the rows are numbered instead
-    kept: NDArray[np.bool_]  # which of the file's rows are left, after exact repeats
+    id_column: int | None
+    kept: NDArray[np.bool_]
 
 
 def read_node_table(source: Any, options: Sources, edge_ids: pd.Index) -> Table:
-    table = read_table(source, _recogniser(options), limits.NODES, options)
-    table = with_any_header(table, options.header, edge_ids)
+    """Read a path or a frame, using `edge_ids` to tell a header from a first row of data."""
+    table = read_table(source, _header_scorer(options), limits.NODES, options)
+    table = infer_header(table, options.header, edge_ids)
     if not len(table):
         raise UserError(f"{table.path} has a header but no nodes. Check that it is the right file.")
     return table
 
 
-def node_table_start(path: Path, options: Sources) -> Table:
-    """Its first piece, with a header only if that is the expected one."""
-    return read_pieces(path, _recogniser(options), limits.NODES, options).first
+def read_first_chunk(path: Path, options: Sources) -> Table:
+    """Read the start of a node table. It has a header only if that holds expected names."""
+    return read_pieces(path, _header_scorer(options), limits.NODES, options).first
 
 
-def _recogniser(options: Sources) -> Recognise:
+def _header_scorer(options: Sources) -> Recognise:
+    """Return a function that counts the expected column names in a candidate header."""
     wanted = {plain_name(name) for name in options.node_columns if not name.isdecimal()}
     known = (wanted - {"last", "all", ""}) | set(ID_NAMES)
     return lambda names: len(known.intersection(names))
 
 
-def with_any_header(table: Table, header: bool | None, node_ids: pd.Index) -> Table:
-    """A first row that starts with a node's id is data, whatever the other files have."""
+def infer_header(table: Table, header: bool | None, node_ids: pd.Index) -> Table:
+    """Return the table with its first row as the header, if that is what the row is.
+
+    `header` is the user's option. It holds for all files, so a first row that starts with a node's
+    id is data even if it is true.
+    """
     if table.header is not None:
         return table
-    top = table.first_row()[0]
-    if header is not False and _numbers_its_columns(table, node_ids):
+    first = table.first_row()[0]
+    if header is not False and _has_numbered_header(table, node_ids):
         return table.with_header()
-    if (is_node := node_ids.isin([top]).any()) or header is None:
-        is_guess, header = header is None, not is_node and not NUMBER.fullmatch(top)
-        if is_guess and header and _continues_below(table):
+    if (is_node := node_ids.isin([first]).any()) or header is None:
+        is_guess, header = header is None, not is_node and not NUMBER.fullmatch(first)
+        if is_guess and header and _first_row_looks_like_data(table):
             table.warnings.append(
-                f"{table.path.name}: the first row, with {top!r}, is read as a header. If it is "
+                f"{table.path.name}: the first row, with {first!r}, is read as a header. If it is "
                 "a node, turn `header` off."
             )
     return table.with_header() if header else table
 
 
-def _numbers_its_columns(table: Table, node_ids: pd.Index) -> bool:
-    """pandas writes 0, 1, 2 and so on above a bare matrix."""
+def _has_numbered_header(table: Table, node_ids: pd.Index) -> bool:
+    """Return whether the first row is 0, 1, 2 and so on, as pandas writes above a matrix."""
     if table.width < 2 or table.first_row() != list(map(str, range(table.width))):
         return False
     is_extra = table.width > 3 or len(table) == len(node_ids) + 1
     return is_extra and not holds_ids(table.text(0), node_ids)
 
 
-def _continues_below(table: Table) -> bool:
-    """Whether the first row, but for its id, looks like the others."""
+def _first_row_looks_like_data(table: Table) -> bool:
+    """Return whether each cell of the first row, but for its id, is a number or recurs below."""
     _, *rest = table.first_row()
     is_counting = len(rest) > 1 and rest in (
-        [str(n + own) for n in range(len(rest))] for own in (0, 1)
+        [str(n + start) for n in range(len(rest))] for start in (0, 1)
     )
     return (
         bool(rest)
@@ -93,14 +106,14 @@ def _continues_below(table: Table) -> bool:
     )
 
 
-def id_column_of(table: Table, chosen: str | None, known: pd.Index = NO_IDS) -> int | None:
-    """The column that the user, its name or a frame marks as the ids.
+def find_id_column(table: Table, name: str | None, known: pd.Index = NO_IDS) -> int | None:
+    """Return the column with the user's `name`, else one named like ids, else a frame's index.
 
-    Sorting or filtering a frame leaves an index without a name, so a first column that holds as
-    many of the `known` ids goes before such a one.
+    Sorting or filtering a frame leaves an unnamed index, so a first column that holds as many of
+    the `known` ids is preferred to such an index. Returns None if nothing marks a column as ids.
     """
-    if chosen:
-        return table.find(chosen)
+    if name:
+        return table.find(name)
     named = table.called(ID_NAMES)
     if named is not None or (index := table.index_column) is None:
         return named
@@ -109,33 +122,45 @@ def id_column_of(table: Table, chosen: str | None, known: pd.Index = NO_IDS) -> 
     if (
         is_left_over
         and first.is_unique
-        and shared(first, known) >= max(shared(table.text(index), known), 1)
+        and count_shared(first, known) >= max(count_shared(table.text(index), known), 1)
     ):
         return 0
     return index
 
 
-def identify(table: Table, chosen: str | None, edge_ids: pd.Index, by_name: str = "") -> NodeTable:
-    """`by_name` is what the edges call their column of such ids."""
-    column = id_column_of(table, chosen, edge_ids)
-    if column is None and by_name and table.header:
-        column = table.called([plain_name(by_name)])
+def assign_ids(
+    table: Table, name: str | None, edge_ids: pd.Index, edge_column: str = ""
+) -> NodeTable:
+    """Give each row its id, from a column or by numbering the rows, and drop exact duplicates.
+
+    Args:
+        table: the rows. Notes and warnings are added to it.
+        name: the option `id_column`.
+        edge_ids: the ids of this kind of node in the edges.
+        edge_column: what the edges call their column of such ids.
+
+    Raises:
+        UserError: if no id is among the `edge_ids`, or an id comes twice with different values.
+    """
+    column = find_id_column(table, name, edge_ids)
+    if column is None and edge_column and table.header:
+        column = table.called([plain_name(edge_column)])
     if column is None and not _starts_with_ids(table, edge_ids):
-        numbers = row_numbers(len(table), edge_ids)
+        numbers = infer_row_ids(len(table), edge_ids)
         if numbers is not None:
             table.notes.append(f"{table.path.name} has no ids: its first row is node {numbers[0]}")
             return NodeTable(table, numbers, None, np.ones(len(table), bool))
     column = column or 0
     ids = table.filled(column, "the node's id")
-    if len(edge_ids) and not (matches := shared(ids, edge_ids)):
-        raise _no_match(table, column, edge_ids)
-    if len(edge_ids) and not chosen:
-        table.warnings.extend(_rivals(table, column, matches, edge_ids))
+    if len(edge_ids) and not (matches := count_shared(ids, edge_ids)):
+        raise _no_match_error(table, column, edge_ids)
+    if len(edge_ids) and not name:
+        table.warnings.extend(_warn_of_better_ids(table, column, matches, edge_ids))
     kept = ~ids.duplicated().to_numpy()
     if not kept.all():
-        twins = ids.duplicated(keep=False)
-        rows = pd.DataFrame({own: table.text(own)[twins] for own in range(table.width)})
-        if (clashes := ids[twins].duplicated() & ~rows.duplicated()).any():
+        repeats = ids.duplicated(keep=False)
+        rows = pd.DataFrame({other: table.text(other)[repeats] for other in range(table.width)})
+        if (clashes := ids[repeats].duplicated() & ~rows.duplicated()).any():
             node = ids[clashes.idxmax()]
             raise UserError(
                 f"{table.path}, rows {ids.index[ids == node][0]} and {clashes.idxmax()}: node "
@@ -146,39 +171,42 @@ def identify(table: Table, chosen: str | None, edge_ids: pd.Index, by_name: str 
     return NodeTable(table, pd.Index(ids[kept]), column, kept)
 
 
-def merged(tables: Sequence[NodeTable]) -> NodeTable:
-    """Tables of one kind of node may list other nodes, other columns, or both."""
+def merge_tables(tables: Sequence[NodeTable]) -> NodeTable:
+    """Outer-join tables of one kind of node, which may differ in their nodes and columns."""
     if len(tables) == 1:
         return tables[0]
     ids = NO_IDS
-    for own in tables:
-        ids = extended(ids, own.ids)
+    for part in tables:
+        ids = union(ids, part.ids)
     columns: dict[str, pd.Series] = {}
     names: dict[str, str] = {}
-    for own in tables:
-        places = locate(ids, own.ids)
-        for column, name in enumerate(own.table.names):
-            if column != own.id_column:
+    for part in tables:
+        rows = locate(ids, part.ids)
+        for column, name in enumerate(part.table.names):
+            if column != part.id_column:
                 name = names.setdefault(plain_name(name), name)
                 cells = (
-                    own.table.text(column).set_axis(places).reindex(range(len(ids)), fill_value="")
+                    part.table.text(column).set_axis(rows).reindex(range(len(ids)), fill_value="")
                 )
-                columns[name] = _combined(
-                    columns.get(name, cells), cells, ids, own.table.path, name
+                columns[name] = _merge_column(
+                    columns.get(name, cells), cells, ids, part.table.path, name
                 )
     cells = pd.DataFrame(dict(enumerate([pd.Series(ids, dtype=TEXT), *columns.values()])))
     table = Table(
-        Path(" and ".join(own.table.path.name for own in tables)),
+        Path(" and ".join(part.table.path.name for part in tables)),
         cells.set_axis("of node " + ids),
         ["id", *columns],
         tables[0].table.delimiter,
-        notes=[note for own in tables for note in own.table.notes],
-        warnings=[warning for own in tables for warning in own.table.warnings],
+        notes=[note for part in tables for note in part.table.notes],
+        warnings=[warning for part in tables for warning in part.table.warnings],
     )
     return NodeTable(table, ids, 0, np.ones(len(ids), bool))
 
 
-def _combined(old: pd.Series, new: pd.Series, ids: pd.Index, path: Path, name: str) -> pd.Series:
+def _merge_column(
+    old: pd.Series, new: pd.Series, ids: pd.Index, path: Path, name: str
+) -> pd.Series:
+    """Fill the blanks of `old` from `new`. Raises UserError where both have different values."""
     if (clashes := (old != "") & (new != "") & (old != new)).any():
         raise UserError(
             f"{path}: node {ids[clashes.idxmax()]!r} has another {name!r} in an earlier table. "
@@ -188,27 +216,29 @@ def _combined(old: pd.Series, new: pd.Series, ids: pd.Index, path: Path, name: s
 
 
 def _starts_with_ids(table: Table, edge_ids: pd.Index) -> bool:
+    """Guess whether the first column holds ids, when nothing marks a column as such."""
     first = table.text(0)
     if len(edge_ids):
-        is_in_a_file = bool(table.header and table.path.suffix)  # then a wrong guess gets advice
+        # For a file with a header, assume so: if that is wrong, the error suggests another column.
+        is_in_a_file = bool(table.header and table.path.suffix)
         return is_in_a_file or holds_ids(first, edge_ids)
-    is_terse = first.str.fullmatch(r"\d+|\S*[^\s\d.,eE+-]\S*").all()
-    return is_id_name(table.names[0]) or bool(first.is_unique and is_terse)
+    look_like_ids = first.str.fullmatch(r"\d+|\S*[^\s\d.,eE+-]\S*").all()
+    return is_id_name(table.names[0]) or bool(first.is_unique and look_like_ids)
 
 
-def _rivals(table: Table, column: int, matches: int, edge_ids: pd.Index) -> list[str]:
-    """A warning if another column fits the edges better, or as well as a frame's row numbers do."""
+def _warn_of_better_ids(table: Table, column: int, matches: int, edge_ids: pd.Index) -> list[str]:
+    """Return a warning if another column fits the edges better, or as well as an unnamed one."""
     is_unnamed = table.header is not None and plain_name(table.header[column]) in ("", "unnamed0")
     if matches == min(len(table), len(edge_ids)) and not is_unnamed:
         return []
-    start = replace(table, cells=table.cells.iloc[:_SAMPLE])
-    for other in range(min(table.width, _SEARCHED)):
-        is_suspect = (
+    start = replace(table, cells=table.cells.iloc[:_SAMPLE_ROWS])
+    for other in range(min(table.width, _SAMPLE_COLUMNS)):
+        is_candidate = (
             other != column
             and start.text(other).is_unique
             and holds_ids(start.text(other), edge_ids)
         )
-        if is_suspect and shared(table.text(other), edge_ids) > matches - is_unnamed:
+        if is_candidate and count_shared(table.text(other), edge_ids) > matches - is_unnamed:
             return [
                 f"{table.path.name}: the ids are taken from column {table.names[column]!r}, and "
                 f"{table.names[other]!r} holds those of the edges too. If it has the ids, name it "
@@ -217,9 +247,13 @@ def _rivals(table: Table, column: int, matches: int, edge_ids: pd.Index) -> list
     return []
 
 
-def _no_match(table: Table, column: int, edge_ids: pd.Index) -> UserError:
+def _no_match_error(table: Table, column: int, edge_ids: pd.Index) -> UserError:
+    """Return the error for ids that match no edge, which suggests a column that does."""
     names = table.names
-    best = max(range(len(names[:_SEARCHED])), key=lambda other: shared(table.text(other), edge_ids))
+    best = max(
+        range(len(names[:_SAMPLE_COLUMNS])),
+        key=lambda other: count_shared(table.text(other), edge_ids),
+    )
     remedy = "Spell the ids alike in both files, or set `id_column`."
     if holds_ids(table.text(best), edge_ids):
         remedy = f"Did you mean `id_column` {names[best]!r}?"

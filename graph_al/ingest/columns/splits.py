@@ -1,4 +1,4 @@
-"""A user's own split, from a column of words or from columns of masks."""
+"""Read a user's train, validation and test split, from a column of words or from masks."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,14 +15,18 @@ _PARTS |= {"test": TEST, "testing": TEST}
 
 
 def read_split(table: Table, chosen: str | None) -> tuple[NDArray[np.int8] | None, list[int]]:
-    """Each row's part, if the table has a split, and the columns that hold it."""
+    """Return each row's part, or None if there is no split, and the columns that hold it.
+
+    Raises:
+        UserError: if the column that the user has `chosen` holds a word that names no part.
+    """
     column = table.seek(chosen) if chosen else table.called(["split", "fold", "set", "partition"])
     if column is not None:
         cells = table.text(column).str.strip().str.lower()
-        if (known := cells.isin(_PARTS)).all():
+        if (is_valid := cells.isin(_PARTS)).all():
             return cells.map(_PARTS).to_numpy(np.int8), [column]
         if chosen:
-            row = known.idxmin()
+            row = is_valid.idxmin()
             raise UserError(f"{table.path}, row {row}: {cells[row]!r} is not train, val or test.")
 
     names = [plain_name(name) for name in table.header or []]

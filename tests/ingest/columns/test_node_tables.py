@@ -30,20 +30,24 @@ def test_a_single_column_of_names_is_not_split_at_its_spaces():
     ],
 )
 def test_node_tables_as_they_are_saved(content):
-    clean, known = read(nodes=NODES).graph, read(nodes=content)
-    assert names(known) == ["ann", "bob", "zoë", "007", "NA"]
+    clean, ingested = read(nodes=NODES).graph, read(nodes=content)
+    assert names(ingested) == ["ann", "bob", "zoë", "007", "NA"]
     assert clean.features.shape == (5, 3)
-    np.testing.assert_allclose(known.graph.features.toarray(), clean.features.toarray(), atol=1e-6)
+    np.testing.assert_allclose(
+        ingested.graph.features.toarray(), clean.features.toarray(), atol=1e-6
+    )
 
 
 @pytest.mark.parametrize("name", ["nodes.xlsx", "nodes.parquet"])
 def test_typed_node_tables(name):
     frame = pd.DataFrame({"size": [1.5, None, 3, 4], "id": [3, 2, 1, 0], "y": [1, None, 0, 1]})
     frame.to_parquet(name) if "parquet" in name else frame.to_excel(name, index=False)
-    known = read(NUMBERED, Path(name), label_column=["y"])
-    assert names(known) == ["3", "2", "1", "0"]
-    assert known.answers == {0: ("1",), 2: ("0",), 3: ("1",)}
-    assert known.graph.features.toarray().ravel() == pytest.approx([-1.3, 0, 0.16, 1.14], abs=0.01)
+    ingested = read(NUMBERED, Path(name), label_column=["y"])
+    assert names(ingested) == ["3", "2", "1", "0"]
+    assert ingested.answers == {0: ("1",), 2: ("0",), 3: ("1",)}
+    assert ingested.graph.features.toarray().ravel() == pytest.approx(
+        [-1.3, 0, 0.16, 1.14], abs=0.01
+    )
 
 
 @pytest.mark.parametrize(
@@ -55,7 +59,7 @@ def test_typed_node_tables(name):
         ("alone,a\n0,a\n1,b\n2,a\n3,b\n", "`header`"),
     ],
 )
-def test_a_likely_other_reading_of_a_node_table_is_pointed_out(nodes, option):
+def test_a_likely_other_interpretation_of_a_node_table_gives_a_warning(nodes, option):
     assert option in read(NUMBERED, nodes, label_column="last").report.warnings[0]
 
 
@@ -63,8 +67,11 @@ def test_the_index_that_sorting_leaves_is_not_taken_for_ids():
     edges = pd.DataFrame({"from": [0, 1, 2], "to": [1, 2, 3]})
     nodes = pd.DataFrame({"person": [2, 3, 1, 0], "size": [20.0, 30, 10, 0]})
     for frame in (nodes, nodes.sort_values("size")):
-        found, graph = read(edges, frame), Graph.from_pandas(edges, frame)
-        for ids, (block,) in ((names(found), found.graph.blocks), (graph.node_ids, graph.blocks)):
+        ingested, graph = read(edges, frame), Graph.from_pandas(edges, frame)
+        for ids, (block,) in (
+            (names(ingested), ingested.graph.blocks),
+            (graph.node_ids, graph.blocks),
+        ):
             assert block.values.tolist() == [[10 * int(node)] for node in ids]
 
 
@@ -85,7 +92,7 @@ def test_vectors_in_a_column_stay_dense_vectors(spell):
         assert block.values.tolist() == vectors
 
 
-def test_each_kind_of_column_becomes_its_own_block():
+def test_each_kind_of_column_becomes_a_separate_block():
     nodes = "id,age,team,bio\n0,31,a,likes red cats a lot\n1,,a,likes dogs a lot too\n2,50,b,\n"
     blocks = {block.kind: block for block in read(NUMBERED, nodes).graph.blocks}
     assert set(blocks) == {"measurements", "categories", "counts"}

@@ -1,4 +1,4 @@
-"""The `meta.yaml` of DGL's `CSVDataset`, which names several files with their kinds."""
+"""Read the `meta.yaml` of DGL's `CSVDataset`, which lists files of nodes and edges by type."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -13,16 +13,20 @@ from graph_al.ingest.tables import files
 from graph_al.utils.errors import UserError, reading
 from graph_al.utils.settings import explain
 
-_ONLY_KIND, _ONLY_TYPE = "_V", "_E"
+_ONLY_KIND, _ONLY_TYPE = "_V", "_E"  # DGL's names for the types of a homogeneous graph
 
 
 class _NodeEntry(BaseModel):
+    """Describes one node table in a `meta.yaml`."""
+
     file_name: str
     ntype: str = _ONLY_KIND
     node_id_field: str = "node_id"
 
 
 class _EdgeEntry(BaseModel):
+    """Describes one file of edges in a `meta.yaml`."""
+
     file_name: str
     etype: tuple[str, str, str] = (_ONLY_KIND, _ONLY_TYPE, _ONLY_KIND)
     src_id_field: str = "src_id"
@@ -30,6 +34,8 @@ class _EdgeEntry(BaseModel):
 
 
 class _Meta(BaseModel):
+    """Holds the keys of a `meta.yaml` that are used."""
+
     node_data: list[_NodeEntry] = []
     edge_data: list[_EdgeEntry] = []
     separator: str = ","
@@ -37,7 +43,11 @@ class _Meta(BaseModel):
 
 
 def read_spec(path: Path, options: Sources) -> tuple[list[EdgeFile], list[tuple[str, Sources]]]:
-    """The edges, and for each node table its kind and the options that read it."""
+    """Return the edge files, and for each node table its kind and the options to read it.
+
+    Raises:
+        UserError: if a file cannot be read, or the spec describes several graphs.
+    """
     import yaml
 
     with reading(path, "It needs node_data and edge_data, as DGL's CSVDataset has them."):
@@ -50,25 +60,31 @@ def read_spec(path: Path, options: Sources) -> tuple[list[EdgeFile], list[tuple[
     if meta.graph_data:
         raise UserError(f"{path} describes several graphs, and a project takes one.")
 
-    def reading_as(name: str, role: str, **changes: object) -> Sources:
-        given = options.record | {"delimiter": options.delimiter or meta.separator, "header": True}
-        return Sources.of(**given | changes | {role: path.parent / name})
+    def options_for(name: str, role: str, **changes: object) -> Sources:
+        defaults = options.record | {
+            "delimiter": options.delimiter or meta.separator,
+            "header": True,
+        }
+        return Sources.of(**defaults | changes | {role: path.parent / name})
 
     edge_files = []
     for entry in meta.edge_data:
-        own = reading_as(
+        file_options = options_for(
             entry.file_name, "edges", edge_columns=[entry.src_id_field, entry.dst_id_field]
         )
         start, name, end = entry.etype
-        found = read_edges(own.edges[0], (_kind(start), _kind(end)), own)
-        if name != _ONLY_TYPE and len(found.links) == 1:
-            found.links = [Links(found.links[0].kinds, replace(found.links[0].relation, name=name))]
-        edge_files.append(found)
+        file = read_edges(file_options.edges[0], (_node_kind(start), _node_kind(end)), file_options)
+        if name != _ONLY_TYPE and len(file.links) == 1:
+            file.links = [Links(file.links[0].kinds, replace(file.links[0].relation, name=name))]
+        edge_files.append(file)
     return edge_files, [
-        (_kind(entry.ntype), reading_as(entry.file_name, "nodes", id_column=entry.node_id_field))
+        (
+            _node_kind(entry.ntype),
+            options_for(entry.file_name, "nodes", id_column=entry.node_id_field),
+        )
         for entry in meta.node_data
     ]
 
 
-def _kind(name: str) -> str:
+def _node_kind(name: str) -> str:
     return "" if name == _ONLY_KIND else name

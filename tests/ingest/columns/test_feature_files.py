@@ -29,24 +29,24 @@ def test_feature_files(name):
 
 def test_a_long_table_is_read_by_its_names():
     table = "note,value,feature,node\nx,2.5,b,0\ny,1,a,1\nz,1,a, 1 \n"
-    known = read(NUMBERED, features=table)
-    assert known.graph.features.toarray().tolist() == [[0, 2.5], [2, 0], [0, 0], [0, 0]]
-    assert "features.csv: ignored 'note'" in known.report.notes
+    ingested = read(NUMBERED, features=table)
+    assert ingested.graph.features.toarray().tolist() == [[0, 2.5], [2, 0], [0, 0], [0, 0]]
+    assert "features.csv: ignored 'note'" in ingested.report.notes
 
 
 def test_vectors_in_json_are_not_taken_for_feature_ids():
-    sure = read(NUMBERED, features=file("f.json", json.dumps(dict(enumerate(MATRIX)))))
-    assert sure.graph.features.toarray().tolist() == MATRIX
-    either = file("f.json", json.dumps({node: [node + 1, node + 20] for node in range(4)}))
-    as_ids = read(NUMBERED, features=either).report
+    as_vectors = read(NUMBERED, features=file("f.json", json.dumps(dict(enumerate(MATRIX)))))
+    assert as_vectors.graph.features.toarray().tolist() == MATRIX
+    ambiguous = file("f.json", json.dumps({node: [node + 1, node + 20] for node in range(4)}))
+    as_ids = read(NUMBERED, features=ambiguous).report
     assert as_ids.features == 8 and "`feature_kind`" in as_ids.warnings[0]
-    assert read(NUMBERED, features=either, feature_kind="embedding").report.features == 2
+    assert read(NUMBERED, features=ambiguous, feature_kind="embedding").report.features == 2
 
 
 def test_an_array_follows_the_node_table_rather_than_the_ids():
     np.save("f.npy", MATRIX)
-    known = read(NUMBERED, "id\n3\n1\n0\n2\n", Path("f.npy"))
-    assert known.graph.features.toarray()[names(known).index("3")].tolist() == MATRIX[0]
+    ingested = read(NUMBERED, "id\n3\n1\n0\n2\n", Path("f.npy"))
+    assert ingested.graph.features.toarray()[names(ingested).index("3")].tolist() == MATRIX[0]
 
 
 def test_arrays_must_be_finite_and_are_never_unpickled():

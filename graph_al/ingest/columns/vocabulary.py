@@ -1,0 +1,36 @@
+"""Keep the words, categories or feature names of a fitted encoder as a plain array of strings."""
+
+import hashlib
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from graph_al.ingest.tables.numbering import places_among
+from graph_al.ingest.tables.table import TEXT
+
+Vocabulary = NDArray[np.str_]
+
+_MAX_TERM_LENGTH = 64
+
+
+def term_key(term: str) -> str:
+    """Return what a vocabulary stores for a term: the term, or its hash if it does not fit.
+
+    A numpy array pads each string to the length of the longest, and drops trailing NULs.
+    """
+    fits = len(term) <= _MAX_TERM_LENGTH and not term.endswith("\0")
+    return term if fits else hashlib.sha256(term.encode()).hexdigest()
+
+
+def build_vocabulary(terms: Iterable[str]) -> Vocabulary:
+    """Return the vocabulary of distinct terms, in their order."""
+    return np.array([term_key(term) for term in terms], np.str_)
+
+
+def locate_terms(vocabulary: Vocabulary, terms: pd.Index) -> NDArray[np.intp]:
+    """Return the position of each term in the vocabulary, or -1 for an unseen term."""
+    if ((terms.str.len() > _MAX_TERM_LENGTH) | terms.str.endswith("\0")).any():
+        terms = terms.map(term_key).astype(TEXT)
+    return places_among(pd.Index(vocabulary, dtype=TEXT), terms)
