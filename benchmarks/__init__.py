@@ -1,1 +1,1 @@
-"""`make bench`: speed and memory, each beside its baseline."""
+"""Measure speed and memory, each beside a baseline. `make bench` runs these."""

@@ -1,3 +1,5 @@
+"""Run all benchmarks, or those that `--only` names."""
+
 import argparse
 import sys
 

@@ -1,4 +1,4 @@
-"""The long jobs, on two cores and from an empty cache."""
+"""Time the long jobs on two cores, from an empty cache."""
 
 import json
 import os
@@ -18,6 +18,7 @@ _CORES = 2
 
 
 def struc2vec() -> None:
+    """Print the time of fitting struc2vec on the three citation graphs."""
     graphs = [preset("dataset", name).load().targets[0].graph for name in GRAPHS]
     with _empty_cache():
         start = time.perf_counter()
@@ -27,6 +28,7 @@ def struc2vec() -> None:
 
 
 def transfer() -> None:
+    """Print the time and peak memory of a DAG-Distill job on Pubmed, training included."""
     job = ["strategy=dag_distill", "dataset=pubmed", "runs=30", f"threads={_CORES}"]
     with _empty_cache() as folder:
         seconds, _, gigabytes = cost_of("graph_al", *job, f"output_dir={folder}")
@@ -39,7 +41,7 @@ def transfer() -> None:
 
 @contextmanager
 def _empty_cache() -> Iterator[Path]:
-    """Downloaded data stays within reach; derived files and the MLflow store start afresh."""
+    """Use a temporary cache and MLflow store, in which downloaded data is still found."""
     with TemporaryDirectory() as folder:
         if (downloads := cache_root() / "data").exists():
             Path(folder, "data").symlink_to(downloads.resolve())

@@ -1,4 +1,4 @@
-"""What one command costs, as a process of its own."""
+"""Measure the time and memory of a command in a child process."""
 
 import os
 import subprocess
@@ -12,12 +12,15 @@ _MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 class Cost(NamedTuple):
+    """Holds a process's wall time, CPU time and peak resident memory."""
+
     seconds: float
     processor_seconds: float
     peak_gigabytes: float
 
 
 def cost_of(module: str, *arguments: object, stdout: int | None = None) -> Cost:
+    """Run `python -m module arguments`, and return its cost. Raise a `UserError` if it fails."""
     words = [module, *map(str, arguments)]
     start = time.perf_counter()
     process = subprocess.Popen([sys.executable, "-m", *words], stdout=stdout)

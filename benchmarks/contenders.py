@@ -1,4 +1,4 @@
-"""The ways from a graph to predictions that `peers` compares: ours, and two other libraries'.
+"""Define the pipelines that `peers` compares: ours, and those of two other libraries.
 
 Each starts from plain matrices, and the peers use no code of this project.
 """
@@ -20,7 +20,7 @@ Classes = NDArray[np.intp]
 
 @dataclass(frozen=True)
 class Problem:
-    """One run, the same for every contender."""
+    """Describes one run, which is the same for every contender."""
 
     adjacency: sp.csr_array
     features: sp.csr_array
@@ -33,6 +33,7 @@ class Problem:
     seed: int
 
     def batches(self) -> Iterator[int]:
+        """Yield the size of each batch, until the budget is spent."""
         for spent in range(len(self.start), self.budget, self.batch):
             yield min(self.batch, self.budget - spent)
 
@@ -41,7 +42,7 @@ Contender = Callable[[Problem], Classes]  # returns a class for every node
 
 
 def lookahead(problem: Problem) -> Classes:
-    """`ActiveLearner` with its defaults, on a new `Graph`, so that nothing is cached."""
+    """Run `ActiveLearner` with its defaults, on a new `Graph` so that nothing is cached."""
     graph = Graph.from_scipy(problem.adjacency, problem.features)
     learner = ActiveLearner(graph, range(problem.num_classes), seed=problem.seed, pool=problem.pool)
     learner.tell(problem.start, problem.answer(problem.start))
@@ -53,12 +54,12 @@ def lookahead(problem: Problem) -> Classes:
 
 @dataclass(frozen=True)
 class Diffused:
-    """TF-IDF, a truncated SVD and personalised PageRank, by scikit-learn and SciPy."""
+    """Computes inputs by TF-IDF, truncated SVD and personalised PageRank, for the peers."""
 
     width: int
     restart: float
     steps: int
-    own_weight: float  # of a node's own features, beside the diffused ones
+    raw_weight: float  # of the raw features, beside the diffused ones
 
     def __call__(self, problem: Problem) -> Floats:
         from sklearn.decomposition import TruncatedSVD
@@ -66,22 +67,22 @@ class Diffused:
         from sklearn.preprocessing import normalize
 
         reduction = TruncatedSVD(self.width, n_iter=2, random_state=problem.seed)
-        own = reduction.fit_transform(TfidfTransformer().fit_transform(problem.features))
-        own -= own.mean(axis=0)
-        looped = problem.adjacency + sp.eye_array(len(own))
+        raw = reduction.fit_transform(TfidfTransformer().fit_transform(problem.features))
+        raw -= raw.mean(axis=0)
+        looped = problem.adjacency + sp.eye_array(len(raw))
         scale = sp.diags_array(looped.sum(axis=1) ** -0.5)
         onward = ((1 - self.restart) * scale @ looped @ scale).tocsr().astype(np.float32)
-        smooth, restarted = own, self.restart * own
+        diffused, restarted = raw, self.restart * raw
         for _ in range(self.steps):
-            smooth = onward @ smooth + restarted
-        if not self.own_weight:
-            return normalize(smooth)
-        return np.hstack([normalize(smooth), self.own_weight * normalize(own)])
+            diffused = onward @ diffused + restarted
+        if not self.raw_weight:
+            return normalize(diffused)
+        return np.hstack([normalize(diffused), self.raw_weight * normalize(raw)])
 
 
 @dataclass(frozen=True)
 class ScikitActiveML:
-    """A query strategy of scikit-activeml, with logistic regression."""
+    """Runs a query strategy of scikit-activeml, with logistic regression."""
 
     strategy: str  # a class of `skactiveml.pool`
     options: dict[str, Any]
@@ -102,17 +103,17 @@ class ScikitActiveML:
         open_inputs, known = inputs[problem.pool], np.full(len(inputs), np.nan)
         known[problem.start] = problem.answer(problem.start)
         for count in problem.batches():
-            places = strategy.query(open_inputs, known[problem.pool], model, batch_size=count)
-            known[problem.pool[places]] = problem.answer(problem.pool[places])
+            indices = strategy.query(open_inputs, known[problem.pool], model, batch_size=count)
+            known[problem.pool[indices]] = problem.answer(problem.pool[indices])
         return model.fit(inputs, known).predict(inputs)
 
 
 @dataclass(frozen=True)
 class GraphLearning:
-    """An acquisition function of `graphlearning`, on a truncated spectrum. It reads no features.
+    """Runs an acquisition function of `graphlearning` on a truncated spectrum, without features.
 
-    It needs a connected graph, so it works on the largest component, with the start's nodes there.
-    All other nodes get the class that it predicts most.
+    The library needs a connected graph, so it works on the largest component, with the initial
+    nodes that lie there. All other nodes get the class that it predicts most often.
     """
 
     acquisition: str  # a class of `graphlearning.active_learning`
@@ -128,7 +129,7 @@ class GraphLearning:
 
         graph, inside = gl.graph(problem.adjacency.astype(float)).largest_connected_component()
         nodes, rng = np.flatnonzero(inside), np.random.default_rng(problem.seed)
-        known, pool = (np.isin(nodes, own).nonzero()[0] for own in (problem.start, problem.pool))
+        known, pool = (np.isin(nodes, ids).nonzero()[0] for ids in (problem.start, problem.pool))
         model = getattr(gl.ssl, self.classifier)(graph, **self.options)
         values, vectors = graph.eigen_decomp("normalized", k=self.eigenvectors, tol=1e-2)
         acquisition = getattr(gl.active_learning, self.acquisition)(
@@ -143,12 +144,12 @@ class GraphLearning:
         for count in problem.batches():
             scores = fit()[1] if self.acquisition.startswith("model_change") else None
             drawn = rng.permutation(np.setdiff1d(pool, known))[: self.candidates]
-            # One at a time: its own batches are the best few, which lie side by side.
+            # One at a time: the library's batches are the top few, which lie side by side.
             for _ in range(count):
                 best = acquisition.compute(scores, drawn).argmax()
                 acquisition.update(drawn[[best]], None)
                 known, drawn = np.append(known, drawn[best]), np.delete(drawn, best)
-        found = fit()[0][model.predict()]
-        predictions = np.full(len(inside), np.bincount(found).argmax())
-        predictions[nodes] = found
+        predicted = fit()[0][model.predict()]
+        predictions = np.full(len(inside), np.bincount(predicted).argmax())
+        predictions[nodes] = predicted
         return predictions

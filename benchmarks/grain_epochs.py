@@ -1,6 +1,6 @@
-"""What GRAIN's published scores owe to choosing among 400 epochs by validation labels.
+"""Measure what GRAIN's published scores owe to choosing among 400 epochs by validation labels.
 
-Each run is trained once, under `conf/experiment/grain_published.yaml`, and read at every epoch.
+Each run is trained once, under `conf/experiment/grain_published.yaml`, and scored at every epoch.
 """
 
 from functools import partial
@@ -18,7 +18,8 @@ from graph_al.utils.parallel import Workers, one_thread_per_worker
 _EXPERIMENT = OmegaConf.load(CONF / "experiment" / "grain_published.yaml")
 
 
-def scores(setup: Setup, data: LabelledGraph, seed: int) -> dict[str, float]:
+def score_rules(setup: Setup, data: LabelledGraph, seed: int) -> dict[str, float]:
+    """Return one run's test accuracy under each rule for choosing the epoch."""
     run = Simulation(setup, data, preset("strategy", "grain"), seed).run()
     nodes, lengths = np.array(run.queried), np.array(setup.protocol.early_stopping)
     model = setup.trainer.start(setup.classifier, data.graph, data.task, seed)
@@ -37,12 +38,14 @@ def scores(setup: Setup, data: LabelledGraph, seed: int) -> dict[str, float]:
 
 
 def main() -> None:
-    groups = ("classifier", "gcn"), *((own, "default") for own in ("trainer", "budget", "protocol"))
+    """Print each rule's mean accuracy on each dataset."""
+    groups = ("classifier", "gcn"), *((key, "default") for key in ("trainer", "budget", "protocol"))
     built = {group: preset(group, name, **_EXPERIMENT.common[group]) for group, name in groups}
     means = {}
     with one_thread_per_worker():
         for name in _EXPERIMENT.published.grain:
-            one = partial(scores, Setup(**built, seed=0), preset("dataset", name).load().targets[0])
+            data = preset("dataset", name).load().targets[0]
+            one = partial(score_rules, Setup(**built, seed=0), data)
             means[name] = pd.DataFrame(Workers(2).fork(one, range(_EXPERIMENT.runs))).mean()
     print(pd.DataFrame(means).to_markdown(floatfmt=".1f"))
 

@@ -1,4 +1,4 @@
-"""The labelling commands on generated graphs. It measures cost, not accuracy.
+"""Measure the time and memory, not the accuracy, of the labelling commands on generated graphs.
 
 `python -m benchmarks.label_scale --large` adds two larger graphs, and needs 35 GB in `TMPDIR`.
 """
@@ -25,6 +25,8 @@ Result = TypeVar("Result")
 
 
 class Size(NamedTuple):
+    """Describes a generated graph."""
+
     nodes: int
     edges: int
     features: int
@@ -34,15 +36,18 @@ class Size(NamedTuple):
 MILLION = Size(1_000_000, 10_000_000, 128, 10)
 LARGE = Size(2_450_000, 62_000_000, 100, 47), Size(10_000_000, 100_000_000, 128, 10)
 _WARM_UP = Size(1_000, 10_000, 128, 10)
-_HOMOPHILY, _MANY_ANSWERS, _AT_ONCE = 0.7, 20_000, 100_000
+_HOMOPHILY, _MANY_ANSWERS, _CHUNK = 0.7, 20_000, 100_000
 
 
 def write_graph(folder: Path, size: Size) -> None:
-    """Node i has class i mod C. Edges reach across the whole graph: the worst case for caches."""
+    """Write a graph's edges.csv and features.npy, in which node i has class i mod C.
+
+    Edges reach across the whole graph, which is the worst case for caches.
+    """
     rng = np.random.default_rng(0)
     columns = pa.schema({"source": pa.int64(), "target": pa.int64()})
     with pyarrow.csv.CSVWriter(folder / "edges.csv", columns) as writer:
-        for rows in _parts(size.edges):
+        for rows in _chunks(size.edges):
             starts, ends = rng.integers(size.nodes, size=(2, len(rows)))
             inside = rng.random(len(rows)) < _HOMOPHILY
             ends[inside] += starts[inside] % size.classes - ends[inside] % size.classes
@@ -51,7 +56,7 @@ def write_graph(folder: Path, size: Size) -> None:
     header = {"descr": "<f4", "fortran_order": False, "shape": (size.nodes, size.features)}
     with (folder / "features.npy").open("wb") as file:
         np.lib.format.write_array_header_1_0(file, header)
-        for nodes in _parts(size.nodes):
+        for nodes in _chunks(size.nodes):
             features = rng.standard_normal((len(nodes), size.features), np.float32)
             features[np.arange(len(nodes)), nodes % size.classes] += 1
             file.write(features.data)
@@ -60,7 +65,7 @@ def write_graph(folder: Path, size: Size) -> None:
 
 
 def measure(size: Size) -> pd.DataFrame:
-    """The cost of each command, in a project of its own."""
+    """Print and return the cost of each command, in a new project on a graph of this size."""
     with TemporaryDirectory() as name:
         folder = Path(name)
         project, sheet = folder / "project", folder / "batch.csv"
@@ -87,6 +92,7 @@ def measure(size: Size) -> pd.DataFrame:
 
 
 def _init(project: Path, size: Size) -> Cost:
+    """Generate a graph, and return the cost of creating a project from it."""
     with TemporaryDirectory() as name:
         folder = Path(name)
         _in_new_process(write_graph, folder, size)
@@ -95,6 +101,7 @@ def _init(project: Path, size: Size) -> Cost:
 
 
 def _with_many_answers(project: Path, size: Size) -> dict[str, Cost]:
+    """Return the cost of adding many answers, and of the commands that follow."""
     nodes = np.random.default_rng(0).choice(size.nodes, _MANY_ANSWERS, replace=False)
     answers, sheet = project.with_name("many.csv"), project.with_name("later.csv")
     pd.DataFrame({"node": nodes, "label": nodes % size.classes}).to_csv(answers, index=False)
@@ -106,17 +113,17 @@ def _with_many_answers(project: Path, size: Size) -> dict[str, Cost]:
 
 
 def _compile_kernels() -> None:
-    """So that the first graph does not pay for it."""
+    """Compile the kernels on a small graph, so that the first measurement excludes that."""
     with TemporaryDirectory() as folder:
         _init(Path(folder) / "project", _WARM_UP)
 
 
-def _parts(count: int) -> Iterator[np.ndarray]:
-    return (np.arange(first, min(first + _AT_ONCE, count)) for first in range(0, count, _AT_ONCE))
+def _chunks(count: int) -> Iterator[np.ndarray]:
+    return (np.arange(first, min(first + _CHUNK, count)) for first in range(0, count, _CHUNK))
 
 
 def _in_new_process(work: Callable[..., Result], *arguments: object) -> Result:
-    """A command's peak memory starts from that of its parent, which must therefore stay small."""
+    """Call `work` in a new process, as a command's peak memory starts from its parent's."""
     with ProcessPoolExecutor(1, get_context("spawn")) as worker:
         return worker.submit(work, *arguments).result()
 
@@ -126,11 +133,12 @@ def _cost(*arguments: object) -> Cost:
 
 
 def main(large: bool = False) -> None:
+    """Measure a million nodes, and with `large` the two larger graphs too."""
     _compile_kernels()
     million = _in_new_process(measure, MILLION)["wall s"]
     for size in LARGE if large else ():
         seconds = _in_new_process(measure, size)["wall s"]
-        ratios = (f"{name} {own / million[name]:.1f}×" for name, own in seconds.items())
+        ratios = (f"{name} {taken / million[name]:.1f}×" for name, taken in seconds.items())
         print(f"Wall time against a million nodes: {', '.join(ratios)}\n", flush=True)
 
 

@@ -1,4 +1,4 @@
-"""Accuracy at 100 labels, and the time from graph to predictions, beside two other libraries."""
+"""Compare accuracy at 100 labels, and total time, with those of two other libraries."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -25,7 +25,7 @@ _GRAPHS = {"Cora-ML": "cora_ml", "Amazon Photo": "amazon_photo", "Facebook": "fa
 _BUDGET = 100
 
 # docs/peers.md says how these were chosen.
-_INPUTS = Diffused(width=64, restart=0.05, steps=10, own_weight=0.3)
+_INPUTS = Diffused(width=64, restart=0.05, steps=10, raw_weight=0.3)
 _OURS, _BASELINE = "`lookahead` and `diffusion`", "scikit-activeml, margin"
 CONTENDERS: dict[str, Contender] = {
     _OURS: lookahead,
@@ -46,7 +46,7 @@ _RUNS = {10: dict.fromkeys(CONTENDERS, 8) | {_OURS: 30, _BASELINE: 30}, 1: {_OUR
 
 
 def runs(data: LabelledGraph, batch: int) -> Iterator[tuple[str, int, float, float]]:
-    """For each contender and seed: its accuracy on the test nodes in percent, and its seconds."""
+    """Yield each contender's name, seed, test accuracy in percent and CPU seconds."""
     protocol = preset("protocol", "default", initial_per_class=1)
     test, truth = protocol.test_nodes(data, 0), data.labels.argmax(axis=1)
     matrices, classes = (data.graph.adjacency, data.graph.features), data.task.num_classes
@@ -55,27 +55,27 @@ def runs(data: LabelledGraph, batch: int) -> Iterator[tuple[str, int, float, flo
         problem = Problem(
             *matrices, classes, split.initial, split.pool, truth.take, _BUDGET, batch, seed
         )
-        for name in (own for own, count in _RUNS[batch].items() if seed < count):
+        for name in (key for key, count in _RUNS[batch].items() if seed < count):
             start = time.process_time()
             predictions = CONTENDERS[name](problem)
             seconds = time.process_time() - start
             yield name, seed, 100 * (predictions == truth)[test].mean(), seconds
 
 
-def summary(measured: Iterable[tuple[str, int, float, float]]) -> pd.DataFrame:
-    """A row of text for each contender. Medians keep imports and compilation out of the times."""
-    table = pd.DataFrame(measured, columns=["Method", "seed", "accuracy", "seconds"])
+def summary(results: Iterable[tuple[str, int, float, float]]) -> pd.DataFrame:
+    """Format a row for each contender. Medians keep imports and compilation out of the times."""
+    table = pd.DataFrame(results, columns=["Method", "seed", "accuracy", "seconds"])
     names = table.Method.unique()
     accuracy, seconds = (
-        table.pivot(index="seed", columns="Method", values=own)[names]
-        for own in ("accuracy", "seconds")
+        table.pivot(index="seed", columns="Method", values=col)[names]
+        for col in ("accuracy", "seconds")
     )
     lead = accuracy.sub(accuracy[_BASELINE], axis=0).drop(columns=_BASELINE)
     ratios = seconds.div(seconds[_BASELINE], axis=0)
     columns = {
         "Runs": accuracy.count(),
-        "Accuracy": accuracy.apply(lambda own: f"{own.mean():.1f} ± {own.std():.1f}"),
-        "Against margin": lead.apply(lambda own: f"{own.mean():+.1f} ± {own.sem():.1f}"),
+        "Accuracy": accuracy.apply(lambda col: f"{col.mean():.1f} ± {col.std():.1f}"),
+        "Against margin": lead.apply(lambda col: f"{col.mean():+.1f} ± {col.sem():.1f}"),
         "Seconds": seconds.median().map("{:.2f}".format),
         "Time against margin": ratios.median().map("{:.2f}×".format),
     }
@@ -83,6 +83,7 @@ def summary(measured: Iterable[tuple[str, int, float, float]]) -> pd.DataFrame:
 
 
 def main() -> None:
+    """Print a table for each batch size. Raise a `UserError` without the `bench` extra."""
     try:  # now, as the limit on threads reaches only the libraries that are loaded
         for library in ("skactiveml.pool", "graphlearning"):
             import_module(library)

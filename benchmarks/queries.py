@@ -1,10 +1,11 @@
-"""What look-ahead's queries cost: against the release, and as batches grow."""
+"""Time look-ahead's queries against the first release, and as batches grow.
+
+Run as a script, this file also has to work under that release, so it uses only names that both
+versions have.
+"""
 
 import json
-import subprocess
-import sys
 import time
-from pathlib import Path
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -17,11 +18,11 @@ _REPEATS = 3
 
 
 def query_seconds() -> dict[str, float]:
-    """Processor time on Pubmed, the least of a few repeats. It also runs under the release."""
+    """Return the CPU seconds of a query on Pubmed in each scenario, the least of a few repeats."""
     data = preset("dataset", "pubmed").load().targets[0]
     truth = data.labels.argmax(axis=1)
 
-    def asking(batch: int, total: int) -> float:
+    def measure(batch: int, total: int) -> float:
         learner, seconds = ActiveLearner(data.graph, range(3)), 0.0
         for _ in range(total // batch):
             start = time.process_time()
@@ -32,18 +33,16 @@ def query_seconds() -> dict[str, float]:
 
     spans = _SPANS | {f"a batch of {size}": (size, size) for size in (200, 2000)}
     with threadpool_limits(1):
-        return {name: min(asking(*span) for _ in range(_REPEATS)) for name, span in spans.items()}
+        return {name: min(measure(*span) for _ in range(_REPEATS)) for name, span in spans.items()}
 
 
 def main() -> None:
-    from benchmarks.release import CHECKOUT, released_code
-
-    def measured(folder: Path) -> dict[str, float]:
-        script = Path(__file__).read_text("utf-8")
-        return json.loads(subprocess.check_output([sys.executable, "-c", script], cwd=folder))
+    """Print the times under both versions, and how they grow with the batch."""
+    from benchmarks.release import CHECKOUT, output_of, released_code
 
     with released_code() as release:
-        table = 1000 * pd.DataFrame({"release": measured(release), "now": measured(CHECKOUT)})
+        before, now = (output_of(__file__, code) for code in (release, CHECKOUT))
+    table = 1000 * pd.DataFrame({"release": before, "now": now})
     table["ratio"] = table.now / table.release
     print(f"Milliseconds for a query on Pubmed:\n{table.round(2)}")
     growth = (table.iloc[-1] / table.iloc[-2])[["release", "now"]]

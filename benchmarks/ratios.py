@@ -1,4 +1,4 @@
-"""Episodes, the receptive field and start-up, each against a baseline in the same run."""
+"""Time episodes, the receptive field and start-up, each against a baseline in the same run."""
 
 import subprocess
 import sys
@@ -12,9 +12,9 @@ import numpy as np
 from benchmarks.textbook import fair_torch, textbook_episode, textbook_run
 from graph_al.data.dataset import LabelledGraph
 from graph_al.experiment.runs import scored_run
-from graph_al.policy.network import Network, Weights, initial_weights
+from graph_al.policy.network import Network, PolicyWeights, initial_weights
 from graph_al.policy.state import StateBuilder
-from graph_al.policy_training.episode import play
+from graph_al.policy_training.episode import run_episode
 from graph_al.presets import preset
 from graph_al.simulation.run import Setup
 from graph_al.strategies.entropy import Entropy
@@ -23,6 +23,7 @@ Work = Callable[[int], object]  # takes a seed
 
 
 def episode() -> None:
+    """Compare a training episode on Cora with one by plain autograd."""
     data, training = _graph("cora"), preset("strategy", "dag_single")
     setup = _setup(final_epochs=training.final_epochs)
     sizes = training.struc2vec.dimensions, training.hidden
@@ -33,6 +34,7 @@ def episode() -> None:
 
 
 def receptive_field() -> None:
+    """Compare torch classifiers that train on the receptive field with whole-graph training."""
     data = _graph("pubmed")
     with fair_torch():
         for name in ("sage", "gat", "sgc"):
@@ -43,6 +45,8 @@ def receptive_field() -> None:
 
 
 def help_page() -> None:
+    """Compare the time of `--help` with that of importing torch."""
+
     def python(*arguments: str) -> float:
         command = [sys.executable, *arguments]
         return _seconds(lambda _: subprocess.run(command, capture_output=True, check=True), 3)
@@ -56,7 +60,7 @@ def _graph(name: str) -> LabelledGraph:
 
 
 def _setup(classifier: str = "gcn", **trainer: int) -> Setup:
-    """The defaults of a job."""
+    """Build a job's default setup, with changes to the trainer."""
     return Setup(
         classifier=preset("classifier", classifier),
         trainer=preset("trainer", "default", **trainer),
@@ -67,21 +71,25 @@ def _setup(classifier: str = "gcn", **trainer: int) -> Setup:
 
 
 def _episode_on(data: LabelledGraph) -> Work:
-    """With its gradient. Random structural features cost the same as struc2vec's, once fitted."""
+    """Return a function that runs one episode and computes its gradient.
+
+    It uses random structural features, which cost the same as fitted struc2vec ones.
+    """
     training = preset("strategy", "dag_single")
     setup, width = _setup(final_epochs=training.final_epochs), training.struc2vec.dimensions
     states = StateBuilder(replace(training.state, structure="random"), data.graph, width, None)
     layers = initial_weights(width, training.hidden, np.random.default_rng(0))
-    network = Network(Weights(layers, np.empty(0, np.float32)), states)
+    network = Network(PolicyWeights(layers, np.empty(0, np.float32)), states)
 
     def work(seed: int) -> object:
-        played = play(setup, data, network, seed, seed, stepwise=False)
-        return played.trajectory.gradient(np.full_like(played.rewards, played.score))
+        result = run_episode(setup, data, network, seed, seed, stepwise=False)
+        return result.trajectory.gradient(np.full_like(result.rewards, result.score))
 
     return work
 
 
 def _seconds(work: Work, repeats: int, warm_up: bool = True) -> float:
+    """Return the mean wall time of `work`."""
     if warm_up:
         work(0)
     start = time.perf_counter()

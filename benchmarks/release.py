@@ -1,4 +1,4 @@
-"""The last release, taken from git, as a baseline that runs beside today's code."""
+"""Check out a release from git, as a baseline that runs beside the current code."""
 
 import io
 import json
@@ -20,7 +20,7 @@ CHECKOUT = Path(__file__).parents[1]
 
 @contextmanager
 def released_code(commit: str = COMMIT) -> Iterator[Path]:
-    """A folder in which `import graph_al` finds that release."""
+    """Yield a temporary folder in which `import graph_al` finds the release `commit`."""
     command = ["git", "archive", commit, "graph_al", "conf"]
     archive = subprocess.run(command, cwd=CHECKOUT, capture_output=True)
     if archive.returncode:
@@ -31,12 +31,12 @@ def released_code(commit: str = COMMIT) -> Iterator[Path]:
 
 
 def output_of(script: str, code: Path, *arguments: str) -> Any:
-    """The JSON that a script prints, when `import graph_al` finds the package in `code`."""
+    """Run a script on the `graph_al` in the folder `code`, and parse the JSON that it prints."""
     command = [sys.executable, "-c", Path(script).read_text("utf-8"), *arguments]
     return json.loads(subprocess.check_output(command, cwd=code, env=environment()))
 
 
 def environment() -> dict[str, str]:
-    """This one's, for a process in another folder."""
+    """Return this process's environment, with `GRAPH_AL_DATA` made absolute."""
     root = os.environ.get("GRAPH_AL_DATA")
     return os.environ | ({"GRAPH_AL_DATA": str(Path(root).resolve())} if root else {})

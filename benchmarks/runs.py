@@ -1,4 +1,4 @@
-"""One whole run on the compiled engine, against the textbook loop, the release and DGL's scores."""
+"""Compare a run on the compiled engine with plain autograd, the first release and DGL."""
 
 import time
 from dataclasses import replace
@@ -16,16 +16,17 @@ from graph_al.presets import preset
 from graph_al.strategies.entropy import Entropy
 
 GRAPHS = ("cora", "citeseer", "pubmed")
-_TEXTBOOK_RUNS, _PAIRED_RUNS, _TURNS = 2, 30, 3
+_TEXTBOOK_RUNS, _PAIRED_RUNS, _REPEATS = 2, 30, 3
 
 
 def main() -> None:
+    """Print each graph's times and speed-ups, and the scores of both trainers."""
     with released_code() as release:
-        turns = [
+        times = [
             [output_of(timed_runs.__file__, code, *GRAPHS) for code in (release, CHECKOUT)]
-            for _ in range(_TURNS)
+            for _ in range(_REPEATS)
         ]
-    before, now = np.median(turns, axis=0)
+    before, now = np.median(times, axis=0)
     graphs = [preset("dataset", name).load().targets[0] for name in GRAPHS]
     with fair_torch():
         textbook = np.array([_textbook_seconds(data) for data in graphs])
@@ -57,11 +58,12 @@ def _textbook_seconds(data: LabelledGraph) -> float:
 
 
 def _paired_scores(data: LabelledGraph) -> str:
+    """Format the engine's and DGL's mean micro-F1, with a 95% interval for the difference."""
     setup = timed_runs.entropy_setup()
     engine, reference = 100 * np.array(
         [
-            [scored_run(own, data, Entropy(), n).scores["micro_f1"] for n in range(_PAIRED_RUNS)]
-            for own in (setup, replace(setup, trainer=replace(setup.trainer, engine="dgl")))
+            [scored_run(arm, data, Entropy(), n).scores["micro_f1"] for n in range(_PAIRED_RUNS)]
+            for arm in (setup, replace(setup, trainer=replace(setup.trainer, engine="dgl")))
         ]
     )
     low, high = stats.ttest_rel(engine, reference).confidence_interval()

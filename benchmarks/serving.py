@@ -1,4 +1,4 @@
-"""How long five annotators wait in the browser, from an answer to the next question."""
+"""Measure how long five annotators wait in the browser between an answer and the next page."""
 
 import html
 import re
@@ -19,18 +19,21 @@ from graph_al.data.download import find
 from graph_al.presets import preset
 
 _ANNOTATORS, _ANSWERS = 5, 60
-_PAUSE = 0.5  # seconds between a person's answers, on average: faster than anyone reads
+_PAUSE_SECONDS = 0.5  # seconds between a person's answers, on average: faster than anyone reads
 
 
 def report_waits(project: Path, truth: list[str]) -> None:
-    """`truth` holds the class of each node, whose id is its number."""
+    """Serve `project` to simulated annotators, and print percentiles of their waits.
+
+    `truth` holds the class of each node, whose id is its number.
+    """
     command = [sys.executable, "-m", "graph_al.label", "serve", str(project), "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout is not None
             address = server.stdout.readline().split()[-1]
             with ThreadPoolExecutor(_ANNOTATORS) as pool:
-                people = pool.map(lambda own: _waits(address, own, truth), range(_ANNOTATORS))
+                people = pool.map(lambda n: _waits(address, n, truth), range(_ANNOTATORS))
                 waits = 1000 * np.concatenate(list(people))
         finally:
             server.terminate()
@@ -42,12 +45,13 @@ def report_waits(project: Path, truth: list[str]) -> None:
 
 
 def _waits(address: str, number: int, truth: list[str]) -> list[float]:
+    """Answer as one annotator, and return the seconds that each answer took."""
     rng, waits = np.random.default_rng(number), []
     with httpx.Client(base_url=address, follow_redirects=True, timeout=600, trust_env=False) as web:
         page = web.post("/name", data={"name": f"annotator {number}"})
         for _ in range(_ANSWERS):
             (action,) = map(html.unescape, re.findall(r'action="(/label\?node=\d+)"', page.text))
-            time.sleep(rng.uniform(0, 2 * _PAUSE))
+            time.sleep(rng.uniform(0, 2 * _PAUSE_SECONDS))
             start = time.perf_counter()
             page = web.post(action, data={"answer": truth[int(action.partition("=")[2])]})
             waits.append(time.perf_counter() - start)
@@ -56,6 +60,7 @@ def _waits(address: str, number: int, truth: list[str]) -> list[float]:
 
 
 def main() -> None:
+    """Measure the waits on the Facebook page graph."""
     preset("dataset", "facebook_pages").load()  # which downloads the files, if need be
     names = {
         "edges": "facebook_edges.csv",

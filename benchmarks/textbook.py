@@ -1,4 +1,4 @@
-"""The baselines: ordinary autograd, where every epoch and prediction passes over all nodes."""
+"""Provide the baselines: plain autograd, in which every epoch passes over all nodes."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +16,10 @@ from graph_al.utils.parallel import one_thread_per_worker
 
 @contextmanager
 def fair_torch() -> Iterator[None]:
-    """Weight decay makes denormal numbers, which would slow the baseline unfairly."""
+    """Run torch on one thread, and flush denormals, which would slow the baseline unfairly.
+
+    Weight decay produces such numbers.
+    """
     torch.set_flush_denormal(True)
     try:
         with one_thread_per_worker():
@@ -26,6 +29,8 @@ def fair_torch() -> Iterator[None]:
 
 
 class _WholeGraphRun:
+    """Holds one run's labels and its torch model, which always sees the whole graph."""
+
     def __init__(self, setup: Setup, data: LabelledGraph, seed: int) -> None:
         self._trainer = trainer = setup.trainer
         self.graph = looped_graph(data.graph)
@@ -40,9 +45,10 @@ class _WholeGraphRun:
             self._model.parameters(), trainer.learning_rate, weight_decay=trainer.weight_decay
         )
 
-    def label(self, place: int) -> None:
-        self.labelled.append(int(self.pool[place]))
-        self.pool = np.delete(self.pool, place)
+    def label(self, index: int) -> None:
+        """Label the node at `index` in the pool, and train for one query's epochs."""
+        self.labelled.append(int(self.pool[index]))
+        self.pool = np.delete(self.pool, index)
         self.train(self._trainer.epochs_per_query)
 
     def train(self, epochs: int) -> None:
@@ -66,7 +72,7 @@ class _WholeGraphRun:
 
 
 def textbook_run(setup: Setup, data: LabelledGraph, seed: int) -> float:
-    """The micro-F1 of one run of entropy sampling."""
+    """Return the micro-F1 of one run of entropy sampling."""
     test = setup.test_nodes(data)
     with seeded_torch(seed):
         run = _WholeGraphRun(setup, data, seed)
@@ -79,7 +85,7 @@ def textbook_run(setup: Setup, data: LabelledGraph, seed: int) -> float:
 def textbook_episode(
     setup: Setup, data: LabelledGraph, width: int, hidden: int, seed: int
 ) -> torch.Tensor:
-    """The REINFORCE gradient of one episode, for a policy over `width` structural features."""
+    """Return one episode's REINFORCE gradient, for a policy on `width` structural features."""
     size = len(data.graph)
     degrees = torch.from_numpy(np.minimum(data.graph.degrees / 20, 1)).float()
     with seeded_torch(seed):
@@ -91,9 +97,9 @@ def textbook_episode(
             state = torch.column_stack([structure, degrees, history, run.entropy(), flags])
             scores = propagate(run.graph, head(propagate(run.graph, first(state)).relu()))
             choice = torch.distributions.Categorical(logits=scores[run.pool, 0])
-            place = choice.sample()
-            log_probabilities.append(choice.log_prob(place))
-            run.label(int(place))
+            index = choice.sample()
+            log_probabilities.append(choice.log_prob(index))
+            run.label(int(index))
             flags[run.labelled] = 1
         run.train(setup.trainer.final_epochs)
     nodes = run.split.validation

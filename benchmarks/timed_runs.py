@@ -1,4 +1,7 @@
-"""Prints the seconds of a run on each graph that is named. It also runs under the release."""
+"""Print, as JSON, the seconds of a run on each dataset that the command line names.
+
+This script also runs under the first release, so it imports only names that both versions have.
+"""
 
 import json
 import sys
@@ -6,14 +9,15 @@ import time
 
 from threadpoolctl import threadpool_limits
 
-from graph_al.experiment.runs import scored_run
+# The two versions define `Setup` in different modules, but both import it into this one.
+from graph_al.experiment.runs import Setup, scored_run
 from graph_al.presets import preset
-from graph_al.simulation.run import Setup
 
 _RUNS = 30
 
 
 def entropy_setup() -> Setup:
+    """Build the setup of the timed runs, with the settings that matter for speed spelled out."""
     return Setup(
         classifier=preset("classifier", "gcn", hidden=32),
         trainer=preset("trainer", "default", epochs_per_query=1, final_epochs=200),
@@ -24,7 +28,7 @@ def entropy_setup() -> Setup:
 
 
 def run_seconds(name: str) -> float:
-    """The mean, after one run that compiles the kernels and fills the graph's caches."""
+    """Return a run's mean time, after one that compiles the kernels and fills the caches."""
     data, setup = preset("dataset", name).load().targets[0], entropy_setup()
     strategy = preset("strategy", "entropy")
     scored_run(setup, data, strategy, 0)

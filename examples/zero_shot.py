@@ -18,6 +18,7 @@ Guess = Callable[[list[str], list[str]], list[str]]  # from texts and classes to
 
 
 def zero_shot() -> Guess:
+    """Load the model, and return a function that classifies texts."""
     from transformers import pipeline
 
     classify = pipeline("zero-shot-classification", MODEL)
@@ -25,13 +26,14 @@ def zero_shot() -> Guess:
 
 
 def answer_first(project: Project, column: str, count: int, guess: Guess) -> None:
+    """Have the model answer `count` nodes from `column`, and write a sheet for rechecking."""
     for done in range(0, count, BATCH):
         questions = project.questions(min(BATCH, count - done), annotator=MODEL)
-        texts = [own.details[column] or str(own.node) for own in questions]
-        answers = guess(texts, project.classes)
+        texts = [question.details[column] or str(question.node) for question in questions]
+        nodes, answers = [question.node for question in questions], guess(texts, project.classes)
         # The role marks them as model-labelled, and keeps them out of audits.
-        project.tell([own.node for own in questions], answers, annotator=MODEL, role="model")
-    # Those that the graph contradicts come first. Answers to this sheet are rulings.
+        project.tell(nodes, answers, annotator=MODEL, role="model")
+    # The answers that the graph contradicts come first. Answers to this sheet are rulings.
     write_batch(project, "recheck.csv", BATCH, recheck=True)
 
 

@@ -1,4 +1,4 @@
-"""Brief training, running commands, and files in the published layouts."""
+"""Help tests to train briefly, run commands, and write files in the published layouts."""
 
 import io
 import json
@@ -17,7 +17,7 @@ from hydra import compose, initialize_config_dir
 from graph_al.data.dataset import Dataset
 from graph_al.policy_training.base import Trainable
 from graph_al.presets import preset
-from graph_al.testing.samples import family, small_setup
+from graph_al.testing.samples import small_family, small_setup
 from graph_al.utils.files import CONF
 from graph_al.utils.parallel import Workers
 
@@ -37,7 +37,7 @@ BRIEF_CORRECTION = {"episodes": 8, "episodes_per_task": 4, "per_class": [2], "fi
 
 @cache
 def ready(name):
-    """A strategy that can pick on any graph; one that needs training gets a brief one."""
+    """Return a strategy that can pick on any graph, after a brief training if it needs one."""
     strategy = preset("strategy", name)
     if not isinstance(strategy, Trainable):
         return strategy
@@ -48,24 +48,29 @@ def ready(name):
         brief = {"episodes": 4, "episodes_per_split": 2, "validation_runs": 1, "final_epochs": 5}
     if name == "dag_lookahead":
         brief = BRIEF_CORRECTION
-    trained = preset("strategy", name, **brief).train(family(seed=9), small_setup(), Workers(1))
+    trained = preset("strategy", name, **brief).train(
+        small_family(seed=9), small_setup(), Workers(1)
+    )
     return trained[0].strategy
 
 
 def alone(data):
+    """Wrap one graph as a dataset."""
     return Dataset(data.name, [data])
 
 
 def command(module, *arguments):
+    """Return the arguments that run `python -m module`."""
     return [sys.executable, "-m", module, *map(str, arguments)]
 
 
 def run_command(module, *arguments, **options):
+    """Run a module in a child process, capturing its output as text."""
     return subprocess.run(command(module, *arguments), capture_output=True, text=True, **options)
 
 
 def run_in_process(module, *arguments):
-    """Spares the imports of a new process. Returns the exit message, or None on success."""
+    """Run a module here, to save a new process's imports. Return its exit code or message."""
     with patch.object(sys, "argv", [module, *arguments]):
         try:
             runpy.run_module(module, run_name="__main__")
@@ -75,12 +80,13 @@ def run_in_process(module, *arguments):
 
 
 def composed(name, *overrides):
+    """Compose a Hydra config from `conf/`."""
     with initialize_config_dir(str(CONF), version_base="1.3"):
         return compose(name, list(overrides))
 
 
 def write_sparse_npz(path, adjacency, features, labels, **extras):
-    """The layout of Shchur et al."""
+    """Write a graph in the npz layout of Shchur et al."""
     arrays = {"labels": labels, **extras}
     for prefix, matrix in (("adj", adjacency), ("attr", features)):
         for part in ("data", "indices", "indptr", "shape"):
@@ -90,7 +96,7 @@ def write_sparse_npz(path, adjacency, features, labels, **extras):
 
 
 def write_ppi(path, nodes=60, degree=3, features=True):
-    """24 random graphs in the layout of DGL's ppi.zip. Graph i has `nodes` + i nodes."""
+    """Write 24 random graphs in the layout of DGL's ppi.zip. Graph i has `nodes` + i nodes."""
     rng = np.random.default_rng(0)
     splits = {"train": range(1, 21), "valid": (21, 22), "test": (23, 24)}
     with zipfile.ZipFile(path, "w") as archive:
@@ -126,7 +132,7 @@ def write_ppi(path, nodes=60, degree=3, features=True):
 
 
 def damaged(data, rng):
-    """The bytes cut short, or with a stretch lost, repeated or overwritten."""
+    """Return the bytes cut short, or with a stretch lost, repeated or overwritten."""
     start = int(rng.integers(len(data)))
     end = start + int(rng.choice([1, 1, 4, 40]))
     odd = [b"", data[start:end] * 2, rng.bytes(end - start), b"\xff" * (end - start)]

@@ -14,8 +14,8 @@ struc2vec:
   window: 5
   seed: 0
 hidden: 32
-direct_gain: 0  # above 0, add a linear term on each node's own state, at this times learning_rate
-max_attributes: 0  # that term reads the node features, if all graphs have as many, and no more
+direct_gain: 0  # above 0, add a linear term on each node's state, trained at this times learning_rate
+max_attributes: 0  # that term reads the raw features if all graphs have as many, up to this
 greedy: true  # once trained, take the likeliest node instead of sampling
 
 reward: final  # validation gain, paid at the end or after every step

@@ -9,12 +9,12 @@ from graph_al import Strategy, View
 
 @dataclass(frozen=True)
 class UnsureHubs(Strategy):
-    """Asks for close calls, and the more so the more neighbours they have."""
+    """Picks nodes with a small margin between two classes, favouring those of high degree."""
 
     hub_weight: float
     supports_multilabel = False
 
     def select(self, view: View, count: int) -> np.ndarray:
         second, first = np.sort(view.probabilities()[view.pool], axis=1)[:, -2:].T
-        doubt = second / first
-        return view.best(doubt * (1 + view.graph.degrees[view.pool]) ** self.hub_weight, count)
+        ratio = second / first
+        return view.best(ratio * (1 + view.graph.degrees[view.pool]) ** self.hub_weight, count)

@@ -1,7 +1,9 @@
-"""What the policy's direct term reads: each node's own state, which no propagation has blurred.
+"""Compute the features of the policy's direct term, a linear skip connection.
 
-Eq. 1 ends in a product with Â, so a node's score is a sum over its neighbourhood, and the network
-cannot tell a node from those beside it. The direct term adds a linear function of these columns.
+DAG's Eq. 1 ends in a product with Â, so a node's score is a sum over its neighbourhood, and the
+network cannot tell a node from its neighbours. The direct term adds a linear function of per-node
+features, in this order: dynamic ones, which change at every pick; measures of the degree; and the
+node's attributes (its raw features).
 """
 
 import numpy as np
@@ -11,43 +13,50 @@ from graph_al.data.task import Floats
 from graph_al.kernels.compiler import kernel
 from graph_al.kernels.linear import Matrix
 from graph_al.kernels.sliced import Sliced, multiply
-from graph_al.policy.scaling import capped_degrees, standardised, unit_rows
+from graph_al.policy.scaling import capped_degrees, scale_to_unit_rms, standardise
 
-CHANGING, _DEGREES = 5, 3  # the numbers of columns; the attributes follow them
-_HUB_LEAN = 3
+NUM_DYNAMIC, _NUM_DEGREE = 5, 3  # numbers of features
+_INITIAL_DEGREE_WEIGHT = 3
 
 
 def direct_width(attribute_columns: int) -> int:
-    return CHANGING + _DEGREES + 2 * attribute_columns
+    """Return the number of the direct term's weights."""
+    return NUM_DYNAMIC + _NUM_DEGREE + 2 * attribute_columns
 
 
-def initial_direct(attribute_columns: int) -> Floats:
-    """Odds that grow with the degree: a uniform start would almost never try a graph's few hubs."""
+def initial_direct_weights(attribute_columns: int) -> Floats:
+    """Return initial weights that favour high degrees.
+
+    A uniform start would almost never try a graph's few hubs.
+    """
     weights = np.zeros(direct_width(attribute_columns), np.float32)
-    weights[CHANGING] = _HUB_LEAN
+    weights[NUM_DYNAMIC] = _INITIAL_DEGREE_WEIGHT
     return weights
 
 
-def fixed_columns(graph: Graph, attribute_columns: int, degrees: bool) -> Matrix:
-    """Three measures of a node's degree, then its attributes and those of its neighbours.
+def static_features(graph: Graph, attribute_columns: int, degrees: bool) -> Matrix:
+    """Return the features that never change, as an (N, 3 + 2 × attribute_columns) matrix.
 
-    On a graph with another number of attributes, their columns are zero.
+    They are three measures of the degree (zero unless `degrees`), then the node's attributes and
+    their propagation by Â. On a graph with another number of attributes, those columns are zero.
     """
-    columns = np.zeros((len(graph), direct_width(attribute_columns) - CHANGING), np.float32)
+    columns = np.zeros((len(graph), direct_width(attribute_columns) - NUM_DYNAMIC), np.float32)
     if degrees:
         row_sums = graph.propagation.sum(axis=1)  # large at the centre of a star
-        for i, own in enumerate([np.log1p(graph.degrees), capped_degrees(graph), np.log(row_sums)]):
-            columns[:, i] = standardised(own.astype(np.float32))
+        measures = np.log1p(graph.degrees), capped_degrees(graph), np.log(row_sums)
+        for i, measure in enumerate(measures):
+            columns[:, i] = standardise(measure.astype(np.float32))
     if graph.features.shape[1] == attribute_columns:
-        own = graph.features.toarray()
-        own -= own.mean(axis=0)
-        near = graph.propagation @ own
-        columns[:, _DEGREES:] = np.hstack([unit_rows(own), unit_rows(near - near.mean(axis=0))])
+        raw = graph.features.toarray()
+        raw -= raw.mean(axis=0)
+        near = graph.propagation @ raw
+        near = near - near.mean(axis=0)
+        columns[:, _NUM_DEGREE:] = np.hstack([scale_to_unit_rms(raw), scale_to_unit_rms(near)])
     return columns
 
 
 @kernel
-def changing_columns(
+def dynamic_features(
     propagation: Sliced,
     entropy: Floats,
     near_entropy: Floats,
@@ -55,13 +64,18 @@ def changing_columns(
     log_degree: Floats,
     spent: float,
 ) -> Matrix:
-    """(CHANGING, N). The last column lets the taste for hubs change as the budget is `spent`."""
-    columns = np.empty((CHANGING, len(entropy)), np.float32)
+    """Return the (NUM_DYNAMIC, N) features that change from pick to pick.
+
+    `near_entropy` and `near_labels` are the entropies and the labelled flags, propagated by Â. The
+    last feature lets the preference for hubs change with `spent`, the share of the budget that is
+    used.
+    """
+    columns = np.empty((NUM_DYNAMIC, len(entropy)), np.float32)
     parts = (
         entropy,
-        standardised(near_entropy),
+        standardise(near_entropy),
         near_labels,
-        standardised(multiply(propagation, near_labels)),
+        standardise(multiply(propagation, near_labels)),
         np.float32(spent - 0.5) * log_degree,
     )
     for row, part in enumerate(parts):

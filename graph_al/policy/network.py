@@ -1,4 +1,4 @@
-"""The policy network of DAG's Eq. 1, with its gradient.
+"""Evaluate and differentiate the policy network of DAG's Eq. 1 (Hu et al., 2019).
 
     π = softmax over the pool of  Â ReLU(Â X W) v + S u
 
@@ -9,7 +9,7 @@ S u is the direct term (`graph_al.policy.direct`), which is optional and not in 
 """
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,76 +20,87 @@ from graph_al.kernels.lanes import LANES, load, pad, padded, store, zeros
 from graph_al.kernels.lanewise import total, where_positive
 from graph_al.kernels.linear import Matrix, add_scaled
 from graph_al.kernels.sliced import Sliced, multiply
-from graph_al.policy.direct import CHANGING
+from graph_al.policy.direct import NUM_DYNAMIC
 from graph_al.policy.state import State, StateBuilder
 
-Distribution = NDArray[np.float64]  # along a state's pool
-_ENTROPY, _LABELLED, _HEAD = -3, -2, -1
+Distribution = NDArray[np.float64]  # a probability for each node of a state's pool
+_ENTROPY, _LABELLED, _HEAD = -3, -2, -1  # rows of the layers' matrix
 _HEAD_GAIN = 5
 
 
-class Weights(NamedTuple):
-    """A policy's weights, or their gradient."""
+class PolicyWeights(NamedTuple):
+    """Holds a policy network's weights, or their gradient."""
 
     layers: Matrix
     direct: Floats  # u; empty without the direct term
 
     @classmethod
-    def total(cls, parts: Iterable["Weights"], scale: float = 1) -> "Weights":
+    def total(cls, parts: Iterable[Self], scale: float = 1) -> Self:
+        """Return the sum of `parts` times `scale`, in new arrays."""
         layers, direct = (np.sum(part, axis=0) * scale for part in zip(*parts, strict=True))
         return cls(layers, direct)
 
 
 def initial_weights(
-    width: int, hidden: int, rng: np.random.Generator, lean_to_hubs: bool = True
+    width: int, hidden: int, rng: np.random.Generator, favour_hubs: bool = True
 ) -> Matrix:
-    """Glorot weights for `width` structural features.
+    """Draw Glorot weights for `width` structural features and `hidden` units.
 
-    With `lean_to_hubs`, v is large and positive. Every node then passes a positive value to its
+    With `favour_hubs`, v is large and positive. Every node then passes a positive value to its
     neighbours, which favours the centres of stars. From a uniform start a policy would almost never
-    try a large graph's few hubs. Otherwise v is zero, and the first picks are the direct term's.
+    try a large graph's few hubs. Otherwise v is zero, and the direct term decides the first picks.
     """
     inputs = 2 * width + 4
     weights = rng.uniform(-1, 1, (inputs + 1, hidden)) * np.sqrt(6 / (inputs + hidden))
-    weights[_HEAD] = lean_to_hubs * _HEAD_GAIN * np.abs(weights[_HEAD])
+    weights[_HEAD] = favour_hubs * _HEAD_GAIN * np.abs(weights[_HEAD])
     return weights.astype(np.float32)
 
 
 def structure_width(weights: Matrix) -> int:
+    """Return the number of structural features that these layers read."""
     return (len(weights) - 5) // 2
 
 
 class Network:
-    """Fixed weights on one graph. The static features pass the first layer once, here."""
+    """Applies fixed weights to the states of one graph.
 
-    def __init__(self, weights: Weights, states: StateBuilder) -> None:
+    The static features pass through the first layer once, when the network is built.
+    """
+
+    def __init__(self, weights: PolicyWeights, states: StateBuilder) -> None:
         self.states = states
         self._layers = pad(weights.layers)
         self._base = padded(len(states.static), weights.layers.shape[1])
         np.matmul(states.static, self._layers[: states.static.shape[1]], out=self._base)
-        self._changing, fixed = np.split(weights.direct, [CHANGING])
-        self._fixed_scores = states.own @ fixed
+        self._dynamic, static = np.split(weights.direct, [NUM_DYNAMIC])
+        self._static_scores = states.direct_features @ static
 
     def distribution(self, state: State) -> Distribution:
+        """Return π(· | state): the probability of picking each node of the state's pool."""
         graph = self.states.propagation, self.states.row_sums
-        direct = self._fixed_scores, self._changing
-        scores = _scores(self._base, self._layers, *graph, state, *direct)
-        return _normalised(np.exp(scores, out=scores))  # numpy's is vectorised, and numba's is not
+        direct = self._static_scores, self._dynamic
+        scores = _pool_logits(self._base, self._layers, *graph, state, *direct)
+        return _normalise(np.exp(scores, out=scores))  # numpy's is vectorised, and numba's is not
 
-    def gradient(self, states: Sequence[State], slopes: Iterable[Distribution]) -> Weights:
-        """The gradient of an objective, from its `slopes` in the scores of each state's pool."""
+    def gradient(self, states: Sequence[State], dlogits: Iterable[Distribution]) -> PolicyWeights:
+        """Backpropagate to the weights, and sum over the states.
+
+        `dlogits` holds, for each state, the objective's gradient in the pool's logits. The
+        layers of the result are padded to the kernels' width.
+        """
         layers, base = padded(*self._layers.shape), padded(*self._base.shape)
-        changing, by_node = np.zeros_like(self._changing), np.zeros_like(self._fixed_scores)
+        dynamic, by_node = np.zeros_like(self._dynamic), np.zeros_like(self._static_scores)
         graph = self.states.propagation, self.states.row_sums
-        for step in zip(states, slopes, strict=True):
-            _accumulate(self._base, self._layers, *graph, *step, layers, base, changing, by_node)
+        for step in zip(states, dlogits, strict=True):
+            _backward(self._base, self._layers, *graph, *step, layers, base, dynamic, by_node)
         layers[: self.states.static.shape[1]] = self.states.static.T @ base
-        return Weights(layers, np.concatenate([changing, by_node @ self.states.own]))
+        direct = np.concatenate([dynamic, by_node @ self.states.direct_features])
+        return PolicyWeights(layers, direct)
 
 
 @kernel
-def _shared_input(weights: Matrix, history: Floats) -> Matrix:
-    """What the history, the same at every node, adds to the first layer."""
+def _history_input(weights: Matrix, history: Floats) -> Matrix:
+    """Return the first layer's input from the history, which is the same at every node."""
     shared = np.zeros((1, weights.shape[1]), np.float32)
     for i, value in enumerate(history):
         add_scaled(shared, 0, value, weights, len(history) + 2 + i)
@@ -97,18 +108,21 @@ def _shared_input(weights: Matrix, history: Floats) -> Matrix:
 
 
 @kernel
-def _scores(
+def _pool_logits(
     base: Matrix,
     weights: Matrix,
     propagation: Sliced,
     row_sums: Floats,
     state: State,
-    fixed_scores: Floats,
-    changing: Floats,
+    static_scores: Floats,
+    dynamic_weights: Floats,
 ) -> Floats:
-    """Of the pool's nodes, less the highest."""
-    entropy, labelled, history, pool, own = state
-    shared, rows = _shared_input(weights, history), len(weights)
+    """Return the logits of the pool's nodes, minus their maximum.
+
+    `base` is the first layer's input from the static features.
+    """
+    entropy, labelled, history, pool, dynamic = state
+    shared, rows = _history_input(weights, history), len(weights)
     values = np.empty(len(base), np.float32)
     for node in range(len(base)):
         output = zeros()
@@ -118,52 +132,54 @@ def _scores(
             hidden += labelled[node] * load(weights, rows + _LABELLED, lane)
             output += where_positive(hidden, hidden) * load(weights, rows + _HEAD, lane)
         values[node] = total(output)
-    scores = multiply(propagation, values) + fixed_scores
-    for column, weight in enumerate(changing):
+    scores = multiply(propagation, values) + static_scores
+    for column, weight in enumerate(dynamic_weights):
         for node in range(len(scores)):
-            scores[node] += weight * own[column, node]
+            scores[node] += weight * dynamic[column, node]
     in_pool, highest = np.empty(len(pool), np.float32), np.float32(-np.inf)
-    for place, node in enumerate(pool):
-        in_pool[place] = scores[np.uint64(node)]
-        highest = max(highest, in_pool[place])
+    for index, node in enumerate(pool):
+        in_pool[index] = scores[np.uint64(node)]
+        highest = max(highest, in_pool[index])
     return in_pool - highest
 
 
 @kernel
-def _normalised(odds: Floats) -> Distribution:
-    whole = 0.0
+def _normalise(odds: Floats) -> Distribution:
+    """Scale `odds` to sum to one, in double precision."""
+    summed = 0.0
     for i in range(len(odds)):
-        whole += odds[i]
-    return odds.astype(np.float64) * (1 / whole)
+        summed += odds[i]
+    return odds.astype(np.float64) * (1 / summed)
 
 
 @kernel
-def _accumulate(
+def _backward(
     base: Matrix,
     weights: Matrix,
     propagation: Sliced,
     row_sums: Floats,
     state: State,
-    slopes: Distribution,
+    dlogits: Distribution,
     gradient: Matrix,
     base_gradient: Matrix,
-    changing_gradient: Floats,
-    fixed_gradient: Floats,
+    dynamic_gradient: Floats,
+    static_gradient: Floats,
 ) -> None:
-    entropy, labelled, history, pool, own = state
+    """Add one state's gradient to the four `*gradient` arrays, recomputing the forward pass."""
+    entropy, labelled, history, pool, dynamic = state
     score_errors = np.zeros(len(base), np.float32)
-    for place, node in enumerate(pool):
-        error = slopes[place]
+    for index, node in enumerate(pool):
+        error = dlogits[index]
         score_errors[node] = error if abs(error) > 1e-20 else 0  # no denormals: they are slow
-    fixed_gradient += score_errors
-    for column in range(len(own)):
-        along = np.float32(0)
+    static_gradient += score_errors
+    for column in range(len(dynamic)):
+        dot = np.float32(0)
         for node in range(len(base)):
-            along += score_errors[node] * own[column, node]
-        changing_gradient[column] += along
+            dot += score_errors[node] * dynamic[column, node]
+        dynamic_gradient[column] += dot
     errors = multiply(propagation, score_errors)  # Â is symmetric
 
-    shared, rows = _shared_input(weights, history), len(weights)
+    shared, rows = _history_input(weights, history), len(weights)
     for lane in range(0, base.shape[1], LANES):
         by_entropy, by_labelled, by_head, by_shared = zeros(), zeros(), zeros(), zeros()
         for node in range(len(base)):
@@ -176,8 +192,8 @@ def _accumulate(
             by_entropy += entropy[node] * slope
             by_labelled += labelled[node] * slope
             by_shared += row_sums[node] * slope
-        for row, block in ((_ENTROPY, by_entropy), (_LABELLED, by_labelled), (_HEAD, by_head)):
-            store(gradient, rows + row, lane, load(gradient, rows + row, lane) + block)
+        for row, lanes in ((_ENTROPY, by_entropy), (_LABELLED, by_labelled), (_HEAD, by_head)):
+            store(gradient, rows + row, lane, load(gradient, rows + row, lane) + lanes)
         for i, value in enumerate(history):
             row = len(history) + 2 + i
             store(gradient, row, lane, load(gradient, row, lane) + value * by_shared)

@@ -1,4 +1,4 @@
-"""A trained policy, and its file: an npz archive of plain arrays and one JSON text."""
+"""Represent a trained policy, and store it as an npz archive of arrays with a JSON header."""
 
 import json
 from dataclasses import asdict, astuple, dataclass, field
@@ -15,23 +15,30 @@ from graph_al.data.task import Floats
 from graph_al.kernels.linear import Matrix
 from graph_al.policy.correction import CANDIDATE_FEATURES, TABLE_SHAPE
 from graph_al.policy.direct import direct_width
-from graph_al.policy.network import Network, Weights, structure_width
+from graph_al.policy.network import Network, PolicyWeights, structure_width
 from graph_al.policy.state import StateBuilder, StateFeatures
 from graph_al.policy.struc2vec import Embeddings
 from graph_al.utils.array_cache import digest, load_arrays, save_arrays
 from graph_al.utils.errors import UserError, reading
 
 FORMAT = 4
-RING_WIDTH = 3 * DEGREE_BINS
-_LARGEST = np.float32(1e6)  # far above any trained value, yet the products cannot overflow
+RING_WIDTH = 3 * DEGREE_BINS  # the number of structural features under `structure="rings"`
+_MAX_ABS_VALUE = np.float32(1e6)  # far above any trained value, yet the products cannot overflow
 
-# Each measure of training as (episodes so far, value) pairs.
-History = dict[str, list[tuple[int, float]]]
+# Each training metric as (episodes so far, value) pairs.
+TrainingHistory = dict[str, list[tuple[int, float]]]
 
 
 @dataclass(frozen=True)
 class Source:
-    """A graph whose labels shaped the policy, in its training or in the choice of checkpoint."""
+    """Records a graph whose labels shaped a policy, in training or in choosing a checkpoint.
+
+    Attributes:
+        name: the graph's name.
+        signature: identifies the graph whatever the order of its nodes.
+        structure_key: identifies its edges, with the nodes in this order.
+        labels_seen: the nodes whose labels were read.
+    """
 
     name: str
     signature: str
@@ -41,22 +48,29 @@ class Source:
 
 @dataclass(frozen=True, eq=False)
 class Policy:
-    """A query policy, with what it takes to apply it and to count the labels that it saw.
+    """Holds a query policy, with what it takes to apply it and to count the labels that it saw.
+
+    A policy has either a network (`weights`) or a `correction`.
 
     Attributes:
+        features: which features make up the state.
         weights: the layers of `graph_al.policy.network`.
+        embeddings: the struc2vec features of each graph that the policy can be applied to.
+        sources: the graphs whose labels it saw.
+        history: the metrics of its training.
+        settings: the settings of its training, for the record only.
         direct: the weights of the direct term; empty without one.
-        attribute_columns: how many node features the direct term reads.
+        attribute_columns: how many raw features the direct term reads.
         abstains: whether it picks at random, as it did no better than that on validation nodes.
-        correction: the table of `graph_al.policy.correction`. A policy has it or a network.
+        correction: the table of `graph_al.policy.correction`.
     """
 
     features: StateFeatures
     weights: Matrix
     embeddings: Embeddings
     sources: list[Source] = field(default_factory=list)
-    history: History = field(default_factory=dict)
-    settings: dict[str, Any] = field(default_factory=dict)  # for the record only
+    history: TrainingHistory = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
     direct: Floats = field(default_factory=lambda: np.empty(0, np.float32))
     attribute_columns: int = 0
     abstains: bool = False
@@ -65,19 +79,25 @@ class Policy:
 
     @classmethod
     def of_correction(
-        cls, table: Floats, sources: list[Source], history: History, settings: dict[str, Any]
+        cls,
+        table: Floats,
+        sources: list[Source],
+        history: TrainingHistory,
+        settings: dict[str, Any],
     ) -> "Policy":
+        """Return a policy that corrects look-ahead by `table`, and has no network."""
         features = StateFeatures(heuristic="lookahead", structure="zero", history="computed")
         no_layers = np.empty((0, 0), np.float32)
         return cls(features, no_layers, {}, sources, history, settings, correction=table)
 
     @cached_property
     def content_key(self) -> str:
-        """Identifies all that its picks, and the count of the labels that it saw, depend on."""
+        """Return a digest of all that determines the picks and the count of labels seen."""
         parts = [part for source in self.sources for part in astuple(source)]
         return digest(asdict(self.features), self.abstains, *self._arrays, *parts)
 
     def state_builder(self, graph: Graph) -> StateBuilder:
+        """Prepare the states of `graph`. Raise a `UserError` if it lacks struc2vec features."""
         embedding: Any = None
         if self.features.structure == "struc2vec":
             embedding = self.embeddings.get(graph.structure_key)
@@ -91,13 +111,15 @@ class Policy:
         return StateBuilder(self.features, graph, structure_width(self.weights), embedding, columns)
 
     def network(self, graph: Graph) -> Network:
+        """Return the policy's network on `graph`, which is built once and cached."""
         key = graph.content_key if self.attribute_columns else graph.structure_key
         if key not in self._networks:
-            weights = Weights(self.weights, self.direct)
+            weights = PolicyWeights(self.weights, self.direct)
             self._networks[key] = Network(weights, self.state_builder(graph))
         return self._networks[key]
 
     def save(self, path: Path) -> None:
+        """Write the policy to an npz file that loads without unpickling."""
         sources = [asdict(source) for source in self.sources]
         seen = {f"labels_seen/{i}": source.pop("labels_seen") for i, source in enumerate(sources)}
         header = {
@@ -110,11 +132,16 @@ class Policy:
             "abstains": self.abstains,
         }
         embeddings = {f"embedding/{key}": vectors for key, vectors in self.embeddings.items()}
-        own = {"header": json.dumps(header), "weights": self.weights, "direct": self.direct}
-        save_arrays(path, own | {"correction": self.correction} | seen | embeddings)
+        arrays = {"header": json.dumps(header), "weights": self.weights, "direct": self.direct}
+        save_arrays(path, arrays | {"correction": self.correction} | seen | embeddings)
 
     @classmethod
     def load(cls, path: Path) -> "Policy":
+        """Read a policy file of this or an earlier format.
+
+        Raises:
+            UserError: if the file is missing, damaged, or of a later format.
+        """
         with reading(f"the policy {path}", "Name the policy.npz that a training job wrote."):
             arrays = load_arrays(path)
             if "header" not in arrays:
@@ -129,7 +156,7 @@ class Policy:
                 arrays["direct"] = np.empty(0)
                 header |= {"attribute_columns": 0, "abstains": False}
             if header["format"] == 3 and arrays["correction"].size:
-                arrays["correction"] = _widened(arrays["correction"])
+                arrays["correction"] = _upgrade_table(arrays["correction"])
             policy = cls(
                 StateFeatures(**header["state"]),
                 arrays["weights"].astype(np.float32),
@@ -157,26 +184,31 @@ class Policy:
         return [self.weights, self.direct, self.correction, *self.embeddings.values()]
 
     def _check_arrays(self) -> None:
+        """Raise a `ValueError` if an array has a wrong shape, or huge or non-finite values."""
         fits = self.correction.shape == TABLE_SHAPE if self.correction.size else self._layers_fit()
         if not fits:
             raise ValueError("its arrays do not fit together")
-        if not all((np.abs(array) < _LARGEST).all() for array in self._arrays):
+        if not all((np.abs(array) < _MAX_ABS_VALUE).all() for array in self._arrays):
             raise ValueError("it holds numbers that are huge or not finite")
 
     def _layers_fit(self) -> bool:
-        """The kernels trust these shapes."""
+        """Return whether the network's shapes agree. The kernels do not check bounds."""
         width = structure_width(self.weights)
         widths = {vectors.shape[1:] for vectors in self.embeddings.values()}
         if self.features.structure == "rings":
             widths.add((RING_WIDTH,))
-        fitting = self.weights.ndim == 2 and width > 0 and len(self.weights) == 2 * width + 5
-        fitting &= self.attribute_columns >= 0
-        fitting &= self.direct.shape in ((0,), (direct_width(self.attribute_columns),))
-        return bool(fitting and self.weights.size and not widths - {(width,)})
+        agree = self.weights.ndim == 2 and width > 0 and len(self.weights) == 2 * width + 5
+        agree &= self.attribute_columns >= 0
+        agree &= self.direct.shape in ((0,), (direct_width(self.attribute_columns),))
+        return bool(agree and self.weights.size and not widths - {(width,)})
 
 
-def _widened(table: Floats) -> Floats:
-    """A table of format 3 lacks the last cues, and its weight of the degree invited the hubs."""
-    cues, breadth = np.hsplit(table, [-1])
-    lacking = np.zeros((len(table), len(CANDIDATE_FEATURES) - cues.shape[1]))
-    return np.column_stack([cues, lacking, breadth, cues[:, CANDIDATE_FEATURES.index("degree")]])
+def _upgrade_table(table: Floats) -> Floats:
+    """Convert a correction table of format 3.
+
+    That format lacks the last candidate features, and used the degree's weight for the share of
+    hubs too.
+    """
+    old, breadth = np.hsplit(table, [-1])
+    missing = np.zeros((len(table), len(CANDIDATE_FEATURES) - old.shape[1]))
+    return np.column_stack([old, missing, breadth, old[:, CANDIDATE_FEATURES.index("degree")]])

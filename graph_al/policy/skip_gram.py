@@ -1,4 +1,4 @@
-"""Skip-gram with negative sampling (Mikolov et al. 2013), on walks over a graph's nodes."""
+"""Train skip-gram with negative sampling (Mikolov et al., 2013) on walks over a graph."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ from graph_al.utils.parallel import progress
 Walks = NDArray[np.int32]  # (walks, steps) of nodes
 
 # word2vec's defaults.
-_NEGATIVES, _RATES, _SMOOTHING = 5, (0.025, 0.0001), 0.75
+_NEGATIVES, _RATES, _NOISE_POWER = 5, (0.025, 0.0001), 0.75
 _TARGETS = 1 + _NEGATIVES
 _SLOTS_PER_NODE = 20  # in the table that negatives are drawn from
 _WALKS_PER_CALL = 2000
@@ -23,52 +23,58 @@ _WALKS_PER_CALL = 2000
 def skip_gram(
     walks: Walks, size: int, dimensions: int, window: int, rng: np.random.Generator
 ) -> Matrix:
-    """Return (size, dimensions) vectors that are alike for nodes which the walks visit together.
+    """Return (size, dimensions) vectors that are similar for nodes which walks visit together.
 
-    It makes one pass on one thread, as several would update the vectors in an unrepeatable order.
+    Training makes one pass on one thread, as several threads would update the vectors in an
+    unrepeatable order.
     """
     vectors = pad(rng.uniform(-1, 1, (size, dimensions)) / dimensions)
     outputs = padded(size, dimensions)
-    odds = np.bincount(walks.ravel(), minlength=size) ** _SMOOTHING
+    odds = np.bincount(walks.ravel(), minlength=size) ** _NOISE_POWER
     slots = np.ceil(_SLOTS_PER_NODE * odds / odds.mean()).astype(np.int64)
     noise = np.repeat(np.arange(size, dtype=np.int32), slots)
     rates = np.linspace(*_RATES, len(walks), dtype=np.float32)
     for first in progress(range(0, len(walks), _WALKS_PER_CALL), "struc2vec skip-gram"):
-        part = slice(first, first + _WALKS_PER_CALL)
-        words = walks[part].shape
+        chunk = slice(first, first + _WALKS_PER_CALL)
+        words = walks[chunk].shape
         targets = noise[rng.integers(len(noise), size=(*words, _TARGETS), dtype=np.int32)]
-        targets[..., 0] = walks[part]
-        reaches = rng.integers(1, window + 1, words, np.int32)
-        _read_walks(walks[part], rates[part], reaches, targets, vectors, outputs)
+        targets[..., 0] = walks[chunk]
+        radii = rng.integers(1, window + 1, words, np.int32)
+        _train_on_walks(walks[chunk], rates[chunk], radii, targets, vectors, outputs)
     return vectors[:, :dimensions].copy()
 
 
 @kernel
-def _read_walks(
+def _train_on_walks(
     walks: Walks,
     rates: NDArray[np.float32],
-    reaches: NDArray[np.int32],
+    radii: NDArray[np.int32],
     targets: NDArray[np.int32],
     vectors: Matrix,
     outputs: Matrix,
 ) -> None:
-    window = np.empty(2 * reaches.max(), np.uint32)
+    """Take one SGD step for each position of each walk, updating `vectors` and `outputs`.
+
+    `radii` holds each position's window radius, and `targets` its node followed by its negative
+    samples.
+    """
+    window = np.empty(2 * radii.max(), np.uint32)
     before = np.empty((len(window), vectors.shape[1]), np.float32)
     errors = np.zeros((1, len(window) * _TARGETS + LINE), np.float32)
     steps = walks.shape[1]
     for number in range(len(walks)):
-        for place in range(steps):
-            reach, size = reaches[number, place], 0
-            for other in range(max(place - reach, 0), min(place + reach + 1, steps)):
-                if other != place:
+        for step in range(steps):
+            radius, size = radii[number, step], 0
+            for other in range(max(step - radius, 0), min(step + radius + 1, steps)):
+                if other != step:
                     window[size] = walks[number, other]
                     size += 1
-            own = targets[number, place]
-            _contrast(vectors, window[:size], outputs, own, rates[number], before, errors)
+            samples = targets[number, step]
+            _sgd_step(vectors, window[:size], outputs, samples, rates[number], before, errors)
 
 
 @inlined
-def _contrast(
+def _sgd_step(
     vectors: Matrix,
     window: Rows,
     outputs: Matrix,
@@ -77,10 +83,10 @@ def _contrast(
     before: Matrix,
     errors: Matrix,
 ) -> None:
-    """One logistic step that draws a window to the first of `targets`, and away from the others.
+    """Take one logistic SGD step that moves a window's nodes towards `targets[0]`.
 
-    Its nodes take the step together (Ji et al. 2016), so that no product waits for another.
-    `before` and `errors` are scratch space.
+    The other targets are negative samples. The window's nodes take the step together (Ji et al.,
+    2016), so that no product waits for another. `before` and `errors` are scratch space.
     """
     for i, node in enumerate(window):
         for lane in range(0, vectors.shape[1], LANES):
@@ -93,20 +99,23 @@ def _contrast(
         errors[0, i * _TARGETS] += rate
     for lane in range(0, vectors.shape[1], LANES):
         for i, node in enumerate(window):
-            block = load(vectors, node, lane)
+            lanes = load(vectors, node, lane)
             for slot in range(_TARGETS):
-                block += errors[0, i * _TARGETS + slot] * load(outputs, targets[slot], lane)
-            store(vectors, node, lane, block)
+                lanes += errors[0, i * _TARGETS + slot] * load(outputs, targets[slot], lane)
+            store(vectors, node, lane, lanes)
         for slot in range(_TARGETS):
-            block = load(outputs, targets[slot], lane)
+            lanes = load(outputs, targets[slot], lane)
             for i in range(len(window)):
-                block += errors[0, i * _TARGETS + slot] * load(before, i, lane)
-            store(outputs, targets[slot], lane, block)
+                lanes += errors[0, i * _TARGETS + slot] * load(before, i, lane)
+            store(outputs, targets[slot], lane, lanes)
 
 
 @inlined
 def _sigmoid(line: Any) -> Any:
-    """Within 0.001, from a Padé approximant of tanh. word2vec's own table is coarser."""
+    """Approximate the sigmoid within 0.001, by a Padé approximant of tanh.
+
+    word2vec's lookup table is coarser.
+    """
     half = minimum(maximum(0.5 * line, -3.64), 3.64)
     square = half * half
     return 0.5 + 0.5 * half * (945 + square * (105 + square)) / (945 + square * (420 + 15 * square))

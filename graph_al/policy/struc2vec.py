@@ -1,4 +1,4 @@
-"""struc2vec (Ribeiro, Saverese and Figueiredo 2017), fitted over several graphs at once."""
+"""Embed nodes by structural role with struc2vec (Ribeiro, Saverese and Figueiredo, 2017)."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -28,6 +28,17 @@ Embeddings = dict[str, NDArray[np.float16]]
 
 @settings
 class Struc2Vec:
+    """Fits struc2vec on several graphs at once, so that their embeddings share one space.
+
+    Attributes:
+        dimensions: the length of a node's vector.
+        hops: the farthest ring of neighbours whose degrees are compared.
+        walks_per_node: how many random walks start at each node. Tiny graphs get more.
+        walk_length: the number of nodes in a walk.
+        window: skip-gram's largest window radius.
+        seed: the seed of all random draws.
+    """
+
     dimensions: PositiveInt
     hops: NonNegativeInt
     walks_per_node: PositiveInt
@@ -36,7 +47,10 @@ class Struc2Vec:
     seed: NonNegativeInt
 
     def embed(self, graphs: Sequence[Graph], threads: int) -> Embeddings:
-        """Cached embeddings in one space, centred, with a mean squared length of one."""
+        """Return each graph's embedding, from the disk cache if it is there.
+
+        Over all graphs together, the vectors are centred and have unit mean squared length.
+        """
         distinct = dict(sorted({graph.structure_key: graph for graph in graphs}.items()))
 
         def fit() -> Arrays:
@@ -58,43 +72,46 @@ class Struc2Vec:
         tasks = np.array_split(pairs, -(-len(pairs) // _PAIRS_PER_TASK))
         parts = workers.map(partial(kernels.structural_distances, rings, layers), tasks)
         distances = np.hstack(list(progress(parts, "struc2vec distances", total=len(tasks))))
-        walks = self._walks(multilayer_graph(pairs, distances, size), size, rng, workers)
+        walks = self._sample_walks(multilayer_graph(pairs, distances, size), size, rng, workers)
         vectors = skip_gram(walks, size, self.dimensions, self.window, rng)
         vectors -= vectors.mean(axis=0)
         return vectors / np.sqrt(np.square(vectors).sum(axis=1).mean())
 
-    def _walks(
+    def _sample_walks(
         self, graph: Multilayer, size: int, rng: np.random.Generator, workers: Workers
     ) -> Walks:
-        def one_round(own: np.random.Generator) -> Walks:
-            return kernels.walk(graph, own.permutation(size), self.walk_length, own)
+        def one_round(child: np.random.Generator) -> Walks:
+            return kernels.random_walks(graph, child.permutation(size), self.walk_length, child)
 
         rounds = max(self.walks_per_node, _MIN_WALKS // size)
         return np.vstack(list(workers.map(one_round, rng.spawn(rounds))))
 
 
 def candidate_pairs(adjacency: sp.csr_array, rng: np.random.Generator) -> Integers:
-    """(pairs, 2): about 2 log₂ N partners of nearest degree for each node.
+    """Return the (pairs, 2) node pairs to compare: about 2 log₂ N partners for each node.
 
-    Half are its neighbours in the order of degree and then of the neighbours' degrees, which finds
-    its twins. Half are drawn among the nodes of its degree, which ties the graphs together.
+    Half are next to it in the order of degree and then of the neighbours' degrees, which finds
+    structurally equivalent nodes. Half are drawn among the nodes of its degree, which ties the
+    graphs together.
     """
     degrees = np.diff(adjacency.indptr)
-    size, reach = len(degrees), int(np.ceil(np.log2(len(degrees)) / 2))
+    size, radius = len(degrees), int(np.ceil(np.log2(len(degrees)) / 2))
     order = np.lexsort((rng.random(size), adjacency @ degrees, degrees))
-    places, ascending = np.arange(size)[:, None], degrees[order]
-    near = places + np.arange(1, reach + 1)
-    first, end = (
-        np.searchsorted(ascending, ascending, side)[:, None] for side in ("left", "right")
-    )
-    drawn = rng.integers(first, end, (size, reach))
+    ranks, ascending = np.arange(size)[:, None], degrees[order]
+    near = ranks + np.arange(1, radius + 1)
+    first, end = (ascending.searchsorted(ascending, side)[:, None] for side in ("left", "right"))
+    drawn = rng.integers(first, end, (size, radius))
     others = np.hstack([np.minimum(near, size - 1), drawn])
-    pairs = order[np.column_stack([np.repeat(places, 2 * reach), others.ravel()])]
+    pairs = order[np.column_stack([np.repeat(ranks, 2 * radius), others.ravel()])]
     return np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1), axis=0)
 
 
 def multilayer_graph(pairs: Integers, distances: NDArray[np.float64], size: int) -> Multilayer:
-    """Join each pair both ways with the weight exp(−f_k), and the layers by ln(Γ + e)."""
+    """Join each pair both ways with the weight exp(−f_k), and the layers by ln(Γ + e).
+
+    f_k is the pair's structural distance in layer k, and Γ counts a node's edges that are heavier
+    than the layer's mean.
+    """
     nodes, partners = np.concatenate([pairs, pairs[:, ::-1]]).T
     order = np.argsort(nodes, kind="stable")
     nodes, partners, distances = nodes[order], partners[order], np.tile(distances, 2)[:, order]

@@ -1,4 +1,4 @@
-"""Strategies that have to be trained before they can pick."""
+"""Define the interface of strategies that have to be trained before they can pick."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from graph_al.data.dataset import Dataset, LabelledGraph
-from graph_al.policy.policy import History, Policy
+from graph_al.policy.policy import Policy, TrainingHistory
 from graph_al.simulation.run import Setup
 from graph_al.strategies.base import Strategy
 from graph_al.strategies.dag import DAG, pretrained
@@ -16,18 +16,27 @@ from graph_al.utils.parallel import Workers
 
 @dataclass(frozen=True)
 class Trained:
-    """A strategy that is ready for one target graph, and what it took."""
+    """Holds a strategy that is ready for one target graph, with the record of its training.
+
+    Attributes:
+        strategy: the strategy to run.
+        target_labels_seen: the target's nodes whose labels training read.
+        source_labels_seen: how many labels training read on each source graph, by its name.
+        history: the metrics of the training.
+        policy: the policy behind the strategy, if it has one that can be saved.
+        saw_test_labels: whether training may have read labels of the target's test nodes.
+    """
 
     strategy: Strategy
     target_labels_seen: list[int] = field(default_factory=list)
     source_labels_seen: dict[str, int] = field(default_factory=dict)
-    history: History = field(default_factory=dict)
+    history: TrainingHistory = field(default_factory=dict)
     policy: Policy | None = None
     saw_test_labels: bool = False
 
     @property
     def note(self) -> str:
-        """What a reader of the scores has to know."""
+        """Return a warning for the report of the scores, or an empty string."""
         if self.saw_test_labels:
             return (
                 "The policy was trained on this graph with other test nodes, so it may have seen "
@@ -42,13 +51,32 @@ class Trained:
 
 
 class Trainable(ABC):
+    """Holds the settings of a method that yields a `Strategy` only after training."""
+
     @abstractmethod
     def train(self, dataset: Dataset, setup: Setup, workers: Workers) -> list[Trained]:
-        """One result for each of `dataset.targets`."""
+        """Train the method, or load its cached result.
+
+        Args:
+            dataset: the target graphs, and any source graphs that come with them.
+            setup: the job's setup, under which the training runs are simulated too.
+            workers: the threads or processes that share the runs.
+
+        Returns:
+            One trained strategy for each of `dataset.targets`.
+
+        Raises:
+            UserError: if the sources are unusable, or would leak a target's test labels.
+        """
 
 
 def applied(strategy: Strategy, target: LabelledGraph, setup: Setup) -> Trained:
-    """A ready strategy for `target`, with the labels of it that its policy has seen, if any."""
+    """Wrap a ready strategy for `target`, recording which labels its policy has seen, if any.
+
+    Raises:
+        UserError: if the policy may have seen test labels of `target`. For the shipped policy, this
+            sets `saw_test_labels` instead.
+    """
     if not isinstance(strategy, DAG):
         return Trained(strategy)
     policy = strategy.policy
@@ -70,6 +98,9 @@ def applied(strategy: Strategy, target: LabelledGraph, setup: Setup) -> Trained:
     return trained
 
 
-def derived_seed(*path: int) -> int:
-    """A seed of its own for each place in a training, far from the small ones of scored runs."""
-    return int(np.random.SeedSequence(path).generate_state(1, np.uint64)[0])
+def derive_seed(*key: int) -> int:
+    """Derive an independent 64-bit seed from a tuple such as (seed, update, source).
+
+    Such seeds are far from the small ones that scored runs use.
+    """
+    return int(np.random.SeedSequence(key).generate_state(1, np.uint64)[0])

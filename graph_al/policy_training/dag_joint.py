@@ -1,4 +1,4 @@
-"""DAG-Joint: one policy, trained on all source graphs at once (Eq. 3)."""
+"""DAG-Joint trains one policy on all source graphs at once."""
 
 import logging
 
@@ -7,7 +7,7 @@ from graph_al.data.download import MissingDataError
 from graph_al.policy.policy import Policy
 from graph_al.policy_training.base import Trained, applied
 from graph_al.policy_training.reinforce import PolicyTraining
-from graph_al.policy_training.sources import Transfer, load_named
+from graph_al.policy_training.sources import Transfer, load_dataset
 from graph_al.simulation.run import Setup
 from graph_al.strategies.dag import DAG
 from graph_al.utils.errors import UserError
@@ -19,24 +19,36 @@ log = logging.getLogger(__name__)
 
 @settings
 class DAGJoint(Transfer, PolicyTraining):
+    """Maximises the sum of the returns on the source graphs (Hu et al., 2019, Eq. 3).
+
+    The settings of `PolicyTraining` and of the choice of sources apply too.
+
+    Attributes:
+        other_targets: the datasets or files that the policy is to be applied to later.
+    """
+
     other_targets: list[str]
 
     def companions(self) -> list[LabelledGraph]:
-        """The graphs that struc2vec is fitted on as well, so that the policy can meet them too."""
+        """Load the graphs of `other_targets`, skipping with a warning any that is missing.
+
+        struc2vec is fitted on these as well, so that the policy can be applied to them.
+        """
         graphs = []
         for name in self.other_targets:
             try:
-                graphs += load_named(name).targets
+                graphs += load_dataset(name).targets
             except MissingDataError:
-                log.warning("%s is missing, so the policy will not be able to meet it.", name)
+                log.warning("%s is missing, so the policy will not apply to it.", name)
         return graphs
 
     def train(self, dataset: Dataset, setup: Setup, workers: Workers) -> list[Trained]:
+        """Train or load one policy for all targets. Raise a `UserError` if it saw any of them."""
         if self.policy:
             policy = Policy.load(self.policy)
         else:
             sources = self.source_graphs(dataset, setup)
-            policy = self.learn(sources, dataset.targets + self.companions(), setup, workers)
+            policy = self.train_policy(sources, dataset.targets + self.companions(), setup, workers)
         for target in dataset.targets:
             if any(source.signature == target.signature for source in policy.sources):
                 raise UserError(

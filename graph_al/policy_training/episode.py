@@ -1,7 +1,8 @@
-"""One episode: a simulated run in which a policy samples its picks and earns validation gain."""
+"""Run an episode: a simulation in which a policy samples picks and is rewarded by F1 gain."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,17 +10,18 @@ from numpy.typing import NDArray
 from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Nodes
 from graph_al.data.task import METRICS
-from graph_al.policy.network import Network, Weights
+from graph_al.policy.network import Network, PolicyWeights
 from graph_al.simulation.run import Setup, Simulation
 from graph_al.strategies.base import Strategy, View
 from graph_al.strategies.dag import Choice, choose
 
 Vector = NDArray[np.float64]
 Metric = Literal["micro_f1", "macro_f1", "mean_f1"]
-_TINY = 1e-30
+_EPSILON = 1e-30
 
 
-def measured(scores: dict[str, float], metric: Metric) -> float:
+def metric_value(scores: dict[str, float], metric: Metric) -> float:
+    """Return the value of `metric` among `scores`; `mean_f1` averages micro- and macro-F1."""
     if metric == "mean_f1":
         return sum(scores[name] for name in METRICS) / len(METRICS)
     return scores[metric]
@@ -27,48 +29,78 @@ def measured(scores: dict[str, float], metric: Metric) -> float:
 
 @dataclass(frozen=True)
 class Trajectory:
-    """An episode's choices, with the distributions that `network` gives their states."""
+    """Holds an episode's states and actions, with the distributions that `network` gives."""
 
     network: Network
     choices: list[Choice]
 
     def under(self, network: Network) -> "Trajectory":
-        """The same states and actions, as another policy sees them."""
-        judged = [c._replace(distribution=network.distribution(c.state)) for c in self.choices]
-        return Trajectory(network, judged)
+        """Return the same states and actions with another policy's distributions."""
+        choices = [c._replace(distribution=network.distribution(c.state)) for c in self.choices]
+        return Trajectory(network, choices)
 
     def log_probabilities(self) -> Vector:
-        return np.log(np.array([c.distribution[c.action] for c in self.choices]) + _TINY)
+        """Return log π(a_t | s_t) for each step."""
+        return np.log(np.array([c.distribution[c.action] for c in self.choices]) + _EPSILON)
 
-    def gradient(self, coefficients: Vector) -> Weights:
-        """(1/T) Σ_t coefficient_t ∇ log π(a_t | s_t): Eq. 7."""
+    def gradient(self, coefficients: Vector) -> PolicyWeights:
+        """Return (1/T) Σ_t coefficient_t ∇ log π(a_t | s_t), which is Eq. 7."""
 
-        def slope(choice: Choice, coefficient: float) -> Vector:
-            slopes = -coefficient * choice.distribution
-            slopes[choice.action] += coefficient
-            return slopes
+        def logit_gradient(choice: Choice, coefficient: float) -> Vector:
+            gradients = -coefficient * choice.distribution
+            gradients[choice.action] += coefficient
+            return gradients
 
-        slopes = map(slope, self.choices, coefficients / len(self.choices))
-        return self.network.gradient([choice.state for choice in self.choices], slopes)
+        gradients = map(logit_gradient, self.choices, coefficients / len(self.choices))
+        return self.network.gradient([choice.state for choice in self.choices], gradients)
 
-    def gradient_towards(self, teacher: "Trajectory") -> Weights:
-        """Eq. 8, averaged over all the actions that `teacher` might have taken in each state."""
+    def gradient_towards(self, teacher: "Trajectory") -> PolicyWeights:
+        """Return Eq. 8's gradient, averaged over all actions of `teacher` in each state."""
         pairs = zip(teacher.choices, self.choices, strict=True)
-        slopes = ((its.distribution - own.distribution) / len(self.choices) for its, own in pairs)
-        return self.network.gradient([choice.state for choice in self.choices], slopes)
+        gradients = ((p.distribution - q.distribution) / len(self.choices) for p, q in pairs)
+        return self.network.gradient([choice.state for choice in self.choices], gradients)
 
 
 @dataclass(frozen=True)
 class Episode:
+    """Holds the outcome of one episode."""
+
     trajectory: Trajectory
     rewards: Vector  # one for each choice
     score: float  # the final micro-F1 on the validation nodes
     labels_seen: Nodes
 
 
+class SourceGradients(NamedTuple):
+    """Holds what the episodes on one source graph contribute to one update."""
+
+    gradients: dict[int, PolicyWeights]  # of the objective, by the policy's index
+    metrics: dict[str, float]
+    labels_seen: Nodes
+
+    @classmethod
+    def of(
+        cls, episodes: Sequence[Episode], gradients: dict[int, PolicyWeights], **metrics: float
+    ) -> Self:
+        """Bundle `gradients` with the episodes' mean metrics and the labels that they saw.
+
+        The entropy is estimated from the sampled actions, as the mean of −log π(a | s), in nats.
+        """
+        samples = {
+            "return": [episode.rewards.sum() for episode in episodes],
+            "micro_f1": [episode.score for episode in episodes],
+            "entropy": [-episode.trajectory.log_probabilities().mean() for episode in episodes],
+        }
+        means = {name: float(np.mean(values)) for name, values in samples.items()}
+        return cls(gradients, means | metrics, np.concatenate([e.labels_seen for e in episodes]))
+
+
 @dataclass
-class _Explorer(Strategy):
-    """Samples with a generator of its own, so that episodes on one split differ in their picks."""
+class _SamplingPolicy(Strategy):
+    """Samples from a policy network, and records each choice.
+
+    It has a separate generator, so that episodes on one split differ in their picks.
+    """
 
     network: Network
     rng: np.random.Generator
@@ -79,7 +111,7 @@ class _Explorer(Strategy):
         return np.array([choice.node for choice in self.choices[-count:]])
 
 
-def play(
+def run_episode(
     setup: Setup,
     data: LabelledGraph,
     network: Network,
@@ -88,9 +120,12 @@ def play(
     stepwise: bool,
     metric: Metric = "micro_f1",
 ) -> Episode:
-    """Rewards are the gains in `metric` on validation nodes: by query, or all at the end."""
-    explorer = _Explorer(network, np.random.default_rng(sampling_seed))
-    simulation = Simulation(setup, data, explorer, split_seed)
+    """Run one episode on `data`, with rewards for the gains in `metric` on validation nodes.
+
+    With `stepwise` the gain is paid after each query, and otherwise all at the end.
+    """
+    sampler = _SamplingPolicy(network, np.random.default_rng(sampling_seed))
+    simulation = Simulation(setup, data, sampler, split_seed)
     validation = simulation.split.validation
     rewards = np.zeros(simulation.budget - simulation.num_labels)
     scores = simulation.score(validation, final=False)
@@ -98,6 +133,7 @@ def play(
         last = labels == simulation.budget
         if stepwise or last:
             before, scores = scores, simulation.score(validation, final=last)
-            rewards[len(explorer.choices) - 1] = measured(scores, metric) - measured(before, metric)
-    trajectory = Trajectory(network, explorer.choices)
+            gain = metric_value(scores, metric) - metric_value(before, metric)
+            rewards[len(sampler.choices) - 1] = gain
+    trajectory = Trajectory(network, sampler.choices)
     return Episode(trajectory, rewards, scores["micro_f1"], simulation.labels_seen())

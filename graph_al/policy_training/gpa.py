@@ -1,4 +1,4 @@
-"""Learning GPA's policy: REINFORCE on the final validation score, against a moving average."""
+"""Train GPA's policy (Hu et al., 2020), which `graph_al.strategies.gpa` applies."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -13,7 +13,7 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from graph_al.classifiers.gnn.base import seeded_torch
 from graph_al.data.dataset import Dataset
 from graph_al.data.graph import Nodes
-from graph_al.policy_training.base import Trainable, Trained, derived_seed
+from graph_al.policy_training.base import Trainable, Trained, derive_seed
 from graph_al.policy_training.keys import training_key
 from graph_al.policy_training.rollout_pool import RolloutPool
 from graph_al.policy_training.sources import Transfer
@@ -25,14 +25,29 @@ from graph_al.utils.parallel import Workers, progress
 from graph_al.utils.settings import Fraction, settings
 
 
-class _Episode(NamedTuple):
+class _GPAEpisode(NamedTuple):
+    """Holds an episode's final validation micro-F1, and its score-function gradient."""
+
     score: float
     gradient: Sequence[torch.Tensor]  # of the mean log-probability of its picks
 
 
 @settings
 class GPATraining(Transfer, Trainable):
-    """The settings are explained in `conf/strategy/gpa.yaml`."""
+    """Trains by REINFORCE on the final validation score, with a moving average as baseline.
+
+    The checkpoint that is best on the sources' validation nodes is kept (Hu et al., 2020).
+
+    Attributes:
+        hidden: the policy's hidden units.
+        episodes: the total over all source graphs, rounded up to whole updates.
+        episodes_per_split: the episodes on each source in one update, which share a split.
+        learning_rate: Adam's learning rate.
+        baseline_rate: how fast each source's moving average follows the scores.
+        final_epochs: the classifier's epochs at the end of an episode.
+        validate_every: the episodes between checkpoints.
+        validation_runs: the runs on each validation graph that score a checkpoint.
+    """
 
     hidden: PositiveInt
     episodes: NonNegativeInt
@@ -44,38 +59,40 @@ class GPATraining(Transfer, Trainable):
     validation_runs: PositiveInt
 
     def train(self, dataset: Dataset, setup: Setup, workers: Workers) -> list[Trained]:
+        """Return one policy for all targets. Its weights are cached."""
         graphs = self.source_graphs(dataset, setup)
         graphs.require_queries(setup)
         setup = replace(setup, trainer=replace(setup.trainer, final_epochs=self.final_epochs))
         with seeded_torch(setup.seed):
             network = GPANetwork(self.hidden)
-        found = cached_arrays(
+        arrays = cached_arrays(
             "gpa",
             training_key(self, setup, graphs),
             lambda: self._optimise(network, RolloutPool.of(graphs, setup, workers)),
             ["weights", "labels_seen", "validations"],
         )
-        vector_to_parameters(torch.tensor(found["weights"]), network.parameters())
-        counts = {d.name: int(n) for d, n in zip(graphs.all, found["labels_seen"], strict=True)}
-        history = {"validation_micro_f1": [(int(n), score) for n, score in found["validations"]]}
+        vector_to_parameters(torch.tensor(arrays["weights"]), network.parameters())
+        counts = {d.name: int(n) for d, n in zip(graphs.all, arrays["labels_seen"], strict=True)}
+        history = {"validation_micro_f1": [(int(n), score) for n, score in arrays["validations"]]}
         return [Trained(GPA(network), [], counts, history)] * len(dataset.targets)
 
-    def _optimise(self, network: GPANetwork, arena: RolloutPool) -> Arrays:
+    def _optimise(self, network: GPANetwork, rollouts: RolloutPool) -> Arrays:
+        """Train `network`. Return the best weights, the labels seen and the validation scores."""
         optimiser = torch.optim.Adam(network.parameters(), self.learning_rate, maximize=True)
-        shape = (len(arena.graphs.training), self.episodes_per_split)
+        shape = (len(rollouts.graphs.training), self.episodes_per_split)
         per_update = shape[0] * shape[1]
         updates = -(-self.episodes // per_update)
         weights, validations = [], []
 
         def checkpoint(episodes: int) -> None:
             weights.append(parameters_to_vector(network.parameters()).detach().numpy())
-            scores = arena.validate(GPA(network), self.validation_runs)
+            scores = rollouts.validate(GPA(network), self.validation_runs)
             validations.append((episodes, scores["micro_f1"]))
 
         checkpoint(0)
         for update in progress(range(1, updates + 1), "training GPA", unit="update"):
-            play = partial(_play, network, arena, update)
-            episodes = list(arena.workers.share(play, np.ndindex(shape)))
+            run = partial(_run_episode, network, rollouts, update)
+            episodes = list(rollouts.workers.share(run, np.ndindex(shape)))
             scores = np.reshape([episode.score for episode in episodes], shape)
             if update == 1:
                 baselines = scores.mean(axis=1, keepdims=True)
@@ -91,13 +108,15 @@ class GPATraining(Transfer, Trainable):
 
         return {
             "weights": weights[np.argmax([score for _, score in validations])],
-            "labels_seen": np.array([seen.sum() for seen in arena.labels_seen]),
+            "labels_seen": np.array([seen.sum() for seen in rollouts.labels_seen]),
             "validations": np.array(validations),
         }
 
 
 @dataclass
-class _Explorer(Strategy):
+class _SamplingGPA(Strategy):
+    """Samples from a GPA policy by the Gumbel-max trick, and records the log-probabilities."""
+
     network: GPANetwork
     rng: np.random.Generator
     log_probabilities: list[torch.Tensor] = field(default_factory=list)
@@ -111,12 +130,15 @@ class _Explorer(Strategy):
         return np.array(picks)
 
 
-def _play(network: GPANetwork, arena: RolloutPool, update: int, place: tuple[int, int]) -> _Episode:
-    source, seed = place[0], arena.setup.seed
-    data = arena.graphs.training[source]
-    explorer = _Explorer(network, np.random.default_rng(derived_seed(seed, update, *place)))
-    simulation = Simulation(arena.setup, data, explorer, derived_seed(seed, update, source)).run()
-    arena.mark(data, simulation.labels_seen())
-    likelihood = torch.stack(explorer.log_probabilities).mean()
+def _run_episode(
+    network: GPANetwork, rollouts: RolloutPool, update: int, index: tuple[int, int]
+) -> _GPAEpisode:
+    """Run the episode `index`, a pair (source, repeat), of this update."""
+    source, seed = index[0], rollouts.setup.seed
+    data = rollouts.graphs.training[source]
+    sampler = _SamplingGPA(network, np.random.default_rng(derive_seed(seed, update, *index)))
+    simulation = Simulation(rollouts.setup, data, sampler, derive_seed(seed, update, source)).run()
+    rollouts.mark_seen(data, simulation.labels_seen())
+    log_likelihood = torch.stack(sampler.log_probabilities).mean()
     score = simulation.score(simulation.split.validation)["micro_f1"]
-    return _Episode(score, torch.autograd.grad(likelihood, list(network.parameters())))
+    return _GPAEpisode(score, torch.autograd.grad(log_likelihood, list(network.parameters())))

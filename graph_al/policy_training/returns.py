@@ -1,4 +1,4 @@
-"""From rewards to the coefficients of the policy gradient."""
+"""Turn rewards into the coefficients of the policy gradient."""
 
 import numpy as np
 
@@ -6,16 +6,16 @@ from graph_al.policy_training.episode import Vector
 
 
 def discounted_returns(rewards: Vector, discount: float) -> Vector:
-    """Q_t = Σ_{t′≥t} γ^{t′−t} r_{t′}."""
+    """Return Q_t = Σ_{t′≥t} γ^{t′−t} r_{t′} for each step t."""
     returns, ahead = np.empty_like(rewards), 0.0
     for step in reversed(range(len(rewards))):
         returns[step] = ahead = rewards[step] + discount * ahead
     return returns
 
 
-def shaped_rewards(rewards: Vector, own: Vector, universal: Vector, kl_weight: float) -> Vector:
-    """The summand of Eq. 6, from the log-probabilities that π_G and π_u give the actions."""
-    return rewards + kl_weight * (universal - own)
+def shaped_rewards(rewards: Vector, expert: Vector, universal: Vector, kl_weight: float) -> Vector:
+    """Add Eq. 6's KL penalty, from the log-probabilities that π_G and π_u give the actions."""
+    return rewards + kl_weight * (universal - expert)
 
 
 def advantages(returns: Vector) -> Vector:

@@ -1,4 +1,4 @@
-"""The graphs that a transferred strategy learns from."""
+"""Choose and load the source graphs that a transferred strategy is trained on."""
 
 import logging
 from pathlib import Path
@@ -20,14 +20,18 @@ log = logging.getLogger(__name__)
 
 
 class SourceGraphs(NamedTuple):
+    """Holds the graphs that a policy is trained on, and those that validate it."""
+
     training: list[LabelledGraph]
-    validation: list[LabelledGraph]  # the training graphs again, where a family sets none aside
+    validation: list[LabelledGraph]  # the training graphs again, if a dataset sets none aside
 
     @property
     def all(self) -> list[LabelledGraph]:
+        """Return the training and validation graphs, each once."""
         return list(dict.fromkeys(self.training + self.validation))
 
     def require_queries(self, setup: Setup) -> None:
+        """Raise a `UserError` if the initial labels leave no budget on a training graph."""
         for data in self.training:
             classes = data.task.num_classes
             if setup.budget.labels(classes) <= setup.protocol.initial_per_class * classes:
@@ -36,32 +40,42 @@ class SourceGraphs(NamedTuple):
 
 @settings
 class Transfer:
-    """`sources` are dataset names, npz or YAML files. A family stands for its training graphs."""
+    """Holds the settings that choose the source graphs, for methods that transfer.
+
+    Attributes:
+        sources: dataset names, npz files or YAML files. A dataset with several graphs (a family)
+            stands for its training graphs. None takes the scored dataset's training graphs.
+        fallback_sources: what None stands for if that dataset has no training graphs. The scored
+            graph is left out of these.
+    """
 
     sources: list[str] | str | None
     fallback_sources: list[str]
 
     def source_graphs(self, dataset: Dataset, setup: Setup) -> SourceGraphs:
+        """Load the source graphs for the targets of `dataset`.
+
+        Raises:
+            UserError: if there is none, or one is a target, or does not suit the protocol and
+                budget.
+        """
         if self.sources is not None:
-            given = [self.sources] if isinstance(self.sources, str) else self.sources
-            origins = [load_named(name) for name in dict.fromkeys(given)]
+            named = [self.sources] if isinstance(self.sources, str) else self.sources
+            origins = [load_dataset(name) for name in dict.fromkeys(named)]
         elif dataset.sources:
             origins = [dataset]
         else:
-            origins = [load_named(name) for name in self.fallback_sources]
-            origins = [origin for origin in origins if not _scored(origin.targets[0], dataset)]
+            origins = [load_dataset(name) for name in self.fallback_sources]
+            origins = [origin for origin in origins if not _is_target(origin.targets[0], dataset)]
 
         training = [data for origin in origins for data in origin.sources or origin.targets]
-        validation = [
-            data
-            for origin in origins
-            for data in origin.validation or origin.sources or origin.targets
-        ]
+        held_out = (origin.validation or origin.sources or origin.targets for origin in origins)
+        validation = [data for group in held_out for data in group]
         if not training:
             raise UserError("There is no source graph. Name some with strategy.sources=[a,b].")
         graphs = SourceGraphs(training, validation)
         for data in graphs.all:
-            if _scored(data, dataset):
+            if _is_target(data, dataset):
                 raise UserError(
                     f"The source {data.name} is a graph that is being scored. Choose other "
                     "strategy.sources, or use strategy=dag_single to train on the graph itself."
@@ -71,19 +85,21 @@ class Transfer:
         return graphs
 
 
-def load_named(name: str) -> Dataset:
+def load_dataset(name: str) -> Dataset:
+    """Load a dataset from its name in `conf/`, an npz file, or a YAML file of settings."""
     if Path(name).suffix.lower() == ".npz":
         return preset("dataset", "npz", path=name).load()
     if Path(name).suffix.lower() in (".yaml", ".yml"):
         with reading(name, "It needs the settings of dataset=files, such as edges and nodes."):
-            own: Any = OmegaConf.to_container(OmegaConf.load(name))
-        own.pop("defaults", None)
-        return build("dataset", {"_target_": read("dataset", "files")._target_} | own).load()
+            config: Any = OmegaConf.to_container(OmegaConf.load(name))
+        config.pop("defaults", None)
+        return build("dataset", {"_target_": read("dataset", "files")._target_} | config).load()
     if name not in names("dataset") and GlobalHydra().is_initialized():
         # The user's own configs, from --config-dir.
         return build("dataset", compose("config", [f"dataset={name}"]).dataset).load()
     return preset("dataset", name).load()
 
 
-def _scored(data: LabelledGraph, dataset: Dataset) -> bool:
+def _is_target(data: LabelledGraph, dataset: Dataset) -> bool:
+    """Return whether `data` is one of the targets, in any order of its nodes."""
     return any(data.signature == target.signature for target in dataset.targets)

@@ -1,1 +1,4 @@
-"""Simulated active learning, in which an oracle answers from the true labels."""
+"""Simulate active learning on a labelled graph, with an oracle in place of annotators.
+
+`run` holds the simulation loop, and `oracles` the models of who answers and how well.
+"""

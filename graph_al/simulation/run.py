@@ -1,4 +1,4 @@
-"""A client of the learner whose answers come from an oracle."""
+"""Run the learner's ask/tell loop with answers from an oracle, and score the result."""
 
 import time
 from collections.abc import Hashable, Iterable, Iterator
@@ -20,12 +20,23 @@ from graph_al.strategies.base import Strategy, View
 from graph_al.utils.errors import unknown
 from graph_al.utils.settings import settings
 
-_ORACLE_STREAM = 104
+_ORACLE_STREAM = 104  # separates the oracle's random numbers from others of the same seed
 
 
 @settings
 class Setup:
-    """What all runs of a job share, whatever the strategy. `seed` draws the test nodes."""
+    """Holds the experimental setup that all runs of a job share, whatever the strategy.
+
+    Attributes:
+        classifier: the classifier that is trained and scored.
+        trainer: how the classifier is trained.
+        budget: how many labels a run gets, and how many at a time.
+        protocol: how the nodes are split, and which of them are scored.
+        seed: the job's seed, which draws the test nodes. Each run has a separate seed.
+        oracle: who answers the queries.
+        goal: "accuracy", or "balanced" for macro-F1.
+        find: a class to search for, in place of the strategy's picks.
+    """
 
     classifier: AnyClassifier
     trainer: Trainer
@@ -34,20 +45,36 @@ class Setup:
     seed: NonNegativeInt
     oracle: Oracle = field(default_factory=Truth)
     goal: Goal = "accuracy"
-    find: str | int | None = None  # a class to search for, in place of the strategy's picks
+    find: str | int | None = None
 
     def test_nodes(self, data: LabelledGraph) -> Nodes:
+        """Return the test nodes, which are the same in every run."""
         return self.protocol.test_nodes(data, self.seed)
 
     def sought_column(self, data: LabelledGraph) -> int | None:
-        names = data.class_names or [str(own) for own in range(data.task.num_classes)]
+        """Return the column of the class `find`, if set. Raise a `UserError` if it is unknown."""
+        names = data.class_names or [str(i) for i in range(data.task.num_classes)]
         if self.find is not None and str(self.find) not in names:
             raise unknown("class to find", str(self.find), names)
         return None if self.find is None else names.index(str(self.find))
 
 
 class Simulation:
-    """One run. `seed` fixes the split and the classifier; strategies see only the learner."""
+    """Simulates one run of active learning. The strategy sees only the learner's labels.
+
+    Args:
+        setup: the job's experimental setup.
+        data: the graph with its true labels.
+        strategy: the query strategy.
+        seed: fixes the split, the oracle's answers, and the learner's random numbers.
+
+    Attributes:
+        learner: the `ActiveLearner`, which starts with the split's initial labels.
+        budget: the total number of labels, the initial ones included.
+        split: the run's initial, pool and validation nodes.
+        queried: the picks so far, in order. A node that was asked for again is repeated.
+        asking_seconds: the time spent in `ask`.
+    """
 
     def __init__(self, setup: Setup, data: LabelledGraph, strategy: Strategy, seed: int) -> None:
         self._data, self._batch = data, setup.budget.batch
@@ -57,10 +84,10 @@ class Simulation:
         self._scored = {"test": test, "validation": self.split.validation}.get(
             setup.protocol.score_on
         )
-        self._panel = setup.oracle.panel(data, np.random.default_rng([seed, _ORACLE_STREAM]))
-        self._sought = setup.sought_column(data)
+        self._team = setup.oracle.team(data, np.random.default_rng([seed, _ORACLE_STREAM]))
+        self._find = setup.sought_column(data)
         self.queried: list[int] = []
-        self.asking_seconds = 0.0  # of this thread's processor time, so other runs do not add to it
+        self.asking_seconds = 0.0  # this thread's CPU time, so other runs do not add to it
         pool = np.zeros(len(data.graph), bool)
         pool[self.split.pool] = True
         self.learner = ActiveLearner(
@@ -80,10 +107,12 @@ class Simulation:
 
     @property
     def num_labels(self) -> int:
+        """Return how much of the budget is spent."""
         return len(self.split.initial) + len(self.queried)
 
     @property
     def scored_nodes(self) -> Nodes:
+        """Return the nodes of `protocol.score_on`: the test, validation or open nodes."""
         if self._scored is not None:
             return self._scored
         is_open = self._data.answerable
@@ -91,15 +120,15 @@ class Simulation:
         return np.flatnonzero(is_open)
 
     def ask(self) -> Nodes:
-        """The next batch, which stays the same until `steps` answers it."""
+        """Return the next batch, which stays the same until `steps` answers it."""
         start = time.thread_time()
         count = min(self._batch, self.budget - self.num_labels)
-        asked = self.learner.ask(count, find=self._sought, again=self._panel.answers_again)
+        asked = self.learner.ask(count, find=self._find, again=self._team.ask_again)
         self.asking_seconds += time.thread_time() - start
         return self._data.graph.positions(asked)
 
     def steps(self) -> Iterator[int]:
-        """Query until the budget is spent, yielding the number of labels after each answer."""
+        """Query until the budget is spent, yielding the number of labels after each batch."""
         while self.num_labels < self.budget:
             nodes = self.ask()
             self._answer(nodes)
@@ -107,29 +136,33 @@ class Simulation:
             yield self.num_labels
 
     def run(self) -> "Simulation":
+        """Spend the rest of the budget, and return this simulation."""
         for _ in self.steps():
             pass
         return self
 
     def score(self, nodes: Nodes, final: bool = True) -> dict[str, float]:
-        _, decided, truth = self._outcome(nodes, final)
+        """Return micro- and macro-F1 on `nodes`, after the trainer's final epochs if `final`."""
+        _, decided, truth = self._predict(nodes, final)
         return self._data.task.f1_scores(decided, truth)
 
     def report(self) -> dict[str, float]:
-        """The scores that a job records."""
-        task, (probabilities, decided, truth) = self._data.task, self._outcome(self.scored_nodes)
+        """Return the scores that a job records: F1 and calibration error on `scored_nodes`."""
+        task, (probabilities, decided, truth) = self._data.task, self._predict(self.scored_nodes)
         error = task.calibration_error(probabilities, truth)
         return {**task.f1_scores(decided, truth), "calibration_error": error}
 
     def report_by_class(self) -> list[ClassScores]:
-        return class_scores(*self._outcome(self.scored_nodes))
+        """Return each class's scores on `scored_nodes`."""
+        return class_scores(*self._predict(self.scored_nodes))
 
     def reliabilities(self) -> dict[str, float]:
-        return (
-            {} if None in self._panel.names else dict(sorted(self.learner.reliabilities().items()))
-        )
+        """Return the learner's estimate of each annotator's reliability, if they have names."""
+        named = None not in self._team.names
+        return dict(sorted(self.learner.reliabilities().items())) if named else {}
 
-    def _outcome(self, nodes: Nodes, final: bool = True) -> tuple[Floats, Indicators, Indicators]:
+    def _predict(self, nodes: Nodes, final: bool = True) -> tuple[Floats, Indicators, Indicators]:
+        """Return the probabilities, the predicted labels and the true labels of `nodes`."""
         probabilities = self.learner.predict_proba(final, self._ids(nodes))
         return probabilities, self.learner.decide(probabilities), self._data.labels[nodes]
 
@@ -138,23 +171,26 @@ class Simulation:
         return nodes if isinstance(graph.node_ids, range) else graph.ids(nodes)
 
     def labels_seen(self) -> Nodes:
-        """The nodes whose labels a run has read, once it is scored on its validation nodes."""
+        """Return the nodes whose labels the run has read, counting its validation nodes."""
         return np.concatenate([self.split.initial, self.split.validation, self.queried]).astype(int)
 
     def _answer(self, nodes: Nodes) -> None:
-        rows, names = self._panel.answer(nodes)
+        """Tell the learner the oracle's answers for `nodes`."""
+        rows, names = self._team.answer(nodes)
         answers = rows if self._data.task.multilabel else rows.argmax(axis=1)
         self.learner.tell(self._data.graph.ids(nodes), answers, annotator=names)
 
 
 def replay(setup: Setup, data: LabelledGraph, queried: Nodes, seed: int) -> Simulation:
-    """A simulation that will make a finished run's picks again."""
-    fresh = dict.fromkeys(queried.tolist())  # the learner itself asks for the others again
-    return Simulation(replace(setup, find=None), data, _Replay(iter(fresh)), seed)
+    """Return a new simulation that will repeat a finished run's picks, `queried`."""
+    distinct = dict.fromkeys(queried.tolist())  # repeats are the learner's doing, and will recur
+    return Simulation(replace(setup, find=None), data, _Replay(iter(distinct)), seed)
 
 
 @dataclass(frozen=True)
 class _Replay(Strategy):
+    """Hands out recorded picks in order."""
+
     picks: Iterator[int]
 
     def select(self, view: View, count: int) -> Nodes:

@@ -1,4 +1,4 @@
-"""A trained classifier's outputs, as scikit-activeml expects a classifier to give them."""
+"""Present a trained classifier's outputs through scikit-activeml's classifier interface."""
 
 from typing import Any, NoReturn
 
@@ -10,30 +10,38 @@ from graph_al.data.task import Floats
 from graph_al.utils.errors import UserError
 
 
-class Trained(SkactivemlClassifier):
-    """It knows a node by its row of `samples`. Nodes with equal rows share their probabilities."""
+class PrecomputedClassifier(SkactivemlClassifier):
+    """Looks up probabilities that were computed beforehand, and cannot be refitted.
+
+    A node is identified by its row of `samples`, so nodes with equal rows share their
+    probabilities.
+    """
 
     def __init__(self, samples: NDArray[np.float64], probabilities: Floats) -> None:
         super().__init__(classes=np.arange(probabilities.shape[1]))
         self.samples, self.probabilities, self.classes_ = samples, probabilities, self.classes
-        self._place_of = {row.tobytes(): place for place, row in enumerate(samples)}
+        self._index_of = {row.tobytes(): index for index, row in enumerate(samples)}
 
     def predict_proba(self, X: NDArray[np.float64], **options: Any) -> NDArray[np.float64]:
+        """Return the probabilities for `X`. Raise a `UserError` on a row that is not a sample."""
         try:
-            rows = self.probabilities[[self._place_of[row.tobytes()] for row in X]].astype(float)
+            rows = self.probabilities[[self._index_of[row.tobytes()] for row in X]].astype(float)
         except KeyError:
-            raise _refusal("asks the classifier about samples that are no nodes") from None
+            raise _unsupported("asks the classifier about samples that are not nodes") from None
         return rows / rows.sum(axis=1, keepdims=True)
 
     def predict(self, X: NDArray[np.float64], **options: Any) -> NDArray[np.intp]:
+        """Return the likeliest class for each row of `X`."""
         return self.predict_proba(X).argmax(axis=1)
 
     def predict_freq(self, *arguments: Any, **options: Any) -> NoReturn:
-        raise _refusal("needs a classifier that counts labels")
+        """Raise a `UserError`, as there are no class frequency estimates."""
+        raise _unsupported("needs a classifier that counts labels")
 
     def fit(self, *arguments: Any, **options: Any) -> NoReturn:
-        raise _refusal("trains the classifier anew")
+        """Raise a `UserError`, as only the learner trains the classifier."""
+        raise _unsupported("retrains the classifier")
 
 
-def _refusal(reason: str) -> UserError:
+def _unsupported(reason: str) -> UserError:
     return UserError(f"This method of scikit-activeml {reason}. Choose another.")

@@ -1,4 +1,4 @@
-"""Labelling the middles of clusters, which FeatProp, GraphPart and DiffusAL all do."""
+"""Pick the nodes nearest to k-means centres, as FeatProp, GraphPart and DiffusAL do."""
 
 from typing import NamedTuple
 
@@ -12,38 +12,48 @@ from graph_al.kernels.kmeans import kmeans
 
 
 class Clusters(NamedTuple):
+    """Holds the result of k-means."""
+
     centres: Floats
-    owners: NDArray[np.intp]  # along the points
+    assignments: NDArray[np.intp]  # the cluster of each point
 
     @classmethod
-    def of(cls, points: Floats, count: int, rng: np.random.Generator) -> "Clusters":
-        centres, owners, _ = kmeans(np.ascontiguousarray(points.T), rng.random(count))
-        return cls(centres, owners.astype(np.intp))
+    def fit(cls, points: Floats, count: int, rng: np.random.Generator) -> "Clusters":
+        """Cluster the rows of `points` into `count` clusters."""
+        centres, assignments, _ = kmeans(np.ascontiguousarray(points.T), rng.random(count))
+        return cls(centres, assignments.astype(np.intp))
 
-    def largest_first(self) -> Floats:
-        sizes = np.bincount(self.owners, minlength=len(self.centres))
+    def centres_by_size(self) -> Floats:
+        """Return the centres, with that of the largest cluster first."""
+        sizes = np.bincount(self.assignments, minlength=len(self.centres))
         return self.centres[np.argsort(-sizes, kind="stable")]
 
 
-def representatives(
+def pick_representatives(
     vectors: Floats, pool: Nodes, labelled: Nodes, count: int, rng: np.random.Generator
 ) -> Nodes:
-    """`count` pool nodes that, with the labelled ones, stand for as many clusters."""
+    """Pick `count` pool nodes that represent clusters which no labelled node represents.
+
+    The pool and the labelled nodes are split into `count + len(labelled)` clusters, and each
+    labelled node claims the nearest free centre. The picks are the pool nodes nearest to the other
+    centres, largest cluster first.
+    """
     members = np.concatenate([pool, labelled])
-    centres = Clusters.of(vectors[members], count + len(labelled), rng).largest_first()
-    centres = np.delete(centres, nearest_distinct(vectors[labelled], centres), axis=0)
-    return nodes_nearest(centres, vectors, pool, rng)
+    centres = Clusters.fit(vectors[members], count + len(labelled), rng).centres_by_size()
+    centres = np.delete(centres, _match_nearest(vectors[labelled], centres), axis=0)
+    return pick_nearest(centres, vectors, pool, rng)
 
 
-def nodes_nearest(centres: Floats, vectors: Floats, pool: Nodes, rng: np.random.Generator) -> Nodes:
+def pick_nearest(centres: Floats, vectors: Floats, pool: Nodes, rng: np.random.Generator) -> Nodes:
+    """Return a distinct pool node for each centre: the nearest one that is still free."""
     shuffled = rng.permutation(pool)  # breaks ties
-    return shuffled[nearest_distinct(centres, vectors[shuffled])]
+    return shuffled[_match_nearest(centres, vectors[shuffled])]
 
 
-def nearest_distinct(points: Floats, candidates: Floats) -> NDArray[np.intp]:
-    """For each point in turn, the nearest candidate that no earlier point took."""
+def _match_nearest(points: Floats, candidates: Floats) -> NDArray[np.intp]:
+    """Return, for each point in turn, the index of the nearest candidate not yet taken."""
     taken = np.empty(len(points), np.intp)
-    for place, distances in enumerate(squared_distances(points, candidates)):
-        distances[taken[:place]] = np.inf
-        taken[place] = distances.argmin()
+    for i, distances in enumerate(squared_distances(points, candidates)):
+        distances[taken[:i]] = np.inf
+        taken[i] = distances.argmin()
     return taken

@@ -1,4 +1,4 @@
-"""Core-set (Sener and Savarese, 2018): greedy k-centre on the classifier's hidden layer."""
+"""Core-set selection runs greedy k-centre on the classifier's hidden layer."""
 
 import numpy as np
 
@@ -10,15 +10,19 @@ from graph_al.utils.settings import settings
 
 @settings
 class Coreset(Strategy):
-    """Each pick is the node farthest from all labelled ones; the very first is random."""
+    """Picks the node farthest from all labelled ones (Sener and Savarese, 2018).
+
+    Without any label, the first pick is random.
+    """
 
     def select(self, view: View, count: int) -> Nodes:
+        """Pick one node at a time, counting the batch's earlier picks as labelled."""
         hidden = view.representation()
         candidates = hidden[view.pool]
-        gaps = squared_distances(hidden[view.labelled], candidates).min(axis=0, initial=np.inf)
+        nearest = squared_distances(hidden[view.labelled], candidates).min(axis=0, initial=np.inf)
         picks = np.empty(count, np.int64)
-        for place in range(count):
-            picks[place] = view.best(gaps, 1)[0]
-            gaps = np.minimum(gaps, squared_distances(hidden[picks[[place]]], candidates)[0])
-            gaps[view.pool == picks[place]] = -np.inf
+        for i in range(count):
+            picks[i] = view.best(nearest, 1)[0]
+            nearest = np.minimum(nearest, squared_distances(hidden[picks[[i]]], candidates)[0])
+            nearest[view.pool == picks[i]] = -np.inf
         return picks

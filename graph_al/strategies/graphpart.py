@@ -1,4 +1,4 @@
-"""GraphPart (Ma et al., 2023): FeatProp within each part of the graph."""
+"""GraphPart partitions the graph, and runs FeatProp within each part."""
 
 import numpy as np
 import scipy.sparse as sp
@@ -8,43 +8,66 @@ from pydantic import PositiveInt
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.graph_cache import cached_per_graph
 from graph_al.strategies.base import View
-from graph_al.strategies.clusters import representatives
+from graph_al.strategies.clusters import pick_representatives
 from graph_al.strategies.featprop import FeatProp, propagated_features
 from graph_al.utils.settings import settings
 
 
 @settings
 class GraphPart(FeatProp):
+    """Shares the budget evenly among the graph's parts, and picks medoids in each.
+
+    The method is that of Ma et al. (2023).
+
+    Attributes:
+        hops: how many times the features are propagated.
+        parts: how many parts the communities are merged into.
+    """
+
     parts: PositiveInt
 
     def plan(self, view: View, count: int) -> Nodes:
+        """Assign each pick to a part, and return FeatProp's picks within the parts."""
         vectors = propagated_features(view.graph, self.hops)
         part_of = partition(view.graph, self.parts, self.hops)
-        room, held = (
-            np.bincount(part_of[nodes], minlength=self.parts)
-            for nodes in (view.pool, view.labelled)
-        )
-        turns = even_turns(count, room, held)
+        capacity = np.bincount(part_of[view.pool], minlength=self.parts)
+        labels = np.bincount(part_of[view.labelled], minlength=self.parts)
+        slots = allocate_picks(count, capacity, labels)
         plan = np.empty(count, np.int64)
-        for part in np.unique(turns):
+        for part in np.unique(slots):
             pool, labelled = (nodes[part_of[nodes] == part] for nodes in (view.pool, view.labelled))
-            share = int(np.count_nonzero(turns == part))
-            plan[turns == part] = representatives(vectors, pool, labelled, share, view.rng)
+            share = int(np.count_nonzero(slots == part))
+            plan[slots == part] = pick_representatives(vectors, pool, labelled, share, view.rng)
         return plan
 
 
-def even_turns(count: int, room: NDArray[np.intp], held: NDArray[np.intp]) -> NDArray[np.intp]:
-    """The part of each pick: the one with the fewest labels that has room, larger ones first."""
-    turns, given = np.empty(count, np.intp), np.zeros_like(room)
-    for place in range(count):
-        turns[place] = np.lexsort((-room, held + given, given == room))[0]
-        given[turns[place]] += 1
-    return turns
+def allocate_picks(
+    count: int, capacity: NDArray[np.intp], labels: NDArray[np.intp]
+) -> NDArray[np.intp]:
+    """Return the part of each of `count` picks, so as to even out the parts' labels.
+
+    Each pick goes to the part with the fewest labels that still has pool nodes. Ties go to the part
+    with the larger pool.
+
+    Args:
+        count: the number of picks.
+        capacity: the number of pool nodes in each part.
+        labels: the number of labelled nodes in each part.
+    """
+    slots, added = np.empty(count, np.intp), np.zeros_like(capacity)
+    for i in range(count):
+        slots[i] = np.lexsort((-capacity, labels + added, added == capacity))[0]
+        added[slots[i]] += 1
+    return slots
 
 
 @cached_per_graph
 def partition(graph: Graph, parts: int, hops: int) -> NDArray[np.intp]:
-    """Modularity communities, of which the smallest joins the most alike until `parts` remain."""
+    """Return each node's part, of at most `parts`.
+
+    The parts start as Louvain communities, with one more for all isolated nodes. The smallest is
+    then repeatedly merged into the one with the nearest mean of propagated features.
+    """
     import networkx as nx
 
     network = nx.Graph(np.column_stack(sp.triu(graph.adjacency).nonzero()).tolist())
@@ -56,12 +79,12 @@ def partition(graph: Graph, parts: int, hops: int) -> NDArray[np.intp]:
     vectors = propagated_features(graph, hops)
     means = np.array([vectors[group].mean(axis=0) for group in groups])
     while len(groups) > parts:
-        smallest = min(range(len(groups)), key=lambda place: len(groups[place]))
-        leaving, mean = groups.pop(smallest), means[smallest]
+        smallest = min(range(len(groups)), key=lambda i: len(groups[i]))
+        merged, mean = groups.pop(smallest), means[smallest]
         means = np.delete(means, smallest, axis=0)
-        host = np.square(means - mean).sum(axis=1).argmin()
-        groups[host] += leaving
-        means[host] += (mean - means[host]) * len(leaving) / len(groups[host])
+        nearest = np.square(means - mean).sum(axis=1).argmin()
+        groups[nearest] += merged
+        means[nearest] += (mean - means[nearest]) * len(merged) / len(groups[nearest])
 
     part_of = np.empty(len(graph), np.intp)
     for part, group in enumerate(groups):

@@ -1,4 +1,4 @@
-"""The nodes whose decision is closest."""
+"""Margin sampling prefers the nodes nearest to a decision boundary."""
 
 import numpy as np
 
@@ -9,9 +9,13 @@ from graph_al.utils.settings import settings
 
 @settings
 class Margin(Strategy):
-    """The gap between the two likeliest classes or, of several labels, the closest one's."""
+    """Picks the nodes with the smallest gap between their two likeliest classes.
+
+    In a multi-label task the margin is that of the label whose probability is nearest to ½.
+    """
 
     def select(self, view: View, count: int) -> Nodes:
+        """Return the pool nodes of smallest margin."""
         probabilities = view.probabilities()[view.pool]
         if view.task.multilabel:
             return view.best(-np.abs(2 * probabilities - 1).min(axis=1), count)

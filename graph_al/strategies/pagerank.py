@@ -1,4 +1,4 @@
-"""The most central nodes by PageRank."""
+"""PageRank sampling prefers central nodes."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,23 +13,26 @@ _TOLERANCE = 1e-10
 
 @settings
 class PageRank(Strategy):
+    """Picks the nodes of highest PageRank, the centrality of AGE (Cai, Zheng and Chang, 2017).
+
+    Attributes:
+        damping: the probability that the random walk follows an edge instead of jumping.
+    """
+
     damping: DropRate
 
     def select(self, view: View, count: int) -> Nodes:
-        return view.best(pool_pagerank(view, self.damping), count)
-
-
-def pool_pagerank(view: View, damping: float) -> NDArray[np.float32]:
-    return pagerank(view.graph, damping)[view.pool]
+        """Return the pool nodes of highest PageRank."""
+        return view.best(pagerank(view.graph, self.damping)[view.pool], count)
 
 
 @cached_per_graph
 def pagerank(graph: Graph, damping: float) -> NDArray[np.float32]:
-    """ANRMAB's Eq. 3, with the mass of isolated nodes spread uniformly."""
+    """Compute PageRank by power iteration (ANRMAB's Eq. 3). Isolated nodes jump uniformly."""
     rank, change = np.full(len(graph), 1 / len(graph)), 1.0
     while change > _TOLERANCE:
-        passed = damping * (graph.adjacency @ (rank / np.maximum(graph.degrees, 1)))
-        passed += (1 - passed.sum()) / len(graph)
-        rank, change = passed, np.abs(passed - rank).sum()
-    # Rounding lets nodes in like positions tie, whatever the order of their sums.
+        updated = damping * (graph.adjacency @ (rank / np.maximum(graph.degrees, 1)))
+        updated += (1 - updated.sum()) / len(graph)
+        rank, change = updated, np.abs(updated - rank).sum()
+    # Rounding lets nodes in equivalent positions tie, whatever the order of their sums.
     return rank.astype(np.float32)

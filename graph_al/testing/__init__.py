@@ -1,4 +1,4 @@
-"""The contract that every strategy is held to, ours and yours. It needs pytest."""
+"""Test a strategy against the contract that the built-in ones meet. This needs pytest."""
 
 import pytest
 

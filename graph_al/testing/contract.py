@@ -1,4 +1,4 @@
-"""What every strategy owes its users."""
+"""The contract suite checks what users expect of every strategy."""
 
 import pickle
 from typing import Any
@@ -20,7 +20,11 @@ _DATA = small_data()
 _CLASSES = ["a", "b", "c"]
 
 
-def _play(learner: ActiveLearner, rounds: int, count: int = 1, only: str = "") -> list[Any]:
+def _run_queries(learner: ActiveLearner, rounds: int, count: int = 1, only: str = "") -> list[Any]:
+    """Ask and answer `rounds` batches, check that no node repeats, and return the picks.
+
+    The answer is the class `only` if that is given, and otherwise follows from the node's id.
+    """
     asked = []
     for _ in range(rounds):
         nodes = learner.ask(count)
@@ -32,54 +36,67 @@ def _play(learner: ActiveLearner, rounds: int, count: int = 1, only: str = "") -
 
 
 class StrategyContract:
-    """Subclass this as `TestSomething`, and give the subclass a `strategy` fixture."""
+    """Holds the tests that every strategy must pass.
+
+    Subclass it as `TestSomething`, and give the subclass a pytest fixture named `strategy` that
+    returns the strategy. `examples/test_least_sure.py` shows how.
+    """
 
     @pytest.mark.parametrize("count", [1, 7])
     def test_picks_are_the_users_ids_from_the_pool(self, strategy: Strategy, count: int) -> None:
+        """Check that picks are ids of pool nodes, and not positions in the pool or graph."""
         ids = [1000 - 3 * node for node in range(120)]
         edges = np.column_stack(_DATA.graph.adjacency.nonzero())
         graph, pool = Graph(edges, 120, _DATA.graph.features, ids), ids[60::2]
         learner = ActiveLearner(graph, _CLASSES, strategy, pool=pool)
-        assert set(_play(learner, 4, count)) <= set(pool)
+        assert set(_run_queries(learner, 4, count)) <= set(pool)
 
     def test_ties_give_distinct_nodes_until_the_pool_is_exhausted(self, strategy: Strategy) -> None:
+        """Check that identical nodes are each picked once, and that an empty pool is an error."""
         learner = ActiveLearner(Graph([], 12, np.ones((12, 2))), _CLASSES, strategy)
-        assert sorted(_play(learner, 3, 4)) == list(range(12))
+        assert sorted(_run_queries(learner, 3, 4)) == list(range(12))
         with pytest.raises(UserError, match="exhausted"):
             learner.ask(1)
 
     def test_the_seed_alone_decides_the_picks(self, strategy: Strategy) -> None:
+        """Check that two learners with the same seed make the same picks."""
+
         def picks() -> list[int]:
-            return _play(ActiveLearner(_DATA.graph, _CLASSES, strategy, seed=0), 5, 2)
+            return _run_queries(ActiveLearner(_DATA.graph, _CLASSES, strategy, seed=0), 5, 2)
 
         assert picks() == picks()
 
     def test_another_seed_breaks_ties_differently(self, strategy: Strategy) -> None:
+        """Check that ties are broken at random, and not by the order of the nodes."""
         graph = Graph([], 50, np.ones((50, 2)))
         batches = {tuple(ActiveLearner(graph, _CLASSES, strategy, s).ask(5)) for s in range(3)}
         assert len(batches) == 3
 
     def test_it_works_while_classes_are_unseen(self, strategy: Strategy) -> None:
+        """Check that the strategy works while all labels are of one class."""
         learner = ActiveLearner(_DATA.graph, _CLASSES, strategy)
-        _play(learner, 5, only="b")
+        _run_queries(learner, 5, only="b")
         np.testing.assert_allclose(learner.predict_proba().sum(axis=1), 1, rtol=1e-5)
 
     def test_it_takes_answers_that_it_did_not_ask_for(self, strategy: Strategy) -> None:
+        """Check that partial and unrequested answers are accepted, and not asked for again."""
         learner = ActiveLearner(_DATA.graph, _CLASSES, strategy)
         asked = learner.ask(3)
         told = [asked[1], *sorted(set(range(120)) - set(asked))[:2]]
         learner.tell(told, _CLASSES)
-        assert not set(_play(learner, 3, 2)) & set(told)
+        assert not set(_run_queries(learner, 3, 2)) & set(told)
 
     def test_a_saved_learner_resumes_exactly(self, strategy: Strategy) -> None:
+        """Check that a pickled learner continues with the same picks and predictions."""
         learner = ActiveLearner(_DATA.graph, _CLASSES, strategy)
-        _play(learner, 4)
+        _run_queries(learner, 4)
         resumed = pickle.loads(pickle.dumps(learner))
-        assert _play(resumed, 5, 2) == _play(learner, 5, 2)
+        assert _run_queries(resumed, 5, 2) == _run_queries(learner, 5, 2)
         assert resumed.diagnostics == learner.diagnostics
         np.testing.assert_array_equal(resumed.predict_proba(), learner.predict_proba())
 
     def test_recording_a_label_trains_nothing(self, strategy: Strategy) -> None:
+        """Check that training waits for a prediction or a query, and does not run in `tell`."""
         learner = ActiveLearner(_DATA.graph, _CLASSES, strategy, classifier="gcn")
         nodes = learner.ask(2)
         with patch.object(CompiledGCN, "train") as train:
@@ -89,6 +106,7 @@ class StrategyContract:
             assert train.called
 
     def test_multi_label_tasks_are_served_or_refused(self, strategy: Strategy) -> None:
+        """Check that a multi-label task either runs or raises a `UserError`, as declared."""
         setup, data = small_setup(budget={"total": 12}), small_data(multilabel=True)
         if not strategy.supports_multilabel:
             with pytest.raises(UserError, match="multi-label"):
@@ -99,6 +117,8 @@ class StrategyContract:
         assert not np.allclose(simulation.learner.predict_proba().sum(axis=1), 1, atol=0.01)
 
     def test_hidden_labels_change_no_pick(self, strategy: Strategy) -> None:
+        """Check that changing the labels of unqueried nodes leaves the picks unchanged."""
+
         def picks(data: LabelledGraph) -> list[int]:
             return Simulation(small_setup(budget={"total": 10}), data, strategy, 0).run().queried
 

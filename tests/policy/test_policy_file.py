@@ -58,7 +58,7 @@ def test_a_saved_policy_picks_the_same_and_needs_no_unpickling(policy, saved):
         ({"weights": np.full((13, 8), 1e30)}, "huge"),
     ],
 )
-def test_an_unsound_file_is_refused(saved, change, message):
+def test_a_damaged_file_is_refused(saved, change, message):
     save_arrays(saved, load_arrays(saved) | change)
     with pytest.raises(UserError, match=message):
         Policy.load(saved)
@@ -71,6 +71,6 @@ def test_a_missing_or_cut_file_is_refused(saved):
             Policy.load(path)
 
 
-def test_struc2vec_features_cannot_meet_a_new_graph(policy):
+def test_struc2vec_features_do_not_apply_to_a_new_graph(policy):
     with pytest.raises(UserError, match="not fitted on this graph"):
         ActiveLearner(small_data(seed=1).graph, range(3), DAG(policy, True))

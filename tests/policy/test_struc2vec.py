@@ -43,8 +43,8 @@ def test_warping_by_antidiagonals_is_the_textbook_recurrence(height, width):
         low, high = sorted(degrees[[i, height + j]])
         cost = ((high + 0.5) / (low + 0.5) - 1) * counts[[i, height + j]].max()
         table[i + 1, j + 1] = cost + min(table[i, j], table[i, j + 1], table[i + 1, j])
-    rings = kernels.Rings(np.array([0, height, height + width]), degrees, counts)
-    assert kernels.warp(rings, 0, 1) == pytest.approx(table[-1, -1], rel=1e-4)
+    rings = kernels.RingDegrees(np.array([0, height, height + width]), degrees, counts)
+    assert kernels.dtw_distance(rings, 0, 1) == pytest.approx(table[-1, -1], rel=1e-4)
 
 
 def test_mirrored_karate_nodes_lie_next_to_their_twins():

@@ -7,14 +7,14 @@ import pytest
 
 from graph_al.policy.correction import TABLE_SHAPE
 from graph_al.policy_training.correction.curriculum import Curriculum
-from graph_al.policy_training.correction.regression import Evidence, best_table
+from graph_al.policy_training.correction.regression import NormalEquations, fit_table
 from graph_al.policy_training.correction.rollouts import Rollouts
 from graph_al.presets import preset
-from graph_al.testing.samples import family, small_data, small_setup, with_shuffled_labels
+from graph_al.testing.samples import small_data, small_family, small_setup, with_shuffled_labels
 from graph_al.utils.parallel import Workers
 from tests.support import BRIEF_CORRECTION
 
-FAMILY, SETUP = family(nodes=500), small_setup()
+FAMILY, SETUP = small_family(nodes=500), small_setup()
 WIDTH = TABLE_SHAPE[1]
 
 
@@ -23,30 +23,30 @@ def trained(dataset=FAMILY, workers=1, **settings):
     return method.train(dataset, SETUP, Workers(workers))[0]
 
 
-def evidence(best, rng, situation=0.0, played=0.0):
-    """Of a task whose score falls with the distance from the weights `best`."""
+def equations(best, rng, context=0.0, start=0.0):
+    """Return the equations of a task whose score falls with the distance from `best`."""
     half = rng.normal(0, 0.5, (8, WIDTH))
-    departures, situations = np.vstack([half, -half]), np.zeros((16, 1, TABLE_SHAPE[0]))
-    situations[..., :2] = 1, situation
-    scores = -0.2 * np.square(played + departures - best).sum(axis=1) + rng.normal(0, 1, 16)
-    weights = np.full((16, 1, WIDTH), played)
-    return Evidence.of(Rollouts(departures, situations, weights, scores[:, None, None]))
+    perturbations, contexts = np.vstack([half, -half]), np.zeros((16, 1, TABLE_SHAPE[0]))
+    contexts[..., :2] = 1, context
+    scores = -0.2 * np.square(start + perturbations - best).sum(axis=1) + rng.normal(0, 1, 16)
+    weights = np.full((16, 1, WIDTH), start)
+    return NormalEquations.of(Rollouts(perturbations, contexts, weights, scores[:, None, None]))
 
 
-@pytest.mark.parametrize("played", [0.0, 0.2])
-def test_the_table_moves_to_what_scores_best_in_each_situation(played):
+@pytest.mark.parametrize("start", [0.0, 0.2])
+def test_the_table_moves_to_what_scores_best_in_each_context(start):
     rng, first = np.random.default_rng(0), np.eye(WIDTH)[0]
-    tasks = [evidence((0.4 + 0.3 * s) * first, rng, s, played) for s in rng.normal(size=1500)]
-    table = best_table([("all", own) for own in tasks], doubt=0.05)
+    tasks = [equations((0.4 + 0.3 * s) * first, rng, s, start) for s in rng.normal(size=1500)]
+    table = fit_table([("all", task) for task in tasks], prior_std=0.05)
     assert table[:2, 0] == pytest.approx([0.4, 0.3], abs=0.1)
     assert np.abs(table[:, 1:]).max() < 0.15
 
 
-def test_a_distilled_table_heeds_families_and_a_joint_one_episodes():
+def test_a_distilled_table_weights_families_equally_and_a_joint_one_episodes():
     rng, first = np.random.default_rng(0), np.eye(WIDTH)[0]
-    tasks = [("many", evidence(0.5 * first, rng)) for _ in range(900)]
-    tasks += [(name, evidence(-0.25 * first, rng)) for name in "ab" for _ in range(100)]
-    joint, distilled = (best_table(tasks, 0.05, spread)[0, 0] for spread in (0, 1))
+    tasks = [("many", equations(0.5 * first, rng)) for _ in range(900)]
+    tasks += [(name, equations(-0.25 * first, rng)) for name in "ab" for _ in range(100)]
+    joint, distilled = (fit_table(tasks, 0.05, std)[0, 0] for std in (0, 1))
     assert joint > 0.25 and abs(distilled) < 0.1
 
 
@@ -65,7 +65,7 @@ def test_the_policy_depends_on_no_test_label_and_no_number_of_workers(new_cache)
     np.testing.assert_array_equal(first.policy.correction, second.policy.correction)
 
 
-def test_the_tasks_are_unlike_each_other():
+def test_the_tasks_are_varied():
     source = small_data(nodes=2000, classes=6)
     curriculum = Curriculum.of([source], {source.name: 5, "generated": 1}, SETUP)
     tasks = [curriculum.task(n, np.random.default_rng(n)) for n in range(120)]

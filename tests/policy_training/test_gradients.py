@@ -7,7 +7,7 @@ import pytest
 
 from graph_al import Graph
 from graph_al.policy.direct import direct_width
-from graph_al.policy.network import Network, Weights
+from graph_al.policy.network import Network, PolicyWeights
 from graph_al.policy.state import StateBuilder, StateFeatures
 from graph_al.policy_training.dag_distill import imitate
 from graph_al.policy_training.episode import Episode, Trajectory
@@ -27,11 +27,13 @@ STATES = StateBuilder(
 )
 ENTROPY = RNG.random(5, np.float32)
 FIRST_REWARD, SECOND_REWARD = RNG.normal(size=5), RNG.normal(size=(5, 5))
-OWN, UNIVERSAL = (
-    Weights(*(RNG.normal(0, 0.4, shape).astype(np.float32) for shape in [(9, 3), direct_width(2)]))
+EXPERT, UNIVERSAL = (
+    PolicyWeights(
+        *(RNG.normal(0, 0.4, shape).astype(np.float32) for shape in [(9, 3), direct_width(2)])
+    )
     for _ in range(2)
 )
-ARENA = RolloutPool(None, None, Workers(1), [])
+ROLLOUTS = RolloutPool(None, None, Workers(1), [])
 
 
 def all_episodes(weights):
@@ -52,59 +54,64 @@ def assert_is_gradient(estimate, objective, weights):
     """Eq. 7 and 8 divide by the number of steps, which is two."""
     for part, value in weights._asdict().items():
         exact = np.zeros(value.shape)
-        for place in np.ndindex(value.shape):
+        for index in np.ndindex(value.shape):
             nudge = np.zeros_like(value)
-            nudge[place] = 1e-3
+            nudge[index] = 1e-3
             up, down = (weights._replace(**{part: value + sign * nudge}) for sign in (1, -1))
-            exact[place] = (objective(up) - objective(down)) / 2e-3
+            exact[index] = (objective(up) - objective(down)) / 2e-3
         assert np.abs(exact).max() > 0.05
         unpadded = getattr(estimate, part)[..., : value.shape[-1]]
         np.testing.assert_allclose(2 * unpadded, exact, atol=2e-3)
 
 
 def expected(gradient_of):
-    return Weights.total(
-        Weights.total([gradient_of(episode)], chance) for chance, episode in all_episodes(OWN)
+    return PolicyWeights.total(
+        PolicyWeights.total([gradient_of(episode)], probability)
+        for probability, episode in all_episodes(EXPERT)
     )
 
 
 def expected_gradient(rewards_of):
     training = preset("strategy", "dag_single", baseline=False, discount=1)
     return expected(
-        lambda episode: training.policy_gradient(ARENA, [episode], [rewards_of(episode)])
+        lambda episode: training.policy_gradient(ROLLOUTS, [episode], [rewards_of(episode)])
     )
 
 
 def test_reinforce_is_the_gradient_of_the_expected_return():
     def expected_return(weights):
-        return sum(chance * episode.rewards.sum() for chance, episode in all_episodes(weights))
+        return sum(
+            probability * episode.rewards.sum() for probability, episode in all_episodes(weights)
+        )
 
-    assert sum(chance for chance, _ in all_episodes(OWN)) == pytest.approx(1)
-    assert_is_gradient(expected_gradient(lambda episode: episode.rewards), expected_return, OWN)
+    assert sum(probability for probability, _ in all_episodes(EXPERT)) == pytest.approx(1)
+    assert_is_gradient(expected_gradient(lambda episode: episode.rewards), expected_return, EXPERT)
 
 
-def divergence(own, universal):
-    pairs = zip(all_episodes(own), all_episodes(universal), strict=True)
+def divergence(expert, universal):
+    pairs = zip(all_episodes(expert), all_episodes(universal), strict=True)
     return sum(p * np.log(p / q) for (p, _), (q, _) in pairs)
 
 
 def test_equations_6_and_7_give_the_gradient_of_equation_5():
     def objective(weights):
-        gain = sum(chance * episode.rewards.sum() for chance, episode in all_episodes(weights))
+        gain = sum(
+            probability * episode.rewards.sum() for probability, episode in all_episodes(weights)
+        )
         return gain - 0.7 * divergence(weights, UNIVERSAL)
 
     def shaped(episode):
         universal, _ = imitate(Network(UNIVERSAL, STATES), episode)
-        own = episode.trajectory.log_probabilities()
-        return shaped_rewards(episode.rewards, own, universal, kl_weight=0.7)
+        expert = episode.trajectory.log_probabilities()
+        return shaped_rewards(episode.rewards, expert, universal, kl_weight=0.7)
 
-    assert_is_gradient(expected_gradient(shaped), objective, OWN)
+    assert_is_gradient(expected_gradient(shaped), objective, EXPERT)
 
 
 def test_equation_8_descends_the_divergence():
     student = Network(UNIVERSAL, STATES)
     estimate = expected(lambda episode: imitate(student, episode)[1])
-    assert_is_gradient(estimate, lambda weights: -divergence(OWN, weights), UNIVERSAL)
+    assert_is_gradient(estimate, lambda weights: -divergence(EXPERT, weights), UNIVERSAL)
 
 
 def test_returns_are_discounted_from_each_step():

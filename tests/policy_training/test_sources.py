@@ -5,7 +5,7 @@ from graph_al import UserError
 from graph_al.data.task import METRICS
 from graph_al.policy_training.rollout_pool import RolloutPool
 from graph_al.presets import preset
-from graph_al.testing.samples import family, small_data, small_setup
+from graph_al.testing.samples import small_data, small_family, small_setup
 from graph_al.utils.parallel import Workers
 from tests.support import alone, write_sparse_npz
 
@@ -15,8 +15,8 @@ def source_names(dataset, **changes):
     return [[data.name for data in role] for role in graphs]
 
 
-def test_a_family_brings_its_own_sources():
-    assert source_names(family()) == [["sbm_0", "sbm_1"], ["sbm_2"]]
+def test_a_family_brings_its_sources():
+    assert source_names(small_family()) == [["sbm_0", "sbm_1"], ["sbm_2"]]
 
 
 def test_other_graphs_learn_from_cora_and_citeseer_but_never_from_themselves(real_data):
@@ -41,7 +41,7 @@ def test_tuned_age_keeps_the_best_weights_on_the_sources(monkeypatch, new_cache)
         "validate",
         lambda _, age, __: dict.fromkeys(METRICS, (age.weights or {}).get("density", 0)),
     )
-    trained = preset("strategy", "age_tuned").train(family(), small_setup(), Workers(1))
+    trained = preset("strategy", "age_tuned").train(small_family(), small_setup(), Workers(1))
     assert trained[0].strategy.weights == {"entropy": 0, "centrality": 0, "density": 1}
 
 
@@ -50,5 +50,5 @@ def test_a_schedule_is_among_the_candidates_of_tuned_age(monkeypatch, new_cache)
     monkeypatch.setattr(
         RolloutPool, "validate", lambda _, age, __: dict.fromkeys(METRICS, age.basef == 0.8)
     )
-    (trained, *_) = preset("strategy", "age_tuned").train(family(), small_setup(), Workers(1))
+    (trained, *_) = preset("strategy", "age_tuned").train(small_family(), small_setup(), Workers(1))
     assert (trained.strategy.basef, trained.strategy.weights) == (0.8, None)

@@ -6,15 +6,15 @@ import pytest
 from graph_al import UserError
 from graph_al.data.task import METRICS
 from graph_al.policy.policy import Policy
-from graph_al.policy_training.checkpoint import Checkpoint, Learner
+from graph_al.policy_training.checkpoint import Checkpoint, PolicyParameters
 from graph_al.policy_training.rollout_pool import RolloutPool
 from graph_al.presets import preset
 from graph_al.simulation.run import Simulation
-from graph_al.testing.samples import family, small_data, small_setup, with_shuffled_labels
+from graph_al.testing.samples import small_data, small_family, small_setup, with_shuffled_labels
 from graph_al.utils.parallel import Workers
 from tests.support import BRIEF_TRAINING, alone, write_sparse_npz
 
-FAMILY, SETUP = family(), small_setup()
+FAMILY, SETUP = small_family(), small_setup()
 METHODS = ["dag_single", "dag_joint", "dag_distill"]
 
 
@@ -94,18 +94,23 @@ def test_the_best_checkpoint_on_validation_is_kept(monkeypatch, new_cache):
     new_cache()
     monkeypatch.setattr(RolloutPool, "validate", validate)
     weights = train("dag_joint", episodes=32, checkpoint="best").policy.weights
-    assert [np.array_equal(weights, each) for each in candidates] == [False, True, False, False]
+    assert [np.array_equal(weights, candidate) for candidate in candidates] == [
+        False,
+        True,
+        False,
+        False,
+    ]
 
 
 def test_the_mean_checkpoint_is_that_of_the_second_half(monkeypatch, new_cache):
-    steps, ascend = [], Learner.ascend
+    steps, ascend = [], PolicyParameters.ascend
 
-    def recording(learner, *arguments):
-        ascend(learner, *arguments)
-        steps.append([part.copy() for part in learner.weights])
+    def recording(parameters, *arguments):
+        ascend(parameters, *arguments)
+        steps.append([part.copy() for part in parameters.weights])
 
     new_cache()
-    monkeypatch.setattr(Learner, "ascend", recording)
+    monkeypatch.setattr(PolicyParameters, "ascend", recording)
     policy = train("dag_joint", episodes=24).policy
     layers, direct = (np.mean(part, axis=0) for part in zip(*steps[3:], strict=True))
     assert len(steps) == 6
@@ -159,7 +164,7 @@ def test_distillation_logs_return_entropy_and_divergence():
     assert {"return", "entropy", "kl", "validation_micro_f1"} <= set(train("dag_distill").history)
 
 
-def test_a_saved_policy_may_not_meet_its_own_labels(tmp_path):
+def test_a_saved_policy_is_not_scored_on_labels_that_it_saw(tmp_path):
     path, data = tmp_path / "policy.npz", small_data()
     train("dag_single", alone(data)).policy.save(path)
     assert train("dag_single", alone(data), policy=str(path)).target_labels_seen

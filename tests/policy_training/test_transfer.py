@@ -13,11 +13,11 @@ from graph_al.policy_training.sources import SourceGraphs
 from graph_al.presets import preset
 from graph_al.simulation.run import Simulation
 from graph_al.strategies.random import Random
-from graph_al.testing.samples import family, small_setup
+from graph_al.testing.samples import small_family, small_setup
 from graph_al.utils.parallel import Workers
 from tests.support import BRIEF_TRAINING, run_in_process
 
-FAMILY, SETUP = family(), small_setup()
+FAMILY, SETUP = small_family(), small_setup()
 COLUMNS = FAMILY.targets[0].graph.features.shape[1]
 
 
@@ -33,11 +33,11 @@ def with_features(data, features):
 
 @pytest.mark.parametrize("name", ["dag_joint", "dag_distill"])
 def test_a_rule_in_the_features_carries_over_to_another_graph(name, monkeypatch, new_cache):
-    def worth(graph, nodes):
+    def value(graph, nodes):
         return graph.features.toarray()[nodes, 0]
 
     def planted(simulation, *_, **__):
-        return dict.fromkeys(METRICS, worth(simulation.learner.graph, simulation.queried).sum())
+        return dict.fromkeys(METRICS, value(simulation.learner.graph, simulation.queried).sum())
 
     rng = np.random.default_rng(0)
     roles = {
@@ -50,7 +50,7 @@ def test_a_rule_in_the_features_carries_over_to_another_graph(name, monkeypatch,
     trained, target = train(name, replace(FAMILY, **roles), **budget), roles["targets"][0]
     picks = Simulation(SETUP, target, trained.strategy, seed=0).run().queried
     assert not trained.note
-    assert worth(target.graph, picks).mean() > 0.8
+    assert value(target.graph, picks).mean() > 0.8
 
 
 def test_features_are_read_only_where_all_graphs_have_the_same_few():
@@ -67,7 +67,8 @@ def test_a_policy_that_reads_features_serves_a_graph_with_others():
     strategy, data = train(state={"structure": "rings"}).strategy, FAMILY.targets[0]
     graphs = [with_features(data, np.ones((len(data.graph), 1))).graph, data.graph]
     assert [len(ActiveLearner(graph, range(3), strategy).ask(2)) for graph in graphs] == [2, 2]
-    assert [strategy.policy.network(g).states.own[:, 3:].any() for g in graphs] == [False, True]
+    direct = [strategy.policy.network(g).states.direct_features for g in graphs]
+    assert [features[:, 3:].any() for features in direct] == [False, True]
 
 
 @pytest.mark.parametrize(
@@ -80,14 +81,14 @@ def test_a_policy_that_reads_features_serves_a_graph_with_others():
         ([0, 0, 0, 0], [0, 0, 0, 0], False),
     ],
 )
-def test_a_trial_takes_a_sure_gain_in_its_metric(micro, macro, beats, monkeypatch):
+def test_a_trial_needs_a_significant_gain_in_its_metric(micro, macro, beats, monkeypatch):
     def scores(_, strategy, *__):
         gains = np.transpose([micro, macro]) * (not isinstance(strategy, Random))
         return [dict(zip(METRICS, 0.5 + run / 100, strict=True)) for run in gains]
 
-    monkeypatch.setattr(RolloutPool, "_scores", scores)
-    arena = RolloutPool.of(SourceGraphs([], []), SETUP, Workers(1), "mean_f1")
-    assert arena.beats_random(preset("strategy", "degree"), 4) is beats
+    monkeypatch.setattr(RolloutPool, "_score_runs", scores)
+    rollouts = RolloutPool.of(SourceGraphs([], []), SETUP, Workers(1), "mean_f1")
+    assert rollouts.beats_random(preset("strategy", "degree"), 4) is beats
 
 
 def test_a_policy_that_fails_its_trial_picks_at_random_and_says_so(tmp_path, capsys, new_cache):

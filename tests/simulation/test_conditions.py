@@ -30,7 +30,7 @@ def test_a_noisy_oracle_is_wrong_at_its_rate(multilabel):
     assert set(changes) == {0, 1 if multilabel else 2}
 
 
-def test_the_learner_hears_the_oracle_and_is_scored_on_the_truth():
+def test_the_learner_trains_on_the_oracle_and_is_scored_on_the_truth():
     def accuracy(error_rate):
         setup = small_setup("linear", budget={"total": 40})
         setup = replace(setup, oracle=preset("oracle", "noisy", error_rate=error_rate))
@@ -71,12 +71,10 @@ def test_the_whole_graph_is_no_source_for_its_thinned_self(tmp_path):
 
 def test_class_scores_are_scikit_learns():
     rng = np.random.default_rng(0)
-    chances, truth = rng.random((200, 3)).round(1), rng.random((200, 3)) < [0.5, 0.1, 0.03]
-    _, _, *ours = zip(*class_scores(chances, chances > 0.6, truth), strict=True)
-    theirs = precision_recall_fscore_support(truth, chances > 0.6)[:3]
-    np.testing.assert_allclose(
-        ours, [*theirs, average_precision_score(truth, chances, average=None)]
-    )
+    probs, truth = rng.random((200, 3)).round(1), rng.random((200, 3)) < [0.5, 0.1, 0.03]
+    _, _, *ours = zip(*class_scores(probs, probs > 0.6, truth), strict=True)
+    theirs = precision_recall_fscore_support(truth, probs > 0.6)[:3]
+    np.testing.assert_allclose(ours, [*theirs, average_precision_score(truth, probs, average=None)])
 
 
 def test_a_job_shows_that_a_high_score_found_no_rare_node(tmp_path):

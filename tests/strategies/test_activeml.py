@@ -18,15 +18,15 @@ def told(strategy):
     return learner
 
 
-def test_its_methods_read_the_learners_own_classifier():
+def test_its_methods_read_the_learners_classifier():
     margin = preset("strategy", "activeml", options={"method": "margin_sampling"})
     assert told(margin).ask(4) == told("margin").ask(4)
 
 
 def test_badge_starts_with_the_largest_gradient():
     learner = told("badge")
-    chances, hidden = learner.predict_proba(final=False), learner._told_model.representation()
-    errors = chances - np.eye(3)[chances.argmax(axis=1)]
+    probs, hidden = learner.predict_proba(final=False), learner._told_model.representation()
+    errors = probs - np.eye(3)[probs.argmax(axis=1)]
     lengths = np.linalg.norm(errors, axis=1) * np.linalg.norm(hidden, axis=1)
     assert learner.ask(3)[0] == 9 + lengths[9:].argmax()
 
@@ -41,7 +41,7 @@ def test_other_methods_give_new_nodes(method):
     ("settings", "message"),
     [
         ({"method": "badge"}, "Badge"),
-        ({"method": "QueryByCommittee"}, r"a model of its own \(ensemble\)"),
+        ({"method": "QueryByCommittee"}, r"a separate model \(ensemble\)"),
         ({"method": "MonteCarloEER"}, "MonteCarloEER cannot make this query"),
         ({"options": {"depth": 2}}, "strategy.options.*depth"),
         ({"options": {"method": "best"}}, "UncertaintySampling.*best"),

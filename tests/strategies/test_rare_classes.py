@@ -10,11 +10,11 @@ from graph_al.data.decisions import balanced_rule
 from graph_al.data.task import Task
 
 
-def pockets(spread):
+def pockets(std):
     """3,000 nodes in twelve clusters, and two small clusters that are the rare class."""
     rng = np.random.default_rng(0)
     clusters = np.repeat(np.arange(14), [250] * 12 + [30, 30])
-    points = rng.normal(size=(14, 16))[clusters] + rng.normal(0, spread, (len(clusters), 16))
+    points = rng.normal(size=(14, 16))[clusters] + rng.normal(0, std, (len(clusters), 16))
     return Graph([], len(clusters), points), clusters
 
 
@@ -49,9 +49,9 @@ def test_each_search_repeats_its_own_batch():
     graph, clusters = pockets(0.4)
     learner = ActiveLearner(graph, ["common", "rare"], "random")
     learner.tell([0, 3000], ["common", "rare"])
-    found, plain = learner.ask(10, find="rare"), learner.ask(10)
-    assert np.sum(clusters[found] == 12) >= 8 > np.sum(clusters[plain] == 12)
-    assert learner.ask(12, find="rare")[:10] == found
+    searched, plain = learner.ask(10, find="rare"), learner.ask(10)
+    assert np.sum(clusters[searched] == 12) >= 8 > np.sum(clusters[plain] == 12)
+    assert learner.ask(12, find="rare")[:10] == searched
 
 
 @pytest.mark.parametrize("goal", ["accuracy", "balanced"])
@@ -69,16 +69,16 @@ def test_a_multilabel_pool_can_be_used_up_one_by_one(goal, find):
 def test_the_rule_is_as_good_as_the_best_of_many():
     rng, task = np.random.default_rng(0), Task(3, False)
     logits = (rng.normal(0, 1.5, (20_000, 3)) + np.array([4, 1, 0])).astype(np.float32)
-    chances = task.probabilities(logits)
+    probs = task.probabilities(logits)
     truth = task.decide(logits + rng.gumbel(size=logits.shape))
 
     def score(decided):
         return task.f1_scores(decided, truth)["macro_f1"]
 
     tilts = product([1], np.geomspace(1, 8, 7), np.geomspace(1, 8, 7))
-    best = max(score(task.decide(chances * tilt)) for tilt in tilts)
-    assert score(balanced_rule(task, chances).decide(task, chances)) > best - 0.005
-    assert best > score(task.decide(chances)) + 0.02
+    best = max(score(task.decide(probs * tilt)) for tilt in tilts)
+    assert score(balanced_rule(task, probs).decide(task, probs)) > best - 0.005
+    assert best > score(task.decide(probs)) + 0.02
 
 
 def test_an_unknown_goal_or_class_is_refused():

@@ -1,1 +1,1 @@
-"""The oracles that answer in a simulation."""
+"""Oracles answer the queries of a simulation: truthfully, with noise, or as a crowd."""

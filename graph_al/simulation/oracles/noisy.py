@@ -1,4 +1,4 @@
-"""An oracle that is sometimes wrong."""
+"""The noisy oracle adds uniform label noise."""
 
 import numpy as np
 
@@ -10,19 +10,24 @@ from graph_al.utils.settings import Fraction, settings
 
 @settings
 class Noisy(Oracle):
-    """Gets a share `error_rate` of the nodes wrong.
+    """Answers wrongly at random.
 
-    A wrong answer is any other class, with equal chances. In a multi-label task it is the true
-    answer with one label, drawn likewise, added or left out.
+    A wrong answer is any other class, with equal probability. In a multi-label task it is the true
+    answer with one uniformly drawn label flipped.
+
+    Attributes:
+        error_rate: the probability that a node gets a wrong answer.
     """
 
     error_rate: Fraction
 
     @property
     def note(self) -> str:
+        """Return a sentence that gives the error rate."""
         return f"{100 * self.error_rate:g}% of the nodes get a wrong answer."
 
     def answers(self, data: LabelledGraph, rng: np.random.Generator) -> Indicators:
+        """Return the true labels, with a random share of them corrupted."""
         answers, classes = data.labels.copy(), data.task.num_classes
         wrong = np.flatnonzero(rng.random(len(answers)) < self.error_rate)
         if data.task.multilabel:

@@ -1,4 +1,4 @@
-"""The oracle of the benchmarks, which is never wrong."""
+"""The default oracle is never wrong."""
 
 import numpy as np
 
@@ -10,5 +10,8 @@ from graph_al.utils.settings import settings
 
 @settings
 class Truth(Oracle):
+    """Answers with the true labels, as benchmarks assume."""
+
     def answers(self, data: LabelledGraph, rng: np.random.Generator) -> Indicators:
+        """Return the true labels."""
         return data.labels

@@ -1,4 +1,4 @@
-"""Strategies that choose a whole budget's nodes at once, without reading any answer."""
+"""One-shot strategies choose a whole budget's nodes at once, without reading any answer."""
 
 from abc import abstractmethod
 
@@ -8,17 +8,19 @@ from graph_al.data.graph import Nodes
 from graph_al.strategies.base import Strategy, View
 
 
-class Planned(Strategy):
-    """Hands out its plan piece by piece, and past the budget plans for as many labels again.
+class OneShotStrategy(Strategy):
+    """Plans all picks up to the budget, and hands them out batch by batch.
 
-    The plan for a small budget is not the start of the plan for a larger one.
+    Past the budget it plans for as many labels again. The plan for a small budget is not a prefix
+    of the plan for a larger one.
     """
 
     @abstractmethod
     def plan(self, view: View, count: int) -> Nodes:
-        """`count` distinct nodes of `view.pool` that complement `view.labelled`."""
+        """Return `count` distinct nodes of `view.pool` that complement `view.labelled`."""
 
     def select(self, view: View, count: int) -> Nodes:
+        """Return the next planned nodes that are still in the pool, replanning if too few are."""
         plan = view.memory.get("plan", view.pool[:0])
         plan = plan[np.isin(plan, view.pool)]
         if len(plan) < count:
