@@ -80,7 +80,7 @@ def coverage_sets(graph: Graph, radius: float) -> Bitsets:
 
 def _projected_features(graph: Graph) -> Floats:
     """Return Â²X, randomly projected if it is wide. A truncated SVD would shrink the distances."""
-    features = prepare_inputs(graph, "l1", centre=False).rows
+    features = prepare_inputs(graph, "l1", False).rows  # not centred
     width = features.shape[1]
     rng = np.random.default_rng(0)
     axes = rng.standard_normal((width, WIDTH)) if width > WIDTH else np.eye(width)
