@@ -1,4 +1,4 @@
-"""Tall matrices that are made and read by blocks of rows, and so never need to be whole."""
+"""Compute and read tall matrices in chunks of rows, so that they need not fit in memory."""
 
 import mmap
 from collections.abc import Callable, Iterator, Sequence
@@ -14,109 +14,119 @@ from threadpoolctl import ThreadpoolController
 from graph_al.data.task import Floats
 
 Result = TypeVar("Result")
-Some = slice | NDArray[np.int64]  # rows
+Some = slice | NDArray[np.int64]  # selects rows
 
-_MOST_THREADS = 8  # more would only wait for the memory
-_BLOCK = 2048  # rows, which then stay in the processor's cache from one operation to the next
+_MAX_THREADS = 8  # more would be limited by memory bandwidth
+_CHUNK_SIZE = 2048  # rows; few enough to stay in the processor's cache between operations
 
 
 class Rows(Protocol):
-    """An array, or anything else that gives some of its rows as one."""
+    """A matrix, in memory or not, that returns an array when it is indexed by rows."""
 
     @property
     def shape(self) -> tuple[int, ...]: ...
 
-    def __getitem__(self, rows: Any, /) -> Any: ...
+    def __getitem__(self, index: Any, /) -> Any: ...
 
 
-class Table(Rows, Protocol):
-    """Rows that can be written too."""
+class WritableRows(Rows, Protocol):
+    """A matrix whose rows can also be written, a slice at a time."""
 
-    def __setitem__(self, rows: slice, values: Any, /) -> None: ...
+    def __setitem__(self, index: slice, values: Any, /) -> None: ...
 
 
-Filled = TypeVar("Filled", bound=Table)
+Writable = TypeVar("Writable", bound=WritableRows)
 
 
 @dataclass(frozen=True)
-class Computed:
-    """Rows that are worked out anew whenever they are read."""
+class LazyRows:
+    """A matrix whose rows are computed, by `compute(index)`, each time they are read."""
 
     shape: tuple[int, ...]
     compute: Callable[[Any], Any]
 
-    def __getitem__(self, rows: Some) -> Any:
-        return self.compute(rows)
+    def __getitem__(self, index: Some) -> Any:
+        return self.compute(index)
 
 
 @dataclass(frozen=True)
 class BFloat16Matrix:
-    """Floats that are kept as the upper halves of float32 (bfloat16), to within 0.4%.
+    """A matrix that is read and written as float32 but stored as bfloat16, to within 0.4%.
 
     Attributes:
-        words: uint16, perhaps with spare columns after the first `width`.
+        bits: the upper 16 bits of each float32, as uint16. Columns after `width` are padding.
     """
 
-    words: Any
+    bits: Any
     width: int
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.words.shape[0], self.width
+        """The shape without the padding."""
+        return self.bits.shape[0], self.width
 
-    def __getitem__(self, rows: Some) -> Floats:
-        return widened(self.words[rows][:, : self.width])
+    def __getitem__(self, index: Some) -> Floats:
+        return decode_bfloat16(self.bits[index][:, : self.width])
 
-    def __setitem__(self, rows: slice, values: Floats) -> None:
-        bits = values.astype(np.float32, copy=False).view(np.uint32) + np.uint32(0x8000)
-        words = np.right_shift(bits, 16, out=bits).astype(np.uint16)
-        self.words[rows if self.width == self.words.shape[1] else np.s_[rows, : self.width]] = words
-
-
-def widened(words: NDArray[np.uint16]) -> Floats:
-    """The floats of which these are the upper halves."""
-    return np.left_shift(words, 16, dtype=np.uint32).view(np.float32)
+    def __setitem__(self, index: Some, values: Floats) -> None:
+        rounded = values.astype(np.float32, copy=False).view(np.uint32) + np.uint32(0x8000)
+        bits = np.right_shift(rounded, 16, out=rounded).astype(np.uint16)
+        self.bits[index if self.width == self.bits.shape[1] else np.s_[index, : self.width]] = bits
 
 
-def mapped(change: Callable[[Any], Any], rows: Rows, width: int | None = None) -> Computed:
-    """Each row after a `change`, which may give it another `width`."""
+def decode_bfloat16(bits: NDArray[np.uint16]) -> Floats:
+    """Convert bfloat16 bit patterns to float32."""
+    return np.left_shift(bits, 16, dtype=np.uint32).view(np.float32)
+
+
+def map_rows(function: Callable[[Any], Any], rows: Rows, width: int | None = None) -> LazyRows:
+    """Apply `function` lazily to each chunk that is read. Give `width` if that changes it."""
     shape = rows.shape[0], rows.shape[1] if width is None else width
-    return Computed(shape, lambda some: change(rows[some]))
+    return LazyRows(shape, lambda index: function(rows[index]))
 
 
-def side_by_side(parts: Sequence[Rows]) -> Computed:
+def hstack_rows(parts: Sequence[Rows]) -> LazyRows:
+    """Join matrices side by side, lazily."""
     shape = parts[0].shape[0], sum(part.shape[1] for part in parts)
-    return Computed(shape, lambda some: np.hstack([part[some] for part in parts]))
+    return LazyRows(shape, lambda index: np.hstack([part[index] for part in parts]))
 
 
-def filled(table: Filled, rows: Rows) -> Filled:
-    def fill(block: slice) -> None:
-        table[block] = rows[block]
+def copy_into(target: Writable, rows: Rows) -> Writable:
+    """Copy `rows` into `target`, a chunk at a time, and return `target`."""
 
-    list(in_parallel(fill, blocks_of(rows.shape[0])))
-    return table
+    def copy(chunk: slice) -> None:
+        target[chunk] = rows[chunk]
+
+    list(map_chunks(copy, blocks_of(rows.shape[0])))
+    return target
 
 
-def whole(rows: Rows) -> Floats:
-    return filled(np.empty(rows.shape, np.float32), rows)
+def to_array(rows: Rows) -> Floats:
+    """Read all rows into one float32 array."""
+    return copy_into(np.empty(rows.shape, np.float32), rows)
 
 
 def blocks_of(count: int) -> list[slice]:
-    return [slice(first, min(first + _BLOCK, count)) for first in range(0, count, _BLOCK)]
+    """Split `count` rows into consecutive chunks."""
+    starts = range(0, count, _CHUNK_SIZE)
+    return [slice(start, min(start + _CHUNK_SIZE, count)) for start in starts]
 
 
-def in_parallel(work: Callable[[slice], Result], blocks: list[slice]) -> Iterator[Result]:
-    """In order, on the threads that numpy may use. No result depends on how many those are."""
-    threads = min([len(blocks), *(own.num_threads for own in _blas().lib_controllers)])
+def map_chunks(function: Callable[[slice], Result], chunks: list[slice]) -> Iterator[Result]:
+    """Yield `function(chunk)` in order, computed on as many threads as BLAS may use.
+
+    No result depends on the number of threads.
+    """
+    threads = min([len(chunks), *(library.num_threads for library in _blas().lib_controllers)])
     if threads < 2:
-        yield from map(work, blocks)
+        yield from map(function, chunks)
         return
-    with _blas().limit(limits=1), ThreadPoolExecutor(min(threads, _MOST_THREADS)) as pool:
-        yield from pool.map(work, blocks)
+    with _blas().limit(limits=1), ThreadPoolExecutor(min(threads, _MAX_THREADS)) as pool:
+        yield from pool.map(function, chunks)
 
 
 def release_mmap(array: Any) -> None:
-    """If it is mapped from a file, its pages stop counting as this process's memory."""
+    """Drop a read-only memory map's pages from this process's memory. Ignore other arrays."""
     while isinstance(array, np.ndarray) and isinstance(array.base, np.ndarray):
         array = array.base
     if isinstance(array, np.memmap) and array.mode == "r" and hasattr(mmap, "MADV_DONTNEED"):
@@ -125,4 +135,5 @@ def release_mmap(array: Any) -> None:
 
 @cache
 def _blas() -> ThreadpoolController:
+    """Return the controller of the BLAS libraries' threads."""
     return ThreadpoolController().select(user_api="blas")

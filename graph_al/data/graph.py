@@ -1,4 +1,4 @@
-"""A graph as strategies and classifiers see it: edges, features and node ids, but no labels."""
+"""Hold the graph that strategies and classifiers see: edges, features and ids, but no labels."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -9,8 +9,10 @@ import scipy.sparse as sp
 from numpy.typing import ArrayLike, NDArray
 
 from graph_al.data import convert
-from graph_al.data.blocks import Block, are_positions, one_matrix
+from graph_al.data.blocks import Block, are_positions
+from graph_al.data.fitted import Steps
 from graph_al.data.relations import DEFAULT_NAME, Relation, simple_union
+from graph_al.data.scaling import stack_blocks
 from graph_al.data.structural import ring_histograms
 from graph_al.utils.array_cache import digest
 from graph_al.utils.errors import UserError, unknown
@@ -19,7 +21,7 @@ Nodes = NDArray[np.int64]  # positions 0..N-1 in a graph, never the user's ids
 
 
 class Graph:
-    """Nodes with features, and the relations between them.
+    """Holds nodes with their features, and the relations between them.
 
     Args:
         edges: (E, 2) positions of the ends of undirected edges, or a list of `Relation`s.
@@ -27,7 +29,7 @@ class Graph:
         features: an (N, F) matrix, dense or sparse, or a list of `Block`s.
         node_ids: the N distinct names by which the user knows the nodes; 0..N-1 by default.
         kinds: for each kind of node, the positions of its nodes.
-        targets: the nodes that alone are asked for and predicted: a kind, positions or a mask.
+        targets: the only nodes that are queried and predicted: a kind, positions or a mask.
 
     Attributes:
         relations, blocks, kinds: as given. Without features there are no blocks.
@@ -47,15 +49,15 @@ class Graph:
         kinds: Mapping[str, ArrayLike] | None = None,
         targets: str | ArrayLike | None = None,
     ) -> None:
-        self.num_nodes = _checked_size(num_nodes)
-        self.node_ids = _checked_ids(node_ids, self.num_nodes)
-        self.relations = _checked_relations(edges, self.num_nodes)
-        self.blocks = _checked_blocks(features, self.node_ids)
-        self.kinds = {kind: self._subset(nodes) for kind, nodes in (kinds or {}).items()}
+        self.num_nodes = _parse_size(num_nodes)
+        self.node_ids = _parse_ids(node_ids, self.num_nodes)
+        self.relations = _parse_relations(edges, self.num_nodes)
+        self.blocks = _parse_blocks(features, self.node_ids)
+        self.kinds = {kind: self._parse_subset(nodes) for kind, nodes in (kinds or {}).items()}
         if isinstance(targets, str) and targets not in self.kinds:
             raise unknown("kind of node", targets, self.kinds)
         targets = self.kinds[targets] if isinstance(targets, str) else targets
-        self.targets: Nodes | None = None if targets is None else self._subset(targets)
+        self.targets: Nodes | None = None if targets is None else self._parse_subset(targets)
         if self.targets is not None and not len(self.targets):
             raise UserError("No node is a target, so there would be nothing to ask for.")
 
@@ -70,14 +72,14 @@ class Graph:
         """Copy a DGL graph, with its types and any edge data `weight`, `edge_weight` or `w`.
 
         No other data, such as labels, comes along. With several types, the `target` type's nodes
-        come first, under their own numbers, and another node's id is `(type, number)`.
+        come first and keep their numbers as ids, and any other node's id is `(type, number)`.
 
         Args:
             graph: a `DGLGraph`.
             features: a key of the node data, by default `feat` or `x`; or a matrix; or, with
                 several types, a mapping from types to either.
             node_ids: names for the nodes, if they have one type.
-            target: the type of node that alone is asked for and predicted.
+            target: the only type of node that is queried and predicted.
 
         Raises:
             UserError: if a key or the target is unknown.
@@ -103,7 +105,7 @@ class Graph:
     def from_scipy(
         cls, adjacency: Any, features: Any = None, node_ids: Iterable[Hashable] | None = None
     ) -> "Graph":
-        """Make a graph of a square matrix, in which every non-zero is an edge and its weight.
+        """Build a graph from a square matrix, in which each non-zero is the weight of an edge.
 
         Args:
             adjacency: (N, N), sparse or dense. Its edges are directed unless it is symmetric.
@@ -119,7 +121,7 @@ class Graph:
         """Copy a networkx graph, with its direction and its edges' `weight`. Its nodes are the ids.
 
         Args:
-            graph: of any of networkx's classes.
+            graph: an instance of any of networkx's graph classes.
             features: a matrix in the order of `graph.nodes`, or the name or a list of the names
                 of attributes that hold numbers or vectors; by default `feat` or `x`, if present.
 
@@ -132,14 +134,14 @@ class Graph:
     def from_pandas(
         cls, edges: Any, nodes: Any = None, source: Hashable = None, target: Hashable = None
     ) -> "Graph":
-        """Make a graph of frames, whose columns are found as a project finds a file's.
+        """Build a graph from data frames, whose columns are recognised as in a project's files.
 
         Args:
             edges: a row for each edge, perhaps with a weight and a type; or None for no edges.
             nodes: a row for each node, with the ids in a column such as `id`, else in its index.
                 All its other columns are features, so leave the labels out. Without it, the nodes
                 are those of the edges. Ids keep their type.
-            source, target: the columns of the edges' ends, if their names do not tell.
+            source, target: the columns of the edges' ends, if their names are not recognised.
 
         Raises:
             UserError: if a column or an end is missing, or an edge ends at no row of `nodes`.
@@ -150,22 +152,22 @@ class Graph:
 
     @cached_property
     def adjacency(self) -> sp.csr_array:
-        """The simple undirected union of the relations: no directions, values, repeats or loops."""
+        """The union of the relations, without directions, weights, repeats or self-loops."""
         return simple_union(self.relations, len(self))
 
     @cached_property
     def features(self) -> sp.csr_array:
         """(N, F): all blocks as one matrix. A graph without any gets structural features."""
-        return one_matrix(self.described_blocks, len(self))
+        return stack_blocks(self.input_blocks, len(self), Steps())
 
     @cached_property
-    def described_blocks(self) -> list[Block]:
-        """The blocks or, where there are none, one of structural features."""
+    def input_blocks(self) -> list[Block]:
+        """The blocks that models read: `blocks` or, without any, one of structural features."""
         return self.blocks or [Block("structure", "matrix", ring_histograms(self.adjacency))]
 
     @property
     def target_nodes(self) -> Nodes:
-        """The positions of the nodes that are asked for and predicted, in ascending order."""
+        """The positions of the nodes that are queried and predicted, in ascending order."""
         return np.arange(len(self)) if self.targets is None else self.targets
 
     @cached_property
@@ -182,44 +184,44 @@ class Graph:
 
     @cached_property
     def structure_key(self) -> str:
-        """Identifies the edges."""
+        """A hash of `adjacency`."""
         return digest(self.adjacency)
 
     @cached_property
     def content_key(self) -> str:
-        """Identifies all that a model can see: relations, blocks, kinds and targets."""
-        pieces = (*self.relations, *self.blocks)
-        parts = [part for piece in pieces for part in vars(piece).values()]
-        return digest(len(self), *parts, list(self.kinds), *self.kinds.values(), self.targets)
+        """A hash of all that a model can see: relations, blocks, kinds and targets."""
+        parts = (*self.relations, *self.blocks)
+        fields = [field for part in parts for field in vars(part).values()]
+        return digest(len(self), *fields, list(self.kinds), *self.kinds.values(), self.targets)
 
     @cached_property
     def signature(self) -> str:
-        """Equal for two copies of a graph even when their nodes are in different orders."""
+        """A hash of the degrees and the neighbours' degrees, which ignores the nodes' order."""
         return digest(np.sort(self.degrees), np.sort(self.adjacency.astype(int) @ self.degrees))
 
     def positions(self, node_ids: Iterable[Hashable]) -> Nodes:
-        """Return where the nodes with these ids stand, or raise a `UserError` for a stranger."""
-        if isinstance(self.node_ids, range) and _are_numbers_below(node_ids, len(self)):
+        """Return the positions of the nodes with these ids. Raise `UserError` on an unknown id."""
+        if isinstance(self.node_ids, range) and _are_integers_below(node_ids, len(self)):
             return np.array(node_ids, np.int64)
         try:
-            return np.fromiter(map(self._position_of.__getitem__, plain(node_ids)), np.int64)
+            return np.fromiter(map(self._position_of.__getitem__, _to_list(node_ids)), np.int64)
         except (KeyError, TypeError) as error:
             raise UserError(
                 f"The graph has no node {error.args[0]!r}; its ids look like {self.node_ids[0]!r}."
             ) from None
 
     def ids(self, nodes: Nodes) -> list[Any]:
-        """The ids of the nodes at these positions."""
+        """Return the ids of the nodes at these positions."""
         if isinstance(self.node_ids, range):
             return nodes.tolist()
         return [self.node_ids[node] for node in nodes.tolist()]
 
     def subgraph(self, nodes: Nodes) -> "Graph":
-        """The graph on these nodes alone, in this order."""
+        """Return the subgraph that these nodes induce, with the nodes in this order."""
         positions = np.full(len(self), -1)
         positions[nodes] = np.arange(len(nodes))
 
-        def kept(members: Nodes) -> Nodes:
+        def renumber(members: Nodes) -> Nodes:
             return positions[members][positions[members] >= 0]
 
         return Graph(
@@ -227,17 +229,18 @@ class Graph:
             len(nodes),
             [block.renumbered(positions, len(nodes)) for block in self.blocks],
             self.ids(nodes),
-            kinds={kind: kept(members) for kind, members in self.kinds.items()},
-            targets=None if self.targets is None else kept(self.targets),
+            kinds={kind: renumber(members) for kind, members in self.kinds.items()},
+            targets=None if self.targets is None else renumber(self.targets),
         )
 
-    def _subset(self, nodes: ArrayLike) -> Nodes:
-        given = np.asarray(nodes)
-        if given.dtype == bool and given.shape == (len(self),):
-            return np.flatnonzero(given)
-        if given.size and not (given.dtype.kind in "iu" and are_positions(given, len(self))):
+    def _parse_subset(self, selection: ArrayLike) -> Nodes:
+        """Convert positions or a mask to sorted positions, or raise a `UserError`."""
+        nodes = np.asarray(selection)
+        if nodes.dtype == bool and nodes.shape == (len(self),):
+            return np.flatnonzero(nodes)
+        if nodes.size and not (nodes.dtype.kind in "iu" and are_positions(nodes, len(self))):
             raise UserError(f"Give distinct positions below {len(self)}, or a mask of that length.")
-        return np.sort(given).astype(np.int64)
+        return np.sort(nodes).astype(np.int64)
 
     @cached_property
     def _position_of(self) -> dict[Hashable, int]:
@@ -251,18 +254,19 @@ class Graph:
         return {name: getattr(self, name) for name in essential}
 
 
-def plain(values: Iterable[Any]) -> list[Any]:
-    """A list of Python values: the elements of a tensor hash by identity, not by value."""
+def _to_list(values: Iterable[Any]) -> list[Any]:
+    """Convert to a list of Python values, since a tensor's elements hash by identity."""
     return values.tolist() if hasattr(values, "tolist") else list(values)
 
 
-def _are_numbers_below(values: Any, end: int) -> bool:
+def _are_integers_below(values: Any, end: int) -> bool:
+    """Return whether `values` is a vector or a list of integers in `range(end)`."""
     if isinstance(values, np.ndarray) and values.dtype.kind == "i" and values.ndim == 1:
         return bool(((values >= 0) & (values < end)).all())
-    return isinstance(values, list) and all(type(own) is int and 0 <= own < end for own in values)
+    return isinstance(values, list) and all(type(i) is int and 0 <= i < end for i in values)
 
 
-def _checked_size(num_nodes: Any) -> int:
+def _parse_size(num_nodes: Any) -> int:
     if getattr(num_nodes, "ndim", 0) or not hasattr(num_nodes, "__int__"):
         raise UserError(
             f"The second argument is the number of nodes, not a {type(num_nodes).__name__}: "
@@ -273,10 +277,10 @@ def _checked_size(num_nodes: Any) -> int:
     return int(num_nodes)
 
 
-def _checked_ids(node_ids: Iterable[Hashable] | None, num_nodes: int) -> Sequence[Any]:
+def _parse_ids(node_ids: Iterable[Hashable] | None, num_nodes: int) -> Sequence[Any]:
     if node_ids is None:
         return range(num_nodes)
-    ids = plain(node_ids)
+    ids = _to_list(node_ids)
     if len(ids) != num_nodes or len(set(ids)) != num_nodes:
         raise UserError(
             f"{num_nodes} nodes need as many distinct ids; got {len(ids)}, "
@@ -285,30 +289,32 @@ def _checked_ids(node_ids: Iterable[Hashable] | None, num_nodes: int) -> Sequenc
     return ids
 
 
-def _checked_relations(edges: Any, num_nodes: int) -> list[Relation]:
+def _parse_relations(edges: Any, num_nodes: int) -> list[Relation]:
+    """Convert `edges` to checked relations, leaving out empty ones."""
     if _is_list_of(edges, Relation):
         relations = list(edges)
     else:
-        relations = [Relation(DEFAULT_NAME, _copied(edges), directed=False)]
+        relations = [Relation(DEFAULT_NAME, _copy_array(edges), directed=False)]
     for relation in relations:
         relation.check(num_nodes)
     return [relation for relation in relations if len(relation)]
 
 
-def _checked_blocks(features: Any, node_ids: Sequence[Any]) -> list[Block]:
+def _parse_blocks(features: Any, node_ids: Sequence[Any]) -> list[Block]:
+    """Convert `features` to checked blocks, leaving out empty ones."""
     if features is None:
         return []
     if not _is_list_of(features, Block):
-        features = [Block("features", "matrix", _copied(features))]
+        features = [Block("features", "matrix", _copy_array(features))]
     for block in features:
         block.check(node_ids)
     return [block for block in features if block.values.shape[0]]
 
 
-def _is_list_of(values: Any, kind: type) -> bool:
-    return isinstance(values, list | tuple) and all(isinstance(own, kind) for own in values)
+def _is_list_of(values: Any, cls: type) -> bool:
+    return isinstance(values, list | tuple) and all(isinstance(value, cls) for value in values)
 
 
-def _copied(values: Any) -> Any:
-    """The caller may go on to change an array, and the graph must not change with it."""
+def _copy_array(values: Any) -> Any:
+    """Copy an array, so that the caller's later changes to it do not change the graph."""
     return np.asarray(values).copy() if hasattr(values, "__array__") else values

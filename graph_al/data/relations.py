@@ -1,4 +1,4 @@
-"""Edges in relations, each of which keeps its direction and its values."""
+"""Hold edges by type, with their directions and weights, and merge them into a simple graph."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,18 +11,18 @@ from numpy.typing import NDArray
 from graph_al.utils.errors import UserError
 
 DEFAULT_NAME = "edges"
-_AT_ONCE = 100_000
+_AT_ONCE = 100_000  # edges
 
 
 @dataclass(frozen=True, eq=False)
 class Relation:
-    """Edges of one type, as they were given: repeats and self-loops included.
+    """Holds the edges of one type as they were given, repeats and self-loops included.
 
     Attributes:
         name: the type of the edges.
         ends: (E, 2) positions of the nodes at which each edge starts and ends.
         directed: whether the order of the ends means anything.
-        weights: (E,) values, which may be negative, with NaN for a gap; or None.
+        weights: (E,) values, which may be negative, with NaN for a missing one; or None.
 
     Raises:
         UserError: if the arrays have other shapes, or a weight is infinite.
@@ -61,13 +61,13 @@ class Relation:
     def check(self, num_nodes: int) -> None:
         """Raise a `UserError` if an edge ends outside the graph."""
         if len(self) and (self.ends.min() < 0 or self.ends.max() >= num_nodes):
-            stray = self.ends.min() if self.ends.min() < 0 else self.ends.max()
+            outside = self.ends.min() if self.ends.min() < 0 else self.ends.max()
             raise UserError(
-                f"An edge ends at node {stray}, but the nodes are 0 to {num_nodes - 1}."
+                f"An edge ends at node {outside}, but the nodes are 0 to {num_nodes - 1}."
             )
 
     def renumbered(self, positions: NDArray[np.int64]) -> "Relation":
-        """For a graph in which node i is `positions[i]`, or has left if that is -1."""
+        """Return the relation with node i moved to `positions[i]`; -1 drops a node's edges."""
         ends = positions.astype(np.int32)[self.ends]
         if ends.min(initial=0) >= 0:
             return replace(self, ends=ends)
@@ -77,7 +77,7 @@ class Relation:
 
 
 def simple_union(relations: Sequence[Relation], num_nodes: int) -> sp.csr_array:
-    """The symmetric 0/1 matrix of the pairs that any edge joins, without self-loops."""
+    """Build the symmetric 0/1 adjacency matrix of all relations, without self-loops."""
     entries = _distinct_pairs(relations, both_ways=True)
     index = np.int32 if len(entries) < 2**31 else np.int64
     starts = np.searchsorted(entries, np.arange(num_nodes + 1, dtype=np.int64) << 32).astype(index)
@@ -90,48 +90,54 @@ def simple_union(relations: Sequence[Relation], num_nodes: int) -> sp.csr_array:
 
 
 def simple_pairs(relations: Sequence[Relation]) -> NDArray[np.int64]:
-    """The edges of `simple_union` in ascending order, each as one number. It is much cheaper."""
+    """List the distinct undirected edges as sorted integers; cheaper than an adjacency matrix."""
     return _distinct_pairs(relations, both_ways=False)
 
 
 def count_common(pairs: NDArray[np.int64], others: NDArray[np.int64]) -> int:
-    """Of two results of `simple_pairs`."""
+    """Count the edges that two sorted arrays of distinct, integer-coded edges have in common."""
     if not len(others):
         return 0
-    found = (
-        others.take(np.searchsorted(others, own), mode="clip") == own for own in _pieces(pairs)
+    matches = (
+        others.take(others.searchsorted(chunk), mode="clip") == chunk
+        for chunk in _iter_chunks(pairs)
     )
-    return int(sum(map(np.count_nonzero, found)))
+    return int(sum(map(np.count_nonzero, matches)))
 
 
 def links(relations: Sequence[Relation]) -> Iterator[tuple[Any, Any]]:
-    """The starts and the ends of the edges that are no self-loops, some at a time."""
-    for starts, ends in (piece.T for own in relations for piece in _pieces(own.ends)):
-        is_link = starts != ends
-        yield starts[is_link], ends[is_link]
+    """Yield the start and end nodes of all edges but self-loops, a chunk at a time."""
+    for starts, ends in (
+        chunk.T for relation in relations for chunk in _iter_chunks(relation.ends)
+    ):
+        kept = starts != ends
+        yield starts[kept], ends[kept]
 
 
 def _distinct_pairs(relations: Sequence[Relation], both_ways: bool) -> NDArray[np.int64]:
-    """Each as `row << 32 | column`. Sorting these beats scattering edges to their rows."""
+    """Return the distinct edges but self-loops, sorted, each coded as `row << 32 | column`.
+
+    Sorting these codes is faster than scattering the edges to their rows.
+    """
     pairs, count = np.empty((1 + both_ways) * sum(map(len, relations)), np.int64), 0
     for starts, ends in links(relations):
-        low, high = (own(starts, ends).astype(np.int64) for own in (np.minimum, np.maximum))
+        low, high = (pick(starts, ends).astype(np.int64) for pick in (np.minimum, np.maximum))
         for rows, columns in [(low, high), (high, low)][: 1 + both_ways]:
             pairs[count : count + len(rows)] = rows << 32 | columns
             count += len(rows)
     pairs[:count].sort()
     kept = 0
-    for piece in _pieces(pairs[:count]):
-        new = piece[np.diff(piece, prepend=pairs[kept - 1] if kept else -1) > 0]
+    for chunk in _iter_chunks(pairs[:count]):
+        new = chunk[np.diff(chunk, prepend=pairs[kept - 1] if kept else -1) > 0]
         pairs[kept : kept + len(new)] = new
         kept += len(new)
     return pairs[:kept]
 
 
-def pieces_of(edges: int) -> list[slice]:
-    """Ranges of so many edges, few enough in each that a copy costs nothing."""
-    return [slice(first, first + _AT_ONCE) for first in range(0, edges, _AT_ONCE)]
+def pieces_of(count: int) -> list[slice]:
+    """Split `count` edges into chunks that are small enough to copy freely."""
+    return [slice(first, first + _AT_ONCE) for first in range(0, count, _AT_ONCE)]
 
 
-def _pieces(rows: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    return (rows[own] for own in pieces_of(len(rows)))
+def _iter_chunks(rows: NDArray[Any]) -> Iterator[NDArray[Any]]:
+    return (rows[chunk] for chunk in pieces_of(len(rows)))

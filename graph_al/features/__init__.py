@@ -1,1 +1,1 @@
-"""Steps from a graph's raw features and edges to a model's inputs."""
+"""Turn a graph's raw features and edges into a model's inputs, with `fit` and `transform`."""

@@ -1,199 +1,309 @@
-"""Building the channels. Each goes into a table, block by block, as soon as it is made."""
+"""Build a graph's channels, writing each into a table, chunk by chunk, as soon as it is made."""
+
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import ArrayLike
 
+from graph_al.data.blocks import are_positions
 from graph_al.data.chunked import (
     BFloat16Matrix,
     Rows,
-    Table,
+    WritableRows,
     blocks_of,
-    filled,
-    in_parallel,
-    mapped,
+    copy_into,
+    decode_bfloat16,
+    hstack_rows,
+    map_chunks,
+    map_rows,
     release_mmap,
-    side_by_side,
-    widened,
 )
-from graph_al.data.graph import Graph
+from graph_al.data.fitted import Fitted, Steps
+from graph_al.data.graph import Graph, Nodes
+from graph_al.data.relations import links
 from graph_al.data.structural import DEGREE_BINS, degree_bins
 from graph_al.data.task import Floats
 from graph_al.features.channels import COMMON, SMOOTH, WIDTHS, Allocate, Channels
-from graph_al.features.diffusion import diffuse, held, links_of, sums_around
-from graph_al.features.embedding import normalise_rows, summary
-from graph_al.features.pca import principal_components
-from graph_al.features.per_relation import community, per_relation_features
-from graph_al.features.reduction import WIDTH, reduced_rows
+from graph_al.features.diffusion import diffuse, kernel_adjacency, sum_neighbours, to_bfloat16
+from graph_al.features.embedding import embed, normalise_rows
+from graph_al.features.pca import PCA, Doubles
+from graph_al.features.per_relation import NamedRows, PartChannels, SeparateParts, community
+from graph_al.features.reduction import WIDTH, reduce_graph
+from graph_al.features.transformer import GraphTransformer
+from graph_al.utils.errors import UserError
 from graph_al.utils.parallel import progress
 
-_PROBES = 128
+_NOISE_WIDTH = 128
 _TOPICS = 128  # of counts; twice as many would cost twice the time, for a tenth of a point
-_BANDS = 8, 24  # where the smooth channel is cut, as few classes may need only its coarsest part
-_FULL_AGREEMENT = 0.3
+_BAND_ENDS = 8, 24  # the diffused channel is cut here, as few classes may need only its first part
+_FULL_CORRELATION = 0.3  # between neighbours' features, from which on the homophily is 1
 _BYTES_PER_NODE, _BYTES_PER_EDGE = 200, 32
-_PATIENCE = 3  # seconds before progress is shown
+_PROGRESS_DELAY_SECONDS = 3
 
 
-def describe(graph: Graph, detail: int, allocate: Allocate) -> Channels:
-    """The channels of a graph, in tables that `allocate` provides."""
-    work = _Description(graph, detail, allocate)
-    stages = [
-        *(work.own, work.neighbours, work.aspects, work.smooth),  # these need the features
-        *(work.local, work.community, work.role, work.joining),
-    ]
-    shown = "{desc}: step {n} of {total} done [{elapsed}]"
-    for stage in progress(stages, "channels", delay=_PATIENCE, miniters=1, bar_format=shown):
-        stage()
-    return work.channels
+@dataclass
+class ChannelTransformer(GraphTransformer[Channels]):
+    """Builds the Bayesian model's channels, and keeps the fitted steps for other graphs.
+
+    Every graph gets the fitted graph's channel names, columns, mean squares and homophily, so a
+    model's weights apply to all of them. `fit_transform` and `transform` take `allocate`, as
+    `describe` does. `transform` also takes `positions`: for each node of the fitted graph, its
+    position in the new one, or -1 if it is absent. By default the nodes keep their positions.
+
+    Community channels are random vectors, one for each fitted node, diffused over the edges. They
+    carry over only as far as the fitted nodes and their edges are present, and `positions` is
+    right. On an unrelated graph they are noise, and a model should leave them out.
+
+    Attributes:
+        detail: multiplies the channels' widths, for tasks with many classes.
+    """
+
+    detail: int = 1
+
+    def _compute(
+        self,
+        graph: Graph,
+        steps: Steps,
+        allocate: Allocate | None = None,
+        positions: ArrayLike | None = None,
+    ) -> Channels:
+        order = None if positions is None else self._order_nodes(np.asarray(positions), len(graph))
+        return _ChannelBuilder(graph, self.detail, allocate, steps, order).build()
+
+    def _order_nodes(self, positions: Nodes, size: int) -> Nodes:
+        """List the fitted nodes' positions, followed by those of the new nodes."""
+        is_valid = positions.shape == (self.num_nodes,) and positions.dtype.kind == "i"
+        if not (is_valid and are_positions(positions[positions != -1], size)):
+            raise UserError(
+                f"Give each of the {self.num_nodes} fitted nodes a distinct position below {size}, "
+                "or -1 if it is absent."
+            )
+        return np.append(positions, np.setdiff1d(np.arange(size), positions))
+
+
+def describe(graph: Graph, detail: int, allocate: Allocate | None = None) -> Channels:
+    """Build a graph's channels, without keeping the fitted steps.
+
+    Args:
+        graph: the graph.
+        detail: multiplies the channels' widths, for tasks with many classes.
+        allocate: provides the tables, which by default are in memory.
+    """
+    return _ChannelBuilder(graph, detail, allocate, Steps(), None).build()
 
 
 def memory_needed(graph: Graph) -> int:
-    """In bytes: the widest matrix, two panels, a few numbers for each node, and the edges."""
-    width = min(max(sum(block.width for block in graph.blocks), _PROBES), WIDTH)
+    """Estimate the bytes that building needs: the widest matrix, two panels, and the edges."""
+    width = min(max(sum(block.width for block in graph.blocks), _NOISE_WIDTH), WIDTH)
     edges = sum(map(len, graph.relations))
     return (2 * width + _BYTES_PER_NODE) * len(graph) + _BYTES_PER_EDGE * edges
 
 
-class _Description:
-    """The stages of building. Only one wide matrix is in memory at a time, in half precision."""
+@dataclass
+class ChannelPlan(Fitted):
+    """Decides which channels there are, so that other graphs get the same ones."""
+
+    has_edges: bool  # other than self-loops
+    separate: SeparateParts
+
+    @classmethod
+    def fit(cls, graph: Graph) -> Self:
+        """Choose the channels that suit the graph."""
+        has_edges = any(len(starts) for starts, _ in links(graph.relations))
+        return cls(has_edges, SeparateParts.fit(graph))
+
+
+@dataclass
+class ChannelStatistics(Fitted):
+    """Holds the statistics of the channels on which the model's prior depends."""
+
+    mean_squares: Doubles
+    homophily: float
+
+    @classmethod
+    def fit(cls, mean_squares: Doubles, correlation: float) -> Self:
+        """Keep the mean squares, and map the neighbours' correlation to a homophily in [0, 1]."""
+        return cls(mean_squares, float(np.clip(correlation / _FULL_CORRELATION, 0, 1)))
+
+
+class _ChannelBuilder:
+    """Builds the channels in stages, with only one wide bfloat16 matrix in memory at a time."""
 
     _features: BFloat16Matrix
-    channels: Channels
+    _channels: Channels
 
-    def __init__(self, graph: Graph, detail: int, allocate: Allocate) -> None:
-        self._graph, self._detail, self._allocate = graph, detail, allocate
+    def __init__(
+        self,
+        graph: Graph,
+        detail: int,
+        allocate: Allocate | None,
+        steps: Steps,
+        order: Nodes | None,
+    ) -> None:
+        self._graph, self._detail, self._steps, self._noise_order = graph, detail, steps, order
+        self._allocate = allocate or (lambda _, shape, dtype: np.empty(shape, dtype))
+        self._plan = steps.fit(ChannelPlan, graph)
+        for spec in self._plan.separate.relations:
+            release_mmap(spec.find(graph).ends)  # `find` refuses a mismatch before the work starts
         self._parts: dict[str, BFloat16Matrix] = {}
-        self._tables: dict[str, Table] = {}
-        self._agreement = 0.0
+        self._tables: dict[str, WritableRows] = {}
+        self._correlation = 0.0
 
-    def own(self) -> None:
-        """The edges mean nothing, and classes differ in size."""
-        self._features = held(reduced_rows(self._graph, _TOPICS * self._detail))
-        self._let_go()
-        self._keep("own", mapped(normalise_rows, self._features))
-        self._add("own", summary(self._features, self._width("own")))
+    def build(self) -> Channels:
+        """Run the stages, with a progress bar if they take long."""
+        stages = [
+            *(self._add_raw, self._add_neighbours, self._add_separate, self._add_diffused),
+            *(self._write_adjacency, self._add_community, self._add_role, self._join),
+        ]
+        bar = "{desc}: step {n} of {total} done [{elapsed}]"
+        delay = _PROGRESS_DELAY_SECONDS
+        for stage in progress(stages, "channels", delay=delay, miniters=1, bar_format=bar):
+            stage()
+        return self._channels
+
+    def _add_raw(self) -> None:
+        """Add the raw features, for when edges say nothing, and a constant for the class sizes."""
+        self._features = to_bfloat16(reduce_graph(self._graph, self._steps, _TOPICS * self._detail))
+        self._release_graph()
+        self._tables["own"] = self._write("own", map_rows(normalise_rows, self._features)).bits
+        self._add_embedded("own", self._features)
         self._add("constant", np.ones((len(self._graph), WIDTHS["constant"]), np.float32))
 
-    def neighbours(self) -> None:
-        """Neighbours tell a node's class without sharing it."""
-        graph, own = self._graph, self._parts["own"]
-        if not graph.adjacency.nnz:
+    def _add_neighbours(self) -> None:
+        """Add the neighbours' summed features, which can reveal a class that they do not share."""
+        graph, raw = self._graph, self._parts["own"]
+        if not self._plan.has_edges:
             return
-        sums = sums_around(graph, self._features, (graph.degrees + 1).astype(np.float32) ** -0.5)
-        self._add("neighbours", summary(sums, self._width("neighbours")))
-        leading = mapped(lambda block: block[:, :8], own, min(own.width, 8))
-        self._agreement = _agreement(graph, held(leading))
+        factors = (graph.degrees + 1).astype(np.float32) ** -0.5
+        self._add_embedded("neighbours", sum_neighbours(graph, self._features, factors))
+        leading = map_rows(lambda chunk: chunk[:, :8], raw, min(raw.width, 8))
+        self._correlation = _correlate_neighbours(graph, to_bfloat16(leading))
 
-    def aspects(self) -> None:
-        for name, rows in per_relation_features(self._graph, self._features, self._detail):
-            # A block may be called as a relation is.
-            self._add(f"{name} {len(self._parts)}" if name in self._parts else name, rows)
-            del rows  # before the next one is made
-        self._let_go()
+    def _add_separate(self) -> None:
+        """Add the channels of separate blocks and relations."""
+        graph, plan = self._graph, self._plan
+        parts = PartChannels(graph, self._steps, self._detail, plan.has_edges, self._noise_order)
+        for index in plan.separate.blocks:
+            self._add_all(parts.per_block_features(graph.blocks[index]))
+        self._add_all(parts.per_relation_features(plan.separate.relations, self._features))
+        self._release_graph()
 
-    def smooth(self) -> None:
-        """Neighbours share classes. The features are diffused in place, and so end here."""
-        smooth = vars(self).pop("_features")
-        diffuse(self._graph, smooth.words, restart=0.1, steps=10)
-        self._keep("smooth", mapped(normalise_rows, smooth))
-        self._add("smooth", summary(smooth, self._width("smooth")))
+    def _add_diffused(self) -> None:
+        """Add the diffused features, for when neighbours share classes. This is done in place."""
+        features = vars(self).pop("_features")
+        diffuse(self._graph, features.bits, restart=0.1, steps=10)
+        self._tables["smooth"] = self._write("smooth", map_rows(normalise_rows, features)).bits
+        self._add_embedded("smooth", features)
 
-    def local(self) -> None:
-        """Each node's row of Â."""
-        graph, links = self._graph, links_of(self._graph)
-        size, starts = len(graph), links.starts + np.arange(len(graph) + 1)
+    def _write_adjacency(self) -> None:
+        """Write each node's row of Â, scaled to unit length."""
+        graph, adjacency = self._graph, kernel_adjacency(self._graph)
+        size, looped_starts = len(graph), adjacency.starts + np.arange(len(graph) + 1)
         scales = (graph.degrees + 1).astype(np.float32) ** -0.5
         spans = self._allocate("spans", (size, 2), np.int64)
-        entries = self._allocate("entries", (int(starts[-1]), 2), np.int32)
+        entries = self._allocate("entries", (int(looped_starts[-1]), 2), np.int32)
 
-        def fill(rows: slice) -> None:
-            plain, own = (each[rows.start : rows.stop + 1] for each in (links.starts, starts))
-            others = links.neighbours[plain[0] : plain[-1]]
-            nodes = np.insert(others, plain[:-1] - plain[0], np.arange(rows.start, rows.stop))
-            ties = scales[nodes]
-            lengths = np.sqrt(np.add.reduceat(np.square(ties), own[:-1] - own[0]))
-            ties /= np.repeat(lengths, np.diff(own))
-            spans[rows] = np.column_stack([own[:-1], own[1:]])
-            entries[own[0] : own[-1]] = np.column_stack([nodes, ties.view(np.int32)])
+        def write(chunk: slice) -> None:
+            bounds = slice(chunk.start, chunk.stop + 1)
+            starts, looped = adjacency.starts[bounds], looped_starts[bounds]
+            others = adjacency.neighbours[starts[0] : starts[-1]]
+            nodes = np.insert(others, starts[:-1] - starts[0], np.arange(chunk.start, chunk.stop))
+            weights = scales[nodes]
+            lengths = np.sqrt(np.add.reduceat(np.square(weights), looped[:-1] - looped[0]))
+            weights /= np.repeat(lengths, np.diff(looped))
+            spans[chunk] = np.column_stack([looped[:-1], looped[1:]])
+            entries[looped[0] : looped[-1]] = np.column_stack([nodes, weights.view(np.int32)])
 
-        list(in_parallel(fill, blocks_of(size)))
+        list(map_chunks(write, blocks_of(size)))
         self._tables |= {"spans": spans, "entries": entries}
 
-    def community(self) -> None:
-        """The features mean nothing."""
-        if self._graph.adjacency.nnz:
-            self._add("community", community(self._graph, _PROBES, self._width("community")))
+    def _add_community(self) -> None:
+        """Add a community embedding, for when the features say nothing."""
+        if self._plan.has_edges:
+            width = WIDTHS["community"] * self._detail
+            rows = community(self._graph, _NOISE_WIDTH, width, self._steps, self._noise_order)
+            self._add("community", rows)
 
-    def role(self) -> None:
-        """Classes are roles, such as hub or leaf."""
+    def _add_role(self) -> None:
+        """Add degree histograms over two hops, for classes that are roles such as hub or leaf."""
         graph = self._graph
-        if not graph.adjacency.nnz:
+        if not self._plan.has_edges:
             return
-        rings = [
-            held(mapped(lambda own: degree_bins(own[:, 0]), graph.degrees[:, None], DEGREE_BINS))
-        ]
+        bins = map_rows(lambda chunk: degree_bins(chunk[:, 0]), graph.degrees[:, None], DEGREE_BINS)
+        hops = [to_bfloat16(bins)]
         for _ in range(2):
-            rings.append(held(_means_around(graph, rings[-1])))
-        leading = principal_components(side_by_side(rings), WIDTHS["role"])
-        self._add("role", mapped(normalise_rows, leading))
+            hops.append(to_bfloat16(_average_neighbours(graph, hops[-1])))
+        components = self._steps.apply(PCA, hstack_rows(hops), WIDTHS["role"])
+        self._add("role", map_rows(normalise_rows, components))
 
-    def joining(self) -> None:
-        """A node's channels lie together, so that one read finds them."""
-        names = [*(name for name in WIDTHS if name in self._parts)]
+    def _join(self) -> None:
+        """Join the channels in one table, so that a single read returns all those of a node."""
+        names = [name for name in WIDTHS if name in self._parts]
         names += [name for name in self._parts if name not in COMMON]
         parts, size = [self._parts.pop(name) for name in names], len(self._graph)
-        joined = side_by_side([part.words for part in parts])
+        joined = hstack_rows([part.bits for part in parts])
         vectors = self._allocate("vectors", (size, joined.shape[1]), np.uint16)
 
-        def fill(rows: slice) -> Floats:
-            vectors[rows] = words = joined[rows]
-            block = widened(words)
-            return np.einsum("ij,ij->j", block, block)
+        def write(chunk: slice) -> Floats:
+            vectors[chunk] = bits = joined[chunk]
+            values = decode_bfloat16(bits)
+            return np.einsum("ij,ij->j", values, values)
 
-        squares = sum(in_parallel(fill, blocks_of(size)), np.zeros(joined.shape[1]))
-        ends = [min(own * self._detail, parts[0].width) for own in (0, *_BANDS, WIDTHS["smooth"])]
+        squares = sum(map_chunks(write, blocks_of(size)), np.zeros(joined.shape[1]))
+        statistics = self._steps.fit(ChannelStatistics, squares / size, self._correlation)
+        ends = [
+            min(end * self._detail, parts[0].width) for end in (0, *_BAND_ENDS, WIDTHS["smooth"])
+        ]
         widths = [*np.diff(ends), *(part.width for part in parts[1:])]
         names = [*SMOOTH, *names[1:]]
-        self.channels = Channels(
+        self._channels = Channels(
             names,
             np.repeat(np.arange(len(names)), widths),
-            squares / size,
-            float(np.clip(self._agreement / _FULL_AGREEMENT, 0, 1)),
+            statistics.mean_squares,
+            statistics.homophily,
             vectors,
             **self._tables,
         )
 
-    def _width(self, name: str) -> int:
-        return WIDTHS[name] * self._detail
-
     def _add(self, name: str, rows: Rows) -> None:
-        self._parts[name] = self._written(None, rows)
+        self._parts[name] = self._write(None, rows)
 
-    def _keep(self, name: str, rows: Rows) -> None:
-        self._tables[name] = self._written(name, rows).words
+    def _add_embedded(self, name: str, rows: Rows) -> None:
+        self._add(name, embed(rows, WIDTHS[name] * self._detail, self._steps))
 
-    def _written(self, name: str | None, rows: Rows) -> BFloat16Matrix:
+    def _add_all(self, channels: NamedRows) -> None:
+        for name, rows in channels:
+            # A block and a relation may have the same name.
+            self._add(f"{name} {len(self._parts)}" if name in self._parts else name, rows)
+            del rows  # before the next channel is computed
+
+    def _write(self, name: str | None, rows: Rows) -> BFloat16Matrix:
+        """Copy rows into a new table, which is a scratch table if it has no name."""
         count, width = rows.shape
-        return filled(BFloat16Matrix(self._allocate(name, (count, width), np.uint16), width), rows)
+        table = self._allocate(name, (count, width), np.uint16)
+        return copy_into(BFloat16Matrix(table, width), rows)
 
-    def _let_go(self) -> None:
+    def _release_graph(self) -> None:
+        """Drop the pages of the graph's memory-mapped arrays."""
         for block in self._graph.blocks:
             release_mmap(block.values.data if sp.issparse(block.values) else block.values)
         for relation in self._graph.relations:
             release_mmap(relation.ends)
 
 
-def _means_around(graph: Graph, values: BFloat16Matrix) -> Rows:
-    return sums_around(graph, values, np.maximum(graph.degrees, 1).astype(np.float32) ** -1)
+def _average_neighbours(graph: Graph, values: BFloat16Matrix) -> Rows:
+    return sum_neighbours(graph, values, np.maximum(graph.degrees, 1).astype(np.float32) ** -1)
 
 
-def _agreement(graph: Graph, features: BFloat16Matrix) -> float:
-    """The correlation between a node's features and those of a random neighbour."""
-    around = _means_around(graph, features)
+def _correlate_neighbours(graph: Graph, features: BFloat16Matrix) -> float:
+    """Compute the correlation between a node's features and those of a random neighbour."""
+    means = _average_neighbours(graph, features)
 
-    def products(rows: slice) -> Floats:
-        own = features[rows] * (graph.degrees[rows, None] > 0)
-        return np.array([np.vdot(own, around[rows]), np.vdot(own, own)])
+    def multiply(chunk: slice) -> Floats:
+        rows = features[chunk] * (graph.degrees[chunk, None] > 0)
+        return np.array([np.vdot(rows, means[chunk]), np.vdot(rows, rows)])
 
-    shared, own = sum(in_parallel(products, blocks_of(len(graph))), np.zeros(2))
-    return float(shared / (own + 1e-30))
+    covariance, variance = sum(map_chunks(multiply, blocks_of(len(graph))), np.zeros(2))
+    return float(covariance / (variance + 1e-30))

@@ -1,4 +1,8 @@
-"""Several descriptions of each node, side by side. The answers will tell which ones to trust."""
+"""Hold the Bayesian model's inputs, as channels: groups of columns with separate prior variances.
+
+The stored names are "own" for the raw features, and "smooth" for the diffused ones, whose principal
+components are cut into the channels "coarse", "medium" and "fine".
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +13,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from graph_al.data.chunked import Table, widened
+from graph_al.data.chunked import WritableRows, decode_bfloat16
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.graph_cache import cached_per_graph
 from graph_al.data.task import Floats
@@ -18,56 +22,57 @@ SMOOTH = ("coarse", "medium", "fine")
 WIDTHS = {"smooth": 64, "own": 48, "constant": 1, "neighbours": 32, "community": 48, "role": 16}
 COMMON = (*SMOOTH, *WIDTHS)  # the other channels are those of single blocks and relations
 
-# Gives room for a table of some shape and type. One without a name is needed only while building.
-Allocate = Callable[[str | None, tuple[int, int], Any], Table]
+# Returns an empty table for a name, a shape and a dtype. One without a name is only for scratch.
+Allocate = Callable[[str | None, tuple[int, int], Any], WritableRows]
 
 
 @dataclass(frozen=True, eq=False)
 class Channels:
-    """Channel c holds the columns of `vectors` where `owners == c`.
+    """Holds every node's channels, its reduced features and its row of Â.
 
-    The model reads through the methods alone, so a large graph's tables can stay on disk.
+    The model reads the tables only through the methods, so a large graph's can stay on disk.
     """
 
     names: list[str]
-    owners: NDArray[np.intp]  # (D,)
+    owners: NDArray[np.intp]  # (D,), ascending: each column's channel, as an index into `names`
     spreads: NDArray[np.float64]  # (D,): each column's mean square
-    homophily: float  # as far as the features tell: 0 if neighbours are unlike, 1 if alike
-    vectors: Table  # (N, D), as the words of `Halves`
-    own: Table  # (N, F), likewise: the features, unabridged and at unit length
-    smooth: Table  # (N, F), likewise: the diffused ones
-    spans: Table  # (N, 2): where each node's row of Â starts and ends in `entries`
-    entries: Table  # (nnz, 2): a neighbour, and the bits of its float32 weight
+    homophily: float  # judged by the features: 0 if neighbours are unlike, 1 if alike
+    vectors: WritableRows  # (N, D) bfloat16 bits: the channels side by side
+    own: WritableRows  # (N, F) bfloat16 bits: all reduced raw features, at unit length
+    smooth: WritableRows  # (N, F) bfloat16 bits: the diffused features, at unit length
+    spans: WritableRows  # (N, 2): where each node's row of Â starts and ends in `entries`
+    entries: WritableRows  # (nnz, 2): a neighbour, and the bits of its float32 weight
 
     def __len__(self) -> int:
         return self.vectors.shape[0]
 
     def columns(self, name: str) -> slice:
-        """Those of one channel; none if the graph lacks it."""
+        """Return a channel's columns, or an empty slice if the graph lacks that channel."""
         if name not in self.names:
             return slice(0)
-        owner = self.names.index(name)
-        return slice(*self.owners.searchsorted([owner, owner + 1]).tolist())
+        channel = self.names.index(name)
+        return slice(*self.owners.searchsorted([channel, channel + 1]).tolist())
 
     def degrees(self, nodes: Nodes) -> Nodes:
-        firsts, ends = self.spans[nodes].T
-        return ends - firsts - 1
+        """Return each node's number of neighbours."""
+        starts, ends = self.spans[nodes].T
+        return ends - starts - 1
 
     def rows(self, nodes: Nodes) -> Floats:
-        """(n, D)."""
-        return widened(self.vectors[nodes])
+        """Return the nodes' channels, with shape (n, D)."""
+        return decode_bfloat16(self.vectors[nodes])
 
     def wide_rows(self, nodes: Nodes) -> Floats:
-        """(n, 2, F): the own and the diffused features."""
-        return widened(np.stack([self.own[nodes], self.smooth[nodes]], axis=1))
+        """Return the nodes' raw and diffused features, with shape (n, 2, F)."""
+        return decode_bfloat16(np.stack([self.own[nodes], self.smooth[nodes]], axis=1))
 
     def local_rows(self, nodes: Nodes) -> sp.csr_array:
-        """(n, N): their rows of Â, at unit length."""
-        firsts, ends = self.spans[nodes].T
-        starts = np.append(0, (ends - firsts).cumsum())
-        places = np.repeat(firsts - starts[:-1], ends - firsts) + np.arange(starts[-1])
-        neighbours, ties = self.entries[places].T.copy()
-        return sp.csr_array((ties.view(np.float32), neighbours, starts), (len(nodes), len(self)))
+        """Return the nodes' rows of Â, scaled to unit length, with shape (n, N)."""
+        starts, ends = self.spans[nodes].T
+        indptr = np.append(0, (ends - starts).cumsum())
+        indices = np.repeat(starts - indptr[:-1], ends - starts) + np.arange(indptr[-1])
+        neighbours, bits = self.entries[indices].T.copy()
+        return sp.csr_array((bits.view(np.float32), neighbours, indptr), (len(nodes), len(self)))
 
 
 @cached_per_graph
@@ -79,8 +84,7 @@ def channels_of(graph: Graph, detail: int) -> Channels:
 @singledispatch
 def load_channels(graph: Graph, detail: int) -> Channels:
     """Build the channels in memory. A subclass of `Graph` may register a way to store them."""
-    from graph_al.features.channel_builder import (
-        describe,  # it loads numba, which readers do not need
-    )
+    # The builder imports numba, which readers of stored channels do not need.
+    from graph_al.features.channel_builder import describe
 
-    return describe(graph, detail, lambda _, shape, dtype: np.empty(shape, dtype))
+    return describe(graph, detail)

@@ -1,4 +1,4 @@
-"""Vectors that spread along the edges, one panel of columns at a time."""
+"""Diffuse and sum vectors along a graph's edges, one panel of columns at a time."""
 
 from functools import partial
 from itertools import pairwise
@@ -6,79 +6,87 @@ from typing import Any
 
 import numpy as np
 
-from graph_al.data.chunked import BFloat16Matrix, Computed, Rows, blocks_of, filled, in_parallel
-from graph_al.data.graph import Graph
+from graph_al.data.chunked import BFloat16Matrix, LazyRows, Rows, blocks_of, copy_into, map_chunks
+from graph_al.data.graph import Graph, Nodes
 from graph_al.data.graph_cache import cached_per_graph
 from graph_al.data.task import Floats
 from graph_al.kernels.diffusion import Links, Panels, begin_walk, step, sum_around
 from graph_al.kernels.lanes import LANES, padded
 
-_ENTRIES = 2**20  # of the adjacency, that one thread takes at a time
+_ENTRIES_PER_CHUNK = 2**20  # of the adjacency matrix, for one thread at a time
 
 
-def held(rows: Rows) -> BFloat16Matrix:
-    """A copy in memory, which can be spread."""
+def to_bfloat16(rows: Rows) -> BFloat16Matrix:
+    """Copy rows into memory as bfloat16, padded as the diffusion kernels require."""
     count, width = rows.shape
-    return filled(BFloat16Matrix(padded(count, width, dtype=np.uint16), width), rows)
+    return copy_into(BFloat16Matrix(padded(count, width, dtype=np.uint16), width), rows)
 
 
 def diffuse(graph: Graph, values: Panels, restart: float, steps: int) -> None:
-    """Personalised PageRank on Â, in place. It needs room for two more panels."""
-    links, shares = links_of(graph), _shares(graph)
-    lanes = range(0, values.shape[1], LANES)
+    """Apply personalised PageRank on Â to padded `values`, in place, with two scratch panels."""
+    adjacency, chunks = kernel_adjacency(graph), _balanced_chunks(graph)
+    panel_starts = range(0, values.shape[1], LANES)
 
     def run(kernel: Any, *arguments: Any) -> None:
-        work = partial(kernel, links, values, *arguments)
-        list(in_parallel(lambda rows: work(rows.start, rows.stop), shares))
+        run_range = partial(kernel, adjacency, values, *arguments)
+        list(map_chunks(lambda chunk: run_range(chunk.start, chunk.stop), chunks))
 
-    def walk_through(some: slice) -> None:
-        walk, onward = (padded(len(graph), LANES, dtype=values.dtype) for _ in range(2))
-        for lane in lanes[some]:
-            run(begin_walk, lane, walk)
-            for left in reversed(range(steps)):
-                run(step, lane, float(restart), walk, onward, not left)
-                walk, onward = onward, walk
+    def diffuse_panels(panels: slice) -> None:
+        current, following = (padded(len(graph), LANES, dtype=values.dtype) for _ in range(2))
+        for start in panel_starts[panels]:
+            run(begin_walk, start, current)
+            for remaining in reversed(range(steps)):
+                run(step, start, float(restart), current, following, not remaining)
+                current, following = following, current
 
-    # Threads share a large graph's nodes, and a small one's panels.
-    groups = 1 if len(shares) > 1 else min(len(lanes), 2)
-    list(in_parallel(walk_through, [slice(own, None, groups) for own in range(groups)]))
-
-
-def diffused_noise(graph: Graph, width: int) -> BFloat16Matrix:
-    """Random rows that are alike within a community."""
-    rng, probes = (
-        np.random.default_rng(0),
-        BFloat16Matrix(padded(len(graph), width, dtype=np.uint16), width),
-    )
-    for rows in blocks_of(len(graph)):
-        probes[rows] = rng.random((rows.stop - rows.start, width), np.float32) - 0.5
-    diffuse(graph, probes.words, restart=0, steps=1)
-    diffuse(graph, probes.words, restart=0.05, steps=16)
-    return probes
+    # Threads split a large graph by nodes, and a small one by panels.
+    groups = 1 if len(chunks) > 1 else min(len(panel_starts), 2)
+    list(map_chunks(diffuse_panels, [slice(i, None, groups) for i in range(groups)]))
 
 
-def sums_around(graph: Graph, values: BFloat16Matrix, factors: Floats) -> Computed:
-    """The sum of the rows of each node's neighbours, times its factor. It is read by slices."""
-    links = links_of(graph)
+def diffuse_noise(graph: Graph, width: int, order: Nodes | None) -> BFloat16Matrix:
+    """Diffuse random vectors over the graph, which makes them similar within a community.
 
-    def of(rows: slice) -> Floats:
-        sums = np.empty((rows.stop - rows.start, values.words.shape[1]), np.float32)
-        for lane in range(0, sums.shape[1], LANES):
-            sum_around(links, values.words, lane, rows.start, sums)
-        return sums[:, : values.width] * factors[rows, None]
+    The vectors are always the same sequence. Node `order[i]` starts with the i-th, which is skipped
+    where that is -1. Without an `order`, node i does.
+    """
+    rng = np.random.default_rng(0)
+    noise = BFloat16Matrix(padded(len(graph), width, dtype=np.uint16), width)
+    for chunk in blocks_of(len(graph if order is None else order)):
+        vectors = rng.random((chunk.stop - chunk.start, width), np.float32) - 0.5
+        if order is None:
+            noise[chunk] = vectors
+        else:
+            nodes = order[chunk]
+            noise[nodes[nodes >= 0]] = vectors[nodes >= 0]
+    diffuse(graph, noise.bits, restart=0, steps=1)
+    diffuse(graph, noise.bits, restart=0.05, steps=16)
+    return noise
 
-    return Computed(values.shape, of)
+
+def sum_neighbours(graph: Graph, values: BFloat16Matrix, factors: Floats) -> LazyRows:
+    """Return `factors[:, None] * (adjacency @ values)` lazily. It can be indexed only by slices."""
+    adjacency = kernel_adjacency(graph)
+
+    def sum_chunk(chunk: slice) -> Floats:
+        sums = np.empty((chunk.stop - chunk.start, values.bits.shape[1]), np.float32)
+        for start in range(0, sums.shape[1], LANES):
+            sum_around(adjacency, values.bits, start, chunk.start, sums)
+        return sums[:, : values.width] * factors[chunk, None]
+
+    return LazyRows(values.shape, sum_chunk)
 
 
 @cached_per_graph
-def links_of(graph: Graph) -> Links:
+def kernel_adjacency(graph: Graph) -> Links:
+    """Return the adjacency matrix's CSR indices, in the dtypes that the kernels take."""
     adjacency = graph.adjacency
     return Links(adjacency.indptr.astype(np.int64), adjacency.indices.astype(np.int32, copy=False))
 
 
 @cached_per_graph
-def _shares(graph: Graph) -> list[slice]:
-    """Ranges of nodes with about equally many edges."""
-    work = links_of(graph).starts + np.arange(len(graph) + 1)
-    ends = np.unique(np.append(work.searchsorted(np.arange(0, work[-1], _ENTRIES)), len(graph)))
-    return [slice(*pair) for pair in pairwise(ends.tolist())]
+def _balanced_chunks(graph: Graph) -> list[slice]:
+    """Split the nodes into ranges with about equally many edges."""
+    work = kernel_adjacency(graph).starts + np.arange(len(graph) + 1)
+    starts = work.searchsorted(np.arange(0, work[-1], _ENTRIES_PER_CHUNK))
+    return [slice(*pair) for pair in pairwise(np.unique(np.append(starts, len(graph))).tolist())]

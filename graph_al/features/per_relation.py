@@ -1,146 +1,237 @@
-"""Channels for what the merged graph hides: single blocks and relations, directions and values."""
+"""Build channels for what merging hides: single blocks and relations, directions and weights."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import scipy.sparse as sp
 
 from graph_al.data.blocks import Block
-from graph_al.data.chunked import Rows, mapped, whole
-from graph_al.data.graph import Graph
+from graph_al.data.chunked import Rows, map_rows, to_array
+from graph_al.data.fitted import Fitted, Steps
+from graph_al.data.graph import Graph, Nodes
 from graph_al.data.relations import Relation
 from graph_al.data.task import Floats
-from graph_al.features.diffusion import diffuse, diffused_noise, held
-from graph_al.features.embedding import normalise_rows, summary
-from graph_al.features.pca import principal_components
-from graph_al.features.reduction import placed, reduced_block
+from graph_al.features.diffusion import diffuse, diffuse_noise, to_bfloat16
+from graph_al.features.embedding import embed, normalise_rows
+from graph_al.features.pca import PCA, Doubles
+from graph_al.features.reduction import expand_rows, reduce_block
+from graph_al.features.transformer import count_namesakes, find_part
+from graph_al.utils.errors import UserError
 
-_MOST = 6  # blocks, and relations, with channels of their own: the largest ones
-_WIDTH, _BLOCK_WIDTH, _PROBES = 12, 24, 48
+_MAX_PARTS = 6  # so many of the largest blocks, and relations, get separate channels
+_RELATION_WIDTH, _BLOCK_WIDTH, _NOISE_WIDTH = 12, 24, 48
 
-Named = Iterator[tuple[str, Rows]]
-
-
-def per_relation_features(graph: Graph, features: Rows, detail: int) -> Named:
-    """One at a time. A graph of one block and one plain undirected relation has none."""
-    width = _WIDTH * detail
-    for block in _blocks(graph):
-        yield from _of_block(graph, block, detail)
-    relations = _relations(graph)
-    if len(relations) > 1 or any(map(_has_values, relations)):
-        leading = principal_components(features, 2 * width)
-        for relation in relations:
-            for strand in _strands(graph, relation):
-                yield from _of_strand(strand, leading, width)
-    directed = list(map(_has_direction, relations))
-    if any(directed):
-        senders = whole(principal_components(features, width))
-    for relation, has_direction in zip(relations, directed, strict=True):
-        if not (has_direction or _has_values(relation) or len(relations) > 1):
-            continue
-        for name, way in _ways(relation, has_direction):
-            if has_direction:
-                yield f"neighbours/{name}", summary(_sums(way, senders), width)
-            yield f"edges/{name}", _tallies(way, len(graph))
+NamedRows = Iterator[tuple[str, Rows]]
 
 
-def community(graph: Graph, probes: int, width: int) -> Rows:
-    """Rows of unit length that are alike within a community."""
-    return summary(mapped(normalise_rows, diffused_noise(graph, probes)), width)
+@dataclass
+class RelationSpec(Fitted):
+    """Describes a relation of the fitted graph, and whether its weights and direction matter."""
+
+    name: str
+    occurrence: int  # the number of earlier relations with this name
+    has_weights: bool
+    has_direction: bool
+
+    @classmethod
+    def fit(cls, relation: Relation, graph: Graph) -> Self:
+        """Describe one of the graph's relations. Weights matter only if they vary."""
+        weights = relation.weights
+        varies = weights is not None and bool(np.fmin.reduce(weights) < np.fmax.reduce(weights))
+        occurrence = count_namesakes(relation, graph.relations)
+        return cls(relation.name, occurrence, varies, _has_direction(relation, varies))
+
+    def find(self, graph: Graph) -> Relation:
+        """Return the graph's matching relation, or raise a `UserError`."""
+        relation = find_part(graph.relations, self.name, self.occurrence, "relation")
+        if self.has_weights and relation.weights is None:
+            raise UserError(
+                f"The relation {self.name!r} needs weights, as it was fitted with some."
+            )
+        if self.has_direction and not relation.directed:
+            raise UserError(f"The relation {self.name!r} must be directed, as it was when fitted.")
+        return relation
 
 
-def _blocks(graph: Graph) -> list[Block]:
-    blocks = sorted(graph.blocks, key=lambda own: -own.values.shape[0])
-    return blocks[:_MOST] if len(blocks) > 1 else []
+@dataclass
+class SeparateParts(Fitted):
+    """Lists the blocks, by index, and the relations that get separate channels, largest first."""
+
+    blocks: list[int]
+    relations: list[RelationSpec]
+
+    @classmethod
+    def fit(cls, graph: Graph) -> Self:
+        """Choose the parts. A lone block gets no channel, nor does a lone plain relation."""
+        blocks = sorted(range(len(graph.blocks)), key=lambda i: -graph.blocks[i].values.shape[0])
+        largest = sorted(graph.relations, key=len, reverse=True)[:_MAX_PARTS]
+        specs = [RelationSpec.fit(relation, graph) for relation in largest]
+        return cls(
+            blocks[:_MAX_PARTS] if len(blocks) > 1 else [],
+            [spec for spec in specs if len(specs) > 1 or spec.has_weights or spec.has_direction],
+        )
 
 
-def _relations(graph: Graph) -> list[Relation]:
-    return sorted(graph.relations, key=len, reverse=True)[:_MOST]
+@dataclass
+class WeightThreshold(Fitted):
+    """Splits a relation into the edges with high weights and those with low ones."""
 
+    threshold: np.float32
+    is_inclusive: bool  # whether a weight at the threshold is high
 
-def _of_block(graph: Graph, block: Block, detail: int) -> Named:
-    width = _BLOCK_WIDTH * detail
-    leading = principal_components(reduced_block(block, 2 * width), width)
-    rows = held(placed(leading, block, len(graph)))
-    yield f"own/{block.name}", summary(rows, width)
-    if graph.adjacency.nnz:
-        yield f"smooth/{block.name}", _smoothed(graph, rows, width)
+    @classmethod
+    def fit(cls, relation: Relation) -> Self:
+        """Put the threshold at 0 if there are weights of both signs, and else at the median."""
+        known = relation.weights[~np.isnan(relation.weights)]
+        threshold = np.float32(0 if known.min() < 0 < known.max() else np.median(known))
+        return cls(threshold, bool(threshold >= known.max()))
 
-
-def _smoothed(graph: Graph, rows: Rows, width: int) -> Rows:
-    smooth = held(rows)
-    diffuse(graph, smooth.words, restart=0.1, steps=6)
-    return summary(smooth, width)
-
-
-def _strands(graph: Graph, relation: Relation) -> Iterator[tuple[str, Graph]]:
-    """Parts of the edges along which alone neighbours may be alike."""
-    parts = [relation] if len(graph.relations) > 1 else []
-    if _has_values(relation):
-        values = relation.weights
-        known = values[~np.isnan(values)]
-        middle = 0 if known.min() < 0 < known.max() else np.median(known)
-        is_high = values > middle if middle < known.max() else values == middle
-        parts += [
+    def transform(self, relation: Relation) -> list[Relation]:
+        """Return the high and the low edges. An edge without a weight is in neither."""
+        weights = relation.weights
+        is_high = weights >= self.threshold if self.is_inclusive else weights > self.threshold
+        return [
             Relation(f"{relation.name}/{name}", relation.ends[kept])
-            for name, kept in (("high", is_high), ("low", ~is_high & ~np.isnan(values)))
+            for name, kept in (("high", is_high), ("low", ~is_high & ~np.isnan(weights)))
         ]
-    return ((own.name, Graph([own], len(graph))) for own in parts)
 
 
-def _of_strand(strand: tuple[str, Graph], features: Rows, width: int) -> Named:
-    name, graph = strand
-    yield f"smooth/{name}", _smoothed(graph, features, width)
-    yield f"community/{name}", community(graph, _PROBES, width)
+@dataclass
+class WeightScale(Fitted):
+    """Holds the largest absolute edge weight, and the mean one as a share of that."""
+
+    largest: float
+    relative_mean: float
+
+    @classmethod
+    def fit(cls, weights: Doubles) -> Self:
+        """Fit to the known weights."""
+        sizes = np.abs(weights)
+        largest = sizes.max()
+        sizes /= largest
+        return cls(largest, sizes.mean())
 
 
-def _ways(relation: Relation, has_direction: bool) -> Iterator[tuple[str, Relation]]:
-    """The relation as each end meets it, with that end first."""
-    back = replace(relation, ends=relation.ends[:, ::-1])
+@dataclass
+class PartChannels:
+    """Computes the channels of separate blocks and relations, one at a time.
+
+    Attributes:
+        detail: multiplies the channels' widths.
+        has_edges: whether the fitted graph had edges. If not, blocks get no diffused channel.
+        noise_order: the `order` of `diffuse_noise`.
+    """
+
+    graph: Graph
+    steps: Steps
+    detail: int
+    has_edges: bool
+    noise_order: Nodes | None
+
+    def per_block_features(self, block: Block) -> NamedRows:
+        """Yield the block's raw and diffused channels."""
+        graph, steps, width = self.graph, self.steps, _BLOCK_WIDTH * self.detail
+        components = steps.apply(PCA, reduce_block(block, steps, 2 * width), width)
+        rows = to_bfloat16(expand_rows(components, block, len(graph)))
+        yield f"own/{block.name}", embed(rows, width, steps)
+        if self.has_edges:
+            yield f"smooth/{block.name}", self._embed_diffused(graph, rows, width)
+
+    def per_relation_features(self, specs: list[RelationSpec], features: Rows) -> NamedRows:
+        """Yield the channels of each subset of edges, and then those of each direction."""
+        graph, steps, width = self.graph, self.steps, _RELATION_WIDTH * self.detail
+        relations = [(spec, spec.find(graph)) for spec in specs]
+        if len(specs) > 1 or any(spec.has_weights for spec in specs):
+            components = steps.apply(PCA, features, 2 * width)
+            for spec, relation in relations:
+                for name, subgraph in self._edge_subsets(
+                    relation, len(specs) > 1, spec.has_weights
+                ):
+                    yield f"smooth/{name}", self._embed_diffused(subgraph, components, width)
+                    yield (
+                        f"community/{name}",
+                        community(subgraph, _NOISE_WIDTH, width, steps, self.noise_order),
+                    )
+        if any(spec.has_direction for spec in specs):
+            messages = to_array(steps.apply(PCA, features, width))
+        for spec, relation in relations:
+            for name, edges in _directions(relation, spec.has_direction):
+                if spec.has_direction:
+                    yield f"neighbours/{name}", embed(_sum_messages(edges, messages), width, steps)
+                yield f"edges/{name}", self._edge_statistics(edges, spec.has_weights)
+
+    def _embed_diffused(self, graph: Graph, rows: Rows, width: int) -> Rows:
+        """Diffuse a copy of `rows` over `graph`, and embed the result."""
+        diffused = to_bfloat16(rows)
+        diffuse(graph, diffused.bits, restart=0.1, steps=6)
+        return embed(diffused, width, self.steps)
+
+    def _edge_subsets(
+        self, relation: Relation, whole: bool, by_weight: bool
+    ) -> Iterator[tuple[str, Graph]]:
+        """Return named graphs of the `whole` relation, and of its halves `by_weight`.
+
+        Neighbours may be alike along one of these subsets and not along the others.
+        """
+        subsets = [relation] if whole else []
+        subsets += self.steps.apply(WeightThreshold, relation) if by_weight else []
+        return ((subset.name, Graph([subset], len(self.graph))) for subset in subsets)
+
+    def _edge_statistics(self, edges: Relation, has_weights: bool) -> Rows:
+        """Encode each node's out-degree, and the mean, sum and extremes of those edges' weights."""
+        size, steps = len(self.graph), self.steps
+        columns = [np.bincount(edges.ends[:, 0], minlength=size).astype(np.float64)]
+        if has_weights:
+            known = ~np.isnan(edges.weights)
+            nodes, weights = edges.ends[known, 0], edges.weights[known].astype(np.float64)
+            scale = steps.fit(WeightScale, weights)
+            weights /= scale.largest
+            counts, sums = np.bincount(nodes, None, size), np.bincount(nodes, weights, size)
+            lowest, highest = np.full((2, size), np.nan)
+            np.fmin.at(lowest, nodes, weights)
+            np.fmax.at(highest, nodes, weights)
+            means = np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
+            columns += [means, np.arcsinh(sums / scale.relative_mean), lowest, highest]
+        rows = reduce_block(Block("", "measurements", np.column_stack(columns)), steps)
+        return steps.apply(PCA, rows, _RELATION_WIDTH)
+
+
+def community(
+    graph: Graph, noise_width: int, width: int, steps: Steps, order: Nodes | None
+) -> Rows:
+    """Compute a community embedding: random vectors diffused over the graph, and then embedded."""
+    return embed(map_rows(normalise_rows, diffuse_noise(graph, noise_width, order)), width, steps)
+
+
+def _directions(relation: Relation, has_direction: bool) -> Iterator[tuple[str, Relation]]:
+    """Yield the edges and the reversed edges by name or, without a direction, their union."""
+    reverse = replace(relation, ends=relation.ends[:, ::-1])
     if has_direction:
         yield f"{relation.name}/out", relation
-        yield f"{relation.name}/in", back
+        yield f"{relation.name}/in", reverse
     else:
-        values = None if relation.weights is None else np.tile(relation.weights, 2)
-        yield relation.name, Relation("", np.vstack([relation.ends, back.ends]), weights=values)
+        weights = None if relation.weights is None else np.tile(relation.weights, 2)
+        yield relation.name, Relation("", np.vstack([relation.ends, reverse.ends]), weights=weights)
 
 
-def _sums(way: Relation, features: Floats) -> Floats:
-    ones, shape = np.ones(len(way), np.float32), (len(features), len(features))
-    return sp.coo_array((ones, tuple(way.ends.T)), shape) @ features
+def _sum_messages(edges: Relation, features: Floats) -> Floats:
+    """Sum, for each node, the features at the far ends of its outgoing edges."""
+    ones, shape = np.ones(len(edges), np.float32), (len(features), len(features))
+    return sp.coo_array((ones, tuple(edges.ends.T)), shape) @ features
 
 
-def _tallies(way: Relation, size: int) -> Rows:
-    """Each node's number of edges, and the mean, the sum and the extremes of their values."""
-    columns = [np.bincount(way.ends[:, 0], minlength=size).astype(np.float64)]
-    if _has_values(way):
-        known = ~np.isnan(way.weights)
-        nodes, values = way.ends[known, 0], way.weights[known].astype(np.float64)
-        values /= np.abs(values).max()
-        counts, sums = (np.bincount(nodes, own, size) for own in (None, values))
-        lowest, highest = np.full((2, size), np.nan)
-        np.fmin.at(lowest, nodes, values)
-        np.fmax.at(highest, nodes, values)
-        means = np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
-        columns += [means, np.arcsinh(sums / np.abs(values).mean()), lowest, highest]
-    rows = reduced_block(Block("", "measurements", np.column_stack(columns)))
-    return principal_components(rows, _WIDTH)
+def _has_direction(relation: Relation, has_weights: bool) -> bool:
+    """Return whether any node's incoming and outgoing edges differ in number or total weight.
 
-
-def _has_values(relation: Relation) -> bool:
-    values = relation.weights
-    return values is not None and bool(np.fmin.reduce(values) < np.fmax.reduce(values))
-
-
-def _has_direction(relation: Relation) -> bool:
-    """A file that lists each edge both ways has none, unless the two differ in value."""
+    So a directed relation that lists each edge both ways, with one weight, has no direction.
+    """
     if not relation.directed:
         return False
     size = int(relation.ends.max()) + 1
-    values = [None, np.nan_to_num(relation.weights)] if _has_values(relation) else [None]
     starts, ends = relation.ends.T
     return any(
-        not np.allclose(np.bincount(starts, own, size), np.bincount(ends, own, size))
-        for own in values
+        not np.allclose(np.bincount(starts, weights, size), np.bincount(ends, weights, size))
+        for weights in ([None, np.nan_to_num(relation.weights)] if has_weights else [None])
     )

@@ -4,6 +4,7 @@ import torch
 
 from graph_al import Graph, UserError
 from graph_al.backend import dgl
+from graph_al.data.graph_cache import cached_per_graph
 from graph_al.testing.samples import small_data
 
 
@@ -39,6 +40,16 @@ def test_the_signature_ignores_the_order_of_the_nodes():
     shuffled = graph.subgraph(np.random.default_rng(0).permutation(len(graph)))
     assert shuffled.signature == graph.signature != small_data(seed=1).graph.signature
     assert shuffled.structure_key != graph.structure_key
+
+
+def test_results_are_cached_by_graph_and_by_arguments():
+    cached, graph = cached_per_graph(lambda graph, scale: [scale * len(graph)]), Graph([], 2)
+    assert cached(graph, 3) is cached(graph, 3)
+    assert [cached(graph, scale=1), cached(graph, scale=2), cached(Graph([], 3), 3)] == [
+        [2],
+        [4],
+        [9],
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Work by blocks of rows and panels of columns gives what the plain formulas give."""
+"""Computing in chunks of rows and panels of columns gives what the plain formulas give."""
 
 import numpy as np
 import pytest
@@ -22,22 +22,22 @@ def rng():
 
 
 @pytest.fixture
-def small_blocks(monkeypatch):
-    monkeypatch.setattr(chunked, "_BLOCK", 47)
-    monkeypatch.setattr(diffusion, "_ENTRIES", 100)
+def small_chunks(monkeypatch):
+    monkeypatch.setattr(chunked, "_CHUNK_SIZE", 47)
+    monkeypatch.setattr(diffusion, "_ENTRIES_PER_CHUNK", 100)
 
 
 def graph_with(features):
-    """Its last nodes have no edges."""
+    """Return a random graph whose last five nodes have no edges."""
     return Graph(np.random.default_rng(1).integers(SIZE - 5, size=(900, 2)), SIZE, features)
 
 
-def products(vectors):
+def gram(vectors):
     return vectors @ vectors.T
 
 
 @pytest.mark.parametrize("is_sparse", [False, True])
-def test_blocks_change_no_prediction(request, is_sparse):
+def test_chunks_change_no_prediction(request, is_sparse):
     data = small_data()
     edges, features = np.column_stack(data.graph.adjacency.nonzero()), data.graph.features.toarray()
 
@@ -48,23 +48,23 @@ def test_blocks_change_no_prediction(request, is_sparse):
         return learner.predict_proba()
 
     plain = probabilities()
-    request.getfixturevalue("small_blocks")
+    request.getfixturevalue("small_chunks")
     np.testing.assert_allclose(probabilities(), plain, atol=2e-3)
 
 
-def test_threads_change_no_channel(small_blocks, rng):
+def test_threads_change_no_channel(small_chunks, rng):
     features = rng.normal(size=(SIZE, 40))
     with threadpool_limits(1):
-        alone = channels_of(graph_with(features), 1)
+        serial = channels_of(graph_with(features), 1)
     with threadpool_limits(2):
-        np.testing.assert_array_equal(channels_of(graph_with(features), 1).vectors, alone.vectors)
+        np.testing.assert_array_equal(channels_of(graph_with(features), 1).vectors, serial.vectors)
 
 
-@pytest.mark.parametrize("in_blocks", [False, True])
+@pytest.mark.parametrize("in_chunks", [False, True])
 @pytest.mark.parametrize(("restart", "steps"), [(0, 0), (0, 1), (0.1, 10)])
-def test_diffusion_is_personalised_pagerank(request, rng, in_blocks, restart, steps):
-    if in_blocks:
-        request.getfixturevalue("small_blocks")
+def test_diffusion_is_personalised_pagerank(request, rng, in_chunks, restart, steps):
+    if in_chunks:
+        request.getfixturevalue("small_chunks")
     graph = graph_with(None)
     expected = start = rng.standard_normal((SIZE, 70), np.float32)
     for _ in range(steps):
@@ -72,44 +72,44 @@ def test_diffusion_is_personalised_pagerank(request, rng, in_blocks, restart, st
     np.testing.assert_allclose(propagate(graph, start, restart, steps), expected, atol=1e-5)
 
 
-def test_the_channels_hold_the_features_and_the_edges(small_blocks, rng):
+def test_the_channels_hold_the_features_and_the_edges(small_chunks, rng):
     graph, nodes = graph_with(rng.normal(size=(SIZE, 40))), rng.permutation(SIZE)
-    built, own = channels_of(graph, 1), reduced_features(graph)
-    wide = np.stack([normalise_rows(own), normalise_rows(propagate(graph, own, 0.1, 10))], axis=1)
-    np.testing.assert_allclose(built.wide_rows(nodes), wide[nodes], atol=5e-3)
+    channels, raw = channels_of(graph, 1), reduced_features(graph)
+    wide = np.stack([normalise_rows(raw), normalise_rows(propagate(graph, raw, 0.1, 10))], axis=1)
+    np.testing.assert_allclose(channels.wide_rows(nodes), wide[nodes], atol=5e-3)
     local = normalise_rows(graph.propagation.toarray())
-    np.testing.assert_allclose(built.local_rows(nodes).toarray(), local[nodes], atol=1e-6)
+    np.testing.assert_allclose(channels.local_rows(nodes).toarray(), local[nodes], atol=1e-6)
 
 
-def test_measurements_far_from_zero_are_standardised(small_blocks, rng):
+def test_measurements_far_from_zero_are_standardised(small_chunks, rng):
     values = (rng.normal(size=(SIZE, 10)) * 10.0 ** np.arange(0, 30, 3) + 1e4).astype(np.float32)
     doubles = values.astype(np.float64)
     expected = (doubles - doubles.mean(axis=0)) / doubles.std(axis=0) / np.sqrt(11)
-    found = reduced_features(graph_with(np.column_stack([values, np.full(SIZE, 0.1)])))
-    np.testing.assert_allclose(found, np.column_stack([expected, np.zeros(SIZE)]), atol=1e-5)
+    reduced = reduced_features(graph_with(np.column_stack([values, np.full(SIZE, 0.1)])))
+    np.testing.assert_allclose(reduced, np.column_stack([expected, np.zeros(SIZE)]), atol=1e-5)
 
 
 @pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
 @pytest.mark.parametrize(
-    ("words", "share", "widest_gram"),
+    ("words", "share", "max_gram_width"),
     [(50, 0.1, 0), (900, 0.01, 0), (400, 0.5, 0), (400, 0.5, 400)],
 )
 def test_counts_of_few_patterns_keep_their_products(
-    small_blocks, monkeypatch, rng, form, words, share, widest_gram
+    small_chunks, monkeypatch, rng, form, words, share, max_gram_width
 ):
-    monkeypatch.setattr(pca, "_WIDEST_GRAM", widest_gram)
+    monkeypatch.setattr(pca, "_MAX_GRAM_WIDTH", max_gram_width)
     patterns = rng.integers(1, 4, (60, words)) * (rng.random((60, words)) < share)
     patterns[0] = 0
     counts = patterns[rng.integers(60, size=SIZE)]
     weighted = TfidfTransformer().fit_transform(counts).toarray()
-    found = reduced_features(graph_with([Block("words", "counts", form(counts))]))
-    np.testing.assert_allclose(products(found), products(weighted - weighted.mean(0)), atol=2e-3)
+    reduced = reduced_features(graph_with([Block("words", "counts", form(counts))]))
+    np.testing.assert_allclose(gram(reduced), gram(weighted - weighted.mean(0)), atol=2e-3)
 
 
-def test_weak_directions_of_a_wide_embedding_survive_beside_strong_ones(small_blocks, rng):
+def test_weak_directions_of_a_wide_embedding_survive_beside_strong_ones(small_chunks, rng):
     factors = rng.normal(size=(SIZE, 40))
     axes = np.linalg.qr(rng.normal(size=(400, 40)))[0].T * np.geomspace(1, 0.01, 40)[:, None]
-    found = reduced_features(graph_with([Block("text", "embedding", factors @ axes + 5)]))
+    reduced = reduced_features(graph_with([Block("text", "embedding", factors @ axes + 5)]))
     factors -= factors.mean(axis=0)
-    explained = found @ np.linalg.lstsq(found, factors, rcond=1e-3)[0]
+    explained = reduced @ np.linalg.lstsq(reduced, factors, rcond=1e-3)[0]
     np.testing.assert_allclose(explained, factors, atol=0.02)

@@ -1,4 +1,4 @@
-"""Classes that show only in one block, one relation, a direction or the edges' values."""
+"""The model learns classes that show only in one block, relation, direction or edge weight."""
 
 import numpy as np
 import pytest
@@ -22,21 +22,21 @@ def accuracy(edges, features=None):
 
 
 def random_pairs(rng, count, parity=None):
-    """With a parity of 0 they join like nodes, and with 1 unlike ones."""
+    """Draw edges, which join nodes of one class if `parity` is 0, and of two if it is 1."""
     ends = rng.integers(SIZE, size=(count, 2))
     if parity is not None:
         ends[:, 1] ^= (ends.sum(axis=1) + parity) % 2
     return ends
 
 
-def test_direction(rng):
+def test_classes_that_show_in_the_direction_are_learned(rng):
     ends = random_pairs(rng, 6000, parity=1)
     ends = np.where(ends[:, :1] % 2 == 1, ends, ends[:, ::-1])
     assert accuracy([Relation("pays", ends)]) > 0.95
     assert accuracy([Relation("pays", ends, directed=False)]) < 0.85
 
 
-def test_values(rng):
+def test_classes_that_show_in_the_weights_are_learned(rng):
     ends = random_pairs(rng, 9000)
     ratings = 4 * TRUTH[ends[:, 1]] - 2 + rng.normal(0, 2, 9000)
     ratings[::10] = np.nan
@@ -57,9 +57,9 @@ def test_one_sort_of_edge_joins_like_nodes(rng, by):
 
 
 def test_one_small_block_among_wide_noise(rng):
-    telling = Block("age", "measurements", (TRUTH + rng.normal(0, 0.25, SIZE))[:, None])
+    informative = Block("age", "measurements", (TRUTH + rng.normal(0, 0.25, SIZE))[:, None])
     noise = [Block(name, "embedding", rng.normal(size=(SIZE, 100))) for name in "abc"]
-    assert accuracy(random_pairs(rng, 3000), [*noise, telling]) > 0.93
+    assert accuracy(random_pairs(rng, 3000), [*noise, informative]) > 0.93
 
 
 def test_edges_that_are_listed_both_ways_with_one_value_add_no_channel(rng):
@@ -72,6 +72,6 @@ def test_edges_that_are_listed_both_ways_with_one_value_add_no_channel(rng):
 def test_odd_values_and_clashing_names_give_finite_channels(weights):
     relations = [Relation("x", [(0, 1), (1, 1), (2, 0)], weights=weights), Relation("x", [(3, 3)])]
     blocks = [Block("x", "counts", np.zeros((5, 2))), Block("x", "embedding", [[1]], nodes=[4])]
-    built = channels_of(Graph(relations, 5, blocks), 1)
-    assert np.isfinite(built.rows(np.arange(5))).all()
-    assert len(set(built.names)) == len(built.names) == built.owners.max() + 1
+    channels = channels_of(Graph(relations, 5, blocks), 1)
+    assert np.isfinite(channels.rows(np.arange(5))).all()
+    assert len(set(channels.names)) == len(channels.names) == channels.owners.max() + 1
