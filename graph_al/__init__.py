@@ -1,4 +1,4 @@
-"""Active learning for graph neural networks."""
+"""Provides active learning on graphs. Start with `ActiveLearner` or `Project`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -25,7 +25,7 @@ __all__ = [
     "View",
 ]
 
-_HOMES = {
+_MODULES = {
     "ActiveLearner": "learner",
     "Block": "data.blocks",
     "Classifier": "classifiers.gnn.base",
@@ -39,7 +39,7 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    # Imported on first use, so that `--help` does not wait for torch.
-    if name not in _HOMES:
+    """Import a public name on first use, so that `--help` does not wait for torch."""
+    if name not in _MODULES:
         raise AttributeError(f"module 'graph_al' has no attribute {name!r}")
-    return getattr(import_module(f"graph_al.{_HOMES[name]}"), name)
+    return getattr(import_module(f"graph_al.{_MODULES[name]}"), name)

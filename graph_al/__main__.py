@@ -1,4 +1,4 @@
-"""`python -m graph_al` is `graph-al`, and without a command `graph-al run`."""
+"""Makes `python -m graph_al` run `graph-al`, with `run` as the default command."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""The one place that imports DGL, which needs some care."""
+"""Imports DGL so that it works beside a current torch. All other modules get `dgl` from here."""
 
 import os
 import sys

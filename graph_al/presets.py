@@ -1,4 +1,7 @@
-"""Components by name: the YAML files in `conf/`, read without a running Hydra application."""
+"""Builds components by name from the YAML files in `conf/`, without a running Hydra application.
+
+A group is a subfolder of `conf/`, such as `strategy`. A preset is one of its files.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import field
@@ -12,15 +15,29 @@ from graph_al.utils.files import CONF
 
 
 def names(group: str) -> list[str]:
+    """Return the sorted names of a group's presets."""
     return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
 
 
 def preset(group: str, name: str, /, **overrides: Any) -> Any:
-    """Build the component of `conf/<group>/<name>.yaml`, with some settings changed."""
+    """Build the component that `conf/<group>/<name>.yaml` describes.
+
+    Args:
+        group: the kind of component, such as "strategy", "classifier" or "dataset".
+        name: the preset's name, such as "age".
+        overrides: settings that replace those in the file.
+
+    Returns:
+        An instance of the file's `_target_`.
+
+    Raises:
+        UserError: if there is no such preset, or a setting is unknown or invalid.
+    """
     return build(group, OmegaConf.merge(read(group, require_name(group, name)), overrides))
 
 
 def require_name(group: str, name: str) -> str:
+    """Return `name` if the group has such a preset, or else raise a UserError."""
     if name not in names(group):
         raise unknown(group, name, names(group))
     return name
@@ -28,23 +45,26 @@ def require_name(group: str, name: str) -> str:
 
 @cache
 def read(group: str, name: str) -> DictConfig:
-    """One option of a group, merged over the options that its `defaults` list names."""
-    own = DictConfig(OmegaConf.load(CONF / group / f"{name}.yaml"))
-    parents = [read(group, parent) for parent in own.pop("defaults", []) if parent != "_self_"]
-    return DictConfig(OmegaConf.merge(*parents, own))
+    """Read a preset's config, merged over those that its `defaults` list names.
+
+    The result is cached and shared, so callers must not change it.
+    """
+    config = DictConfig(OmegaConf.load(CONF / group / f"{name}.yaml"))
+    parents = [read(group, parent) for parent in config.pop("defaults", []) if parent != "_self_"]
+    return DictConfig(OmegaConf.merge(*parents, config))
 
 
 def conf_default(group: str, name: str, key: str) -> Any:
-    """A dataclass field that defaults to its value in `conf/`, for configs that lack the key."""
-    return field(default_factory=lambda: _plain_config(group, name)[key])
+    """Return a dataclass field whose default is the value of `key` in a preset."""
+    return field(default_factory=lambda: _to_plain_config(group, name)[key])
 
 
-def _plain_config(group: str, name: str) -> Any:
+def _to_plain_config(group: str, name: str) -> Any:
     return OmegaConf.to_container(read(group, name))
 
 
 def flatten(tree: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """A config's values by their dotted keys."""
+    """Yield each leaf value of a nested config with its dotted key."""
     for key, value in tree.items():
         if isinstance(value, Mapping):
             yield from flatten(value, f"{prefix}{key}.")
@@ -53,25 +73,28 @@ def flatten(tree: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, An
 
 
 def build(group: str, config: Mapping[Any, Any] | Any) -> Any:
-    """Instantiate a config's `_target_`; a bad setting becomes a `UserError`."""
+    """Instantiate a config's `_target_` with Hydra. A bad setting raises a UserError."""
     from hydra.errors import InstantiationException
     from hydra.utils import instantiate
 
     try:
         return instantiate(config, _convert_="all")
     except InstantiationException as error:
-        raise _bad_setting(group, error.__cause__ or error) from error
+        raise _bad_setting_error(group, error.__cause__ or error) from error
 
 
-def checked_call(group: str, make: Callable[..., Any], settings: Mapping[str, Any]) -> Any:
-    """Like `build`, but for plain settings, in which no `_target_` is followed."""
+def checked_call(group: str, factory: Callable[..., Any], settings: Mapping[str, Any]) -> Any:
+    """Return `factory(**settings)`. A bad setting raises a UserError.
+
+    The settings are passed as plain data: a `_target_` among them is never instantiated.
+    """
     try:
-        return make(**settings)
+        return factory(**settings)
     except (TypeError, ValueError) as error:
-        raise _bad_setting(group, error) from error
+        raise _bad_setting_error(group, error) from error
 
 
-def _bad_setting(group: str, cause: BaseException) -> UserError:
+def _bad_setting_error(group: str, cause: BaseException) -> UserError:
     from pydantic import ValidationError
 
     from graph_al.utils.settings import explain

@@ -1,4 +1,4 @@
 _target_: graph_al.data.splits.Budget
-per_class: 5  # labels in all, per class, initial ones included
-total: null  # wins over per_class when set
+per_class: 5  # the total number of labels, initial ones included, is this times the classes
+total: null  # the total as a number; overrides per_class when set
 batch: 1  # nodes per query

@@ -1,4 +1,4 @@
-# The labels are derived from the ratings on the edges, so this is no benchmark.
+# The labels are derived from the ratings on the edges, so this is not a benchmark.
 defaults: [files, _self_]
 
 _target_: graph_al.ingest.rating_labels.RatingThresholdLabels

@@ -5,7 +5,7 @@ folder: citeseer_m10
 edges: edges.csv
 nodes: nodes.csv
 label_column: field
-embed: title  # null for its words alone
+embed: title  # null uses only the bag of words
 describe:  # the files only number the fields; these names are model-labelled, from the titles
   - 0=agriculture
   - 1=archaeology

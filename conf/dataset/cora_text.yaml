@@ -5,7 +5,7 @@ folder: cora_text
 edges: edges.txt
 nodes: nodes.csv
 label_column: topic
-embed: abstract  # null for its words alone
+embed: abstract  # null uses only the bag of words
 describe:  # the files only number the topics; these names are model-labelled, from the abstracts
   - 0=neural networks
   - 1=reinforcement learning

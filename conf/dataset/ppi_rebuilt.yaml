@@ -1,4 +1,4 @@
-# PPI's 24 graphs, put together from the benchmark's sources. It has no address to download from.
+# PPI's 24 graphs, rebuilt from the benchmark's sources. The archive cannot be downloaded.
 defaults: [ppi, _self_]
 
 name: ppi_rebuilt

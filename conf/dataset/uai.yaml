@@ -1,4 +1,4 @@
-# It has no address in this layout, so the data folder has to hold it.
+# There is no download in this layout, so the files must already be in the data folder.
 _target_: graph_al.data.readers.npz.PublishedNpz
 name: uai
 folder: reserved

@@ -1,7 +1,7 @@
 _target_: graph_al.data.splits.Protocol
-test_size: 1000  # at most a fifth of the graph; Planetoid's own test nodes win
+test_size: 1000  # at most a fifth of the labelled nodes; ignored if the dataset fixes its test nodes
 validation_size: 500  # at most a fifth; kept out of the pool
-initial_per_class: 0
-rare_share: null  # thin the smallest class to this share of the nodes, and merge the others
-score_on: test  # validation, for choosing settings; open, for all nodes that got no answer
-early_stopping: []  # final epochs to choose among, by the validation labels; these are counted
+initial_per_class: 0  # labels per class that a run starts with
+rare_share: null  # subsample the smallest class to this fraction of the nodes, and merge the others
+score_on: test  # or validation, for choosing settings; or open, for all nodes that got no answer
+early_stopping: []  # final epoch counts to choose among by the validation labels, which count as used

@@ -1,1 +1,1 @@
-"""Graphs, their labels, and where they come from."""
+"""Defines graphs, tasks and splits, and loads the benchmark datasets."""

@@ -1,4 +1,4 @@
-"""Scores class by class, which show what a mean over the nodes hides: a rare class."""
+"""Scores predictions for each class, since a mean over the nodes hides a rare class."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,11 @@ from graph_al.data.task import Floats, Indicators
 
 
 class ClassScores(NamedTuple):
-    """A score is None where it is undefined, as precision is if the class is never predicted."""
+    """Holds the scores of one class.
+
+    `members` counts the nodes that truly have the class, and `predicted` those that are predicted
+    to. A score is None where it is undefined, as precision is if the class is never predicted.
+    """
 
     members: int
     predicted: int
@@ -20,21 +24,24 @@ class ClassScores(NamedTuple):
 
 
 def class_scores(
-    probabilities: Floats, decided: Indicators, truth: Indicators
+    probabilities: Floats, decisions: Indicators, truth: Indicators
 ) -> list[ClassScores]:
-    """Return the scores of each column of these (n, C) arrays."""
-    found = []
-    for chances, said, true in zip(probabilities.T, decided.T, truth.T, strict=True):
-        hits, members, predicted = int((said & true).sum()), int(true.sum()), int(said.sum())
+    """Score each class, given (n, C) arrays of probabilities, predicted classes and true ones."""
+    scores = []
+    for column, pred, true in zip(probabilities.T, decisions.T, truth.T, strict=True):
+        hits, members, predicted = (int((pred & true).sum()), int(true.sum()), int(pred.sum()))
         ratios = (hits, predicted), (hits, members), (2 * hits, members + predicted)
         precision, recall, f1 = (part / whole if whole else None for part, whole in ratios)
-        ranking = _average_precision(chances, true) if members else None
-        found.append(ClassScores(members, predicted, precision, recall, f1, ranking))
-    return found
+        ap = _average_precision(column, true) if members else None
+        scores.append(ClassScores(members, predicted, precision, recall, f1, ap))
+    return scores
 
 
-def _average_precision(chances: Floats, true: NDArray[np.bool_]) -> float:
-    """scikit-learn's, whose checks would take as long as a run with many classes."""
-    everyone, members = np.sort(-chances), np.sort(-chances[true])
-    above = (ranked.searchsorted(members, side="right") for ranked in (members, everyone))
-    return float(np.divide(*above).mean())
+def _average_precision(probabilities: Floats, is_member: NDArray[np.bool_]) -> float:
+    """Compute one class's average precision, as scikit-learn defines it.
+
+    With many classes, scikit-learn's input checks would take as long as the run.
+    """
+    nodes, members = np.sort(-probabilities), np.sort(-probabilities[is_member])
+    counts_above = (ranked.searchsorted(members, side="right") for ranked in (members, nodes))
+    return float(np.divide(*counts_above).mean())

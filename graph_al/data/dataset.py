@@ -1,4 +1,4 @@
-"""Graphs with their ground truth. Only oracles and scorers get to hold these."""
+"""Defines graphs with their true labels, which oracles and scorers see but strategies never do."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
@@ -17,7 +17,10 @@ from graph_al.utils.settings import settings
 
 
 class OwnSplit(NamedTuple):
-    """Masks that came with the data. One that marks no node leaves that part to the protocol."""
+    """Holds the (N,) masks of a split that came with the data.
+
+    If a mask marks no node, the evaluation protocol draws that part.
+    """
 
     train: NDArray[np.bool_]
     validation: NDArray[np.bool_]
@@ -26,6 +29,12 @@ class OwnSplit(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class LabelledGraph:
+    """Holds a graph with the true labels of its nodes, as an (N, C) array of indicators.
+
+    The `fixed_*` fields are the parts of a split that came with the data. The evaluation protocol
+    draws those that are None.
+    """
+
     name: str
     graph: Graph
     task: Task
@@ -33,18 +42,26 @@ class LabelledGraph:
     fixed_test: Nodes | None = None
     fixed_validation: Nodes | None = None
     fixed_pool: Nodes | None = None
-    known: NDArray[np.bool_] | None = None  # a multi-label row of zeros may be an answer, or none
+    # Which nodes have a label, since a multi-label row of zeros may mean "no class" or "unknown".
+    known: NDArray[np.bool_] | None = None
     class_names: list[str] | None = None
-    cut_from: str = ""  # the signature of the graph that this one is a part of
-    hints: Floats | None = None  # (N, C) guesses from the classes' names, which use no label
+    parent_signature: str = ""  # the signature of the graph that this is a subgraph of
+    hints: Floats | None = None  # (N, C) zero-shot scores from the class names
 
     @property
     def signature(self) -> str:
-        """Equal for graphs that share labels, so that no policy is trained on a scored one."""
-        return self.cut_from or self.graph.signature
+        """Return a key that graphs with shared labels have in common.
+
+        It prevents training a policy on a graph on which the policy is then scored.
+        """
+        return self.parent_signature or self.graph.signature
 
     def with_split(self, split: OwnSplit) -> "LabelledGraph":
-        """Nodes without a label are left out of every part."""
+        """Return a copy with this split fixed. Nodes without a label are left out of every part.
+
+        Raises:
+            UserError: if a node is in two parts, or no test node has a label.
+        """
         if (np.sum(split, axis=0) > 1).any():
             raise UserError(f"A node of {self.name} is in two parts of its split.")
         parts = (np.flatnonzero(mask & self.answerable) for mask in split)
@@ -55,35 +72,47 @@ class LabelledGraph:
 
     @property
     def split_key(self) -> str:
+        """Return a hash of the fixed split and of the `known` mask."""
         return digest(self.fixed_test, self.fixed_validation, self.fixed_pool, self.known)
 
     @classmethod
     def of(
         cls, name: str, graph: Graph, labels: ArrayLike, fixed_test: Nodes | None = None
     ) -> "LabelledGraph":
-        """From (N,) classes, where a negative or NaN one is unknown, or from (N, C) indicators."""
-        given = np.asarray(labels)
-        if given.ndim not in (1, 2) or len(given) != len(graph):
-            raise ValueError(f"labels of shape {given.shape} do not fit {len(graph)} nodes")
-        if given.ndim == 2 and given.shape[1] > 1:
-            if not np.isin(given, (0, 1)).all():
+        """Build a labelled graph, inferring the task from the shape of `labels`.
+
+        Args:
+            name: the name under which scores are reported.
+            graph: the graph of N nodes.
+            labels: (N,) classes, where a negative or NaN one is unknown, or (N, C) zeros and ones
+                for a multi-label task.
+            fixed_test: the test nodes, if the data come with some.
+
+        Raises:
+            ValueError: if the labels do not fit the graph, or are not of these forms.
+        """
+        array = np.asarray(labels)
+        if array.ndim not in (1, 2) or len(array) != len(graph):
+            raise ValueError(f"labels of shape {array.shape} do not fit {len(graph)} nodes")
+        if array.ndim == 2 and array.shape[1] > 1:
+            if not np.isin(array, (0, 1)).all():
                 raise ValueError("a matrix of labels must hold only 0 and 1")
-            return cls(name, graph, Task(given.shape[1], True), given == 1, fixed_test)
-        given = given.ravel()
-        classes = np.unique(given[given >= 0] if given.dtype.kind in "if" else given)
+            return cls(name, graph, Task(array.shape[1], True), array == 1, fixed_test)
+        array = array.ravel()
+        classes = np.unique(array[array >= 0] if array.dtype.kind in "if" else array)
         if len(classes) < 2:
             raise ValueError("the labels hold fewer than two classes")
         if classes.dtype.kind == "f" and (classes % 1).any():
             raise ValueError("the labels are fractions, not classes")
-        return cls(name, graph, Task(len(classes), False), given[:, None] == classes, fixed_test)
+        return cls(name, graph, Task(len(classes), False), array[:, None] == classes, fixed_test)
 
     @property
     def answerable(self) -> NDArray[np.bool_]:
-        """Which nodes have a known label."""
-        return self._answerable.copy()
+        """Return a new (N,) mask of the nodes whose true label is known."""
+        return self._has_label.copy()
 
     @cached_property
-    def _answerable(self) -> NDArray[np.bool_]:
+    def _has_label(self) -> NDArray[np.bool_]:
         if self.known is not None:
             return self.known
         return np.logical_or(self.labels.any(axis=1), self.task.multilabel)
@@ -91,9 +120,14 @@ class LabelledGraph:
 
 @dataclass(frozen=True)
 class Dataset:
-    """The graphs to evaluate on and, in a family, those that train and validate a policy.
+    """Holds the graphs to evaluate on and, for a family of graphs, those for policy training.
 
-    `note` goes with every score: it says how the data differ from a benchmark that they resemble.
+    Attributes:
+        name: the name under which scores are reported.
+        targets: the graphs on which strategies are scored.
+        sources: the graphs on which a policy is trained.
+        validation: the graphs on which a policy is validated.
+        note: how the data differ from a benchmark that they resemble. It goes with every score.
     """
 
     name: str
@@ -104,34 +138,40 @@ class Dataset:
 
 
 class DatasetReader(ABC):
-    """What a `conf/dataset` file instantiates."""
+    """Loads a dataset. Each file in `conf/dataset` instantiates a subclass."""
 
     @abstractmethod
-    def load(self) -> Dataset: ...
+    def load(self) -> Dataset:
+        """Read or generate the dataset, downloading any missing files.
+
+        Raises:
+            UserError: if a file is damaged, or is missing and cannot be downloaded.
+        """
 
 
 @settings
-class Roles:
-    """Which members of a family, by position, train a policy, validate it and test it."""
+class GraphRoles:
+    """Lists which graphs of a family, by position, train a policy, validate it and test it."""
 
     train: list[NonNegativeInt]
     validation: list[NonNegativeInt]
     test: list[NonNegativeInt]
 
     @model_validator(mode="after")
-    def _check(self) -> "Roles":
+    def _check(self) -> "GraphRoles":
         if not self.test or len(set(self.members)) < len(self.members):
             raise ValueError("roles need a test graph, and no graph may have two roles")
         return self
 
     @property
     def members(self) -> list[int]:
+        """Return the positions of all the graphs that have a role."""
         return self.train + self.validation + self.test
 
-    def assign(self, name: str, members: Any) -> Dataset:
-        """`members[i]` is the family's i-th graph."""
+    def assign(self, name: str, graphs: Any) -> Dataset:
+        """Build a dataset in which `graphs[i]` has the role that position i is listed under."""
         test, train, validation = (
-            [members[position] for position in role]
+            [graphs[position] for position in role]
             for role in (self.test, self.train, self.validation)
         )
         return Dataset(name, test, train, validation)

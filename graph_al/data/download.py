@@ -1,4 +1,7 @@
-"""Finding a dataset's files, and fetching those that are missing."""
+"""Finds a dataset's files, and downloads those that are missing.
+
+Files are looked for in the data root, GRAPH_AL_DATA, and then in the cache's `data` folder.
+"""
 
 import codecs
 import os
@@ -15,60 +18,77 @@ _RETRIES = 2
 
 
 class MissingDataError(UserError):
-    """A file that is neither here nor to be had."""
+    """Signals that a data file is not on the disk and cannot be downloaded."""
 
 
 class _WrongFileError(ValueError):
-    """A download that is plainly not the file that was asked for."""
+    """Signals that a download is obviously not the file that was requested."""
 
 
 def find(folder: str, name: str) -> Path:
-    """A file in a dataset's folder of the data root or of the cache."""
-    for home in _homes(folder):
-        if (home / name).is_file():
-            return home / name
+    """Return the path of the file `name` in a dataset's `folder`, without downloading anything.
+
+    Raises:
+        MissingDataError: if neither the data root nor the cache has the file.
+    """
+    for location in _search_folders(folder):
+        if (location / name).is_file():
+            return location / name
     raise MissingDataError(
         f"{name} is missing, and has no address to download it from.\n"
         f"Point GRAPH_AL_DATA at a folder that has {folder}/{name}."
     )
 
 
-def fetch(folder: str, url: str, sha256: str | None) -> Path:
-    """The local copy of `url`, in a dataset's folder of the data root or of the cache."""
-    name, homes = url.rsplit("/", 1)[-1], _homes(folder)
+def fetch_file(folder: str, url: str, sha256: str | None) -> Path:
+    """Return the path of the local copy of `url`, downloading it if necessary.
+
+    Args:
+        folder: the dataset's subfolder. A download goes to the data root if that is writable, and
+            otherwise to the cache.
+        url: the file's address, whose last part is its local name.
+        sha256: the checksum that a download must have, if it is known.
+
+    Raises:
+        MissingDataError: if the file is missing, and downloads are forbidden or fail.
+    """
+    name, locations = url.rsplit("/", 1)[-1], _search_folders(folder)
     with suppress(MissingDataError):
         return find(folder, name)
 
-    offered = homes[0] if os.access(homes[0].parent, os.W_OK) else homes[-1]
+    suggested = locations[0] if os.access(locations[0].parent, os.W_OK) else locations[-1]
     remedy = (
-        f"Download {url} and put it in {offered.resolve()}, "
+        f"Download {url} and put it in {suggested.resolve()}, "
         f"or point GRAPH_AL_DATA at a folder that has {folder}/{name}."
     )
     if is_offline():
         raise MissingDataError(f"{name} is missing, and GRAPH_AL_OFFLINE is set.\n{remedy}")
     try:
-        home = writable_folder(homes[0], "GRAPH_AL_DATA")
+        location = writable_folder(locations[0], "GRAPH_AL_DATA")
     except UserError:
-        home = writable_folder(homes[-1], "GRAPH_AL_CACHE")
+        location = writable_folder(locations[-1], "GRAPH_AL_CACHE")
     print(f"Downloading {url}", file=sys.stderr)
     try:
-        return _download(url, sha256, home / name)
+        return _download(url, sha256, location / name)
     except (OSError, ValueError) as error:
-        raise MissingDataError(f"Could not download {name} ({_cause(error)}).\n{remedy}") from error
+        raise MissingDataError(
+            f"Could not download {name} ({_explain(error)}).\n{remedy}"
+        ) from error
 
 
-def _homes(folder: str) -> list[Path]:
+def _search_folders(folder: str) -> list[Path]:
+    """Return a dataset's folder in the data root, if one is set, and then in the cache."""
     roots = [os.environ.get("GRAPH_AL_DATA"), cache_root() / "data"]
     return [Path(root).expanduser() / folder for root in roots if root]
 
 
 def _download(url: str, sha256: str | None, target: Path) -> Path:
-    """pooch keeps a file only once it has arrived whole and passed the checks."""
+    """Download with retries. `target` appears only once the file is complete and checked."""
     import pooch
 
-    def download(url: str, scratch: str, owner: Any) -> None:
-        pooch.HTTPDownloader(progressbar=True, timeout=30)(url, scratch, owner)
-        _refuse_stand_ins(Path(scratch), target.suffix)
+    def download(url: str, temporary: str, owner: Any) -> None:
+        pooch.HTTPDownloader(progressbar=True, timeout=30)(url, temporary, owner)
+        _check_content(Path(temporary), target.suffix)
 
     pooch.get_logger().setLevel("WARNING")
     registry, urls = {target.name: sha256}, {target.name: url}
@@ -76,8 +96,11 @@ def _download(url: str, sha256: str | None, target: Path) -> Path:
     return Path(store.fetch(target.name, downloader=download))
 
 
-def _refuse_stand_ins(path: Path, suffix: str) -> None:
-    """Not every file has a known checksum, and servers send other things with the status 200."""
+def _check_content(path: Path, suffix: str) -> None:
+    """Reject a download that is a web page, a Git LFS pointer, empty, or not the expected archive.
+
+    Not every file has a known checksum, and servers send such things with the status 200.
+    """
     with path.open("rb") as file:
         start = file.read(100).removeprefix(codecs.BOM_UTF8).lstrip()
     if start.startswith(b"<"):
@@ -88,7 +111,8 @@ def _refuse_stand_ins(path: Path, suffix: str) -> None:
         raise _WrongFileError(f"the server sent no {suffix} file")
 
 
-def _cause(error: Exception) -> str:
+def _explain(error: Exception) -> str:
+    """Describe the cause of a failed download in a few words."""
     if (response := getattr(error, "response", None)) is not None:
         return f"status {response.status_code} {response.reason}".strip()
     if isinstance(error, _WrongFileError):

@@ -1,4 +1,4 @@
-"""Which nodes are tested, held out, labelled at the start, and open to queries."""
+"""Splits a graph's nodes into test nodes, validation nodes, the initial labels and the pool."""
 
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
@@ -8,8 +8,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from graph_al.data.dataset import Dataset, LabelledGraph
 from graph_al.data.graph import Nodes
-from graph_al.data.rare import with_rare_class
-from graph_al.presets import conf_default
+from graph_al.data.rare_class import with_rare_class
 from graph_al.utils.errors import UserError
 from graph_al.utils.settings import settings
 
@@ -19,6 +18,8 @@ _TEST_STREAM, _RUN_STREAM, _RARE_STREAM = 101, 102, 103
 
 @dataclass(frozen=True)
 class Split:
+    """Holds one run's validation nodes, initially labelled nodes and pool of nodes to query."""
+
     validation: Nodes
     initial: Nodes
     pool: Nodes  # includes the initial nodes
@@ -26,29 +27,39 @@ class Split:
 
 @settings
 class Budget:
-    """Labels in all, initial ones included, and nodes per query. `total` wins when it is set."""
+    """Sets how many labels a run gets in total, initial ones included, and how many per query.
+
+    Attributes:
+        per_class: the total as a multiple of the number of classes.
+        total: the total as a number, which overrides `per_class` if it is set.
+        batch: the number of nodes per query.
+    """
 
     per_class: PositiveInt
     total: PositiveInt | None
     batch: PositiveInt
 
     def labels(self, num_classes: int) -> int:
+        """Return the total number of labels for a task with this many classes."""
         return self.total or self.per_class * num_classes
 
 
 @settings
 class Protocol:
+    """Sets how a simulation splits a graph and which nodes it scores.
+
+    `conf/protocol/default.yaml` describes the settings.
+    """
+
     test_size: PositiveInt
     validation_size: PositiveInt
     initial_per_class: NonNegativeInt
     score_on: Literal["test", "validation", "open"]
     early_stopping: list[PositiveInt]
-    rare_share: Annotated[float, Field(gt=0, lt=1)] | None = conf_default(
-        "protocol", "default", "rare_share"
-    )
+    rare_share: Annotated[float, Field(gt=0, lt=1)] | None
 
     def posed(self, dataset: Dataset, seed: int) -> Dataset:
-        """The dataset with its scored graphs as this protocol poses them."""
+        """Apply `rare_share`, if it is set, to the dataset's graphs that are scored."""
         if self.rare_share is None:
             return dataset
         rng = np.random.default_rng([seed, _RARE_STREAM])
@@ -60,59 +71,71 @@ class Protocol:
         return replace(dataset, targets=targets, note=f"{dataset.note} {note}".strip())
 
     def test_nodes(self, data: LabelledGraph, seed: int) -> Nodes:
-        """The dataset's own test nodes, or else a draw that does not look at the classes."""
+        """Return the dataset's fixed test nodes, or else a uniform sample of the labelled nodes.
+
+        The sample never includes fixed validation nodes, and avoids a fixed pool if it can.
+        """
         if data.fixed_test is not None:
             return data.fixed_test
-        known = _without(np.flatnonzero(data.answerable), data.fixed_validation)
-        if len(spare := _without(known, data.fixed_pool)):
-            known = spare
+        labelled = _without(np.flatnonzero(data.answerable), data.fixed_validation)
+        if len(spare := _without(labelled, data.fixed_pool)):
+            labelled = spare
         rng = np.random.default_rng([seed, _TEST_STREAM])
-        count = min(_held_out(self.test_size, data), len(known))
-        return np.sort(rng.choice(known, count, replace=False))
+        count = min(_cap_size(self.test_size, data), len(labelled))
+        return np.sort(rng.choice(labelled, count, replace=False))
 
     def split(self, data: LabelledGraph, test: Nodes, run_seed: int) -> Split:
-        """One run's split: the same under every strategy, so that comparisons are paired."""
-        open_nodes = data.answerable
-        open_nodes[test] = False
-        order = np.random.default_rng([run_seed, _RUN_STREAM]).permutation(open_nodes.nonzero()[0])
-        count, validation = _held_out(self.validation_size, data), data.fixed_validation
+        """Draw one run's split of the labelled nodes outside `test`.
+
+        The split does not depend on the strategy, so comparisons between strategies are paired.
+        """
+        available = data.answerable
+        available[test] = False
+        order = np.random.default_rng([run_seed, _RUN_STREAM]).permutation(available.nonzero()[0])
+        count, validation = _cap_size(self.validation_size, data), data.fixed_validation
         if validation is None:
-            spare = _without(order, data.fixed_pool)
+            spare = _without(order, data.fixed_pool)  # these cost a fixed pool no nodes
             validation = spare[:count] if len(spare) else order[: min(count, len(order) // 4 + 1)]
         rest = _without(order, validation)
         if data.fixed_pool is not None:
             rest = rest[np.isin(rest, data.fixed_pool)]
-        return Split(np.sort(validation), self._initial(data, rest), np.sort(rest))
+        return Split(np.sort(validation), self._draw_initial(data, rest), np.sort(rest))
 
     def check(self, data: LabelledGraph, budget: Budget) -> None:
-        """Refuse a budget that this graph cannot meet."""
+        """Raise a UserError if the graph is too small to split or to meet the budget."""
         if data.answerable.sum() < 5:
             raise UserError(f"{data.name} has too few labelled nodes to split; it needs five.")
         classes = data.task.num_classes
-        wanted, initial = budget.labels(classes), self.initial_per_class * classes
+        total, initial = budget.labels(classes), self.initial_per_class * classes
         pool = len(self.split(data, self.test_nodes(data, 0), 0).pool)
         setting = "budget.total" if budget.total else "budget.per_class"
-        if wanted > pool:
+        if total > pool:
             raise UserError(
-                f"A budget of {wanted} labels cannot be met: the pool of {data.name} has "
+                f"A budget of {total} labels cannot be met: the pool of {data.name} has "
                 f"{pool} nodes. Lower {setting}."
             )
-        if initial > wanted:
+        if initial > total:
             raise UserError(
-                f"The {initial} initial labels on {data.name} exceed the budget of {wanted}. "
+                f"The {initial} initial labels on {data.name} exceed the budget of {total}. "
                 f"Raise {setting} or lower protocol.initial_per_class."
             )
 
-    def _initial(self, data: LabelledGraph, shuffled: Nodes) -> Nodes:
+    def _draw_initial(self, data: LabelledGraph, shuffled: Nodes) -> Nodes:
+        """Take the first `initial_per_class` nodes of each class from `shuffled`.
+
+        In a multi-label task, take the same total regardless of class.
+        """
         count = self.initial_per_class
         if data.task.multilabel or not count:
             return shuffled[: count * data.task.num_classes]
-        return np.concatenate([shuffled[member][:count] for member in data.labels[shuffled].T])
+        return np.concatenate([shuffled[mask][:count] for mask in data.labels[shuffled].T])
 
 
-def _held_out(size: int, data: LabelledGraph) -> int:
+def _cap_size(size: int, data: LabelledGraph) -> int:
+    """Limit the size of a held-out set to a fifth of the labelled nodes."""
     return min(size, int(data.answerable.sum()) // 5)
 
 
 def _without(nodes: Nodes, others: Nodes | None) -> Nodes:
+    """Return the nodes that are not in `others`, keeping their order."""
     return nodes if others is None else nodes[~np.isin(nodes, others, kind="table")]

@@ -1,4 +1,4 @@
-"""What is to be predicted, and how predictions are scored."""
+"""Defines the classification task, and how its predictions are made and scored."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -18,25 +18,34 @@ _CALIBRATION_BINS = 15
 
 @dataclass(frozen=True)
 class Task:
+    """Describes a node-classification task, in which a node has one class or, if `multilabel`, any.
+
+    Logits, probabilities and indicators all have the shape (n, C).
+    """
+
     num_classes: int
     multilabel: bool
 
     def probabilities(self, logits: Floats) -> Floats:
-        """Softmax over the classes, or a sigmoid for each label."""
+        """Convert logits to probabilities: a softmax, or a sigmoid per class if multi-label."""
         if self.multilabel:
             return 0.5 + 0.5 * np.tanh(0.5 * logits)
-        odds = logits - logits.max(axis=1, keepdims=True)
-        np.exp(odds, out=odds)
-        odds /= odds.sum(axis=1, keepdims=True)
-        return odds
+        exps = logits - logits.max(axis=1, keepdims=True)
+        np.exp(exps, out=exps)
+        exps /= exps.sum(axis=1, keepdims=True)
+        return exps
 
     def decide(self, probabilities: Floats, cutoff: float = 0.5) -> Indicators:
+        """Predict the most probable class or, if multi-label, every class above `cutoff`."""
         if self.multilabel:
             return probabilities > cutoff
         return probabilities.argmax(axis=1)[:, None] == np.arange(self.num_classes)
 
     def entropy(self, probabilities: Floats) -> Floats:
-        """Per node, in [0, 1]: entropy / ln C, or the mean Bernoulli entropy / ln 2."""
+        """Return each node's entropy, scaled to [0, 1].
+
+        This is the entropy / ln C or, if multi-label, the mean Bernoulli entropy / ln 2.
+        """
         if self.multilabel:
             both = _negative_entropy(probabilities) + _negative_entropy(1 - probabilities)
             return both / np.float32(-np.log(2) * self.num_classes)
@@ -45,36 +54,40 @@ class Task:
     def score(
         self, probabilities: Floats, truth: Indicators, cutoff: float = 0.5
     ) -> dict[str, float]:
-        """The `f1_scores` of the decisions that follow from these probabilities."""
+        """Return the micro- and macro-F1 of the classes that `decide` predicts."""
         return self.f1_scores(self.decide(probabilities, cutoff), truth)
 
     def f1_scores(self, predicted: Indicators, truth: Indicators) -> dict[str, float]:
-        """Micro- and macro-F1. The macro mean leaves out classes neither present nor predicted."""
+        """Return the micro- and macro-F1 of predicted classes.
+
+        The macro mean leaves out classes that are neither present nor predicted.
+        """
         hits = (predicted & truth).sum(axis=0)
         sizes = predicted.sum(axis=0) + truth.sum(axis=0)
-        met = sizes > 0
-        if not met.any():
+        present = sizes > 0
+        if not present.any():
             return dict.fromkeys(METRICS, 0.0)
         return {
             "micro_f1": float(2 * hits.sum() / sizes.sum()),
-            "macro_f1": float((2 * hits[met] / sizes[met]).mean()),
+            "macro_f1": float((2 * hits[present] / sizes[present]).mean()),
         }
 
     def calibration_error(self, probabilities: Floats, truth: Indicators) -> float:
-        """The mean gap between stated probability and observed frequency, over bins of equal width.
+        """Return the expected calibration error, over 15 bins of equal width.
 
-        It is taken on each node's likeliest class, or on every label of a multi-label task.
+        This is the mean gap between predicted probability and observed frequency. It is measured on
+        each node's most probable class or, if multi-label, on every class.
         """
-        judged = np.ones_like(truth) if self.multilabel else self.decide(probabilities)
-        stated = probabilities[judged]
-        bins = np.minimum(stated * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
-        return float(np.abs(np.bincount(bins, stated - truth[judged])).sum() / len(stated))
+        measured = np.ones_like(truth) if self.multilabel else self.decide(probabilities)
+        probs = probabilities[measured]
+        bins = np.minimum(probs * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
+        return float(np.abs(np.bincount(bins, probs - truth[measured])).sum() / len(probs))
 
 
 def best_f1_cutoff(probabilities: Floats) -> float:
-    """The cutoff with the highest expected micro-F1, if the probabilities are true.
+    """Return the cutoff with the highest expected micro-F1, for calibrated probabilities.
 
-    It is half that F1 (Lipton et al. 2014), which the iteration approaches from below.
+    The best cutoff is half of that F1 (Lipton et al. 2014). The iteration approaches it from below.
     """
     cutoff, positives = 0.0, probabilities.sum(dtype=np.float64)
     while True:
@@ -86,6 +99,7 @@ def best_f1_cutoff(probabilities: Floats) -> float:
 
 
 def _negative_entropy(probabilities: Floats) -> NDArray[Any]:
+    """Return the sum of p ln p over each row."""
     terms = probabilities + np.float32(1e-30)
     np.log(terms, out=terms)
     terms *= probabilities

@@ -1,1 +1,1 @@
-"""Errors, atomic files, cache keys, workers and checked settings, used by every other package."""
+"""Provides the errors, atomic files, cache keys, workers and settings that all packages use."""

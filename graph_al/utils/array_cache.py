@@ -1,8 +1,9 @@
-"""Arrays in the cache: keyed by their content, and stored without pickles."""
+"""Hashes arrays, and stores them in `.npz` files and in the cache, without pickles."""
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ Arrays = dict[str, NDArray[Any]]
 
 
 def digest(*parts: Any) -> str:
-    """A short key for arrays, sparse matrices and whatever JSON can hold."""
+    """Hash arrays, sparse matrices and JSON-serialisable values into a key of 24 hex digits."""
     hasher = hashlib.sha256()
     for part in parts:
         if sp.issparse(part):
@@ -32,17 +33,33 @@ def digest(*parts: Any) -> str:
 
 
 def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
-    with replacing(path) as scratch, scratch.open("wb") as file:
+    """Write named arrays to an `.npz` file atomically."""
+    with replacing(path) as temporary, temporary.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
 
 
-def load_arrays(path: Path) -> Arrays:
+@contextmanager
+def open_npz(path: Path) -> Iterator[Any]:
+    """Open an `.npz` file, whose arrays are read on access. A pickled one raises ValueError."""
     with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+        yield archive
+
+
+def load_arrays(path: Path) -> Arrays:
+    """Read all the arrays of an `.npz` file."""
+    with open_npz(path) as archive:
         return dict(archive)
 
 
 def cached_arrays(kind: str, key: str, build: Callable[[], Arrays], names: list[str]) -> Arrays:
-    """The arrays called `names` that `build` returns, computed once per key."""
+    """Load arrays from the cache, first calling `build` if the entry is missing or damaged.
+
+    Args:
+        kind: the cache's subfolder.
+        key: the entry's name, which must cover everything that the arrays depend on.
+        build: computes the arrays.
+        names: the arrays to return. An entry that lacks one counts as damaged.
+    """
 
     def load(path: Path) -> Arrays:
         stored = load_arrays(path)

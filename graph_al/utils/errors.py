@@ -1,4 +1,4 @@
-"""Mistakes that a user can mend, as opposed to faults of the program."""
+"""Defines the errors that a user can fix, as opposed to bugs in the program."""
 
 import difflib
 from collections.abc import Iterable, Iterator
@@ -6,25 +6,34 @@ from contextlib import contextmanager
 
 
 class UserError(ValueError):
-    """Its message names the cause and the remedy; commands print it without a traceback."""
+    """Signals a mistake in the user's input, settings or files.
+
+    The message names the cause and the remedy. Commands print it without a traceback.
+    """
 
 
 def unknown(kind: str, name: object, known: Iterable[object]) -> UserError:
-    """The error for a name that is not among `known`, with the nearest match or the choices."""
+    """Return the error for a name that is not in `known`, with the nearest match or the choices."""
     choices = sorted(map(str, known))
     nearest = difflib.get_close_matches(str(name), choices, n=1)
     if nearest:
         return UserError(f"Unknown {kind} {name!r}. Did you mean {nearest[0]!r}?")
-    listed = ", ".join(choices[:30]) + (", ..." if len(choices) > 30 else "")
-    return UserError(f"Unknown {kind} {name!r}. Choose from: {listed}.")
+    listing = ", ".join(choices[:30]) + (", ..." if len(choices) > 30 else "")
+    return UserError(f"Unknown {kind} {name!r}. Choose from: {listing}.")
 
 
 @contextmanager
 def reading(source: object, remedy: str, most: int | None = 200) -> Iterator[None]:
-    """Blame `source` for whatever goes wrong while it is parsed.
+    """Turn any exception raised while `source` is parsed into a UserError that names it.
 
-    Damaged files make zipfile, zlib, pickle and numpy raise almost any type, hence the wide net.
-    Their messages may quote whole files, so at `most` that many characters are passed on.
+    Damaged files make zipfile, zlib, pickle and numpy raise almost any type, so everything is
+    caught but MemoryError and UserError.
+
+    Args:
+        source: the file or store that is being read.
+        remedy: what the user should do, which ends the message.
+        most: the length to which the original message is cut, since it may quote a whole file. None
+            keeps all of it.
     """
     try:
         yield

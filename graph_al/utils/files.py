@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all, and the cache, whose entries are built once."""
+"""Writes files atomically, and manages the cache, whose entries are built only once."""
 
 import hashlib
 import logging
@@ -21,46 +21,50 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` only once it is written whole."""
-    scratch = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    """Yield a temporary path, which replaces `path` atomically if the `with` body succeeds."""
+    temporary = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
     try:
-        yield scratch
-        scratch.replace(path)
+        yield temporary
+        temporary.replace(path)
     finally:
-        scratch.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 @contextmanager
 def written_whole(path: Path) -> Iterator[Path]:
-    """Like `replacing`, but the file also outlasts a power cut."""
-    with replacing(path) as scratch:
-        yield scratch
-        flush(scratch)
+    """Write atomically as `atomic_write` does, and sync so that the file survives a power cut."""
+    with replacing(path) as temporary:
+        yield temporary
+        flush(temporary)
     flush(path.parent)
 
 
 def flush(path: Path) -> None:
-    """Put a file's content, or a folder's list of names, on the disk."""
+    """Force a file's content, or a folder's list of names, onto the disk."""
     if not path.is_dir():
         with path.open("rb+") as file:
             os.fsync(file.fileno())
         return
     with suppress(PermissionError):  # Windows cannot open a folder, and does not need to
-        folder = os.open(path, os.O_RDONLY)
+        descriptor = os.open(path, os.O_RDONLY)
         try:
-            os.fsync(folder)
+            os.fsync(descriptor)
         finally:
-            os.close(folder)
+            os.close(descriptor)
 
 
 def file_digest(path: Path) -> str:
-    """The SHA-256 of a file."""
+    """Return the SHA-256 of a file, in hex."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def writable_folder(folder: Path, setting: str) -> Path:
-    """Make the folder and prove that it takes files; `setting` is how the user moves it."""
+    """Create `folder` if necessary, check that files can be written to it, and return it.
+
+    Raises:
+        UserError: if they cannot. The message advises changing `setting`.
+    """
     probe = folder / f".{uuid.uuid4().hex}"
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -74,24 +78,26 @@ def writable_folder(folder: Path, setting: str) -> Path:
 
 
 def is_offline() -> bool:
-    """Whether the user has forbidden downloads."""
+    """Return whether the user has forbidden downloads, by setting GRAPH_AL_OFFLINE."""
     return os.environ.get("GRAPH_AL_OFFLINE", "").lower() not in ("", "0", "false")
 
 
 def cache_root() -> Path:
-    if chosen := os.environ.get("GRAPH_AL_CACHE"):
-        return Path(chosen).expanduser()
+    """Return the cache's root folder: GRAPH_AL_CACHE, or else the platform's default."""
+    if root := os.environ.get("GRAPH_AL_CACHE"):
+        return Path(root).expanduser()
     import pooch
 
     return Path(pooch.os_cache("graph_al"))
 
 
 def cache_folder(kind: str) -> Path:
+    """Return the cache's subfolder for one kind of entry, creating it if necessary."""
     return writable_folder(cache_root() / kind, "GRAPH_AL_CACHE")
 
 
 def load_if_sound(path: Path, load: Callable[[Path], Value]) -> Value | None:
-    """The entry's value, or None if it is missing or damaged."""
+    """Return `load(path)`, or None if the cache entry is missing or damaged (which is logged)."""
     if not path.exists():
         return None
     try:
@@ -103,7 +109,10 @@ def load_if_sound(path: Path, load: Callable[[Path], Value]) -> Value | None:
 
 
 def cached(path: Path, write: Callable[[Path], object], load: Callable[[Path], Value]) -> Value:
-    """Load an entry, writing it first if need be. Other processes wait rather than repeat it."""
+    """Load the cache entry at `path`, first calling `write(path)` if it is missing or damaged.
+
+    A file lock makes other processes wait for the entry, so that they do not build it too.
+    """
     from filelock import FileLock, Timeout
 
     lock = FileLock(path.with_suffix(".lock"))

@@ -1,4 +1,4 @@
-"""Cache keys that cover code: an edit to anything that a result depends on gives a new key."""
+"""Computes cache keys that change with any edit to the code that a result depends on."""
 
 import ast
 import sys
@@ -19,84 +19,95 @@ from graph_al.utils.files import CONF, PACKAGE_FOLDER, file_digest
 _PACKAGE = "graph_al"
 
 
-class _Source(NamedTuple):
-    key: str  # of the syntax tree, which comments, docstrings and layout do not change
+class _ParsedModule(NamedTuple):
+    """Holds what a cache key needs to know of one source file."""
+
+    key: str  # a hash of the syntax tree, which comments, docstrings and layout do not change
     imports: set[str]  # as written, so some are relative, and some name a function in a module
-    texts: set[str]
+    texts: set[str]  # the string literals, any of which may name a data file
 
 
 def fingerprint(settings: Any, *modules: str) -> str:
     """Return a key for `settings`, the files that they name, and the code behind them.
 
     The code is that of `modules` and of the dotted paths among the settings, such as a `_target_`,
-    with all that it imports. An installed library counts by the checksums of its files. Code from
-    outside this package also brings in the data files that it names, and the whole package with
-    its configs, since it can ask for any component by name.
+    with everything that it imports. An installed library is represented by the checksums of its
+    files. If any code lies outside this package, the key also covers the data files that it names,
+    and this whole package with its configs, since such code can ask for any component by name.
 
     Args:
         settings: plain data, nested in lists and mappings.
         modules: names of modules that are imported already.
     """
-    texts = set(_texts(settings))
+    texts = set(_find_texts(settings))
     named = {prefix for text in texts for prefix in _prefixes(text)[:-1] if prefix in sys.modules}
-    return digest(settings, _files(texts, Path()), _folders(texts), _code({*modules, *named}))
+    code = _hash_code({*modules, *named})
+    return digest(settings, _hash_files(texts, Path()), _hash_folders(texts), code)
 
 
-def _code(roots: set[str]) -> dict[str, Any]:
-    followed = {_PACKAGE, *(_top(name) for name in roots)}
+def _hash_code(roots: set[str]) -> dict[str, Any]:
+    """Return a hash for each of the modules in `roots` and each that they import, recursively.
+
+    The standard library is left out, and any other library gets a single hash.
+    """
+    followed = {_PACKAGE, *(_top_level(name) for name in roots)}
     keys: dict[str, Any] = {}
-    waiting, outside = set(roots), False
-    while waiting:
-        name = waiting.pop()
-        if name in keys or (_top(name) in sys.stdlib_module_names and name != "__main__"):
+    pending, has_external_code = set(roots), False
+    while pending:
+        name = pending.pop()
+        if name in keys or (_top_level(name) in sys.stdlib_module_names and name != "__main__"):
             continue
-        if _top(name) not in followed and _top(name) in _libraries():
-            keys[_top(name)] = _libraries()[_top(name)]
+        if _top_level(name) not in followed and _top_level(name) in _hash_libraries():
+            keys[_top_level(name)] = _hash_libraries()[_top_level(name)]
             continue
-        waiting.update(_prefixes(name)[:-1])
+        pending.update(_prefixes(name)[:-1])
         keys[name] = None
-        path = _path_of(name)
+        path = _find_module_file(name)
         if path is None:
             if name in roots and not hasattr(sys.modules[name], "__path__"):
-                keys[name] = uuid.uuid4().hex  # typed into a notebook, so it cannot be recognised
+                keys[name] = uuid.uuid4().hex  # no file, as in a notebook: never reuse the key
         elif path.suffix != ".py":
             keys[name] = file_digest(path)
         else:
             source = _parse(path.read_bytes())
             package = name if path.stem == "__init__" else name.rpartition(".")[0]
-            waiting.update(
-                resolve_name(each, package) for each in source.imports if package or each[0] != "."
+            pending.update(
+                resolve_name(dep, package) for dep in source.imports if package or dep[0] != "."
             )
             keys[name] = source.key
-            if _top(name) != _PACKAGE:
-                outside = True
+            if _top_level(name) != _PACKAGE:
+                has_external_code = True
                 keys[name] = [
                     source.key,
-                    *(_files(source.texts, at) for at in (Path(), path.parent)),
+                    *(_hash_files(source.texts, folder) for folder in (Path(), path.parent)),
                 ]
-    if outside:
-        ours = sorted(PACKAGE_FOLDER.rglob("*.py"))
-        keys[_PACKAGE] = [_parse(path.read_bytes()).key for path in ours]
+    if has_external_code:
+        package_files = sorted(PACKAGE_FOLDER.rglob("*.py"))
+        keys[_PACKAGE] = [_parse(path.read_bytes()).key for path in package_files]
         keys[f"{_PACKAGE}.conf"] = [file_digest(path) for path in sorted(CONF.glob("*/*.yaml"))]
     return {name: key for name, key in keys.items() if key}
 
 
-def _path_of(name: str) -> Path | None:
-    """A module's file, found without importing it."""
+def _find_module_file(name: str) -> Path | None:
+    """Return the path of a module's file without importing it, or None if it has no file."""
     if name == "__main__":
         script = getattr(sys.modules[name], "__file__", None)
         return Path(script) if script and Path(script).is_file() else None
-    top, *inner = _prefixes(name)
+    top, *children = _prefixes(name)
     spec = getattr(sys.modules[top], "__spec__", None) if top in sys.modules else find_spec(top)
-    for each in inner:
+    for child in children:
         folders = spec and spec.submodule_search_locations
-        spec = PathFinder.find_spec(each.rpartition(".")[2], list(folders)) if folders else None
+        spec = PathFinder.find_spec(child.rpartition(".")[2], list(folders)) if folders else None
     return Path(spec.origin) if spec and spec.origin and spec.has_location else None
 
 
 @cache
-def _parse(text: bytes) -> _Source:
-    tree = ast.parse(text)
+def _parse(code: bytes) -> _ParsedModule:
+    """Hash a module's code and list its imports and strings.
+
+    Docstrings and the bodies of `if TYPE_CHECKING` are ignored.
+    """
+    tree = ast.parse(code)
     imports: set[str] = set()
     texts: set[str] = set()
     for node in ast.walk(tree):
@@ -108,11 +119,11 @@ def _parse(text: bytes) -> _Source:
         if isinstance(node, ast.Import):
             imports.update(alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            home = "." * node.level + (f"{node.module}." if node.module else "")
-            imports.update(home + alias.name for alias in node.names)
+            module_prefix = "." * node.level + (f"{node.module}." if node.module else "")
+            imports.update(module_prefix + alias.name for alias in node.names)
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             texts.add(node.value)
-    return _Source(digest(ast.dump(tree)), imports, texts)
+    return _ParsedModule(digest(ast.dump(tree)), imports, texts)
 
 
 def _is_docstring(statement: ast.stmt) -> bool:
@@ -120,24 +131,27 @@ def _is_docstring(statement: ast.stmt) -> bool:
 
 
 @cache
-def _libraries() -> dict[str, str]:
-    """For each installed top-level module, a key for the checksums that its installer recorded."""
+def _hash_libraries() -> dict[str, str]:
+    """Hash, for each installed top-level module, the checksums that its installer recorded."""
     records = defaultdict(list)
     for distribution in distributions():
         for line in (distribution.read_text("RECORD") or "").splitlines():
             if ",sha256=" in line:
-                records[_top(line.partition("/")[0])].append(line)
+                records[_top_level(line.partition("/")[0])].append(line)
     return {top: digest("".join(sorted(lines))) for top, lines in records.items()}
 
 
-def _files(texts: set[str], folder: Path) -> dict[str, str]:
-    """Keys for the files that any of the texts names. pathlib would raise for some texts."""
+def _hash_files(texts: set[str], folder: Path) -> dict[str, str]:
+    """Hash the files that any of the strings names, relative to `folder`.
+
+    This uses `os.path`, because pathlib raises an error for some strings that are not paths.
+    """
     paths = {text: folder / expanduser(text) for text in texts}  # noqa: PTH111
     return {text: file_digest(path) for text, path in paths.items() if isfile(path)}  # noqa: PTH113
 
 
-def _folders(texts: set[str]) -> dict[str, list[str]]:
-    """Likewise for folders. A bare word, such as `test`, is not taken for one."""
+def _hash_folders(texts: set[str]) -> dict[str, list[str]]:
+    """Hash the files in each folder that a string names, but not for a bare word like `test`."""
     paths = {text: expanduser(text) for text in texts if "/" in text and text.strip("./")}  # noqa: PTH111
     return {
         text: [file_digest(file) for file in sorted(Path(path).rglob("*")) if file.is_file()]
@@ -146,18 +160,20 @@ def _folders(texts: set[str]) -> dict[str, list[str]]:
     }
 
 
-def _texts(value: Any) -> Iterator[str]:
+def _find_texts(value: Any) -> Iterator[str]:
+    """Yield the strings among the values of nested mappings, lists and tuples."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, Mapping | list | tuple):
         for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _texts(item)
+            yield from _find_texts(item)
 
 
 def _prefixes(dotted: str) -> list[str]:
+    """Return ["a", "a.b", "a.b.c"] for "a.b.c"."""
     parts = dotted.split(".")
     return [".".join(parts[:end]) for end in range(1, len(parts) + 1)]
 
 
-def _top(dotted: str) -> str:
+def _top_level(dotted: str) -> str:
     return dotted.partition(".")[0]

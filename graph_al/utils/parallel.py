@@ -1,4 +1,4 @@
-"""Spreading work over cores, with a progress bar."""
+"""Spreads work over cores, with threads or processes."""
 
 import os
 import sys
@@ -7,24 +7,24 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import joblib
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
-from graph_al.utils.processes import can_fork, forked, forked_map
+from graph_al.utils.processes import can_fork, forked_map, forked_mapper
+from graph_al.utils.progress import progress  # noqa: F401
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-_OPENMP = "OMP_NUM_THREADS"
+_OPENMP_VARIABLE = "OMP_NUM_THREADS"
 
 
 class Workers:
-    """Maps in order over `count` cores.
+    """Maps functions over items on `count` cores, and yields the results in order.
 
-    Compiled kernels release the GIL, so threads suit them and cost nothing to start. The reference
-    trainer draws from torch's global generator, so it needs `processes`.
+    Compiled kernels release the GIL, so threads suit them, and cost nothing to start. The torch
+    trainer draws from torch's global random generator, so it needs `processes=True`.
     """
 
     def __init__(self, count: int, processes: bool = False) -> None:
@@ -33,6 +33,7 @@ class Workers:
         self._threads = ThreadPoolExecutor(count)
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Apply `function` to each item, in worker processes if `processes`, or else in threads."""
         if self.count == 1 or not self.processes:
             return self.share(function, items)
         with joblib.parallel_config("loky", inner_max_num_threads=1):
@@ -40,13 +41,14 @@ class Workers:
             return pool(joblib.delayed(function)(item) for item in items)
 
     def share(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """Like `map`, but always in this process: for compiled work on large arguments."""
+        """Map in threads, whatever `processes` says: for compiled work on large arguments."""
         return (map if self.count == 1 else self._threads.map)(function, items)
 
     def fork(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-        """Like `map`, for long work with small results, and in forks of this process if it can.
+        """Map in forks of this process, for long tasks with small results.
 
-        They inherit its graphs and compiled kernels, and do not wait for each other's Python.
+        Forks inherit the graphs and compiled kernels, and do not compete for the GIL. Where forking
+        is unsafe, this falls back on `map`.
         """
         count = min(self.count, len(items))
         if count == 1:
@@ -55,42 +57,39 @@ class Workers:
 
     @contextmanager
     def teams(
-        self, function: Callable[["Workers", Item], Result], most: int
+        self, function: Callable[["Workers", Item], Result], max_forks: int
     ) -> Iterator[Callable[[Iterable[Item]], Iterator[Result]]]:
-        """Yield a way to map `function` many times, over forks that share out the workers.
+        """Yield a reusable function that maps `function(workers, item)` over items in forks.
 
-        There are at `most` that many forks. Without any, the items take turns with all workers.
+        The cores are divided among up to `max_forks` forks, and each passes its share as `workers`.
+        Where forking is unsafe, the items run one after another, each with all the cores.
         """
-        count = min(self.count, most)
+        count = min(self.count, max_forks)
         if count == 1 or not can_fork():
             yield partial(map, partial(function, self))
             return
-        with forked(partial(function, Workers(self.count // count)), count) as mapped:
-            yield mapped
+        with forked_mapper(partial(function, Workers(self.count // count)), count) as mapper:
+            yield mapper
 
 
 @contextmanager
 def one_thread_per_worker() -> Iterator[None]:
-    """Keeps a job within its cores, and its sums independent of how many it has."""
+    """Limit torch, BLAS and OpenMP to one thread inside the `with` body.
+
+    This keeps a job within its cores, and makes its floating-point sums independent of their
+    number.
+    """
     with ExitStack() as stack:
         if torch := sys.modules.get("torch"):
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(1)
-        import_module("scipy.linalg")  # it brings a BLAS of its own, which has to be limited too
+        import_module("scipy.linalg")  # it loads a second BLAS, which has to be limited too
         stack.enter_context(threadpool_limits(1))
         # OpenMP reads this if it is loaded later, as with scikit-learn.
-        before = os.environ.get(_OPENMP)
-        os.environ[_OPENMP] = "1"
+        previous = os.environ.get(_OPENMP_VARIABLE)
+        os.environ[_OPENMP_VARIABLE] = "1"
         try:
             yield
         finally:
-            del os.environ[_OPENMP]
-            os.environ.update({} if before is None else {_OPENMP: before})
-
-
-def progress(items: Iterable[Item] | None, description: str, **options: Any) -> Any:
-    """A bar on a terminal, and an occasional line in a log file."""
-    terminal = sys.stderr.isatty()
-    return tqdm(
-        items, description, leave=not terminal, mininterval=0.2 if terminal else 15, **options
-    )
+            del os.environ[_OPENMP_VARIABLE]
+            os.environ.update({} if previous is None else {_OPENMP_VARIABLE: previous})

@@ -1,12 +1,23 @@
-"""Progress bars for the steps that take long only on large graphs."""
+"""Shows progress bars."""
 
+import sys
+from collections.abc import Iterable
 from typing import Any
 
-_PATIENCE = 2  # seconds
+_DELAY = 2  # seconds
+
+
+def progress(items: Iterable[Any] | None, description: str, **options: Any) -> Any:
+    """Return a tqdm bar over `items`, or one that the caller updates if `items` is None.
+
+    If stderr is not a terminal, the bar is printed only every 15 seconds, to keep logs short.
+    """
+    from tqdm import tqdm
+
+    is_tty = sys.stderr.isatty()
+    return tqdm(items, description, leave=not is_tty, mininterval=0.2 if is_tty else 15, **options)
 
 
 def progress_bar(description: str, total: int, unit: str) -> Any:
-    """A bar that shows only once its step has taken a while."""
-    from graph_al.utils.parallel import progress
-
-    return progress(None, description, total=total, unit=unit, unit_scale=True, delay=_PATIENCE)
+    """Return a bar that the caller updates, and that appears only if the step proves slow."""
+    return progress(None, description, total=total, unit=unit, unit_scale=True, delay=_DELAY)

@@ -1,4 +1,4 @@
-"""Components as frozen dataclasses whose arguments are checked against their annotations."""
+"""Declares components as frozen dataclasses whose arguments are validated by pydantic."""
 
 from typing import Annotated, Any, TypeVar, cast, dataclass_transform
 
@@ -9,18 +9,21 @@ T = TypeVar("T")
 Fraction = Annotated[float, pydantic.Field(ge=0, le=1)]
 DropRate = Annotated[float, pydantic.Field(ge=0, lt=1)]
 
-_CHECKS = pydantic.ConfigDict(extra="forbid", arbitrary_types_allowed=True, allow_inf_nan=False)
+_CONFIG = pydantic.ConfigDict(extra="forbid", arbitrary_types_allowed=True, allow_inf_nan=False)
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 def settings(cls: type[T]) -> type[T]:
-    """Declare a component. Its defaults stand in `conf/`, so its fields have none."""
-    checked = pydantic.dataclasses.dataclass(cls, frozen=True, kw_only=True, config=_CHECKS)
-    return cast(type[T], checked)
+    """Make a class a frozen, keyword-only dataclass that validates its fields' types and ranges.
+
+    A component's defaults are in `conf/`, so its fields have none.
+    """
+    validated = pydantic.dataclasses.dataclass(cls, frozen=True, kw_only=True, config=_CONFIG)
+    return cast(type[T], validated)
 
 
 def explain(error: pydantic.ValidationError) -> str:
-    """The first complaint of a failed check, in one line."""
+    """Describe the first failure of a pydantic validation in one line."""
     first: Any = error.errors()[0]
     key = ".".join(map(str, first["loc"]))
     if first["type"] in ("unexpected_keyword_argument", "extra_forbidden"):

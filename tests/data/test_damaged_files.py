@@ -1,4 +1,4 @@
-"""Fuzzing: a damaged file loads as something sound, or is refused in a line or two."""
+"""Fuzzes the readers: a damaged file loads as valid data, or is refused in a line or two."""
 
 import io
 import json
@@ -25,18 +25,18 @@ EDGES = np.column_stack(GRAPH.adjacency.nonzero())
 
 
 def sparse_npz(folder):
-    path = write_sparse_npz(folder / "own.npz", GRAPH.adjacency, GRAPH.features, CLASSES)
+    path = write_sparse_npz(folder / "toy.npz", GRAPH.adjacency, GRAPH.features, CLASSES)
     return preset("dataset", "npz", path=str(path))
 
 
 def edge_npz(folder):
     features = GRAPH.features.toarray()
-    np.savez(folder / "own.npz", edges=EDGES, node_labels=CLASSES, node_features=features)
-    return preset("dataset", "npz", path=str(folder / "own.npz"))
+    np.savez(folder / "toy.npz", edges=EDGES, node_labels=CLASSES, node_features=features)
+    return preset("dataset", "npz", path=str(folder / "toy.npz"))
 
 
 def ppi(folder):
-    return preset("dataset", "ppi", path=str(write_ppi(folder / "own.zip", nodes=1, degree=1)))
+    return preset("dataset", "ppi", path=str(write_ppi(folder / "toy.zip", nodes=1, degree=1)))
 
 
 def planetoid(folder):
@@ -44,9 +44,9 @@ def planetoid(folder):
     neighbours = defaultdict(list, enumerate(GRAPH.adjacency.tolil().rows))
     parts = {"allx": features[:20], "ally": labels[:20], "tx": features[20:], "ty": labels[20:]}
     for part, value in (parts | {"graph": neighbours}).items():
-        (folder / f"ind.own.{part}").write_bytes(pickle.dumps(value, protocol=2))
-    np.savetxt(folder / "ind.own.test.index", range(20, 30), "%d")
-    return preset("dataset", "cora", name="own")
+        (folder / f"ind.toy.{part}").write_bytes(pickle.dumps(value, protocol=2))
+    np.savetxt(folder / "ind.toy.test.index", range(20, 30), "%d")
+    return preset("dataset", "cora", name="toy")
 
 
 def musae(folder):
@@ -54,46 +54,46 @@ def musae(folder):
     rows = list(enumerate(CLASSES))
     np.savetxt(folder / "facebook_target.csv", rows, "%d", ",", header="id,page_type", comments="")
     (folder / "facebook.json").write_text(json.dumps({node: [node % 7] for node in range(30)}))
-    return preset("dataset", "facebook_pages", name="own", num_features=7)
+    return preset("dataset", "facebook_pages", name="toy", num_features=7)
 
 
 def pcg(folder):
     np.savetxt(folder / "edges_undir.csv", EDGES, "%d", ",")
     np.savetxt(folder / "features.csv", GRAPH.features.toarray(), "%.2f", ",")
     np.savetxt(folder / "labels.csv", DATA.labels, "%d", ",")
-    return preset("dataset", "pcg", name="own")
+    return preset("dataset", "pcg", name="toy")
 
 
 def airports(folder):
     np.savetxt(folder / "usa-airports.edgelist", EDGES, "%d")
     rows = list(enumerate(CLASSES))
     np.savetxt(folder / "labels-usa-airports.txt", rows, "%d", header="node label", comments="")
-    return preset("dataset", "airports", name="own")
+    return preset("dataset", "airports", name="toy")
 
 
-def damaged_inside(data, rng):
-    """A zip's checksums would stop most damage before our code saw it."""
+def damage_member(data, rng):
+    """Damage one file inside a zip, whose checksums would otherwise catch most damage first."""
     rewritten = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(rewritten, "w") as new:
-        victim = rng.choice(old.namelist())
+        member = rng.choice(old.namelist())
         for name in old.namelist():
-            new.writestr(name, damaged(old.read(name), rng) if name == victim else old.read(name))
+            new.writestr(name, damaged(old.read(name), rng) if name == member else old.read(name))
     return rewritten.getvalue()
 
 
-def refusals(files, use):
+def collect_refusals(files, use):
     use()
     rng, messages = np.random.default_rng(0), []
     for trial in range(TRIALS):
         file = files[trial % len(files)]
-        sound = file.read_bytes()
-        harm = damaged_inside if zipfile.is_zipfile(file) and trial % 4 else damaged
-        file.write_bytes(harm(sound, rng))
+        original = file.read_bytes()
+        corrupt = damage_member if zipfile.is_zipfile(file) and trial % 4 else damaged
+        file.write_bytes(corrupt(original, rng))
         try:
             use()
         except UserError as error:
             messages.append(str(error))
-        file.write_bytes(sound)
+        file.write_bytes(original)
     assert max(len(message.splitlines()) for message in messages) <= 2
     return messages
 
@@ -107,7 +107,7 @@ def picks_and_predicts(graph, strategy):
 @pytest.mark.parametrize("write", [sparse_npz, edge_npz, ppi, planetoid, musae, pcg, airports])
 def test_datasets(write, tmp_path, monkeypatch):
     monkeypatch.setenv("GRAPH_AL_DATA", str(tmp_path))
-    (folder := tmp_path / "own").mkdir()
+    (folder := tmp_path / "toy").mkdir()
     reader = write(folder)
 
     def use():
@@ -115,11 +115,11 @@ def test_datasets(write, tmp_path, monkeypatch):
             assert data.labels.shape == (len(data.graph), data.task.num_classes)
             picks_and_predicts(data.graph, "degree")
 
-    assert len(refusals(sorted(folder.iterdir()), use)) > TRIALS / 5
+    assert len(collect_refusals(sorted(folder.iterdir()), use)) > TRIALS / 5
 
 
 def test_policy_files(tmp_path):
     path = Path(tmp_path, "policy.npz")
     ready("dag_joint").policy.save(path)
-    messages = refusals([path], lambda: picks_and_predicts(GRAPH, DAG.load(path)))
+    messages = collect_refusals([path], lambda: picks_and_predicts(GRAPH, DAG.load(path)))
     assert all("policy.npz" in message for message in messages)

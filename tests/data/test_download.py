@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from graph_al.data.download import MissingDataError, fetch
+from graph_al.data.download import MissingDataError, fetch_file
 from graph_al.presets import preset
 
 CONTENT = b"graph" * 1000
@@ -46,13 +46,13 @@ def server(tmp_path, monkeypatch):
 
 def test_a_file_is_downloaded_once(server, tmp_path):
     for _ in range(2):
-        assert fetch("toy", f"{server.url}/file", CHECKSUM) == tmp_path / "toy/file"
+        assert fetch_file("toy", f"{server.url}/file", CHECKSUM) == tmp_path / "toy/file"
     assert (tmp_path / "toy/file").read_bytes() == CONTENT
     assert server.requests == ["/file"]
 
 
-def test_a_busy_server_is_asked_again(server):
-    assert fetch("toy", f"{server.url}/busy", CHECKSUM).read_bytes() == CONTENT
+def test_a_busy_server_is_retried(server):
+    assert fetch_file("toy", f"{server.url}/busy", CHECKSUM).read_bytes() == CONTENT
     assert server.requests == ["/busy"] * 3
 
 
@@ -72,7 +72,7 @@ def test_a_failure_names_cause_and_remedy_and_leaves_no_file(
     server, tmp_path, name, checksum, cause
 ):
     with pytest.raises(MissingDataError, match=cause) as error:
-        fetch("toy", f"{server.url}/{name}", checksum)
+        fetch_file("toy", f"{server.url}/{name}", checksum)
     assert f"Download {server.url}/{name} and put it in {tmp_path / 'toy'}" in str(error.value)
     assert not list((tmp_path / "toy").iterdir())
 
@@ -80,7 +80,7 @@ def test_a_failure_names_cause_and_remedy_and_leaves_no_file(
 def test_downloads_go_to_the_cache_when_the_root_is_unwritable(server, tmp_path, new_cache):
     (tmp_path / "toy").touch()
     cache = new_cache()
-    assert fetch("toy", f"{server.url}/file", None) == cache / "data/toy/file"
+    assert fetch_file("toy", f"{server.url}/file", None) == cache / "data/toy/file"
 
 
 def test_the_remedy_names_a_writable_folder_and_every_file(tmp_path, monkeypatch, new_cache):
@@ -96,5 +96,5 @@ def test_the_remedy_names_a_writable_folder_and_every_file(tmp_path, monkeypatch
 def test_offline_means_no_request(server, monkeypatch):
     monkeypatch.setenv("GRAPH_AL_OFFLINE", "1")
     with pytest.raises(MissingDataError, match="GRAPH_AL_OFFLINE"):
-        fetch("toy", f"{server.url}/file", None)
+        fetch_file("toy", f"{server.url}/file", None)
     assert not server.requests

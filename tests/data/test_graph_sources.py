@@ -1,4 +1,4 @@
-"""Graphs from other libraries' objects."""
+"""Tests building graphs from other libraries' objects."""
 
 from types import SimpleNamespace
 
@@ -72,12 +72,12 @@ def test_features_and_a_node_table_are_optional():
         (lambda: Graph.from_pyg(SimpleNamespace()), "no edge_index"),
     ],
 )
-def test_mistakes_are_named(build, message):
+def test_bad_input_is_explained(build, message):
     with pytest.raises(UserError, match=message):
         build()
 
 
-def test_a_frames_columns_are_found_as_a_files_are():
+def test_frame_columns_are_detected_like_file_columns():
     edges = pd.DataFrame({"index": [0, 1], "src": [2, 0], "dst": [0, 1], "rating": [-1, 3]})
     graph = Graph.from_pandas(edges, pd.DataFrame({"node_id": [2, 0, 1], "size": [20, 0, 10]}))
     assert (graph.node_ids, graph.features.toarray().tolist()) == ([2, 0, 1], [[20], [0], [10]])
@@ -87,8 +87,8 @@ def test_a_frames_columns_are_found_as_a_files_are():
     assert [block.kind for block in mixed.blocks] == ["measurements", "categories"]
 
 
-def writing():
-    """Two authors and three papers, in DGL and as PyTorch Geometric has them."""
+def authorship_graphs():
+    """Build a graph of two authors and three papers, once from DGL and once from PyG's layout."""
     ends = {
         ("author", "writes", "paper"): ([0, 1], [2, 0]),
         ("paper", "cites", "paper"): ([0], [1]),
@@ -107,10 +107,10 @@ def writing():
     return Graph.from_dgl(in_dgl, target="paper"), Graph.from_pyg(in_pyg, target="paper")
 
 
-def test_a_heterogeneous_graph_arrives_whole_and_only_its_target_is_asked_for():
-    for graph in writing():
+def test_a_heterogeneous_graph_keeps_all_kinds_and_only_targets_are_queried():
+    for graph in authorship_graphs():
         assert graph.node_ids == [0, 1, 2, ("author", 0), ("author", 1)]
-        relations = {own.name: own for own in graph.relations}
+        relations = {relation.name: relation for relation in graph.relations}
         assert relations["writes"].ends.tolist() == [[3, 2], [4, 0]]
         assert (relations["writes"].weights.tolist(), relations["cites"].weights) == ([2, -1], None)
         assert graph.blocks[0].values.tolist() == np.eye(3).tolist()
@@ -121,9 +121,9 @@ def test_a_heterogeneous_graph_arrives_whole_and_only_its_target_is_asked_for():
 
 
 def test_a_subgraph_keeps_relations_blocks_and_targets():
-    part = writing()[0].subgraph(np.array([3, 2]))
+    part = authorship_graphs()[0].subgraph(np.array([3, 2]))
     assert (part.node_ids, part.targets.tolist()) == ([("author", 0), 2], [1])
-    assert [(own.ends.tolist(), own.weights.tolist()) for own in part.relations] == [
+    assert [(relation.ends.tolist(), relation.weights.tolist()) for relation in part.relations] == [
         ([[0, 1]], [2])
     ]
     assert part.features.toarray().tolist() == [[0, 0, 0], [0, 0, 1]]

@@ -61,7 +61,7 @@ def test_digits_need_no_files(monkeypatch):
     assert (len(data.graph), data.task.num_classes, data.graph.degrees.min()) == (1797, 10, 5)
 
 
-def test_the_ppi_specimen(real_data):
+def test_a_small_real_ppi_archive_loads(real_data):
     dataset = preset("dataset", "ppi", path=str(real_data("ppi_toy/ppi_toy.zip"))).load()
     members = dataset.sources + dataset.validation + dataset.targets
     assert dataset.name == "ppi_toy"
@@ -83,13 +83,13 @@ def test_ppi_groups_are_consecutive_and_share_their_labels(tmp_path, monkeypatch
 
 
 def test_cora_full_loses_rare_classes_and_stray_components(tmp_path, monkeypatch):
-    """The true layout and size, with the pickled keys that the published file has."""
+    """Use a file of the real layout and size, with the pickled keys that the published file has."""
     monkeypatch.setenv("GRAPH_AL_DATA", str(tmp_path))
     (tmp_path / "cora_full").mkdir()
     size, rng = 19793, np.random.default_rng(0)
     labels = np.arange(size) % 67
     labels[18700:18790] = 67 + np.arange(90) % 3
-    path = np.arange(18799)  # the last ten of it hang on by nodes of rare classes alone
+    path = np.arange(18799)  # its last ten nodes are attached only through rare classes
     adjacency = sp.csr_array((np.ones(len(path)), (path, path + 1)), (size, size))
     features = sp.random_array((size, 8710), density=0.006, rng=rng)
     pickled = np.array({0: "a paper"}, dtype=object)
@@ -100,7 +100,7 @@ def test_cora_full_loses_rare_classes_and_stray_components(tmp_path, monkeypatch
     assert set(data.graph.features.data) == {1}
 
 
-def test_the_cora_full_reader_takes_a_true_specimen_of_its_format(real_data):
+def test_the_cora_full_reader_reads_a_real_file_of_its_format(real_data):
     real_data("cora_npz/cora.npz")
     (data,) = preset("dataset", "cora_full", name="cora_npz", file="cora.npz").load().targets
     assert counts(data) == (2485, 5069, 1433, 7)

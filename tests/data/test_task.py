@@ -28,10 +28,14 @@ def test_calibration_error_is_the_gap_between_confidence_and_accuracy():
 
 
 def test_the_cutoff_has_the_best_expected_f1():
-    chances = np.random.default_rng(0).beta(1, 5, (50, 4)).astype(np.float32)
+    probabilities = np.random.default_rng(0).beta(1, 5, (50, 4)).astype(np.float32)
 
     def expected_f1(cutoff):
-        return 2 * chances[chances > cutoff].sum() / ((chances > cutoff).sum() + chances.sum())
+        return (
+            2
+            * probabilities[probabilities > cutoff].sum()
+            / ((probabilities > cutoff).sum() + probabilities.sum())
+        )
 
-    best = max(map(expected_f1, chances.ravel()))
-    assert expected_f1(best_f1_cutoff(chances)) == pytest.approx(best)
+    best = max(map(expected_f1, probabilities.ravel()))
+    assert expected_f1(best_f1_cutoff(probabilities)) == pytest.approx(best)

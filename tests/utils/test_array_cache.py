@@ -47,7 +47,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
-def test_an_unwritable_cache_is_named(tmp_path, monkeypatch):
+def test_an_unwritable_cache_is_explained(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("GRAPH_AL_CACHE", str(tmp_path / "file/cache"))
     with pytest.raises(UserError, match=r"Cannot write to .* GRAPH_AL_CACHE"):

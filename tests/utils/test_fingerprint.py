@@ -1,4 +1,4 @@
-"""What makes a cached result stale, and what does not."""
+"""Tests which changes make a cached result stale."""
 
 import importlib
 import sys
@@ -40,21 +40,21 @@ def test_an_edit_changes_the_key_if_the_result_can_depend_on_it(key, tmp_path, n
     assert (key() == before) == (name == "outside/unused.py")
 
 
-def test_comments_and_docstrings_do_not(key, tmp_path):
+def test_comments_and_docstrings_do_not_change_the_key(key, tmp_path):
     before = key()
     (tmp_path / "outside/near.py").write_text("'''Reworded.'''\n\nRATE = 1  # as before\n")
     assert key() == before
 
 
-def test_another_build_of_a_library_does(key, monkeypatch):
+def test_another_build_of_a_library_changes_the_key(key, monkeypatch):
     importlib.import_module("graph_al.strategies.age")
     before = fingerprint({}, "graph_al.strategies.age")
-    monkeypatch.setitem(module._libraries(), "numpy", "another")
+    monkeypatch.setitem(module._hash_libraries(), "numpy", "another")
     assert fingerprint({}, "graph_al.strategies.age") != before
 
 
 def test_one_of_our_strategies_does_not_depend_on_another():
     importlib.import_module("graph_al.strategies.age")
-    covered = module._code({"graph_al.strategies.age"})
+    covered = module._hash_code({"graph_al.strategies.age"})
     assert {"graph_al.strategies.density", "graph_al.kernels.kmeans", "numba"} <= set(covered)
     assert "graph_al.strategies.anrmab" not in covered

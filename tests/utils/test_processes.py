@@ -1,4 +1,4 @@
-"""Forks are tried from a process of their own, as this one may hold torch."""
+"""Tests forked workers from a fresh process, since this one may have imported torch."""
 
 import subprocess
 import sys

@@ -1,4 +1,4 @@
-"""APPNP (Gasteiger, Bojchevski and Günnemann 2019): predict each node alone, then propagate."""
+"""Implements APPNP (Gasteiger, Bojchevski and Günnemann 2019): predict, then propagate."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +12,7 @@ from graph_al.utils.settings import DropRate, Fraction
 
 
 class APPNP(Classifier):
-    """A two-layer perceptron, whose logits spread by `hops` steps of personalised PageRank."""
+    """Applies a two-layer perceptron to each node, then `hops` steps of personalised PageRank."""
 
     @validate_call
     def __init__(
@@ -31,15 +31,20 @@ class APPNP(Classifier):
         self.dropout = torch.nn.Dropout(dropout)
 
     def forward(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
-        return self._spread(blocks, self.second(self.dropout(self.first(features).relu())))
+        """Return the perceptron's logits, diffused over the graph."""
+        return self._diffuse(blocks, self.second(self.dropout(self.first(features).relu())))
 
     def represent(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
-        return self._spread(blocks, self.first(features).relu())
+        """Return the perceptron's hidden layer, diffused over the graph."""
+        return self._diffuse(blocks, self.first(features).relu())
 
-    def _spread(self, blocks: Sequence[Any], own: torch.Tensor) -> torch.Tensor:
-        """DGL's `APPNPConv` takes no blocks. A block's destinations are its first sources."""
-        spread = own
+    def _diffuse(self, blocks: Sequence[Any], initial: torch.Tensor) -> torch.Tensor:
+        """Take one step of personalised PageRank per block, since `APPNPConv` takes no blocks.
+
+        A block's destination nodes are the first of its source nodes.
+        """
+        diffused = initial
         for block in blocks:
-            onward = propagate(block, spread)
-            spread = torch.lerp(onward, own[: len(onward)], self.restart)
-        return spread
+            propagated = propagate(block, diffused)
+            diffused = torch.lerp(propagated, initial[: len(propagated)], self.restart)
+        return diffused

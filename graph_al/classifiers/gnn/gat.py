@@ -1,4 +1,4 @@
-"""The graph attention network (Veličković et al. 2018)."""
+"""Implements the graph attention network (Veličković et al. 2018)."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +12,10 @@ from graph_al.utils.settings import DropRate
 
 
 class GAT(Classifier):
-    """The heads share the `hidden` units, rounded up to a multiple of their number."""
+    """Applies two graph attention layers, the first with `heads` heads and the second with one.
+
+    The heads share the `hidden` units, which are rounded up to a multiple of their number.
+    """
 
     hops = 2
 
@@ -31,7 +34,9 @@ class GAT(Classifier):
         self.second = dgl.nn.GATConv(per_head * heads, classes, 1, dropout, dropout, bias=False)
 
     def forward(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
+        """Return the logits of the last block's destination nodes."""
         return self.second(blocks[1], self.represent(blocks, features)).flatten(1)
 
     def represent(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
+        """Return the first layer's concatenated heads, after the ELU."""
         return torch.nn.functional.elu(self.first(blocks[0], features).flatten(1))

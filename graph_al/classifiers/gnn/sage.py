@@ -1,4 +1,4 @@
-"""GraphSAGE with the mean aggregator (Hamilton, Ying and Leskovec 2017)."""
+"""Implements GraphSAGE (Hamilton, Ying and Leskovec 2017)."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,6 +12,8 @@ from graph_al.utils.settings import DropRate
 
 
 class SAGE(Classifier):
+    """Applies two GraphSAGE layers with the mean aggregator."""
+
     hops = 2
 
     @validate_call
@@ -21,7 +23,9 @@ class SAGE(Classifier):
         self.second = dgl.nn.SAGEConv(hidden, classes, "mean", feat_drop=dropout)
 
     def forward(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
+        """Return the logits of the last block's destination nodes."""
         return self.second(blocks[1], self.represent(blocks, features))
 
     def represent(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
+        """Return the first layer's output, after the ReLU."""
         return self.first(blocks[0], features).relu()

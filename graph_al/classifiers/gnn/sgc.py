@@ -1,4 +1,4 @@
-"""Simple graph convolution (Wu et al. 2019): logistic regression on Â^hops X."""
+"""Implements the simple graph convolution (Wu et al. 2019)."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,6 +11,8 @@ from graph_al.classifiers.gnn.gcn import propagate
 
 
 class SGC(Classifier):
+    """Performs logistic regression on Â^hops X, for the normalised adjacency Â and features X."""
+
     @validate_call
     def __init__(self, features: int, classes: int, hops: PositiveInt) -> None:
         super().__init__()
@@ -18,6 +20,7 @@ class SGC(Classifier):
         self.linear = torch.nn.Linear(features, classes, bias=False)
 
     def forward(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
+        """Apply the linear layer, then propagate its logits one hop per block."""
         logits = self.linear(features)
         for block in blocks:
             logits = propagate(block, logits)

@@ -1,1 +1,1 @@
-"""One reader per file format; the files in `conf/dataset` name them."""
+"""Reads the benchmark datasets that `conf/dataset` names, with one module per file format."""

@@ -1,4 +1,4 @@
-"""Air traffic graphs without features (Ribeiro, Saverese and Figueiredo 2017)."""
+"""Reads the featureless air traffic graphs of Ribeiro, Saverese and Figueiredo (2017)."""
 
 from typing import Literal
 
@@ -7,20 +7,23 @@ import pandas as pd
 
 from graph_al.data.dataset import Dataset, LabelledGraph
 from graph_al.data.graph import Graph
-from graph_al.data.readers.published import Published
+from graph_al.data.readers.published import PublishedDataset
 from graph_al.utils.settings import settings
 
 
 @settings
-class Airports(Published):
+class Airports(PublishedDataset):
+    """Reads the air traffic graph of one region."""
+
     region: Literal["brazil", "europe", "usa"]
 
     def load(self) -> Dataset:
-        with self.opened(f"labels-{self.region}-airports.txt") as path:
+        """Read the region's edge list and labels."""
+        with self.open_file(f"labels-{self.region}-airports.txt") as path:
             labels = pd.read_csv(path, sep=r"\s+", index_col="node")["label"].sort_index()
-        with self.opened(f"{self.region}-airports.edgelist") as path:
+        with self.open_file(f"{self.region}-airports.edgelist") as path:
             ends = np.loadtxt(path, dtype=np.int64, ndmin=2)
-        with self.assembling():
+        with self.wrap_assembly_errors():
             position = pd.Series(np.arange(len(labels)), labels.index)
             edges = position.loc[ends.ravel()].to_numpy().reshape(ends.shape)
             graph = Graph(edges, len(labels), node_ids=labels.index)

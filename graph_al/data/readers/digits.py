@@ -1,4 +1,4 @@
-"""A nearest-neighbour graph on the handwritten digits that scikit-learn bundles."""
+"""Builds a nearest-neighbour graph on the handwritten digits that scikit-learn bundles."""
 
 import numpy as np
 from pydantic import PositiveInt
@@ -12,9 +12,12 @@ from graph_al.utils.settings import settings
 
 @settings
 class Digits(DatasetReader):
+    """Links each image to its `neighbours` nearest images, by Euclidean distance between pixels."""
+
     neighbours: PositiveInt
 
     def load(self) -> Dataset:
+        """Build the graph, with the pixels as features."""
         pixels, labels = load_digits(return_X_y=True)
         # Integer pixels tie often; a stable sort gives the same graph on every machine.
         ranked = np.argsort(cdist(pixels, pixels, "sqeuclidean"), axis=1, kind="stable")

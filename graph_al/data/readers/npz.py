@@ -1,8 +1,11 @@
-"""The npz layouts: sparse (Shchur et al. 2018), edge list (Platonov et al. 2023) and PyG's."""
+"""Reads `.npz` graphs in three layouts.
+
+These are the sparse one of Shchur et al. (2018), the edge list of Platonov et al. (2023), and
+PyTorch Geometric's.
+"""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,38 +16,45 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from graph_al.data.dataset import Dataset, DatasetReader, LabelledGraph, OwnSplit
 from graph_al.data.graph import Graph, Nodes
-from graph_al.data.readers.published import Published, opened_own
-from graph_al.presets import conf_default
+from graph_al.data.readers.published import PublishedDataset, open_user_file
+from graph_al.utils.array_cache import open_npz
 from graph_al.utils.errors import UserError
 from graph_al.utils.settings import settings
 
 _LAYOUT = "an .npz file with the keys adj_* and labels, edges and node_labels, or edge_index and y"
 _FEATURE_KEYS = ("attr_matrix", "node_features", "x", "features", "feat", "node_feat")
 _LABEL_KEYS = ("labels", "node_labels", "y", "label")
-_PARTS = ("train", "val|valid|validation", "test")
+_SPLIT_PATTERNS = ("train", "val|valid|validation", "test")
 
 
 @settings
 class Npz(DatasetReader):
-    """A user's own file. Its masks are honoured if it has one split, or `split` chooses one."""
+    """Reads the user's `.npz` file.
+
+    The file's masks are used if they define a single split, or if `split` chooses among several.
+    """
 
     path: Path | None
-    split: NonNegativeInt | None = conf_default("dataset", "npz", "split")
-    multilabel: bool | None = conf_default("dataset", "npz", "multilabel")
+    split: NonNegativeInt | None
+    multilabel: bool | None
 
     def load(self) -> Dataset:
+        """Read the graph, its labels and any split."""
         if self.path is None:
             raise UserError(f"dataset=npz needs dataset.path=FILE, {_LAYOUT}.")
-        with opened_own(self.path, _LAYOUT) as path:
+        with open_user_file(self.path, _LAYOUT) as path:
             graph, labels = read_npz(path)
-            data = LabelledGraph.of(path.stem, graph, self._classes(labels))
+            data = LabelledGraph.of(path.stem, graph, self._decode_one_hot(labels))
             if self.multilabel and not data.task.multilabel:
                 raise UserError("dataset.multilabel=true needs a matrix of labels.")
             split = _read_split(path, len(graph), self.split)
             return Dataset(path.stem, [data.with_split(split) if split else data])
 
-    def _classes(self, labels: NDArray[Any]) -> NDArray[Any]:
-        """One-hot rows are classes, and a row of zeros among them is a node without one."""
+    def _decode_one_hot(self, labels: NDArray[Any]) -> NDArray[Any]:
+        """Convert one-hot rows to class indices, with −1 for a row of zeros.
+
+        Other labels, and all labels if `multilabel` is true, are returned unchanged.
+        """
         if self.multilabel or labels.ndim != 2 or labels.shape[1] < 2:
             return labels
         if np.isin(labels, (0, 1)).all() and labels.sum(axis=1).max() == 1:
@@ -55,37 +65,46 @@ class Npz(DatasetReader):
 
 
 @settings
-class PublishedNpz(Published):
-    """A benchmark file. With `min_class_size`, it is trimmed as Shchur et al. trim Cora-Full."""
+class PublishedNpz(PublishedDataset):
+    """Reads a benchmark's `.npz` file.
+
+    With `min_class_size`, the graph is trimmed as Shchur et al. trim Cora-Full.
+    """
 
     file: str
     binary_features: bool
     min_class_size: PositiveInt | None
-    folder: str | None = None  # of the data root, if it is not called as the dataset is
+    folder: str | None = None  # the subfolder of the data root, if it differs from `name`
 
     @property
     def home(self) -> str:
+        """Return the name of the dataset's subfolder in the data root."""
         return self.folder or self.name
 
     def load(self) -> Dataset:
-        with self.opened(self.file) as path:
+        """Read the graph and its labels. Any masks in the file are ignored."""
+        with self.open_file(self.file) as path:
             graph, labels = read_npz(path, self.binary_features)
             if self.min_class_size:
-                kept = _common_core(graph, labels, self.min_class_size)
+                kept = _trim_small_classes(graph, labels, self.min_class_size)
                 graph, labels = graph.subgraph(kept), labels[kept]
             return Dataset(self.name, [LabelledGraph.of(self.name, graph, labels)])
 
 
 def read_npz(path: Path, binary_features: bool = False) -> tuple[Graph, NDArray[Any]]:
-    """Reads only the keys that it needs: published files hold pickled ones too."""
-    with _opened(path) as archive:
-        features = _matrix(archive, "attr")
+    """Read a graph and its labels, or raise ValueError if the file has none of the known layouts.
+
+    Only the keys that are needed are read, since published files hold pickled objects too. With
+    `binary_features`, positive features become 1 and all others 0.
+    """
+    with open_npz(path) as archive:
+        features = _read_csr(archive, "attr")
         if features is None:
-            features = _first(archive, _FEATURE_KEYS)
-        indicators = _matrix(archive, "labels")
-        labels = _first(archive, _LABEL_KEYS) if indicators is None else indicators.toarray()
+            features = _read_first(archive, _FEATURE_KEYS)
+        indicators = _read_csr(archive, "labels")
+        labels = _read_first(archive, _LABEL_KEYS) if indicators is None else indicators.toarray()
         if "adj_indptr" in archive:
-            adjacency = _matrix(archive, "adj")
+            adjacency = _read_csr(archive, "adj")
             edges, size = np.column_stack(adjacency.nonzero()), adjacency.shape[0]
         elif labels is not None and ("edges" in archive or "edge_index" in archive):
             edges = archive["edges"] if "edges" in archive else archive["edge_index"].T
@@ -99,12 +118,16 @@ def read_npz(path: Path, binary_features: bool = False) -> tuple[Graph, NDArray[
     return Graph(edges, size, features), labels
 
 
-def _read_split(path: Path, size: int, chosen: int | None) -> OwnSplit | None:
-    """Masks may be (N,), or hold several splits along either axis; `idx_train` lists nodes."""
+def _read_split(path: Path, size: int, index: int | None) -> OwnSplit | None:
+    """Read split number `index`. If that is None, read the only split, or else return None.
+
+    A mask is (N,), or holds several splits along either axis. A key such as `idx_train` lists
+    nodes.
+    """
     masks = []
-    with _opened(path) as archive:
-        for words in _PARTS:
-            pattern = f"({words})_(masks?|idx|index)|idx_({words})"
+    with open_npz(path) as archive:
+        for part in _SPLIT_PATTERNS:
+            pattern = f"({part})_(masks?|idx|index)|idx_({part})"
             key = next((key for key in archive if re.fullmatch(pattern, key)), None)
             mask = np.zeros(size, bool)
             if key and "mask" in key:
@@ -115,39 +138,41 @@ def _read_split(path: Path, size: int, chosen: int | None) -> OwnSplit | None:
                 raise ValueError(f"{key} has the shape {mask.shape}, for {size} nodes")
             masks.append(np.atleast_2d(mask if mask.shape[-1] == size else mask.T))
     count = max(map(len, masks)) if any(mask.any() for mask in masks) else 0
-    if chosen is not None and chosen >= count:
+    if index is not None and index >= count:
         raise UserError(f"{path} has {count} splits, and dataset.split counts from 0.")
-    if chosen is None and count != 1:
+    if index is None and count != 1:
         return None
-    return OwnSplit(*(mask[min(chosen or 0, len(mask) - 1)] for mask in masks))
+    return OwnSplit(*(mask[min(index or 0, len(mask) - 1)] for mask in masks))
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[Any]:
-    with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-        yield archive
-
-
-def _first(archive: Any, keys: Sequence[str]) -> Any:
+def _read_first(archive: Any, keys: Sequence[str]) -> Any:
+    """Read the array under the first of `keys` that the archive has, or return None."""
     return next((archive[key] for key in keys if key in archive), None)
 
 
-def checked_csr(data: Any, indices: Any, indptr: Any, shape: Any) -> sp.csr_array:
-    """By default scipy trusts the indices, and a stray one would crash the process later."""
+def build_csr(data: Any, indices: Any, indptr: Any, shape: Any) -> sp.csr_array:
+    """Build a CSR matrix from untrusted arrays, or raise ValueError if they are inconsistent.
+
+    By default scipy does not check the indices, and one out of range would crash the process later.
+    """
     matrix = sp.csr_array((data, indices, indptr), shape=tuple(shape))
     matrix.check_format(full_check=True)
     return matrix
 
 
-def _matrix(archive: Any, prefix: str) -> Any:
+def _read_csr(archive: Any, prefix: str) -> Any:
+    """Read the CSR matrix whose keys start with `prefix`, or return None if there is none."""
     if f"{prefix}_indptr" not in archive:
         return None
     parts = ("data", "indices", "indptr", "shape")
-    return checked_csr(*(archive[f"{prefix}_{part}"] for part in parts))
+    return build_csr(*(archive[f"{prefix}_{part}"] for part in parts))
 
 
-def _common_core(graph: Graph, labels: NDArray[Any], min_class_size: int) -> Nodes:
-    """The largest component, less its rare classes, and the largest component of that."""
+def _trim_small_classes(graph: Graph, labels: NDArray[Any], min_class_size: int) -> Nodes:
+    """Return the nodes of the largest component, without the classes that are too small in it.
+
+    Removing those may disconnect it, so the largest component is then taken again.
+    """
 
     def largest_component(nodes: Nodes) -> Nodes:
         _, component = sp.csgraph.connected_components(graph.adjacency[nodes][:, nodes])

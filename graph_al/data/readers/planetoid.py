@@ -1,4 +1,4 @@
-"""Cora, Citeseer and Pubmed as Yang, Cohen and Salakhutdinov (2016) published them."""
+"""Reads Cora, Citeseer and Pubmed as Yang, Cohen and Salakhutdinov (2016) published them."""
 
 import collections
 import pickle
@@ -9,27 +9,28 @@ import scipy.sparse as sp
 
 from graph_al.data.dataset import Dataset, LabelledGraph
 from graph_al.data.graph import Graph
-from graph_al.data.readers.npz import checked_csr
-from graph_al.data.readers.published import Published
+from graph_al.data.readers.npz import build_csr
+from graph_al.data.readers.published import PublishedDataset
 from graph_al.utils.settings import settings
 
 
-class _StoredMatrix:
+class _PickledMatrix:
     """Receives the fields of a pickled CSR matrix, which are checked before scipy sees them."""
 
-    def restore(self) -> sp.csr_array:
+    def to_csr(self) -> sp.csr_array:
+        """Build the matrix from the unpickled fields."""
         fields = vars(self)
-        return checked_csr(fields["data"], fields["indices"], fields["indptr"], fields["_shape"])
+        return build_csr(fields["data"], fields["indices"], fields["indptr"], fields["_shape"])
 
 
 _REBUILD_ARRAY = np.empty(0).__reduce__()[0]
-_ALLOWED = {
+_ALLOWED_GLOBALS = {
     ("numpy", "dtype"): np.dtype,
     ("numpy", "ndarray"): np.ndarray,
     ("numpy.core.multiarray", "_reconstruct"): _REBUILD_ARRAY,
     ("numpy._core.multiarray", "_reconstruct"): _REBUILD_ARRAY,
-    ("scipy.sparse.csr", "csr_matrix"): _StoredMatrix,
-    ("scipy.sparse._csr", "csr_matrix"): _StoredMatrix,
+    ("scipy.sparse.csr", "csr_matrix"): _PickledMatrix,
+    ("scipy.sparse._csr", "csr_matrix"): _PickledMatrix,
     ("collections", "defaultdict"): collections.defaultdict,
     ("__builtin__", "list"): list,
     ("builtins", "list"): list,
@@ -38,30 +39,36 @@ _ALLOWED = {
 
 
 class _RestrictedUnpickler(pickle.Unpickler):
+    """Unpickles only arrays, CSR matrices and containers, so that a file cannot run code."""
+
     def find_class(self, module: str, name: str) -> Any:
-        if (module, name) not in _ALLOWED:
+        """Return an allowed global, or raise UnpicklingError for any other."""
+        if (module, name) not in _ALLOWED_GLOBALS:
             raise pickle.UnpicklingError(f"it refers to {module}.{name}, which is not allowed")
-        return _ALLOWED[module, name]
+        return _ALLOWED_GLOBALS[module, name]
 
 
 @settings
-class Planetoid(Published):
+class Planetoid(PublishedDataset):
+    """Reads a citation graph from its pickled `ind.<name>.*` files."""
+
     def load(self) -> Dataset:
+        """Read the graph, with the published test nodes as its fixed ones."""
         allx, ally, tx, ty, neighbours = map(self._unpickle, ("allx", "ally", "tx", "ty", "graph"))
-        with self.opened(f"ind.{self.name}.test.index") as path:
+        with self.open_file(f"ind.{self.name}.test.index") as path:
             test = np.array(path.read_text().split(), dtype=np.int64)
-        with self.assembling():
+        with self.wrap_assembly_errors():
             # Citeseer has nodes in neither part: they keep no features and no label.
             size, nodes = len(neighbours), np.concatenate([np.arange(allx.shape[0]), test])
             rows = np.arange(len(nodes))
-            place = sp.csr_array((np.ones(len(nodes)), (nodes, rows)), (size, len(nodes)))
+            placement = sp.csr_array((np.ones(len(nodes)), (nodes, rows)), (size, len(nodes)))
             labels = np.full(size, -1)
             labels[nodes] = np.vstack([ally, ty]).argmax(axis=1)
             edges = [(node, other) for node, others in neighbours.items() for other in others]
-            graph = Graph(edges, size, place @ sp.vstack([allx, tx]))
+            graph = Graph(edges, size, placement @ sp.vstack([allx, tx]))
             return Dataset(self.name, [LabelledGraph.of(self.name, graph, labels, np.sort(test))])
 
     def _unpickle(self, part: str) -> Any:
-        with self.opened(f"ind.{self.name}.{part}") as path, path.open("rb") as file:
+        with self.open_file(f"ind.{self.name}.{part}") as path, path.open("rb") as file:
             value = _RestrictedUnpickler(file, encoding="latin1").load()
-            return value.restore() if isinstance(value, _StoredMatrix) else value
+            return value.to_csr() if isinstance(value, _PickledMatrix) else value

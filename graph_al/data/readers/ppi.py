@@ -1,4 +1,4 @@
-"""Protein-protein interaction graphs (Zitnik and Leskovec 2017), in the archive that DGL serves."""
+"""Reads the protein-protein interaction graphs (Zitnik and Leskovec 2017) from DGL's archive."""
 
 import io
 import zipfile
@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
-from graph_al.data.dataset import Dataset, LabelledGraph, Roles
+from graph_al.data.dataset import Dataset, GraphRoles, LabelledGraph
 from graph_al.data.download import MissingDataError
 from graph_al.data.graph import Graph
-from graph_al.data.readers.published import Published
+from graph_al.data.readers.published import PublishedDataset, open_user_file
 from graph_al.utils.errors import UserError
 from graph_al.utils.files import file_digest
 from graph_al.utils.settings import settings
@@ -28,35 +28,40 @@ _REBUILT_NOTE = (
 
 
 @settings
-class PPI(Published):
-    """One group of five graphs, and `num_labels` of the labels, drawn by `label_seed`."""
+class PPI(PublishedDataset):
+    """Reads one group of five graphs, and keeps `num_labels` of the classes, drawn by `label_seed`.
+
+    `path` names an archive to read in place of the published one.
+    """
 
     path: Path | None
     group: NonNegativeInt
-    roles: Roles
+    roles: GraphRoles
     num_labels: PositiveInt
     label_seed: NonNegativeInt
 
     def load(self) -> Dataset:
+        """Read the group's graphs, and note if the archive is not the published one."""
         file = "ppi.zip" if self.url else f"{self.name}.zip"
-        with self.opened_or(self.path, file, _LAYOUT) as path, zipfile.ZipFile(path) as zipped:
-            archive = _Archive(zipped)
-            ids = self._group_ids(archive.graph_ids())
-            members = dict(archive.graphs(set(ids)))
+        source = open_user_file(self.path, _LAYOUT) if self.path else self.open_file(file)
+        with source as path, zipfile.ZipFile(path) as zipped:
+            archive = _PPIArchive(zipped)
+            ids = self._group_ids(archive.list_ids())
+            members = dict(archive.read_graphs(set(ids)))
             total = members[ids[0]][1].shape[1]
             if self.num_labels > total:
                 raise UserError(f"{path.name} has {total} labels; lower dataset.num_labels.")
             rng = np.random.default_rng(self.label_seed)
-            chosen = np.sort(rng.choice(total, self.num_labels, replace=False))
+            columns = np.sort(rng.choice(total, self.num_labels, replace=False))
             name, note = self._identify(path)
             family = [
-                LabelledGraph.of(f"{name}_{id_}", members[id_][0], members[id_][1][:, chosen])
+                LabelledGraph.of(f"{name}_{id_}", members[id_][0], members[id_][1][:, columns])
                 for id_ in ids
             ]
             return replace(self.roles.assign(name, family), note=note)
 
     def _identify(self, path: Path) -> tuple[str, str]:
-        """The name that scores go under, and how the archive differs from the published one."""
+        """Return the name to report scores under, and a note if the archive is not as published."""
         checksum, name = file_digest(path), path.stem if self.path else self.name
         if checksum == _REBUILT_SHA256:
             return "ppi_rebuilt", _REBUILT_NOTE
@@ -65,6 +70,7 @@ class PPI(Published):
         return name, f"{path.name} is not the published PPI archive: its checksum differs."
 
     def _group_ids(self, ids: list[int]) -> list[int]:
+        """Select the ids of this group's graphs from those of the whole archive."""
         start, size = GROUP_SIZE * self.group, max(GROUP_SIZE, max(self.roles.members) + 1)
         if start + size > len(ids):
             raise MissingDataError(
@@ -74,8 +80,8 @@ class PPI(Published):
         return ids[start : start + size]
 
 
-class _Archive:
-    """Each split is one graph of several components, with a graph id for every node."""
+class _PPIArchive:
+    """Reads the zip file, in which each split is a union of graphs with a graph id per node."""
 
     SPLITS = ("train", "valid", "test")
 
@@ -83,48 +89,54 @@ class _Archive:
         self._zipped = zipped
         self._members = {PurePosixPath(member).name: member for member in zipped.namelist()}
 
-    def graph_ids(self) -> list[int]:
-        return sorted({int(id_) for split in self.SPLITS for id_ in np.unique(self._owners(split))})
+    def list_ids(self) -> list[int]:
+        """Return the sorted ids of all the graphs."""
+        return np.unique(np.concatenate([*map(self._read_graph_ids, self.SPLITS)])).tolist()
 
-    def graphs(self, wanted: set[int]) -> Iterator[tuple[int, tuple[Graph, Any]]]:
-        """Each wanted id, with its graph and its labels."""
+    def read_graphs(self, wanted: set[int]) -> Iterator[tuple[int, tuple[Graph, Any]]]:
+        """Yield (id, (graph, labels)) for each of the wanted ids."""
         for split in self.SPLITS:
-            owners = self._owners(split)
-            present = wanted.intersection(owners.tolist())
+            graph_ids = self._read_graph_ids(split)
+            present = wanted.intersection(graph_ids.tolist())
             if not present:
                 continue
-            edges = self._edges(f"{split}_graph.json")
-            labels = self._array(f"{split}_labels.npy")
-            if len(labels) != len(owners):
+            edges = self._read_edges(f"{split}_graph.json")
+            labels = self._read_array(f"{split}_labels.npy")
+            if len(labels) != len(graph_ids):
                 raise ValueError(f"{split}_labels.npy and {split}_graph_id.npy differ in length")
             # No edge joins two graphs, so structural features may be taken on the whole split.
             has_features = f"{split}_feats.npy" in self._members
-            features = self._array(f"{split}_feats.npy") if has_features else None
-            whole = Graph(edges, len(owners), features)
+            features = self._read_array(f"{split}_feats.npy") if has_features else None
+            whole = Graph(edges, len(graph_ids), features)
             for id_ in present:
-                nodes = np.flatnonzero(owners == id_)
+                nodes = np.flatnonzero(graph_ids == id_)
                 yield id_, (whole.subgraph(nodes), labels[nodes])
 
-    def _edges(self, name: str) -> Any:
-        """Arrow makes no object of each link, and so takes a fraction of `json`'s time."""
+    def _read_edges(self, name: str) -> Any:
+        """Read the (E, 2) edges of a node-link JSON file.
+
+        Arrow makes no Python object for each link, and so takes a fraction of `json`'s time.
+        """
         import pyarrow as pa
         from pyarrow import json
 
-        text, link = self._read(name), pa.struct(dict.fromkeys(("source", "target"), pa.int64()))
-        whole = json.ReadOptions(use_threads=False, block_size=len(text) + 1)
+        text = self._read_bytes(name)
+        link = pa.struct(dict.fromkeys(("source", "target"), pa.int64()))
+        one_block = json.ReadOptions(use_threads=False, block_size=len(text) + 1)
         only_links = json.ParseOptions(pa.schema({"links": pa.list_(link)}), True, "ignore")
-        links = json.read_json(pa.BufferReader(text), whole, only_links)["links"][0].values
+        links = json.read_json(pa.BufferReader(text), one_block, only_links)["links"][0].values
         if links is None:
             raise ValueError(f"{name} holds no links")
         return np.column_stack([end.to_numpy() for end in links.flatten()])
 
-    def _owners(self, split: str) -> Any:
-        return self._array(f"{split}_graph_id.npy").astype(np.int64).ravel()
+    def _read_graph_ids(self, split: str) -> Any:
+        """Read the id of the graph that each of a split's nodes belongs to."""
+        return self._read_array(f"{split}_graph_id.npy").astype(np.int64).ravel()
 
-    def _array(self, name: str) -> Any:
-        return np.load(io.BytesIO(self._read(name)), allow_pickle=False)
+    def _read_array(self, name: str) -> Any:
+        return np.load(io.BytesIO(self._read_bytes(name)), allow_pickle=False)
 
-    def _read(self, name: str) -> bytes:
+    def _read_bytes(self, name: str) -> bytes:
         if name not in self._members:
             raise ValueError(f"it holds no {name}")
         return self._zipped.read(self._members[name])

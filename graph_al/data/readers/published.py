@@ -1,21 +1,24 @@
-"""What the readers of published files share."""
+"""Provides the base class for readers of published dataset files."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from graph_al.data.dataset import DatasetReader
-from graph_al.data.download import MissingDataError, fetch, find
+from graph_al.data.download import MissingDataError, fetch_file, find
 from graph_al.utils.errors import reading
 from graph_al.utils.settings import settings
 
 
 @settings
-class Published(DatasetReader):
-    """Files below `url`, kept in the data root's folder `home`.
+class PublishedDataset(DatasetReader):
+    """Reads a dataset's files from the data root or the cache, downloading any that are missing.
 
-    `sha256` holds the checksums that are known, by file name. They guard downloads only. Without a
-    `url`, the files have to be there already.
+    Attributes:
+        name: the dataset's name.
+        url: the address of the folder that has the files. If None, they must be on the disk
+            already.
+        sha256: the known checksums, by file name. Only downloads are checked against them.
     """
 
     name: str
@@ -24,37 +27,40 @@ class Published(DatasetReader):
 
     @property
     def home(self) -> str:
+        """Return the name of the dataset's subfolder in the data root."""
         return self.name
 
     @contextmanager
-    def opened(self, file: str) -> Iterator[Path]:
-        """Yield the file's local path, and blame the file for errors in parsing it."""
-        address, name = f"{self.url}/{file}" if self.url else file, Path(file).name
+    def open_file(self, file: str) -> Iterator[Path]:
+        """Yield a file's local path. An error in the `with` body becomes a UserError naming it."""
+        url, name = f"{self.url}/{file}" if self.url else file, Path(file).name
         checksum = self.sha256.get(name)
         try:
-            path = fetch(self.home, address, checksum) if self.url else find(self.home, name)
+            path = fetch_file(self.home, url, checksum) if self.url else find(self.home, name)
         except MissingDataError as error:
             if checksum and (others := [other for other in self.sha256 if other != name]):
                 raise MissingDataError(f"{error} Its other files: {', '.join(others)}.") from error
             raise
-        with reading(path, f"Replace it with a sound copy of {address}"):
+        with reading(path, f"Replace it with an intact copy of {url}"):
             yield path
 
     @contextmanager
-    def opened_or(self, own: Path | None, file: str, layout: str) -> Iterator[Path]:
-        """The user's own file if there is one, and else the published one."""
-        with opened_own(own, layout) if own else self.opened(file) as path:
-            yield path
+    def wrap_assembly_errors(self) -> Iterator[None]:
+        """Turn an error in the `with` body into a UserError that names the dataset.
 
-    @contextmanager
-    def assembling(self) -> Iterator[None]:
-        """Blame the files together, when each parses but they disagree."""
-        with reading(f"the files of {self.name}", f"Replace them with sound ones from {self.url}"):
+        This is for combining files that each parse, but may be inconsistent with each other.
+        """
+        with reading(f"the files of {self.name}", f"Replace them with intact ones from {self.url}"):
             yield
 
 
 @contextmanager
-def opened_own(path: Path, layout: str) -> Iterator[Path]:
+def open_user_file(path: Path, layout: str) -> Iterator[Path]:
+    """Yield the path of the user's file, with `~` expanded.
+
+    A missing file, or an error in the `with` body, raises a UserError that describes the expected
+    `layout`.
+    """
     path = path.expanduser()
     if not path.is_file():
         raise MissingDataError(f"There is no file {path}. Point dataset.path at {layout}.")

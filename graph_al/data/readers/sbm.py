@@ -1,4 +1,4 @@
-"""A generated family of degree-corrected stochastic block models. It is not a benchmark."""
+"""Generates a family of degree-corrected stochastic block models, which is not a benchmark."""
 
 from typing import Annotated
 
@@ -7,7 +7,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 
 from graph_al.data.blocks import Block
 from graph_al.data.chunked import blocks_of
-from graph_al.data.dataset import Dataset, DatasetReader, LabelledGraph, Roles
+from graph_al.data.dataset import Dataset, DatasetReader, GraphRoles, LabelledGraph
 from graph_al.data.graph import Graph
 from graph_al.data.relations import DEFAULT_NAME, Relation
 from graph_al.utils.settings import Fraction, settings
@@ -17,9 +17,10 @@ _DEGREE_TAIL = 2.5  # Pareto shape: hubs, but a finite variance
 
 @settings
 class SBM(DatasetReader):
-    """`homophily` is the share of edges drawn inside a class; the rest join any two nodes.
+    """Generates random graphs whose classes are the blocks of a stochastic block model.
 
-    Features are a unit vector per class plus Gaussian noise of about the length `noise`.
+    `homophily` is the fraction of edges that are drawn inside a class; the rest join any two nodes.
+    A node's features are its class's unit vector plus Gaussian noise of about the length `noise`.
     """
 
     nodes: PositiveInt
@@ -29,18 +30,19 @@ class SBM(DatasetReader):
     homophily: Fraction
     noise: NonNegativeFloat
     seed: NonNegativeInt
-    roles: Roles
+    roles: GraphRoles
 
     def load(self) -> Dataset:
+        """Generate one graph for each position in `roles`."""
         return self.roles.assign("sbm", {i: self._generate(i) for i in self.roles.members})
 
     def _generate(self, member: int) -> LabelledGraph:
         rng = np.random.default_rng([self.seed, member])
         labels = rng.permutation(self.nodes) % self.classes
-        appeal = 1 + rng.pareto(_DEGREE_TAIL, self.nodes)
+        weights = 1 + rng.pareto(_DEGREE_TAIL, self.nodes)
 
-        def draw(among: np.ndarray, count: int) -> np.ndarray:
-            return rng.choice(among, count, p=appeal[among] / appeal[among].sum())
+        def draw(nodes: np.ndarray, count: int) -> np.ndarray:
+            return rng.choice(nodes, count, p=weights[nodes] / weights[nodes].sum())
 
         count = round(self.nodes * self.mean_degree / 2)
         ends = np.empty((count, 2), np.int32)

@@ -1,4 +1,4 @@
-"""A benchmark graph made into a search for a rare class."""
+"""Turns a benchmark graph into a binary task with one rare class."""
 
 from dataclasses import replace
 
@@ -11,13 +11,16 @@ from graph_al.utils.errors import UserError
 
 
 def with_rare_class(data: LabelledGraph, share: float, rng: np.random.Generator) -> LabelledGraph:
-    """Remove nodes of the smallest class until it has at most `share`, and merge the others.
+    """Return a copy with two classes: the smallest one, subsampled, and all the others merged.
+
+    Random nodes of the smallest class are removed from the graph until it makes up at most
+    `share` of the labelled nodes.
 
     Raises:
         UserError: if the task is multi-label, or no node of that class would be left.
     """
     if data.task.multilabel:
-        raise UserError(f"protocol.rare_share needs one class a node, and {data.name} has several.")
+        raise UserError(f"protocol.rare_share needs a single-label task, unlike {data.name}.")
     sizes = data.labels.sum(axis=0)
     smallest = np.where(sizes > 0, sizes, np.inf).argmin()
     is_rare = data.labels[:, smallest]
@@ -28,7 +31,7 @@ def with_rare_class(data: LabelledGraph, share: float, rng: np.random.Generator)
     kept = np.ones(len(is_rare), bool)
     kept[rng.permutation(np.flatnonzero(is_rare))[count:]] = False
 
-    def moved(nodes: Nodes | None) -> Nodes | None:
+    def renumber(nodes: Nodes | None) -> Nodes | None:
         return None if nodes is None else (kept.cumsum() - 1)[nodes[kept[nodes]]]
 
     return replace(
@@ -36,11 +39,11 @@ def with_rare_class(data: LabelledGraph, share: float, rng: np.random.Generator)
         graph=data.graph.subgraph(np.flatnonzero(kept)),
         task=Task(2, multilabel=False),
         labels=np.column_stack([is_common, is_rare])[kept],
-        fixed_test=moved(data.fixed_test),
-        fixed_validation=moved(data.fixed_validation),
-        fixed_pool=moved(data.fixed_pool),
+        fixed_test=renumber(data.fixed_test),
+        fixed_validation=renumber(data.fixed_validation),
+        fixed_pool=renumber(data.fixed_pool),
         known=data.answerable[kept],
         class_names=["common", "rare"],
-        cut_from=data.signature,
+        parent_signature=data.signature,
         hints=None,
     )
