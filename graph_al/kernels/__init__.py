@@ -1,1 +1,1 @@
-"""Compiled building blocks that the engine, the policy and the strategies share."""
+"""Provides the numba kernels that the compiled GCN, features, policies and strategies share."""

@@ -1,4 +1,4 @@
-"""How kernels are compiled."""
+"""Provides the decorators that compile kernels with numba."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,33 +11,34 @@ from llvmlite import binding
 from numba.core.registry import cpu_target
 
 _SOURCES = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
-_EDITION = sha256(_SOURCES).hexdigest()[:8]
+_SOURCE_HASH = sha256(_SOURCES).hexdigest()[:8]
 CPU_FEATURES = {} if numba.config.CPU_NAME else binding.get_host_cpu_features()
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
-    """Serial, free of the GIL and cached on disk.
+    """Compile a function with numba: single-threaded, free of the GIL and cached on disk.
 
-    numba's own `parallel=True` would reset torch's thread count and abort in forked children.
-    The fast-math flags allow vectorised sums but keep infinities and NaN meaningful.
+    numba's `parallel=True` would reset torch's thread count and abort in forked children. The
+    fast-math flags allow vectorised sums but keep infinities and NaN meaningful.
     """
-    # numba files a kernel under this name, and would not notice a change to those that it calls.
-    function.__qualname__ += f"_{_EDITION}"
-    fast = {"contract", "reassoc", "arcp", "nsz"}
-    compiled = numba.njit(function, nogil=True, fastmath=fast, error_model="numpy", **options)
-    with suppress(RuntimeError):  # neither the package's folder nor the user's cache takes files
+    # numba's cache is keyed by this name, and would miss a change to a callee in another file.
+    function.__qualname__ += f"_{_SOURCE_HASH}"
+    flags = {"contract", "reassoc", "arcp", "nsz"}
+    compiled = numba.njit(function, nogil=True, fastmath=flags, error_model="numpy", **options)
+    with suppress(RuntimeError):  # neither the package's folder nor the user's cache is writable
         compiled.enable_caching()
     return compiled
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A kernel for inner loops, which is written into its callers. It cannot allocate.
+    """Compile a kernel for inner loops, which is inlined into its callers and cannot allocate.
 
-    It counts no references to its arrays: each count is an atomic step, which stalls the loop.
+    Reference counting is switched off, since each count is an atomic operation that stalls the
+    loop.
     """
     return kernel(function, forceinline=True, _nrt=False)
 
 
 def start_compiler() -> None:
-    """Load numba's own library now, as the first call of any kernel would. It takes a while."""
+    """Load numba's runtime now, a slow step that the first call of any kernel would take."""
     cpu_target.target_context.refresh()

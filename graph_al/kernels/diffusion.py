@@ -1,7 +1,8 @@
-"""Sums over neighbours, on a graph whose vectors do not fit the processor's caches.
+"""Sums and diffuses vectors over the edges of a graph that is too large for the processor's caches.
 
-Each kernel takes one panel of `LANES` columns, from the column `lane` on. A matrix holds float32,
-or as uint16 their upper halves, which makes a panel's row one cache line.
+Each kernel handles one panel: the `LANES` columns from column `offset` on. A matrix holds float32,
+or bfloat16 stored as uint16, in which case a row of a panel fills one cache line. Â is the
+symmetrically normalised adjacency matrix with self-loops.
 """
 
 from typing import Any, NamedTuple
@@ -14,120 +15,136 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from graph_al.kernels.compiler import kernel
-from graph_al.kernels.lanes import CACHE_LINE, LANES, emit_prefetch, zeros
+from graph_al.kernels.lanes import LANES, LINE_BYTES, emit_prefetch, zeros
 
-_AHEAD = 128  # neighbours whose vectors are on their way from memory while one is added
-_FLOATS, _BITS, _HALVES = (
-    ir.VectorType(kind, LANES) for kind in (ir.FloatType(), ir.IntType(32), ir.IntType(16))
+_PREFETCH_DISTANCE = 128  # how many neighbours ahead of the sum their vectors are prefetched
+_FLOATS, _BITS, _BFLOATS = (
+    ir.VectorType(item, LANES) for item in (ir.FloatType(), ir.IntType(32), ir.IntType(16))
 )
-_HALF, _ROUNDING = _BITS([16] * LANES), _BITS([0x8000] * LANES)
+_SHIFT, _ROUNDING = _BITS([16] * LANES), _BITS([0x8000] * LANES)
 
 Panels = NDArray[np.float32] | NDArray[np.uint16]
 
 
 class Links(NamedTuple):
-    """Each node's neighbours, as in a CSR matrix."""
+    """Holds each node's neighbours, as the row offsets and column indices of a CSR matrix."""
 
     starts: NDArray[np.int64]
     neighbours: NDArray[np.int32]
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any, of: Any) -> Any:
-    kind = signature.args[0]
-    matrix = context.make_array(kind)(context, builder, arguments[0])
-    place = [context.cast(builder, arguments[i], signature.args[i], types.intp) for i in (1, 2)]
-    first = cgutils.get_item_pointer(context, builder, kind, matrix, place)
-    return builder.bitcast(first, of.as_pointer())
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:
+    """Emit a pointer to `matrix[row, offset]`, given by the first three arguments."""
+    array_type = signature.args[0]
+    matrix = context.make_array(array_type)(context, builder, arguments[0])
+    index = [context.cast(builder, arguments[i], signature.args[i], types.intp) for i in (1, 2)]
+    first = cgutils.get_item_pointer(context, builder, array_type, matrix, index)
+    return builder.bitcast(first, pointee.as_pointer())
 
 
 @intrinsic
-def _plus(_: Any, matrix: Any, row: Any, lane: Any, block: Any) -> Any:
-    """`matrix[row, lane : lane + LANES] + block`."""
+def _load_add(_: Any, matrix: Any, row: Any, offset: Any, vector: Any) -> Any:
+    """Return `matrix[row, offset : offset + LANES] + vector`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = _FLOATS if matrix.dtype == types.float32 else _HALVES
-        value = builder.load(_address(context, builder, signature, arguments, kind), align=2)
-        if kind is _HALVES:
-            value = builder.bitcast(builder.shl(builder.zext(value, _BITS), _HALF), _FLOATS)
+        stored = _FLOATS if matrix.dtype == types.float32 else _BFLOATS
+        value = builder.load(_address(context, builder, signature, arguments, stored), align=2)
+        if stored is _BFLOATS:
+            value = builder.bitcast(builder.shl(builder.zext(value, _BITS), _SHIFT), _FLOATS)
         return builder.fadd(value, arguments[3])
 
-    return block(matrix, row, lane, block), generate
+    return vector(matrix, row, offset, vector), generate
 
 
 @intrinsic
-def _store(_: Any, matrix: Any, row: Any, lane: Any, block: Any) -> Any:
+def _store(_: Any, matrix: Any, row: Any, offset: Any, vector: Any) -> Any:
+    """Store `vector` at `matrix[row, offset]` and onwards, rounding it for a bfloat16 matrix."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         value = arguments[3]
         if matrix.dtype == types.uint16:
             rounded = builder.add(builder.bitcast(value, _BITS), _ROUNDING)
-            value = builder.trunc(builder.lshr(rounded, _HALF), _HALVES)
+            value = builder.trunc(builder.lshr(rounded, _SHIFT), _BFLOATS)
         builder.store(value, _address(context, builder, signature, arguments, value.type), align=2)
         return context.get_dummy_value()
 
-    return types.void(matrix, row, lane, block), generate
+    return types.void(matrix, row, offset, vector), generate
 
 
 @intrinsic
-def _prefetch(_: Any, matrix: Any, row: Any, lane: Any) -> Any:
+def _prefetch(_: Any, matrix: Any, row: Any, offset: Any) -> Any:
+    """Prefetch `matrix[row, offset : offset + LANES]`."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = _address(context, builder, signature, arguments, ir.IntType(8))
-        for offset in range(0, LANES * matrix.dtype.bitwidth // 8, CACHE_LINE):
-            emit_prefetch(builder, builder.gep(first, [cgutils.int32_t(offset)]))
+        for byte in range(0, LANES * matrix.dtype.bitwidth // 8, LINE_BYTES):
+            emit_prefetch(builder, builder.gep(first, [cgutils.int32_t(byte)]))
         return context.get_dummy_value()
 
-    return types.void(matrix, row, lane), generate
+    return types.void(matrix, row, offset), generate
 
 
 @njit(inline="always")
-def _around(starts: Any, neighbours: Any, row: int, values: Panels, lane: int) -> Any:
+def _sum_row(starts: Any, neighbours: Any, row: int, values: Panels, offset: int) -> Any:
+    """Sum one panel of `values` over the neighbours of node `row`."""
     total, last = zeros(), len(neighbours) - 1
     for entry in range(starts[row], starts[row + 1]):
-        _prefetch(values, neighbours[np.uintp(min(entry + _AHEAD, last))], lane)
-        total = _plus(values, neighbours[np.uintp(entry)], lane, total)
+        _prefetch(values, neighbours[np.uintp(min(entry + _PREFETCH_DISTANCE, last))], offset)
+        total = _load_add(values, neighbours[np.uintp(entry)], offset, total)
     return total
 
 
 @njit(inline="always")
-def _scale(starts: Any, row: int) -> Any:
-    """Â is the adjacency with self-loops, times this on either side."""
+def _norm(starts: Any, row: int) -> Any:
+    """Return 1 / sqrt(degree + 1), by which Â scales this node's row and column."""
     return np.float32(1) / np.sqrt(np.float32(starts[row + 1] - starts[row] + 1))
 
 
 @kernel
-def sum_around(links: Links, values: Panels, lane: int, first: int, out: Panels) -> None:
-    """out = (adjacency @ values)[first:], in the panel."""
-    starts, neighbours = links
+def sum_around(graph: Links, values: Panels, offset: int, first: int, out: Panels) -> None:
+    """Set `out = (adjacency @ values)[first : first + len(out)]`, within one panel."""
+    starts, neighbours = graph
     for row in range(len(out)):
-        _store(out, row, lane, _around(starts, neighbours, first + row, values, lane))
+        _store(out, row, offset, _sum_row(starts, neighbours, first + row, values, offset))
 
 
 @kernel
-def begin_walk(links: Links, values: Panels, lane: int, walk: Panels, first: int, end: int) -> None:
-    """A walk is one panel. Its rows carry their side of Â's scale, so edges need no weights."""
+def begin_walk(
+    graph: Links, values: Panels, offset: int, state: Panels, first: int, end: int
+) -> None:
+    """Initialise rows `first` to `end` of the diffusion's `state` from one panel of `values`.
+
+    `state` is one panel wide. Its rows are kept multiplied by 1 / sqrt(degree + 1), so that the
+    edges need no weights.
+    """
     for row in range(first, end):
-        _store(walk, row, 0, _scale(links.starts, row) * _plus(values, row, lane, zeros()))
+        _store(state, row, 0, _norm(graph.starts, row) * _load_add(values, row, offset, zeros()))
 
 
 @kernel
 def step(
-    links: Links,
+    graph: Links,
     values: Panels,
-    lane: int,
+    offset: int,
     restart: float,
-    walk: Panels,
-    onward: Panels,
+    state: Panels,
+    next_state: Panels,
     is_last: bool,
     first: int,
     end: int,
 ) -> None:
-    """restart × values + (1 − restart) × Â @ walk, into `onward` or at last into `values`."""
-    starts, neighbours = links
+    """Take one step of personalised PageRank for rows `first` to `end`.
+
+    With Z the unscaled `state`, this computes restart × values + (1 − restart) × Â @ Z. The result
+    is scaled and stored in `next_state` or, if `is_last`, overwrites the panel of `values`.
+    """
+    starts, neighbours = graph
     for row in range(first, end):
-        scale = _scale(starts, row)
-        total = _plus(walk, row, 0, _around(starts, neighbours, row, walk, 0))
+        scale = _norm(starts, row)
+        total = _load_add(state, row, 0, _sum_row(starts, neighbours, row, state, 0))
         total = np.float32(1 - restart) * scale * total
-        total += np.float32(restart) * _plus(values, row, lane, zeros())
+        total += np.float32(restart) * _load_add(values, row, offset, zeros())
         if is_last:
-            _store(values, row, lane, total)
+            _store(values, row, offset, total)
         else:
-            _store(onward, row, 0, scale * total)
+            _store(next_state, row, 0, scale * total)

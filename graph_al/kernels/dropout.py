@@ -1,4 +1,4 @@
-"""Dropout, drawn as one bit for each unit."""
+"""Applies ReLU and dropout, drawing one random bit for each unit."""
 
 import numpy as np
 
@@ -7,41 +7,45 @@ from graph_al.kernels.lanes import LANES, load, store
 from graph_al.kernels.lanewise import where_positive, where_set
 from graph_al.kernels.linear import Matrix, Rows
 
-_DIGITS = 16  # the binary ones of a rate that count
+_RATE_BITS = 16  # the dropout rate is truncated to this many binary digits
 
 
 @kernel
-def mix(bits: np.uint32) -> np.uint32:
-    """MurmurHash3's finaliser. Hashing a counter needs no state, so it vectorises."""
+def hash32(bits: np.uint32) -> np.uint32:
+    """Hash 32 bits with MurmurHash3's finaliser.
+
+    Hashing a counter gives random numbers without any state, so it vectorises.
+    """
     bits = np.uint32(np.uint32(bits ^ (bits >> np.uint32(16))) * np.uint32(0x85EBCA6B))
     bits = np.uint32(np.uint32(bits ^ (bits >> np.uint32(13))) * np.uint32(0xC2B2AE35))
     return np.uint32(bits ^ (bits >> np.uint32(16)))
 
 
 @kernel
-def activate(hidden: Matrix, rows: Rows, rate: float, key: np.uint32) -> None:
-    """ReLU and dropout."""
-    blocks, scale = hidden.shape[1] // LANES, np.float32(1 / (1 - rate))
-    dropped = _random_bits(len(rows) * blocks, rate, key)
+def relu_dropout(hidden: Matrix, rows: Rows, rate: float, key: np.uint32) -> None:
+    """Apply ReLU and inverted dropout to `hidden[rows]` in place. `key` seeds the mask."""
+    num_vectors, scale = hidden.shape[1] // LANES, np.float32(1 / (1 - rate))
+    dropped = _random_bits(len(rows) * num_vectors, rate, key)
     for i, row in enumerate(rows):
-        for number in range(blocks):
-            block = scale * load(hidden, row, LANES * number)
-            kept = where_set(np.uint32(~dropped[blocks * i + number]), block)
-            store(hidden, row, LANES * number, where_positive(block, kept))
+        for j in range(num_vectors):
+            vector = scale * load(hidden, row, LANES * j)
+            kept = where_set(np.uint32(~dropped[num_vectors * i + j]), vector)
+            store(hidden, row, LANES * j, where_positive(vector, kept))
 
 
 @kernel
 def _random_bits(count: int, rate: float, key: np.uint32) -> Rows:
-    """Words in which each bit is set at this rate.
+    """Draw `count` 32-bit words in which each bit is set with probability `rate`.
 
-    `or` with a fair bit takes a chance p to (1 + p) / 2, and `and` takes it to p / 2. So the rate's
-    binary digits spell it out, from its last 1 on, and a half takes a single draw.
+    OR with a fair bit takes a probability p to (1 + p) / 2, and AND takes it to p / 2. So one such
+    step for each binary digit of the rate, from its last 1 upwards, gives that rate. A rate of one
+    half takes a single draw.
     """
-    words, digits = np.zeros(count, np.uint32), int(rate * 2**_DIGITS)
-    for place in range(_DIGITS):
-        if digits % (2 << place):
-            first, one = np.uint32(key + place * count), digits >> place & 1
+    words, digits = np.zeros(count, np.uint32), int(rate * 2**_RATE_BITS)
+    for position in range(_RATE_BITS):
+        if digits % (2 << position):
+            first, digit = np.uint32(key + position * count), digits >> position & 1
             for i in range(count):
-                fair = mix(mix(np.uint32(first + np.uint32(i))))  # once leaves some bits related
-                words[i] = words[i] | fair if one else words[i] & fair
+                fair = hash32(hash32(np.uint32(first + np.uint32(i))))  # once leaves correlations
+                words[i] = words[i] | fair if digit else words[i] & fair
     return words

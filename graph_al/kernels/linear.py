@@ -1,4 +1,7 @@
-"""Matrix products over chosen rows. Dense operands are `padded`, and indexed by node."""
+"""Provides sparse products and row operations that touch only chosen rows.
+
+Dense operands are padded to whole SIMD vectors, and indexed by node.
+"""
 
 from typing import NamedTuple
 
@@ -11,11 +14,11 @@ from graph_al.kernels.lanes import LANES, load, store, zeros
 from graph_al.kernels.lanewise import total
 
 Matrix = NDArray[np.float32]
-Rows = NDArray[np.uint32]  # unsigned, which spares kernels the test for negative indices
+Rows = NDArray[np.uint32]  # unsigned, so that numba does not test for negative indices
 
 
 class Sparse(NamedTuple):
-    """A CSR matrix that kernels can take."""
+    """Holds a CSR matrix as plain arrays, which kernels can take."""
 
     starts: NDArray[np.uint64]
     columns: Rows
@@ -23,61 +26,62 @@ class Sparse(NamedTuple):
 
     @classmethod
     def of(cls, matrix: sp.csr_array) -> "Sparse":
+        """Convert a scipy CSR matrix."""
         values = matrix.data.astype(np.float32, copy=False)
         return cls(matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32), values)
 
 
 @inlined
 def gather(matrix: Sparse, rows: Rows, dense: Matrix, out: Matrix) -> None:
-    """out[rows] = matrix[rows] @ dense"""
+    """Set `out[rows] = matrix[rows] @ dense`."""
     starts, columns, values = matrix
-    for lane in range(0, out.shape[1], LANES):
+    for offset in range(0, out.shape[1], LANES):
         for row in rows:
-            block = zeros()
+            vector = zeros()
             for entry in range(starts[row], starts[row + np.uint32(1)]):
-                block += values[entry] * load(dense, columns[entry], lane)
-            store(out, row, lane, block)
+                vector += values[entry] * load(dense, columns[entry], offset)
+            store(out, row, offset, vector)
 
 
 @inlined
 def scatter(matrix: Sparse, rows: Rows, dense: Matrix, out: Matrix) -> None:
-    """out += matrix[rows].T @ dense[rows]"""
+    """Add `matrix[rows].T @ dense[rows]` to `out`."""
     starts, columns, values = matrix
-    for lane in range(0, out.shape[1], LANES):
+    for offset in range(0, out.shape[1], LANES):
         for row in rows:
-            block = load(dense, row, lane)
+            vector = load(dense, row, offset)
             for entry in range(starts[row], starts[row + np.uint32(1)]):
                 column = columns[entry]
-                store(out, column, lane, load(out, column, lane) + values[entry] * block)
+                store(out, column, offset, load(out, column, offset) + values[entry] * vector)
 
 
 @inlined
 def clear(rows: Rows, out: Matrix) -> None:
-    """out[rows] = 0"""
+    """Set `out[rows] = 0`."""
     for row in rows:
-        for lane in range(0, out.shape[1], LANES):
-            store(out, row, lane, zeros())
+        for offset in range(0, out.shape[1], LANES):
+            store(out, row, offset, zeros())
 
 
 @inlined
 def copy_rows(rows: Rows, source: Matrix, out: Matrix) -> None:
-    """out[rows] = source[rows], rounded if `out` is `HALVED`."""
+    """Set `out[rows] = source[rows]`, rounding if `out` is bfloat16."""
     for row in rows:
-        for lane in range(0, out.shape[1], LANES):
-            store(out, row, lane, load(source, row, lane))
+        for offset in range(0, out.shape[1], LANES):
+            store(out, row, offset, load(source, row, offset))
 
 
 @inlined
 def dot(left: Matrix, left_row: int, right: Matrix, right_row: int) -> float:
-    """left[left_row] @ right[right_row]"""
-    block = zeros()
-    for lane in range(0, left.shape[1], LANES):
-        block += load(left, left_row, lane) * load(right, right_row, lane)
-    return total(block)
+    """Return `left[left_row] @ right[right_row]`."""
+    vector = zeros()
+    for offset in range(0, left.shape[1], LANES):
+        vector += load(left, left_row, offset) * load(right, right_row, offset)
+    return total(vector)
 
 
 @inlined
-def add_scaled(out: Matrix, out_row: int, scale: float, source: Matrix, source_row: int) -> None:
-    """out[out_row] += scale * source[source_row]"""
-    for lane in range(0, out.shape[1], LANES):
-        store(out, out_row, lane, load(out, out_row, lane) + scale * load(source, source_row, lane))
+def add_scaled(out: Matrix, row: int, scale: float, src: Matrix, src_row: int) -> None:
+    """Add `scale * src[src_row]` to `out[row]`."""
+    for offset in range(0, out.shape[1], LANES):
+        store(out, row, offset, load(out, row, offset) + scale * load(src, src_row, offset))

@@ -1,7 +1,8 @@
-"""Sparse matrices laid out for many products (SELL-C-σ, Kreutzer et al. 2014).
+"""Stores sparse matrices in the sliced ELLPACK format, SELL-C-σ (Kreutzer et al. 2014).
 
-A CSR product waits for each sum before the next, and mispredicts the end of every row. Here rows of
-like length go in slices of four, so four sums run at once and their ends are foreseeable.
+The format suits a matrix that is multiplied many times. A CSR product waits for each sum before the
+next, and mispredicts the branch at the end of every row. Here rows of similar length are grouped in
+slices of four, so four sums run at once and their ends are predictable.
 """
 
 from typing import Any, NamedTuple
@@ -10,18 +11,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph_al.kernels.compiler import inlined, kernel
-from graph_al.kernels.lanes import LANES, SUMS_AT_ONCE, load_like, prefetch, store, zeros
+from graph_al.kernels.lanes import LANES, NUM_ACCUMULATORS, load_like, prefetch, store, zeros
 from graph_al.kernels.linear import Matrix, Rows, Sparse
 
-_WINDOW = 4096  # rows that are sorted together; few enough that their results stay in the cache
-SLICE = 4
-_SECOND, _THIRD, _FOURTH, _STEP = map(np.uint64, range(1, SLICE + 1))  # from a slice's first entry
-_AHEAD = np.uint64(768)  # entries
+_SORT_WINDOW = 4096  # rows sorted together; few enough that their results stay in the cache
+SLICE_ROWS = 4
+# The offsets of a slice's other rows from an entry of its first row, and the stride within a row.
+_SECOND, _THIRD, _FOURTH, _STEP = map(np.uint64, range(1, SLICE_ROWS + 1))
+_PREFETCH_DISTANCE = np.uint64(768)  # entries
 
 
 class Sliced(NamedTuple):
-    """Each slice's rows have their entries interleaved, and zeros up to the longest one's length.
+    """Holds some rows of a sparse matrix, in slices of `SLICE_ROWS` rows.
 
+    `rows` lists the rows slice by slice, and `starts` gives each slice's first entry. Within a
+    slice, the rows' entries are interleaved, and padded with zeros to the length of the longest.
     The last slice repeats a row if it has too few.
     """
 
@@ -33,119 +37,126 @@ class Sliced(NamedTuple):
 
 @kernel
 def sliced(matrix: Sparse, rows: Rows) -> Sliced:
-    """These rows of `matrix`."""
+    """Convert the given rows of a CSR matrix to the sliced format."""
     lengths = np.empty(len(matrix.starts) - 1, np.uint32)
     for row in rows:
         lengths[row] = matrix.starts[row + 1] - matrix.starts[row]
-    out, places = _layout(rows, lengths)
+    out, cursors = _allocate_slices(rows, lengths)
     for row in rows:
-        place = places[row]
+        cursor = cursors[row]
         for entry in range(matrix.starts[row], matrix.starts[row + 1]):
-            out.columns[place], out.values[place] = matrix.columns[entry], matrix.values[entry]
-            place += _STEP
+            out.columns[cursor], out.values[cursor] = matrix.columns[entry], matrix.values[entry]
+            cursor += _STEP
     return out
 
 
 @kernel
 def sliced_transpose(matrix: Sparse, rows: Rows, width: int) -> Sliced:
-    """The transpose of `matrix`, which has `width` columns, with only these rows kept."""
+    """Convert the transpose of a CSR matrix with `width` columns to the sliced format.
+
+    Only the entries in `rows` of the original matrix are kept.
+    """
     lengths = np.zeros(width, np.uint32)
     for row in rows:
         for entry in range(matrix.starts[row], matrix.starts[row + 1]):
             lengths[matrix.columns[entry]] += 1
-    out, places = _layout(np.flatnonzero(lengths).astype(np.uint32), lengths)
+    out, cursors = _allocate_slices(np.flatnonzero(lengths).astype(np.uint32), lengths)
     for row in rows:
         for entry in range(matrix.starts[row], matrix.starts[row + 1]):
-            place = places[matrix.columns[entry]]
-            out.columns[place], out.values[place] = row, matrix.values[entry]
-            places[matrix.columns[entry]] = place + _STEP
+            cursor = cursors[matrix.columns[entry]]
+            out.columns[cursor], out.values[cursor] = row, matrix.values[entry]
+            cursors[matrix.columns[entry]] = cursor + _STEP
     return out
 
 
 @kernel
-def _layout(rows: Rows, lengths: Rows) -> tuple[Sliced, NDArray[np.uint64]]:
-    """Slices of zeros, and the place of each row's first entry."""
-    slices = -(-len(rows) // SLICE)
-    ordered = np.empty(slices * SLICE, np.uint32)
-    for first in range(0, len(rows), _WINDOW):
-        _order_by_length(rows[first : first + _WINDOW], lengths, ordered[first:])
-    starts, places = np.zeros(slices + 1, np.uint64), np.empty(len(lengths), np.uint64)
+def _allocate_slices(rows: Rows, lengths: Rows) -> tuple[Sliced, NDArray[np.uint64]]:
+    """Allocate a sliced matrix of zeros, and return it with the index of each row's first entry."""
+    slices = -(-len(rows) // SLICE_ROWS)
+    ordered = np.empty(slices * SLICE_ROWS, np.uint32)
+    for first in range(0, len(rows), _SORT_WINDOW):
+        _sort_by_length(rows[first : first + _SORT_WINDOW], lengths, ordered[first:])
+    starts, cursors = np.zeros(slices + 1, np.uint64), np.empty(len(lengths), np.uint64)
     for slot in range(len(ordered)):
-        number, lane = divmod(slot, SLICE)
+        index, position = divmod(slot, SLICE_ROWS)
         row = ordered[slot] = ordered[min(slot, len(rows) - 1)]
-        places[row] = starts[number] + np.uint64(lane)  # a repeated row's sum is stored last
-        starts[number + 1] = starts[number] + _STEP * np.uint64(lengths[row])
+        cursors[row] = starts[index] + np.uint64(position)  # a repeated row takes its last slot
+        starts[index + 1] = starts[index] + _STEP * np.uint64(lengths[row])
     size = starts[-1]
-    return Sliced(ordered, starts, np.zeros(size, np.uint32), np.zeros(size, np.float32)), places
+    return Sliced(ordered, starts, np.zeros(size, np.uint32), np.zeros(size, np.float32)), cursors
 
 
 @kernel
-def _order_by_length(rows: Rows, lengths: Rows, out: Rows) -> None:
-    """A counting sort, shortest first."""
+def _sort_by_length(rows: Rows, lengths: Rows, out: Rows) -> None:
+    """Write `rows` to `out` in order of increasing length, by a counting sort."""
     longest = 0
     for row in rows:
         longest = max(longest, lengths[row])
-    places = np.zeros(longest + 2, np.uint32)
+    starts = np.zeros(longest + 2, np.uint32)
     for row in rows:
-        places[lengths[row] + 1] += 1
+        starts[lengths[row] + 1] += 1
     for length in range(longest):
-        places[length + 1] += places[length]
+        starts[length + 1] += starts[length]
     for row in rows:
-        out[places[lengths[row]]] = row
-        places[lengths[row]] += 1
+        out[starts[lengths[row]]] = row
+        starts[lengths[row]] += 1
 
 
 @inlined
-def product(matrix: Sliced, dense: Matrix, out: Matrix) -> None:
-    """out[rows] = matrix[rows] @ dense, for the rows that `matrix` holds."""
-    for lane in range(0, out.shape[1], LANES):
-        for number in range(len(matrix.starts) - 1):
-            for i, block in enumerate(slice_sums(matrix, number, dense, lane, zeros())):
-                store(out, matrix.rows[SLICE * number + i], lane, block)
+def matmul(matrix: Sliced, dense: Matrix, out: Matrix) -> None:
+    """Set `out[rows] = matrix[rows] @ dense`, for the rows that `matrix` holds."""
+    for offset in range(0, out.shape[1], LANES):
+        for index in range(len(matrix.starts) - 1):
+            for i, vector in enumerate(matmul_slice(matrix, index, dense, offset, zeros())):
+                store(out, matrix.rows[SLICE_ROWS * index + i], offset, vector)
 
 
 @kernel
 def multiply(matrix: Sliced, vector: NDArray[np.float32]) -> NDArray[np.float32]:
-    """matrix @ vector, for a square matrix with all its rows."""
+    """Return `matrix @ vector`, for a square matrix that holds all its rows."""
     rows, starts, columns, values = matrix
     out = np.empty_like(vector)
-    for number in range(len(starts) - 1):
+    for index in range(len(starts) - 1):
         first = second = third = fourth = np.float32(0)
-        for i in range(starts[number], starts[number + 1], _STEP):
+        for i in range(starts[index], starts[index + 1], _STEP):
             j, k, m = i + _SECOND, i + _THIRD, i + _FOURTH
             first += values[i] * vector[columns[i]]
             second += values[j] * vector[columns[j]]
             third += values[k] * vector[columns[k]]
             fourth += values[m] * vector[columns[m]]
-        for place, value in enumerate((first, second, third, fourth), SLICE * number):
-            out[rows[place]] = value
+        for slot, value in enumerate((first, second, third, fourth), SLICE_ROWS * index):
+            out[rows[slot]] = value
     return out
 
 
 @inlined
-def slice_sums(matrix: Sliced, number: int, dense: Matrix, lane: int, zero: Any) -> tuple[Any, ...]:
-    """For each row of a slice, a block of its product with `dense`, as wide as `zero`."""
-    start, end = matrix.starts[number], matrix.starts[number + 1]
-    early = late = zero, zero
+def matmul_slice(matrix: Sliced, i: int, dense: Matrix, offset: int, zero: Any) -> tuple[Any, ...]:
+    """Multiply the four rows of slice `i` by `dense`, and return one SIMD vector per row.
+
+    The vectors cover the columns from `offset` on, and are as wide as `zero`.
+    """
+    start, end = matrix.starts[i], matrix.starts[i + 1]
+    upper = lower = zero, zero
     for entry in range(start, end, _STEP):
-        # The processor's own prefetching stops at the end of every page.
-        prefetch(matrix.columns, entry + _AHEAD)
-        prefetch(matrix.values, entry + _AHEAD)
-        early = _with_two_entries(early, matrix, entry, dense, lane)
-        if SUMS_AT_ONCE > 2:
-            late = _with_two_entries(late, matrix, entry + _THIRD, dense, lane)
-    if SUMS_AT_ONCE == 2:
+        # Hardware prefetching stops at the end of every page.
+        prefetch(matrix.columns, entry + _PREFETCH_DISTANCE)
+        prefetch(matrix.values, entry + _PREFETCH_DISTANCE)
+        upper = _add_two_entries(upper, matrix, entry, dense, offset)
+        if NUM_ACCUMULATORS > 2:
+            lower = _add_two_entries(lower, matrix, entry + _THIRD, dense, offset)
+    if NUM_ACCUMULATORS == 2:
         for entry in range(start + _THIRD, end, _STEP):
-            late = _with_two_entries(late, matrix, entry, dense, lane)
-    return early + late
+            lower = _add_two_entries(lower, matrix, entry, dense, offset)
+    return upper + lower
 
 
 @inlined
-def _with_two_entries(
-    sums: tuple[Any, Any], matrix: Sliced, entry: np.uint64, dense: Matrix, lane: int
+def _add_two_entries(
+    sums: tuple[Any, Any], matrix: Sliced, entry: np.uint64, dense: Matrix, offset: int
 ) -> tuple[Any, Any]:
+    """Add to each of two sums one of two adjacent entries, times its row of `dense`."""
     (one, other), (_, _, columns, values), following = sums, matrix, entry + _SECOND
     return (
-        one + values[entry] * load_like(dense, columns[entry], lane, one),
-        other + values[following] * load_like(dense, columns[following], lane, other),
+        one + values[entry] * load_like(dense, columns[entry], offset, one),
+        other + values[following] * load_like(dense, columns[following], offset, other),
     )

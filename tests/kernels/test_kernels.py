@@ -6,14 +6,14 @@ import scipy.sparse as sp
 
 from graph_al.kernels.adam import Parameter, adam_step
 from graph_al.kernels.dense_rows import DenseRows, gather_dense, scatter_dense
-from graph_al.kernels.dropout import activate
-from graph_al.kernels.fixed import Fixed, fixed_product
+from graph_al.kernels.dropout import relu_dropout
+from graph_al.kernels.fixed_point import Int16Matrix, fixed_matmul
 from graph_al.kernels.kmeans import kmeans
-from graph_al.kernels.lanes import HALVED, pad, padded
+from graph_al.kernels.lanes import BFLOAT16, pad, padded
 from graph_al.kernels.linear import Sparse, copy_rows, gather, scatter
 from graph_al.kernels.pairs import HAS_PAIRS
 from graph_al.kernels.ranks import shares_below
-from graph_al.kernels.sliced import multiply, product, sliced, sliced_transpose
+from graph_al.kernels.sliced import matmul, multiply, sliced, sliced_transpose
 
 
 def test_products_over_chosen_rows_agree_with_scipy():
@@ -35,8 +35,8 @@ def test_sliced_products_agree_with_scipy(count):
     rows = rng.permutation(4200)[:count].astype(np.uint32)
     right, left = pad(rng.normal(size=(30, 40))), pad(rng.normal(size=(4200, 40)))
     by_row, by_column = padded(4200, 40), padded(30, 40)
-    product(sliced(Sparse.of(matrix), rows), right, by_row)
-    product(sliced_transpose(Sparse.of(matrix), rows, 30), left, by_column)
+    matmul(sliced(Sparse.of(matrix), rows), right, by_row)
+    matmul(sliced_transpose(Sparse.of(matrix), rows, 30), left, by_column)
     np.testing.assert_allclose(by_row[rows], matrix[rows] @ right, atol=1e-5)
     np.testing.assert_allclose(by_column, matrix[rows].T @ left[rows], atol=1e-3)
     assert not np.delete(by_row, rows, axis=0).any()
@@ -60,40 +60,40 @@ def test_fixed_point_products_are_near_exact_at_any_scale_and_never_overflow(inn
     right = pad(rng.normal(size=(inner, 40)) * 10.0 ** rng.integers(-6, 6, 40))
     right[:, 0], left[1] = left[0], 0  # the largest sum that there can be, and the smallest
     rows, out = np.arange(7, dtype=np.uint32)[::-1].copy(), padded(7, 40)
-    fixed_product(Fixed.of(left), right, np.arange(inner, dtype=np.uint32), out, rows, False)
+    fixed_matmul(Int16Matrix.of(left), right, np.arange(inner, dtype=np.uint32), out, rows, False)
     lengths = np.outer(np.linalg.norm(left, axis=1), np.linalg.norm(right, axis=0))
     assert (np.abs(out[rows] - left.astype(float) @ right) <= 1e-4 * lengths).all()
 
 
 @pytest.mark.parametrize("rounded", sorted({False, HAS_PAIRS}))
-def test_dense_rows_give_both_products_however_they_grew(rounded):
+def test_a_growable_matrix_gives_both_products_however_it_grew(rounded):
     rng = np.random.default_rng(0)
     floats, matrix = rng.normal(size=(301, 51)).astype(np.float32), DenseRows.blank(0, 51, rounded)
-    weights, slopes = pad(rng.normal(size=(51, 40))), pad(rng.normal(size=(400, 40)))
+    weights, gradients = pad(rng.normal(size=(51, 40))), pad(rng.normal(size=(400, 40)))
     for first, end in pairwise([0, 1, 1, 127, 128, 130, 131, 301]):
         matrix, rows = matrix.extended(floats[first:end]), rng.permutation(400)[:end]
         gathered, scattered = padded(400, 40), pad(np.ones((51, 40)))
-        expected = scattered + floats[:end].T @ slopes[rows]
+        expected = scattered + floats[:end].T @ gradients[rows]
         gather_dense(matrix, rows.astype(np.uint32), weights, gathered)
-        scatter_dense(matrix, rows.astype(np.uint32), slopes, scattered)
+        scatter_dense(matrix, rows.astype(np.uint32), gradients, scattered)
         np.testing.assert_allclose(gathered[rows], floats[:end] @ weights, atol=0.01)
         np.testing.assert_allclose(scattered, expected, atol=0.02)
 
 
-def test_halved_floats_keep_their_places_and_eight_bits():
+def test_a_bfloat16_round_trip_keeps_positions_and_eight_bits():
     rng = np.random.default_rng(0)
     floats = pad(rng.normal(size=(50, 40)) * 10.0 ** rng.integers(-20, 20, (50, 40)))
     floats[0, :3], rows = (np.nan, np.inf, -np.inf), np.arange(50, dtype=np.uint32)
-    halved, back = padded(50, 40, dtype=HALVED), padded(50, 40)
-    copy_rows(rows, floats, halved)
-    copy_rows(rows, halved, back)
+    bfloat16, back = padded(50, 40, dtype=BFLOAT16), padded(50, 40)
+    copy_rows(rows, floats, bfloat16)
+    copy_rows(rows, bfloat16, back)
     np.testing.assert_allclose(back, floats, rtol=2**-8)
 
 
 @pytest.mark.parametrize("rate", [0, 0.2, 0.5, 0.625, 0.9])
 def test_dropout_is_unbiased_in_every_unit(rate):
     hidden = np.ones((20_000, 64), np.float32)
-    activate(hidden, np.arange(20_000, dtype=np.uint32), rate, np.uint32(1))
+    relu_dropout(hidden, np.arange(20_000, dtype=np.uint32), rate, np.uint32(1))
     np.testing.assert_allclose(hidden[hidden != 0], 1 / (1 - rate), rtol=1e-6)
     np.testing.assert_allclose((hidden == 0).mean(axis=0), rate, atol=0.015)
 
@@ -102,7 +102,7 @@ def test_dropout_is_unbiased_in_every_unit(rate):
 def test_dropout_is_independent_between_units_rows_and_keys(rate):
     one, other = np.ones((2, 20_000, 64), np.float32)
     for hidden, key in ((one, 1), (other, 123456789)):
-        activate(hidden, np.arange(20_000, dtype=np.uint32), rate, np.uint32(key))
+        relu_dropout(hidden, np.arange(20_000, dtype=np.uint32), rate, np.uint32(key))
     columns = np.hstack([one, np.roll(one, 1, axis=0), other])
     assert np.abs(np.corrcoef(columns.T) - np.eye(192)).max() < 0.04
 
@@ -112,9 +112,9 @@ def test_adam_follows_its_formula_at_any_scale():
     scales = 10.0 ** rng.uniform(-9, 9, (30, 32))
     parameter, (value, mean, square) = Parameter.of(np.zeros((30, 32))), np.zeros((3, 30, 32))
     for step in range(1, 6):
-        parameter.gradient[:] = slope = scales * rng.uniform(0.5, 1, scales.shape)
+        parameter.gradient[:] = gradient = scales * rng.uniform(0.5, 1, scales.shape)
         adam_step(parameter, step, 0.01, 0.0)
-        mean, square = 0.9 * mean + 0.1 * slope, 0.999 * square + 0.001 * slope**2
+        mean, square = 0.9 * mean + 0.1 * gradient, 0.999 * square + 0.001 * gradient**2
         value -= 0.01 * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.999**step)) + 1e-8)
     np.testing.assert_allclose(parameter.value, value, rtol=1e-5)
 

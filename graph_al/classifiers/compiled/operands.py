@@ -1,4 +1,4 @@
-"""What the compiled engine works out once for a graph, and shares among its models."""
+"""Builds the matrices and scratch space that all compiled GCNs on one graph share."""
 
 import numpy as np
 import scipy.sparse as sp
@@ -8,23 +8,23 @@ from graph_al.classifiers.compiled.training import Activations, Operators
 from graph_al.data.graph import Graph
 from graph_al.data.graph_cache import cached_per_graph
 from graph_al.features.network_inputs import Norm, prepare_inputs
-from graph_al.kernels.dense import pack_product
-from graph_al.kernels.dense_rows import DenseRows
-from graph_al.kernels.lanes import HALVED, LINE, padded
+from graph_al.kernels.dense_rows import DenseRows, add_sparse_product
+from graph_al.kernels.lanes import BFLOAT16, LINE, padded
 from graph_al.kernels.linear import Matrix, Rows, Sparse
 from graph_al.kernels.pairs import HAS_PAIRS
 from graph_al.kernels.sliced import sliced
 
-_SPARSE_COST = 1.5  # of an entry of a sliced matrix, in entries of a dense one
-_OFFSET_SHARE = 0.9  # of the features' mean square, that their mean may account for
+_SPARSE_COST = 1.5  # the cost of an entry of a sliced matrix, relative to a dense entry
+_MAX_MEAN_SHARE = 0.9  # the most of the features' mean square that their mean may account for
 NOBODY = np.empty(0, np.uint32)
 
 
 @cached_per_graph
 def operators_of(graph: Graph, norm: Norm, centre: bool) -> Operators:
-    """Centring keeps the features sparse: Â(X − 1μᵀ)W = [Â, −Â1] diag(X, 1) [W; μᵀW].
+    """Build the GCN's sparse operators, which centre the features X implicitly.
 
-    So the centre is one more node with one more feature, and every node draws on it.
+    Subtracting the mean μ would make X dense. The rank-one correction is instead written as one
+    extra node and one extra feature: Â(X − 1μᵀ)W = [Â, −Â1] diag(X, 1) [W; μᵀW].
     """
     inputs, propagation = prepare_inputs(graph, norm, centre), graph.propagation
     features = sp.block_diag([inputs.rows, np.ones((1, 1), np.float32)], format="csr")
@@ -34,22 +34,26 @@ def operators_of(graph: Graph, norm: Norm, centre: bool) -> Operators:
 
 @cached_per_graph
 def bears_rounding(graph: Graph, norm: Norm, centre: bool) -> bool:
-    """Not if the features lie far from zero, where their differences would be rounded away."""
+    """Return whether products with the graph's features can safely be rounded to 16 bits.
+
+    They cannot if the features' mean is far from zero, where their differences would be lost.
+    """
     rows = prepare_inputs(graph, norm, centre).rows
     offset = np.square(rows.mean(axis=0), dtype=float).sum()
-    return bool(offset <= _OFFSET_SHARE * np.square(rows.data, dtype=float).sum() / len(graph))
+    return bool(offset <= _MAX_MEAN_SHARE * np.square(rows.data, dtype=float).sum() / len(graph))
 
 
 def propagated_rows(operators: Operators, rows: Rows) -> Matrix:
-    """These rows of Â(X − 1μᵀ)."""
+    """Compute the given rows of Â(X − 1μᵀ), as a dense matrix."""
     out = np.zeros((len(rows), len(operators.centre) + 1), np.float32)
-    pack_product(operators.first, rows, operators.features, out)
+    add_sparse_product(operators.first, rows, operators.features, out)
     centring = out[:, -1:] * operators.centre
     return np.add(centring, out[:, :-1], out=centring)
 
 
 @cached_per_graph
 def whole_graph(graph: Graph, norm: Norm, centre: bool, rounded: bool) -> WholeGraph:
+    """Lay out the operators for predicting every node, densely or sliced, whichever is cheaper."""
     features, first, second, _ = operators = operators_of(graph, norm, centre)
     with_centre = np.arange(len(graph) + 1, dtype=np.uint32)
     nodes, width = with_centre[:-1], graph.features.shape[1]
@@ -58,7 +62,7 @@ def whole_graph(graph: Graph, norm: Norm, centre: bool, rounded: bool) -> WholeG
     propagated = DenseRows.of(floats, rounded and HAS_PAIRS)
     two_hops, one_hop = (NOBODY, NOBODY) if dense else (with_centre, nodes)
     inputs = sliced(features, two_hops)
-    if width < 2**16:  # a prediction waits for memory, and these are a fifth of what it reads
+    if width < 2**16:  # prediction is memory-bound, and these indices are a fifth of what it reads
         inputs = inputs._replace(columns=inputs.columns.astype(np.uint16))
     return WholeGraph(nodes, inputs, sliced(first, one_hop), sliced(second, nodes), propagated)
 
@@ -67,11 +71,16 @@ def whole_graph(graph: Graph, norm: Norm, centre: bool, rounded: bool) -> WholeG
 def scratch(
     graph: Graph, hidden: int, classes: int, rounded: bool, _thread: int
 ) -> tuple[Activations, Matrix]:
-    """The models of one thread share it: fresh pages would cost more than a prediction."""
-    kinds = [storage(rounded)] * 2 + [np.float32] * 2
-    work = Activations._make(padded(len(graph) + 1, hidden, dtype=kind) for kind in kinds)
+    """Allocate scratch space for the activations and for each node's class scores.
+
+    The models of one thread share it, since fresh pages would cost more than a prediction.
+    `_thread` serves only as a cache key.
+    """
+    dtypes = [storage(rounded)] * 2 + [np.float32] * 2
+    work = Activations._make(padded(len(graph) + 1, hidden, dtype=dtype) for dtype in dtypes)
     return work, padded(len(graph), classes, LINE)
 
 
 def storage(rounded: bool) -> type:
-    return HALVED if rounded else np.float32
+    """Return the dtype of the matrices that may be stored in 16 bits: bfloat16 if `rounded`."""
+    return BFLOAT16 if rounded else np.float32

@@ -1,6 +1,7 @@
-"""The GCN's training loop, compiled.
+"""Implements the GCN's training loop with compiled kernels.
 
-Activations are indexed by node, and each step touches only the rows that a `Field` lists.
+Activations are indexed by node, and each step touches only the rows in the receptive field of the
+labelled nodes.
 """
 
 from typing import NamedTuple
@@ -8,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graph_al.kernels.adam import Pace, Parameter, adam_step, pace_at, step_block
+from graph_al.kernels.adam import Parameter, StepRates, adam_step, correct_bias, step_vector
 from graph_al.kernels.compiler import kernel
 from graph_al.kernels.dense_rows import DenseRows, gather_dense, scatter_dense
-from graph_al.kernels.dropout import activate, mix
+from graph_al.kernels.dropout import hash32, relu_dropout
 from graph_al.kernels.lanes import LANES, load, padded, store, zeros
 from graph_al.kernels.lanewise import where_positive
 from graph_al.kernels.linear import (
@@ -25,11 +26,16 @@ from graph_al.kernels.linear import (
     gather,
     scatter,
 )
-from graph_al.kernels.sliced import Sliced, product
+from graph_al.kernels.sliced import Sliced, matmul
 
 
 class Operators(NamedTuple):
-    """logits = second @ dropout(ReLU(first @ features @ [W₁; centre @ W₁])) @ W₂ + bias"""
+    """Holds the GCN's fixed inputs: the features, each layer's propagation matrix and the mean.
+
+    logits = second @ dropout(ReLU(first @ features @ [W₁; centre @ W₁])) @ W₂ + bias
+
+    `features` and `first` are augmented so that they subtract `centre` implicitly.
+    """
 
     features: Sparse
     first: Sparse
@@ -38,10 +44,10 @@ class Operators(NamedTuple):
 
 
 class Weights(NamedTuple):
-    """W₁, W₂ transposed, and the (1, C) output bias, which stays zero unless it is learned.
+    """Holds the GCN's parameters: W₁, W₂ transposed, and the (1, C) output bias.
 
-    `stacked` is [W₁; centre @ W₁], and may be `HALVED`. `first` has a row for the centre too, of
-    which only the gradient is used.
+    The bias stays zero unless `learns_bias`. `stacked` is [W₁; centre @ W₁], and may be bfloat16.
+    `first` has an extra row for the centre too, of which only the gradient is used.
     """
 
     first: Parameter
@@ -51,6 +57,7 @@ class Weights(NamedTuple):
     stacked: Matrix
 
     def copy(self) -> "Weights":
+        """Return a deep copy that is still aligned and padded."""
         stacked = padded(len(self.stacked), self.stacked.shape[1], dtype=self.stacked.dtype)
         stacked[:] = self.stacked
         parameters = self.first.copy(), self.second.copy(), self.bias.copy()
@@ -58,7 +65,13 @@ class Weights(NamedTuple):
 
 
 class Part(NamedTuple):
-    """Some rows of a sparse matrix: the `settled` ones, sliced both ways, and the `recent` ones."""
+    """Holds a growing subset of the rows of a sparse matrix.
+
+    Attributes:
+        settled: the older rows, in the sliced format.
+        transposed: the transpose of those rows, also sliced.
+        recent: the indices of the rows added since, which are read from the CSR matrix.
+    """
 
     settled: Sliced
     transposed: Sliced
@@ -66,11 +79,11 @@ class Part(NamedTuple):
 
 
 class Field(NamedTuple):
-    """Some nodes, the nodes within one hop of them, and those within two.
+    """Lists the labelled nodes, the nodes within one hop of them, and those within two.
 
-    Where features are dense, `propagated` holds (first @ features)[one_hop], which spares every
-    epoch the second hop. Otherwise it has no rows, and the parts hold first[one_hop] and
-    features[two_hops].
+    Where features are dense, `propagated` holds (first @ features)[one_hop], which saves every
+    epoch the second hop. Otherwise it has no rows, and the fields `first` and `features` hold
+    first[one_hop] and features[two_hops].
     """
 
     nodes: Rows
@@ -82,9 +95,16 @@ class Field(NamedTuple):
 
 
 class Activations(NamedTuple):
-    """Scratch space, which holds nothing between calls. The backward pass reuses it.
+    """Provides scratch matrices with a row per node, which keep nothing between calls.
 
-    Products read the rows of the first two at random, so those may be `HALVED`.
+    Products read the rows of `projected` and `hidden` in random order, so those two may be
+    bfloat16. The backward pass reuses all four for gradients.
+
+    Attributes:
+        projected: features @ [W₁; centre @ W₁].
+        hidden: the hidden layer.
+        sums: float32 accumulators, for gradients and for the hidden layer before the ReLU.
+        pooled: second @ hidden.
     """
 
     projected: Matrix
@@ -95,126 +115,135 @@ class Activations(NamedTuple):
 
 @kernel
 def reach(matrix: Sparse, rows: Rows, reached: NDArray[np.bool_]) -> Rows:
-    """Mark the columns that `rows` touch, and return those that were not marked before."""
+    """Mark in `reached` the columns in which `rows` have entries, and return the new ones."""
     starts, columns, _ = matrix
-    found = np.empty(len(reached), np.uint32)
+    new_columns = np.empty(len(reached), np.uint32)
     count = 0
     for row in rows:
         for column in columns[starts[row] : starts[row + 1]]:
             if not reached[column]:
                 reached[column] = True
-                found[count] = column
+                new_columns[count] = column
                 count += 1
-    return found[:count].copy()
+    return new_columns[:count].copy()
 
 
 @kernel
-def _first_layer(operators: Operators, field: Field, weights: Weights, work: Activations) -> None:
+def _forward_first(operators: Operators, field: Field, weights: Weights, work: Activations) -> None:
+    """Write the first layer's pre-activations to `work.hidden`, for the nodes within one hop."""
     if field.propagated.height:
         gather_dense(field.propagated, field.one_hop, weights.first.value[:-1], work.hidden)
     else:
-        product(field.features.settled, weights.stacked, work.projected)
+        matmul(field.features.settled, weights.stacked, work.projected)
         gather(operators.features, field.features.recent, weights.stacked, work.projected)
-        product(field.first.settled, work.projected, work.hidden)
+        matmul(field.first.settled, work.projected, work.hidden)
         gather(operators.first, field.first.recent, work.projected, work.hidden)
 
 
 @kernel
-def _second_layer(
+def _forward_second(
     operators: Operators, field: Field, weights: Matrix, bias: Matrix, work: Activations
 ) -> Matrix:
-    """(C, n) logits. `weights` is W₂ transposed: a row per class."""
+    """Return the (C, n) logits of the labelled nodes. `weights` is W₂ transposed."""
     pooled = work.pooled
     gather(operators.second, field.nodes, work.hidden, pooled)
     logits = np.empty((len(weights), len(field.nodes)), np.float32)
     for i, node in enumerate(field.nodes):
-        for label in range(len(weights)):
-            logits[label, i] = dot(pooled, node, weights, label) + bias[0, label]
+        for c in range(len(weights)):
+            logits[c, i] = dot(pooled, node, weights, c) + bias[0, c]
     return logits
 
 
 @kernel
 def _softmax_loss(logits: Matrix, targets: NDArray[np.bool_]) -> float:
-    """Mean cross-entropy. The logits are replaced by their gradient."""
+    """Return the mean cross-entropy, and overwrite the (C, n) logits with their gradient."""
     classes, count = logits.shape
     loss = 0.0
     for i in range(count):
-        top = logits[:, i].max()
+        max_logit = logits[:, i].max()
         normaliser = np.float32(0)
-        for label in range(classes):
-            loss -= targets[i, label] * (logits[label, i] - top)
-            logits[label, i] = np.exp(logits[label, i] - top)
-            normaliser += logits[label, i]
+        for c in range(classes):
+            loss -= targets[i, c] * (logits[c, i] - max_logit)
+            logits[c, i] = np.exp(logits[c, i] - max_logit)
+            normaliser += logits[c, i]
         loss += np.log(normaliser)
-        for label in range(classes):
-            logits[label, i] = (logits[label, i] / normaliser - targets[i, label]) / count
+        for c in range(classes):
+            logits[c, i] = (logits[c, i] / normaliser - targets[i, c]) / count
     return loss / count
 
 
 @kernel
 def _sigmoid_loss(logits: Matrix, targets: NDArray[np.bool_]) -> float:
-    """Binary cross-entropy summed over labels. The logits are replaced by their gradient."""
+    """Return the mean binary cross-entropy, and overwrite the (C, n) logits with their gradient.
+
+    The loss is summed over the classes and averaged over the nodes.
+    """
     classes, count = logits.shape
     loss = 0.0
     for i in range(count):
-        for label in range(classes):
-            logit = logits[label, i]
+        for c in range(classes):
+            logit = logits[c, i]
             tail = np.exp(-abs(logit))
-            loss += max(logit, 0) - logit * targets[i, label] + np.log1p(tail)
-            logits[label, i] = ((1 if logit > 0 else tail) / (1 + tail) - targets[i, label]) / count
+            loss += max(logit, 0) - logit * targets[i, c] + np.log1p(tail)
+            logits[c, i] = ((1 if logit > 0 else tail) / (1 + tail) - targets[i, c]) / count
     return loss / count
 
 
 @kernel
-def _second_layer_backward(
-    operators: Operators, field: Field, weights: Parameter, work: Activations, errors: Matrix
+def _backward_second(
+    operators: Operators, field: Field, weights: Parameter, work: Activations, logit_grads: Matrix
 ) -> None:
+    """Accumulate the gradient of W₂, and leave that of the hidden layer in `work.sums`."""
     pooled, value, gradient = work.pooled, weights.value, weights.gradient
     for i, node in enumerate(field.nodes):
-        for label in range(len(errors)):
-            add_scaled(gradient, label, errors[label, i], pooled, node)
+        for c in range(len(logit_grads)):
+            add_scaled(gradient, c, logit_grads[c, i], pooled, node)
     clear(field.nodes, pooled)
     for i, node in enumerate(field.nodes):
-        for label in range(len(errors)):
-            add_scaled(pooled, node, errors[label, i], value, label)
+        for c in range(len(logit_grads)):
+            add_scaled(pooled, node, logit_grads[c, i], value, c)
     clear(field.one_hop, work.sums)
     scatter(operators.second, field.nodes, pooled, work.sums)
 
 
 @kernel
-def _first_layer_backward(
+def _backward_first(
     operators: Operators, field: Field, gradient: Matrix, work: Activations, dropout: float
 ) -> None:
+    """Backpropagate `work.sums` through dropout, ReLU and the first layer into `gradient`."""
     # A dropped unit is zero like an inactive one, so one test undoes ReLU and dropout together.
-    scale, slopes = np.float32(1 / (1 - dropout)), work.hidden
+    scale, grads = np.float32(1 / (1 - dropout)), work.hidden
     for row in field.one_hop:
-        for lane in range(0, slopes.shape[1], LANES):
-            slope = where_positive(load(work.hidden, row, lane), load(work.sums, row, lane))
-            store(slopes, row, lane, scale * slope)
+        for offset in range(0, grads.shape[1], LANES):
+            grad = where_positive(load(work.hidden, row, offset), load(work.sums, row, offset))
+            store(grads, row, offset, scale * grad)
     if field.propagated.height:
-        scatter_dense(field.propagated, field.one_hop, slopes, gradient[:-1])
+        scatter_dense(field.propagated, field.one_hop, grads, gradient[:-1])
     else:
         clear(field.features.recent, work.sums)
-        product(field.first.transposed, slopes, work.sums)
-        scatter(operators.first, field.first.recent, slopes, work.sums)
+        matmul(field.first.transposed, grads, work.sums)
+        scatter(operators.first, field.first.recent, grads, work.sums)
         copy_rows(field.two_hops, work.sums, work.projected)
-        product(field.features.transposed, work.projected, gradient)
+        matmul(field.features.transposed, work.projected, gradient)
         scatter(operators.features, field.features.recent, work.sums, gradient)
 
 
 @kernel
-def _step_first_layer(weights: Weights, centre: NDArray[np.float32], pace: Pace) -> None:
-    """Adam, and in the same pass all else that touches every row of W₁."""
+def _step_first(weights: Weights, centre: NDArray[np.float32], rates: StepRates) -> None:
+    """Take an Adam step on W₁.
+
+    The same pass over its rows adds the centre's share of the gradient, and refreshes `stacked`.
+    """
     first, stacked, last = weights.first, weights.stacked, len(centre)
-    for lane in range(0, stacked.shape[1], LANES):
-        by_centre, projected = load(first.gradient, last, lane), zeros()
+    for offset in range(0, stacked.shape[1], LANES):
+        centre_grad, projected = load(first.gradient, last, offset), zeros()
         for row in range(last):
-            gradient = load(first.gradient, row, lane) + centre[row] * by_centre
-            value = step_block(first, row, lane, gradient, pace)
-            store(stacked, row, lane, value)
+            gradient = load(first.gradient, row, offset) + centre[row] * centre_grad
+            value = step_vector(first, row, offset, gradient, rates)
+            store(stacked, row, offset, value)
             projected += centre[row] * value
-        store(stacked, last, lane, projected)
-        store(first.gradient, last, lane, zeros())
+        store(stacked, last, offset, projected)
+        store(first.gradient, last, offset, zeros())
 
 
 @kernel
@@ -229,23 +258,36 @@ def train(
     rates: tuple[float, float, float],
     seed: int,
 ) -> NDArray[np.float32]:
-    """Take the Adam steps in `range(*steps)`; `rates` is learning rate, decay and dropout."""
+    """Train `weights` in place by full-batch Adam, and return the loss of each epoch.
+
+    Args:
+        operators: the graph's features and propagation matrices.
+        field: the n labelled nodes and their receptive field.
+        targets: the (n, C) classes of those nodes.
+        multilabel: whether the loss uses a sigmoid per class, and not a softmax.
+        weights: the parameters, with Adam's state.
+        work: scratch space.
+        steps: the start and stop of the range of step numbers, which count from 1.
+        rates: the learning rate, the weight decay and the dropout rate.
+        seed: with the step number, this determines the dropout mask.
+    """
     learning_rate, weight_decay, dropout = rates
     first, second, bias, learns_bias, _ = weights
     losses = np.empty(steps[1] - steps[0], np.float32)
     for epoch, step in enumerate(range(*steps)):
-        _first_layer(operators, field, weights, work)
-        activate(work.hidden, field.one_hop, dropout, mix(np.uint32(mix(np.uint32(seed)) + step)))
-        logits = _second_layer(operators, field, second.value, bias.value, work)
+        _forward_first(operators, field, weights, work)
+        key = hash32(np.uint32(hash32(np.uint32(seed)) + step))
+        relu_dropout(work.hidden, field.one_hop, dropout, key)
+        logits = _forward_second(operators, field, second.value, bias.value, work)
         losses[epoch] = (
             _sigmoid_loss(logits, targets) if multilabel else _softmax_loss(logits, targets)
         )
-        _second_layer_backward(operators, field, second, work, logits)
-        _first_layer_backward(operators, field, first.gradient, work, dropout)
-        _step_first_layer(weights, operators.centre, pace_at(step, learning_rate, weight_decay))
+        _backward_second(operators, field, second, work, logits)
+        _backward_first(operators, field, first.gradient, work, dropout)
+        _step_first(weights, operators.centre, correct_bias(step, learning_rate, weight_decay))
         adam_step(second, step, learning_rate, weight_decay)
         if learns_bias:
-            for label in range(len(logits)):
-                bias.gradient[0, label] = logits[label].sum()
+            for c in range(len(logits)):
+                bias.gradient[0, c] = logits[c].sum()
             adam_step(bias, step, learning_rate, weight_decay)
     return losses
