@@ -48,8 +48,8 @@ class ChannelTransformer(GraphTransformer[Channels]):
     """Builds the Bayesian model's channels, and keeps the fitted steps for other graphs.
 
     Every graph gets the fitted graph's channel names, columns, mean squares and homophily, so a
-    model's weights apply to all of them. `fit_transform` and `transform` take `allocate`, as
-    `describe` does. `transform` also takes `positions`: for each node of the fitted graph, its
+    model's weights apply to all of them. `fit_transform` and `transform` take `allocate`, which
+    provides the tables. `transform` also takes `positions`: for each node of the fitted graph, its
     position in the new one, or -1 if it is absent. By default the nodes keep their positions.
 
     Community channels are random vectors, one for each fitted node, diffused over the edges. They
