@@ -1,4 +1,8 @@
-"""`graph-al label`. Each command imports only what it needs, so that the light ones are quick."""
+"""Run the subcommands of `graph-al label`.
+
+Each subcommand is the function of its name, which calls the library and returns the lines to print.
+It imports only what it needs, so that the light commands start quickly.
+"""
 
 import io
 import json
@@ -9,27 +13,35 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from graph_al.cli import label_server
 from graph_al.cli import label_text as text
-from graph_al.cli import serving
 from graph_al.cli.label_options import parser
 from graph_al.project.project import Project
 from graph_al.utils.errors import UserError
+from graph_al.utils.messages import counted
 
-_INTERRUPTED = 130
+_INTERRUPTED = 130  # the shell's exit status for Ctrl+C
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one subcommand. An expected failure ends in a message, without a traceback.
+
+    Args:
+        arguments: the command line after `label`; by default, that of the process.
+
+    Raises:
+        SystemExit: if the command fails or is interrupted.
+    """
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    options = {
-        key: own for key, own in vars(parser().parse_args(arguments)).items() if own is not None
-    }
+    parsed = vars(parser().parse_args(arguments))
+    options = {key: value for key, value in parsed.items() if value is not None}
     command, folder = options.pop("command"), options.pop("project")
     try:
         project = folder if command in ("init", "demo") else Project.open(folder)
         print(*_COMMANDS[command](project, **options), sep="\n")
     except UserError as error:
-        sys.exit(f"Error: {text.with_flags(str(error))}")
+        sys.exit(f"Error: {text.options_to_flags(str(error))}")
     except sqlite3.Error as error:
         sys.exit(
             f"Error: {folder}: {error}. No answer was changed.\n"
@@ -50,93 +62,83 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _init(folder: Path, **options: Any) -> Iterable[str]:
-    return text.created(folder, Project.create(folder, **options).report)
+    return text.describe_creation(folder, Project.create(folder, **options).report)
 
 
 def _update(project: Project, **options: Any) -> Iterable[str]:
-    return text.updated(project.update(**options))
+    return text.describe_update(project.update(**options))
 
 
 def _next(project: Project, n: int, out: Path, **options: Any) -> Iterable[str]:
     from graph_al.exchange.sheets import write_batch
 
     questions = write_batch(project, out, n, **options)
-    return text.asked(
-        len(questions), n, out, options["audit"], project.store.state().history.classes
-    )
+    classes = project.store.state().history.classes
+    return text.describe_batch(len(questions), n, out, options["audit"], classes)
 
 
 def _add(project: Project, sheet: Path, new_class: list[str], **options: Any) -> Iterable[str]:
     from graph_al.exchange.sheets import add_sheet
 
-    return text.added(add_sheet(project, sheet, new_classes=new_class, **options))
+    return text.describe_addition(add_sheet(project, sheet, new_classes=new_class, **options))
 
 
 def _status(project: Project, html: Path | None = None, **options: bool) -> Iterable[str]:
-    from graph_al.cli.status_text import as_text
+    from graph_al.cli.label_status import format_status, write_status_page
 
-    if html:
-        from graph_al.cli.page import write_page
-
-    status = write_page(project, html) if html else project.status()
+    status = write_status_page(project, html) if html else project.status()
     if options["json"]:
         return [json.dumps(asdict(status), ensure_ascii=False)]
-    return [as_text(status), *([f"\nWrote {html}."] if html else [])]
+    return [format_status(status), *([f"\nWrote {html}."] if html else [])]
 
 
 def _predict(project: Project, out: Path, probabilities: bool) -> Iterable[str]:
     from graph_al.exchange.sheets import stream_predictions
 
     sources = stream_predictions(project, out, probabilities)
-    return text.predicted(sources.total(), sources["given"], sources["model-labelled"], out)
+    total, given, models = sources.total(), sources["given"], sources["model-labelled"]
+    answered = f"{given:,} given" + f", {models:,} model-labelled" * bool(models)
+    predicted = f"{total - given - models:,} predicted"
+    return [f"Wrote {counted(total, 'node')} to {out}: {answered} and {predicted}."]
 
 
 def _export(project: Project, out: Path) -> Iterable[str]:
     from graph_al.exchange.sheets import write_votes
 
-    return text.exported(len(write_votes(project, out)), out)
+    return [f"Wrote {counted(len(write_votes(project, out)), 'vote')} to {out}."]
 
 
 def _history(project: Project) -> Iterable[str]:
-    return text.history(project.changes())
+    for change in project.changes():
+        description = text.describe_change(change) + " (taken back)" * change.undone
+        yield f"{change.number:>4}  {change.time}  {description}"
 
 
 def _undo(project: Project, number: int | None = None) -> Iterable[str]:
-    return text.undone(project.undo(number))
+    change = project.undo(number)
+    return [f"Took back {'' if change.is_merge else 'the '}{text.describe_change(change)}."]
 
 
 def _rename(project: Project, old: str, new: str) -> Iterable[str]:
     project.rename_class(old, new)
-    return text.classes(project.classes)
+    return text.describe_classes(project.classes)
 
 
 def _merge(project: Project, classes: list[str], into: str) -> Iterable[str]:
     number = project.merge_classes(classes, into).number
-    return [*text.classes(project.classes), f"This is change {number}, which undo can take back."]
+    yield from text.describe_classes(project.classes)
+    yield f"This is change {number}, which undo can take back."
 
 
 def _configure(project: Project, **options: Any) -> Iterable[str]:
-    return text.settings(project.configure(**options))
+    return text.describe_settings(project.configure(**options))
 
 
 _COMMANDS: dict[str, Any] = {
     command.__name__.lstrip("_"): command
     for command in (
-        _init,
-        _update,
-        _next,
-        _add,
-        _status,
-        _predict,
-        _export,
-        _history,
-        _undo,
-        _rename,
-        _merge,
-        _configure,
-        serving.serve,
-        serving.demo,
-        serving.invite,
-        serving.revoke,
+        *(_init, _update, _next, _add, _status, _predict, _export),
+        *(_history, _undo, _rename, _merge, _configure),
+        *(label_server.serve, label_server.demo, label_server.invite, label_server.revoke),
     )
 }

@@ -1,7 +1,7 @@
-"""The options of `graph-al label`."""
+"""Define the subcommands and options of `graph-al label`."""
 
-import argparse
 import csv
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
@@ -9,24 +9,30 @@ from typing import Any, NoReturn
 from graph_al.ingest.sources import EDGE_FORMATS, FEATURE_KINDS
 from graph_al.project.options import DEFAULTS, GOALS
 
-Option = Callable[..., object]
+AddOption = Callable[..., object]
 
 
-class _Parser(argparse.ArgumentParser):
+class _Parser(ArgumentParser):
+    """This parser reports a mistake briefly, without the whole usage text."""
+
     def error(self, message: str) -> NoReturn:
+        """Print the message and exit with status 2."""
         self.exit(2, f"Error: {message}\nSee {self.prog} --help.\n")
 
 
-def _names(text: str) -> list[str]:
+def _name_list(text: str) -> list[str]:
+    """Split a list of names at commas or, if it has none, at semicolons. Names may be quoted."""
     line, separator = text.replace("\n", " "), "," if "," in text else ";"
     row = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     return [name.strip() for name in row if name.strip()]
 
 
-def _at_least(least: int) -> Callable[[str], int]:
+def _at_least(minimum: int) -> Callable[[str], int]:
+    """Return an argument type for whole numbers from `minimum` to below 2³²."""
+
     def whole_number(text: str) -> int:
-        if not text.isdecimal() or not least <= int(text) < 2**32:
-            raise argparse.ArgumentTypeError(f"give a whole number from {least}, not {text!r}")
+        if not text.isdecimal() or not minimum <= int(text) < 2**32:
+            raise ArgumentTypeError(f"give a whole number from {minimum}, not {text!r}")
         return int(text)
 
     return whole_number
@@ -39,26 +45,28 @@ def _path(text: str) -> Path:
 _FILE: dict[str, Any] = {"type": _path, "metavar": "FILE"}
 _FILES = _FILE | {"action": "append"}
 _COLUMNS: dict[str, Any] = {"action": "append", "metavar": "C"}
+_PAIR: dict[str, Any] = {"type": _name_list, "metavar": "A,B"}
 _SWITCH: dict[str, Any] = {"action": "store_true", "default": None}
 
 
-def parser() -> argparse.ArgumentParser:
+def parser() -> ArgumentParser:
+    """Build the argument parser of `graph-al label`."""
     root = _Parser(
         "graph-al label",
         description="Label a few well-chosen nodes of your graph, and get a label for every node.",
     )
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, purpose: str) -> argparse.ArgumentParser:
-        own = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
-        own.add_argument("project", type=_path, metavar="PROJECT", help="the project's folder")
-        return own
+    def command(name: str, purpose: str) -> ArgumentParser:
+        sub = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
+        sub.add_argument("project", type=_path, metavar="PROJECT", help="the project's folder")
+        return sub
 
     init = command("init", "make a project from your files")
-    _input_options(init)
-    option: Option = init.add_argument_group("the model").add_argument
-    _component_options(option)
-    option("--seed", type=_at_least(0), help="of the picks (default: 0)")
+    _add_input_options(init)
+    option: AddOption = init.add_argument_group("the model").add_argument
+    _add_settings_options(option)
+    option("--seed", type=_at_least(0), help="the random seed of the picks (default: 0)")
 
     option = command("next", "write a sheet with the nodes to label next").add_argument
     option("-n", type=_at_least(1), default=20, help="how many (default: 20)")
@@ -71,22 +79,22 @@ def parser() -> argparse.ArgumentParser:
     option("--audit", action="store_true", help="draw them at random, to measure the accuracy")
     option(
         "--stratify",
-        action=argparse.BooleanOptionalAction,
+        action=BooleanOptionalAction,
         help="audit equally many of each predicted class (default: if the goal is balanced)",
     )
     option("--find", metavar="CLASS", help="ask for likely members of this class")
     option("--recheck", action="store_true", help="ask for rulings on disputed and doubted nodes")
     option("--annotator", metavar="NAME", help="who will answer; the nodes are then theirs")
 
-    option = command("add", "take in a sheet's answers, all or none").add_argument
+    option = command("add", "add a sheet's answers, all or none").add_argument
     option("sheet", **_FILE, help="a table with the columns node and label; ? skips a node")
     option("--new-class", **_COLUMNS, default=[], help="add this class; may be repeated")
     option("--annotator", metavar="NAME", help="who answered, where the sheet does not say")
     option("--role", choices=("model", "reviewer"), help="a program answered, or these are rulings")
     option("--label-column", metavar="C", help="the answers' column (default: label)")
-    _text_options(option)
+    _add_text_options(option)
 
-    option = command("status", "show the progress, and whether more labels will pay").add_argument
+    option = command("status", "show the progress, and whether more labels will help").add_argument
     option("--html", **_FILE, help="also write a page with the curve and a map of the graph")
     option("--json", action="store_true", help="print it as one JSON object")
 
@@ -97,19 +105,19 @@ def parser() -> argparse.ArgumentParser:
     option = command("export", "write every vote and skip").add_argument
     option("--out", **_FILE, default="votes.csv", help=".csv or .parquet (default: votes.csv)")
 
-    _server_options(command("serve", "label in the browser, alone or as a team").add_argument)
+    _add_server_options(command("serve", "label in the browser, alone or as a team").add_argument)
     demo = commands.add_parser("demo", help="serve a project of handwritten digits, to try it")
     option = demo.add_argument
     option("project", nargs="?", type=_path, default="digits", help="its folder (default: digits)")
-    _server_options(option)
+    _add_server_options(option)
 
-    option = command("invite", "make the link by which an annotator enters").add_argument
+    option = command("invite", "make an invitation link for an annotator").add_argument
     option("name", metavar="NAME")
     option("--reviewer", action="store_true", help="they may also rule, search and download")
     option("--url", default="", help="the address that serve prints, to start the link with")
-    command("revoke", "end an annotator's link").add_argument("name", metavar="NAME")
+    command("revoke", "revoke an annotator's link").add_argument("name", metavar="NAME")
 
-    _input_options(command("update", "replace the graph or a part of it, and keep every answer"))
+    _add_input_options(command("update", "replace all or part of the graph, and keep every answer"))
 
     command("history", "list the adds and merges, with their numbers")
     option = command("undo", "take back an add or a merge").add_argument
@@ -123,39 +131,27 @@ def parser() -> argparse.ArgumentParser:
     option("classes", nargs="+", metavar="CLASS")
     option("--into", required=True, metavar="CLASS", help="an old class, or a new name")
 
-    _component_options(command("configure", "show or change the settings").add_argument)
+    _add_settings_options(command("configure", "show or change the settings").add_argument)
     return root
 
 
-def _input_options(command: argparse.ArgumentParser) -> None:
-    option: Option = command.add_argument_group(
-        "files", "The first three may be repeated."
-    ).add_argument
+def _add_input_options(command: ArgumentParser) -> None:
+    """Add the options that name the input files and say how to read them."""
+    group = command.add_argument_group("files", "The first three may be repeated.")
+    option: AddOption = group.add_argument
     option("--edges", **_FILES, help="a table, a matrix, GraphML, GEXF, GML, Pajek, SIF or JSON")
-    option(
-        "--nodes", **_FILES, help="a table with a row for each node; its columns become features"
-    )
+    option("--nodes", **_FILES, help="a table with a row per node; its columns become features")
     option("--features", **_FILES, help=".npy, sparse .npz, a JSON map, or a long or wide table")
     option(
         "--spec", **_FILE, help="the meta.yaml of DGL's CSVDataset, for several kinds and relations"
     )
 
     option = command.add_argument_group("what to label").add_argument
-    option("--classes", type=_names, metavar="A,B,C", help="default: those labelled")
+    option("--classes", type=_name_list, metavar="A,B,C", help="default: those of the labels")
     option("--multilabel", **_SWITCH, help="a node may have any number of classes")
-    option(
-        "--label-column", **_COLUMNS, help="known labels; repeat it, or say all, for 0/1 columns"
-    )
-    option(
-        "--missing-label", action="append", metavar="TEXT", help="what stands there for no label"
-    )
-    option(
-        "--ends",
-        type=_names,
-        action="append",
-        metavar="A,B",
-        help="the kinds of node at the edges' ends",
-    )
+    option("--label-column", **_COLUMNS, help="known labels; for 0/1 columns, repeat or say all")
+    option("--missing-label", action="append", metavar="TEXT", help="text that means no label")
+    option("--ends", **_PAIR, action="append", help="the kinds of node at the edges' ends")
     option("--target", metavar="KIND", help="the kind that is asked for and predicted")
     option("--only", action="append", metavar="C=VALUE", help="ask for and predict only such nodes")
 
@@ -174,39 +170,35 @@ def _input_options(command: argparse.ArgumentParser) -> None:
     option("--text-column", **_COLUMNS, help="read as words; may be repeated")
     option("--ignore-column", **_COLUMNS, help="neither used nor kept; may be repeated")
     option("--feature-kind", choices=FEATURE_KINDS, help="what the files of features hold")
-    option("--edge-columns", type=_names, metavar="A,B", help="the ends' columns")
+    option("--edge-columns", **_PAIR, help="the ends' columns")
     option("--weight-column", metavar="C", help="the edges' values, or none")
     option("--type-column", metavar="C", help="the edges' types, or none")
     option("--edge-format", choices=EDGE_FORMATS, help="how to read a table of edges")
-    option("--undirected", **_SWITCH, help="the order of an edge's ends means nothing")
-    option(
-        "--header", action=argparse.BooleanOptionalAction, help="whether tables start with names"
-    )
-    _text_options(option)
+    option("--undirected", **_SWITCH, help="ignore the edges' direction")
+    option("--header", action=BooleanOptionalAction, help="whether tables have a header row")
+    _add_text_options(option)
 
 
-def _server_options(option: Option) -> None:
+def _add_server_options(option: AddOption) -> None:
     option("--port", type=_at_least(0), default=8000, metavar="N", help="default: 8000")
-    option("--host", default="127.0.0.1", metavar="H", help="another than loopback needs links")
-    option("--public-url", metavar="URL", help="of a proxy in front, which also needs links")
+    option("--host", default="127.0.0.1", metavar="H", help="any but loopback requires links")
+    option("--public-url", metavar="URL", help="a proxy's address; this requires links")
 
 
-def _text_options(option: Option) -> None:
+def _add_text_options(option: AddOption) -> None:
     option("--delimiter", metavar="D", help="one character, tab or space")
-    option("--encoding", metavar="E", help="of text files, such as cp1250")
+    option("--encoding", metavar="E", help="the text files' encoding, such as cp1250")
 
 
-def _component_options(option: Option) -> None:
+def _add_settings_options(option: AddOption) -> None:
     option(
-        "--strategy",
-        metavar="S",
-        help="a name (at first lookahead), a class, a YAML file or a policy",
+        "--strategy", metavar="S", help="a name (initially lookahead), class, YAML file or policy"
     )
-    option("--classifier", metavar="C", help="a name (at first diffusion), a class or a YAML file")
+    option("--classifier", metavar="C", help="a name (initially diffusion), class or YAML file")
     option("--goal", choices=GOALS, help="balanced is for macro-F1, as with a rare class")
     for name, purpose in (
         ("overlap", "the share of nodes that two annotators get"),
         ("hold_hours", "how long a node waits for its annotator"),
     ):
         flag = f"--{name.replace('_', '-')}"
-        option(flag, type=float, metavar="X", help=f"{purpose} (at first {DEFAULTS[name]:g})")
+        option(flag, type=float, metavar="X", help=f"{purpose} (initially {DEFAULTS[name]:g})")

@@ -1,1 +1,1 @@
-"""How the terminal, the status page and the browser all word and draw a status."""
+"""This package words and draws a project's status, for the terminal and the browser alike."""

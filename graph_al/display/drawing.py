@@ -1,11 +1,11 @@
-"""The templates' engine, and the marks by which classes are told apart."""
+"""Set up Jinja, with filters that give each class a colour and a shape."""
 
 import jinja2
 
 from graph_al.ingest.classes import written
 
 _GOLDEN_ANGLE = 137.5  # hues this far apart stay distinct for many classes
-# Around the origin, with a radius of about 1: circle, square, triangle, diamond, cross, wedge.
+# SVG paths around the origin, of radius 1 or so: circle, square, triangle, diamond, cross, wedge.
 _SHAPES = (
     "M-1 0a1 1 0 1 0 2 0a1 1 0 1 0-2 0",
     "M-.9-.9h1.8v1.8h-1.8z",
@@ -17,23 +17,23 @@ _SHAPES = (
 
 
 def templates(package: str) -> jinja2.Environment:
-    """Those in the package's folder `templates`, beside the shared ones. All text is escaped."""
-    engine = jinja2.Environment(
-        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(own) for own in (package, __package__)]),
+    """Return an autoescaping Jinja environment for a package's templates and the shared ones."""
+    environment = jinja2.Environment(
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(name) for name in (package, __package__)]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
     )
-    engine.filters |= {"written": written, "colour": _colour, "shape": _shape}
-    engine.filters |= {"percent": "{:.0%}".format, "number": "{:,}".format}
-    return engine
+    environment.filters |= {"written": written, "colour": _class_colour, "shape": _class_shape}
+    environment.filters |= {"percent": "{:.0%}".format, "number": "{:,}".format}
+    return environment
 
 
-def _colour(place: int) -> str:
-    return f"hsl({(210 + place * _GOLDEN_ANGLE) % 360:.0f} 65% 48%)"
+def _class_colour(index: int) -> str:
+    return f"hsl({(210 + index * _GOLDEN_ANGLE) % 360:.0f} 65% 48%)"
 
 
-def _shape(place: int) -> str:
-    return _SHAPES[place % len(_SHAPES)]
+def _class_shape(index: int) -> str:
+    return _SHAPES[index % len(_SHAPES)]

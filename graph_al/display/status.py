@@ -1,4 +1,4 @@
-"""A project's status in sentences and small tables, for any front."""
+"""Describe a project's status in sentences and small tables, for any interface."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -9,116 +9,131 @@ from graph_al.project.reports.intervals import Estimate
 from graph_al.project.reports.status import Status
 from graph_al.utils.messages import counted
 
-_STEPS_LISTED = 5
-_ABOUT_WIDTH = 50
+_MAX_STEPS = 5
+_MAX_DETAILS_WIDTH = 50
 
 
-class Section(NamedTuple):
-    """A sentence, and perhaps a table whose first row is its header."""
+class Paragraph(NamedTuple):
+    """A paragraph of the status has a text, and may have a table whose first row is its header."""
 
     text: str
     table: list[list[str]] | None = None
 
 
-class Front(NamedTuple):
-    """How a front names the library's `options` in a message, and how it advises two steps."""
+class Wording(NamedTuple):
+    """A wording holds the phrases that differ between the terminal and the browser.
 
-    options: Callable[[str], str]
-    first_step: str
-    audit_step: str
+    Attributes:
+        format_options: rewrites the options that a library message names in backticks.
+        no_answers_advice: what to say while no node has an answer.
+        audit_advice: how to start an audit.
+    """
+
+    format_options: Callable[[str], str]
+    no_answers_advice: str
+    audit_advice: str
 
 
-def sections(status: Status, front: Front) -> Iterator[Section]:
-    yield _counts(status)
-    yield from (Section(front.options(warning)) for warning in status.warnings)
+def describe_status(status: Status, wording: Wording) -> Iterator[Paragraph]:
+    """Yield the paragraphs of a status report, in reading order.
+
+    Args:
+        status: from `Project.status`.
+        wording: the phrases of the interface that will show the report.
+    """
+    yield _describe_counts(status)
+    yield from (Paragraph(wording.format_options(warning)) for warning in status.warnings)
     if status.annotators:
-        yield _team(status)
+        yield _describe_annotators(status)
     if not status.steps:
-        yield Section(front.first_step)
+        yield Paragraph(wording.no_answers_advice)
         return
     moves = [
         [step.source, f"{step.labels:,}", "" if step.moved is None else f"{step.moved:.1%}"]
-        for step in status.steps[-_STEPS_LISTED:]
+        for step in status.steps[-_MAX_STEPS:]
     ]
-    yield Section(
-        "The last batches:", [["added from", "labels in all", "predictions moved"], *moves]
-    )
-    yield Section(_outlook(status))
-    yield from _audits(status, front)
+    header = ["added from", "labels in all", "predictions moved"]
+    yield Paragraph("The last batches:", [header, *moves])
+    yield Paragraph(_describe_outlook(status))
+    yield from _describe_audits(status, wording)
     if status.doubts:
         rows = [
             [
-                str(own.node),
-                written((*own.given,)),
-                written((*own.expected,)),
-                f"{own.support:.0%}",
-                _about(own.details.values()),
+                str(doubt.node),
+                written((*doubt.given,)),
+                written((*doubt.expected,)),
+                f"{doubt.support:.0%}",
+                _summarise_details(doubt.details.values()),
             ]
-            for own in status.doubts
+            for doubt in status.doubts
         ]
         header = ["node", "given", "model expects", "support", "about"]
-        yield Section("The answers that the model doubts most, and its support:", [header, *rows])
+        yield Paragraph("The answers that the model doubts most, and its support:", [header, *rows])
 
 
-def _team(status: Status) -> Section:
+def _describe_annotators(status: Status) -> Paragraph:
+    """Describe the annotators' agreement, and each one's answers and reliability."""
     rows = [
         [
-            name + " (model)" * own.model,
-            f"{own.answers:,}",
-            "" if own.reliability is None else f"{own.reliability:.0%}",
-            f"{own.waiting:,}",
+            name + " (model)" * annotator.model,
+            f"{annotator.answers:,}",
+            "" if annotator.reliability is None else f"{annotator.reliability:.0%}",
+            f"{annotator.waiting:,}",
         ]
-        for name, own in status.annotators.items()
+        for name, annotator in status.annotators.items()
     ]
     text = "Annotators:"
-    if sum(bool(own.answers) for own in status.annotators.values()) == 1:
+    if sum(bool(annotator.answers) for annotator in status.annotators.values()) == 1:
         text = "Annotators (with nobody to compare, a reliability says little):"
-    if met := status.agreement:
-        alpha = "" if met.alpha is None else f" (Krippendorff's alpha {met.alpha:.2f})"
-        text = f"Annotators agree in {met.share:.0%} on {counted(met.nodes, 'shared node')}{alpha}:"
-    return Section(text, [["name", "answers", "reliability", "waiting"], *rows])
+    if agreement := status.agreement:
+        alpha = "" if agreement.alpha is None else f" (Krippendorff's alpha {agreement.alpha:.2f})"
+        shared = counted(agreement.nodes, "shared node")
+        text = f"Annotators agree in {agreement.share:.0%} on {shared}{alpha}:"
+    return Paragraph(text, [["name", "answers", "reliability", "waiting"], *rows])
 
 
-def _counts(status: Status) -> Section:
-    wanted = status.labelled + status.skipped + status.open
-    among = f" to label, of {status.nodes:,}" if wanted < status.nodes else ""
+def _describe_counts(status: Status) -> Paragraph:
+    """Count the labelled, skipped and open nodes, and each class's labels and predictions."""
+    targets = status.labelled + status.skipped + status.open
+    among = f" to label, of {status.nodes:,}" if targets < status.nodes else ""
     header = ["class", "labels", "predicted (estimate)" if status.sampled else "predicted"]
-    rows = [[name, f"{own.labels:,}", f"{own.predicted:,}"] for name, own in status.classes.items()]
+    rows = [[name, f"{row.labels:,}", f"{row.predicted:,}"] for name, row in status.classes.items()]
     by_models = f" ({status.model_labelled:,} model-labelled)" * bool(status.model_labelled)
-    is_predicted = status.labelled or any(own.predicted for own in status.classes.values())
-    return Section(
-        f"{counted(wanted, 'node')}{among}: {status.labelled:,} labelled{by_models}, "
+    is_predicted = status.labelled or any(row.predicted for row in status.classes.values())
+    return Paragraph(
+        f"{counted(targets, 'node')}{among}: {status.labelled:,} labelled{by_models}, "
         f"{status.skipped:,} skipped, {status.open:,} open.",
         [row[: 3 if is_predicted else 2] for row in (header, *rows)] if rows else None,
     )
 
 
-def _outlook(status: Status) -> str:
+def _describe_outlook(status: Status) -> str:
+    """Say whether more labels are likely to help."""
     if not status.open:
         return "No node is left to label."
-    need = f"Label at least {status.fewest_labels}."
+    advice = f"Label at least {status.fewest_labels}."
     if status.labelled >= status.fewest_labels:
-        need = "All labels so far are alike: if you know a node of another class, add it."
+        advice = "All labels so far are the same: if you know a node of another class, add it."
     point = "a point of macro-F1" if status.goal == "balanced" else "a point"
     return {
-        "early": f"It is too early to judge whether more labels will pay. {need}",
-        "likely": f"More labels are likely to pay: twice as many should gain {point} or more.",
-        "unlikely": f"More labels are unlikely to pay: twice as many should gain under {point}.",
+        "early": f"It is too early to judge whether more labels will help. {advice}",
+        "likely": f"More labels are likely to help: twice as many should gain {point} or more.",
+        "unlikely": f"More labels are unlikely to help: twice as many should gain under {point}.",
     }[status.outlook]
 
 
-def _audits(status: Status, front: Front) -> Iterator[Section]:
-    """The last one and, if that is smaller than an earlier one, the largest too."""
+def _describe_audits(status: Status, wording: Wording) -> Iterator[Paragraph]:
+    """Describe the last audit, the largest if that is another, and any that is unfinished."""
     scored = [audit for audit in status.audits if audit.scored]
     largest = max(reversed(scored), key=lambda audit: audit.scored, default=None)
-    for audit in (own for own in scored if own is largest or own is scored[-1]):
+    for audit in (audit for audit in scored if audit is largest or audit is scored[-1]):
         rows = [
-            [name, f"{own.members:,}", _estimate(own.precision), _estimate(own.recall)]
-            for name, own in audit.classes.items()
-            if own.members or own.precision or status.classes[name].labels
+            [name, f"{scores.members:,}", *map(_format_estimate, (scores.precision, scores.recall))]
+            for name, scores in audit.classes.items()
+            if scores.members or scores.precision or status.classes[name].labels
         ]
         header = ["class", "in the audit", "precision", "recall"]
-        yield Section(_accuracy(audit, status.multilabel), [header, *rows])
+        yield Paragraph(_describe_accuracy(audit, status.multilabel), [header, *rows])
     lines = [] if scored else ["Accuracy is unknown: the chosen nodes are a biased sample."]
     if status.audits and (last := status.audits[-1]).waiting:
         rest = f", and the {last.unused} answered below the first gap do not count yet"
@@ -126,12 +141,12 @@ def _audits(status: Status, front: Front) -> Iterator[Section]:
             f"The last audit lacks {counted(last.waiting, 'answer')}{rest * bool(last.unused)}."
         )
     elif not scored and status.open:
-        lines.append(front.audit_step)
+        lines.append(wording.audit_advice)
     if lines:
-        yield Section(" ".join(lines))
+        yield Paragraph(" ".join(lines))
 
 
-def _accuracy(audit: Audit, multilabel: bool) -> str:
+def _describe_accuracy(audit: Audit, multilabel: bool) -> str:
     measure = "Mean F1 of a node" if multilabel else "Accuracy"
     skipped = f", leaving out {audit.skipped} skipped" if audit.skipped else ""
     return (
@@ -142,10 +157,13 @@ def _accuracy(audit: Audit, multilabel: bool) -> str:
     )
 
 
-def _estimate(own: Estimate | None) -> str:
-    return f"{own.value:.0%} ({own.low:.0%} to {own.high:.0%})" if own else "unknown"
+def _format_estimate(estimate: Estimate | None) -> str:
+    if not estimate:
+        return "unknown"
+    return f"{estimate.value:.0%} ({estimate.low:.0%} to {estimate.high:.0%})"
 
 
-def _about(cells: Iterable[str]) -> str:
+def _summarise_details(cells: Iterable[str]) -> str:
+    """Join a node's cells into one short line."""
     text = " ".join(", ".join(filter(None, cells)).split())
-    return text if len(text) <= _ABOUT_WIDTH else f"{text[: _ABOUT_WIDTH - 3]}..."
+    return text if len(text) <= _MAX_DETAILS_WIDTH else f"{text[: _MAX_DETAILS_WIDTH - 3]}..."

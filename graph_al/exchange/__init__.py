@@ -1,1 +1,1 @@
-"""A project's questions and predictions as files, and the answers that come back in them."""
+"""This package writes a project's questions and predictions to files, and reads answers back."""

@@ -1,4 +1,4 @@
-"""From the cell in a sheet's `node` column to a node, whatever a spreadsheet made of the id."""
+"""Find the node that a sheet's cell names, even if a spreadsheet has rewritten its id."""
 
 import difflib
 import re
@@ -22,17 +22,25 @@ from graph_al.project.votes import Key
 from graph_al.utils.errors import UserError
 from graph_al.utils.messages import listed
 
-_NEIGHBOURS = 2_000  # ids on either side, in sorted order, among which the nearest is sought
+_NEARBY_IDS = 2_000  # on either side in sorted order, among which to suggest the nearest id
 
 
-class Matcher:
-    """`rows` are the sheet's (node, rank) cells, those without an answer too."""
+class NodeMatcher:
+    """A matcher resolves the cells of a sheet's `node` column to nodes.
+
+    Spreadsheets rewrite ids such as 007 or 1-2. The matcher restores them from the batches that the
+    project asked for, with the help of the sheet's `rank` column.
+
+    Args:
+        state: the project's current state.
+        rows: the sheet's (node, rank) cells, including those of rows without an answer.
+    """
 
     def __init__(self, state: State, rows: Sequence[tuple[str, str]]) -> None:
         self._index = index = state.version.index
         self._answered = state.history.votes
         self._cells = {cell for cell, _ in rows}
-        batches = [[question.node for question in own.questions] for own in state.history.batches]
+        batches = [[asked.node for asked in batch.questions] for batch in state.history.batches]
         self._asked = {node: index.name(node) for batch in batches for node in batch}
         self._by_spelling: dict[str, list[Key]] = defaultdict(list)
         self._by_value: list[tuple[Decimal, Key]] = []
@@ -45,86 +53,90 @@ class Matcher:
         cells_at = defaultdict(list)
         for cell, rank in rows:
             cells_at[rank].append(cell)
-        ranked = [{str(rank): node for rank, node in enumerate(own, 1)} for own in batches]
+        ranked = [{str(rank): node for rank, node in enumerate(batch, 1)} for batch in batches]
         fits = [
             sum(
                 self._fits(node, cell)
-                for rank, node in own.items()
+                for rank, node in batch.items()
                 for cell in cells_at.get(rank, ())
             )
-            for own in ranked
+            for batch in ranked
         ]
-        self._origins = [
-            own for own, fit in zip(ranked, fits, strict=True) if fit and fit == max(fits)
-        ]
+        # The sheet was written from one of the batches that agree with most of its rows.
+        best = max(fits, default=0)
+        self._origins = [batch for batch, fit in zip(ranked, fits, strict=True) if fit == best > 0]
 
-    def node(self, cell: str, rank: str) -> Key:
-        """A node that was asked for or answered is found even if it has left the graph since."""
-        found = {own[rank] for own in self._origins if rank in own and self._fits(own[rank], cell)}
-        if not found and (exact := self._exact(cell)) is not None:
-            found = {exact, *filter(self._is_awaited, self._asked_like(cell))}
-            if (guarded := self._index.find(unescaped(cell))) is not None:
-                found.add(guarded)
-        found = found or set(self._asked_like(cell))
-        if len(found) > 1:
-            rivals = sorted(map(self._index.name, found))
+    def match(self, cell: str, rank: str) -> Key:
+        """Return the node that a row names.
+
+        A node that was queried or answered is found even if it has left the graph since.
+
+        Raises:
+            UserError: if the cell names no node, or could name several.
+        """
+        at_rank = (batch[rank] for batch in self._origins if rank in batch)
+        matches = {node for node in at_rank if self._fits(node, cell)}
+        if not matches and (exact := self._find_exact(cell)) is not None:
+            matches = {exact, *filter(self._may_be_hidden, self._find_similar(cell))}
+            if (unescaped_node := self._index.find(unescaped(cell))) is not None:
+                matches.add(unescaped_node)
+        matches = matches or set(self._find_similar(cell))
+        if len(matches) > 1:
+            names = sorted(map(self._index.name, matches))
             raise UserError(
-                f"{cell!r} could be any of the nodes {listed(rivals)}, as spreadsheets rewrite "
-                f"such ids. Write the one that you mean in brackets, as in [{rivals[0]}]."
+                f"{cell!r} could be any of the nodes {listed(names)}, as spreadsheets rewrite "
+                f"such ids. Write the one that you mean in brackets, as in [{names[0]}]."
             )
-        found = found or set(self._absent.get(_unbracketed(cell), ()))
-        if len(found) != 1:
-            raise self._unknown(_unbracketed(cell))
-        return found.pop()
+        matches = matches or set(self._removed_nodes.get(_strip_brackets(cell), ()))
+        if len(matches) != 1:
+            raise self._unknown_error(_strip_brackets(cell))
+        return matches.pop()
 
     @cached_property
-    def _absent(self) -> dict[str, list[Key]]:
-        """By their ids, the answered nodes that have left the graph."""
+    def _removed_nodes(self) -> dict[str, list[Key]]:
+        """Return the answered nodes that have left the graph, by their ids."""
         nodes = defaultdict(list)
-        for node, place in zip(self._answered, self._index.positions(self._answered), strict=True):
-            if place is None:
+        positions = self._index.positions(self._answered)
+        for node, position in zip(self._answered, positions, strict=True):
+            if position is None:
                 nodes[node[1]].append(node)
         return nodes
 
-    def _asked_like(self, cell: str) -> Iterator[Key]:
-        suspects = [
-            node
-            for own in {cell, unescaped(cell)}
-            for node in self._by_spelling.get(loose(own), ())
-        ]
+    def _find_similar(self, cell: str) -> Iterator[Key]:
+        """Return the queried nodes whose ids a spreadsheet could have turned into this cell."""
+        spellings = map(loose, {cell, unescaped(cell)})
+        candidates = [node for text in spellings for node in self._by_spelling.get(text, ())]
         if (value := as_number(cell.strip())) is not None:
-            reach = rounding_of(cell)
-            first, end = (bisect_left(self._by_value, (value + own,)) for own in (-reach, reach))
-            suspects += [node for _, node in self._by_value[first:end]]
-        return (node for node in suspects if self._fits(node, cell))
+            error = rounding_of(cell)
+            first, end = (bisect_left(self._by_value, (value + gap,)) for gap in (-error, error))
+            candidates += [node for _, node in self._by_value[first:end]]
+        return (node for node in candidates if self._fits(node, cell))
 
-    def _is_awaited(self, node: Key) -> bool:
-        """Such a node is not in the sheet under its own id, and so may be there in disguise."""
+    def _may_be_hidden(self, node: Key) -> bool:
+        """Return whether an unanswered node may be in the sheet only under a rewritten id."""
         name = self._asked[node]
         return is_fragile(name) and name not in self._cells and node not in self._answered
 
     def _fits(self, node: Key, cell: str) -> bool:
+        """Return whether the cell can stand for this queried node."""
         text = self._asked[node]
         if text in (cell, unescaped(cell)):
             return True
         # Another node's id means that node, unless a spreadsheet could have produced it.
-        return may_become(text, cell) and (may_be_rewritten(cell) or self._exact(cell) is None)
+        return may_become(text, cell) and (may_be_rewritten(cell) or self._find_exact(cell) is None)
 
-    def _exact(self, cell: str) -> Key | None:
-        bare = cell.strip()
-        spellings = [
-            cell,
-            unescaped(cell),
-            bare,
-            _unbracketed(cell),
-            re.sub(r"^(-?[0-9]+)[.,]0{1,2}$", r"\1", bare),
-        ]
+    def _find_exact(self, cell: str) -> Key | None:
+        """Return the node with this id, allowing for escapes, spaces, brackets and a final ".0"."""
+        stripped = cell.strip()
+        integer = re.sub(r"^(-?[0-9]+)[.,]0{1,2}$", r"\1", stripped)
+        spellings = [cell, unescaped(cell), stripped, _strip_brackets(cell), integer]
         return next(filter(None, map(self._index.find, dict.fromkeys(spellings))), None)
 
-    def _unknown(self, cell: str) -> UserError:
+    def _unknown_error(self, cell: str) -> UserError:
+        """Return the error for a cell that names no node to label."""
         if self._index.has(cell.strip()):
             return UserError(f"Node {cell!r} is not among the nodes to label.")
-        known = dict.fromkeys([*self._asked.values(), *self._index.ids_around(cell, _NEIGHBOURS)])
+        known = dict.fromkeys([*self._asked.values(), *self._index.ids_around(cell, _NEARBY_IDS)])
         (nearest,) = difflib.get_close_matches(cell, known, n=1, cutoff=0)
         hint = ""
         if is_fragile(cell):
@@ -132,5 +144,5 @@ class Matcher:
         return UserError(f"Unknown node {cell!r}. The nearest is {nearest!r}.{hint}")
 
 
-def _unbracketed(cell: str) -> str:
+def _strip_brackets(cell: str) -> str:
     return re.sub(r"(?s)^\[(.*)\]$", r"\1", cell.strip())

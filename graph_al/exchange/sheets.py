@@ -1,4 +1,4 @@
-"""Spreadsheets, out and back: batches, predictions and votes."""
+"""Write a project's batches, predictions and votes as spreadsheets, and add filled-in ones."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from graph_al.exchange.label_studio.export import Export
-from graph_al.exchange.label_studio.records import from_json, from_table
+from graph_al.exchange.answer_reader import AnswerSheet, is_export_header, plain_header, read_tables
+from graph_al.exchange.label_studio.annotation_reader import read_csv_export, read_json_export
+from graph_al.exchange.label_studio.export import LabelStudioExport
 from graph_al.exchange.label_studio.tasks import write_tasks
-from graph_al.exchange.overwriting import check_output, source_name, write_output
-from graph_al.exchange.sheet_reader import Sheet, is_export_header, read_tables
-from graph_al.exchange.snapshots import Snapshot
+from graph_al.exchange.prediction_copies import PredictionCopy
+from graph_al.exchange.safe_output import check_output, source_name, write_output
+from graph_al.exchange.table_writer import CellValue, write_csv, write_frames, write_workbook
 from graph_al.exchange.unread_cells import find_unread_cells
-from graph_al.exchange.writing import Cell, write_csv, write_frames, write_workbook
 from graph_al.ingest.classes import written
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import files
@@ -30,12 +30,19 @@ from graph_al.utils.errors import UserError
 if TYPE_CHECKING:
     from graph_al.project.asking import Question
 
-_TABLES = (".csv", ".parquet")
+_TABLE_SUFFIXES = (".csv", ".parquet")
 
 
 @dataclass(frozen=True)
 class AddedSheet:
-    """What a sheet added, how many rows were `blank` or `unchanged` predictions, and `notes`."""
+    """This is the result of `add_sheet`.
+
+    Attributes:
+        added: the labels, corrections and classes that the project gained.
+        blank: how many rows had no answer, or repeated another row.
+        unchanged: how many rows of a predictions file were left as they were written.
+        notes: remarks for the user, such as which typed cells were not read.
+    """
 
     added: Added
     blank: int
@@ -46,29 +53,34 @@ class AddedSheet:
 def write_batch(
     project: Project, path: str | Path, count: int = 20, **options: Any
 ) -> "list[Question]":
-    """Write the next questions as a `.csv` or `.xlsx` sheet, and return them.
-
-    A `.json` file gets Label Studio's tasks, and an `.xml` file beside it their labelling config.
+    """Write the next questions as a sheet to fill in.
 
     Args:
+        project: the project to ask.
+        path: a `.csv` or `.xlsx` file. A `.json` file gets Label Studio's tasks, and an `.xml` file
+            beside it gets their labelling config.
         count, options: as for `Project.questions`.
 
+    Returns:
+        The questions, in the order of the rows.
+
     Raises:
-        UserError: if a file with work in it would be lost, or there is nothing to ask.
+        UserError: if writing would overwrite someone's work, or there is nothing to ask.
     """
     path = Path(path)
     check_output(project, path, (".csv", ".xlsx", ".json"))
     if path.suffix.lower() == ".json":
         return write_tasks(project, path, count, **options)
     questions = project.questions(count, **options)
-    signed = {"annotator": options["annotator"]} if options.get("annotator") else {}
-    header = ["node", "label", "rank", "suggested", "confidence", *questions[0].details, *signed]
-    rows: list[list[Cell]] = [[*header]]
-    for own in questions:
-        guess: list[Cell] = ["", None]
-        if own.suggested is not None and own.confidence is not None:
-            guess = [written(tuple(own.suggested)), round(own.confidence, 3)]
-        rows.append([str(own.node), "", own.rank, *guess, *own.details.values(), *signed.values()])
+    assigned = {"annotator": options["annotator"]} if options.get("annotator") else {}
+    header = ["node", "label", "rank", "suggested", "confidence", *questions[0].details, *assigned]
+    rows: list[list[CellValue]] = [[*header]]
+    for question in questions:
+        suggestion: list[CellValue] = ["", None]
+        if question.suggested is not None and question.confidence is not None:
+            suggestion = [written(tuple(question.suggested)), round(question.confidence, 3)]
+        details = [*question.details.values(), *assigned.values()]
+        rows.append([str(question.node), "", question.rank, *suggestion, *details])
     if path.suffix.lower() == ".xlsx":
         write = partial(write_workbook, rows=rows, classes=project.store.state().history.classes)
     else:
@@ -88,70 +100,82 @@ def add_sheet(
     delimiter: str | None = None,
     encoding: str | None = None,
 ) -> AddedSheet:
-    """Add the answers in a table with the columns `node` and `label`, all or none of them.
-
-    It also reads Label Studio's JSON, JSON-MIN and CSV exports.
+    """Add the answers in a file to a project, atomically.
 
     Args:
-        annotator: who gave those whose row names nobody, or whose the one account in an export is.
+        project: the project to add them to.
+        path: a table with the columns `node` and `label`, or Label Studio's JSON, JSON-MIN or CSV
+            export.
+        annotator: who gave the answers whose rows name nobody. For a Label Studio export with a
+            single account, this is the name to record for that account.
         role: as for `Project.tell`, for rows that state none.
         label_column: the column of the answers, if it has another name.
         new_classes: classes to add first.
-        delimiter, encoding: of a text file, where the guess is wrong.
+        delimiter, encoding: those of a text file, if they are detected wrongly.
+
+    Returns:
+        What was added, and what was left out.
 
     Raises:
-        UserError: if there are no answers, or naming each bad row.
+        UserError: if the file has no answers, or has bad rows, which the message names.
     """
     path, state = Path(path), project.store.state()
-    sheet = _read(path, label_column, Sources.of(delimiter=delimiter, encoding=encoding))
+    text_options = Sources.of(delimiter=delimiter, encoding=encoding)
+    sheet = _read_answer_file(path, label_column, text_options)
     classes = telling.extended(state, new_classes)
-    fresh = classes.names[len(state.history.classes.names) :]
+    added_classes = classes.names[len(state.history.classes.names) :]
     try:
-        votes = sheet.votes(state, classes, (annotator or "").strip())
+        votes = sheet.read_votes(state, classes, (annotator or "").strip())
     except UserError as error:
         raise UserError(f"{error}\nNothing was added.") from None
-    if isinstance(sheet, Export):
+    if isinstance(sheet, LabelStudioExport):
         unread, unchanged, known = [], 0, sheet.known
-        why = "has no answers. Submit some in Label Studio, and add its export"
+        reason = "has no answers. Submit some in Label Studio, and add its export"
     else:
-        unread = [
-            f"Not read: what is typed in {place}" for place in find_unread_cells(state, sheet)
-        ]
+        places = find_unread_cells(state, sheet)
+        unread = [f"Not read: what is typed in {place}" for place in places]
         unchanged, known = sheet.unchanged, 0
-        why = "has no answers. Fill in its label column, and save it"
-    if not votes and not fresh and not known:
-        why = "holds predictions, and none of their labels was changed" if unchanged else why
-        raise UserError("\n".join([f"{path} {why}.", *unread]))
+        reason = "has no answers. Fill in its label column, and save it"
+    if not votes and not added_classes and not known:
+        reason = "holds predictions, and none of their labels was changed" if unchanged else reason
+        raise UserError("\n".join([f"{path} {reason}.", *unread]))
     votes = [vote._replace(role=vote.role or checked_role(role)) for vote in votes]
-    added = project.add_votes(votes, fresh, source_name(path))
+    added = project.add_votes(votes, added_classes, source_name(path))
     added = replace(added, known=added.known + known)
     return AddedSheet(added, sheet.blank, unchanged, unread + sheet.notes)
 
 
-def _read(path: Path, label_column: str | None, style: Sources) -> Sheet | Export:
+def _read_answer_file(
+    path: Path, label_column: str | None, text_options: Sources
+) -> AnswerSheet | LabelStudioExport:
+    """Read a file as a Label Studio export if it is one, and otherwise as a sheet."""
     label = plain_name(label_column or "label")
     if path.is_file() and files.stated_kind(path) == ".json":
-        return Export(path, from_json(path, label, style.encoding))
-    tables = read_tables(path, label_column, style)
-    exported = [
-        table
-        for table in tables.values()
-        if is_export_header(list(map(plain_name, table.header or [])))
-    ]
-    if exported:
-        return Export(path, [own for table in exported for own in from_table(table, label)])
-    return Sheet.of(path, tables, label_column)
+        return LabelStudioExport(path, read_json_export(path, label, text_options.encoding))
+    tables = read_tables(path, label_column, text_options)
+    if exported := [table for table in tables.values() if is_export_header(plain_header(table))]:
+        annotations = [row for table in exported for row in read_csv_export(table, label)]
+        return LabelStudioExport(path, annotations)
+    return AnswerSheet.from_tables(path, tables, label_column)
 
 
 def write_predictions(
     project: Project, path: str | Path, probabilities: bool = False
 ) -> pd.DataFrame:
-    """Write `Project.predict` as `.csv` or `.parquet`, and return it.
+    """Write the table of `Project.predict` to a file.
+
+    Args:
+        project: the project whose nodes to predict.
+        path: a `.csv` or `.parquet` file.
+        probabilities: whether to add a column `p:CLASS` for each class.
+
+    Returns:
+        The table that was written.
 
     Raises:
-        UserError: if a file with work in it would be lost, or there are no labels yet.
+        UserError: if writing would overwrite someone's work, or there are no labels yet.
     """
-    check_output(project, Path(path), _TABLES)
+    check_output(project, Path(path), _TABLE_SUFFIXES)
     frame = project.predict(probabilities)
     _write_predictions(project, Path(path), [frame])
     return frame
@@ -160,38 +184,52 @@ def write_predictions(
 def stream_predictions(
     project: Project, path: str | Path, probabilities: bool = False
 ) -> Counter[str]:
-    """Like `write_predictions`, but in little memory. Return the number of rows by their `source`.
+    """Write the same file as `write_predictions`, a chunk of rows at a time to save memory.
+
+    Args:
+        project, path, probabilities: as for `write_predictions`.
+
+    Returns:
+        The number of rows for each value of the column `source`.
 
     Raises:
-        UserError: if a file with work in it would be lost, or there are no labels yet.
+        UserError: if writing would overwrite someone's work, or there are no labels yet.
     """
     from graph_al.project.reports.predictions import prediction_parts
 
-    check_output(project, Path(path), _TABLES)
+    check_output(project, Path(path), _TABLE_SUFFIXES)
     sources: Counter[str] = Counter()
 
-    def counted(part: pd.DataFrame) -> pd.DataFrame:
-        sources.update(part.source.value_counts().to_dict())
-        return part
+    def count_sources(chunk: pd.DataFrame) -> pd.DataFrame:
+        sources.update(chunk.source.value_counts().to_dict())
+        return chunk
 
-    parts = prediction_parts(project.store.state(), probabilities)
-    _write_predictions(project, Path(path), map(counted, parts))
+    chunks = prediction_parts(project.store.state(), probabilities)
+    _write_predictions(project, Path(path), map(count_sources, chunks))
     return sources
 
 
 def write_votes(project: Project, path: str | Path) -> pd.DataFrame:
-    """Write `Project.export` as `.csv` or `.parquet`, and return it.
+    """Write the table of `Project.export`, with every vote and skip, to a file.
+
+    Args:
+        project: the project whose votes to write.
+        path: a `.csv` or `.parquet` file.
+
+    Returns:
+        The table that was written.
 
     Raises:
-        UserError: if a file with work in it would be lost.
+        UserError: if writing would overwrite someone's work.
     """
-    check_output(project, Path(path), _TABLES)
+    check_output(project, Path(path), _TABLE_SUFFIXES)
     frame = project.export()
     write_output(project, Path(path), "votes", partial(write_frames, frames=[frame]))
     return frame
 
 
-def _write_predictions(project: Project, path: Path, parts: Iterable[pd.DataFrame]) -> None:
-    with Snapshot(project.folder) as snapshot:
-        write = partial(write_frames, frames=snapshot.passing(parts))
-        write_output(project, path, "predictions", write, snapshot.keep)
+def _write_predictions(project: Project, path: Path, chunks: Iterable[pd.DataFrame]) -> None:
+    """Write predictions, and keep a copy by which corrections can be recognised later."""
+    with PredictionCopy(project.folder) as copy:
+        write = partial(write_frames, frames=copy.record(chunks))
+        write_output(project, path, "predictions", write, copy.keep)

@@ -1,11 +1,11 @@
-"""What a person typed into a sheet outside the cells that are read as answers."""
+"""Find what a person typed into a sheet outside the cells that are read as answers."""
 
 import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
 
-from graph_al.exchange.sheet_reader import NODE_NAMES, NOTE_NAMES, Sheet, own_columns
+from graph_al.exchange.answer_reader import NODE_NAMES, NOTE_NAMES, AnswerSheet, user_columns
 from graph_al.ingest.classes import SKIP
 from graph_al.ingest.tables.names import plain_name
 from graph_al.ingest.tables.numbers import numbers
@@ -16,11 +16,14 @@ from graph_al.project.state import State
 _COMMENTS = re.compile(r"xl/(comments|threadedComments)")
 
 
-def find_unread_cells(state: State, sheet: Sheet) -> Iterator[str]:
-    """Where such text stands: the first place of each sort. The sheet's votes are read before."""
+def find_unread_cells(state: State, sheet: AnswerSheet) -> Iterator[str]:
+    """Yield where typed text was not read, as in "row 3, column 'rank'".
+
+    Only the first place of each sort is given. `sheet.read_votes` must have been called.
+    """
     classes = state.history.classes
     choices = {*map(loose, (*classes.names, *classes.former, SKIP))}
-    for tab, table in sheet.others.items():
+    for tab, table in sheet.other_tabs.items():
         if table.width > 1 or not set(map(loose, table.text(0))) <= choices:
             yield f"the tab {tab!r}"
     if zipfile.is_zipfile(sheet.path):
@@ -30,18 +33,20 @@ def find_unread_cells(state: State, sheet: Sheet) -> Iterator[str]:
     for tab, table in sheet.tabs.items():
         if table.title.strip() and not table.title.startswith("sep="):
             yield "a row above the header"
-        yield from _in_notes(state, table, sheet.label_name, sheet.taken[tab])
+        yield from _find_unread_notes(state, table, sheet.label_name, sheet.read_rows[tab])
         if table.called(["rank", "source"]) is not None:
-            yield from _among_numbers(table)
-        if table.called(["rank"]) is not None and (place := _in_questions(state, table)):
+            yield from _find_text_in_numbers(table)
+        if table.called(["rank"]) is not None and (place := _find_edited_question(state, table)):
             yield place
 
 
-def _in_notes(state: State, table: Table, label_name: str, taken: Table) -> Iterator[str]:
-    """Only one column of notes is read, and only in the `taken` rows that have an answer."""
-    own = own_columns(state, table)
-    names = [name for name in NOTE_NAMES if name not in own]
-    labels = taken.text(taken.called([label_name]) or 0)
+def _find_unread_notes(
+    state: State, table: Table, label_name: str, read_rows: Table
+) -> Iterator[str]:
+    """Yield each note column's first unread cell. One column is read, in answered rows only."""
+    user_names = user_columns(state, table)
+    names = [name for name in NOTE_NAMES if name not in user_names]
+    labels = read_rows.text(read_rows.called([label_name]) or 0)
     answered = labels.index[labels.str.strip() != ""]
     for column, name in enumerate(table.names):
         if plain_name(name) in names:
@@ -50,37 +55,38 @@ def _in_notes(state: State, table: Table, label_name: str, taken: Table) -> Iter
                 yield f"row {is_typed.idxmax()}, column {name!r}"
 
 
-def _among_numbers(table: Table) -> Iterator[str]:
+def _find_text_in_numbers(table: Table) -> Iterator[str]:
+    """Yield the first cell with text in each numeric column that the project wrote."""
     for column, name in enumerate(table.names):
-        is_ours = plain_name(name) in ("rank", "confidence") or name.startswith("p:")
-        if is_ours and len(words := numbers(table, column)[1]):
+        is_numeric = plain_name(name) in ("rank", "confidence") or name.startswith("p:")
+        if is_numeric and len(words := numbers(table, column)[1]):
             yield f"row {words.index[0]}, column {name!r}"
 
 
-def _in_questions(state: State, table: Table) -> str | None:
-    """Other words in a cell that the project filled."""
+def _find_edited_question(state: State, table: Table) -> str | None:
+    """Return the first suggestion or user's column that someone typed over, or None."""
     version = state.version
-    classes, offered = state.history.classes, defaultdict(set)
-    for question in (own for batch in state.history.batches for own in batch.questions):
-        offered[version.index.name(question.node)].add((question.node, question.suggested))
+    classes, suggestions = state.history.classes, defaultdict(set)
+    for question in (asked for batch in state.history.batches for asked in batch.questions):
+        suggestions[version.index.name(question.node)].add((question.node, question.suggested))
     names = table.text(table.called(NODE_NAMES) or 0).map(unescaped)
-    names = names[names.isin(offered)]
+    names = names[names.isin(suggestions)]
     if (column := table.called(["suggested"])) is not None:
         for row, cell in table.text(column)[names.index].items():
-            known = {suggested for _, suggested in offered[names[row]]}
+            known = {suggested for _, suggested in suggestions[names[row]]}
             if cell.strip() and not (classes.can_read(cell) and classes.read(cell) in known):
                 return f"row {row}, column 'suggested'"
-    if any(own.kind == "graph" for own in state.history.entries[2:]):  # an update changes details
-        return None
-    positions = [version.index.position(next(iter(offered[name]))[0]) or 0 for name in names]
+    if any(entry.kind == "graph" for entry in state.history.entries[2:]):
+        return None  # an update may have changed the user's columns
+    positions = [version.index.position(next(iter(suggestions[name]))[0]) or 0 for name in names]
     for row, details in zip(names.index, version.details(positions), strict=True):
         for name, text in details.items():
             cell = table.text(table.names.index(name))[row] if name in table.names else ""
-            if _words(cell) - _words(text):
+            if _plain_words(cell) - _plain_words(text):
                 return f"row {row}, column {name!r}"
     return None
 
 
-def _words(text: str) -> set[str]:
-    """Those that no spreadsheet's formats or encodings could have put there."""
+def _plain_words(text: str) -> set[str]:
+    """Return the words that a spreadsheet's number formats or encodings could not have added."""
     return set(re.findall(r"(?<!\S)[a-z]+(?!\S)", text.casefold())) - {"am", "pm", "true", "false"}

@@ -1,1 +1,1 @@
-"""The home of `python -m graph_al.label`. The commands are in `graph_al.cli`."""
+"""This package provides `python -m graph_al.label`. The commands are in `graph_al.cli`."""

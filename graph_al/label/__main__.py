@@ -1,4 +1,4 @@
-"""`python -m graph_al.label` is `graph-al label`."""
+"""Run `graph-al label` as `python -m graph_al.label`."""
 
 import sys
 

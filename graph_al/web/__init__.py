@@ -1,1 +1,1 @@
-"""Labelling in the browser: a thin front over a project and its desk."""
+"""This package serves the browser interface, a thin layer over a `LabellingSession`."""

@@ -1,4 +1,4 @@
-"""The application: its routes, and what it says when something goes wrong."""
+"""Assemble the FastAPI application from its routes, middleware and error page."""
 
 import sqlite3
 
@@ -11,17 +11,26 @@ from starlette.exceptions import HTTPException
 from graph_al.project.session.review import Review
 from graph_al.project.session.session import LabellingSession
 from graph_al.utils.errors import UserError
-from graph_al.web import entering, labelling, progress, reviewing
-from graph_al.web.guard import AccessPolicy, Guard
-from graph_al.web.visits import RequestContext, Site
+from graph_al.web import labelling, login, progress, reviewing
+from graph_al.web.context import RequestContext, ServerState
+from graph_al.web.guard import AccessPolicy, GuardMiddleware
 
 
-def application(desk: LabellingSession, reach: AccessPolicy) -> FastAPI:
-    app = FastAPI(openapi_url=None)  # its pages of documentation would fetch scripts from elsewhere
-    app.state.site = Site(desk, Review(desk), reach)
-    app.add_middleware(Guard, reach)
-    for module in (entering, labelling, progress, reviewing):
-        app.include_router(module.routes)
+def application(session: LabellingSession, access: AccessPolicy) -> FastAPI:
+    """Build the application that serves one labelling session.
+
+    Args:
+        session: supplies the questions and records the answers.
+        access: which requests to accept, and how annotators are identified.
+
+    Returns:
+        An ASGI application.
+    """
+    app = FastAPI(openapi_url=None)  # its API documentation would fetch scripts from elsewhere
+    app.state.server = ServerState(session, Review(session), access)
+    app.add_middleware(GuardMiddleware, access)
+    for module in (login, labelling, progress, reviewing):
+        app.include_router(module.router)
     app.mount("/static", StaticFiles(packages=[("graph_al.web", "static")]))
     for error in (HTTPException, RequestValidationError, UserError, OSError, sqlite3.Error):
         app.add_exception_handler(error, _error_page)
@@ -29,17 +38,18 @@ def application(desk: LabellingSession, reach: AccessPolicy) -> FastAPI:
 
 
 def _error_page(request: Request, error: Exception) -> Response:
-    visit = getattr(request.state, "visit", None) or RequestContext(request)
-    status, message = 400, progress.FRONT.options(str(error))
+    """Render an exception as an error page, or follow it if it is a redirect."""
+    context = getattr(request.state, "context", None) or RequestContext(request)
+    status, message = 400, progress.BROWSER_WORDING.format_options(str(error))
     if isinstance(error, HTTPException):
         if error.status_code == 303 and error.headers:
-            return visit.go_to(error.headers["Location"])
+            return context.redirect(error.headers["Location"])
         status = error.status_code
         message = "There is no such page." if status == 404 else error.detail
     elif isinstance(error, RequestValidationError):
-        first = error.errors()[0]
-        message = f"{str(first['loc'][-1]).replace('_', ' ').capitalize()}: {first['msg']}."
+        problem = error.errors()[0]
+        message = f"{str(problem['loc'][-1]).replace('_', ' ').capitalize()}: {problem['msg']}."
     elif not isinstance(error, UserError):
         cause = getattr(error, "strerror", None) or error
         status, message = 503, f"The project cannot be used: {cause}. Is the server's disk full?"
-    return visit.page("error", status, message=message)
+    return context.render("error", status, message=message)

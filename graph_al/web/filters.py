@@ -1,4 +1,4 @@
-"""Small pieces of formatting for the templates."""
+"""These Jinja filters format values for the templates."""
 
 import math
 import re
@@ -8,41 +8,44 @@ from urllib.parse import urlencode
 
 from graph_al.project.session.neighbours import EdgeSummary
 
-# The other letters are taken: back, new class, note, skip.
-KEYS = "1234567890qwertyuiopadfghjklzxvm"
+# The shortcuts of the classes. b, c, n and s are taken by back, new class, note and skip.
+_KEYS = "1234567890qwertyuiopadfghjklzxvm"
 _PICTURE = re.compile(r"[·\u2580-\u259f\n]+")
-_WAYS = {"out": "outgoing", "in": "incoming", "both": ""}
+_DIRECTIONS = {"out": "outgoing", "in": "incoming", "both": ""}
 _LETTER = re.compile(r"[^\W\d_]")
 
 
 def link(path: str, **query: Any) -> str:
+    """Return a URL with this path and query."""
     return f"{path}?{urlencode(query, errors='replace')}"
 
 
 def is_picture(text: str) -> bool:
-    """Drawn in block characters, which need a font of one width."""
+    """Return whether the text is drawn in block characters, which need a monospaced font."""
     return "\n" in text and bool(_PICTURE.fullmatch(text))
 
 
-def telling(cells: Iterable[str]) -> list[str]:
-    """Those with words or a picture or, if there are none, all that are filled."""
+def informative(cells: Iterable[str]) -> list[str]:
+    """Return the cells with words or a picture or, if there are none, all that are not empty."""
     filled = list(filter(None, cells))
-    return [own for own in filled if _LETTER.search(own) or is_picture(own)] or filled
+    return [cell for cell in filled if _LETTER.search(cell) or is_picture(cell)] or filled
 
 
-def tie(own: EdgeSummary, is_named: bool) -> str:
-    value = "" if own.value is None else f"({own.value:g})"
-    return " ".join(filter(None, (_WAYS[own.way], own.relation * is_named, value)))
+def describe_edge(edge: EdgeSummary, show_relation: bool) -> str:
+    """Describe an edge by its direction, relation and value, as in "outgoing cites (2)"."""
+    value = "" if edge.value is None else f"({edge.value:g})"
+    return " ".join(filter(None, (_DIRECTIONS[edge.way], edge.relation * show_relation, value)))
 
 
-def spoke(place: int, count: int, radius: float) -> tuple[float, float]:
-    """The end of one of `count` spokes, clockwise from the top."""
-    angle = 2 * math.pi * place / count
+def spoke_end(index: int, count: int, radius: float) -> tuple[float, float]:
+    """Return the end of one of `count` evenly spaced spokes, counted clockwise from the top."""
+    angle = 2 * math.pi * index / count
     return round(radius * math.sin(angle), 1), round(-radius * math.cos(angle), 1)
 
 
-def key_for(place: int) -> str:
-    return KEYS[place : place + 1]
+def key_for(index: int) -> str:
+    """Return the keyboard shortcut of the class at this index, or "" if none is left."""
+    return _KEYS[index : index + 1]
 
 
-ALL = {own.__name__: own for own in (link, is_picture, telling, tie, spoke, key_for)}
+FILTERS = (link, is_picture, informative, describe_edge, spoke_end, key_for)

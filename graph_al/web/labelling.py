@@ -1,4 +1,4 @@
-"""The page on which one node after another is answered."""
+"""Serve the page on which an annotator answers one node after another."""
 
 from typing import Annotated, Any
 
@@ -8,92 +8,99 @@ from pydantic import BaseModel, Field
 
 from graph_al.project.asking import unfinished_audit
 from graph_al.project.session.cards import Card
-from graph_al.web.visits import Annotator, RequestContext
+from graph_al.web.context import AsAnnotator, RequestContext
 
-LONGEST_NOTE, LONGEST_CLASS = 2000, 200
-AUDIT, FIND = "audit", "find:"  # what the cookie `mode` may hold, the latter before a class
+MAX_NOTE_LENGTH, MAX_CLASS_LENGTH = 2000, 200
+AUDIT, FIND = "audit", "find:"  # values of the cookie `mode`; a class name follows FIND
 
-routes = APIRouter()
+router = APIRouter()
 
 
-class Reply(BaseModel):
-    """The form under a card."""
+class AnswerForm(BaseModel):
+    """This form is posted from a node's card, with the chosen classes or a skip, and a note."""
 
     answer: list[str] = []
     skip: bool = False
-    new_class: str = Field("", max_length=LONGEST_CLASS)
-    note: str = Field("", max_length=LONGEST_NOTE)
+    new_class: str = Field("", max_length=MAX_CLASS_LENGTH)
+    note: str = Field("", max_length=MAX_NOTE_LENGTH)
 
-    def save(self, visit: RequestContext, node: str, role: str | None = None) -> None:
-        # A click on a class wins over what stands in the field for a new one.
-        is_clicked = self.answer and not visit.desk.project.store.state().history.classes.multilabel
-        visit.desk.answer(
+    def save(self, context: RequestContext, node: str, role: str | None = None) -> None:
+        """Record the answer as the current annotator's vote for `node`."""
+        # A click on a class wins over text in the field for a new class.
+        is_clicked = self.answer and not context.project.store.state().history.classes.multilabel
+        context.session.answer(
             node,
             None if self.skip else self.answer,
-            visit.annotator,
+            context.annotator,
             note=self.note,
             new_class="" if is_clicked else self.new_class,
             role=role,
         )
 
 
-@routes.get("/label")
-def question(visit: Annotator, node: str | None = None, saved: str | None = None) -> Response:
-    desk, mode = visit.desk, visit.cookie("mode") or ""
-    state = desk.project.store.state()
-    sought = mode.removeprefix(FIND)
-    find = sought if mode.startswith(FIND) and state.history.classes.has(sought) else None
+@router.get("/label")
+def label_page(context: AsAnnotator, node: str | None = None, saved: str | None = None) -> Response:
+    """Show the annotator's next node, or `node`. `saved` is the node that was just answered."""
+    session, annotator, mode = context.session, context.annotator, context.cookie("mode") or ""
+    state = context.project.store.state()
+    class_name = mode.removeprefix(FIND)
+    find = class_name if mode.startswith(FIND) and state.history.classes.has(class_name) else None
     if node is None:
-        card = desk.next_card(
-            visit.annotator, audit=mode == AUDIT, find=find, columns=visit.columns
-        )
+        card = session.next_card(annotator, audit=mode == AUDIT, find=find, columns=context.columns)
     else:
-        card = desk.card(node, visit.annotator, visit.columns)
-    audit, rest = unfinished_audit(state, visit.annotator)
-    return visit.page(
+        card = session.card(node, annotator, context.columns)
+    audit, unanswered = unfinished_audit(state, annotator)
+    return context.render(
         "label",
-        **card_values(visit, card, saved),
+        **card_variables(context, card, saved),
         find=find,
-        audit_left=len(rest) if mode == AUDIT and audit else None,
+        audit_left=len(unanswered) if mode == AUDIT and audit else None,
         open=state.open,
     )
 
 
-@routes.post("/label")
-def answer(visit: Annotator, node: str, reply: Annotated[Reply, Form()]) -> Response:
-    reply.save(visit, node)
-    return visit.go_to("/label", {"saved": node})
+@router.post("/label")
+def save_answer(context: AsAnnotator, node: str, form: Annotated[AnswerForm, Form()]) -> Response:
+    """Record an answer, and redirect to the next node."""
+    form.save(context, node)
+    return context.redirect("/label", {"saved": node})
 
 
-@routes.post("/columns")
-def choose_columns(visit: Annotator, column: Annotated[tuple[int, ...], Form()] = ()) -> Response:
-    return visit.go_to("/label", columns=".".join(map(str, column)) or "none")
+@router.post("/columns")
+def choose_columns(
+    context: AsAnnotator, column: Annotated[tuple[int, ...], Form()] = ()
+) -> Response:
+    """Store in a cookie the indices of the columns that the annotator wants to see."""
+    return context.redirect("/label", columns=".".join(map(str, column)) or "none")
 
 
-@routes.post("/mode")
-def choose_mode(visit: Annotator, find: Annotated[str, Form()] = "") -> Response:
-    classes = visit.desk.project.store.state().history.classes
-    return visit.go_to("/label", mode=FIND + classes.named(find) if find else "")
+@router.post("/mode")
+def choose_mode(context: AsAnnotator, find: Annotated[str, Form()] = "") -> Response:
+    """Start a search for the class `find` or, without one, return to ordinary labelling."""
+    classes = context.project.store.state().history.classes
+    return context.redirect("/label", mode=FIND + classes.named(find) if find else "")
 
 
-def card_values(visit: RequestContext, card: Card | None, saved: str | None) -> dict[str, Any]:
-    """What the templates need beside a card. A vote is called saved only as the disk has it."""
-    state = visit.desk.project.store.state()
-    index, trail = state.version.index, visit.desk.trail(visit.annotator)
+def card_variables(context: RequestContext, card: Card | None, saved: str | None) -> dict[str, Any]:
+    """Return the template variables for a node's card.
+
+    The node named `saved` is confirmed as saved only if the project really holds a vote for it.
+    """
+    state = context.project.store.state()
+    index, my_votes = state.version.index, context.session.trail(context.annotator)
     key = state.version.key_of(card.node) if card else None
-    answered = list(trail)
-    before = answered[: answered.index(key)] if key in trail else answered
-    previous = next((own for own in reversed(before) if index.position(own) is not None), None)
+    answered = list(my_votes)
+    before = answered[: answered.index(key)] if key in my_votes else answered
+    previous = next((node for node in reversed(before) if index.position(node) is not None), None)
+    saved_votes = (my_votes[node] for node in reversed(answered) if index.name(node) == saved)
     return {
         "card": card,
         "classes": state.history.classes,
         "columns": state.version.description["columns"],
         "relations": state.version.description["relations"],
-        "own": trail.get(key) if key else None,
-        "answered": len(trail),
+        "my_vote": my_votes.get(key) if key else None,
+        "answered": len(my_votes),
         "previous": previous and index.name(previous),
-        "saved": next((trail[own] for own in reversed(answered) if index.name(own) == saved), None)
-        if saved
-        else None,
-        "longest": {"note": LONGEST_NOTE, "class": LONGEST_CLASS},
+        "saved": next(saved_votes, None) if saved else None,
+        "max_length": {"note": MAX_NOTE_LENGTH, "class": MAX_CLASS_LENGTH},
     }

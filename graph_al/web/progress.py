@@ -1,49 +1,51 @@
-"""The page of progress, from which an audit or a search starts."""
+"""Serve the progress page, from which an audit or a search for a class is started."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, Form
 from fastapi.responses import Response
 
-from graph_al.display.status import Front, sections
+from graph_al.display.status import Wording, describe_status
 from graph_al.project.asking import unfinished_audit
+from graph_al.web.context import AsAnnotator
 from graph_al.web.labelling import AUDIT
-from graph_al.web.visits import Annotator
 
-FRONT = Front(
-    options=lambda message: message.replace("`", ""),
-    first_step="No node has an answer yet.",
-    audit_step="To measure it, start an audit.",
+BROWSER_WORDING = Wording(
+    format_options=lambda message: message.replace("`", ""),
+    no_answers_advice="No node has an answer yet.",
+    audit_advice="To measure it, start an audit.",
 )
 
-routes = APIRouter()
+router = APIRouter()
 
 
-@routes.get("/progress")
-def progress(visit: Annotator) -> Response:
-    status, state = visit.site.review.status(), visit.desk.project.store.state()
-    return visit.page(
+@router.get("/progress")
+def progress_page(context: AsAnnotator) -> Response:
+    """Show the project's status, with its curve and its map."""
+    status, state = context.review.status(), context.project.store.state()
+    return context.render(
         "progress",
         status=status,
-        sections=list(sections(status, FRONT)),
+        paragraphs=list(describe_status(status, BROWSER_WORDING)),
         can_predict=state.can_predict,
-        audit_left=len(unfinished_audit(state, visit.annotator)[1]),
+        audit_left=len(unfinished_audit(state, context.annotator)[1]),
     )
 
 
-@routes.get("/progress/map.svg")
-def picture(visit: Annotator) -> Response:
-    page = visit.page("map", sketch=visit.site.review.sketch(), names=visit.desk.project.classes)
+@router.get("/progress/map.svg")
+def map_image(context: AsAnnotator) -> Response:
+    """Draw the map of the nodes as an SVG image."""
+    page = context.render("map", sketch=context.review.sketch(), names=context.project.classes)
     return Response(page.body, media_type="image/svg+xml")
 
 
-@routes.post("/audit")
-def audit(
-    visit: Annotator,
+@router.post("/audit")
+def start_audit(
+    context: AsAnnotator,
     count: Annotated[int | None, Form()] = None,
     stratify: Annotated[bool, Form()] = False,
 ) -> Response:
-    """Without a count, it goes on with the last one."""
+    """Start an audit of `count` random nodes or, without a count, resume the last one."""
     if count is not None:
-        visit.desk.project.ask(count, annotator=visit.annotator, audit=True, stratify=stratify)
-    return visit.go_to("/label", mode=AUDIT)
+        context.project.ask(count, annotator=context.annotator, audit=True, stratify=stratify)
+    return context.redirect("/label", mode=AUDIT)

@@ -1,4 +1,4 @@
-"""The reviewer's pages: disputes and doubts, search, and the predictions."""
+"""Serve the reviewer's pages: disputed and doubted nodes, search, and the predictions."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,59 +10,65 @@ from fastapi.responses import Response
 from graph_al.exchange.sheets import stream_predictions
 from graph_al.project.session.review import PAGE
 from graph_al.project.votes import REVIEWER
-from graph_al.web.labelling import Reply, card_values
-from graph_al.web.visits import Reviewer
+from graph_al.web.context import AsReviewer
+from graph_al.web.labelling import AnswerForm, card_variables
 
 PageNumber = Annotated[int, Query(ge=1)]
 Percent = Annotated[int, Query(ge=0, le=100)]
 
-routes = APIRouter(prefix="/review")
+router = APIRouter(prefix="/review")
 
 
-@routes.get("")
-def cases(visit: Reviewer, page: PageNumber = 1) -> Response:
-    return visit.page("cases", page=visit.site.review.cases(page, visit.columns))
+@router.get("")
+def cases_page(context: AsReviewer, page: PageNumber = 1) -> Response:
+    """List the nodes whose labels are disputed by annotators or doubted by the model."""
+    return context.render("cases", page=context.review.cases(page, context.columns))
 
 
-@routes.get("/search")
-def search(visit: Reviewer, text: Annotated[str, Query(max_length=200)] = "") -> Response:
-    found = visit.site.review.search(text, visit.columns)
-    return visit.page("search", text=text, found=found, most=PAGE)
+@router.get("/search")
+def search_page(context: AsReviewer, text: Annotated[str, Query(max_length=200)] = "") -> Response:
+    """List the nodes whose id or columns match the text."""
+    matches = context.review.search(text, context.columns)
+    return context.render("search", text=text, matches=matches, max_results=PAGE)
 
 
-@routes.get("/node")
-def node_page(visit: Reviewer, node: str, saved: str | None = None) -> Response:
-    card = visit.desk.card(node, visit.annotator, visit.columns)
-    return visit.page("node", **card_values(visit, card, saved))
+@router.get("/node")
+def node_page(context: AsReviewer, node: str, saved: str | None = None) -> Response:
+    """Show a node with all its votes, and the form for a ruling."""
+    card = context.session.card(node, context.annotator, context.columns)
+    return context.render("node", **card_variables(context, card, saved))
 
 
-@routes.post("/node")
-def rule(visit: Reviewer, node: str, reply: Annotated[Reply, Form()]) -> Response:
-    reply.save(visit, node, REVIEWER)
-    return visit.go_to("/review/node", {"node": node, "saved": node})
+@router.post("/node")
+def save_ruling(context: AsReviewer, node: str, form: Annotated[AnswerForm, Form()]) -> Response:
+    """Record a reviewer's ruling, and show the node again."""
+    form.save(context, node, REVIEWER)
+    return context.redirect("/review/node", {"node": node, "saved": node})
 
 
-@routes.get("/predictions")
-def predictions(
-    visit: Reviewer,
+@router.get("/predictions")
+def predictions_page(
+    context: AsReviewer,
     name: str = "",
     low: Percent = 0,
     high: Percent = 100,
     first: Literal["unsure", "sure"] = "unsure",
     page: PageNumber = 1,
 ) -> Response:
-    found, project = None, visit.desk.project
+    """List the predictions of class `name`, or any, with `low` to `high` percent confidence."""
+    rows, project = None, context.project
     if project.store.state().can_predict:
         limits = low / 100, high / 100
-        found = visit.site.review.predictions(name, limits, first == "sure", page, visit.columns)
+        rows = context.review.predictions(name, limits, first == "sure", page, context.columns)
     query = {"name": name, "low": low, "high": high, "first": first}
-    return visit.page("predictions", page=found, query=query, names=project.classes)
+    return context.render("predictions", page=rows, query=query, names=project.classes)
 
 
-@routes.get("/predictions.csv")
-def download(visit: Reviewer) -> Response:
+@router.get("/predictions.csv")
+def download_predictions(context: AsReviewer) -> Response:
+    """Send every node's label or prediction as a CSV file."""
     with TemporaryDirectory() as folder:
         path = Path(folder) / "predictions.csv"
-        stream_predictions(visit.desk.project, path)
+        stream_predictions(context.project, path)
         headers = {"Content-Disposition": f"attachment; filename={path.name}"}
         return Response(path.read_bytes(), media_type="text/csv", headers=headers)

@@ -1,4 +1,4 @@
-"""Where the server listens, and what follows from that for who may enter."""
+"""Run the web server, with an access policy that follows from the address it listens on."""
 
 import ipaddress
 import socket
@@ -14,14 +14,17 @@ from graph_al.web.guard import LOOPBACK_NAMES, AccessPolicy
 
 
 class Server:
-    """It listens from the moment that it is made, and answers once it is `run`.
+    """A server listens as soon as it is constructed, and answers requests once it is `run`.
 
     Args:
-        port: 0 takes any free one.
-        public_url: the address of a proxy in front of it.
+        project: the project to label.
+        host, port: where to listen. Port 0 takes any free one.
+        public_url: the address of a reverse proxy in front of the server.
 
     Attributes:
-        address, port: at which annotators reach it, and on which it listens.
+        address: the URL at which annotators reach the server.
+        port: the port on which it listens.
+        access: its access policy.
 
     Raises:
         UserError: if it cannot listen there, or the proxy's address is not a site's root.
@@ -30,7 +33,7 @@ class Server:
     def __init__(
         self, project: Project, host: str, port: int, public_url: str | None = None
     ) -> None:
-        self._project, origin = project, public_url and _origin(public_url)
+        self._project, origin = project, public_url and _parse_origin(public_url)
         try:
             family = socket.AF_INET6 if ":" in host else socket.AF_INET
             self._socket = socket.create_server((host, port), family=family)
@@ -44,15 +47,15 @@ class Server:
         self._running: uvicorn.Server | None = None
         self._is_stopped = False
         bound, self.port = self._socket.getsockname()[:2]
-        self.reach = reach_of(bound, origin)
+        self.access = choose_access(bound, origin)
         name = socket.gethostname() if ipaddress.ip_address(bound).is_unspecified else bound
         self.address = origin or f"http://{f'[{name}]' if ':' in name else name}:{self.port}"
 
     def run(self) -> None:
         """Serve until the process is interrupted, or `stop` is called."""
-        with self._socket, LabellingSession(self._project) as desk:
+        with self._socket, LabellingSession(self._project) as session:
             config = uvicorn.Config(
-                application(desk, self.reach),
+                application(session, self.access),
                 log_level="warning",
                 access_log=False,  # it would hold the annotators' secrets
                 proxy_headers=False,
@@ -71,15 +74,20 @@ class Server:
             self._running.should_exit = True
 
 
-def reach_of(bound: str, origin: str | None) -> AccessPolicy:
-    """Another machine may know this one by any name, so there the secret alone decides."""
+def choose_access(bound: str, origin: str | None) -> AccessPolicy:
+    """Return the access policy of a server that listens on the IP address `bound`.
+
+    Annotators need a secret link unless the address is loopback and there is no proxy. Other
+    machines may know this one by any name, so host names are checked only on loopback.
+    """
     if not ipaddress.ip_address(bound).is_loopback:
         return AccessPolicy(None, needs_secret=True, origin=origin)
     names = (*LOOPBACK_NAMES, bound, urlsplit(origin or "").hostname)
     return AccessPolicy(tuple(filter(None, names)), needs_secret=bool(origin), origin=origin)
 
 
-def _origin(url: str) -> str:
+def _parse_origin(url: str) -> str:
+    """Return the scheme and host of a site's root URL, in lower case."""
     parts = urlsplit(url.lower())
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.path.strip("/"):
         raise UserError("`public_url` is a site's root, such as https://label.example.org.")

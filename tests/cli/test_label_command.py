@@ -25,7 +25,7 @@ def test_every_command_in_turn(run):
         0,
         90,
     )
-    assert sum(own["labels"] + own["predicted"] for own in status["classes"].values()) == 120
+    assert sum(row["labels"] + row["predicted"] for row in status["classes"].values()) == 120
     assert (status["warnings"], status["annotators"]["first"]["answers"]) == ([], 30)
     assert Path("page.html").read_text("utf-8").count("translate(") == 120
     assert "30 labelled" in run("status p --html page.html")

@@ -25,7 +25,7 @@ PAST, FUTURE = "2020-01-01T10:00:00.5Z", "2120-01-01T10:00:00Z"
 
 def odd_project(multilabel=False, classes=ODD):
     write_ring(IDS)
-    write_rows("nodes.csv", [("id", "cost in $.x"), *((own, f"<b>$text {own}") for own in IDS)])
+    write_rows("nodes.csv", [("id", "cost in $.x"), *((id_, f"<b>$text {id_}") for id_ in IDS)])
     return Project.create(
         "p", edges="edges.csv", nodes="nodes.csv", classes=classes, multilabel=multilabel
     )
@@ -33,7 +33,8 @@ def odd_project(multilabel=False, classes=ODD):
 
 def last_votes(project):
     return [
-        (own.node[1], own.answer, own.annotator, own.note) for own in project.changes()[-1].votes
+        (vote.node[1], vote.answer, vote.annotator, vote.note)
+        for vote in project.changes()[-1].votes
     ]
 
 
@@ -82,8 +83,8 @@ def test_class_names_are_neither_markup_nor_variables_in_the_config(folder, mult
     write_batch(odd_project(multilabel), "tasks.json", 2)
     view = ElementTree.parse("tasks.xml").getroot()
     assert view.find("Choices").get("choice") == choice
-    assert [own.get("alias", own.get("value")) for own in view.iter("Choice")] == ODD
-    assert re.findall(r"\$\w+", " ".join(own.get("value", "") for own in view.iter())) == ["$text"]
+    assert [tag.get("alias", tag.get("value")) for tag in view.iter("Choice")] == ODD
+    assert re.findall(r"\$\w+", " ".join(tag.get("value", "") for tag in view.iter())) == ["$text"]
 
 
 @pytest.mark.parametrize(("classes", "why"), [([], "none yet"), (["a\x01b", "c"], "control")])
@@ -105,10 +106,10 @@ def test_only_unchanged_files_of_the_project_are_replaced(project, name):
     write_batch(project, "tasks.json", 2)
     write_batch(project, "tasks.json", 3)
     shutil.copy(EXPORTS / "single-full.json", name)
-    before = [Path(own).read_bytes() for own in ("tasks.json", "tasks.xml")]
+    before = [Path(name).read_bytes() for name in ("tasks.json", "tasks.xml")]
     with pytest.raises(UserError, match=f"{name} exists"):
         write_batch(project, "tasks.json", 4)
-    assert [Path(own).read_bytes() for own in ("tasks.json", "tasks.xml")] == before
+    assert [Path(name).read_bytes() for name in ("tasks.json", "tasks.xml")] == before
 
 
 def test_a_csv_export_is_not_replaced(folder):

@@ -5,5 +5,5 @@ from tests.web.support import served
 
 @pytest.fixture
 def address(project):
-    with served(project) as own:
-        yield own
+    with served(project) as url:
+        yield url

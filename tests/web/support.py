@@ -1,4 +1,4 @@
-"""A real server on loopback, in this process or in one of its own."""
+"""These helpers run a real server on loopback, in this process or in a separate one."""
 
 import html
 import re

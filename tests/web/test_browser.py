@@ -32,7 +32,7 @@ def browser():
 
 @pytest.fixture
 def enter(browser):
-    """Gives a name at an address. No page may raise an error, or fetch from elsewhere."""
+    """Log in by name at an address. No page may raise an error, or fetch from elsewhere."""
     problems, contexts = [], []
 
     def page_at(address, **options):
@@ -40,7 +40,7 @@ def enter(browser):
         page = contexts[-1].new_page()
         page.on("pageerror", problems.append)
         page.on("dialog", problems.append)
-        page.on("request", lambda own: own.url.startswith(address) or problems.append(own.url))
+        page.on("request", lambda sent: sent.url.startswith(address) or problems.append(sent.url))
         page.goto("/")
         page.get_by_label("Name").fill("a")
         page.keyboard.press("Enter")
@@ -58,7 +58,7 @@ def node_on(page):
 
 
 def press(page, *keys):
-    """Keys of which the last leads to another node. Returns the one that was left."""
+    """Press keys, of which the last leads to another node, and return the node that was left."""
     node = node_on(page)
     for key in keys:
         page.keyboard.press(key)
@@ -79,7 +79,7 @@ def test_labelling_by_keyboard_alone(enter, address, project):
         assert node_on(page) == expected
     press(page, "4")
     said = zip((one, two, three, four, one), ("sport", "?", "trade", "food", "food"), strict=True)
-    assert votes() == [[*own, "a"] for own in said]
+    assert votes() == [[*vote, "a"] for vote in said]
     assert project.export().note.tolist() == ["", "", "s12", "", ""]
 
 
@@ -113,7 +113,7 @@ def test_a_double_click_and_a_held_key_answer_one_node(enter, address):
 
 
 @pytest.mark.parametrize("is_received", [False, True])
-def test_a_lost_connection_is_said_and_loses_nothing(enter, address, is_received):
+def test_a_lost_connection_is_reported_and_loses_nothing(enter, address, is_received):
     def drop(route):
         if is_received:
             route.fetch()
@@ -181,7 +181,7 @@ def test_an_audit_a_search_and_a_ruling(enter, address, project):
         press(page, _KEYS[TRUTH[node_on(page)]])
     page.get_by_role("link", name="See its result").click()
     expect(page.locator("main")).to_contain_text("Accuracy: 100% (95% interval 29% to 100%)")
-    assert page.get_by_alt_text("A map").evaluate("own => own.decode().then(() => true)")
+    assert page.get_by_alt_text("A map").evaluate("image => image.decode().then(() => true)")
     page.goto("/review/search?text=n29")
     page.locator("tbody a").click()
     page.get_by_role("button", name="arts").click()
@@ -199,8 +199,8 @@ def test_every_page_is_accessible_and_fits(enter, project, scheme, width):
         page = enter(address, color_scheme=scheme, viewport=size, bypass_csp=True)
         for path in (*paths, "/review/predictions", "/review/node?node=n0"):
             page.goto(path)
-            found = Axe().run(page)
-            assert not found.violations_count, f"{path}: {found.generate_report()}"
+            report = Axe().run(page)
+            assert not report.violations_count, f"{path}: {report.generate_report()}"
             assert page.evaluate("document.documentElement.scrollWidth") <= width, path
 
 

@@ -14,8 +14,8 @@ from graph_al import Project, UserError
 from graph_al.exchange.sheets import add_sheet
 from graph_al.project.session import background_trainer
 from graph_al.project.storage.journal import Journal
-from graph_al.web.guard import LARGEST_BODY
-from graph_al.web.server import Server, reach_of
+from graph_al.web.guard import MAX_BODY_BYTES
+from graph_al.web.server import Server, choose_access
 from tests.town import TRUTH, first, read_rows, tell, write_rows
 from tests.web.support import answer, node_on, served, server_process, visitor, votes
 
@@ -43,8 +43,8 @@ def test_a_reload_a_second_tab_and_a_repeated_request_count_once(address):
 def test_five_annotators_label_every_node_and_share_a_tenth(address, project):
     with ThreadPoolExecutor(5) as pool:
         done = list(pool.map(lambda name: label(visitor(address, name), 200), "abcde"))
-    assert all(len(set(own)) == len(own) for own in done)
-    times = Counter(node for own in done for node in own)
+    assert all(len(set(nodes)) == len(nodes) for nodes in done)
+    times = Counter(node for nodes in done for node in nodes)
     assert len(times) == 120 and max(times.values()) == 2
     assert 9 <= times.total() - 120 <= 16
     assert len(votes()) == times.total()
@@ -67,7 +67,7 @@ def test_a_killed_server_has_every_answer_that_it_confirmed(project):
         working = [pool.submit(work, address, name) for name in "abc"]
         is_enough = enough.wait(120)
         process.kill()
-    assert is_enough and not any(own.exception() for own in working)
+    assert is_enough and not any(future.exception() for future in working)
     kept = votes()
     assert all(kept.count(vote) == 1 for vote in confirmed) and len(kept) <= len(confirmed) + 3
     with served(project) as address:
@@ -80,12 +80,12 @@ def test_the_terminal_adds_renames_and_updates_meanwhile(address):
     client, other = visitor(address, "a"), Project.open("p")
     node = node_on(client.get("/label"))
     assert node not in other.ask(119)
-    told = {own: TRUTH[own] for own in list(TRUTH)[:100] if own != node}
+    told = {name: TRUTH[name] for name in list(TRUTH)[:100] if name != node}
     tell(other, told)
     other.rename_class("arts", "culture")
     for name in ("edges.csv", "nodes.csv"):
         rows = read_rows(name)
-        write_rows(name, [rows[0], *(own.values() for own in rows if node not in own.values())])
+        write_rows(name, [rows[0], *(row.values() for row in rows if node not in row.values())])
     other.update(edges="edges.csv", nodes="nodes.csv")
 
     following = node_on(answer(client, node, "arts").raise_for_status())
@@ -127,7 +127,7 @@ def test_an_audit_hides_all_that_could_sway_it(address, project):
     for _ in range(6):
         node = node_on(page)
         for shown in (page, client.get("/review/node", params={"node": node})):
-            assert not any(own in shown.text for own in ("Suggested", "data-default", "Why this"))
+            assert not any(text in shown.text for text in ("Suggested", "data-default", "Why this"))
             assert 'class="class"' not in shown.text.partition('class="card"')[2]
         page = answer(client, node, TRUTH[node])
     assert "The audit is done" in page.text
@@ -175,7 +175,7 @@ def test_predictions_are_browsed_and_their_download_can_be_corrected(address, pr
         ({"headers": {"Origin": "null"}}, 403),
         ({"headers": {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}}, 403),
         ({"headers": {"X-Forwarded-For": "192.0.2.1"}}, 403),
-        ({"data": {"answer": "arts", "note": "x" * LARGEST_BODY}}, 413),
+        ({"data": {"answer": "arts", "note": "x" * MAX_BODY_BYTES}}, 413),
         ({"data": None, "content": iter([b"answer=arts"])}, 411),
         ({"params": {"node": "x" * 9000}}, 414),
         ({"data": {"answer": "arts", "note": "x" * 2001}}, 400),
@@ -214,7 +214,7 @@ def test_behind_a_proxy_only_links_let_in(project, run):
 
 @pytest.mark.parametrize("bound", ["0.0.0.0", "::", "192.0.2.1", "127.0.0.1", "::1"])
 def test_any_address_but_loopback_needs_a_secret(bound):
-    assert reach_of(bound, None).needs_secret == (bound not in ("127.0.0.1", "::1"))
+    assert choose_access(bound, None).needs_secret == (bound not in ("127.0.0.1", "::1"))
 
 
 def test_a_port_in_use_and_a_bad_address_are_explained(project):

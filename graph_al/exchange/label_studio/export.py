@@ -1,12 +1,12 @@
-"""The votes in a Label Studio export: whose they are, and which were added before."""
+"""Turn a Label Studio export into votes: name their annotators, and drop those added before."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from graph_al.exchange.label_studio.records import Annotation
-from graph_al.exchange.sheet_reader import Row, votes_in
+from graph_al.exchange.answer_reader import AnswerRow, parse_votes
+from graph_al.exchange.label_studio.annotation_reader import Annotation
 from graph_al.ingest.classes import SEPARATOR, SKIP, Classes
 from graph_al.project.state import State
 from graph_al.project.votes import Key, Vote
@@ -15,8 +15,16 @@ from graph_al.utils.messages import listed
 
 
 @dataclass
-class Export:
-    """`votes` counts the `blank` annotations and those `known` from before, and makes `notes`."""
+class LabelStudioExport:
+    """An export holds the annotations of one file from Label Studio.
+
+    Attributes:
+        blank: how many annotations were empty, or were replaced by a later one.
+        known: how many votes the project had already.
+        notes: remarks for the user.
+
+    These three are filled in by `read_votes`.
+    """
 
     path: Path
     annotations: list[Annotation]
@@ -24,93 +32,106 @@ class Export:
     known: int = 0
     notes: list[str] = field(default_factory=list)
 
-    def votes(self, state: State, classes: Classes, annotator: str = "") -> list[Vote]:
-        """Each annotator's last for a node, oldest first. Any bad annotation refuses all."""
-        made = _in_time_order([own for own in self.annotations if own.is_made])
-        if stray := next((own for own in made if not own.node.strip()), None):
-            raise UserError(f"{self.path}, {stray.place}: it names no node. Delete it.")
-        rows = [
-            Row(own.place, own.node, _label(own, classes), "", name, own.note, f"{at:09}", own.role)
-            for at, (own, name) in enumerate(zip(made, self._names(made, annotator), strict=True))
-        ]
+    def read_votes(self, state: State, classes: Classes, annotator: str = "") -> list[Vote]:
+        """Return each annotator's last vote for each node, oldest first, if it is new.
+
+        Raises:
+            UserError: if any annotation is bad, or `annotator` would merge several accounts.
+        """
+        submitted = _sort_by_time([item for item in self.annotations if item.is_submitted])
+        if nameless := next((item for item in submitted if not item.node.strip()), None):
+            raise UserError(f"{self.path}, {nameless.place}: it names no node. Delete it.")
+        names = self._assign_names(submitted, annotator)
+        rows = [_to_row(item, names[index], index, classes) for index, item in enumerate(submitted)]
         self.notes += [
             f"Not read: the note in {row.place}, which has no class"
             for row in rows
             if row.note and not row.label
         ]
         last: dict[tuple[Key, str], tuple[Vote, datetime | None]] = {}
-        for row, vote in votes_in(self.path, rows, state, classes, self.notes):
+        for row, vote in parse_votes(self.path, rows, state, classes, self.notes):
             last.pop((vote.node, vote.annotator), None)
-            last[vote.node, vote.annotator] = vote, made[int(row.time)].time
-        votes = _not_added_since(state, list(last.values()))
+            last[vote.node, vote.annotator] = vote, submitted[int(row.time)].time
+        votes = _drop_known_votes(state, list(last.values()))
         self.blank, self.known = len(self.annotations) - len(last), len(last) - len(votes)
         return votes
 
-    def _names(self, made: list[Annotation], annotator: str) -> list[str]:
-        owners = _owners(made)
-        accounts = sorted({own.account for own in made})
+    def _assign_names(self, submitted: list[Annotation], annotator: str) -> list[str]:
+        """Return the name of each annotation's annotator.
+
+        The account that matches the name for which a task was drawn gets that name. Any other is
+        called `annotator` if it is the only account, and otherwise keeps its account's name.
+        """
+        account_of = _match_accounts(submitted)
+        accounts = sorted({item.account for item in submitted})
         if annotator and len(accounts) > 1:
-            if annotator not in owners:
+            if annotator not in account_of:
                 raise UserError(
-                    f"{self.path} has the answers of {listed(list(map(_name_of, accounts)))}, and "
-                    "`annotator` would make one person of them. Leave it out."
+                    f"{self.path} has the answers of {listed(list(map(_account_name, accounts)))}, "
+                    "and `annotator` would make one person of them. Leave it out."
                 )
             annotator = ""
         self.notes += [
-            f"Took {_name_of(account)!r} for {name!r} in the tasks drawn for {name!r}"
-            for name, account in owners.items()
+            f"Took {_account_name(account)!r} for {name!r} in the tasks drawn for {name!r}"
+            for name, account in account_of.items()
             if account not in ("", name.lower())
         ]
         return [
-            own.drawn_for
-            if owners.get(own.drawn_for) == own.account
-            else annotator or _name_of(own.account)
-            for own in made
+            item.drawn_for
+            if account_of.get(item.drawn_for) == item.account
+            else annotator or _account_name(item.account)
+            for item in submitted
         ]
 
 
-def _in_time_order(annotations: list[Annotation]) -> list[Annotation]:
-    """Their numbers give the order where a spreadsheet has rewritten the times."""
-    are_timed = all(own.time for own in annotations)
-    return sorted(annotations, key=lambda own: (own.time if are_timed else 0, own.number))
+def _sort_by_time(annotations: list[Annotation]) -> list[Annotation]:
+    """Sort annotations by time, or by number if a spreadsheet has rewritten the times."""
+    are_timed = all(item.time for item in annotations)
+    return sorted(annotations, key=lambda item: (item.time if are_timed else 0, item.number))
 
 
-def _owners(made: list[Annotation]) -> dict[str, str]:
-    """By each name that tasks were drawn for, its account: that address, or the first to answer.
+def _match_accounts(submitted: list[Annotation]) -> dict[str, str]:
+    """Map each name that tasks were drawn for to an account.
 
-    The first is still the first in a later export, so a growing one names nobody anew.
+    That is the account whose address is the name, or else the first to answer. The first is still
+    the first in a later export, so names do not change as the export grows.
     """
-    owners: dict[str, str] = {}
-    for own in sorted(made, key=lambda own: (own.choices is None, own.number)):  # CSV has no skips
-        name = own.drawn_for
-        if own.account == name.lower() != "":
-            owners[name] = own.account
-        elif name and not ("@" in name and "@" in own.account):
-            owners.setdefault(name, own.account)
-    return owners
+    account_of: dict[str, str] = {}
+    # Skips come last, as a CSV export omits them and must give the same result.
+    for item in sorted(submitted, key=lambda item: (item.choices is None, item.number)):
+        name = item.drawn_for
+        if item.account == name.lower() != "":
+            account_of[name] = item.account
+        elif name and not ("@" in name and "@" in item.account):
+            account_of.setdefault(name, item.account)
+    return account_of
 
 
-def _name_of(account: str) -> str:
+def _account_name(account: str) -> str:
+    """Return the annotator's name for an account, which is an e-mail address or a number."""
     return f"label-studio-{account}" if account.isdecimal() else account
 
 
-def _label(annotation: Annotation, classes: Classes) -> str:
-    if annotation.choices is None:
-        return SKIP
-    if not annotation.choices and classes.multilabel:
-        return SEPARATOR  # an empty list, as `none` may be a class
-    return SEPARATOR.join(annotation.choices)
+def _to_row(item: Annotation, name: str, index: int, classes: Classes) -> AnswerRow:
+    """Convert an annotation to a sheet's row. Its `index` in time order serves as its time."""
+    label = SKIP if item.choices is None else SEPARATOR.join(item.choices)
+    if item.choices == [] and classes.multilabel:
+        label = SEPARATOR  # an empty list, as `none` may be a class
+    return AnswerRow(item.place, item.node, label, "", name, item.note, f"{index:09}", item.role)
 
 
-def _not_added_since(state: State, timed: list[tuple[Vote, datetime | None]]) -> list[Vote]:
-    """Every export repeats the old annotations. They must undo no correction, nor be rulings."""
+def _drop_known_votes(state: State, timed_votes: list[tuple[Vote, datetime | None]]) -> list[Vote]:
+    """Drop the votes that the project has recorded since their annotations were last edited.
+
+    Every export repeats the old annotations, which must not undo a correction or become rulings.
+    """
     added = defaultdict(list)
     for change in state.history.standing:
         for vote in change.votes:
             added[vote.node, vote.annotator, vote.answer].append((change.time, vote.note))
     return [
         vote
-        for vote, time in timed
+        for vote, time in timed_votes
         if time is None
         or not any(
             datetime.fromisoformat(when) >= time.replace(microsecond=0) and vote.note in ("", note)

@@ -1,19 +1,20 @@
-// Keys for the buttons, and saving without leaving the page, so that a failure loses nothing.
+// Adds keyboard shortcuts, and saves answers without leaving the page, so that a failure loses nothing.
 // The pages work without this script.
 "use strict";
 
-const PATIENCE = 30_000; // milliseconds
-const one = (selector) => document.querySelector(selector);
+const TIMEOUT_MS = 30_000;
+const select = (selector) => document.querySelector(selector);
 const choices = () => [...document.querySelectorAll(".choice")];
 let isSaving = false;
 
-function prepare() {
-  one(".filter")?.removeAttribute("hidden");
+function showFilter() {
+  select(".filter")?.removeAttribute("hidden");
 }
 
+// Posts the form and shows the next node. Returns an error message, or "" on success.
 async function save(form, button) {
   const body = new URLSearchParams(new FormData(form, button));
-  const response = await fetch(form.action, { method: "POST", body, signal: AbortSignal.timeout(PATIENCE) });
+  const response = await fetch(form.action, { method: "POST", body, signal: AbortSignal.timeout(TIMEOUT_MS) });
   const text = await response.text();
   const page = new DOMParser().parseFromString(text, "text/html");
   if (!response.ok) {
@@ -21,12 +22,12 @@ async function save(form, button) {
     const outcome = response.redirected ? "Saved, but the next page failed." : "Not saved.";
     return `${outcome} ${page.querySelector("[data-error]")?.textContent ?? text.slice(0, 200)}`;
   }
-  one("main").replaceWith(page.querySelector("main"));
+  select("main").replaceWith(page.querySelector("main"));
   history.replaceState(null, "", response.url);
-  prepare();
-  one("main").focus({ preventScroll: true });
+  showFilter();
+  select("main").focus({ preventScroll: true });
   scrollTo(0, 0);
-  one("#announcer").textContent = `${one("[data-saved]")?.textContent ?? ""} ${one("h1").textContent}`;
+  select("#announcer").textContent = `${select("[data-saved]")?.textContent ?? ""} ${select("h1").textContent}`;
   return "";
 }
 
@@ -36,7 +37,7 @@ document.addEventListener("submit", async (event) => {
   if (isSaving) return;
   isSaving = true;
   event.target.setAttribute("aria-busy", "true");
-  one("#problem").textContent = await save(event.target, event.submitter).catch(
+  select("#problem").textContent = await save(event.target, event.submitter).catch(
     () => "Not saved, as far as this page can tell: the server did not answer. Answer again; it will not count twice.",
   );
   event.target.removeAttribute("aria-busy");
@@ -50,23 +51,23 @@ document.addEventListener("click", (event) => {
 
 document.addEventListener("input", ({ target }) => {
   if (!target.matches("[data-filter]")) return;
-  const wanted = target.value.trim().toLowerCase();
-  for (const choice of choices()) choice.hidden = !nameOf(choice).includes(wanted);
+  const query = target.value.trim().toLowerCase();
+  for (const choice of choices()) choice.hidden = !classNameOf(choice).includes(query);
 });
 
-function nameOf(choice) {
+function classNameOf(choice) {
   return choice.querySelector("span").textContent.toLowerCase();
 }
 
-function inField(event) {
+function handleKeyInField(event) {
   const field = event.target;
-  const leaves = event.key === "Escape" || (event.key === "Enter" && field.matches("[data-note]"));
-  if (leaves) {
-    one("main").focus({ preventScroll: true });
+  const leavesField = event.key === "Escape" || (event.key === "Enter" && field.matches("[data-note]"));
+  if (leavesField) {
+    select("main").focus({ preventScroll: true });
   } else if (event.key === "Enter" && field.matches("[data-filter]")) {
     const shown = choices().filter((choice) => !choice.hidden);
-    const wanted = field.value.trim().toLowerCase();
-    if (wanted) (shown.find((choice) => nameOf(choice) === wanted) ?? shown[0])?.click();
+    const query = field.value.trim().toLowerCase();
+    if (query) (shown.find((choice) => classNameOf(choice) === query) ?? shown[0])?.click();
     field.select();
   } else {
     return;
@@ -76,10 +77,10 @@ function inField(event) {
 
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if (event.target.matches("input:not([type=checkbox]), select")) return inField(event);
+  if (event.target.matches("input:not([type=checkbox]), select")) return handleKeyInField(event);
   if (event.key === "Enter" && event.target.matches("a, button, summary, details input")) return;
   const selector = event.key === "Enter" ? "[data-default]" : `[data-key="${CSS.escape(event.key.toLowerCase())}"]`;
-  const control = one(selector);
+  const control = select(selector);
   if (!control) return;
   event.preventDefault();
   if (event.repeat || isSaving) return; // a key that is held must not answer node after node
@@ -87,4 +88,4 @@ document.addEventListener("keydown", (event) => {
   else control.click();
 });
 
-prepare();
+showFilter();

@@ -1,11 +1,14 @@
-"""A file is replaced only if the project wrote it and it is unchanged, or all that was typed in it
-has been added."""
+"""Write output files without ever overwriting someone's work.
+
+A file is replaced only if it is empty, if the project wrote it and it is unchanged, or if
+everything that was typed in it has been added to the project.
+"""
 
 import os
 from collections.abc import Callable
 from pathlib import Path
 
-from graph_al.exchange.sheet_reader import NODE_NAMES, NOTE_NAMES, ROLE_NAME, Sheet
+from graph_al.exchange.answer_reader import NODE_NAMES, NOTE_NAMES, ROLE_NAME, AnswerSheet
 from graph_al.exchange.unread_cells import find_unread_cells
 from graph_al.ingest.tables.names import SHEET_NAMES, plain_name
 from graph_al.project.project import Project
@@ -15,61 +18,73 @@ from graph_al.utils.errors import UserError
 from graph_al.utils.files import file_digest, written_whole
 
 _OUR_COLUMNS = {*SHEET_NAMES, *NODE_NAMES, *NOTE_NAMES, ROLE_NAME, "time"}
+_FOREIGN_FILE = "exists and is not a sheet of this project. Move it"
 
 
 def check_output(project: Project, path: Path, suffixes: tuple[str, ...]) -> None:
-    """Raise a `UserError` unless the project can write to `path` without any loss."""
+    """Raise a `UserError` unless `path` has one of these suffixes and can be written safely."""
     if path.suffix.lower() not in suffixes:
         raise UserError(f"Cannot write {path}: its name must end in {' or '.join(suffixes)}.")
     if not path.parent.is_dir():
         raise UserError(f"Cannot write {path}: there is no folder {path.parent}. Make it first.")
     state = project.store.state()
-    is_ours = (
-        not path.exists() or not path.stat().st_size or file_digest(path) in state.history.written
-    )
-    if not is_ours and (loss := _loss(state, path)):
+    if not path.exists() or not path.stat().st_size or file_digest(path) in state.history.written:
+        return
+    if loss := _describe_loss(state, path):
         raise UserError(f"{path} {loss}, or choose another `out`.")
 
 
 def write_output(
     project: Project,
     path: Path,
-    holds: str,
+    content_kind: str,
     write: Callable[[Path], object],
-    keep: Callable[[str], None] | None = None,
+    on_written: Callable[[str], None] | None = None,
 ) -> None:
-    """`write` fills a scratch file. `keep` gets its checksum, to store what goes with it."""
+    """Write a file atomically, and record its checksum unless the project is read-only.
+
+    Args:
+        project: the project that records the file.
+        path: the destination.
+        content_kind: what the history says that the file holds, such as "batch".
+        write: writes the content to the temporary path that it is given.
+        on_written: receives the checksum, so that it can store data that go with the file.
+
+    Raises:
+        UserError: if the file at `path` cannot be replaced safely.
+    """
     with written_whole(path) as scratch:
         write(scratch)
         check_output(project, path, (path.suffix.lower(),))  # it may have been saved meanwhile
         checksum = file_digest(scratch)
         if not os.access(project.folder, os.W_OK):
             return
-        if keep:
-            keep(checksum)
+        if on_written:
+            on_written(checksum)
         if checksum not in project.store.state().history.written:
-            project.store.record("file", {"sha256": checksum, "holds": holds})
+            project.store.record("file", {"sha256": checksum, "holds": content_kind})
 
 
-def _loss(state: State, path: Path) -> str | None:
+def _describe_loss(state: State, path: Path) -> str | None:
+    """Say what replacing the file would lose and what to do, or return None if it is safe."""
     if path.suffix.lower() in (".json", ".xml"):
         return "exists and is not as this project wrote it. Move it"
     try:
-        sheet = Sheet.read(path)
+        sheet = AnswerSheet.read(path)
     except UserError:
-        return "exists and is not a sheet of this project. Move it"
-    own = {plain_name(name) for name in state.version.description["shown"]}
+        return _FOREIGN_FILE
+    user_names = {plain_name(name) for name in state.version.description["shown"]}
     for table in sheet.tabs.values():
         names = {plain_name(name) for name in table.header or [] if not name.startswith("p:")}
         # A node table may have ids and labels too, beside columns that exist nowhere else.
         if not names & {"rank", "source"} and names - _OUR_COLUMNS:
-            return "exists and is not a sheet of this project. Move it"
-        if others := names - _OUR_COLUMNS - own:
-            return f"has a column {min(others)!r} that the project does not keep. Move the file"
+            return _FOREIGN_FILE
+        if extra := names - _OUR_COLUMNS - user_names:
+            return f"has a column {min(extra)!r} that the project does not keep. Move the file"
         if not names & {"rank", "source"} and not all(table.text(table.called(["label"]) or 0)):
-            return "exists and is not a sheet of this project. Move it"
+            return _FOREIGN_FILE
     try:
-        votes = sheet.votes(state, state.history.classes)
+        votes = sheet.read_votes(state, state.history.classes)
     except UserError:
         return "has answers that were not added. Add it once it is mended, move it"
     if not _are_added(state, votes, source_name(path)):
@@ -80,20 +95,23 @@ def _loss(state: State, path: Path) -> str | None:
 
 
 def source_name(path: Path) -> str:
-    """What the history calls an addition from this file."""
+    """Return the `source` under which the history records an addition from this file."""
     return repr(path.name)[1:-1]
 
 
 def _are_added(state: State, votes: list[Vote], source: str) -> bool:
-    """An answer that was corrected since is added only if it came from this file.
+    """Return whether the project already has all of these votes from the file named `source`.
 
-    Otherwise it was typed again, to take the correction back.
+    An answer that was corrected since counts as added only if it came from this file. Otherwise
+    someone typed it again, to take the correction back.
     """
     changes = (change for change in state.history.standing if change.source == source)
-    from_here = {vote.node: vote for change in changes for vote in change.votes}
+    from_file = {vote.node: vote for change in changes for vote in change.votes}
     for vote in {(vote.node, vote.annotator): vote for vote in votes}.values():
         added = counting(state.history.votes.get(vote.node, ()))
-        added += [from_here[vote.node]] if vote.node in from_here else []
-        if not any(own.answer == vote.answer and vote.note in ("", own.note) for own in added):
+        added += [from_file[vote.node]] if vote.node in from_file else []
+        if not any(
+            known.answer == vote.answer and vote.note in ("", known.note) for known in added
+        ):
             return False
     return True
