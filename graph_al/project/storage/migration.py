@@ -98,8 +98,8 @@ def migrate(folder: Path, journal: Journal) -> None:
         journal.append("graph", version.description)
         with reading(folder / FILE, _RESTORE):
             entries = _convert_history(journal.sql, ids)
-        for entry in entries:
-            journal.append(*entry)
+        for kind, content, time in entries:
+            journal.append(kind, content, time)
     remove_versions(folder, but=[version.folder.name])
     for name in (_EDGES, _FEATURES, _DETAILS):
         with suppress(OSError):
