@@ -11,7 +11,7 @@ from tests.town import CLASSES, write_town
 
 @pytest.fixture(scope="session", autouse=True)
 def sandbox(tmp_path_factory):
-    """No test downloads anything, or touches the user's cache or MLflow store."""
+    """Keep every test from downloading, and from touching the user's cache or MLflow store."""
     home = tmp_path_factory.mktemp("sandbox")
     with pytest.MonkeyPatch.context() as patch, one_thread_per_worker():
         patch.setenv("GRAPH_AL_OFFLINE", "1")
@@ -22,7 +22,7 @@ def sandbox(tmp_path_factory):
 
 @pytest.fixture
 def new_cache(tmp_path_factory, monkeypatch):
-    """Each call moves the cache to an empty folder."""
+    """Return a function that points the cache at a new, empty folder."""
 
     def move():
         folder = tmp_path_factory.mktemp("cache")
@@ -34,7 +34,7 @@ def new_cache(tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def real_data():
-    """The path of a file or folder in the data root; the test is skipped without it."""
+    """Return a function that finds a path in the data root, or skips the test if it is missing."""
 
     def find(name):
         root = os.environ.get("GRAPH_AL_DATA")
@@ -47,21 +47,21 @@ def real_data():
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    """An empty working folder."""
+    """Change to an empty working folder."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
 
 
 @pytest.fixture
 def project(folder):
-    """The town in the folder `p`, without labels."""
+    """Create a project of the town in the folder `p`, without labels."""
     write_town()
     return Project.create("p", edges="edges.csv", nodes="nodes.csv", classes=CLASSES)
 
 
 @pytest.fixture
 def run(folder, capsys):
-    """Runs a labelling command, and returns what it printed."""
+    """Return a function that runs a labelling command and returns what it printed."""
 
     def command(line, *more):
         main([*line.split(), *map(str, more)])

@@ -1,4 +1,4 @@
-"""A small generated graph in a user's files, and a person who fills in sheets."""
+"""Writes the town, a small generated graph, as a user's files, and answers questions about it."""
 
 import csv
 from pathlib import Path
@@ -23,6 +23,7 @@ def read_rows(path):
 
 
 def write_town(size=120):
+    """Write edges.csv and nodes.csv into the working folder, and return each node's class."""
     rng = np.random.default_rng(0)
     ids = [f"n{node}" for node in range(size)]
     ends = [(node, (node + 3 * rng.integers(1, 9)) % size) for node in [*range(size)] * 3]
@@ -34,10 +35,12 @@ def write_town(size=120):
 
 
 def write_ring(ids):
+    """Write edges.csv with one cycle through these ids."""
     write_rows("edges.csv", [("source", "target"), *zip(ids, ids[1:] + ids[:1], strict=True)])
 
 
 def fill(path, truth, rows=slice(None)):
+    """Fill in the true labels in some rows of a sheet, and return all of its nodes."""
     sheet = read_rows(path)
     for row in sheet[rows]:
         row["label"] = truth[row["node"]]
@@ -46,27 +49,31 @@ def fill(path, truth, rows=slice(None)):
 
 
 def tell(project, answers, **options):
+    """Record a mapping from nodes to answers."""
     return project.tell(list(answers), answers, **options)
 
 
 def label_batch(project, truth, count, **options):
+    """Ask for a batch, answer it from `truth`, and return its nodes."""
     nodes = project.ask(count, **options)
     project.tell(nodes, [truth[node] for node in nodes])
     return nodes
 
 
 def stored(folder="p"):
-    """The answers that stand, by id: classes joined by semicolons, or None for a skip."""
+    """Return the labels on disk, by id: classes joined by semicolons, or None for a skip."""
     state = Project.open(folder).store.state()
     return {
-        state.version.index.name_at(node): None if own is None else ";".join(own)
-        for node, own in state.answers.items()
+        state.version.index.name_at(node): None if answer is None else ";".join(answer)
+        for node, answer in state.answers.items()
     }
 
 
 def predicted(project):
+    """Return each target's predicted label, by id."""
     return project.predict().set_index("node").label.to_dict()
 
 
 def first(count):
+    """Return the true labels of the town's first nodes, by id."""
     return dict(list(TRUTH.items())[:count])

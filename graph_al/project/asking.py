@@ -1,4 +1,4 @@
-"""Which nodes to ask for next."""
+"""Draws the next batch of nodes to label: active picks, a random audit, or rechecks."""
 
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -12,28 +12,33 @@ from graph_al.ingest import limits
 from graph_al.learner import ActiveLearner
 from graph_al.project import history
 from graph_al.project.history import Batch, batch_content
-from graph_al.project.reports.audit import stratified_draw
-from graph_al.project.reports.progress import Progress
+from graph_al.project.reports.audit import draw_stratified
+from graph_al.project.reports.diagnostics import ModelDiagnostics
+from graph_al.project.reports.rechecks import find_rechecks
 from graph_al.project.state import State
 from graph_al.project.store import Store
-from graph_al.project.team.agreement import rechecks
-from graph_al.project.team.assignments import held, holds, second_opinions, waiting_for
-from graph_al.project.votes import MODEL, answered, is_model_labelled
+from graph_al.project.team.assignments import (
+    assigned_nodes,
+    draw_second_opinions,
+    live_assignments,
+    pending_questions,
+)
+from graph_al.project.votes import MODEL, is_model_labelled, label_votes
 from graph_al.utils.errors import UserError
 
-Ranked = list[tuple[int, history.Question]]
+RankedQuestions = list[tuple[int, history.Question]]  # each with its place in its batch, from 1
 
 
 @dataclass(frozen=True)
 class Question:
-    """A node to label.
+    """Presents a node to label.
 
     Attributes:
-        node, rank: its id, and its place in the batch, from 1.
-        suggested, confidence: the model's classes for it, and their chance of being right. They
-            are None while nothing can be predicted, and in an audit, where they would sway the
+        node, rank: the node's id, and its place in the batch, from 1.
+        suggested, confidence: the predicted classes, and the probability that they are right. Both
+            are None while nothing can be predicted, and in an audit, where they would bias the
             answer.
-        details: the user's own columns.
+        details: the node's values in the user's columns.
     """
 
     node: Any
@@ -43,8 +48,8 @@ class Question:
     details: dict[str, str]
 
 
-class Request(NamedTuple):
-    """What is asked for. The fields are the arguments of `Project.questions`."""
+class BatchRequest(NamedTuple):
+    """Holds the arguments of `Project.questions`, with `size` for its `count`."""
 
     size: int
     annotator: str = ""
@@ -54,84 +59,90 @@ class Request(NamedTuple):
     recheck: bool = False
 
 
-def ask(store: Store, request: Request) -> list[Question]:
-    """Annotators take turns, so that no two are given the same node by chance."""
-    with turn(store) if request.annotator else nullcontext():
+def ask(store: Store, request: BatchRequest) -> list[Question]:
+    """Choose a batch, record it if it is new, and return its questions. See `Project.questions`."""
+    with assignment_lock(store) if request.annotator else nullcontext():
         state = store.state()
-        request = _checked(state, request)
-        ranked, batch = _choose(state, request)
+        request = _validate(state, request)
+        ranked, batch = _choose_questions(state, request)
         if batch:
             store.record("batch", batch_content(batch))
-    return _shown(state, ranked, request.audit)
+    return _present(state, ranked, request.audit)
 
 
-def turn(store: Store) -> FileLock:
+def assignment_lock(store: Store) -> FileLock:
+    """Return the lock that keeps two annotators who ask at once from getting the same node."""
     return FileLock(store.folder / "asking.lock")
 
 
-def empty_batch(state: State, request: Request) -> Batch:
-    past, labels = state.history, sum(map(bool, map(answered, state.votes.values())))
-    batch = Batch((), request.audit, past.standing[-1].number, labels, past.situation)
+def start_batch(state: State, request: BatchRequest) -> Batch:
+    """Return a batch that records the request and the present state, but has no questions yet."""
+    past, labels = state.history, sum(map(bool, map(label_votes, state.votes.values())))
+    batch = Batch((), request.audit, past.standing[-1].number, labels, past.fingerprint)
     return batch._replace(annotator=request.annotator, find=request.find, recheck=request.recheck)
 
 
-def unfinished_audit(state: State, annotator: str) -> tuple[Batch | None, Ranked]:
-    """Their last audit, and its rows that no person has answered."""
-    theirs = [own for own in state.history.audits if own.annotator == annotator]
-    if not theirs:
+def unfinished_audit(state: State, annotator: str) -> tuple[Batch | None, RankedQuestions]:
+    """Return an annotator's last audit, if any, and its questions that no person has answered."""
+    audits = [batch for batch in state.history.audits if batch.annotator == annotator]
+    if not audits:
         return None, []
-    votes, index = state.history.votes, state.version.index
-    return theirs[-1], [
-        (rank, own)
-        for rank, own in enumerate(theirs[-1].questions, 1)
-        if all(vote.role == MODEL for vote in votes.get(own.node, ()))
-        and index.position(own.node) is not None
+    return audits[-1], [
+        (rank, question)
+        for rank, question in enumerate(audits[-1].questions, 1)
+        if all(vote.role == MODEL for vote in state.history.votes.get(question.node, ()))
+        and question.node in state.version.index
     ]
 
 
-def _choose(state: State, request: Request) -> tuple[Ranked, Batch | None]:
-    """The questions, and the batch to record if it is new. Asking again repeats them."""
-    if request.audit and (rest := _audit_to_finish(state, request)):
-        return rest[: request.size], None
-    batch = empty_batch(state, request)
+def _choose_questions(state: State, request: BatchRequest) -> tuple[RankedQuestions, Batch | None]:
+    """Return the questions, and the batch to record, or None if it is recorded already.
+
+    Questions that an equal request was given come first, and only the remainder is drawn anew.
+    """
+    if request.audit and (remaining := _resume_audit(state, request)):
+        return remaining[: request.size], None
+    batch = start_batch(state, request)
     earlier = [
-        own.questions
-        for own in state.history.batches
-        if (own.situation, own.annotator, own.purpose, bool(own.sizes))
+        other.questions
+        for other in state.history.batches
+        if (other.situation, other.annotator, other.purpose, bool(other.sizes))
         == (batch.situation, batch.annotator, batch.purpose, request.stratify)
     ]
     if request.annotator and not request.audit:
-        asked = tuple(waiting_for(state, request.annotator, batch))
+        asked = tuple(pending_questions(state, batch))
     else:
         asked = max(earlier, key=len, default=())
     batch = batch._replace(questions=asked[: request.size])
     if request.size > len(asked):
-        draw = _audited if request.audit else _rechecked if request.recheck else _picked
+        draw = _draw_audit if request.audit else _add_rechecks if request.recheck else _add_picks
         batch = draw(state, batch, request)
     if not batch.questions:
-        raise UserError(_why_none(state, request))
-    is_known = batch.questions == asked[: request.size] and any(
-        own[: len(batch.questions)] == batch.questions for own in earlier
+        raise UserError(_explain_empty_batch(state, request))
+    is_recorded = batch.questions == asked[: request.size] and any(
+        questions[: len(batch.questions)] == batch.questions for questions in earlier
     )
-    return list(enumerate(batch.questions, 1)), None if is_known else batch
+    return list(enumerate(batch.questions, 1)), None if is_recorded else batch
 
 
-def _shown(state: State, ranked: Ranked, audit: bool) -> list[Question]:
+def _present(state: State, ranked: RankedQuestions, audit: bool) -> list[Question]:
+    """Add the user's ids and columns to recorded questions, and hide an audit's predictions."""
     version = state.version
-    details = version.details([version.index.position(own.node) or 0 for _, own in ranked])
+    rows = version.details([version.index.position(question.node) or 0 for _, question in ranked])
     return [
         Question(
-            version.typed(version.index.name(node)),
+            version.to_user_id(version.index.name(node)),
             rank,
             None if audit or suggested is None else list(suggested),
             None if audit else confidence,
-            own,
+            details,
         )
-        for (rank, (node, suggested, confidence, _)), own in zip(ranked, details, strict=True)
+        for (rank, (node, suggested, confidence, _)), details in zip(ranked, rows, strict=True)
     ]
 
 
-def _checked(state: State, request: Request) -> Request:
+def _validate(state: State, request: BatchRequest) -> BatchRequest:
+    """Check a request, and return it with `stratify` decided and `find` spelled as its class."""
     count, _, audit, stratify, find, recheck = request
     if not isinstance(count, int | np.integer) or count < 1:
         raise UserError(f"Ask for a whole number of nodes, at least one; got {count!r}.")
@@ -139,16 +150,16 @@ def _checked(state: State, request: Request) -> Request:
     if audit + (find is not None) + recheck > 1:
         raise UserError("Choose one of `audit`, `find` and `recheck`.")
     if stratify and not audit:
-        raise UserError("`stratify` says how an `audit` draws. Ask for one.")
+        raise UserError("`stratify` applies only to an `audit`. Ask for one.")
     if audit and state.open and not state.can_predict:
         raise UserError("An audit measures predictions, and there are none yet. Add labels first.")
-    return request._replace(
-        stratify=audit and (state.goal == "balanced" if stratify is None else bool(stratify)),
-        find=None if find is None else state.history.classes.named(find),
-    )
+    if stratify is None:
+        stratify = state.setting("goal") == "balanced"
+    find = None if find is None else state.history.classes.named(find)
+    return request._replace(stratify=audit and bool(stratify), find=find)
 
 
-def _why_none(state: State, request: Request) -> str:
+def _explain_empty_batch(state: State, request: BatchRequest) -> str:
     if request.recheck:
         return "No answer is disputed, doubted or model-labelled, or others are rechecking them."
     if state.open:
@@ -161,36 +172,32 @@ def _why_none(state: State, request: Request) -> str:
     return "Every node has an answer or was skipped, so only predicting is left."
 
 
-def _audit_to_finish(state: State, request: Request) -> Ranked:
-    """The open rows of a begun audit, unless its annotator has answered other nodes since."""
-    audit, rest = unfinished_audit(state, request.annotator)
+def _resume_audit(state: State, request: BatchRequest) -> RankedQuestions:
+    """Return the rest of a partly answered audit, unless its annotator moved on to other nodes."""
+    audit, remaining = unfinished_audit(state, request.annotator)
     if audit is None or bool(audit.sizes) != request.stratify:
         return []
-    since = {
+    answered = {
         vote.node
         for change in state.history.standing
         for vote in (change.votes if change.number > audit.after else ())
         if request.annotator in ("", vote.annotator) and vote.role != MODEL
     }
-    since -= state.history.votes_until(audit.after).keys()
-    return rest if since and since <= {own.node for own in audit.questions} else []
+    answered -= state.history.votes_until(audit.after).keys()
+    return remaining if answered and answered <= {q.node for q in audit.questions} else []
 
 
-def _audited(state: State, batch: Batch, request: Request) -> Batch:
+def _draw_audit(state: State, batch: Batch, request: BatchRequest) -> Batch:
+    """Fill a batch with random open nodes. From one state, a larger draw extends a smaller one."""
     if not state.open:
         return batch
-    stream = [
-        state.history.settings["seed"],
-        len(state.votes),
-        True,
-        *request.annotator.encode(errors="replace"),
-    ]
-    rng = np.random.default_rng(stream)
+    name = request.annotator.encode(errors="replace")
+    rng = np.random.default_rng([state.history.settings["seed"], len(state.votes), True, *name])
     nodes = np.flatnonzero(state.model.open_mask(state.votes))
-    learner = state.model.learner(state.labels)
+    learner = state.model.build_learner(state.labels)
     if request.stratify:
         decided = state.model.predict(learner, nodes).decided
-        rows, strata, sizes = stratified_draw(decided, request.size, rng)
+        rows, strata, sizes = draw_stratified(decided, request.size, rng)
         if request.size < len(sizes):
             raise UserError(
                 f"An audit with `stratify` needs a node of each of the {len(sizes)} predicted "
@@ -199,50 +206,56 @@ def _audited(state: State, batch: Batch, request: Request) -> Batch:
         picks, batch = nodes[rows], batch._replace(strata=strata.tolist(), sizes=sizes)
     else:
         picks = rng.permutation(nodes)[: request.size]
-    return batch._replace(questions=with_suggestions(state, learner, picks.tolist()))
+    return batch._replace(questions=make_questions(state, learner, picks.tolist()))
 
 
-def _rechecked(state: State, batch: Batch, request: Request) -> Batch:
+def _add_rechecks(state: State, batch: Batch, request: BatchRequest) -> Batch:
+    """Fill up a batch with labelled nodes that need a recheck, and that nobody is rechecking."""
     if not state.labels:
         return batch
-    progress, key = Progress(state.model, state.labels, state.votes), state.version.index.key
-    past = state.history
-    taken = {past.question(own).node for _, own in holds(state) if past.batches[own.batch].recheck}
+    diagnostics = ModelDiagnostics(state.model, state.labels, state.votes)
+    past, key = state.history, state.version.index.key
+    taken = {node for name, node in live_assignments(state) if past.is_rechecking(name, node)}
     taken |= {question.node for question in batch.questions}
-    wanted = (own.node for own in rechecks(state, progress.doubts()) if key(own.node) not in taken)
-    nodes = list(islice(wanted, request.size - len(batch.questions)))
-    # The suggestion is the label as it stands, and the confidence what other nodes say of it.
-    support = progress.supports()
+    free = (node for node, _, _ in find_rechecks(state, diagnostics) if key(node) not in taken)
+    nodes = list(islice(free, request.size - len(batch.questions)))
+    # A recheck suggests the current label, with its leave-one-out probability as the confidence.
+    support = diagnostics.label_support()
     questions = (history.Question(key(node), state.labels[node], support[node]) for node in nodes)
     return batch._replace(questions=(*batch.questions, *questions))
 
 
-def _picked(state: State, batch: Batch, request: Request) -> Batch:
-    index, asked = state.version.index, [*batch.questions]
+def _add_picks(state: State, batch: Batch, request: BatchRequest) -> Batch:
+    """Fill up a batch with the strategy's picks, and the annotator's share of second opinions."""
     rng = np.random.default_rng([state.history.settings["seed"], len(state.votes), False])
-    seed, wanted = int(rng.integers(2**32)), request.size - len(asked)
-    shared = second_opinions(state, request.annotator, wanted, rng) if request.annotator else []
-    taken = held(state) | {question.node for question in asked}
-    pending = [node for node in index.positions(taken) if node not in state.votes]
-    fresh: list[history.Question] = []
+    seed, wanted = int(rng.integers(2**32)), request.size - len(batch.questions)
+    shared = (
+        draw_second_opinions(state, request.annotator, wanted, rng) if request.annotator else []
+    )
+    taken = assigned_nodes(state) | {question.node for question in batch.questions}
+    pending = [node for node in state.version.index.positions(taken) if node not in state.votes]
+    added: list[history.Question] = []
     if count := min(wanted - len(shared), state.open - len(pending)):
         learner = picking_learner(state, request.size, seed)
         picks = learner.ask(count, find=request.find, pending=pending)
-        fresh += with_suggestions(state, learner, picks)
-    for question in shared:  # not last, as sheets are often left unfinished
-        fresh.insert(int(rng.integers(len(fresh) + 1)), question)
-    return batch._replace(questions=(*asked, *fresh))
+        added += make_questions(state, learner, picks)
+    for question in shared:  # at random places and not last, as sheets are often left unfinished
+        added.insert(int(rng.integers(len(added) + 1)), question)
+    return batch._replace(questions=(*batch.questions, *added))
 
 
 def picking_learner(state: State, count: int, seed: int) -> ActiveLearner:
-    pace = {"budget": len(state.labels) + count, "step": len(state.labels)}
-    model = state.model
-    return model.learner(state.labels, seed=seed, pool=model.open_mask(state.votes), **pace)
+    """Build a learner whose pool is the open nodes, with a budget of `count` more labels."""
+    step, pool = len(state.labels), state.model.open_mask(state.votes)
+    return state.model.build_learner(
+        state.labels, seed=seed, pool=pool, budget=step + count, step=step
+    )
 
 
-def with_suggestions(
+def make_questions(
     state: State, learner: ActiveLearner, nodes: list[int]
 ) -> tuple[history.Question, ...]:
+    """Return a question for each position, with the learner's prediction if there can be one."""
     keys = map(state.version.index.key, nodes)
     if not state.can_predict:
         return tuple(history.Question(key, None, None) for key in keys)

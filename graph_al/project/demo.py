@@ -1,4 +1,4 @@
-"""A project to try things on: the handwritten digits that scikit-learn bundles, drawn in text."""
+"""Builds a demo project from scikit-learn's handwritten digits, with each image drawn as text."""
 
 from pathlib import Path
 
@@ -13,13 +13,13 @@ _SHADES = np.array([shade * 2 for shade in "·░▒▓█"])
 
 
 def demo_project(folder: Path) -> Project:
-    """Open the one in this folder, or make it. It holds none of the digits' labels."""
+    """Open the project in this folder, or else create the demo there, without any labels."""
     if (folder / FILE).exists():
         return Project.open(folder)
     graph = preset("dataset", "digits").load().targets[0].graph
     pixels = graph.features.toarray()
-    drawn = _SHADES[(pixels / 4).round().astype(int)].reshape(-1, 8, 8)
-    pictures = ["\n".join(map("".join, rows)) for rows in drawn]
+    cells = _SHADES[(pixels / 4).round().astype(int)].reshape(-1, 8, 8)
+    pictures = ["\n".join(map("".join, rows)) for rows in cells]
     edges = pd.DataFrame(graph.relations[0].ends, columns=["source", "target"])
     return Project.create(
         folder,
@@ -28,5 +28,5 @@ def demo_project(folder: Path) -> Project:
         features=pixels,
         text_column="picture",
         undirected=True,
-        classes=list("1234567890"),  # as on a keyboard, so that each has its own key
+        classes=list("1234567890"),  # as on a keyboard, so that each digit's key is its shortcut
     )

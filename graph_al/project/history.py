@@ -1,4 +1,4 @@
-"""All that a project has been asked and told, as of one entry of its journal."""
+"""Replays a project's journal into its settings, classes, votes and batches."""
 
 import copy
 from collections.abc import Callable, Iterable, Sequence
@@ -11,71 +11,95 @@ from graph_al.project.storage.journal import Entry
 from graph_al.project.votes import MODEL, Key, Vote
 from graph_al.utils.errors import UserError
 
-BROWSER = "the browser"  # as the source of a change
+BROWSER = "the browser"  # the source of a change that the web server made
 INIT = 1  # the number of the change that holds the first classes and labels
 
 
 class Change(NamedTuple):
-    """An addition of answers, or a merge of classes: what can be taken back."""
+    """Describes an addition of votes or a merge of classes, which are what can be undone.
+
+    Attributes:
+        number: its place among the changes, from 1.
+        source: where it came from, such as a file's name.
+        time: when it was recorded, in UTC.
+        classes, votes: the new classes and the votes that it added.
+        from_table: whether the votes came from the label column of a node table.
+    """
 
     number: int
     source: str
     time: str
-    classes: tuple[str, ...] = ()  # that it brought
+    classes: tuple[str, ...] = ()
     votes: tuple[Vote, ...] = ()
-    from_table: bool = False  # whether a node table's label column gave them
+    from_table: bool = False
     is_merge: bool = False
     undone: bool = False
 
 
 class Question(NamedTuple):
+    """Records a queried node, and the model's prediction for it at the time."""
+
     node: Key
     suggested: Answer
     confidence: float | None
-    shared: bool = False  # whether someone else had the node first
+    shared: bool = False  # whether it is a second opinion on another annotator's node
 
 
-class Hold(NamedTuple):
-    """Where a question stands that its annotator has not answered."""
+class Assignment(NamedTuple):
+    """Locates, in `History.batches`, a question that its annotator has not answered."""
 
     batch: int
-    place: int
+    row: int
 
 
 class Invitation(NamedTuple):
+    """Names the annotator whom a secret admits, and says whether they may review."""
+
     annotator: str
     reviewer: bool
 
 
 class Batch(NamedTuple):
+    """Records the questions of one query. The field names are keys in the journal.
+
+    Attributes:
+        audit, annotator, find, recheck: the arguments of `Project.questions`.
+        after: the number of the last active change when the batch was drawn.
+        labels: the number of labelled nodes then.
+        situation: `History.fingerprint` then.
+        strata, sizes: in a stratified audit, each question's stratum and each stratum's size.
+    """
+
     questions: tuple[Question, ...]
     audit: bool
-    after: int  # the last change that stood when it was drawn
-    labels: int  # how many there were then
-    situation: str  # see `History.situation`
+    after: int
+    labels: int
+    situation: str
     annotator: str = ""
     time: str = ""
     find: str | None = None
-    strata: Sequence[int] = ()  # of a stratified audit's questions
-    sizes: Sequence[int] = ()  # of those strata
+    strata: Sequence[int] = ()
+    sizes: Sequence[int] = ()
     recheck: bool = False
 
     @property
     def purpose(self) -> tuple[bool, bool, str | None]:
+        """Return the options that tell one type of query from another."""
         return self.audit, self.recheck, self.find
 
 
 class History:
-    """`after` gives a new one, so a reader never sees it change.
+    """Holds what the journal says up to one entry. It never changes: `after` returns a new one.
 
     Attributes:
-        settings, graph: the latest of each.
-        changes: by their numbers, with those that were taken back.
-        votes: for each node those that stand, oldest first. Nodes come in the order of their first.
-        written: by the checksum of each file that the project wrote, what it held.
-        holds: by annotator and node, however long ago they were asked.
-        is_program: for each annotator who has voted.
-        invitations: by the checksums of their secrets, those that were not revoked.
+        settings, graph: the latest settings, and the description of the latest graph version.
+        changes: by number, undone ones included.
+        votes: each node's votes that were not undone, oldest first. The nodes are in the order of
+            their first votes.
+        written: by the checksum of each file that the project wrote, what the file held.
+        holds: the unanswered assignments by annotator and node, expired ones included.
+        is_program: for each annotator who has voted, whether it is a program.
+        invitations: those that were not revoked, by the checksums of their secrets.
     """
 
     def __init__(self) -> None:
@@ -86,20 +110,21 @@ class History:
         self.batches: list[Batch] = []
         self.votes: dict[Key, tuple[Vote, ...]] = {}
         self.written: dict[str, str] = {}
-        self.holds: dict[tuple[str, Key], Hold] = {}
+        self.holds: dict[tuple[str, Key], Assignment] = {}
         self.is_program: dict[str, bool] = {}
         self.invitations: dict[str, Invitation] = {}
-        self._names: dict[str, None] = {}
-        self._former: dict[str, str] = {}
+        self._class_names: dict[str, None] = {}  # an ordered set
+        self._former_names: dict[str, str] = {}
         self._undone: set[int] = set()
-        self._epoch = 0  # counts the changes of graph, settings and names
+        self._revision = 0  # counts the entries that change the graph, the settings or a class name
 
     def after(self, entries: list[Entry]) -> "History":
+        """Return the history with these entries appended."""
         if not entries:
             return self
         undone = {entry.content["change"] for entry in entries if entry.kind == "undo"}
         later = History()
-        if undone:  # the past is then told again without them
+        if undone:  # replay the whole journal, skipping the undone changes
             later._undone, entries = self._undone | undone, self.entries + entries
         else:
             vars(later).update({name: copy.copy(getattr(self, name)) for name in vars(later)})
@@ -110,172 +135,169 @@ class History:
 
     @cached_property
     def classes(self) -> Classes:
-        return Classes(list(self._names), self.settings["multilabel"], self._former)
+        """Return the current classes, which also recognise their former names."""
+        return Classes(list(self._class_names), self.settings["multilabel"], self._former_names)
 
     @cached_property
     def standing(self) -> list[Change]:
+        """List the active changes, which are those that were not undone, oldest first."""
         return [change for change in self.changes.values() if not change.undone]
 
     @cached_property
-    def situation(self) -> str:
-        """Equal for two moments at which the model would be asked the same thing."""
-        return situation_of(self._epoch, self.standing[-1].number, self._undone)
+    def fingerprint(self) -> str:
+        """Identify the model's inputs: equal fingerprints mean equal graph, settings and votes."""
+        return situation_of(self._revision, self.standing[-1].number, self._undone)
 
     @cached_property
     def audits(self) -> list[Batch]:
-        """Each in its longest form, unless the answers that it followed were taken back."""
-        drawn = (own for own in self.batches if own.audit and own.after not in self._undone)
-        longest = {(own.situation, own.annotator, bool(own.sizes)): own for own in drawn}
+        """List the audits, without those drawn right after a change that has since been undone.
+
+        An audit that was asked for again with more nodes appears once, in its longest form.
+        """
+        drawn = (batch for batch in self.batches if batch.audit and batch.after not in self._undone)
+        longest = {(batch.situation, batch.annotator, bool(batch.sizes)): batch for batch in drawn}
         return list(longest.values())
 
-    def question(self, hold: Hold) -> Question:
-        return self.batches[hold.batch].questions[hold.place]
+    def question(self, assignment: Assignment) -> Question:
+        """Return the question that an assignment points to."""
+        return self.batches[assignment.batch].questions[assignment.row]
 
     def is_rechecking(self, annotator: str, node: Key) -> bool:
-        hold = self.holds.get((annotator, node))
-        return hold is not None and self.batches[hold.batch].recheck
+        """Tell whether this annotator was asked to recheck the node, and has not answered."""
+        assignment = self.holds.get((annotator, node))
+        return assignment is not None and self.batches[assignment.batch].recheck
 
     def votes_until(self, number: int) -> dict[Key, tuple[Vote, ...]]:
+        """Return each node's votes from the active changes up to and including this one."""
         votes: dict[Key, tuple[Vote, ...]] = {}
         for change in self.standing:
             if change.number <= number:
-                _record(votes, change)
+                _append_votes(votes, change)
         return votes
 
-    def reused_name(self, number: int) -> str | None:
-        """A name that this merge gave up and a later renaming took: an undo would merge anew."""
+    def find_reused_name(self, number: int) -> str | None:
+        """Return a class name that this change merged away and that a later renaming took, if any.
+
+        Such a merge cannot be undone, as replaying the renaming would merge the classes again.
+        """
         changes = [entry for entry in self.entries if entry.kind in ("addition", "merge")]
         merge = changes[number - 1]
-        later = (own for own in self.entries[merge.number :] if own.kind == "rename")
-        names = (own.content["new"] for own in later)
+        later = self.entries[merge.number :]
+        names = (entry.content["new"] for entry in later if entry.kind == "rename")
         return next((name for name in names if name in merge.content.get("old", ())), None)
 
     def _apply(self, entry: Entry) -> None:
         content = entry.content
         if entry.kind == "addition":
-            self._add(entry)
+            self._apply_addition(entry)
         elif entry.kind == "batch":
-            self._ask(entry)
+            self._apply_batch(entry)
         elif entry.kind == "invitation":
-            self.invitations = {
-                secret: own
-                for secret, own in self.invitations.items()
-                if own.annotator != content["annotator"]
-            }
-            if content["sha256"]:
-                own = Invitation(content["annotator"], content["reviewer"])
-                self.invitations[content["sha256"]] = own
+            name, checksum = content["annotator"], content["sha256"]
+            self.invitations = {k: v for k, v in self.invitations.items() if v.annotator != name}
+            if checksum:  # an entry without one only revokes
+                self.invitations[checksum] = Invitation(name, content["reviewer"])
         elif entry.kind == "file":
             self.written[content["sha256"]] = content["holds"]
         elif entry.kind == "settings":
             self.settings |= content
-            self._epoch += 1
+            self._revision += 1
         elif entry.kind == "graph":
-            self._epoch += 1
+            self._revision += 1
             self.graph = content
             if kinds := content.get("renamed_kinds"):
-                self._rewrite(
-                    lambda node: (kinds.get(node[0], node[0]), node[1]), lambda same: same
-                )
+                self._remap(lambda node: (kinds.get(node[0], node[0]), node[1]), lambda same: same)
         elif entry.kind == "rename":
-            self._epoch += 1
-            self._rename([content["old"]], content["new"])
+            self._revision += 1
+            self._rename_classes([content["old"]], content["new"])
         elif entry.kind == "merge":
             source = f"merging {', '.join(content['old'])} into {content['new']}"
-            if not self._new_change(source, entry.time, is_merge=True).undone:
-                self._rename(content["old"], content["new"])
+            if not self._append_change(source, entry.time, is_merge=True).undone:
+                self._rename_classes(content["old"], content["new"])
         elif entry.kind != "undo":
             raise UserError(
                 f"The project has an entry of a later kind, {entry.kind!r}. Upgrade graph_al."
             )
 
-    def _ask(self, entry: Entry) -> None:
-        questions = tuple(
-            Question((kind, id_), _answer(answer), *rest)
-            for kind, id_, answer, *rest in entry.content["questions"]
-        )
+    def _apply_batch(self, entry: Entry) -> None:
+        questions = _decode_rows(Question, entry.content["questions"])
         batch = Batch(**entry.content)._replace(questions=questions, time=entry.time)
-        for place, question in enumerate(questions if batch.annotator or batch.recheck else ()):
-            self.holds.pop((batch.annotator, question.node), None)
-            self.holds[batch.annotator, question.node] = Hold(len(self.batches), place)
+        for row, question in enumerate(questions if batch.annotator or batch.recheck else ()):
+            self.holds.pop((batch.annotator, question.node), None)  # to move it to the end
+            self.holds[batch.annotator, question.node] = Assignment(len(self.batches), row)
         self.batches.append(batch)
 
-    def _add(self, entry: Entry) -> None:
+    def _apply_addition(self, entry: Entry) -> None:
         content = entry.content
-        change = self._new_change(
+        change = self._append_change(
             content["source"],
             entry.time,
             classes=tuple(content["classes"]),
-            votes=tuple(
-                Vote((kind, id_), _answer(answer), *rest)
-                for kind, id_, answer, *rest in content["votes"]
-            ),
+            votes=_decode_rows(Vote, content["votes"]),
             from_table=content.get("from_table", False),
         )
         if not change.undone:
-            # A class that an undone addition brought stays while a later answer has it.
+            # A class that an undone addition introduced stays if a later vote uses it.
             used = (name for vote in change.votes for name in vote.answer or ())
-            self._names |= dict.fromkeys((*change.classes, *used))
-            _record(self.votes, change)
+            self._class_names |= dict.fromkeys((*change.classes, *used))
+            _append_votes(self.votes, change)
             for vote in change.votes:
                 self.holds.pop((vote.annotator, vote.node), None)
                 if vote.is_ruling:
                     self.holds.pop(("", vote.node), None)
                 self.is_program.setdefault(vote.annotator, vote.role == MODEL)
 
-    def _new_change(self, source: str, time: str, **rest: Any) -> Change:
+    def _append_change(self, source: str, time: str, **fields: Any) -> Change:
         number = len(self.changes) + 1
-        self.changes[number] = Change(number, source, time, undone=number in self._undone, **rest)
+        self.changes[number] = Change(number, source, time, undone=number in self._undone, **fields)
         return self.changes[number]
 
-    def _rename(self, old: list[str], new: str) -> None:
-        def renamed(names: Iterable[str]) -> tuple[str, ...]:
+    def _rename_classes(self, old: list[str], new: str) -> None:
+        """Replace the classes `old` by `new`, in the list of classes and in every answer."""
+
+        def rename(names: Iterable[str]) -> tuple[str, ...]:
             return tuple(dict.fromkeys(new if name in old else name for name in names))
 
-        self._names = dict.fromkeys(renamed(self._names))
-        self._former = {was: renamed([now])[0] for was, now in self._former.items()}
-        self._former |= dict.fromkeys(old, new)
-        order = list(self._names)
+        self._class_names = dict.fromkeys(rename(self._class_names))
+        self._former_names = {was: rename([now])[0] for was, now in self._former_names.items()}
+        self._former_names |= dict.fromkeys(old, new)
+        order = {name: place for place, name in enumerate(self._class_names)}
 
-        def answer_of(answer: Answer) -> Answer:
-            return answer and tuple(
-                sorted(renamed(answer), key=lambda own: order.index(own) if own in order else -1)
-            )
+        def map_answer(answer: Answer) -> Answer:
+            return answer and tuple(sorted(rename(answer), key=lambda name: order.get(name, -1)))
 
-        self._rewrite(lambda same: same, answer_of)
+        self._remap(lambda same: same, map_answer)
 
-    def _rewrite(
-        self, node_of: Callable[[Key], Key], answer_of: Callable[[Answer], Answer]
+    def _remap(
+        self, map_node: Callable[[Key], Key], map_answer: Callable[[Answer], Answer]
     ) -> None:
+        """Apply two functions to every node and every answer in the history."""
+
+        def map_rows(rows: Iterable[Any]) -> tuple[Any, ...]:
+            """Map votes or questions, both of which start with a node and an answer."""
+            return tuple(type(row)(map_node(row[0]), map_answer(row[1]), *row[2:]) for row in rows)
+
         self.votes = {}
-        self.holds = {(name, node_of(node)): own for (name, node), own in self.holds.items()}
+        self.holds = {(name, map_node(node)): at for (name, node), at in self.holds.items()}
         for number, change in self.changes.items():
-            votes = (
-                Vote(node_of(own.node), answer_of(own.answer), *own[2:]) for own in change.votes
-            )
-            self.changes[number] = change._replace(votes=tuple(votes))
+            self.changes[number] = change._replace(votes=map_rows(change.votes))
             if not change.undone:
-                _record(self.votes, self.changes[number])
+                _append_votes(self.votes, self.changes[number])
         self.batches = [
-            batch._replace(
-                questions=tuple(
-                    own._replace(node=node_of(own.node), suggested=answer_of(own.suggested))
-                    for own in batch.questions
-                )
-            )
-            for batch in self.batches
+            batch._replace(questions=map_rows(batch.questions)) for batch in self.batches
         ]
 
 
-def situation_of(epoch: int, last_change: int, undone: Iterable[int]) -> str:
+def situation_of(revision: int, last_change: int, undone: Iterable[int]) -> str:
+    """Format a history's fingerprint: its revision, its last active change, and earlier undos."""
     gaps = sorted(number for number in undone if number < last_change)
-    return " ".join(map(str, (epoch, last_change, *gaps)))
+    return " ".join(map(str, (revision, last_change, *gaps)))
 
 
 def addition(
     source: str, classes: Iterable[str], votes: Iterable[Vote], from_table: bool = False
 ) -> dict[str, Any]:
-    """The content of an addition's entry."""
+    """Encode new classes and votes as the content of an "addition" entry."""
     rows = [
         [*node, answer, *rest] if any(rest) else [*node, answer] for node, answer, *rest in votes
     ]
@@ -283,20 +305,28 @@ def addition(
 
 
 def batch_content(batch: Batch) -> dict[str, Any]:
+    """Encode a batch as the content of a "batch" entry."""
     content = batch._asdict() | {"questions": [[*node, *rest] for node, *rest in batch.questions]}
     del content["time"]
     return content
 
 
-def _record(votes: dict[Key, tuple[Vote, ...]], change: Change) -> None:
-    """In a fixed but random order of the nodes, as a file is often sorted by class."""
+def _decode_rows(row_type: Callable[..., Any], rows: list[list[Any]]) -> tuple[Any, ...]:
+    """Decode an entry's votes or questions. Each row starts with a kind, an id and an answer."""
+    return tuple(
+        row_type((kind, id_), None if answer is None else tuple(answer), *rest)
+        for kind, id_, answer, *rest in rows
+    )
+
+
+def _append_votes(votes: dict[Key, tuple[Vote, ...]], change: Change) -> None:
+    """Add a change's votes to `votes`, in place.
+
+    New nodes enter in a fixed pseudo-random order, because a file is often sorted by class.
+    """
     nodes = sorted({vote.node for vote in change.votes if vote.node not in votes})
     if len(nodes) > 1:
         Random(0).shuffle(nodes)
     votes.update(dict.fromkeys(nodes, ()))
     for vote in change.votes:
         votes[vote.node] += (vote,)
-
-
-def _answer(names: list[str] | None) -> Answer:
-    return None if names is None else tuple(names)

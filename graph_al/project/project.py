@@ -1,17 +1,16 @@
-"""`Project`: all that the commands do, as a library."""
+"""Defines `Project`, the library interface behind the `graph-al label` commands."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graph_al.ingest.classes import Classes
-from graph_al.project import telling
 from graph_al.project.history import INIT, Change
-from graph_al.project.options import DEFAULTS, checked_settings
+from graph_al.project.options import DEFAULTS, parse_settings
 from graph_al.project.storage import journal
 from graph_al.project.store import Store
 from graph_al.project.team import invitations
-from graph_al.project.telling import Added
+from graph_al.project.telling import Added, extended, parse_text, parse_votes, record_votes
 from graph_al.project.votes import Vote, checked_role
 from graph_al.utils.errors import UserError
 
@@ -27,14 +26,14 @@ if TYPE_CHECKING:
 
 
 class Project:
-    """A graph that is being labelled, in a folder that holds all of its history.
+    """Labels a graph by active learning, and keeps the graph and all of its history in a folder.
 
-    Each method sees what other threads and processes have done, and applies wholly or not at all.
-    Bad input raises `UserError`; a full disk raises `OSError` or `sqlite3.OperationalError`.
+    Each method is atomic, and sees what other threads and processes have done. Bad input raises
+    `UserError`; a full disk raises `OSError` or `sqlite3.OperationalError`.
 
     Attributes:
-        folder: where it is. It can be moved while nothing uses it.
-        report: what `create` understood of the files, or None for a project that was opened.
+        folder: the project's folder. It can be moved while nothing uses it.
+        report: how `create` interpreted the files, or None for a project that was opened.
     """
 
     def __init__(self, folder: str | Path) -> None:
@@ -55,11 +54,11 @@ class Project:
         hold_hours: float | None = None,
         **options: Any,
     ) -> "Project":
-        """Make a project of files or frames.
+        """Create a project from files or frames.
 
         Args:
-            folder: a new or empty one.
-            seed: fixes the picks.
+            folder: a new or empty folder.
+            seed: the random seed, which fixes the picks.
             strategy, classifier: each a name in `conf/`, the dotted path of an installed class, a
                 YAML file or mapping with a `_target_`, or a component. A strategy may also be a
                 policy's `.npz`.
@@ -67,26 +66,29 @@ class Project:
             overlap, hold_hours: as for `configure`.
             options: `edges`, `nodes`, `classes` and the rest of `graph_al.ingest.sources.Sources`.
 
+        Returns:
+            The new project, whose `report` says how the input was interpreted.
+
         Raises:
-            UserError: if the folder is in use, or the input cannot be read or is past a limit.
+            UserError: if the folder is in use, or the input cannot be read or exceeds a limit.
         """
         from graph_al.ingest.sources import Sources
-        from graph_al.project.creating import create
+        from graph_al.project.operations.creation import create_project
 
         if not hasattr(seed, "__index__") or seed < 0:
             raise UserError(f"The seed must be a whole number from 0 up, not {seed!r}.")
         settings = {"seed": int(seed), "strategy": strategy, "classifier": classifier}
-        settings |= checked_settings(goal=goal, overlap=overlap, hold_hours=hold_hours)
+        settings |= parse_settings(goal=goal, overlap=overlap, hold_hours=hold_hours)
         project = cls(folder)
-        project.report = create(Path(folder).expanduser(), Sources.of(**options), settings)
+        project.report = create_project(Path(folder).expanduser(), Sources.of(**options), settings)
         return project
 
     @classmethod
     def open(cls, folder: str | Path) -> "Project":
-        """Open a project, and bring it to today's format if it has an earlier one.
+        """Open a project, and migrate it if it has an earlier format.
 
         Raises:
-            UserError: if the folder is no project, is damaged, or has a later format.
+            UserError: if the folder is not a project, is damaged, or has a later format.
         """
         project = cls(folder)
         with journal.connected(Path(folder).expanduser()) as opened:
@@ -99,12 +101,12 @@ class Project:
 
     @property
     def classes(self) -> list[str]:
-        """The names of the classes, in the order of their probabilities."""
+        """List the names of the classes, in the order of their probabilities."""
         return list(self.store.state().history.classes.names)
 
     def ask(self, count: int = 20, **options: Any) -> list[Any]:
-        """Return the ids of the nodes to label next. The arguments are those of `questions`."""
-        return [own.node for own in self.questions(count, **options)]
+        """Return the ids of the nodes to label next. See `questions` for arguments and errors."""
+        return [question.node for question in self.questions(count, **options)]
 
     def questions(
         self,
@@ -116,27 +118,29 @@ class Project:
         find: str | None = None,
         recheck: bool = False,
     ) -> "list[Question]":
-        """Return the nodes to label next, best first, with suggestions and the user's columns.
-
-        Until an answer is added, asking again repeats them.
+        """Choose the nodes to label next. Until an answer is added, asking again repeats them.
 
         Args:
-            count: how many, if so many are open.
-            annotator: who will answer. The nodes are then theirs alone for a time, but for the
-                share that overlaps, and those that they have not answered come first.
-            audit: whether to draw them at random, so that their answers measure the accuracy.
-            stratify: whether an audit draws equally many of each predicted class; by default, if
-                the goal is balanced.
+            count: the batch size. The batch is smaller if fewer nodes are available.
+            annotator: who will answer. The nodes are then reserved for them for `hold_hours`,
+                except for the `overlap`. Their earlier nodes that lack an answer come first.
+            audit: whether to draw the nodes at random, so that their answers measure the accuracy.
+            stratify: whether an audit draws equally many nodes of each predicted class. By default
+                it does if the goal is "balanced".
             find: a class, to ask for its likely members.
             recheck: whether to ask again about disputed, doubted and model-labelled nodes. The
                 answers are then rulings.
 
-        Raises:
-            UserError: if no node is open, or there are no predictions to audit.
-        """
-        from graph_al.project.asking import Request, ask
+        Returns:
+            A question for each node, best first, with a suggested label and the user's columns.
 
-        return ask(self.store, Request(count, _name(annotator), audit, stratify, find, recheck))
+        Raises:
+            UserError: if no node is available, or there are no predictions to audit.
+        """
+        from graph_al.project.asking import BatchRequest, ask
+
+        name = parse_text(annotator).strip()
+        return ask(self.store, BatchRequest(count, name, audit, stratify, find, recheck))
 
     def tell(
         self,
@@ -149,94 +153,100 @@ class Project:
         new_classes: Iterable[str] = (),
         source: str = "tell",
     ) -> Added:
-        """Record answers for any nodes, all or none of them.
+        """Record answers atomically. The nodes need not have been asked for.
 
         Args:
-            nodes: their ids.
+            nodes: the nodes' ids.
             answers: one for each node, or a mapping from nodes. Each is a class, a collection of
                 classes in a multi-label project, or None to skip the node.
             annotator: who gave them. An annotator's later answer replaces their earlier one.
-            notes: a text for each node, likewise.
-            role: "model" if a program gave them, or "reviewer" if they are rulings.
+            notes: a text for each node, or a mapping from nodes.
+            role: "model" if a program gave the answers, or "reviewer" if they are rulings.
             new_classes: classes to add first.
-            source: what `changes` calls this addition.
+            source: the name under which `changes` lists this addition.
+
+        Returns:
+            The counts of what was recorded, the labels that changed, and the number for `undo`.
 
         Raises:
             UserError: if a node or a class is unknown.
         """
         state = self.store.state()
-        classes = telling.extended(state, new_classes)
-        votes = telling.votes_from(
-            state, classes, nodes, answers, _name(annotator), notes, checked_role(role)
-        )
+        classes, name = extended(state, new_classes), parse_text(annotator).strip()
+        votes = parse_votes(state, classes, nodes, answers, name, notes, checked_role(role))
         return self.add_votes(votes, classes.names[len(state.history.classes.names) :], source)
 
     def add_votes(self, votes: Sequence[Vote], new_classes: Iterable[str], source: str) -> Added:
-        """Like `tell`, for votes whose nodes and classes have been looked up already."""
-        return telling.record(self.store, votes, new_classes, source)()
+        """Record votes whose nodes and classes have been looked up already, as `tell` does."""
+        return record_votes(self.store, votes, new_classes, source)()
 
     def changes(self) -> list[Change]:
         """Return each addition of answers and each merge, oldest first, undone ones included."""
         return list(self.store.state().history.changes.values())
 
     def undo(self, number: int | None = None) -> Change:
-        """Take back one of the `changes`, with its classes that no answer uses, and return it.
+        """Undo one of the `changes`. Classes that it added go too, unless a later answer uses them.
 
         Args:
-            number: which; by default the last addition that stands.
+            number: the change's number. By default it is the last addition that is not undone.
+
+        Returns:
+            The change.
 
         Raises:
-            UserError: if there is no such change, or it is the first or taken back already.
+            UserError: if there is no such change, it is the first or is undone already, or it is a
+                merge one of whose old names has been reused.
         """
-        with self.store.writing() as (opened, state):
-            standing = {own.number: own for own in state.history.standing if own.number != INIT}
+        with self.store.transaction() as (opened, state):
+            undoable = {c.number: c for c in state.history.standing if c.number != INIT}
             if number is None:
-                number = max(
-                    (own.number for own in standing.values() if not own.is_merge), default=0
-                )
+                number = max((c.number for c in undoable.values() if not c.is_merge), default=0)
                 if not number:
                     raise UserError(
                         "There is no add to take back. To change a label, add the new one."
                     )
             if number == INIT:
                 raise UserError("Change 1 made the project. To change a label, add the new one.")
-            if number not in standing:
+            if number not in undoable:
                 raise UserError(f"There is no change {number!r} to take back.")
-            if name := state.history.reused_name(number):
+            if name := state.history.find_reused_name(number):
                 raise UserError(
                     f"Change {number} cannot be taken back: a class was renamed to {name!r} since."
                 )
             opened.append("undo", {"change": number})
-        return standing[number]
+        return undoable[number]
 
     def rename_class(self, old: str, new: str) -> None:
-        """Give a class another name. Sheets that are still out may use either.
+        """Rename the class `old` to `new`. Sheets that are added later may use either name.
 
         Raises:
-            UserError: if `old` is no class, or `new` is one already or cannot be a name.
+            UserError: if `old` is not a class, or `new` is one already or is not a valid name.
         """
-        with self.store.writing() as (opened, state):
+        with self.store.transaction() as (opened, state):
             classes, new = state.history.classes, str(new).strip()
             old = classes.named(old)
             if new in classes.names:
-                raise UserError(f"{new!r} is a class already. To make one of the two, merge them.")
+                raise UserError(f"{new!r} is a class already. To combine the two, merge them.")
             _check_new_name(classes, new, [old])
             opened.append("rename", {"old": old, "new": new})
 
     def merge_classes(self, classes: Iterable[str], into: str) -> Change:
-        """Make several classes one, and return the change, which `undo` can take back.
+        """Merge several classes into one.
 
         Args:
-            classes: those whose answers move.
-            into: the class that gets them. It may be one of them, another class or a new name.
+            classes: the classes whose answers move.
+            into: the class that gets them. It may be one of `classes`, another class or a new name.
+
+        Returns:
+            The change, which can be undone by its number.
 
         Raises:
-            UserError: if a class is unknown, or there are not two to merge.
+            UserError: if a class is unknown, or there are fewer than two to merge.
         """
-        with self.store.writing() as (opened, state):
+        with self.store.transaction() as (opened, state):
             known, into = state.history.classes, str(into).strip()
-            given = [classes] if isinstance(classes, str) else classes
-            old = [name for name in dict.fromkeys(map(known.named, given)) if name != into]
+            names = [classes] if isinstance(classes, str) else classes
+            old = [name for name in dict.fromkeys(map(known.named, names)) if name != into]
             if len(old) < (1 if into in known.names else 2):
                 raise UserError("Name at least two classes to merge.")
             if into not in known.names:
@@ -253,37 +263,43 @@ class Project:
         overlap: float | None = None,
         hold_hours: float | None = None,
     ) -> dict[str, Any]:
-        """Change any of these, and return the settings.
+        """Change the settings that are given, and keep the others.
 
         Args:
             strategy, classifier, goal: as for `create`.
             overlap: the share of an annotator's nodes that someone else gets too.
-            hold_hours: how long a node waits for its annotator before it returns to the pool.
+            hold_hours: how long a node is reserved for its annotator before it returns to the pool.
+
+        Returns:
+            All the settings, after the change.
 
         Raises:
-            UserError: if a component cannot be built or cannot serve this graph, or a number is
+            UserError: if a component cannot be built or does not work on this graph, or a number is
                 out of range.
         """
         from graph_al.project.components import stored_form
-        from graph_al.project.creating import validate_components
+        from graph_al.project.operations.creation import validate_components
 
-        given = {"strategy": strategy, "classifier": classifier}
-        stored: dict[str, Any] = {
-            key: stored_form(key, own, self.folder) for key, own in given.items() if own is not None
+        settings: dict[str, Any] = {
+            group: stored_form(group, component, self.folder)
+            for group, component in (("strategy", strategy), ("classifier", classifier))
+            if component is not None
         }
-        stored |= checked_settings(goal=goal, overlap=overlap, hold_hours=hold_hours)
-        if stored:
-            validate_components(self.store.state().after("settings", stored))
-            self.store.record("settings", stored)
+        settings |= parse_settings(goal=goal, overlap=overlap, hold_hours=hold_hours)
+        if settings:
+            validate_components(self.store.state().after("settings", settings))
+            self.store.record("settings", settings)
         return DEFAULTS | self.store.state().history.settings
 
     def invite(self, annotator: str, *, reviewer: bool = False) -> str:
-        """Return a new secret, with which this annotator enters the server at `/join/SECRET`.
-
-        It cannot be had again, and ends any earlier one of theirs.
+        """Create a secret that admits an annotator to the server, and revoke their earlier one.
 
         Args:
-            reviewer: whether they may also rule, search and download.
+            annotator: the name under which their votes are recorded.
+            reviewer: whether they may also give rulings, search and download.
+
+        Returns:
+            The secret, for the link `/join/SECRET`. It is not stored, so it cannot be shown again.
 
         Raises:
             UserError: if the name is empty or too long.
@@ -291,71 +307,81 @@ class Project:
         return invitations.invite(self.store, annotator, reviewer)
 
     def revoke(self, annotator: str) -> None:
-        """End an annotator's secret at once, or raise a `UserError` if they have none."""
+        """Invalidate an annotator's secret at once. Raises `UserError` if they have none."""
         invitations.revoke(self.store, annotator)
 
     def invited(self) -> list[str]:
-        """Return the annotators whose secrets work."""
-        return [own.annotator for own in self.store.state().history.invitations.values()]
+        """Return the annotators who have a valid secret."""
+        return [name for name, _ in self.store.state().history.invitations.values()]
 
     def update(self, **options: Any) -> "Updated":
-        """Replace the graph, keeping every answer, skip and audit, and return what changed.
+        """Replace the graph, keeping every answer, skip and audit.
 
         Args:
-            options: as for `create`. Those left out are as before, and so are the edges, node
+            options: as for `create`. Those left out keep their values, and so do the edges, node
                 tables or features for which no file is given.
+
+        Returns:
+            The nodes that were added and removed, counts of the other changes, and a report.
 
         Raises:
             UserError: if the input cannot be read. The project then stays as it was.
         """
-        from graph_al.project.updating import update
+        from graph_al.project.updating import update_graph
 
-        return update(self.store, options)
+        return update_graph(self.store, options)
 
     def predict(self, probabilities: bool = False) -> "pd.DataFrame":
-        """Return a row for each node to label: `node`, `label`, `confidence` and `source`.
+        """Predict the label of every target. A labelled node keeps its label.
 
         Args:
             probabilities: whether to add a column `p:CLASS` for each class.
 
+        Returns:
+            A row for each target, with the columns `node`, `label`, `confidence` and `source`.
+
         Raises:
             UserError: if there are no labels yet.
         """
-        from graph_al.project.reports.predictions import predictions
+        from graph_al.project.reports.predictions import predict_targets
 
-        return predictions(self.store.state(), probabilities)
+        return predict_targets(self.store.state(), probabilities)
 
     def export(self) -> "pd.DataFrame":
-        """Return every vote and skip that stands, oldest first, with `annotator` and `time`."""
-        from graph_al.project.reports.predictions import all_votes
+        """Return every vote and skip that was not undone, oldest first.
 
-        return all_votes(self.store.state())
+        The columns are `node`, `label`, `annotator` and `time`, and also `note` and `answered_as`
+        (the role) if any vote has one.
+        """
+        from graph_al.project.reports.predictions import export_votes
+
+        return export_votes(self.store.state())
 
     def status(self, steps: int = 5) -> "Status":
-        """Return the counts, the outlook, the audits and the doubts.
+        """Report the project's progress.
 
         Args:
-            steps: for how many of the last additions to measure what they moved.
-        """
-        from graph_al.project.reports.status import status_of
+            steps: for how many of the last additions to measure how far the predictions changed.
 
-        return status_of(self.store.state(), steps)
+        Returns:
+            The counts, whether more labels will help, the audits, and the labels that look wrong.
+        """
+        from graph_al.project.reports.status_builder import build_status
+
+        return build_status(self.store.state(), steps)
 
     def sketch(self) -> "Sketch":
-        """Return a map of up to 1,500 nodes, with their classes.
+        """Return a two-dimensional map of up to 1,500 nodes, with their classes.
 
         Raises:
             UserError: if there are no labels yet.
         """
-        from graph_al.project.reports.sketch import sketch_of
+        from graph_al.project.reports.sketch import build_sketch
 
-        return sketch_of(self.store.state())
+        return build_sketch(self.store.state())
 
 
 def _check_new_name(classes: Classes, name: str, replaced: list[str]) -> None:
-    if twins := set(classes.extended([name]).twins(name)) - set(replaced):
-        raise UserError(f"{name!r} differs from the class {min(twins)!r} only in spelling.")
-
-
-def _name(annotator: str | None) -> str:
-    return telling.plain_text(annotator).strip()
+    """Raise a `UserError` if a class name is invalid, or is spelled almost like one that stays."""
+    if similar := set(classes.extended([name]).twins(name)) - set(replaced):
+        raise UserError(f"{name!r} differs from the class {min(similar)!r} only in spelling.")

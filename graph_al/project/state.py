@@ -1,4 +1,4 @@
-"""A project at one moment: its history, joined with the graph of that moment."""
+"""Joins a project's history with its current graph, and derives the labels and the model."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,158 +9,121 @@ from typing import TYPE_CHECKING, Any
 from graph_al.ingest.classes import Answer
 from graph_al.project.history import History
 from graph_al.project.options import DEFAULTS
+from graph_al.project.storage.graph_version import GraphVersion
 from graph_al.project.storage.journal import Entry
-from graph_al.project.storage.node_index import NodeIndex
-from graph_al.project.votes import MODEL, Key, Vote, answered, consensus, is_disputed
-from graph_al.utils.errors import UserError
+from graph_al.project.votes import (
+    MODEL,
+    Key,
+    Labels,
+    Vote,
+    aggregate_votes,
+    is_disputed,
+    label_votes,
+)
 
 if TYPE_CHECKING:
     from graph_al.data.task import Floats
-    from graph_al.project.model import Model
-    from graph_al.project.storage.graph import StoredGraph
-
-GRAPHS, DERIVED = "graphs", "derived"
-Labels = dict[int, tuple[str, ...]]  # by position, oldest first
-
-
-class Version:
-    """One version of the graph. Each part is loaded when first needed, as few commands need all."""
-
-    def __init__(self, project: Path, description: dict[str, Any]) -> None:
-        self.description = description
-        self.folder = project / GRAPHS / description["folder"]
-        self.derived_prefix = project / DERIVED / description["folder"]
-
-    @cached_property
-    def index(self) -> NodeIndex:
-        return NodeIndex(self.folder)
-
-    @cached_property
-    def graph(self) -> "StoredGraph":
-        from graph_al.project.storage.graph import StoredGraph
-
-        return StoredGraph(self.folder, self.description, self.derived_prefix)
-
-    def details(
-        self, nodes: Sequence[int], columns: Sequence[str] | None = None
-    ) -> list[dict[str, str]]:
-        """The user's columns for these positions: by default those that a sheet repeats."""
-        from graph_al.project.storage.details import load_details
-
-        return load_details(
-            self.folder, nodes, self.description["shown"] if columns is None else columns
-        )
-
-    def typed(self, name: str) -> Any:
-        """A node's name as the user knows it: a number, if a frame gave it as one."""
-        return (
-            int(name) if self.description["integer_ids"] and name.lstrip("-").isdecimal() else name
-        )
-
-    def key_of(self, node: Any) -> Key:
-        name = str(int(node)) if isinstance(node, float) and node.is_integer() else str(node)
-        if (key := self.index.find(name)) is None:
-            why = (
-                "is not among the nodes to label" if self.index.has(name) else "is not in the graph"
-            )
-            raise UserError(f"Node {node!r} {why}.")
-        return key
+    from graph_al.project.model import ProjectModel
 
 
 class State:
-    def __init__(self, folder: Path, history: History, version: Version) -> None:
-        self.folder, self.history, self.version = folder, history, version
+    """Holds a project as of one journal entry. It never changes, so derived values are cached.
 
-    @classmethod
-    def of(cls, folder: Path, entries: list[Entry], earlier: "State | None") -> "State":
-        history = (earlier.history if earlier else History()).after(entries)
-        is_same = earlier and earlier.version.description["folder"] == history.graph["folder"]
-        return cls(
-            folder,
-            history,
-            earlier.version if earlier and is_same else Version(folder, history.graph),
-        )
+    Args:
+        folder: the project's folder.
+        entries: the journal entries that follow `earlier`, or all of them if that is None.
+        earlier: a previous state. Its loaded graph is reused unless an entry replaces the graph.
+    """
+
+    def __init__(self, folder: Path, entries: list[Entry], earlier: "State | None") -> None:
+        self.folder = folder
+        self.history: History = (earlier.history if earlier else History()).after(entries)
+        self.version = GraphVersion(folder, self.history.graph)
+        if earlier and earlier.version.folder == self.version.folder:
+            self.version = earlier.version
 
     def after(self, kind: str, content: dict[str, Any]) -> "State":
-        """As it would be with one more entry."""
-        return State.of(self.folder, [Entry(0, kind, "", content, "")], self)
+        """Return the state that one more journal entry would give, without writing the entry."""
+        return State(self.folder, [Entry(0, kind, "", content, "")], self)
 
     @cached_property
     def votes(self) -> dict[int, Sequence[Vote]]:
-        """By position. Those of nodes that have left are not among them."""
+        """Map each voted target's position to its votes, replaced ones included."""
         return self.by_position(self.history.votes)
 
     @cached_property
     def answers(self) -> dict[int, Answer]:
-        """Each target's answer, skips included."""
+        """Map each voted target's position to its label, or to None if it was skipped."""
         return {node: self.answer_of(votes) for node, votes in self.votes.items()}
 
     def answer_of(self, votes: Sequence[Vote]) -> Answer:
-        """Only a dispute needs the model."""
-        return consensus(votes, self.weights if is_disputed(votes) else None)
+        """Aggregate one node's votes. The model is fitted only if they are disputed."""
+        return aggregate_votes(votes, self.weights if is_disputed(votes) else None)
 
     @cached_property
     def reliabilities(self) -> dict[str, float]:
-        """Of each annotator, "" for those without a name."""
-        found = self.model.learner(self.model.signed).reliabilities()
-        return {name or "": own for name, own in found.items() if isinstance(name, str | None)}
+        """Estimate each annotator's share of right answers. Anonymous votes go under ""."""
+        shares = self.model.build_learner(self.model.votes).reliabilities()
+        return {name or "": share for name, share in shares.items() if isinstance(name, str | None)}
 
     @cached_property
     def weights(self) -> dict[str, float]:
-        """Of each annotator's vote: the log odds of a right answer against any one wrong answer."""
+        """Weight each annotator by the log odds of the right answer against any one wrong one."""
         classes = self.history.classes
         wrong = 1 if classes.multilabel else max(len(classes.names) - 1, 1)
-        odds = ((name, wrong * own / (1 - own)) for name, own in self.reliabilities.items())
-        return {name: round(max(math.log(own), 0), 1) for name, own in odds}
+        odds = ((name, wrong * share / (1 - share)) for name, share in self.reliabilities.items())
+        return {name: round(max(math.log(ratio), 0), 1) for name, ratio in odds}
 
     @cached_property
     def labels(self) -> Labels:
-        return without_skips(self.answers)
+        """Map each labelled target's position to its label."""
+        return drop_skips(self.answers)
 
     @property
     def open(self) -> int:
+        """Count the open nodes: the targets without a vote."""
         return self.version.description["targets"] - len(self.votes)
 
     @property
     def can_predict(self) -> bool:
-        has_label = any(map(answered, self.votes.values()))
+        """Tell whether there are classes, and a label or hints to predict them from."""
+        has_label = any(map(label_votes, self.votes.values()))
         return bool(self.history.classes.names and (has_label or self.hints is not None))
 
     def setting(self, name: str) -> Any:
+        """Return "goal", "overlap" or "hold_hours" as configured, or else its default."""
         return self.history.settings.get(name, DEFAULTS[name])
-
-    @property
-    def goal(self) -> Any:
-        return self.setting("goal")
 
     @cached_property
     def hints(self) -> "Floats | None":
-        from graph_al.project.storage.hints import stored_hints
+        """Load the zero-shot scores from the class names, or return None if there are none."""
+        from graph_al.project.storage.hints import load_hints
 
-        version, classes = self.version, self.history.classes
-        options = version.description["options"] or {}
-        return stored_hints(version.derived_prefix, version.graph, classes, options)
+        return load_hints(self.version, self.history.classes)
 
     @cached_property
-    def model(self) -> "Model":
+    def model(self) -> "ProjectModel":
+        """Build the model from the project's settings and votes. Nothing is fitted yet."""
         from graph_al.project.components import build_components
-        from graph_al.project.model import Model
+        from graph_al.project.model import ProjectModel
 
         components = build_components(self.folder, self.history.settings)
-        components |= {"goal": self.goal, "hints": self.hints}
-        signed = {node: own for node, votes in self.votes.items() if (own := answered(votes))}
-        return Model(self.version.graph, self.history.classes, components, signed)
+        components |= {"goal": self.setting("goal"), "hints": self.hints}
+        votes = {node: kept for node, cast in self.votes.items() if (kept := label_votes(cast))}
+        return ProjectModel(self.version.graph, self.history.classes, components, votes)
 
     def audit_answers(self, nodes: Iterable[Key]) -> dict[Key, Answer]:
-        """Of those for which a person has voted."""
+        """Aggregate people's votes for these nodes. A node without such a vote is left out."""
         votes = self.history.votes
-        people = ((node, [o for o in votes.get(node, ()) if o.role != MODEL]) for node in nodes)
-        return {node: self.answer_of(own) for node, own in people if own}
+        by_people = ((node, [v for v in votes.get(node, ()) if v.role != MODEL]) for node in nodes)
+        return {node: self.answer_of(cast) for node, cast in by_people if cast}
 
     def by_position(self, votes: Mapping[Key, Sequence[Vote]]) -> dict[int, Sequence[Vote]]:
+        """Index votes by node position, dropping the nodes that are not targets of this graph."""
         pairs = zip(self.version.index.positions(votes), votes.values(), strict=True)
-        return {node: own for node, own in pairs if node is not None}
+        return {node: cast for node, cast in pairs if node is not None}
 
 
-def without_skips(answers: dict[int, Answer]) -> Labels:
+def drop_skips(answers: dict[int, Answer]) -> Labels:
+    """Return the answers without those of skipped nodes."""
     return {node: answer for node, answer in answers.items() if answer is not None}

@@ -1,4 +1,4 @@
-"""A project's folder as a sequence of states, shared with other threads and processes."""
+"""Follows a project's journal, which other threads and processes may also append to."""
 
 import threading
 from collections.abc import Iterator
@@ -11,31 +11,34 @@ from graph_al.project.storage.journal import Journal, connected
 
 
 class Store:
-    """It reads each entry of the history once."""
+    """Reads a project's latest state and appends to its journal. Each entry is read only once."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._state: State | None = None
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
 
     def state(self) -> State:
+        """Return the latest state, including what other processes have written."""
         with connected(self.folder) as journal:
-            return self._caught_up(journal)
+            return self._refresh(journal)
 
     @contextmanager
-    def writing(self) -> Iterator[tuple[Journal, State]]:
-        """One transaction, and the state that nobody else can change until it ends."""
+    def transaction(self) -> Iterator[tuple[Journal, State]]:
+        """Lock out other writers, and yield the journal and the latest state."""
         with connected(self.folder) as journal, journal.transaction():
-            yield journal, self._caught_up(journal)
+            yield journal, self._refresh(journal)
 
     def record(self, kind: str, content: dict[str, Any]) -> None:
-        with self.writing() as (journal, _):
+        """Append one entry to the journal, in a separate transaction."""
+        with self.transaction() as (journal, _):
             journal.append(kind, content)
 
-    def _caught_up(self, journal: Journal) -> State:
-        with self._turn:
+    def _refresh(self, journal: Journal) -> State:
+        """Apply the entries that the cached state lacks, and return the result."""
+        with self._lock:
             state = self._state
             entries = journal.entries_after(state.history.entries[-1] if state else None)
             if entries or state is None:
-                state = self._state = State.of(self.folder, entries, state)
+                state = self._state = State(self.folder, entries, state)
             return state

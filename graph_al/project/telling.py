@@ -1,4 +1,4 @@
-"""What a set of answers adds to a project."""
+"""Turns a user's answers into votes, and records those that the project does not have yet."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -12,14 +12,14 @@ from graph_al.ingest.classes import Answer, Classes
 from graph_al.project.history import BROWSER, History, addition
 from graph_al.project.state import State
 from graph_al.project.store import Store
-from graph_al.project.votes import MODEL, REVIEWER, Key, Vote, consensus, counting
+from graph_al.project.votes import MODEL, REVIEWER, Key, Vote, aggregate_votes, counting
 from graph_al.utils.errors import UserError, unknown
 
-_GAPS = ("nan", "<NA>", "NaT")  # as numpy and pandas print them
+_MISSING_VALUES = ("nan", "<NA>", "NaT")  # as numpy and pandas print them
 
 
 class Correction(NamedTuple):
-    """A node whose label changed. None stands for a skip."""
+    """Gives a node's label before and after an addition changed it. None stands for a skip."""
 
     node: Any
     before: Answer
@@ -28,12 +28,14 @@ class Correction(NamedTuple):
 
 @dataclass(frozen=True)
 class Added:
-    """What a set of answers added.
+    """Summarises what a set of answers added to a project.
 
     Attributes:
-        number: by which it can be taken back, or None if it held nothing new.
-        labels, skips: the answers that were recorded.
-        known: those that their annotator had given already.
+        number: the change's number for `Project.undo`, or None if nothing was new.
+        labels, skips: how many answers were recorded with classes, and as skips.
+        known: how many answers were left out, as their annotator had given them already.
+        corrections: the nodes whose labels changed.
+        new_classes: the classes that were added.
     """
 
     number: int | None
@@ -44,25 +46,31 @@ class Added:
     new_classes: list[str]
 
 
-def plain_text(value: Any) -> str:
-    """Of a name or a note, of which None and a frame's gap are none."""
+def parse_text(value: Any) -> str:
+    """Convert an annotator's name or a note to a string. None and missing values become ""."""
     if isinstance(value, str):
         return value
     if isinstance(value, Iterable):
         raise UserError(f"Expected one name or note, not {value!r}.")
-    return "" if value is None or str(value) in _GAPS else str(value)
+    return "" if value is None or str(value) in _MISSING_VALUES else str(value)
 
 
 def extended(state: State, new_classes: Iterable[Any]) -> Classes:
+    """Return the project's classes with these added. Raises `UserError` if they are too many."""
     names = (str(name).strip() for name in as_list(new_classes, "the new classes"))
     classes = state.history.classes.extended(names)
     limits.check_classes(len(classes.names), state.version.description["targets"])
     return classes
 
 
-def votes_from(
+def parse_votes(
     state: State, classes: Classes, nodes: Any, answers: Any, annotator: str, notes: Any, role: str
 ) -> list[Vote]:
+    """Convert the arguments of `Project.tell` to votes.
+
+    Raises:
+        UserError: if a node or a class is unknown, the lengths differ, or a node has two answers.
+    """
     nodes = as_list(nodes, "nodes")
     answers = in_order_of(nodes, answers)
     if isinstance(notes, str):
@@ -72,64 +80,75 @@ def votes_from(
         raise UserError(
             f"Got {len(nodes)} nodes but {len(answers)} answers and {len(notes)} notes."
         )
+    key_of = state.version.key_of
     votes = [
-        Vote(
-            state.version.key_of(node), _answer(classes, answer), annotator, plain_text(note), role
-        )
+        Vote(key_of(node), _parse_answer(classes, answer), annotator, parse_text(note), role)
         for node, answer, note in zip(nodes, answers, notes, strict=True)
     ]
-    given: dict[Any, Answer] = {}
+    seen: dict[Key, Answer] = {}
     for node, vote in zip(nodes, votes, strict=True):
-        if given.setdefault(vote.node, vote.answer) != vote.answer:
+        if seen.setdefault(vote.node, vote.answer) != vote.answer:
             raise UserError(f"Node {node!r} would have two answers.")
     return votes
 
 
-def record(
+def record_votes(
     store: Store, votes: Sequence[Vote], new_classes: Iterable[str], source: str
 ) -> Callable[[], Added]:
-    """Put what is new on the disk. The account, which may need the model, is left to be called."""
-    with store.writing() as (opened, state):
+    """Append the new classes and the new votes to the journal, atomically.
+
+    Returns:
+        A function that summarises the addition. That may need to fit the model, so a caller that
+        must be quick need not call it.
+
+    Raises:
+        UserError: if a class is unknown, or a vote's role does not suit its annotator.
+    """
+    with store.transaction() as (journal, state):
         classes = extended(state, new_classes)
-        if strays := {name for vote in votes for name in vote.answer or ()} - set(classes.names):
-            raise unknown("class", min(strays), classes.names)
-        news = _news_among(state, votes, source)
-        entry = addition(source, classes.names[len(state.history.classes.names) :], news)
-        if news or entry["classes"]:
-            opened.append("addition", entry)
-    return partial(_account, state, entry, news, len(votes))
+        if missing := {name for vote in votes for name in vote.answer or ()} - set(classes.names):
+            raise unknown("class", min(missing), classes.names)
+        new_votes = _select_new_votes(state.history, votes, source)
+        content = addition(source, classes.names[len(state.history.classes.names) :], new_votes)
+        if new_votes or content["classes"]:
+            journal.append("addition", content)
+    return partial(_summarise, state, content, new_votes, len(votes))
 
 
-def _news_among(state: State, votes: Sequence[Vote], source: str) -> list[Vote]:
-    """Those that change or add something, each in its role."""
-    past, news = state.history, []
+def _select_new_votes(history: History, votes: Sequence[Vote], source: str) -> list[Vote]:
+    """Return the votes that add or change something, with their roles filled in."""
     incoming: dict[Key, list[Vote]] = defaultdict(list)
     for vote in votes:
         incoming[vote.node].append(vote)
-    retold = {node for node, own in incoming.items() if _is_retold(own, past.votes.get(node, ()))}
-    after: dict[Key, tuple[Vote, ...]] = {}
-    for vote in (own for own in votes if own.node not in retold):
-        so_far = after.get(vote.node, past.votes.get(vote.node, ()))
-        vote = vote._replace(role=_role_of(past, vote, so_far, source))
-        if not _is_known(vote, so_far):
-            news.append(vote)
-            after[vote.node] = (*so_far, vote)
-    return news
+    replayed = {
+        node for node in incoming if _is_replay(incoming[node], history.votes.get(node, ()))
+    }
+    new_votes = []
+    updated: dict[Key, tuple[Vote, ...]] = {}
+    for vote in (vote for vote in votes if vote.node not in replayed):
+        earlier = updated.get(vote.node, history.votes.get(vote.node, ()))
+        vote = vote._replace(role=_infer_role(history, vote, earlier, source))
+        if not _is_known(vote, earlier):
+            new_votes.append(vote)
+            updated[vote.node] = (*earlier, vote)
+    return new_votes
 
 
-def _is_retold(votes: Sequence[Vote], past: Sequence[Vote]) -> bool:
-    """Whether several votes for a node repeat a stretch of its history, as an export's do."""
+def _is_replay(votes: Sequence[Vote], earlier: Sequence[Vote]) -> bool:
+    """Tell whether several votes for a node repeat a run of its earlier ones, as in an export."""
     if len(votes) < 2:
         return False
-    told, known = (
-        [(own.answer, own.annotator, own.note) for own in each] for each in (votes, past)
-    )
-    return any(known[start : start + len(told)] == told for start in range(len(known)))
+    new, old = ([(v.answer, v.annotator, v.note) for v in run] for run in (votes, earlier))
+    return any(old[start : start + len(new)] == new for start in range(len(old)))
 
 
-def _role_of(past: History, vote: Vote, so_far: Sequence[Vote], source: str) -> str:
-    """A program stays one. An answer to a recheck is a ruling, and so is its change."""
-    name, is_program = vote.annotator, past.is_program.get(vote.annotator)
+def _infer_role(history: History, vote: Vote, earlier: Sequence[Vote], source: str) -> str:
+    """Return the role to store with a vote, given its node's earlier votes.
+
+    An annotator who once voted as a program always does. An answer to a recheck is a ruling, and
+    so is a reviewer's change to their ruling.
+    """
+    name, is_program = vote.annotator, history.is_program.get(vote.annotator)
     if vote.role == MODEL and not name:
         raise UserError("A model's answers need its name. Give it as the `annotator`.")
     if vote.role and is_program is not None and is_program != (vote.role == MODEL):
@@ -139,52 +158,58 @@ def _role_of(past: History, vote: Vote, so_far: Sequence[Vote], source: str) -> 
         )
     if vote.role or is_program:
         return vote.role or MODEL
-    # A recheck that was drawn for nobody may come back under any name.
-    is_anyones = source != BROWSER and (name, vote.node) not in past.holds
-    is_recheck = any(past.is_rechecking(own, vote.node) for own in [name] + [""] * is_anyones)
-    has_ruled = any(own.is_ruling and own.annotator == name for own in counting(so_far))
-    is_retold = not past.is_rechecking(name, vote.node) and _is_known(vote, so_far)
-    return REVIEWER if has_ruled or (is_recheck and not is_retold) else ""
+    # A recheck that was drawn without an annotator may come back under any name.
+    is_unassigned = source != BROWSER and (name, vote.node) not in history.holds
+    is_recheck = history.is_rechecking(name, vote.node) or (
+        is_unassigned and history.is_rechecking("", vote.node) and not _is_known(vote, earlier)
+    )
+    has_ruled = any(other.is_ruling and other.annotator == name for other in counting(earlier))
+    return REVIEWER if has_ruled or is_recheck else ""
 
 
-def _account(before: State, entry: dict[str, Any], news: Sequence[Vote], given: int) -> Added:
-    """Of the addition `entry`, which holds the `news` among so many `given` votes."""
-    past, version = before.history, before.version
-    again = dict.fromkeys(vote.node for vote in news if vote.node in past.votes)
-    later = before.after("addition", entry) if again else before
+def _summarise(before: State, content: dict[str, Any], votes: Sequence[Vote], total: int) -> Added:
+    """Describe the addition with this `content`, which kept `votes` out of `total` submitted."""
+    history, version = before.history, before.version
+    revoted = dict.fromkeys(vote.node for vote in votes if vote.node in history.votes)
+    after = before.after("addition", content) if revoted else before
     corrections = [
-        Correction(version.typed(version.index.name(node)), old, new)
-        for node in again
-        if (old := before.answer_of(past.votes[node]))
-        != (new := later.answer_of(later.history.votes[node]))
+        Correction(version.to_user_id(version.index.name(node)), old, new)
+        for node in revoted
+        if (old := before.answer_of(history.votes[node]))
+        != (new := after.answer_of(after.history.votes[node]))
     ]
-    skips = sum(vote.answer is None for vote in news)
-    number = len(past.changes) + 1 if news or entry["classes"] else None
-    return Added(number, len(news) - skips, skips, given - len(news), corrections, entry["classes"])
+    skips, classes = sum(vote.answer is None for vote in votes), content["classes"]
+    number = len(history.changes) + 1 if votes or classes else None
+    return Added(number, len(votes) - skips, skips, total - len(votes), corrections, classes)
 
 
-def _is_known(vote: Vote, votes: Sequence[Vote]) -> bool:
-    own = [earlier for earlier in votes if earlier.annotator == vote.annotator]
-    if not own or own[-1].answer != vote.answer or vote.note not in ("", own[-1].note):
+def _is_known(vote: Vote, earlier: Sequence[Vote]) -> bool:
+    """Tell whether a vote only repeats its annotator's last one, and so would change nothing.
+
+    A ruling or an anonymous label overrules other votes, so it must also match the node's label.
+    """
+    last = next((other for other in reversed(earlier) if other.annotator == vote.annotator), None)
+    if not last or last.answer != vote.answer or vote.note not in ("", last.note):
         return False
     if vote.is_ruling:
-        return own[-1].is_ruling and consensus(votes) == vote.answer
-    if vote.role and vote.role != own[-1].role:
+        return last.is_ruling and aggregate_votes(earlier) == vote.answer
+    if vote.role and vote.role != last.role:
         return False
-    return bool(vote.annotator) or vote.answer is None or consensus(votes) == vote.answer
+    return bool(vote.annotator) or vote.answer is None or aggregate_votes(earlier) == vote.answer
 
 
-def _answer(classes: Classes, given: Any) -> Answer:
-    if given is None:
+def _parse_answer(classes: Classes, value: Any) -> Answer:
+    """Convert a class, a collection of classes or None to class names in the project's order."""
+    if value is None:
         return None
-    if isinstance(given, str) or not isinstance(given, Iterable):
-        if not str(given).strip() or (not isinstance(given, str) and str(given) in _GAPS):
-            raise UserError(f"{given!r} is no answer. Give a class, or None to skip the node.")
-        return classes.read(str(given))
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        if not parse_text(value).strip():
+            raise UserError(f"{value!r} is no answer. Give a class, or None to skip the node.")
+        return classes.read(str(value))
     if not classes.multilabel:
-        if len(several := as_list(given, "an answer")) != 1:
-            raise UserError(f"{given!r} is not one class, and this project is not multi-label.")
-        return _answer(classes, several[0])
+        if len(items := as_list(value, "an answer")) != 1:
+            raise UserError(f"{value!r} is not one class, and this project is not multi-label.")
+        return _parse_answer(classes, items[0])
     known = [int(name) if name in ("0", "1") else name for name in classes.names]
-    found = {name for own in classes_in(given, known) for name in classes.read(str(own)) or ()}
-    return tuple(name for name in classes.names if name in found)
+    chosen = {name for item in classes_in(value, known) for name in classes.read(str(item)) or ()}
+    return tuple(name for name in classes.names if name in chosen)

@@ -1,4 +1,4 @@
-"""A new version of a project's graph, and what it changes."""
+"""Replaces a project's graph with a new version, and reports what changed."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,30 +12,30 @@ from graph_al.data.relations import count_common, simple_pairs
 from graph_al.ingest.assemble import Reading, assemble_on_disk
 from graph_al.ingest.class_texts import class_texts
 from graph_al.ingest.ids import twins
-from graph_al.ingest.parts import Parts
 from graph_al.ingest.report import Report
 from graph_al.ingest.sources import FILES, Sources
 from graph_al.ingest.survey import survey
 from graph_al.ingest.tables.numbering import places_among
 from graph_al.ingest.tables.table import TEXT
-from graph_al.project.creating import has_integer_ids, table_votes, validate_components
-from graph_al.project.history import addition
-from graph_al.project.state import State, Version
-from graph_al.project.storage.disk_space import check_disk_space, check_room_for
+from graph_al.project.history import History, addition
+from graph_al.project.operations.creation import has_integer_ids, table_votes, validate_components
+from graph_al.project.state import State
+from graph_al.project.storage.disk_space import check_disk_space, estimate_bytes, measure_bytes
+from graph_al.project.storage.graph_version import GraphVersion
 from graph_al.project.storage.versions import (
-    members_by_kind,
-    parts_of,
+    nodes_by_kind,
+    read_ids,
+    read_parts,
     remove_versions,
-    stored_ids,
     write_version,
 )
 from graph_al.project.store import Store
-from graph_al.project.votes import Vote, consensus
+from graph_al.project.votes import Vote, aggregate_votes
 from graph_al.utils.errors import UserError
 from graph_al.utils.messages import counted, listed
 
-# Options that take effect only as their files are read.
-_READ_WITH = {
+# By type of file, the options that take effect only while such a file is read.
+_READ_OPTIONS = {
     "edges": ("edge_columns", "weight_column", "type_column", "edge_format", "undirected", "ends"),
     "nodes": (
         "only",
@@ -49,19 +49,23 @@ _READ_WITH = {
     ),
     "features": ("feature_kind",),
 }
+_FEATURES_REPLACED = (
+    "This project kept its features only in reduced form, and not how they were read. They are "
+    "replaced by those of the files given now, under the options given now."
+)
 
 
 @dataclass
 class Updated:
-    """What an update changed.
+    """Summarises what an update changed.
 
     Attributes:
-        report: what was understood of the files.
-        added, removed: the ids of the nodes that came and left.
-        edges_added, edges_removed: pairs of neighbours.
-        replaced: which of edges, nodes and features were read anew; the others stay as they were.
-        absent, returned: answered nodes that are now outside the graph, and that came back.
-        labels, new_classes: what the label column brought.
+        report: how the files were interpreted, with notes and warnings.
+        added, removed: the ids of the nodes that joined and left the graph.
+        edges_added, edges_removed: how many pairs of nodes became or ceased to be neighbours.
+        replaced: which of "edges", "nodes" and "features" were read anew. The others were kept.
+        absent, returned: how many answered nodes are now outside the graph, and came back into it.
+        labels, new_classes: the number of labels, and the classes, that the label column added.
     """
 
     report: Report
@@ -76,162 +80,161 @@ class Updated:
     new_classes: list[str] = field(default_factory=list)
 
 
-def update(store: Store, options: dict[str, Any]) -> Updated:
-    """Build the new version beside the old one, then name it in one transaction.
+def update_graph(store: Store, options: dict[str, Any]) -> Updated:
+    """Build a new graph version beside the old one, then switch to it in one transaction.
 
-    Answers can be added meanwhile. The version before stays for commands that still read it.
+    Votes can be added meanwhile. The previous version stays on disk for commands that still read
+    it. See `Project.update` for the options.
     """
     with FileLock(store.folder / "update.lock"):
         state = store.state()
-        kept = [state.version.folder.name]
-        before = {path.name for path in state.version.folder.parent.iterdir()}
+        previous = state.version.folder
+        existing = {path.name for path in previous.parent.iterdir()}
         try:
-            new, updated, votes = _next_version(state, options)
+            new, updated, votes = _build_version(state, options)
             pa.default_memory_pool().release_unused()
-            brought = addition("update", updated.new_classes, [])
-            validate_components(state.after("graph", new.description).after("addition", brought))
-            with store.writing() as (journal, state):
+            classes = addition("update", updated.new_classes, [])
+            validate_components(state.after("graph", new.description).after("addition", classes))
+            with store.transaction() as (journal, state):
                 later = state.after("graph", new.description)
                 journal.append("graph", new.description)
-                votes = _new_labels(later, votes, updated)
+                votes = _select_new_labels(later.history, votes, updated.report)
                 if votes or updated.new_classes:
                     journal.append("addition", addition("update", updated.new_classes, votes, True))
         except BaseException:
-            remove_versions(store.folder, but={*before, store.state().version.folder.name})
+            remove_versions(store.folder, but={*existing, store.state().version.folder.name})
             raise
-        remove_versions(store.folder, but=[*kept, new.folder.name])
-    was, now = (own.version.index.positions(own.history.votes) for own in (state, later))
-    updated.absent, updated.labels = now.count(None), len(votes)
-    updated.returned = sum(
-        old is None and own is not None for old, own in zip(was, now, strict=False)
-    )
+        remove_versions(store.folder, but=[previous.name, new.folder.name])
+    before, after = (s.version.index.positions(s.history.votes) for s in (state, later))
+    updated.absent, updated.labels = after.count(None), len(votes)
+    pairs = zip(before, after, strict=False)
+    updated.returned = sum(was is None and now is not None for was, now in pairs)
     return updated
 
 
-def _next_version(state: State, changes: dict[str, Any]) -> tuple[Version, Updated, list[Vote]]:
-    """Read and write the new graph. Also returns all labels that its tables hold."""
-    old = Version(state.folder, state.version.description)  # so that what it maps is let go
-    sources = _sources(state, changes)
-    check_disk_space(state.folder, survey(sources))
-    old_ids = stored_ids(old)
-    earlier = parts_of(
-        old,
-        old_ids,
-        state.history.classes.extended(Sources.of(classes=changes.get("classes")).classes),
+def _build_version(
+    state: State, options: dict[str, Any]
+) -> tuple[GraphVersion, Updated, list[Vote]]:
+    """Read and write the new graph. Returns it, its differences and its tables' labels."""
+    # A separate instance, so that the arrays that it maps are released on return.
+    old = GraphVersion(state.folder, state.version.description)
+    sources, classes = _merge_options(state, options), state.history.classes
+    check_disk_space(state.folder, estimate_bytes(survey(sources)))
+    old_ids = read_ids(old)
+    parts = read_parts(
+        old, old_ids, classes.extended(Sources.of(classes=options.get("classes")).classes)
     )
-    is_reduced = old.description["options"] is None and not (
-        sources.nodes or sources.features or sources.spec
-    )
-    notes = (
-        _leave_reduced_features(earlier)
-        if old.description["options"] is None and not is_reduced
-        else []
-    )
-    read = assemble_on_disk(sources, earlier)
-    del earlier
-    check_room_for(state.folder, read)
-    read.report.warnings[:0] = notes
+    # A project from format 1 has only reduced features, which any new source of features replaces.
+    is_reduced = old.description["options"] is None
+    drops_features = is_reduced and (sources.nodes or sources.features or sources.spec)
+    if drops_features:
+        parts.features, is_reduced = [], False
+    read = assemble_on_disk(sources, parts)
+    del parts
+    check_disk_space(state.folder, measure_bytes(read))
+    if drops_features:
+        read.report.warnings.insert(0, _FEATURES_REPLACED)
 
-    renamed = _renamed_kinds(state, read, sources)
-    integer_ids = old.description["integer_ids"] or has_integer_ids(sources, read)
+    renamed = _find_renamed_kinds(state, read, sources)
     new = write_version(
         state.folder,
         read,
         options=None if is_reduced else sources.record,
-        integer_ids=integer_ids,
+        integer_ids=old.description["integer_ids"] or has_integer_ids(sources, read),
         renamed_kinds=renamed,
     )
-    updated = _differences(old, old_ids, new, read, renamed)
+    updated = _compare_versions(old, old_ids, new, read, renamed)
     if updated.added and updated.removed:
-        moved = pd.Index([*map(str, updated.removed), *map(str, updated.added)], dtype=TEXT)
-        read.report.warnings += twins(moved)
+        changed_ids = pd.Index([*map(str, updated.removed), *map(str, updated.added)], dtype=TEXT)
+        read.report.warnings += twins(changed_ids)
     updated.replaced = [role for role in FILES if getattr(sources, role)]
-    updated.new_classes = [
-        name for name in read.classes.names if name not in state.history.classes.names
-    ]
+    updated.new_classes = [name for name in read.classes.names if name not in classes.names]
     return new, updated, table_votes(read)
 
 
-def _new_labels(state: State, votes: list[Vote], updated: Updated) -> list[Vote]:
-    """A table's label counts if it is new or has changed, unless a person answered that node."""
-    past, news, overruled = state.history, [], []
-    from_tables = {vote.node: vote for own in past.standing if own.from_table for vote in own.votes}
+def _select_new_labels(history: History, votes: list[Vote], report: Report) -> list[Vote]:
+    """Return the label column's votes that are new or changed.
+
+    The column never overrules a label from another source. Such a conflict adds a warning.
+    """
+    new_votes, conflicts = [], []
+    from_tables = {
+        v.node: v for change in history.standing if change.from_table for v in change.votes
+    }
     for vote in votes:
-        so_far, last = past.votes.get(vote.node, ()), from_tables.get(vote.node)
-        if (last and last.answer == vote.answer) or (so_far and consensus(so_far) == vote.answer):
+        earlier, last = history.votes.get(vote.node, ()), from_tables.get(vote.node)
+        if last and last.answer == vote.answer:
             continue
-        if so_far and so_far[-1] is not last and consensus(so_far) is not None:
-            overruled.append(vote.node[1])
+        if earlier and (label := aggregate_votes(earlier)) == vote.answer:
+            continue
+        if earlier and earlier[-1] is not last and label is not None:
+            conflicts.append(vote.node[1])
         else:
-            news.append(vote)
-    if overruled:
-        updated.report.warnings.append(
-            f"The label column differs from the answers for {counted(len(overruled), 'node')}, "
-            f"which stand: {listed(overruled)}."
+            new_votes.append(vote)
+    if conflicts:
+        report.warnings.append(
+            f"The label column differs from the answers for {counted(len(conflicts), 'node')}, "
+            f"and the answers are kept: {listed(conflicts)}."
         )
-    return news
+    return new_votes
 
 
-def _sources(state: State, changes: dict[str, Any]) -> Sources:
-    before = state.version.description["options"] or {}
+def _merge_options(state: State, options: dict[str, Any]) -> Sources:
+    """Lay the new options over the stored ones. Raises `UserError` if one could have no effect."""
+    stored = state.version.description["options"] or {}
     classes = state.history.classes
-    if changes.get("multilabel") not in (None, classes.multilabel):
+    if options.get("multilabel") not in (None, classes.multilabel):
         raise UserError("An update cannot change whether a node may have several classes.")
-    given = {name: value for name, value in changes.items() if value is not None}
-    if "spec" in given:
-        before = before | {"ends": ()}
-    sources = Sources.of(**before | given | {"multilabel": classes.multilabel})
-    if "describe" in given:
+    options = {name: value for name, value in options.items() if value is not None}
+    if "spec" in options:
+        stored = stored | {"ends": ()}
+    sources = Sources.of(**stored | options | {"multilabel": classes.multilabel})
+    if "describe" in options:
         class_texts(classes.extended(sources.classes), sources.describe, strict=True)
-    previous = Sources.of(**before)
-    for role, names in _READ_WITH.items():
+    previous = Sources.of(**stored)
+    for role, names in _READ_OPTIONS.items():
         is_read = getattr(sources, role) or sources.spec
         for name in names:
             if not is_read and getattr(sources, name) != getattr(previous, name):
                 raise UserError(f"`{name}` applies as files are read, so give `{role}` with it.")
-    if not any(getattr(sources, role) for role in FILES) and not given.keys() & {
-        "target",
-        "describe",
-    }:
+    has_files = any(getattr(sources, role) for role in FILES)
+    if not has_files and not options.keys() & {"target", "describe"}:
         raise UserError("There is nothing to update from. Give `edges`, `nodes` or `features`.")
     return sources
 
 
-def _leave_reduced_features(parts: Parts) -> list[str]:
-    parts.features = []
-    return [
-        "This project kept its features only in reduced form, and not how they were read. They are "
-        "replaced by those of the files given now, under the options given now."
-    ]
+def _find_renamed_kinds(state: State, read: Reading, sources: Sources) -> dict[str, str]:
+    """Map the targets' old kind to the new one if the old kind is gone, so that votes follow.
 
-
-def _renamed_kinds(state: State, read: Reading, sources: Sources) -> dict[str, str]:
-    """Answers follow the target when nodes get kinds, lose them, or its kind gets another name."""
+    That happens when nodes gain kinds, when they lose them, and when the kind is renamed.
+    """
     kinds = set(read.graph.kinds) or {""}
-    before = (state.version.description["options"] or {}).get("target") or ""
-    if before in kinds or not any(kind == before for kind, _ in state.history.votes):
+    old_kind = (state.version.description["options"] or {}).get("target") or ""
+    if old_kind in kinds or not any(kind == old_kind for kind, _ in state.history.votes):
         return {}
     if sources.target is None and len(kinds) > 1:
         raise UserError("Name the `target`: the kind of node that the answers so far are for.")
-    return {before: sources.target or kinds.pop()}
+    return {old_kind: sources.target or kinds.pop()}
 
 
-def _differences(
-    old: Version, old_ids: pd.Index, new: Version, read: Reading, renamed: dict[str, str]
+def _compare_versions(
+    old: GraphVersion, old_ids: pd.Index, new: GraphVersion, read: Reading, renamed: dict[str, str]
 ) -> Updated:
-    places, kinds = np.full(len(old_ids), -1), members_by_kind(read.graph)
-    for kind, members in members_by_kind(old.graph).items():
-        if (now := kinds.get(renamed.get(kind, kind))) is not None:
-            found = places_among(pd.Index(read.nodes.id)[now], old_ids[members])
-            places[members] = np.where(found < 0, -1, now[found])
+    """Find the nodes, and count the edges, that were added and removed."""
+    positions = np.full(len(old_ids), -1)  # of the old nodes in the new graph
+    kinds = nodes_by_kind(read.graph)
+    for kind, old_nodes in nodes_by_kind(old.graph).items():
+        if (new_nodes := kinds.get(renamed.get(kind, kind))) is not None:
+            rows = places_among(pd.Index(read.nodes.id)[new_nodes], old_ids[old_nodes])
+            positions[old_nodes] = np.where(rows < 0, -1, new_nodes[rows])
     is_new = np.ones(len(read.graph), bool)
-    is_new[places[places >= 0]] = False
-    carried = simple_pairs([own.renumbered(places) for own in old.graph.relations])
-    kept = count_common(carried, simple_pairs(read.graph.relations))
+    is_new[positions[positions >= 0]] = False
+    old_pairs = simple_pairs([relation.renumbered(positions) for relation in old.graph.relations])
+    kept = count_common(old_pairs, simple_pairs(read.graph.relations))
     return Updated(
         read.report,
-        added=[new.typed(name) for name in read.nodes.name[is_new]],
-        removed=[old.typed(id_) for id_ in old_ids[places < 0]],
+        added=[new.to_user_id(name) for name in read.nodes.name[is_new]],
+        removed=[old.to_user_id(id_) for id_ in old_ids[positions < 0]],
         edges_added=read.report.edges - kept,
         edges_removed=old.description["edges"] - kept,
         replaced=[],

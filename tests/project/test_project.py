@@ -1,4 +1,4 @@
-"""A whole project, through `Project` alone."""
+"""Tests a whole project, through `Project` alone."""
 
 import shutil
 from pathlib import Path
@@ -18,8 +18,8 @@ def test_from_files_to_predictions_in_a_folder_that_moves(project, capsys):
     Path("nodes.csv").unlink()
     project = Project.open(shutil.move("p", "moved"))
     questions = project.questions(6)
-    assert [own.rank for own in questions] == [1, 2, 3, 4, 5, 6]
-    assert all(own.suggested[0] in CLASSES and 1 / 3 < own.confidence <= 1 for own in questions)
+    assert [question.rank for question in questions] == [1, 2, 3, 4, 5, 6]
+    assert all(q.suggested[0] in CLASSES and 1 / 3 < q.confidence <= 1 for q in questions)
     assert list(questions[0].details) == ["about", "age"]
     asked += label_batch(project, TRUTH, 6, annotator="first")
 
@@ -30,9 +30,9 @@ def test_from_files_to_predictions_in_a_folder_that_moves(project, capsys):
     assert table.node.tolist() == list(TRUTH)
     assert sorted(table.node[table.source == "given"]) == sorted(asked)
     assert (table.label == table.node.map(TRUTH)).mean() > 0.95
-    chances = project.predict(probabilities=True).set_index("label").filter(like="p:")
-    assert (chances.idxmax(axis=1) == "p:" + chances.index).all()
-    assert chances.sum(axis=1).tolist() == pytest.approx([1] * 120, abs=1e-4)
+    probabilities = project.predict(probabilities=True).set_index("label").filter(like="p:")
+    assert (probabilities.idxmax(axis=1) == "p:" + probabilities.index).all()
+    assert probabilities.sum(axis=1).tolist() == pytest.approx([1] * 120, abs=1e-4)
     assert project.status().labelled == len(project.export()) == 12
     assert not capsys.readouterr().out
 
@@ -84,7 +84,7 @@ def test_corrections_are_reported_and_undone_in_turn(project):
         project.undo(1)
 
 
-def test_any_earlier_addition_can_be_taken_back(project):
+def test_any_earlier_addition_can_be_undone(project):
     early = tell(project, {"n0": "law", "n1": "art", "n2": "trade"}, new_classes=["law", "art"])
     tell(project, {"n1": "sport", "n3": "law"})
     project.undo(early.number)
@@ -124,7 +124,7 @@ def test_classes_are_renamed_and_merged(project):
         project.merge_classes(["culture", "sport"], into="Trade")
 
 
-def test_a_merge_whose_name_was_given_away_is_not_said_to_be_undone(project):
+def test_a_merge_whose_old_name_was_reused_cannot_be_undone(project):
     tell(project, first(3))
     merge = project.merge_classes(["sport"], into="arts")
     project.rename_class("arts", "sport")
@@ -165,8 +165,8 @@ def test_several_labels_for_a_node(folder):
     assert project.predict().label[:4].tolist() == ["", "c", "b;c", "a;b"]
 
 
-def test_a_lone_measurement_is_more_than_its_sign(folder):
-    ages = pd.Series(range(100), dtype=float).mask(lambda own: own % 10 == 5)
+def test_a_single_numeric_feature_keeps_its_magnitude(folder):
+    ages = pd.Series(range(100), dtype=float).mask(lambda age: age % 10 == 5)
     project = Project.create(
         "p", nodes=pd.DataFrame({"id": range(100), "age": ages}), classes="old,young"
     )
@@ -185,10 +185,10 @@ def test_only_the_target_is_asked_for_and_predicted(folder):
     assert predicted(project) == {1: "a", 2: "a", 3: "a", 4: "b", 5: "b"}
     assert (project.status().nodes, project.status().open) == (8, 3)
 
-    narrowed = Project.create("q", classes="a,b", only={"year": 2}, **options)
-    assert sorted(narrowed.ask(99)) == [4, 5]
+    filtered = Project.create("q", classes="a,b", only={"year": 2}, **options)
+    assert sorted(filtered.ask(99)) == [4, 5]
     with pytest.raises(UserError, match="not among the nodes to label"):
-        narrowed.tell([1], ["a"])
+        filtered.tell([1], ["a"])
 
 
 @pytest.mark.parametrize(
@@ -206,7 +206,7 @@ def test_a_project_keeps_its_strategy(folder, strategy):
 
 
 @pytest.mark.parametrize("strategy", ["age", "featprop", PRETRAINED])
-def test_other_components_can_take_over(project, strategy):
+def test_the_strategy_and_classifier_can_be_replaced(project, strategy):
     tell(project, first(9))
     before = project.predict()
     project.configure(strategy=strategy, classifier="gcn")
@@ -228,7 +228,7 @@ def test_other_components_can_take_over(project, strategy):
         ({"classifier": {"name": "diffusion", "directions": 0}}, "directions=0"),
     ],
 )
-def test_an_unfit_component_changes_nothing(project, change, message):
+def test_an_invalid_component_changes_nothing(project, change, message):
     before = project.configure()
     with pytest.raises(UserError, match=message):
         project.configure(**change)

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from graph_al import Project, UserError
-from graph_al.project import creating
+from graph_al.project.operations import creation
 from tests.support import ROOT
 from tests.town import TRUTH, first, stored, tell, write_rows
 
@@ -28,7 +28,7 @@ KILLER = """
 import os, signal, sqlite3, sys
 from graph_al.cli import label as cli
 from graph_al.exchange import sheets
-from graph_al.project import migration, model, updating
+import graph_al.project.model, graph_al.project.storage.migration, graph_al.project.updating
 connect = sqlite3.connect
 for line in sys.stdin:
     nth, *arguments = line.split()
@@ -40,8 +40,8 @@ for line in sys.stdin:
         writes = ("BEGIN", "INSERT INTO entries", "UPDATE", "COMMIT")
         if statement.startswith(writes) and next(left, None) is None:
             os.kill(os.getpid(), signal.SIGKILL)
-    def traced(*given, **options):
-        connection = connect(*given, **options)
+    def traced(*args, **options):
+        connection = connect(*args, **options)
         connection.execute("PRAGMA cache_size = 1")
         connection.set_trace_callback(trace)
         return connection
@@ -54,7 +54,7 @@ for line in sys.stdin:
 
 @pytest.fixture
 def sheet(project):
-    """One answer is in; s.csv changes it and adds more. Returns what s.csv says."""
+    """Record one answer, write s.csv to change it and add more, and return s.csv's answers."""
     tell(project, FIRST)
     answers = first(4) | {"n9": "law"}
     write_rows("s.csv", [("node", "label"), *answers.items()])
@@ -63,7 +63,7 @@ def sheet(project):
 
 @pytest.fixture
 def kills():
-    """Runs a command again and again, killed at each later write, and yields after each kill."""
+    """Return a generator that reruns a command, kills it one write later each time, and yields."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     paths = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"}
 
@@ -141,18 +141,18 @@ def test_a_full_disk(run, sheet):
     assert Path("all.csv").read_bytes() == predictions
 
 
-def test_writers_at_once_take_turns(project):
+def test_concurrent_writers_lose_and_repeat_nothing(project):
     nodes, start = list(TRUTH), threading.Barrier(6)
 
     def add(part):
-        own = project if part % 2 else Project.open("p")
+        writer = project if part % 2 else Project.open("p")
         start.wait()
-        own.tell(nodes[part % 3 :: 3], TRUTH)
+        writer.tell(nodes[part % 3 :: 3], TRUTH)
 
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(add, range(6)))
     assert stored() == TRUTH
-    assert [len(own.votes) for own in project.changes()] == [0, 40, 40, 40]
+    assert [len(change.votes) for change in project.changes()] == [0, 40, 40, 40]
 
 
 def test_a_project_appears_whole_and_never_over_another(project, monkeypatch):
@@ -161,7 +161,7 @@ def test_a_project_appears_whole_and_never_over_another(project, monkeypatch):
         Path("p").rename("q")
 
     tell(project, FIRST)
-    monkeypatch.setattr(creating, "validate_components", rival_finishes_first)
+    monkeypatch.setattr(creation, "validate_components", rival_finishes_first)
     with pytest.raises(UserError, match="is a project already"):
         Project.create("q", edges="edges.csv")
     assert stored("q") == FIRST

@@ -1,1 +1,1 @@
-"""TODO"""
+"""Computes what a project reports: predictions, audits, diagnostics and the status."""

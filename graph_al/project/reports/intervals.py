@@ -1,4 +1,4 @@
-"""Shares with 95% intervals, from a random sample or from one that is stratified."""
+"""Estimates proportions with 95% confidence intervals, from simple or stratified random samples."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from scipy.special import betaincinv
 
-_TAIL = 0.025
+_TAIL_PROBABILITY = 0.025
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A share, and its 95% interval."""
+    """Holds an estimated proportion, and the ends of its 95% confidence interval."""
 
     value: float
     low: float
@@ -19,50 +19,52 @@ class Estimate:
 
 
 class Stratum(NamedTuple):
-    """Some nodes, and the scores from 0 to 1 of a random few of them."""
+    """Holds a stratum's size, and the scores, from 0 to 1, of a random sample of its nodes."""
 
     size: float
     scores: Sequence[float]
 
 
-def interval(scores: Sequence[float]) -> tuple[float, float, float]:
-    """The mean and its Clopper-Pearson interval, which is cautious for fractional scores."""
-    return _clopper_pearson(sum(scores) / len(scores), len(scores))
+def clopper_pearson(mean: float, count: float) -> Estimate:
+    """Return the Clopper-Pearson interval for the mean of `count` scores.
 
-
-def mean_of(strata: Sequence[Stratum]) -> Estimate | None:
-    """Over all their nodes, or None without any score.
-
-    The interval is that of a plain sample which is as informative (Korn and Graubard 1998). A
-    stratum without scores may hold anything.
+    It is conservative for scores that lie between 0 and 1.
     """
-    seen = [own for own in strata if own.scores]
-    if not seen:
+    right, wrong = mean * count, (1 - mean) * count
+    low = betaincinv(right, wrong + 1, _TAIL_PROBABILITY) if right > 0 else 0
+    high = betaincinv(right + 1, wrong, 1 - _TAIL_PROBABILITY) if wrong > 0 else 1
+    return Estimate(mean, float(low), float(high))
+
+
+def estimate_mean(strata: Sequence[Stratum]) -> Estimate | None:
+    """Estimate the mean score of all nodes in the strata, or return None if there is no score.
+
+    The interval is Clopper-Pearson's at the effective sample size (Korn and Graubard 1998). It is
+    widened so that a stratum without scores may have any mean.
+    """
+    sampled = [stratum for stratum in strata if stratum.scores]
+    if not sampled:
         return None
-    size = sum(own.size for own in seen)
-    mean = min(sum(own.size / size * (sum(own.scores) / len(own.scores)) for own in seen), 1)
-    effective = size**2 / sum(own.size**2 / len(own.scores) for own in seen)
-    _, low, high = _clopper_pearson(mean, effective)
-    share = size / sum(own.size for own in strata)
-    return Estimate(mean, low * share, high * share + 1 - share)
+    total = sum(size for size, _ in sampled)
+    mean = min(sum(size / total * (sum(scores) / len(scores)) for size, scores in sampled), 1)
+    effective_size = total**2 / sum(size**2 / len(scores) for size, scores in sampled)
+    interval, share = clopper_pearson(mean, effective_size), total / sum(size for size, _ in strata)
+    return Estimate(mean, interval.low * share, interval.high * share + 1 - share)
 
 
-def recall_of(found: Sequence[Stratum], missed: Sequence[Stratum]) -> Estimate | None:
-    """The share of all members that lie in the first strata. A score says if a node is one."""
-    hits, misses = (_members(strata) for strata in (found, missed))
+def estimate_recall(positive: Sequence[Stratum], negative: Sequence[Stratum]) -> Estimate | None:
+    """Estimate a class's recall from the strata that were, and were not, predicted as that class.
+
+    A score is 1 for a true member of the class. Returns None if no member was sampled.
+    """
+    hits, misses = _estimate_members(positive), _estimate_members(negative)
     if not hits.value + misses.value:
         return None
     pairs = (hits.value, misses.value), (hits.low, misses.high), (hits.high, misses.low)
-    return Estimate(*(own / (own + other) if own else 0.0 for own, other in pairs))
+    return Estimate(*(hit / (hit + miss) if hit else 0.0 for hit, miss in pairs))
 
 
-def _members(strata: Sequence[Stratum]) -> Estimate:
-    size, share = sum(own.size for own in strata), mean_of(strata) or Estimate(0, 0, 1)
-    return Estimate(size * share.value, size * share.low, size * share.high)
-
-
-def _clopper_pearson(mean: float, count: float) -> tuple[float, float, float]:
-    right, wrong = mean * count, (1 - mean) * count
-    low = betaincinv(right, wrong + 1, _TAIL) if right > 0 else 0
-    high = betaincinv(right + 1, wrong, 1 - _TAIL) if wrong > 0 else 1
-    return mean, float(low), float(high)
+def _estimate_members(strata: Sequence[Stratum]) -> Estimate:
+    """Estimate how many nodes of the strata are members of the class, as a count."""
+    total, share = sum(size for size, _ in strata), estimate_mean(strata) or Estimate(0, 0, 1)
+    return Estimate(total * share.value, total * share.low, total * share.high)

@@ -1,4 +1,4 @@
-"""A map of a sample of the graph, on which like nodes lie near each other."""
+"""Lays out a sample of the graph in two dimensions, with similar nodes near each other."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,12 +12,12 @@ from graph_al.features.channels import channels_of
 from graph_al.project.state import State
 from graph_al.utils.errors import UserError
 
-_OPEN_NODES, _LABELLED_NODES, _EDGES = 1_200, 300, 3_000
+_MAX_OPEN_NODES, _MAX_LABELLED_NODES, _MAX_EDGES = 1_200, 300, 3_000
 
 
 @dataclass(frozen=True)
 class Dot:
-    """A node at `x` and `y`, from 0 to 100, with the classes that were `given` or predicted."""
+    """Places a node at `x` and `y`, from 0 to 100. Its `classes` are `given` or else predicted."""
 
     node: Any
     x: float
@@ -28,35 +28,40 @@ class Dot:
 
 @dataclass(frozen=True)
 class Sketch:
-    """Some nodes, and some of the edges between them."""
+    """Holds a map of a sample of the nodes, with a sample of the edges between them as `lines`."""
 
     dots: list[Dot]
     lines: list[tuple[Dot, Dot]]
 
 
-def sketch_of(state: State) -> Sketch:
+def build_sketch(state: State) -> Sketch:
+    """Map random open nodes and the latest labelled ones, by t-SNE of their channels.
+
+    Raises:
+        UserError: if nothing can be predicted yet.
+    """
     if not state.can_predict:
         raise UserError("There is nothing to draw yet. Add labels first.")
-    model, version, rng = state.model, state.version, np.random.default_rng(0)
-    shown = rng.permutation(np.flatnonzero(model.open_mask(state.answers)))[:_OPEN_NODES]
-    given = list(state.labels)[-_LABELLED_NODES:]
-    answers = model.predict(state.labels, shown).answers() + [state.labels[node] for node in given]
-    nodes = np.append(shown, np.array(given, int))
-    offered = channels_of(model.graph, detail_for(len(model.classes.names)))
+    model, version, labels, rng = state.model, state.version, state.labels, np.random.default_rng(0)
+    sample = rng.permutation(np.flatnonzero(model.open_mask(state.answers)))[:_MAX_OPEN_NODES]
+    labelled = list(labels)[-_MAX_LABELLED_NODES:]
+    answers = model.predict(labels, sample).answers() + [labels[node] for node in labelled]
+    nodes = np.append(sample, np.array(labelled, int))
+    channels = channels_of(model.graph, detail_for(len(model.classes.names)))
+    points = _embed(channels.rows(nodes)).tolist()
     dots = [
-        Dot(version.typed(version.index.name_at(node)), x, y, answer, node in state.labels)
-        for node, answer, (x, y) in zip(
-            nodes.tolist(), answers, _places(offered.rows(nodes)).tolist(), strict=True
-        )
+        Dot(version.to_user_id(version.index.name_at(node)), x, y, answer, node in labels)
+        for node, answer, (x, y) in zip(nodes.tolist(), answers, points, strict=True)
     ]
-    ends = np.column_stack(offered.local_rows(nodes)[:, nodes].nonzero())
-    pairs = rng.permutation(ends[ends[:, 0] < ends[:, 1]])[:_EDGES]
+    ends = np.column_stack(channels.local_rows(nodes)[:, nodes].nonzero())
+    pairs = rng.permutation(ends[ends[:, 0] < ends[:, 1]])[:_MAX_EDGES]
     return Sketch(dots, [(dots[start], dots[end]) for start, end in pairs])
 
 
-def _places(vectors: NDArray[Any]) -> NDArray[np.float64]:
+def _embed(vectors: NDArray[Any]) -> NDArray[np.float64]:
+    """Embed (n, D) vectors by t-SNE, as (n, 2) coordinates from 0 to 100."""
     if len(vectors) < 2:
         return np.full((len(vectors), 2), 50.0)
-    layout = TSNE(perplexity=min(30, len(vectors) / 3), init="random", max_iter=400, random_state=0)
-    places = layout.fit_transform(vectors).astype(np.float64)
-    return (100 * (places - places.min(axis=0)) / (np.ptp(places, axis=0) + 1e-9)).round(1)
+    tsne = TSNE(perplexity=min(30, len(vectors) / 3), init="random", max_iter=400, random_state=0)
+    points = tsne.fit_transform(vectors).astype(np.float64)
+    return (100 * (points - points.min(axis=0)) / (np.ptp(points, axis=0) + 1e-9)).round(1)

@@ -1,33 +1,30 @@
-"""Where a project stands, and whether to go on."""
+"""Defines `Status`, the report of a project's progress, and its parts."""
 
-from collections import Counter
-from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from dataclasses import dataclass, field
 from typing import Any
 
-from graph_al.project.history import BROWSER, Change
-from graph_al.project.reports.audit import Audit, audits
-from graph_al.project.reports.progress import COUNTED, Outlook, Progress, fewest_labels
-from graph_al.project.reports.warnings import warnings_of
-from graph_al.project.state import State, without_skips
-from graph_al.project.team.agreement import Agreement, agreement_of
-from graph_al.project.team.assignments import holds
-from graph_al.project.votes import answered, is_disputed, is_model_labelled, is_ruled
-
-_DOUBTS, _SITTING = 5, 20
+from graph_al.project.reports.audit import Audit
+from graph_al.project.reports.diagnostics import Outlook
+from graph_al.project.team.agreement import Agreement
 
 
 @dataclass(frozen=True)
 class ClassCount:
+    """Counts the nodes that are labelled with a class, and the open nodes predicted as it."""
+
     labels: int
-    predicted: int  # among the open nodes
+    predicted: int
 
 
 @dataclass(frozen=True)
 class Annotator:
-    """`reliability` is the estimated share of right answers, or None while nothing is predicted.
+    """Summarises one annotator's work.
 
-    `waiting` counts the nodes that are held for them, and `model` says whether it is a program.
+    Attributes:
+        answers: the number of their current votes, without skips.
+        reliability: their estimated share of right answers, or None if there is no estimate yet.
+        waiting: the number of nodes that are reserved for them.
+        model: whether the annotator is a program.
     """
 
     answers: int
@@ -38,7 +35,13 @@ class Annotator:
 
 @dataclass(frozen=True)
 class Step:
-    """An addition, the labels in all after it, and the share of the predictions that it moved."""
+    """Describes the effect of one addition of answers.
+
+    Attributes:
+        source: where the answers came from.
+        labels: the total number of labels after it.
+        moved: the share of the predictions that it changed, or None if there were none to compare.
+    """
 
     source: str
     labels: int
@@ -47,7 +50,13 @@ class Step:
 
 @dataclass(frozen=True)
 class Doubt:
-    """An answer that the model contradicts when it is held out, with its `support` for it."""
+    """Describes a label that the model contradicts when it is left out of the fit.
+
+    Attributes:
+        node, details: the node's id, and its values in the user's columns.
+        given, expected: the label, and the leave-one-out prediction.
+        support: the label's leave-one-out probability.
+    """
 
     node: Any
     given: list[str]
@@ -58,20 +67,23 @@ class Doubt:
 
 @dataclass(frozen=True)
 class Status:
-    """All that a project knows of its progress.
+    """Reports a project's progress.
 
     Attributes:
-        nodes, edges: of the whole simple graph.
-        labelled, skipped, open: the nodes to label, by their answers.
-        absent: answered nodes that have left the graph or its targets. They count if they return.
-        classes: the counts of each. `sampled` says whether the predicted ones are estimates.
-        outlook: whether twice the labels should gain a point: "likely", "unlikely", or "early" to
-            say. That takes `fewest_labels`, and two that differ.
-        audits, steps: oldest first.
-        doubts: the most doubtful answers first.
+        nodes, edges: the size of the whole simple graph.
+        labelled, skipped, open: how many targets have a label, were skipped, and have no vote.
+        absent: how many answered nodes have left the graph or its targets. Their votes count again
+            if they return.
+        classes: the counts for each class. `sampled` says whether the predicted ones are estimates.
+        outlook: whether twice the labels should gain a percentage point: "likely" or "unlikely". It
+            is "early" until there are `fewest_labels` labels, and two that differ.
+        annotators: the named annotators, by name.
+        audits, steps: the audits and the last additions, oldest first.
+        warnings: sentences for the user.
+        doubts: the labels that are most probably wrong, worst first.
         goal: "accuracy", or "balanced" if the point to gain is one of macro-F1.
-        agreement: among people, once two have answered one node.
-        disputed, model_labelled: nodes whose answers differ; nodes that only programs labelled.
+        agreement: the agreement among people, once two have answered the same node.
+        disputed, model_labelled: how many nodes have conflicting votes, and only programs' votes.
     """
 
     nodes: int
@@ -94,101 +106,3 @@ class Status:
     agreement: Agreement | None = None
     disputed: int = 0
     model_labelled: int = 0
-
-
-def status_of(state: State, most_steps: int) -> Status:
-    history, graph = state.history, state.version.description
-    names = history.classes.names
-    labels = Counter(name for answer in state.labels.values() for name in answer)
-    status = Status(
-        nodes=graph["nodes"],
-        edges=graph["edges"],
-        labelled=len(state.labels),
-        skipped=len(state.answers) - len(state.labels),
-        open=state.open,
-        absent=len(history.votes) - len(state.answers),
-        multilabel=history.classes.multilabel,
-        classes={name: ClassCount(labels[name], 0) for name in names},
-        fewest_labels=fewest_labels(len(names)),
-        annotators=_annotators(state),
-        audits=audits(state),
-        warnings=[],
-        goal=state.goal,
-        agreement=agreement_of(state),
-        disputed=sum(map(is_disputed, state.votes.values())),
-        model_labelled=sum(map(is_model_labelled, state.votes.values())),
-    )
-    if state.can_predict:
-        progress = Progress(state.model, state.labels, state.answers)
-        predicted = zip(names, progress.predicted_counts(), strict=True)
-        status = replace(
-            status,
-            classes={name: ClassCount(labels[name], count) for name, count in predicted},
-            sampled=state.open > COUNTED,
-            outlook=_outlook(state, progress),
-            steps=_steps(state, progress, most_steps),
-            doubts=_doubts(state, progress),
-        )
-    return replace(status, warnings=list(warnings_of(status)))
-
-
-def _annotators(state: State) -> dict[str, Annotator]:
-    votes = [
-        own for each in state.history.votes.values() for own in answered(each) if own.annotator
-    ]
-    answers = Counter(vote.annotator for vote in votes)
-    waiting = Counter(name for name, _ in holds(state))
-    programs = {name for name, is_one in state.history.is_program.items() if is_one}
-    estimates = state.reliabilities if answers else {}
-    return {
-        name: Annotator(answers[name], estimates.get(name), waiting[name], name in programs)
-        for name in answers | waiting
-    }
-
-
-def _outlook(state: State, progress: Progress) -> Outlook:
-    """Random labels teach less than chosen ones, so those of audits must not speak against more."""
-    keys = [own.node for batch in state.history.audits for own in batch.questions]
-    audited = set(state.version.index.positions(keys)) & state.answers.keys()
-    if not audited or not state.open:
-        return progress.outlook()
-    chosen = {node: label for node, label in state.labels.items() if node not in audited}
-    outlook = Progress(state.model, chosen, state.answers.keys() - audited).outlook()
-    return "likely" if outlook == "early" and progress.outlook() == "likely" else outlook
-
-
-def _steps(state: State, progress: Progress, most: int) -> list[Step]:
-    changes = _sittings([own for own in state.history.standing if own.votes])[-most - 1 :]
-    past = (state.by_position(state.history.votes_until(own.number)) for own in changes)
-    stages = [
-        without_skips({node: state.answer_of(own) for node, own in votes.items()}) for votes in past
-    ]
-    rows = zip(changes, stages, progress.moves(stages), strict=True)
-    return [Step(change.source, len(labels), moved) for change, labels, moved in rows][-most:]
-
-
-def _sittings(changes: list[Change]) -> list[Change]:
-    """The browser adds one answer at a time, so only some of its changes mark a step."""
-    kept, since = [], 0
-    for change, following in pairwise([*changes, None]):
-        assert change is not None
-        since += 1
-        if (
-            change.source != BROWSER
-            or not following
-            or following.source != BROWSER
-            or since == _SITTING
-        ):
-            kept.append(change)
-            since = 0
-    return kept
-
-
-def _doubts(state: State, progress: Progress) -> list[Doubt]:
-    version = state.version
-    found = [own for own in progress.doubts() if not is_ruled(state.votes[own.node])][:_DOUBTS]
-    details = version.details([doubt.node for doubt in found])
-    return [
-        Doubt(version.typed(version.index.name_at(node)), [*given], [*expected], support, own)
-        for (node, given, expected, support), own in zip(found, details, strict=True)
-    ]

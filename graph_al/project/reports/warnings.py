@@ -1,20 +1,18 @@
-"""What a user should know before believing a status."""
+"""Words the warnings that a user should read before relying on a status."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from graph_al.project.reports.status import Status
 from graph_al.utils.messages import counted, listed
 
-if TYPE_CHECKING:
-    from graph_al.project.reports.status import Status
-
-_UNRELIABLE = 0.2  # below the best annotator
-_FEWEST_JUDGED = 10  # answers
+_MAX_RELIABILITY_GAP = 0.2  # below the best annotator
+_MIN_ANSWERS = 10  # before an annotator's reliability is compared
 
 
-def warnings_of(status: "Status") -> Iterator[str]:
-    yield from _of_classes(status)
-    yield from _of_annotators(status)
+def find_warnings(status: Status) -> Iterator[str]:
+    """Yield a message for each problem with the classes, the annotators or the graph."""
+    yield from _class_warnings(status)
+    yield from _annotator_warnings(status)
     if status.absent:
         yield (
             f"Answers for {counted(status.absent, 'node')} that left the graph are kept, but "
@@ -22,36 +20,38 @@ def warnings_of(status: "Status") -> Iterator[str]:
         )
 
 
-def _of_classes(status: "Status") -> Iterator[str]:
-    labelled = [name for name, own in status.classes.items() if own.labels]
+def _class_warnings(status: Status) -> Iterator[str]:
+    """Warn of classes that have no label, are never predicted, or are in no audit."""
+    labelled = [name for name, count in status.classes.items() if count.labels]
     if status.labelled and (unseen := [name for name in status.classes if name not in labelled]):
         yield f"No label yet for {listed(unseen)}. If you know of an example, add it."
-    if status.open and (unmet := [own for own in labelled if not status.classes[own].predicted]):
+    if status.open and (missed := [c for c in labelled if not status.classes[c].predicted]):
         is_plain = status.goal == "accuracy"
         advice = "If it matters, set the `goal` to balanced, or" if is_plain else "To teach it,"
         yield (
-            f"No open node is predicted to be {listed(unmet)}, though it has labels. {advice} ask "
+            f"No open node is predicted to be {listed(missed)}, though it has labels. {advice} ask "
             "for more members with `find`."
         )
     scored = [audit for audit in status.audits if audit.scored]
-    unchecked = [own for own in labelled if not any(a.classes[own].members for a in scored)]
-    if scored and unchecked:
+    unaudited = [c for c in labelled if not any(audit.classes[c].members for audit in scored)]
+    if scored and unaudited:
         advice = " An audit with `stratify` draws from each predicted class."
         yield (
-            f"No audit has met a node of {listed(unchecked)}, so the accuracy says nothing about "
+            f"No audit has met a node of {listed(unaudited)}, so the accuracy says nothing about "
             f"it.{advice * (not scored[-1].stratified)}"
         )
 
 
-def _of_annotators(status: "Status") -> Iterator[str]:
-    judged = {
-        name: own.reliability
-        for name, own in status.annotators.items()
-        if own.reliability is not None and own.answers >= _FEWEST_JUDGED
+def _annotator_warnings(status: Status) -> Iterator[str]:
+    """Warn of unreliable annotators, of labels that are mostly a program's, and of disputes."""
+    reliabilities = {
+        name: annotator.reliability
+        for name, annotator in status.annotators.items()
+        if annotator.reliability is not None and annotator.answers >= _MIN_ANSWERS
     }
-    for name, own in judged.items():
-        if own < max(judged.values()) - _UNRELIABLE:
-            yield f"About {1 - own:.0%} of the answers of {name!r} seem wrong. They count for less."
+    for name, rate in reliabilities.items():
+        if rate < max(reliabilities.values()) - _MAX_RELIABILITY_GAP:
+            yield f"About {1 - rate:.0%} of the answers of {name!r} seem wrong. They count less."
     if 2 * status.model_labelled > status.labelled:
         yield (
             "Most labels are model-labelled, so a program's reliability shows only that it agrees "

@@ -1,4 +1,4 @@
-"""The model at work in the background, so that the next question is always ready."""
+"""Refits the model in a background thread, so that the next question is always ready."""
 
 import logging
 import threading
@@ -9,115 +9,128 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from graph_al.learner import ActiveLearner
-from graph_al.project.asking import picking_learner, with_suggestions
+from graph_al.project.asking import make_questions, picking_learner
 from graph_al.project.history import Question
 from graph_al.project.session.neighbours import NeighbourIndex
 from graph_al.project.state import State
 from graph_al.project.store import Store
-from graph_al.project.team.assignments import held
+from graph_al.project.team.assignments import assigned_nodes
 
-_READY = 40  # questions for each purpose
-_LOOK_EVERY = 0.5  # seconds, for what other processes have done
-_SEARCH_LASTS = 600  # seconds after it was last asked for
+_QUEUE_SIZE = 40  # questions for the strategy, and for each class that is sought
+_POLL_SECONDS = 0.5  # between checks for what other processes have written
+_FIND_EXPIRY_SECONDS = 600  # for which a class is still sought after it was last asked for
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class ModelSnapshot:
-    """What the model made of one state. Nothing in it changes, so any thread may read it."""
+    """Holds the learner that was fitted to one state. It never changes, so any thread may read it.
+
+    Attributes:
+        neighbours: the edges and the user's columns of that state's graph.
+        questions: the next picks, best first: under None the strategy's, and under each class that
+            is sought its likely members.
+    """
 
     state: State
     learner: ActiveLearner
-    surroundings: NeighbourIndex
-    questions: dict[str | None, tuple[Question, ...]]  # by the class sought, best first
+    neighbours: NeighbourIndex
+    questions: dict[str | None, tuple[Question, ...]]
 
 
 class BackgroundTrainer:
-    """Learns anew whenever the project has changed, and rests as long as that took."""
+    """Refits the model whenever the project has changed, then idles for as long as the fit took."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._lesson: ModelSnapshot | None = None
-        self._failure: Exception | None = None
-        self._searches: dict[str, float] = {}
-        self._changed = threading.Condition()
-        self._begun = self._ended = self._needed = 0  # numbers of lessons
+        self._snapshot: ModelSnapshot | None = None
+        self._error: Exception | None = None
+        self._find_times: dict[str, float] = {}  # when each class was last asked for
+        self._condition = threading.Condition()
+        self._started = self._finished = self._requested = 0  # numbers of the thread's rounds
         self._is_closed = False
-        self._thread = threading.Thread(target=self._work, name="tutor", daemon=True)
+        self._thread = threading.Thread(target=self._run, name="trainer", daemon=True)
         self._thread.start()
 
-    def lesson(self, state: State, find: str | None = None) -> ModelSnapshot:
-        """The latest, which may lack some answers. It waits if none fits the graph or `find`."""
-        if find is not None:
-            self._searches[find] = time.monotonic()
-        lesson = self._lesson
-        is_fit = lesson and lesson.state.version.folder == state.version.folder
-        return lesson if lesson and is_fit and find in lesson.questions else self.fresh_lesson()
+    def snapshot(self, state: State, find: str | None = None) -> ModelSnapshot:
+        """Return the latest snapshot, which may lack the newest votes.
 
-    def fresh_lesson(self) -> ModelSnapshot:
-        """Wait for one that begins after this call, and raise whatever kept it from ending."""
-        with self._changed:
-            needed = self._needed = self._begun + 1
-            self._changed.notify_all()
-            self._changed.wait_for(lambda: self._ended >= needed or self._is_closed)
-            if self._failure or not self._lesson:
-                raise self._failure or RuntimeError("The desk is closed.")
-            return self._lesson
+        It waits for a refit if that snapshot is of another graph, or has no questions for `find`.
+        """
+        if find is not None:
+            self._find_times[find] = time.monotonic()
+        last = self._snapshot
+        if last and last.state.version.folder == state.version.folder and find in last.questions:
+            return last
+        return self.refit()
+
+    def refit(self) -> ModelSnapshot:
+        """Wait for a fit that starts after this call. Return its snapshot or raise its error."""
+        with self._condition:
+            requested = self._requested = self._started + 1
+            self._condition.notify_all()
+            self._condition.wait_for(lambda: self._finished >= requested or self._is_closed)
+            if self._error or not self._snapshot:
+                raise self._error or RuntimeError("The session is closed.")
+            return self._snapshot
 
     def close(self) -> None:
-        with self._changed:
+        """Stop the thread, waiting for any fit that is in progress."""
+        with self._condition:
             self._is_closed = True
-            self._changed.notify_all()
+            self._condition.notify_all()
         self._thread.join()
 
-    def _work(self) -> None:
-        rest = 0.0
+    def _run(self) -> None:
+        """Refresh the snapshot after each pause, or at once on request, until closed."""
+        pause = 0.0
         with threadpool_limits(1):  # the other cores serve the pages
             while True:
-                with self._changed:
-                    self._changed.wait_for(
-                        lambda: self._needed > self._begun or self._is_closed, rest
+                with self._condition:
+                    self._condition.wait_for(
+                        lambda: self._requested > self._started or self._is_closed, pause
                     )
                     if self._is_closed:
                         return
-                    self._begun += 1
-                    is_needed = self._needed >= self._begun
+                    self._started += 1
+                    is_requested = self._requested >= self._started
                 start = time.monotonic()
-                self._learn(is_needed)
-                rest = max(time.monotonic() - start, _LOOK_EVERY)
-                with self._changed:
-                    self._ended = self._begun
-                    self._changed.notify_all()
+                self._refresh(is_requested)
+                pause = max(time.monotonic() - start, _POLL_SECONDS)
+                with self._condition:
+                    self._finished = self._started
+                    self._condition.notify_all()
 
-    def _learn(self, is_needed: bool) -> None:
+    def _refresh(self, force: bool) -> None:
+        """Replace the snapshot if the model's inputs have changed, or if `force` is set."""
         try:
-            state, last = self._store.state(), self._lesson
-            if is_needed or not last or last.state.history.situation != state.history.situation:
-                self._lesson = self._lesson_on(state, last)
-            self._failure = None
-        except Exception as error:  # answers are still taken, and whoever needs a lesson gets this
-            if not self._failure:
-                log.warning("The model could not learn: %s", error)
-            self._failure = error
+            state, last = self._store.state(), self._snapshot
+            if force or not last or last.state.history.fingerprint != state.history.fingerprint:
+                self._snapshot = self._fit(state, last)
+            self._error = None
+        except Exception as error:  # votes are still taken, and `refit` raises this to its callers
+            if not self._error:
+                log.warning("The model could not be fitted: %s", error)
+            self._error = error
 
-    def _lesson_on(self, state: State, last: ModelSnapshot | None) -> ModelSnapshot:
-        is_same = last and last.state.version.folder == state.version.folder
-        surroundings = last.surroundings if last and is_same else NeighbourIndex(state.version)
+    def _fit(self, state: State, last: ModelSnapshot | None) -> ModelSnapshot:
+        """Fit a learner to a state, and pick the next questions."""
+        is_same_graph = last and last.state.version.folder == state.version.folder
+        neighbours = last.neighbours if last and is_same_graph else NeighbourIndex(state.version)
         rng = np.random.default_rng([state.history.settings["seed"], len(state.votes)])
-        learner = picking_learner(state, _READY, int(rng.integers(2**32)))
-        pending = [
-            own for own in state.version.index.positions(held(state)) if own not in state.votes
-        ]
-        count = min(_READY, state.open - len(pending))
-        since = time.monotonic() - _SEARCH_LASTS
-        sought = [name for name, asked in [*self._searches.items()] if asked > since]
+        learner = picking_learner(state, _QUEUE_SIZE, int(rng.integers(2**32)))
+        assigned = state.version.index.positions(assigned_nodes(state))
+        pending = [node for node in assigned if node not in state.votes]
+        count = min(_QUEUE_SIZE, state.open - len(pending))
+        cutoff = time.monotonic() - _FIND_EXPIRY_SECONDS
+        sought = [name for name, asked in [*self._find_times.items()] if asked > cutoff]
         questions = {
-            find: with_suggestions(state, learner, learner.ask(count, find=find, pending=pending))
+            find: make_questions(state, learner, learner.ask(count, find=find, pending=pending))
             if count
             else ()
             for find in (None, *(name for name in sought if name in state.history.classes.names))
         }
         if state.labels:
-            learner.influences(next(iter(state.labels)))  # so that no page has to wait for it
-        return ModelSnapshot(state, learner, surroundings, questions)
+            learner.influences(next(iter(state.labels)))  # warm it up, so that no page has to wait
+        return ModelSnapshot(state, learner, neighbours, questions)

@@ -1,4 +1,4 @@
-"""All that a person is shown of one node."""
+"""Gathers what an annotator is shown of one node."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,14 +10,17 @@ from graph_al.project.history import Question
 from graph_al.project.session.background_trainer import ModelSnapshot
 from graph_al.project.session.neighbours import EdgeSummary
 from graph_al.project.state import State
-from graph_al.project.votes import Vote, consensus, counting
+from graph_al.project.votes import Vote, aggregate_votes, counting
 
-_NEIGHBOURS, _SUPPORTERS, _SEARCHED = 10, 3, 200
+_MAX_NEIGHBOURS, _MAX_SUPPORTERS, _MAX_SUPPORTER_CANDIDATES = 10, 3, 200
 
 
 @dataclass(frozen=True)
-class Mention:
-    """Another node: its id, its columns, its label if it has one, and its edges to this one."""
+class NodeSummary:
+    """Describes a node in a list: its id, the user's columns, and its label if it has one.
+
+    In a list of neighbours, it also has its edges to the node that is being viewed.
+    """
 
     node: str
     details: dict[str, str]
@@ -27,81 +30,92 @@ class Mention:
 
 @dataclass(frozen=True)
 class Card:
-    """A node to answer. In an `audit` it holds no label, vote of another, or suggestion.
+    """Describes a node to answer. In an `audit` it has no label, vote or suggestion.
 
     Attributes:
-        neighbours: some of its `degree` neighbours, the labelled ones first.
-        suggested, confidence: the model's classes for it, and their chance of being right.
-        supporters: the answered nodes that draw it most towards the suggestion.
-        votes, label: those that count, oldest first, and what they amount to.
+        node, details: the node's id, and its values in the user's columns.
+        neighbours: some of its `degree` neighbours, the answered ones first.
+        suggested, confidence: the predicted classes, and the probability that they are right.
+        supporters: the labelled nodes with the most influence in favour of the suggestion.
+        votes, label: its current votes, oldest first, and what they amount to.
     """
 
     node: str
     details: dict[str, str]
     audit: bool
-    neighbours: list[Mention]
+    neighbours: list[NodeSummary]
     degree: int
     suggested: Answer
     confidence: float | None
-    supporters: list[Mention]
+    supporters: list[NodeSummary]
     votes: list[Vote]
     label: Answer
 
 
-def card_of(
-    state: State, lesson: ModelSnapshot, question: Question, columns: Sequence[str], audit: bool
+def build_view(
+    state: State, snapshot: ModelSnapshot, question: Question, columns: Sequence[str], audit: bool
 ) -> Card:
-    """`state` is the latest, and `lesson` one on the same graph."""
+    """Describe a question's node, from the latest state and a snapshot of the same graph."""
     index, votes = state.version.index, state.history.votes.get(question.node, ())
     node = index.position(question.node)
     assert node is not None
-    ties, degree = lesson.surroundings.ties(node, _NEIGHBOURS, () if audit else state.votes)
+    edges, degree = snapshot.neighbours.find_edges(
+        node, _MAX_NEIGHBOURS, () if audit else state.votes
+    )
     is_stale = not set(question.suggested or ()) <= set(state.history.classes.names)
     suggested = None if audit or is_stale else question.suggested
-    supporters = _supporters(state, lesson, node, suggested) if suggested else []
-    others = mentions(state, lesson, [*ties, *supporters], columns, with_labels=not audit)
-    for mention, own in zip(others, ties.values(), strict=False):
-        mention.ties.extend(own)
+    supporters = _find_supporters(state, snapshot, node, suggested) if suggested else []
+    others = summarise_nodes(state, snapshot, [*edges, *supporters], columns, with_labels=not audit)
+    for neighbour, its_edges in zip(others, edges.values(), strict=False):
+        neighbour.ties.extend(its_edges)
     return Card(
         index.name_at(node),
-        lesson.surroundings.details([node], columns)[0],
+        snapshot.neighbours.details([node], columns)[0],
         audit,
-        others[: len(ties)],
+        others[: len(edges)],
         degree,
         suggested,
         None if suggested is None else question.confidence,
-        others[len(ties) :],
+        others[len(edges) :],
         [] if audit else counting(votes),
-        None if audit else label_of(lesson, votes),
+        None if audit else label_of(snapshot, votes),
     )
 
 
-def mentions(
+def summarise_nodes(
     state: State,
-    lesson: ModelSnapshot,
+    snapshot: ModelSnapshot,
     nodes: list[int],
     columns: Sequence[str],
     with_labels: bool = True,
-) -> list[Mention]:
+) -> list[NodeSummary]:
+    """Describe the nodes at these positions, with these of the user's columns."""
     votes = state.votes if with_labels else {}
     return [
-        Mention(state.version.index.name_at(node), details, label_of(lesson, votes.get(node, ())))
-        for node, details in zip(nodes, lesson.surroundings.details(nodes, columns), strict=True)
+        NodeSummary(state.version.index.name_at(node), row, label_of(snapshot, votes.get(node, ())))
+        for node, row in zip(nodes, snapshot.neighbours.details(nodes, columns), strict=True)
     ]
 
 
-def label_of(lesson: ModelSnapshot, votes: Sequence[Vote]) -> Answer:
-    """By the weights of the last lesson, if that needed any, as new ones would take a while."""
-    return consensus(votes, vars(lesson.state).get("weights"))
+def label_of(snapshot: ModelSnapshot, votes: Sequence[Vote]) -> Answer:
+    """Aggregate a node's votes with the snapshot's annotator weights, if it has computed any.
+
+    New weights would need a refit, which a page cannot wait for.
+    """
+    return aggregate_votes(votes, vars(snapshot.state).get("weights"))
 
 
-def _supporters(
-    state: State, lesson: ModelSnapshot, node: int, suggested: tuple[str, ...]
+def _find_supporters(
+    state: State, snapshot: ModelSnapshot, node: int, suggested: tuple[str, ...]
 ) -> list[int]:
-    """By their labels of now, which may have changed since the lesson."""
-    if not (answered := list(lesson.state.labels)):
+    """Return the labelled nodes with most influence on a node that have a suggested class.
+
+    It goes by their present labels, which may have changed since the snapshot.
+    """
+    if not (labelled := list(snapshot.state.labels)):
         return []
-    influences = lesson.learner.influences(node)
-    ranked = (answered[at] for at in np.argsort(-influences)[:_SEARCHED] if influences[at] > 0)
-    labels = ((own, label_of(lesson, state.votes.get(own, ())) or ()) for own in ranked)
-    return [own for own, label in labels if own != node and {*label} & {*suggested}][:_SUPPORTERS]
+    influences = snapshot.learner.influences(node)
+    rows = np.argsort(-influences)[:_MAX_SUPPORTER_CANDIDATES]
+    ranked = (labelled[row] for row in rows if influences[row] > 0 and labelled[row] != node)
+    labels = ((other, label_of(snapshot, state.votes.get(other, ())) or ()) for other in ranked)
+    return [other for other, label in labels if {*label} & {*suggested}][:_MAX_SUPPORTERS]

@@ -1,4 +1,4 @@
-"""What a person sees of the graph around a node, read once and then at hand."""
+"""Keeps a graph's edges and the user's columns in memory, for quick look-ups around a node."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -8,69 +8,77 @@ import numpy as np
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from graph_al.project.state import Version
-from graph_al.project.storage.details import details_table
+from graph_al.project.storage.details import read_details
+from graph_al.project.storage.graph_version import GraphVersion
 
-_MOST_TIES = 3  # to one neighbour; an edge list may repeat a pair thousands of times
+_MAX_EDGES_PER_PAIR = 3  # in one relation; an edge list may repeat a pair thousands of times
+
+Direction = Literal["out", "in", "both"]
 
 
 class EdgeSummary(NamedTuple):
-    """An edge, as one of its ends meets it."""
+    """Describes an edge as seen from one of its ends: its relation, direction and weight."""
 
     relation: str
-    way: Literal["out", "in", "both"]
+    way: Direction
     value: float | None
 
 
 class NeighbourIndex:
-    """Of one version of the graph. It holds the user's columns and the edges in memory."""
+    """Looks up nodes' edges and columns in one graph version, and searches the columns."""
 
-    def __init__(self, version: Version) -> None:
-        self.version = version
-        self._details = details_table(version.folder).combine_chunks()
+    def __init__(self, version: GraphVersion) -> None:
+        self._version = version
+        self._details = read_details(version.folder).combine_chunks()
         self._relations = version.graph.relations
-        self._ends = [_ends_by_node(own.ends, len(version.graph)) for own in self._relations]
+        self._incidences = [_build_incidence(r.ends, len(version.graph)) for r in self._relations]
 
     def details(self, nodes: Sequence[int], columns: Sequence[str]) -> list[dict[str, str]]:
+        """Return these of the user's columns for the nodes at these positions."""
         if not nodes or not columns:
             return [{} for _ in nodes]
         return self._details.select(columns).take(nodes).to_pylist()
 
-    def ties(
-        self, node: int, most: int, first: Collection[int]
+    def find_edges(
+        self, node: int, limit: int, preferred: Collection[int]
     ) -> tuple[dict[int, list[EdgeSummary]], int]:
-        """Those to at most `most` neighbours, any of `first` ahead; and the number of all."""
-        slots = [own.indices[own.indptr[node] : own.indptr[node + 1]] for own in self._ends]
-        others = [
-            relation.ends[own // 2, 1 - own % 2]
-            for relation, own in zip(self._relations, slots, strict=True)
+        """Return a node's edges to up to `limit` neighbours, `preferred` first, and its degree."""
+        # Slot 2e is the source of edge e, and slot 2e + 1 is its destination.
+        all_slots = [m.indices[m.indptr[node] : m.indptr[node + 1]] for m in self._incidences]
+        far_ends = [
+            relation.ends[slots // 2, 1 - slots % 2]
+            for relation, slots in zip(self._relations, all_slots, strict=True)
         ]
-        everyone = np.setdiff1d(np.concatenate([np.empty(0, int), *others]), [node])
-        shown = everyone[np.argsort(~np.isin(everyone, [*first]), kind="stable")[:most]].tolist()
-        ties: dict[int, list[EdgeSummary]] = defaultdict(list)
-        for relation, own, ends in zip(self._relations, slots, others, strict=True):
+        neighbours = np.setdiff1d(np.concatenate([np.empty(0, int), *far_ends]), [node])
+        order = np.argsort(~np.isin(neighbours, [*preferred]), kind="stable")
+        shown = neighbours[order[:limit]].tolist()
+        edges: dict[int, list[EdgeSummary]] = defaultdict(list)
+        for relation, slots, ends in zip(self._relations, all_slots, far_ends, strict=True):
             for other in shown:
-                for slot in own[ends == other][:_MOST_TIES].tolist():
-                    value = np.nan if relation.weights is None else relation.weights[slot // 2]
-                    way: Literal["out", "in"] = "in" if slot % 2 else "out"
-                    known = None if np.isnan(value) else float(value)
-                    ties[other].append(
-                        EdgeSummary(relation.name, way if relation.directed else "both", known)
+                for slot in slots[ends == other][:_MAX_EDGES_PER_PAIR].tolist():
+                    weight = np.nan if relation.weights is None else relation.weights[slot // 2]
+                    value = None if np.isnan(weight) else float(weight)
+                    direction: Direction = (
+                        ("in" if slot % 2 else "out") if relation.directed else "both"
                     )
-        return {other: list(dict.fromkeys(ties[other])) for other in shown}, len(everyone)
+                    edges[other].append(EdgeSummary(relation.name, direction, value))
+        return {other: list(dict.fromkeys(edges[other])) for other in shown}, len(neighbours)
 
-    def search(self, text: str, most: int) -> list[int]:
-        """Targets whose id is `text` or starts with it, then those with it in a column."""
-        index, graph = self.version.index, self.version.graph
-        is_found = np.zeros(len(graph), bool)
+    def search(self, text: str, limit: int) -> list[int]:
+        """Return the positions of up to `limit` targets that match a text.
+
+        Those whose id starts with it come first, then those with it in a column, ignoring case.
+        """
+        index, graph = self._version.index, self._version.graph
+        is_match = np.zeros(len(graph), bool)
         for column in self._details.columns:
             matches = pc.match_substring(column, text, ignore_case=True)
-            is_found |= matches.fill_null(False).to_numpy()
-        by_columns = graph.target_nodes[is_found[graph.target_nodes]][:most].tolist()
-        return list(dict.fromkeys(index.starting_with(text, most) + by_columns))[:most]
+            is_match |= matches.fill_null(False).to_numpy()
+        by_columns = graph.target_nodes[is_match[graph.target_nodes]][:limit].tolist()
+        return list(dict.fromkeys(index.find_by_prefix(text, limit) + by_columns))[:limit]
 
 
-def _ends_by_node(ends: np.ndarray, size: int) -> sp.csr_array:
-    """Row v lists the places at which v stands in the flattened ends."""
-    marks, places = np.ones(ends.size, bool), np.arange(ends.size + 1, dtype=np.int32)
-    return sp.csc_array((marks, ends.ravel(), places), (size, ends.size)).tocsr()
+def _build_incidence(ends: np.ndarray, num_nodes: int) -> sp.csr_array:
+    """Build an (N, 2E) matrix whose row v marks the slots of `ends.ravel()` that hold node v."""
+    ones, starts = np.ones(ends.size, bool), np.arange(ends.size + 1, dtype=np.int32)
+    return sp.csc_array((ones, ends.ravel(), starts), (num_nodes, ends.size)).tocsr()

@@ -1,4 +1,4 @@
-"""`Review`: the lists by which a reviewer finds answers and predictions to correct."""
+"""Builds the lists in which a reviewer finds labels and predictions to correct."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -9,138 +9,150 @@ import numpy as np
 import pandas as pd
 
 from graph_al.ingest.classes import SEPARATOR, Answer
-from graph_al.project.reports.predictions import predictions
-from graph_al.project.reports.progress import Progress
-from graph_al.project.reports.sketch import Sketch, sketch_of
-from graph_al.project.reports.status import Status, status_of
-from graph_al.project.session.cards import Mention, mentions
-from graph_al.project.session.session import LabellingSession, shown_columns
+from graph_al.project.reports.diagnostics import ModelDiagnostics
+from graph_al.project.reports.predictions import predict_targets
+from graph_al.project.reports.rechecks import Reason, Recheck, find_rechecks
+from graph_al.project.reports.sketch import Sketch, build_sketch
+from graph_al.project.reports.status import Status
+from graph_al.project.reports.status_builder import build_status
+from graph_al.project.session.cards import NodeSummary, summarise_nodes
+from graph_al.project.session.session import LabellingSession, select_columns
 from graph_al.project.state import State
-from graph_al.project.team.agreement import Reason, Recheck, rechecks
-from graph_al.project.votes import Vote, answered
+from graph_al.project.votes import Vote, label_votes
 
-PAGE = 25
-_STEPS = 12
+PAGE = 25  # rows
+_STATUS_STEPS = 12
 
-Row = TypeVar("Row")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Page(Generic[Row]):
-    """Page `number`, from 1, of a list of `total` rows."""
+class Page(Generic[T]):
+    """Holds page `number`, from 1, of a list of `total` rows."""
 
-    rows: list[Row]
+    rows: list[T]
     number: int
     total: int
 
     @property
     def has_next(self) -> bool:
+        """Tell whether another page follows."""
         return self.number * PAGE < self.total
 
 
 @dataclass(frozen=True)
-class Case:
-    """A node to recheck: why, its votes, and the model's class if it doubts the label."""
+class RecheckRow:
+    """Shows a node to recheck: why, its votes, and the model's classes if it doubts the label."""
 
-    mention: Mention
+    mention: NodeSummary
     reason: Reason
     votes: list[Vote]
     expected: Answer
 
 
 @dataclass(frozen=True)
-class Prediction:
-    mention: Mention
+class PredictionRow:
+    """Shows an unlabelled node, its predicted classes, and the probability that they are right."""
+
+    mention: NodeSummary
     classes: list[str]
     confidence: float
 
 
 class Review:
-    """What takes the model a while is kept until the project changes."""
+    """Serves a reviewer's pages, and caches the slow results until the project changes.
 
-    def __init__(self, desk: LabellingSession) -> None:
-        self._desk = desk
-        self._kept: dict[Callable[..., Any], tuple[str, Any]] = {}
-        self._turn = threading.Lock()
+    `page` counts from 1, and `columns` are as in `LabellingSession`.
+    """
+
+    def __init__(self, session: LabellingSession) -> None:
+        self._session = session
+        self._cache: dict[Callable[..., Any], tuple[Any, Any]] = {}
+        self._lock = threading.Lock()
 
     def status(self) -> Status:
         """Return `Project.status`."""
-        return self._of(self._desk.project.store.state(), _status)
+        return self._cached(self._session.project.store.state(), _build_status)
 
     def sketch(self) -> Sketch:
         """Return `Project.sketch`, or raise its `UserError`."""
-        return self._of(self._desk.project.store.state(), sketch_of)
+        return self._cached(self._session.project.store.state(), build_sketch)
 
-    def cases(self, page: int, columns: Sequence[str] | None) -> Page[Case]:
-        """Return the disputed nodes, then the doubted and the model-labelled ones."""
-        state, lesson = self._desk.current()
-        found = self._of(state, _rechecks)
-        part = _part(found, page)
-        named = mentions(state, lesson, [own.node for own in part], shown_columns(state, columns))
+    def cases(self, page: int, columns: Sequence[str] | None) -> Page[RecheckRow]:
+        """Return a page of the nodes to recheck: disputed, then doubted, then model-labelled."""
+        state, snapshot = self._session.latest()
+        rechecks = self._cached(state, _find_rechecks)
+        shown = _slice_page(rechecks, page)
+        nodes = [recheck.node for recheck in shown]
+        summaries = summarise_nodes(state, snapshot, nodes, select_columns(state, columns))
         rows = [
-            Case(mention, own.reason, answered(state.votes[own.node]), own.expected)
-            for mention, own in zip(named, part, strict=True)
+            RecheckRow(summary, reason, label_votes(state.votes[node]), expected)
+            for summary, (node, reason, expected) in zip(summaries, shown, strict=True)
         ]
-        return Page(rows, page, len(found))
+        return Page(rows, page, len(rechecks))
 
-    def search(self, text: str, columns: Sequence[str] | None) -> list[Mention]:
-        """Return up to `PAGE` nodes whose id starts with `text`, or that have it in a column."""
-        state, lesson = self._desk.current()
-        nodes = lesson.surroundings.search(text.strip(), PAGE) if text.strip() else []
-        return mentions(state, lesson, nodes, shown_columns(state, columns))
+    def search(self, text: str, columns: Sequence[str] | None) -> list[NodeSummary]:
+        """Return up to a page of targets whose id starts with `text`, or whose columns have it."""
+        state, snapshot = self._session.latest()
+        nodes = snapshot.neighbours.search(text.strip(), PAGE) if text.strip() else []
+        return summarise_nodes(state, snapshot, nodes, select_columns(state, columns))
 
     def predictions(
         self,
         name: str | None,
         confidences: tuple[float, float],
-        surest_first: bool,
+        descending: bool,
         page: int,
         columns: Sequence[str] | None,
-    ) -> Page[Prediction]:
-        """Return the predictions of one class or all, within a range of confidence.
+    ) -> Page[PredictionRow]:
+        """Return a page of the predictions for unlabelled targets, sorted by confidence.
+
+        Args:
+            name: a class, to list only the nodes that are predicted as it.
+            confidences: the lowest and the highest confidence to list.
+            descending: whether the most confident predictions come first.
 
         Raises:
             UserError: if the class is unknown, or nothing can be predicted yet.
         """
-        state, lesson = self._desk.current()
-        frame, classes = self._of(state, _predictions), state.history.classes
+        state, snapshot = self._session.latest()
+        frame, classes = self._cached(state, _predict_unlabelled), state.history.classes
         frame = frame[frame.confidence.between(*confidences)]
 
-        def parts(label: str) -> list[str]:
+        def split(label: str) -> list[str]:
             return list(filter(None, label.split(SEPARATOR))) if classes.multilabel else [label]
 
         if name:
-            wanted = classes.named(name)
-            frame = frame[frame.label.isin([o for o in frame.label.unique() if wanted in parts(o)])]
-        order = np.argsort(frame.confidence.to_numpy() * (-1 if surest_first else 1), kind="stable")
-        part = frame.iloc[_part(order, page)]
-        named = mentions(state, lesson, part.index.tolist(), shown_columns(state, columns))
-        rows = map(Prediction, named, map(parts, part.label), part.confidence)
+            name = classes.named(name)
+            frame = frame[frame.label.isin([c for c in frame.label.unique() if name in split(c)])]
+        order = np.argsort(frame.confidence.to_numpy() * (-1 if descending else 1), kind="stable")
+        shown, columns = frame.iloc[_slice_page(order, page)], select_columns(state, columns)
+        summaries = summarise_nodes(state, snapshot, shown.index.tolist(), columns)
+        rows = map(PredictionRow, summaries, map(split, shown.label), shown.confidence)
         return Page(list(rows), page, len(frame))
 
-    def _of(self, state: State, compute: Callable[[State], Row]) -> Row:
-        with self._turn:
-            now = f"{state.history.situation}, {len(state.history.audits)} audits"
-            then, kept = self._kept.get(compute, ("", None))
-            if then != now:
-                kept = compute(state)
-                self._kept[compute] = now, kept
-            return kept
+    def _cached(self, state: State, compute: Callable[[State], T]) -> T:
+        """Return `compute(state)`, reusing its last result if the model and audits are the same."""
+        with self._lock:
+            key = state.history.fingerprint, len(state.history.audits)
+            if compute not in self._cache or self._cache[compute][0] != key:
+                self._cache[compute] = key, compute(state)
+            return self._cache[compute][1]
 
 
-def _status(state: State) -> Status:
-    return status_of(state, _STEPS)
+def _build_status(state: State) -> Status:
+    return build_status(state, _STATUS_STEPS)
 
 
-def _rechecks(state: State) -> list[Recheck]:
-    return list(rechecks(state, Progress(state.model, state.labels, state.votes).doubts()))
+def _find_rechecks(state: State) -> list[Recheck]:
+    return find_rechecks(state, ModelDiagnostics(state.model, state.labels, state.votes))
 
 
-def _predictions(state: State) -> pd.DataFrame:
-    """By position."""
-    frame = predictions(state, probabilities=False).set_axis(state.model.graph.target_nodes)
+def _predict_unlabelled(state: State) -> pd.DataFrame:
+    """Return the predictions for the targets without a label, indexed by position."""
+    frame = predict_targets(state, probabilities=False).set_axis(state.model.graph.target_nodes)
     return frame[frame.source == "predicted"]
 
 
-def _part(rows: Any, page: int) -> Any:
+def _slice_page(rows: Any, page: int) -> Any:
     return rows[(page - 1) * PAGE : page * PAGE]

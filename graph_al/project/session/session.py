@@ -1,4 +1,4 @@
-"""`LabellingSession`: a project for people who answer one node at a time, and must not wait."""
+"""Serves a project to annotators who answer one node at a time, without making them wait."""
 
 import threading
 from collections.abc import Sequence
@@ -6,33 +6,39 @@ from typing import Self
 
 import numpy as np
 
-from graph_al.project import asking, telling
+from graph_al.project.asking import BatchRequest, assignment_lock, start_batch, unfinished_audit
 from graph_al.project.history import BROWSER, Question, batch_content
 from graph_al.project.project import Project
 from graph_al.project.session.background_trainer import BackgroundTrainer, ModelSnapshot
-from graph_al.project.session.cards import Card, card_of
+from graph_al.project.session.cards import Card, build_view
 from graph_al.project.state import State
-from graph_al.project.team.assignments import held, second_opinions, waiting_for
+from graph_al.project.team.assignments import (
+    assigned_nodes,
+    draw_second_opinions,
+    pending_questions,
+)
+from graph_al.project.telling import extended, record_votes
 from graph_al.project.votes import Key, Vote, checked_role
 from graph_al.utils.errors import UserError
 
 
 class LabellingSession:
-    """Any number of threads may use it, beside other processes. Close it, or use `with`.
+    """Assigns nodes and records votes one at a time, while the model is refitted in the background.
 
-    Nodes go by their ids as text. `columns` are those of the user's to show; by default those
-    that a sheet repeats.
+    Any number of threads may use it, beside other processes. Use it in a `with` statement, whose
+    end stops the background thread. Nodes are named by their ids as text. `columns` are the user's
+    columns to show; by default they are those that a sheet shows.
     """
 
     def __init__(self, project: Project) -> None:
-        self.project, self.tutor = project, BackgroundTrainer(project.store)
-        self._writing = threading.Lock()  # the locks on the disk are polled, which takes longer
+        self.project, self._trainer = project, BackgroundTrainer(project.store)
+        self._lock = threading.Lock()  # threads queue here, as the file locks are polled and slower
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self.tutor.close()
+        self._trainer.close()
 
     def next_card(
         self,
@@ -42,48 +48,49 @@ class LabellingSession:
         find: str | None = None,
         columns: Sequence[str] | None = None,
     ) -> Card | None:
-        """Return the node that this annotator is to answer, the same until they do.
+        """Assign an annotator their next node, which stays the same until they answer it.
 
         Args:
-            audit: whether to go on with their last audit, while it has open rows.
+            audit: whether to go on with their last audit, while it has unanswered rows.
             find: a class, to ask for its likely members.
 
         Returns:
-            None if every open node is someone else's, or none is left.
+            The node's description, or None if no open node is left that nobody else has.
 
         Raises:
-            UserError: if the class is unknown, or the model cannot learn.
+            UserError: if the class is unknown, or the model cannot be fitted.
         """
-        state, lesson = self.current()
-        if audit and (rows := asking.unfinished_audit(state, annotator)[1]):
-            return card_of(state, lesson, rows[0][1], shown_columns(state, columns), audit=True)
+        state, snapshot = self.latest()
+        if audit and (rows := unfinished_audit(state, annotator)[1]):
+            return build_view(
+                state, snapshot, rows[0][1], select_columns(state, columns), audit=True
+            )
         find = None if find is None else state.history.classes.named(find)
-        request = asking.Request(1, annotator, find=find)
-        question = self._assigned(request, self.tutor.lesson(state, find))
-        if question is None:
-            question = self._assigned(request, self.tutor.fresh_lesson())
+        request = BatchRequest(1, annotator, find=find)
+        question = self._assign(request, self._trainer.snapshot(state, find))
+        question = question or self._assign(request, self._trainer.refit())
         if question is None:
             return None
-        state, lesson = self.current()
-        if state.version.index.position(question.node) is None:  # an update came in between
+        state, snapshot = self.latest()
+        if question.node not in state.version.index:  # an update has just removed it
             return self.next_card(annotator, find=find, columns=columns)
-        return card_of(state, lesson, question, shown_columns(state, columns), audit=False)
+        return build_view(state, snapshot, question, select_columns(state, columns), audit=False)
 
     def card(self, node: str, annotator: str, columns: Sequence[str] | None = None) -> Card:
-        """Return any node, with the suggestion that it was last asked with.
+        """Describe any target, with the suggestion that it was last asked with.
 
-        One that was drawn for this annotator's last audit is shown as it was there.
+        If the node is in this annotator's last audit, labels and suggestions stay hidden.
 
         Raises:
             UserError: if the node is unknown.
         """
-        state, lesson = self.current()
+        state, snapshot = self.latest()
         key = state.version.key_of(node)
-        audit, _ = asking.unfinished_audit(state, annotator)
-        is_audited = audit is not None and any(own.node == key for own in audit.questions)
-        asked = (own for batch in reversed(state.history.batches) for own in batch.questions)
-        question = next((own for own in asked if own.node == key), Question(key, None, None))
-        return card_of(state, lesson, question, shown_columns(state, columns), is_audited)
+        audit, _ = unfinished_audit(state, annotator)
+        is_audited = audit is not None and any(q.node == key for q in audit.questions)
+        asked = (q for batch in reversed(state.history.batches) for q in batch.questions)
+        question = next((q for q in asked if q.node == key), Question(key, None, None))
+        return build_view(state, snapshot, question, select_columns(state, columns), is_audited)
 
     def answer(
         self,
@@ -95,79 +102,78 @@ class LabellingSession:
         new_class: str = "",
         role: str | None = None,
     ) -> None:
-        """Put an answer on the disk. The same one a second time changes nothing.
+        """Record one vote on disk. Repeating the same vote changes nothing.
 
         Args:
-            classes: one, any number in a multi-label project, or None to skip the node.
-            new_class: one more, which is added to the project if it is no class yet.
+            classes: one class, any number in a multi-label project, or None to skip the node.
+            new_class: a further class of the answer, which is added to the project if it is new.
             role: as for `Project.tell`.
 
         Raises:
             UserError: if the node or a class is unknown.
         """
-        state, fresh = self.project.store.state(), new_class.strip()
-        known = state.history.classes
-        added = [] if classes is None or not fresh or known.has(fresh) else [fresh]
-        known, answer = telling.extended(state, added), None
+        state, new_class = self.project.store.state(), new_class.strip()
+        is_new = classes is not None and new_class and not state.history.classes.has(new_class)
+        added = [new_class] if is_new else []
+        known, answer = extended(state, added), None
         if classes is not None:
-            chosen = {known.named(name) for name in (*classes, *filter(None, [fresh]))}
+            chosen = {known.named(name) for name in (*classes, *filter(None, [new_class]))}
             if len(chosen) != 1 and not known.multilabel:
                 raise UserError("Choose one class, or skip the node.")
             answer = tuple(name for name in known.names if name in chosen)
-        key = _key_of(state, node, annotator)
+        key = _find_key(state, node, annotator)
         vote = Vote(key, answer, annotator, note.strip(), checked_role(role))
-        with self._writing:
-            telling.record(self.project.store, [vote], added, BROWSER)
+        with self._lock:
+            record_votes(self.project.store, [vote], added, BROWSER)
 
     def trail(self, annotator: str) -> dict[Key, Vote]:
-        """Return their last vote for each node, in the order in which they first answered."""
+        """Return an annotator's last vote for each node, in the order of their first votes."""
         changes = self.project.store.state().history.standing
-        return {
-            own.node: own
-            for change in changes
-            for own in change.votes
-            if own.annotator == annotator
-        }
+        return {v.node: v for change in changes for v in change.votes if v.annotator == annotator}
 
-    def current(self) -> tuple[State, ModelSnapshot]:
-        """Return the latest state, and a lesson on the same version of the graph."""
+    def latest(self) -> tuple[State, ModelSnapshot]:
+        """Return the latest state, and a snapshot of the model on the same graph version."""
         while True:
             state = self.project.store.state()
-            lesson = self.tutor.lesson(state)
-            if lesson.state.version.folder == state.version.folder:
-                return state, lesson
+            snapshot = self._trainer.snapshot(state)
+            if snapshot.state.version.folder == state.version.folder:
+                return state, snapshot
 
-    def _assigned(self, request: asking.Request, lesson: ModelSnapshot) -> Question | None:
+    def _assign(self, request: BatchRequest, snapshot: ModelSnapshot) -> Question | None:
+        """Return the annotator's pending question, or else reserve a new one for them.
+
+        That is a second opinion if one is due, or else the snapshot's best pick that is still free.
+        """
         store = self.project.store
-        with self._writing, asking.turn(store):
+        with self._lock, assignment_lock(store):
             state = store.state()
-            batch = asking.empty_batch(state, request)
-            if waiting := waiting_for(state, request.annotator, batch):
-                return waiting[0]
-            taken, index = held(state), state.version.index
-            fresh = (
-                own
-                for own in lesson.questions.get(request.find, ())
-                if own.node not in taken and own.node not in state.history.votes
-                if index.position(own.node) is not None
+            batch = start_batch(state, request)
+            if pending := pending_questions(state, batch):
+                return pending[0]
+            taken = assigned_nodes(state)
+            free = (
+                pick
+                for pick in snapshot.questions.get(request.find, ())
+                if pick.node not in taken and pick.node not in state.history.votes
+                if pick.node in state.version.index
             )
             rng = np.random.default_rng(len(state.history.entries))
-            shared = second_opinions(state, request.annotator, 1, rng)
-            if question := shared[0] if shared else next(fresh, None):
+            shared = draw_second_opinions(state, request.annotator, 1, rng)
+            if question := shared[0] if shared else next(free, None):
                 store.record("batch", batch_content(batch._replace(questions=(question,))))
             return question
 
 
-def shown_columns(state: State, wanted: Sequence[str] | None) -> list[str]:
-    """Those of `wanted` that the graph still has, in their order there."""
+def select_columns(state: State, wanted: Sequence[str] | None) -> list[str]:
+    """Return the wanted columns that the graph still has, in its order, or by default a sheet's."""
     description = state.version.description
     if wanted is None:
         return description["shown"]
     return [name for name in description["columns"] if name in wanted]
 
 
-def _key_of(state: State, node: str, annotator: str) -> Key:
-    """An answer is kept even if its node left the graph while it was on the screen."""
+def _find_key(state: State, node: str, annotator: str) -> Key:
+    """Look up a node's key, even if an update removed the node while it was on the screen."""
     try:
         return state.version.key_of(node)
     except UserError:

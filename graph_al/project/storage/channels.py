@@ -1,138 +1,140 @@
-"""The model's channels on disk: built once for a graph, and checked row by row as they are read."""
+"""Keeps the Bayesian model's channels on disk, and rebuilds them if a row is found damaged.
+
+Each table of `Channels` is a `.rows` file. An `.npz` manifest holds the other fields and the
+tables' shapes.
+"""
 
 import json
 import logging
-import shutil
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, fields
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
-import scipy.sparse as sp
 from filelock import FileLock
+from numpy.typing import NDArray
 
-from graph_al.data.graph import Graph, Nodes
-from graph_al.data.task import Floats
-from graph_al.features.channels import WIDTHS, Channels
-from graph_al.features.reduction import WIDTH
+from graph_al.data.chunked import Some
+from graph_al.data.graph import Graph
+from graph_al.features.channels import Channels
 from graph_al.ingest import limits
+from graph_al.project.storage.disk_space import channel_bytes, check_disk_space
 from graph_al.project.storage.row_file import DamagedError, RowFile
 from graph_al.utils.array_cache import load_arrays, save_arrays
-from graph_al.utils.errors import UserError
 from graph_al.utils.files import flush, load_if_sound
 
 _VERSION = 6  # raise it when the channels change, and projects rebuild theirs
-_BUFFER = 16  # bytes: a read is of just the rows that are needed
-_ASPECT_COLUMNS, _NARROWEST = 48, 128
+_BUFFER_BYTES = 16  # tiny, so that a read fetches only the rows that are needed
+
+RowFiles = dict[str, RowFile]  # by the name of their field in `Channels`
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, eq=False)
-class StoredChannels(Channels):
-    rebuild: Callable[[], "StoredChannels"]
+@dataclass(frozen=True)
+class _RepairingTable:
+    """Reads one table, and rebuilds the channels if a row is damaged, so no reader sees damage.
 
-    def rows(self, nodes: Nodes) -> Floats:
-        return self._mended(super().rows, nodes)
+    All tables of one `Channels` share `files`, so one rebuild repairs them all.
+    """
 
-    def wide_rows(self, nodes: Nodes) -> Floats:
-        return self._mended(super().wide_rows, nodes)
+    name: str
+    shape: tuple[int, int]
+    files: RowFiles
+    rebuild: Callable[[], RowFiles]
 
-    def local_rows(self, nodes: Nodes) -> sp.csr_array:
-        return self._mended(super().local_rows, nodes)
-
-    def _mended(self, read: Callable[[Nodes], Any], nodes: Nodes) -> Any:
+    def __getitem__(self, rows: Some) -> NDArray[Any]:
         try:
-            return read(nodes)
+            return self.files[self.name][rows]
         except DamagedError:
-            vars(self).update(vars(self.rebuild()))
-            return read(nodes)
+            self.files.update(self.rebuild())
+            return self.files[self.name][rows]
 
 
-def stored_channels(prefix: Path, graph: Callable[[], Graph], detail: int) -> StoredChannels:
-    """Read from disk as they are needed, and built first if they are missing or damaged."""
-    path = prefix.with_name(f"{prefix.name}-channels-v{_VERSION}-{detail}.npz")
+def open_channels(prefix: Path, load_graph: Callable[[], Graph], detail: int) -> Channels:
+    """Open a graph's channels on disk, building them first if they are missing or damaged.
 
-    def rebuild() -> StoredChannels:
-        log.warning("The channels in %s are damaged, and are rebuilt.", path.parent)
-        path.unlink(missing_ok=True)
-        return stored_channels(prefix, graph, detail)
+    Args:
+        prefix: the start of the paths of their files.
+        load_graph: returns the graph. It is called only to build the channels.
+        detail: multiplies the channels' widths.
 
-    load = partial(_load, rebuild=rebuild)
-    if (found := load_if_sound(path, load)) is not None:
-        return found
-    path.parent.mkdir(exist_ok=True)
-    for outdated in path.parent.glob(f"{prefix.name}-channels-v[!{_VERSION}]-*"):
-        outdated.unlink(missing_ok=True)
-    with FileLock(path.with_suffix(".lock")):
-        if load_if_sound(path, load) is None:
-            _build(graph(), detail, path)
-        return load(path)
+    Raises:
+        UserError: if there is not enough memory or disk to build them.
+    """
+    manifest = prefix.with_name(f"{prefix.name}-channels-v{_VERSION}-{detail}.npz")
+
+    def load_or_build() -> tuple[dict[str, Any], RowFiles]:
+        if (loaded := load_if_sound(manifest, _load)) is not None:
+            return loaded
+        manifest.parent.mkdir(exist_ok=True)
+        for outdated in manifest.parent.glob(f"{prefix.name}-channels-v[!{_VERSION}]-*"):
+            outdated.unlink(missing_ok=True)
+        with FileLock(manifest.with_suffix(".lock")):
+            if load_if_sound(manifest, _load) is None:  # unless another process was first
+                _build(load_graph(), detail, manifest)
+            return _load(manifest)
+
+    def rebuild() -> RowFiles:
+        log.warning("The channels in %s are damaged, and are rebuilt.", manifest.parent)
+        manifest.unlink(missing_ok=True)
+        return load_or_build()[1]
+
+    values, files = load_or_build()
+    values |= {name: _RepairingTable(name, files[name].shape, files, rebuild) for name in files}
+    return Channels(**values)
 
 
-def disk_needed(nodes: int, edges: int, features: int, detail: int = 1) -> int:
-    """In bytes, for the channels of a graph with one relation, and their scratch files."""
-    columns = (sum(WIDTHS.values()) + _ASPECT_COLUMNS) * detail
-    wide = min(max(features, _NARROWEST), WIDTH)
-    return 4 * (columns + wide + 16) * nodes + 20 * edges
-
-
-def _build(graph: Graph, detail: int, path: Path) -> None:
-    """The tables count only once the file at `path` describes them."""
+def _build(graph: Graph, detail: int, manifest: Path) -> None:
+    """Compute and write the channels. The manifest comes last, and marks them as complete."""
     from graph_al.features.channel_builder import describe, memory_needed
 
     limits.check_memory(memory_needed(graph))
-    _remove(path)
-    _check_disk(graph, detail, path.parent)
+    _remove(manifest)
+    edges, features = sum(map(len, graph.relations)), sum(block.width for block in graph.blocks)
+    check_disk_space(manifest.parent, channel_bytes(len(graph), edges, features, detail))
     layout = {}
 
     def allocate(name: str | None, shape: tuple[int, int], dtype: Any) -> RowFile:
         if name is None:
-            return RowFile(TemporaryFile(buffering=_BUFFER, dir=path.parent), shape, dtype)
-        table = RowFile(_table(path, name).open("w+b", _BUFFER), shape, dtype)
+            return RowFile(
+                TemporaryFile(buffering=_BUFFER_BYTES, dir=manifest.parent), shape, dtype
+            )
+        table = RowFile(_table_path(manifest, name).open("w+b", _BUFFER_BYTES), shape, dtype)
         layout[name] = shape, table.dtype.str
         return table
 
     with ExitStack() as on_failure:
-        on_failure.callback(_remove, path)
+        on_failure.callback(_remove, manifest)
         built = describe(graph, detail, allocate)
         for name in layout:
-            flush(_table(path, name))
-        facts = {own.name: getattr(built, own.name) for own in fields(Channels)}
-        facts = {name: own for name, own in facts.items() if name not in layout}
-        save_arrays(path, facts | {"layout": json.dumps(layout)})
-        flush(path)
-        flush(path.parent)
+            flush(_table_path(manifest, name))
+        values = {f.name: getattr(built, f.name) for f in fields(Channels) if f.name not in layout}
+        save_arrays(manifest, values | {"layout": json.dumps(layout)})
+        flush(manifest)
+        flush(manifest.parent)
         on_failure.pop_all()
 
 
-def _check_disk(graph: Graph, detail: int, folder: Path) -> None:
-    edges, features = sum(map(len, graph.relations)), sum(own.width for own in graph.blocks)
-    needed, free = disk_needed(len(graph), edges, features, detail), shutil.disk_usage(folder).free
-    if needed > free:
-        raise UserError(
-            f"The model needs about {needed / 1e6:,.0f} MB of disk for this graph and its classes, "
-            f"and {folder} has {free / 1e6:,.0f} MB free. Make room, and run the command again."
-        )
+def _load(manifest: Path) -> tuple[dict[str, Any], RowFiles]:
+    """Return the fields of `Channels` that the manifest holds, and the tables' open files."""
+    values: dict[str, Any] = load_arrays(manifest)
+    files = {}
+    for name, (shape, dtype) in json.loads(values.pop("layout").item()).items():
+        file = _table_path(manifest, name).open("rb", _BUFFER_BYTES)
+        files[name] = RowFile(file, tuple(shape), dtype)
+        files[name].check_size()
+    values |= {"names": values["names"].tolist(), "homophily": float(values["homophily"])}
+    return values, files
 
 
-def _load(path: Path, rebuild: Callable[[], StoredChannels]) -> StoredChannels:
-    parts: dict[str, Any] = load_arrays(path)
-    for name, (shape, dtype) in json.loads(parts.pop("layout").item()).items():
-        parts[name] = RowFile(_table(path, name).open("rb", _BUFFER), tuple(shape), dtype)
-        parts[name].check_size()
-    parts |= {"names": parts["names"].tolist(), "homophily": float(parts["homophily"])}
-    return StoredChannels(rebuild=rebuild, **parts)
+def _table_path(manifest: Path, name: str) -> Path:
+    return manifest.with_suffix(f".{name}.rows")
 
 
-def _table(path: Path, name: str) -> Path:
-    return path.with_suffix(f".{name}.rows")
-
-
-def _remove(path: Path) -> None:
-    """Another command that has the old tables open goes on reading those."""
-    for own in (path, *path.parent.glob(_table(path, "*").name)):
-        own.unlink(missing_ok=True)
+def _remove(manifest: Path) -> None:
+    """Delete the manifest and the tables. A process that has them open can go on reading them."""
+    for path in (manifest, *manifest.parent.glob(_table_path(manifest, "*").name)):
+        path.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""The user's own columns, by which a person recognises a node."""
+"""Stores the details: the user's columns, by which an annotator recognises a node."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,30 +8,28 @@ import pyarrow as pa
 import pyarrow.dataset
 import pyarrow.parquet as pq
 
-from graph_al.ingest.tables.table import TEXT
 from graph_al.utils.errors import reading
 
 FILE = "details.parquet"
 
 
-def save_details(folder: Path, details: pd.DataFrame) -> None:
+def write_details(folder: Path, details: pd.DataFrame) -> None:
+    """Write the details, one row for each node, into a graph version's folder."""
     table = pa.Table.from_pandas(details, preserve_index=False).replace_schema_metadata()
     pq.write_table(table, folder / FILE, row_group_size=10_000, write_page_checksum=True)
 
 
-def load_details(
+def read_detail_rows(
     folder: Path, nodes: Sequence[int], columns: Sequence[str]
 ) -> list[dict[str, str]]:
+    """Read some columns for the nodes at these positions, without loading the whole file."""
     if not nodes or not columns:
         return [{} for _ in nodes]
     with reading(folder / FILE, "Restore it from a copy."):
         return pyarrow.dataset.dataset(folder / FILE).take(nodes, columns=list(columns)).to_pylist()
 
 
-def details_table(folder: Path) -> pa.Table:
+def read_details(folder: Path) -> pa.Table:
+    """Read the details of all nodes, verifying their checksums."""
     with reading(folder / FILE, "Restore it from a copy."):
         return pq.read_table(folder / FILE, page_checksum_verification=True)
-
-
-def all_details(folder: Path, size: int) -> pd.DataFrame:
-    return details_table(folder).to_pandas().astype(TEXT).reindex(range(size))

@@ -1,37 +1,58 @@
-"""Whether the disk has room for a graph, asked before anything is written."""
+"""Estimates the disk space that a graph and its channels need, and checks it before writing."""
 
 import shutil
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import scipy.sparse as sp
 
-from graph_al.ingest.assemble import Reading
-from graph_al.ingest.survey import Extent
-from graph_al.project.storage.channels import disk_needed
+from graph_al.features.channels import WIDTHS
+from graph_al.features.reduction import WIDTH
 from graph_al.utils.errors import UserError
 
-_NODE_BYTES = 32  # in the index, beside the id, which stands there twice
+if TYPE_CHECKING:  # a command that only reads the channels need not import the file readers
+    from graph_al.ingest.assemble import Reading
+    from graph_al.ingest.survey import Extent
+
+_INDEX_BYTES_PER_NODE = 32  # beside its id, which the node index holds twice
+_PER_RELATION_COLUMNS, _MIN_FEATURE_COLUMNS = 48, 128
 
 
-def check_disk_space(folder: Path, extent: Extent, further: int = 0) -> None:
-    """For the graph, its channels and so many `further` bytes, in a folder that exists."""
-    graph = _NODE_BYTES * extent.nodes + 8 * extent.edges + 4 * extent.values + further
-    needed = graph + disk_needed(extent.nodes, extent.edges, extent.features)
+def check_disk_space(folder: Path, needed: int) -> None:
+    """Raise a `UserError` if the disk of an existing folder has fewer than `needed` bytes free."""
     if needed > (free := shutil.disk_usage(folder).free):
         raise UserError(
-            f"This graph needs at least {_size(needed)} of disk, and {folder} has {_size(free)} "
-            "free. Make room, or put the project on another disk."
+            f"The project needs at least {_format_bytes(needed)} of disk, and {folder} has "
+            f"{_format_bytes(free)} free. Make room and try again, or put it on another disk."
         )
 
 
-def check_room_for(folder: Path, read: Reading) -> None:
-    """Once it is read, all of its size is known."""
-    blocks, relations = read.graph.blocks, read.graph.relations
-    values = sum(own.values.size * (1 + sp.issparse(own.values)) for own in blocks)
-    weights = sum(own.weights.nbytes for own in relations if own.weights is not None)
-    extent = Extent(len(read.graph), sum(map(len, relations)), read.report.features, values)
-    check_disk_space(folder, extent, weights + 2 * int(read.nodes.id.str.len().sum()))
+def estimate_bytes(extent: "Extent") -> int:
+    """Estimate the bytes for a graph and its channels from its files' headers, before reading."""
+    return _graph_bytes(extent.nodes, extent.edges, extent.features, extent.values)
 
 
-def _size(count: int) -> str:
+def measure_bytes(read: "Reading") -> int:
+    """Compute the bytes for a graph that has been read, its edge weights, ids and channels."""
+    graph = read.graph
+    values = sum(block.values.size * (1 + sp.issparse(block.values)) for block in graph.blocks)
+    weights = sum(r.weights.nbytes for r in graph.relations if r.weights is not None)
+    size = _graph_bytes(len(graph), sum(map(len, graph.relations)), read.report.features, values)
+    return size + weights + 2 * int(read.nodes.id.str.len().sum())
+
+
+def channel_bytes(nodes: int, edges: int, features: int, detail: int = 1) -> int:
+    """Estimate the bytes for the channels of a graph with one relation, and scratch files."""
+    columns = (sum(WIDTHS.values()) + _PER_RELATION_COLUMNS) * detail
+    feature_columns = min(max(features, _MIN_FEATURE_COLUMNS), WIDTH)
+    return 4 * (columns + feature_columns + 16) * nodes + 20 * edges
+
+
+def _graph_bytes(nodes: int, edges: int, features: int, values: int) -> int:
+    """Add up the node index, the edges, the stored feature `values` and the channels."""
+    arrays = _INDEX_BYTES_PER_NODE * nodes + 8 * edges + 4 * values
+    return arrays + channel_bytes(nodes, edges, features)
+
+
+def _format_bytes(count: int) -> str:
     return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.1f} MB"

@@ -1,34 +1,35 @@
-"""The guesses from the classes' names, kept so that the sentence model is rarely loaded."""
+"""Caches the hints (zero-shot scores from class names), so the sentence model is rarely loaded."""
 
 import logging
-from pathlib import Path
-from typing import Any
 
 from graph_al.data.download import MissingDataError
-from graph_al.data.graph import Graph
 from graph_al.data.task import Floats
 from graph_al.ingest.class_texts import class_texts
 from graph_al.ingest.classes import Classes
+from graph_al.project.storage.graph_version import GraphVersion
 from graph_al.utils.array_cache import digest, load_arrays, save_arrays
 from graph_al.utils.files import load_if_sound
 
 log = logging.getLogger(__name__)
 
 
-def stored_hints(
-    prefix: Path, graph: Graph, classes: Classes, options: dict[str, Any]
-) -> Floats | None:
-    """None if no column was embedded, no class has a telling name, or the model is gone."""
+def load_hints(version: GraphVersion, classes: Classes) -> Floats | None:
+    """Load the hints for these classes, computing and storing them first if need be.
+
+    Returns None if no column was embedded, there are fewer than two classes, no class has a
+    meaningful name or description, or the sentence model is unavailable.
+    """
+    prefix, options = version.derived_prefix, version.description["options"] or {}
     texts = class_texts(classes, options.get("describe", ()))
     if not options.get("embed") or len(texts) < 2 or not any(texts):
         return None
     path = prefix.with_name(f"{prefix.name}-hints-{digest(texts)}.npz")
-    if (found := load_if_sound(path, lambda own: load_arrays(own)["hints"])) is not None:
-        return found
+    if (cached := load_if_sound(path, lambda file: load_arrays(file)["hints"])) is not None:
+        return cached
     from graph_al.ingest.sentences import class_hints
 
     try:
-        hints = class_hints(graph, texts, options.get("embed_model"))
+        hints = class_hints(version.graph, texts, options.get("embed_model"))
     except MissingDataError as error:
         log.warning("The classes' names are left unused. %s", str(error).partition(" Check")[0])
         return None

@@ -1,4 +1,4 @@
-"""From the user's ids to positions in one version of the graph, without loading it."""
+"""Maps the user's node ids to positions in one graph version, without loading the graph."""
 
 import sqlite3
 import threading
@@ -13,20 +13,24 @@ from graph_al.utils.errors import UserError
 from graph_al.utils.messages import listed
 
 FILE = "nodes.sqlite"
-_MANY = 50_000  # from so many keys on, one pass over all nodes beats a query for each
+_MIN_BULK_KEYS = 50_000  # from this many keys on, one scan of all nodes beats a query for each
 
 
 def write_index(folder: Path, rows: Iterable[tuple[str, str, str | None, bool]]) -> None:
-    """Each row has a node's kind, its id, its name if that differs, and whether it is a target."""
+    """Write the index from a row for each node: kind, id, name (None if the id) and is-target."""
     with closing(sqlite3.connect(folder / FILE)) as connection, connection:
-        connection.execute("PRAGMA journal_mode = OFF")  # nobody sees the folder until it is whole
+        connection.execute("PRAGMA journal_mode = OFF")  # nobody reads the folder until it is done
         connection.execute("CREATE TABLE nodes (kind TEXT, id TEXT, name TEXT, target INTEGER)")
         connection.executemany("INSERT INTO nodes VALUES (?, ?, ?, ?)", rows)
         connection.execute("CREATE INDEX nodes_by_id ON nodes (id)")
 
 
 class NodeIndex:
-    """A node's position is its row's number less one."""
+    """Looks up nodes in an SQLite file, from any thread.
+
+    A node has a position (its row number less one), a key (its kind and id), and a name, which is
+    how users write it: its id, or `kind:id` where that is needed.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / FILE
@@ -34,79 +38,93 @@ class NodeIndex:
             raise damaged(self._path)
         address = f"{self._path.resolve().as_uri()}?immutable=1"
         self._sql = sqlite3.connect(address, uri=True, check_same_thread=False)
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._positions: dict[Key, int | None] = {}
 
     def __del__(self) -> None:
         if hasattr(self, "_sql"):
             self._sql.close()
 
+    def __contains__(self, node: Key) -> bool:
+        """Tell whether the node is a target of this graph version."""
+        return self.position(node) is not None
+
     def find(self, name: str) -> Key | None:
-        """The target with this id or, where kinds share ids, with this `kind:id`."""
-        keys = self._rows("SELECT kind, id FROM nodes WHERE id = ? AND target", name)
+        """Return the key of the target with this id or this `kind:id`, or None if there is none.
+
+        Raises:
+            UserError: if targets of several kinds have this id.
+        """
+        keys = self._query("SELECT kind, id FROM nodes WHERE id = ? AND target", name)
         if len(keys) > 1:
             raise UserError(f"{name!r} could be any of {listed([':'.join(key) for key in keys])}.")
         kind, _, id_ = name.partition(":")
-        if not keys and kind and id_ and self.position((kind, id_)) is not None:
+        if not keys and kind and id_ and (kind, id_) in self:
             return kind, id_
         return keys[0] if keys else None
 
     def has(self, id_: str) -> bool:
-        """Whether any node has this id, be it a target or not."""
-        return bool(self._rows("SELECT 1 FROM nodes WHERE id = ?", id_))
+        """Tell whether any node has this id, target or not."""
+        return bool(self._query("SELECT 1 FROM nodes WHERE id = ?", id_))
 
     def position(self, node: Key) -> int | None:
-        """None if the node has left the graph, or is not a target."""
+        """Return a node's position, or None if it has left the graph or is not a target."""
         if node not in self._positions:
             query = "SELECT rowid - 1 FROM nodes WHERE kind = ? AND id = ? AND target"
-            rows = self._rows(query, *node)
+            rows = self._query(query, *node)
             self._positions[node] = rows[0][0] if rows else None
         return self._positions[node]
 
     def positions(self, nodes: Collection[Key]) -> list[int | None]:
-        if len(nodes) > len(self._positions) + _MANY:
-            rows = self._rows("SELECT kind, id, rowid - 1 FROM nodes WHERE target")
+        """Return the `position` of each node."""
+        if len(nodes) > len(self._positions) + _MIN_BULK_KEYS:
+            rows = self._query("SELECT kind, id, rowid - 1 FROM nodes WHERE target")
             self._positions |= {(kind, id_): position for kind, id_, position in rows}
         return list(map(self.position, nodes))
 
     def key(self, position: int) -> Key:
-        return self._row("kind, id", position)
+        """Return the key of the node at a position."""
+        return self._read_row("kind, id", position)
 
     def name_at(self, position: int) -> str:
-        return self._row("coalesce(name, id)", position)[0]
+        """Return the name of the node at a position."""
+        return self._read_row("coalesce(name, id)", position)[0]
 
     def name(self, node: Key) -> str:
+        """Return a node's name, or its id if it is no longer a target."""
         position = self.position(node)
         return node[1] if position is None else self.name_at(position)
 
     def target_names(self) -> list[str]:
+        """Return the names of all targets, in the order of their positions."""
         query = "SELECT coalesce(name, id) FROM nodes WHERE target ORDER BY rowid"
-        return [name for (name,) in self._rows(query)]
+        return [name for (name,) in self._query(query)]
 
-    def ids_between(self, first: int, end: int) -> list[str]:
-        """Of all nodes at these positions, be they targets or not."""
+    def ids_between(self, start: int, stop: int) -> list[str]:
+        """Return the ids of all nodes, targets or not, at the positions `range(start, stop)`."""
         query = "SELECT id FROM nodes WHERE rowid > ? AND rowid <= ? ORDER BY rowid"
-        return [id_ for (id_,) in self._rows(query, first, end)]
+        return [id_ for (id_,) in self._query(query, start, stop)]
 
     def ids_around(self, text: str, count: int) -> list[str]:
-        """The targets' ids that sort next to `text`, on either side."""
+        """Return the target ids that sort next to `text`, `count` on either side."""
         query = "SELECT id FROM nodes WHERE id {} ? AND target ORDER BY id {} LIMIT ?"
         sides = (query.format("<", "DESC"), query.format(">=", "ASC"))
-        return [id_ for side in sides for (id_,) in self._rows(side, text, count)]
+        return [id_ for side in sides for (id_,) in self._query(side, text, count)]
 
-    def starting_with(self, text: str, most: int) -> list[int]:
-        """The positions of the targets whose ids do, in the order of the ids."""
+    def find_by_prefix(self, text: str, limit: int) -> list[int]:
+        """Return the positions of up to `limit` targets whose ids start with `text`, by id."""
         query = (
             "SELECT rowid - 1 FROM nodes WHERE id BETWEEN ? AND ? AND target ORDER BY id LIMIT ?"
         )
-        return [position for (position,) in self._rows(query, text, f"{text}\U0010ffff", most)]
+        return [position for (position,) in self._query(query, text, f"{text}\U0010ffff", limit)]
 
-    def _row(self, columns: str, position: int) -> Any:
-        rows = self._rows(f"SELECT {columns} FROM nodes WHERE rowid = ?", int(position) + 1)
+    def _read_row(self, columns: str, position: int) -> Any:
+        """Read text columns of the node at a position. Raises `UserError` if they are damaged."""
+        rows = self._query(f"SELECT {columns} FROM nodes WHERE rowid = ?", int(position) + 1)
         if not rows or not all(isinstance(value, str) for value in rows[0]):
             raise damaged(self._path)
         return rows[0]
 
-    def _rows(self, query: str, *parameters: Any) -> list[Any]:
-        with self._turn, blaming_damage(self._path):
+    def _query(self, query: str, *parameters: Any) -> list[Any]:
+        with self._lock, blaming_damage(self._path):
             return self._sql.execute(query, parameters).fetchall()

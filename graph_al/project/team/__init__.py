@@ -1,1 +1,1 @@
-"""TODO"""
+"""Coordinates several annotators: their assignments, invitations and agreement."""

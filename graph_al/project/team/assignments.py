@@ -1,66 +1,75 @@
-"""Who has which nodes to answer, so that a team does each once, but for the share that overlaps."""
+"""Reserves nodes for annotators, so that a team answers each node once, apart from the overlap."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from graph_al.project.history import Batch, Hold, Question
+from graph_al.project.history import Assignment, Batch, Question
 from graph_al.project.state import State
-from graph_al.project.votes import MODEL, Key, is_ruled
+from graph_al.project.votes import MODEL, Key, has_ruling
 
 
-def holds(state: State) -> Iterator[tuple[str, Hold]]:
-    """The questions that still wait for a named annotator, oldest first."""
-    history = state.history
-    hours = state.setting("hold_hours")
-    oldest = (datetime.now(UTC) - timedelta(hours=hours)).isoformat(timespec="seconds")
-    for (annotator, node), hold in history.holds.items():
-        is_current = annotator and history.batches[hold.batch].time > oldest
-        if is_current and state.version.index.position(node) is not None:
-            yield annotator, hold
+def live_assignments(state: State) -> dict[tuple[str, Key], Assignment]:
+    """Return the unanswered assignments by annotator and node, oldest first.
+
+    It leaves out those that are anonymous, are older than `hold_hours`, or lost their node.
+    """
+    age = timedelta(hours=state.setting("hold_hours"))
+    cutoff = (datetime.now(UTC) - age).isoformat(timespec="seconds")
+    return {
+        (annotator, node): assignment
+        for (annotator, node), assignment in state.history.holds.items()
+        if annotator and state.history.batches[assignment.batch].time > cutoff
+        if node in state.version.index
+    }
 
 
-def held(state: State) -> set[Key]:
-    return {state.history.question(hold).node for _, hold in holds(state)}
+def assigned_nodes(state: State) -> set[Key]:
+    """Return the nodes that are reserved for some annotator."""
+    return {node for _, node in live_assignments(state)}
 
 
-def waiting_for(state: State, annotator: str, purpose: Batch) -> list[Question]:
-    """Their own questions that were asked for the same purpose, and still need their answer."""
-    history, found = state.history, []
-    for name, hold in holds(state):
-        if name != annotator or history.batches[hold.batch].purpose != purpose.purpose:
+def pending_questions(state: State, batch: Batch) -> list[Question]:
+    """Return the earlier questions with this batch's annotator and purpose that need an answer."""
+    history, pending = state.history, []
+    for (annotator, node), assignment in live_assignments(state).items():
+        if (
+            annotator != batch.annotator
+            or history.batches[assignment.batch].purpose != batch.purpose
+        ):
             continue
-        question = history.question(hold)
-        votes = history.votes.get(question.node, ())
-        is_settled = is_ruled(votes) if purpose.recheck else votes and not question.shared
+        question, votes = history.question(assignment), history.votes.get(node, ())
+        is_settled = has_ruling(votes) if batch.recheck else votes and not question.shared
         if not is_settled:
-            found.append(question)
-    return found
+            pending.append(question)
+    return pending
 
 
-def second_opinions(
+def draw_second_opinions(
     state: State, annotator: str, count: int, rng: np.random.Generator
 ) -> list[Question]:
-    """The nodes of other people among their next `count`, to keep their share of those."""
+    """Draw other people's nodes for an annotator's next `count` questions.
+
+    It draws as many as keep the share of such nodes among all their questions at the `overlap`.
+    A node qualifies if exactly one other named person has it, and it has no ruling.
+    """
     history = state.history
-    mine = {
+    is_shared = {
         question.node: question.shared
         for batch in history.batches
         if batch.annotator == annotator and not batch.audit and not batch.recheck
         for question in batch.questions
     }
-    share = state.setting("overlap")
-    due = min(
-        int(share * (len(mine) + count) + 0.5) - sum(mine.values()), int(np.ceil(share * count))
-    )
+    overlap = state.setting("overlap")
+    owed = int(overlap * (len(is_shared) + count) + 0.5) - sum(is_shared.values())
+    due = min(owed, int(np.ceil(overlap * count)))
     if due <= 0:
         return []
     people: dict[Key, set[str]] = defaultdict(set)
-    for name, hold in holds(state):
-        if not history.batches[hold.batch].audit:  # its answer must stay the only one
-            people[history.question(hold).node].add(name)
+    for (name, node), assignment in live_assignments(state).items():
+        if not history.batches[assignment.batch].audit:  # an audit's answer must stay the only one
+            people[node].add(name)
     for node, votes in history.votes.items():
         if any(vote.answer is not None and vote.role != MODEL for vote in votes):
             people[node] |= {vote.annotator for vote in votes if vote.role != MODEL}
@@ -69,12 +78,12 @@ def second_opinions(
         for node, names in people.items()
         if len(names) == 1
         and not names & {"", annotator}
-        and not is_ruled(history.votes.get(node, ()))
+        and not has_ruling(history.votes.get(node, ()))
+        and node in state.version.index
     ]
-    nodes = [node for node in nodes if state.version.index.position(node) is not None]
-    # The model has been told the first answer since, so its suggestion would now give that away.
-    first = {own.node: own for batch in reversed(history.batches) for own in batch.questions}
+    # Reuse each node's first suggestion: a new one would reveal the answer that was given since.
+    first = {q.node: q for batch in reversed(history.batches) for q in batch.questions}
     return [
-        first.get(nodes[at], Question(nodes[at], None, None))._replace(shared=True)
-        for at in rng.permutation(len(nodes))[:due]
+        first.get(nodes[row], Question(nodes[row], None, None))._replace(shared=True)
+        for row in rng.permutation(len(nodes))[:due]
     ]

@@ -1,4 +1,4 @@
-"""The secrets by which annotators reach a project over a network. Only checksums are kept."""
+"""Manages the secrets that admit annotators over a network. Only their checksums are stored."""
 
 import hashlib
 import secrets
@@ -11,6 +11,7 @@ LONGEST_NAME = 80
 
 
 def checked_name(annotator: str) -> str:
+    """Normalise the spaces in a name. Raises `UserError` if it is empty, long or unprintable."""
     name = " ".join(annotator.split())
     if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
         raise UserError(f"A name needs from 1 to {LONGEST_NAME} printable characters.")
@@ -18,6 +19,7 @@ def checked_name(annotator: str) -> str:
 
 
 def invite(store: Store, annotator: str, reviewer: bool) -> str:
+    """Create and return a secret for an annotator, which replaces their earlier one."""
     secret = secrets.token_urlsafe(24)
     content = {"annotator": checked_name(annotator), "reviewer": reviewer}
     store.record("invitation", content | {"sha256": _checksum(secret)})
@@ -25,8 +27,9 @@ def invite(store: Store, annotator: str, reviewer: bool) -> str:
 
 
 def revoke(store: Store, annotator: str) -> None:
-    with store.writing() as (journal, state):
-        names = [own.annotator for own in state.history.invitations.values()]
+    """Invalidate an annotator's secret. Raises `UserError` if they have none."""
+    with store.transaction() as (journal, state):
+        names = [name for name, _ in state.history.invitations.values()]
         if not names:
             raise UserError("Nobody has a link.")
         if checked_name(annotator) not in names:
@@ -35,6 +38,7 @@ def revoke(store: Store, annotator: str) -> None:
 
 
 def invitation_for(store: Store, secret: str) -> Invitation | None:
+    """Return the invitation that a secret belongs to, or None if the secret is not valid."""
     return store.state().history.invitations.get(_checksum(secret))
 
 

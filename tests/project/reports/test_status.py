@@ -1,3 +1,4 @@
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
@@ -5,11 +6,11 @@ import pandas as pd
 import pytest
 from scipy.stats import binom
 
-from benchmarks.label_signals import checks
+from benchmarks.label_signals import run_checks
 from graph_al import ActiveLearner
 from graph_al.presets import preset
-from graph_al.project.reports import progress
-from graph_al.project.reports.intervals import interval
+from graph_al.project.reports import diagnostics
+from graph_al.project.reports.intervals import clopper_pearson
 from tests.ingest.support import read
 from tests.town import CLASSES, TRUTH, first, label_batch, predicted, read_rows, tell
 
@@ -23,28 +24,28 @@ def test_counts_movement_and_outlook(project):
         120,
         "early",
     )
-    tell(project, {"n0": "sport", "n1": "arts"})  # both wrong, and mended next
+    tell(project, {"n0": "sport", "n1": "arts"})  # both wrong, and corrected next
     early = project.status()
     assert early.outlook == "early" and "'trade'" in early.warnings[0]
     tell(project, first(30))
     tell(project, first(60))
     status = project.status()
-    assert [(own.labels, own.predicted) for own in status.classes.values()] == [(20, 20)] * 3
+    assert [(count.labels, count.predicted) for count in status.classes.values()] == [(20, 20)] * 3
     assert [step.labels for step in status.steps] == [2, 30, 60]
     assert status.steps[1].moved > 0.3 and status.steps[2].moved == 0
     assert (status.outlook, status.audits, status.warnings) == ("unlikely", [], [])
     sketch, ends = project.sketch(), pd.read_csv("edges.csv").to_numpy().tolist()
     assert sum(dot.given for dot in sketch.dots) == 60
     lines = {frozenset((start.node, end.node)) for start, end in sketch.lines}
-    assert lines == {frozenset(own) for own in ends if len(set(own)) == 2}
+    assert lines == {frozenset(pair) for pair in ends if len(set(pair)) == 2}
 
 
 def test_on_a_large_graph_the_predicted_counts_are_scaled_from_a_sample(project, monkeypatch):
-    monkeypatch.setattr(progress, "_WITNESSES", 50)
+    monkeypatch.setattr(diagnostics, "_SAMPLE_SIZE", 50)
     tell(project, first(30))
-    assert [own.predicted for own in project.status().classes.values()] == [30] * 3
-    monkeypatch.setattr(progress, "COUNTED", 50)
-    counts = [own.predicted for own in project.status().classes.values()]
+    assert [count.predicted for count in project.status().classes.values()] == [30] * 3
+    monkeypatch.setattr(diagnostics, "MAX_COUNTED_NODES", 50)
+    counts = [count.predicted for count in project.status().classes.values()]
     assert sum(counts) == 90 and counts == pytest.approx([30] * 3, abs=10)
 
 
@@ -58,8 +59,8 @@ def test_a_wrong_answer_is_doubted(project):
 def test_an_audit_scores_the_predictions_made_before_its_answers(project):
     tell(project, {"n0": "arts", "n2": "sport"})  # the second is wrong
     before, questions = predicted(project), project.questions(20, audit=True)
-    assert not any(own.suggested or own.confidence for own in questions)
-    nodes = [own.node for own in questions]
+    assert not any(question.suggested or question.confidence for question in questions)
+    nodes = [question.node for question in questions]
     project.tell(nodes[1:8], TRUTH)
     (audit,) = project.status().audits
     assert (audit.accuracy, audit.waiting, audit.unused) == (None, 13, 7)
@@ -73,10 +74,10 @@ def test_an_audit_scores_the_predictions_made_before_its_answers(project):
 
 @pytest.mark.parametrize("size", [5, 20, 50])
 def test_the_interval_covers_any_accuracy(size):
-    _, low, high = np.transpose([interval([1] * k + [0] * (size - k)) for k in range(size + 1)])
+    _, low, high = np.transpose([astuple(clopper_pearson(k / size, size)) for k in range(size + 1)])
     for accuracy in np.linspace(0.01, 0.99, 50):
-        chances = binom.pmf(np.arange(size + 1), size, accuracy)
-        assert chances[(low <= accuracy) & (accuracy <= high)].sum() >= 0.95
+        probabilities = binom.pmf(np.arange(size + 1), size, accuracy)
+        assert probabilities[(low <= accuracy) & (accuracy <= high)].sum() >= 0.95
     assert (high - low).max() < 2.1 / np.sqrt(size)
 
 
@@ -90,9 +91,9 @@ def test_a_project_predicts_as_the_learner_does(project):
 
 def test_the_stop_signal_and_the_interval_on_a_benchmark(real_data):
     real_data("cora_ml")
-    found = list(checks(preset("dataset", "cora_ml").load().targets[0], seed=0))
-    going = [check.gain for check in found if check.outlook != "unlikely"]
-    assert (found[1].outlook, found[-1].outlook) == ("likely", "unlikely")
-    assert np.mean(going) > found[-1].gain and found[-1].gain < 0.01
+    results = list(run_checks(preset("dataset", "cora_ml").load().targets[0], seed=0))
+    gains = [check.gain for check in results if check.outlook != "unlikely"]
+    assert (results[1].outlook, results[-1].outlook) == ("likely", "unlikely")
+    assert np.mean(gains) > results[-1].gain and results[-1].gain < 0.01
     # Of 240 audits, so a true 95% stays above this by twice its sampling error.
-    assert np.mean([check.coverage for check in found]) >= 0.92
+    assert np.mean([check.coverage for check in results]) >= 0.92

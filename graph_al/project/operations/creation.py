@@ -1,4 +1,4 @@
-"""A new project from a user's files."""
+"""Creates a project from a user's files or frames."""
 
 import shutil
 import uuid
@@ -16,7 +16,7 @@ from graph_al.project.components import build_components, stored_form
 from graph_al.project.history import addition
 from graph_al.project.state import State
 from graph_al.project.storage import journal
-from graph_al.project.storage.disk_space import check_disk_space, check_room_for
+from graph_al.project.storage.disk_space import check_disk_space, estimate_bytes, measure_bytes
 from graph_al.project.storage.versions import write_version
 from graph_al.project.store import Store
 from graph_al.project.votes import Vote
@@ -24,9 +24,9 @@ from graph_al.utils.errors import UserError
 from graph_al.utils.files import flush
 
 
-def create(folder: Path, sources: Sources, settings: dict[str, Any]) -> Report:
-    """Build the project in a temporary folder, then rename it into place."""
-    _check_free(folder)
+def create_project(folder: Path, sources: Sources, settings: dict[str, Any]) -> Report:
+    """Build a project in a temporary folder, then rename it into place. See `Project.create`."""
+    _check_unused(folder)
     target = folder.resolve()
     scratch = target.with_name(f".{target.name}.unfinished-{uuid.uuid4().hex[:8]}")
     scratch.mkdir(parents=True)
@@ -35,12 +35,12 @@ def create(folder: Path, sources: Sources, settings: dict[str, Any]) -> Report:
             group: stored_form(group, settings[group], scratch)
             for group in ("strategy", "classifier")
         }
-        build_components(scratch, settings)  # a mistake here should not wait for the files
-        report = _save(scratch, sources, settings)
+        build_components(scratch, settings)  # to report a mistake before the slow reading of files
+        report = _write_project(scratch, sources, settings)
         pa.default_memory_pool().release_unused()
         validate_components(Store(scratch).state())
         flush(scratch)
-        _check_free(folder)
+        _check_unused(folder)
         if target.exists():
             target.rmdir()
         scratch.rename(target)
@@ -51,41 +51,46 @@ def create(folder: Path, sources: Sources, settings: dict[str, Any]) -> Report:
 
 
 def validate_components(state: State) -> None:
-    """One question builds the channels, and shows whether the components can serve this graph."""
-    state.model.learner({}).ask(1)
+    """Query one node, to show that the components work on this graph and to build its channels."""
+    state.model.build_learner({}).ask(1)
 
 
 def table_votes(read: Reading) -> list[Vote]:
+    """Return the labels in the node tables as anonymous votes."""
     rows = read.nodes.iloc[list(read.answers)]
     keys = zip(rows.kind.tolist(), rows.id.tolist(), strict=True)
     return list(map(Vote, keys, read.answers.values()))
 
 
 def has_integer_ids(sources: Sources, read: Reading) -> bool:
-    """Whether frames gave the ids, and gave them as whole numbers."""
-    frames = [own for own in (*sources.edges, *sources.nodes) if isinstance(own, pd.DataFrame)]
+    """Tell whether the targets' ids came from frames, as integers and not as text."""
+    frames = [file for file in (*sources.edges, *sources.nodes) if isinstance(file, pd.DataFrame)]
     if not frames:
         return False
     names = read.nodes.name.iloc[read.graph.target_nodes]
     if not names.str.fullmatch(r"0|-?[1-9]\d*").all():
         return False
-    columns = [own for frame in frames for _, own in frame.items()]
-    texts = (own for own in columns if not pd.api.types.is_numeric_dtype(own.infer_objects()))
-    return not any(names.isin(own.dropna().astype(str).unique()).mean() > 0.5 for own in texts)
+    columns = [column for frame in frames for _, column in frame.items()]
+    texts = (col for col in columns if not pd.api.types.is_numeric_dtype(col.infer_objects()))
+    return not any(names.isin(text.dropna().astype(str).unique()).mean() > 0.5 for text in texts)
 
 
-def _check_free(folder: Path) -> None:
+def _check_unused(folder: Path) -> None:
+    """Raise a `UserError` unless the folder is missing, or empty and not the working folder."""
     if (folder / journal.FILE).exists():
         raise UserError(f"{folder} is a project already. Choose another folder for a new one.")
     if folder.exists() and (folder.is_file() or any(folder.iterdir()) or folder.samefile(".")):
         raise UserError(f"{folder} is in use. A project needs a new folder: choose another name.")
 
 
-def _save(folder: Path, sources: Sources, settings: dict[str, Any]) -> Report:
-    """It lets go of the input before the channels need memory."""
-    check_disk_space(folder.parent, survey(sources))
+def _write_project(folder: Path, sources: Sources, settings: dict[str, Any]) -> Report:
+    """Read the sources, and write the first graph version and journal entries.
+
+    This is a separate function so that the input is freed before the channels need memory.
+    """
+    check_disk_space(folder.parent, estimate_bytes(survey(sources)))
     read = assemble_on_disk(sources)
-    check_room_for(folder.parent, read)
+    check_disk_space(folder.parent, measure_bytes(read))
     version = write_version(
         folder, read, options=sources.record, integer_ids=has_integer_ids(sources, read)
     )

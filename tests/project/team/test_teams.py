@@ -1,4 +1,4 @@
-"""Nodes of one's own, overlap, weighed votes, rulings, and programs as annotators."""
+"""Tests assignments, overlap, weighted votes, rulings, and programs as annotators."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,10 +11,10 @@ from tests.town import CLASSES, TRUTH, fill, first, predicted, read_rows, stored
 WRONG = {node: CLASSES[(CLASSES.index(label) + 1) % 3] for node, label in TRUTH.items()}
 
 
-def test_each_gets_their_own_nodes_but_for_a_tenth(project):
+def test_annotators_get_separate_nodes_except_for_a_tenth(project):
     with ThreadPoolExecutor(3) as pool:
         batches = list(pool.map(lambda name: Project.open("p").ask(20, annotator=name), "abc"))
-    assert [len(set(own)) for own in batches] == [20] * 3
+    assert [len(set(batch)) for batch in batches] == [20] * 3
     assert len(set().union(*batches)) == 56
     assert not set(project.ask(20)) & set().union(*batches)
     assert project.status().annotators["b"].waiting == 20
@@ -40,22 +40,22 @@ def test_a_second_opinion_is_not_shown_the_first(project):
     nodes = project.ask(10, annotator="a")
     project.tell(nodes, TRUTH, annotator="a")
     questions = project.questions(10, annotator="b")
-    assert {own.node: own.suggested for own in questions} == dict.fromkeys(nodes)
+    assert {question.node: question.suggested for question in questions} == dict.fromkeys(nodes)
 
 
 def test_agreement_is_krippendorffs(project):
     answers = {"a": "0 1 0 0 0 0 0 0 1 0", "b": "1 1 1 0 0 1 0 0 0 0"}
     for name, row in answers.items():
-        project.tell(first(10), [CLASSES[int(own)] for own in row.split()], annotator=name)
-    found = project.status().agreement
-    assert (found.nodes, found.share, round(found.alpha, 3)) == (10, 0.6, 0.095)
+        project.tell(first(10), [CLASSES[int(digit)] for digit in row.split()], annotator=name)
+    agreement = project.status().agreement
+    assert (agreement.nodes, agreement.share, round(agreement.alpha, 3)) == (10, 0.6, 0.095)
 
 
 def test_one_sound_annotator_outweighs_two_bad_ones(project, run):
     nodes = list(TRUTH)
     project.tell(nodes[:60], TRUTH, annotator="sound")
-    for name, own in (("bad", nodes[59:75]), ("worse", nodes[59:60] + nodes[75:90])):
-        added = project.tell(own, WRONG, annotator=name)
+    for name, assigned in (("bad", nodes[59:75]), ("worse", nodes[59:60] + nodes[75:90])):
+        added = project.tell(assigned, WRONG, annotator=name)
     assert stored()["n59"] == predicted(project)["n59"] == TRUTH["n59"] and not added.corrections
     status = project.status()
     assert (
@@ -64,7 +64,7 @@ def test_one_sound_annotator_outweighs_two_bad_ones(project, run):
     assert "answers of 'worse' seem wrong" in run("status p")
 
 
-def test_a_skip_erases_only_its_own_annotators_answer(project):
+def test_a_skip_erases_only_the_same_annotators_answer(project):
     project.tell(["n0", "n1"], ["arts", "sport"], annotator="a")
     project.tell(["n0"], [None], annotator="b")
     project.tell(["n1"], [None], annotator="a")
@@ -72,7 +72,7 @@ def test_a_skip_erases_only_its_own_annotators_answer(project):
 
 
 @pytest.mark.parametrize("reviewer", ["--annotator r", ""])
-def test_a_recheck_ends_in_rulings_that_stand(project, run, reviewer):
+def test_a_recheck_ends_in_rulings_that_later_votes_do_not_change(project, run, reviewer):
     tell(project, first(45) | {"n7": "trade"}, annotator="a")
     for name in "bc":
         project.tell(["n0"], ["sport"], annotator=name)
@@ -102,7 +102,7 @@ def test_a_programs_answers_are_marked_and_stay_out_of_audits(project, run):
 
     rows = read_rows("all.csv")
     rows[-1]["label"] = WRONG[rows[-1]["node"]]
-    write_rows("all.csv", [rows[0], *(own.values() for own in rows)])
+    write_rows("all.csv", [rows[0], *(row.values() for row in rows)])
     assert "Added 1 label " in run("add p all.csv")
     project.tell(audited, TRUTH, annotator="r")
     assert (project.status().audits[0].accuracy, project.status().model_labelled) == (1, 0)
@@ -120,14 +120,14 @@ def test_roles_survive_an_export(project, run):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda own: own.configure(overlap=10), "from 0 to 1"),
-        (lambda own: own.configure(hold_hours=float("nan")), "from 0 to"),
-        (lambda own: own.configure(goal="f1"), "goal"),
-        (lambda own: own.tell(["n0"], ["arts"], role="model"), "need its name"),
-        (lambda own: own.tell(["n0"], ["arts"], role="boss"), "role"),
-        (lambda own: own.ask(audit=True, find="arts"), "Choose one"),
-        (lambda own: own.ask(stratify=True), "audit"),
-        (lambda own: own.revoke("a"), "Nobody"),
+        (lambda project: project.configure(overlap=10), "from 0 to 1"),
+        (lambda project: project.configure(hold_hours=float("nan")), "from 0 to"),
+        (lambda project: project.configure(goal="f1"), "goal"),
+        (lambda project: project.tell(["n0"], ["arts"], role="model"), "need its name"),
+        (lambda project: project.tell(["n0"], ["arts"], role="boss"), "role"),
+        (lambda project: project.ask(audit=True, find="arts"), "Choose one"),
+        (lambda project: project.ask(stratify=True), "audit"),
+        (lambda project: project.revoke("a"), "Nobody"),
     ],
 )
 def test_bad_requests(project, call, message):
@@ -152,9 +152,9 @@ def test_each_annotator_audits_other_nodes(project):
     assert len(one & other) < 5
 
 
-def test_a_recheck_for_nobody_may_come_back_under_a_name(project):
-    for name, said in zip("abc", ("arts", "arts", "sport"), strict=True):
-        project.tell(["n0"], [said], annotator=name)
+def test_an_anonymous_recheck_may_come_back_under_a_name(project):
+    for name, answer in zip("abc", ("arts", "arts", "sport"), strict=True):
+        project.tell(["n0"], [answer], annotator=name)
     nodes = project.ask(recheck=True)
     assert project.tell(nodes, ["arts"], annotator="a").known == 1  # an old sheet is no ruling
     project.tell(nodes, ["trade"], annotator="r")

@@ -1,4 +1,4 @@
-"""`embed`, with a tiny sentence model that is made here, and with a real one if it is at hand."""
+"""Tests `embed` and the hints, with a tiny sentence model, and a real one if it is downloaded."""
 
 import shutil
 
@@ -19,7 +19,7 @@ _TOPICS = ["arts paint music", "sport ball race", "trade shop bank"]
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
-    """It gives the words of a topic one vector."""
+    """Save a sentence model that gives all words of a topic the same vector."""
     from sentence_transformers import SentenceTransformer
     from sentence_transformers.sentence_transformer.modules import StaticEmbedding
     from tokenizers import Tokenizer, models, pre_tokenizers
@@ -43,7 +43,7 @@ def create(folder, model):
 def test_names_give_suggestions_before_the_first_label(create, run):
     project = create(classes=CLASSES)
     assert predicted(project) == TRUTH
-    assert all(own.suggested == [TRUTH[own.node]] for own in project.questions(5))
+    assert all(q.suggested == [TRUTH[q.node]] for q in project.questions(5))
     assert project.predict().confidence.mean() > 0.8
     assert "predicted" in run("status p --html status.html")
 
@@ -59,11 +59,11 @@ def test_descriptions_stand_in_for_names_and_follow_a_renaming(create):
 
 
 def test_answers_overrule_misleading_names(create):
-    turned = {node: CLASSES[CLASSES.index(label) - 1] for node, label in TRUTH.items()}
+    shifted = {node: CLASSES[CLASSES.index(label) - 1] for node, label in TRUTH.items()}
     misled, plain = create(classes=CLASSES), create("q", classes=["a", "b", "c"])
-    tell(misled, {node: turned[node] for node in first(6)})
+    tell(misled, {node: shifted[node] for node in first(6)})
     plain.tell(first(6), [*"cab"] * 2)
-    assert predicted(misled) == turned
+    assert predicted(misled) == shifted
     np.testing.assert_allclose(misled.predict().confidence, plain.predict().confidence, atol=0.03)
 
 
@@ -72,12 +72,12 @@ def test_update_embeds_only_new_texts(create, new_cache, monkeypatch):
     project, embedded = create(classes=CLASSES), []
     rows = read_rows("nodes.csv")
     more = [("new", "a shop and a bank", 30), ("mute", "", 30)]
-    write_rows("nodes.csv", [rows[0], *(own.values() for own in rows), *more])
+    write_rows("nodes.csv", [rows[0], *(row.values() for row in rows), *more])
     from sentence_transformers import SentenceTransformer as kind
 
     encode = kind.encode
     monkeypatch.setattr(
-        kind, "encode", lambda own, texts, **k: embedded.extend(texts) or encode(own, texts, **k)
+        kind, "encode", lambda self, texts, **k: embedded.extend(texts) or encode(self, texts, **k)
     )
     project.update(nodes="nodes.csv")
     assert embedded == ["a shop and a bank"] and predicted(project)["new"] == "trade"
@@ -94,7 +94,7 @@ def test_a_project_outlives_its_model(create, model, new_cache, caplog):
     assert predicted(project) == TRUTH and "names are left unused" in caplog.text
 
 
-def test_a_model_that_cannot_be_had(create, folder):
+def test_a_model_that_cannot_be_loaded_is_refused(create, folder):
     (folder / "empty").mkdir()
     for name in ("nobody/nothing", "empty"):
         with pytest.raises(UserError, match=r"Cannot load the sentence model.*`embed_model`"):
@@ -122,7 +122,7 @@ def test_a_job_gets_the_hints(folder, model):
     assert (data.hints.argmax(axis=1) == data.labels.argmax(axis=1)).all()
 
 
-def test_which_names_say_something():
+def test_only_meaningful_names_are_embedded():
     names = ["3", "c1", "class_2", "Other", "MachineLearning", "tv_show", "体育"]
     texts = ["", "", "", "", "Machine Learning", "tv show", "体育"]
     assert class_texts(Classes(names, False), []) == texts

@@ -1,3 +1,5 @@
+"""Tests the channels on disk, and the row files that hold their tables."""
+
 import shutil
 from types import SimpleNamespace
 
@@ -7,7 +9,8 @@ import pytest
 from graph_al import Graph, Relation, UserError
 from graph_al.features import channel_builder
 from graph_al.features.channels import channels_of
-from graph_al.project.storage.channels import disk_needed, stored_channels
+from graph_al.project.storage.channels import open_channels
+from graph_al.project.storage.disk_space import channel_bytes
 from graph_al.project.storage.row_file import DamagedError, RowFile
 
 SIZE = 500
@@ -46,26 +49,39 @@ def test_only_the_rows_that_are_read_are_checked(table, tmp_path):
 
 
 def test_stored_channels_are_those_in_memory(graph, tmp_path):
-    nodes, held = np.array([499, 3, 3, 0, 250]), channels_of(graph, 2)
-    stored_channels(tmp_path / "graph", lambda: graph, 2)
-    stored = stored_channels(tmp_path / "graph", pytest.fail, 2)
-    assert (stored.names, stored.homophily) == (held.names, held.homophily)
-    np.testing.assert_array_equal(stored.rows(nodes), held.rows(nodes))
-    np.testing.assert_array_equal(stored.wide_rows(nodes), held.wide_rows(nodes))
-    assert not (stored.local_rows(nodes) != held.local_rows(nodes)).nnz
+    nodes, in_memory = np.array([499, 3, 3, 0, 250]), channels_of(graph, 2)
+    open_channels(tmp_path / "graph", lambda: graph, 2)
+    stored = open_channels(tmp_path / "graph", pytest.fail, 2)
+    assert (stored.names, stored.homophily) == (in_memory.names, in_memory.homophily)
+    np.testing.assert_array_equal(stored.rows(nodes), in_memory.rows(nodes))
+    np.testing.assert_array_equal(stored.wide_rows(nodes), in_memory.wide_rows(nodes))
+    assert not (stored.local_rows(nodes) != in_memory.local_rows(nodes)).nnz
 
 
-def test_the_disk_that_is_asked_for_suffices(graph, tmp_path):
-    scratch = 2 * SIZE * len(stored_channels(tmp_path / "graph", lambda: graph, 1).owners)
+@pytest.mark.parametrize("name", ["vectors", "own", "smooth", "spans", "entries"])
+def test_a_table_repairs_itself_whoever_reads_it(graph, tmp_path, caplog, name):
+    stored = open_channels(tmp_path / "graph", lambda: graph, 1)
+    paths = {path.suffixes[-2][1:]: path for path in tmp_path.glob("*.rows")}
+    expected = {table: getattr(stored, table)[:] for table in paths}
+    assert len(paths) == 5  # or a table is missing from the cases above
+    for path in paths.values():
+        path.write_bytes(bytes(path.stat().st_size))
+    for table in (name, *paths):
+        np.testing.assert_array_equal(getattr(stored, table)[:], expected[table])
+    assert caplog.text.count("damaged") == 1  # one rebuild repairs every table
+
+
+def test_the_estimated_disk_space_suffices(graph, tmp_path):
+    scratch = 2 * SIZE * len(open_channels(tmp_path / "graph", lambda: graph, 1).owners)
     used = scratch + sum(path.stat().st_size for path in tmp_path.glob("*.rows"))
-    assert 0.9 < used / disk_needed(SIZE, 2000, 128) <= 1
+    assert 0.9 < used / channel_bytes(SIZE, 2000, 128) <= 1
 
 
-def test_a_lack_of_disk_is_said_before_the_work(graph, tmp_path, monkeypatch):
-    free = disk_needed(SIZE, 2000, 128)
+def test_a_lack_of_disk_is_reported_before_building(graph, tmp_path, monkeypatch):
+    free = channel_bytes(SIZE, 2000, 128)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=free))
     with pytest.raises(UserError, match="Make room"):
-        stored_channels(tmp_path / "graph", lambda: graph, 3)
+        open_channels(tmp_path / "graph", lambda: graph, 3)
 
 
 def test_an_interrupted_build_leaves_no_table(graph, tmp_path, monkeypatch):
@@ -74,5 +90,5 @@ def test_an_interrupted_build_leaves_no_table(graph, tmp_path, monkeypatch):
 
     monkeypatch.setattr(channel_builder, "community", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        stored_channels(tmp_path / "graph", lambda: graph, 1)
+        open_channels(tmp_path / "graph", lambda: graph, 1)
     assert {path.suffix for path in tmp_path.iterdir()} <= {".lock"}

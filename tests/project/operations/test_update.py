@@ -1,4 +1,4 @@
-"""The graph changes, and every answer, skip and audit stays."""
+"""Tests that an update replaces the graph, and keeps every answer, skip and audit."""
 
 from pathlib import Path
 
@@ -30,7 +30,7 @@ def test_nodes_leave_and_return_with_their_answers(project, town):
         0,
         project.report.edges - updated.report.edges,
     )
-    assert stored() == {node: own for node, own in answers.items() if node not in gone}
+    assert stored() == {node: answer for node, answer in answers.items() if node not in gone}
     assert (project.status().audits, project.status().absent) == (audits, 2)
     assert len(project.export()) == len(answers)
 
@@ -68,7 +68,7 @@ def test_files_are_read_as_before_unless_told_otherwise(town):
         project.update(edges=edges, ignore_column="about")
 
 
-def test_a_label_column_brings_its_news_and_overrules_nobody(town):
+def test_a_label_column_adds_new_labels_and_overrules_nobody(town):
     edges, nodes = town
 
     def table(*labels):
@@ -93,7 +93,7 @@ def test_answers_follow_their_nodes_into_a_kind(folder):
     assert project.update(edges=ratings[:2]).report.kinds == {"item": 2, "user": 1}
 
 
-def test_a_graph_file_replaces_its_own_attributes_but_no_node_table(project, town):
+def test_a_graph_file_replaces_its_attributes_but_no_node_table(project, town):
     graph = nx.from_pandas_edgelist(town[0])
     nx.write_graphml(graph, "g.graphml")
     assert project.update(edges="g.graphml").report.features == project.report.features
@@ -105,7 +105,7 @@ def test_a_graph_file_replaces_its_own_attributes_but_no_node_table(project, tow
     assert (updated.removed, updated.report.features) == (["n0"], 1)
 
 
-def test_features_that_are_left_as_they_were_keep_no_node_in(town):
+def test_kept_features_do_not_keep_a_removed_node(town):
     edges, nodes = town
     project = Project.create("q", edges=edges, nodes=nodes, features=np.arange(120.0)[:, None])
     updated = project.update(edges=edges.replace("n0", "new"), nodes=nodes.replace("n0", "new"))
@@ -115,7 +115,7 @@ def test_features_that_are_left_as_they_were_keep_no_node_in(town):
     assert kept.values.ravel().tolist() == kept.nodes.tolist() == list(range(1, 120))
 
 
-def test_columns_of_marks_follow_a_renamed_class(town):
+def test_indicator_label_columns_follow_a_renamed_class(town):
     edges, nodes = town
     table = nodes.assign(a=[1, 0] + [None] * 118, b=[0, 1] + [None] * 118)
     project = Project.create("q", edges=edges, nodes=table, label_column=["a", "b"])
@@ -158,5 +158,5 @@ def test_a_column_that_was_ignored_can_become_the_labels(town, run):
     )
     with pytest.raises(UserError, match='give `ignore_column` as ""'):
         Project.open("q").update(nodes="topics.csv", label_column="topic")
-    said = run("update q --nodes topics.csv --label-column topic --ignore-column", "")
-    assert "brought 120 new answers" in said and " given" not in said
+    output = run("update q --nodes topics.csv --label-column topic --ignore-column", "")
+    assert "brought 120 new answers" in output and " given" not in output

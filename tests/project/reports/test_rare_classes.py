@@ -1,11 +1,16 @@
-"""What a project says where a class is rare, and where there are several audits."""
+"""Tests the status of a project with a rare class, or with several audits."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from graph_al import Project, UserError
-from graph_al.project.reports.audit import Checked, accuracy_of, class_audit, stratified_draw
+from graph_al.project.reports.audit import (
+    AuditedNode,
+    draw_stratified,
+    estimate_accuracy,
+    score_class,
+)
 from tests.town import TRUTH, first, label_batch, tell
 
 FRAUD = {node: "fraud" if node % 25 == 0 else "fine" for node in range(1500)}
@@ -37,12 +42,12 @@ def test_a_balanced_project_finds_the_class_and_audits_it(folder, run):
     with pytest.raises(UserError, match="each of the 2"):
         project.ask(1, audit=True)
     audited = label_batch(project, FRAUD, 20, audit=True)
-    said = [node for node in audited if guesses[node] == "fraud"]
+    predicted = [node for node in audited if guesses[node] == "fraud"]
     (audit,) = project.status().audits
-    found = audit.classes["fraud"]
-    assert len(said) == 10 and audit.stratified
-    assert found.precision.value == np.mean([FRAUD[node] == "fraud" for node in said]) > 0.5
-    assert found.recall.low < 0.2  # ten of the others cannot show that few are missed
+    fraud = audit.classes["fraud"]
+    assert len(predicted) == 10 and audit.stratified
+    assert fraud.precision.value == np.mean([FRAUD[node] == "fraud" for node in predicted]) > 0.5
+    assert fraud.recall.low < 0.2  # ten of the others cannot show that few are missed
     assert "from a stratified audit of 20" in run("status p")
     assert sum(FRAUD[node] == "fraud" for node in project.ask(10, find="Fraud")) >= 6
 
@@ -50,20 +55,26 @@ def test_a_balanced_project_finds_the_class_and_audits_it(folder, run):
 def test_stratified_intervals_hold_the_truth():
     rng = np.random.default_rng(0)
     truth = rng.choice(3, 5000, p=[0.9, 0.08, 0.02])
-    said = np.where(rng.random(5000) < 0.15, rng.choice(3, 5000, p=[0.8, 0.1, 0.1]), truth)
-    true = np.mean(truth == said), np.mean(truth[said == 2] == 2), np.mean(said[truth == 2] == 2)
-    found = []
+    predicted = np.where(rng.random(5000) < 0.15, rng.choice(3, 5000, p=[0.8, 0.1, 0.1]), truth)
+    true = (
+        np.mean(truth == predicted),
+        np.mean(truth[predicted == 2] == 2),
+        np.mean(predicted[truth == 2] == 2),
+    )
+    results = []
     for _ in range(200):
-        rows, strata, sizes = stratified_draw(np.eye(3, dtype=bool)[said], 150, rng)
-        checked = list(map(Checked, strata, truth[rows, None].tolist(), said[rows, None].tolist()))
-        rare = class_audit(2, checked, sizes)
-        found.append([accuracy_of(checked, sizes), rare.precision, rare.recall])
-    for value, estimates in zip(true, zip(*found, strict=True), strict=True):
-        assert np.mean([own.low <= value <= own.high for own in estimates]) >= 0.95
-    assert np.mean([[own.value for own in row[:2]] for row in found], 0) == pytest.approx(
+        rows, strata, sizes = draw_stratified(np.eye(3, dtype=bool)[predicted], 150, rng)
+        audited = list(
+            map(AuditedNode, strata, truth[rows, None].tolist(), predicted[rows, None].tolist())
+        )
+        rare = score_class(2, audited, sizes)
+        results.append([estimate_accuracy(audited, sizes), rare.precision, rare.recall])
+    for value, estimates in zip(true, zip(*results, strict=True), strict=True):
+        assert np.mean([e.low <= value <= e.high for e in estimates]) >= 0.95
+    assert np.mean([[e.value for e in row[:2]] for row in results], 0) == pytest.approx(
         true[:2], abs=0.02
     )
-    assert np.mean([row[1].high - row[1].low for row in found]) < 0.3
+    assert np.mean([row[1].high - row[1].low for row in results]) < 0.3
 
 
 def test_a_small_audit_does_not_hide_a_large_one(project, run):

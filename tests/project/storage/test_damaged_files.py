@@ -18,7 +18,7 @@ from graph_al import Project, UserError
 from graph_al.exchange.sheets import add_sheet, write_batch
 from graph_al.utils.errors import reading
 from tests.support import damaged
-from tests.town import TRUTH, fill, label_batch, stored, write_town
+from tests.town import TRUTH, fill, first, label_batch, stored, tell, write_town
 
 TRIALS = int(os.environ.get("FUZZ_TRIALS", 10))
 
@@ -43,7 +43,7 @@ def write_every_format():
 
 
 def outcomes(file, attempt):
-    """Whether `attempt` succeeded, for each damaged version of `file`."""
+    """Yield whether `attempt` succeeds, for each of several damaged versions of `file`."""
     rng, sound = np.random.default_rng(0), Path(file).read_bytes()
     for _ in range(TRIALS):
         Path(file).write_bytes(damaged(sound, rng))
@@ -75,7 +75,7 @@ def test_create_leaves_a_whole_project_or_none(folder, file):
 
 
 @pytest.mark.parametrize("layout", ["csr", "csc"])
-def test_a_stray_index_in_sparse_features_is_refused(folder, layout):
+def test_an_out_of_range_index_in_sparse_features_is_refused(folder, layout):
     write_town(30)
     parts = {"data": [1.0], "indices": [10**9], "indptr": [0] + [1] * 30, "shape": [30, 30]}
     np.savez("features.npz", format=layout, **parts)
@@ -135,6 +135,7 @@ def test_a_lack_of_memory_is_not_blamed_on_a_file():
         raise MemoryError
 
 
+@pytest.mark.parametrize("strategy", ["lookahead", "dag_pretrained"])
 @pytest.mark.parametrize(
     ("name", "damage"),
     [
@@ -145,14 +146,17 @@ def test_a_lack_of_memory_is_not_blamed_on_a_file():
         ("entries", "zeros"),
     ],
 )
-def test_damaged_channels_are_rebuilt(project, caplog, name, damage):
-    label_batch(project, TRUTH, 60)
-    before = Project.open("p").predict()
+def test_damaged_channels_are_rebuilt(project, caplog, strategy, name, damage):
+    project.configure(strategy=strategy)
+    tell(project, first(60))
+    intact = Project.open(shutil.copytree("p", "intact"))
     (path,) = Path("p/derived").glob(f"*.{name}.rows")
     sound = path.read_bytes()
     head, tail = sound[: len(sound) // 2], sound[len(sound) // 2 :]
     rest = {"bit": bytes([tail[0] ^ 1]) + tail[1:], "zeros": bytes(len(tail)), "cut": b""}
     path.write_bytes(head + rest[damage])
-    pd.testing.assert_frame_equal(Project.open("p").predict(), before)
+    project = Project.open("p")
+    assert project.questions(5) == intact.questions(5)
+    pd.testing.assert_frame_equal(project.predict(), intact.predict())
     assert path.read_bytes() == sound
     assert "damaged" in caplog.text

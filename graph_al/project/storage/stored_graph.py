@@ -1,4 +1,4 @@
-"""One version of a project's graph: a folder that is written once and read piece by piece."""
+"""Writes a graph's arrays into a folder once, and reads each of them back on first use."""
 
 import zlib
 from collections.abc import Iterator
@@ -15,40 +15,38 @@ from graph_al.data.disk_rows import DiskRows
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.relations import Relation
 from graph_al.features.channels import Channels, load_channels
-from graph_al.project.storage.channels import stored_channels
+from graph_al.project.storage.channels import open_channels
 from graph_al.utils.errors import reading
 from graph_al.utils.progress import progress_bar
 
-_CHECKED_AT_ONCE = 2**24
+_CHECKSUM_CHUNK_BYTES = 2**24
 
 
-def save_graph(folder: Path, graph: Graph, edges: int, **further: NDArray[Any]) -> dict[str, Any]:
-    """Write the arrays, and return the description by which `StoredGraph` reads them.
+def write_graph(folder: Path, graph: Graph, edges: int, **extra: NDArray[Any]) -> dict[str, Any]:
+    """Write the graph's arrays and the `extra` ones, and return the description for `StoredGraph`.
 
     `edges` is the number of pairs of neighbours.
     """
     checksums = {}
-    for name, array in (*_arrays(graph), *further.items()):
+    for name, array in (*_named_arrays(graph), *extra.items()):
         if array is not None:
-            _save(folder / f"{name}.npy", array)
+            _write_array(folder / f"{name}.npy", array)
             checksums[name] = _checksum(folder / f"{name}.npy")
     return {
         "nodes": len(graph),
         "edges": edges,
         "targets": len(graph.target_nodes),
         "kinds": list(graph.kinds),
-        "relations": [{"name": own.name, "directed": own.directed} for own in graph.relations],
-        "blocks": [
-            {"name": own.name, "kind": own.kind, "width": own.width} for own in graph.blocks
-        ],
+        "relations": [{"name": r.name, "directed": r.directed} for r in graph.relations],
+        "blocks": [{"name": b.name, "kind": b.kind, "width": b.width} for b in graph.blocks],
         "checksums": checksums,
     }
 
 
 class StoredGraph(Graph):
-    """A graph whose arrays are read when first needed, and whose channels are kept on disk.
+    """Reads a graph's arrays on first use, and keeps its channels on disk.
 
-    Its nodes go by their positions. `derived_prefix` starts the names of the channels' files.
+    Its node ids are the positions. `derived_prefix` starts the paths of the channels' files.
     """
 
     def __init__(self, folder: Path, description: dict[str, Any], derived_prefix: Path) -> None:
@@ -58,30 +56,35 @@ class StoredGraph(Graph):
 
     @cached_property
     def relations(self) -> list[Relation]:  # type: ignore[override]
+        """Load the relations."""
         return [
-            Relation(**own, ends=self.array(f"ends-{i}"), weights=self.array(f"weights-{i}"))
-            for i, own in enumerate(self._description["relations"])
+            Relation(**fields, ends=self.array(f"ends-{i}"), weights=self.array(f"weights-{i}"))
+            for i, fields in enumerate(self._description["relations"])
         ]
 
     @cached_property
     def blocks(self) -> list[Block]:  # type: ignore[override]
-        return [self._block(i, **own) for i, own in enumerate(self._description["blocks"])]
+        """Load the blocks of features."""
+        return [self._load_block(i, **args) for i, args in enumerate(self._description["blocks"])]
 
     @cached_property
     def kinds(self) -> dict[str, Nodes]:  # type: ignore[override]
+        """Load the positions of the nodes of each kind."""
         return {kind: self.array(f"kind-{i}") for i, kind in enumerate(self._description["kinds"])}
 
     @cached_property
     def targets(self) -> Nodes | None:  # type: ignore[override]
+        """Load the targets' positions, or return None if every node is a target."""
         return self.array("targets")
 
-    def stored_channels(self, detail: int) -> Channels:
-        # On a copy, so that what building needed is let go afterwards.
+    def open_channels(self, detail: int) -> Channels:
+        """Open the graph's channels on disk, building them first if need be."""
+        # They are built on a copy, so that the arrays which that loads are released afterwards.
         copy = partial(StoredGraph, self._folder, self._description, self._prefix)
-        return stored_channels(self._prefix, copy, detail)
+        return open_channels(self._prefix, copy, detail)
 
     def array(self, name: str) -> Any:
-        """Mapped from the disk, or None if the graph has no such array."""
+        """Verify and memory-map a stored array, or return None if the graph has no such array."""
         if name not in self._description["checksums"]:
             return None
         path = self._folder / f"{name}.npy"
@@ -90,7 +93,7 @@ class StoredGraph(Graph):
                 raise ValueError("it is damaged")
             return np.asarray(np.load(path, "r"))
 
-    def _block(self, number: int, name: str, kind: Any, width: int) -> Block:
+    def _load_block(self, number: int, name: str, kind: Any, width: int) -> Block:
         values, starts = self.array(f"values-{number}"), self.array(f"starts-{number}")
         if starts is not None:
             parts = values, self.array(f"columns-{number}"), starts
@@ -101,10 +104,11 @@ class StoredGraph(Graph):
         return StoredGraph, (self._folder, self._description, self._prefix)
 
 
-load_channels.register(StoredGraph, StoredGraph.stored_channels)
+load_channels.register(StoredGraph, StoredGraph.open_channels)
 
 
-def _arrays(graph: Graph) -> Iterator[tuple[str, Any]]:
+def _named_arrays(graph: Graph) -> Iterator[tuple[str, Any]]:
+    """Yield each array of the graph, which may be None, with the name of its file."""
     yield "targets", graph.targets
     for number, members in enumerate(graph.kinds.values()):
         yield f"kind-{number}", members
@@ -120,21 +124,22 @@ def _arrays(graph: Graph) -> Iterator[tuple[str, Any]]:
             yield f"starts-{number}", block.values.indptr
 
 
-def _save(path: Path, rows: Any) -> None:
+def _write_array(path: Path, rows: Any) -> None:
+    """Write a `.npy` file. Rows that are on disk are copied a chunk at a time."""
     if not isinstance(rows, DiskRows):
         np.save(path, rows)
         return
     header = {"descr": np.dtype(np.float32).str, "fortran_order": False, "shape": rows.shape}
     with path.open("wb") as file, progress_bar("storing features", rows.shape[0], "row") as bar:
         np.lib.format.write_array_header_1_0(file, header)
-        for piece in rows.pieces():
-            file.write(piece.data)
-            bar.update(len(piece))
+        for chunk in rows.pieces():
+            file.write(chunk.data)
+            bar.update(len(chunk))
 
 
 def _checksum(path: Path) -> int:
     checksum = 0
     with path.open("rb") as file:
-        while part := file.read(_CHECKED_AT_ONCE):
-            checksum = zlib.crc32(part, checksum)
+        while chunk := file.read(_CHECKSUM_CHUNK_BYTES):
+            checksum = zlib.crc32(chunk, checksum)
     return checksum

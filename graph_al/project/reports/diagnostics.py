@@ -1,0 +1,141 @@
+"""Measures how predictions change, whether more labels will help, and which labels look wrong."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import compress, islice
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from graph_al.data.graph import Nodes
+from graph_al.data.task import Task
+from graph_al.learner import ActiveLearner
+from graph_al.project.model import Predictions, ProjectModel
+from graph_al.project.votes import Labels
+
+Outlook = Literal["early", "likely", "unlikely"]
+
+WORTHWHILE_GAIN = 0.01  # in the goal's score, from the next doubling of the labels
+MAX_COUNTED_NODES = 200_000  # with more open nodes, the predicted counts come from the sample
+_SAMPLE_SIZE = 20_000
+_GAIN_THRESHOLD = 0.0125  # on `estimate_last_gain`; see docs/labelling.md for how it was chosen
+_MIN_LABELS, _MIN_LABELS_PER_CLASS = 20, 5
+
+
+class SuspectLabel(NamedTuple):
+    """Holds a label that its leave-one-out prediction, `expected`, contradicts."""
+
+    node: int
+    label: tuple[str, ...]
+    expected: tuple[str, ...]
+    support: float  # the label's leave-one-out probability
+
+
+class ModelDiagnostics:
+    """Evaluates the model on the labelled nodes and a sample of open ones, which bounds the cost.
+
+    Args:
+        labels: the labels to fit the model to.
+        answered: the positions of the targets that are not open.
+    """
+
+    def __init__(self, model: ProjectModel, labels: Labels, answered: Iterable[int]) -> None:
+        self._model, self._labels = model, labels
+        self._open_nodes: Nodes = np.flatnonzero(model.open_mask(answered))
+        self._sample = self._open_nodes
+        if len(self._sample) > _SAMPLE_SIZE:
+            rng = np.random.default_rng(0)
+            self._sample = np.sort(rng.choice(self._sample, _SAMPLE_SIZE, False))
+
+    @cached_property
+    def learner(self) -> ActiveLearner:
+        """Build the learner that has all the labels."""
+        return self._model.build_learner(self._labels)
+
+    def count_predicted(self) -> list[int]:
+        """Count the open nodes predicted as each class. On a large graph, scale up the sample."""
+        if len(self._sample) < len(self._open_nodes) <= MAX_COUNTED_NODES:
+            return self._model.predict(self.learner, self._open_nodes).decided.sum(axis=0).tolist()
+        scale = len(self._open_nodes) / max(len(self._sample), 1)
+        # Rounding the cumulative sums keeps the total right.
+        sums = (self._predictions.decided.sum(axis=0).cumsum() * scale).round()
+        return np.diff(sums, prepend=0).astype(int).tolist()
+
+    def measure_churn(self, stages: Iterable[Labels]) -> list[float | None]:
+        """Return, for each set of labels, the share of predictions that differ from the last set's.
+
+        A share is None if either set is missing or empty, or if no node is open.
+        """
+        shares: list[float | None] = []
+        before = None
+        for labels in stages:
+            after = self._predict_sample(labels).decided if labels and len(self._sample) else None
+            shares.append(None)
+            if before is not None and after is not None:
+                shares[-1] = float(np.sum(before ^ after) / max(before.sum() + after.sum(), 1))
+            before = after
+        return shares
+
+    def estimate_last_gain(self) -> float:
+        """Estimate what the last doubling of the labels gained, in the goal's score.
+
+        The present model's probabilities score both its decisions and those from the first half of
+        the labels. Churn alone would mislead: where nothing can be learned, it never stops.
+        """
+        labels, now = self._labels, self._predictions
+        then = self._predict_sample(dict(islice(labels.items(), len(labels) // 2)))
+        if self.learner.goal == "balanced":
+            return now.expected_macro_f1(now.decided) - now.expected_macro_f1(then.decided)
+        return float(np.mean(now.confidence - now.expected_scores(then.decided)))
+
+    def outlook(self) -> Outlook:
+        """Predict whether doubling the labels will gain `WORTHWHILE_GAIN`, unless it is early."""
+        if not len(self._sample):
+            return "unlikely"
+        labels, classes = self._labels, self._model.classes
+        if len(labels) < min_labels(len(classes.names)) or len(set(labels.values())) < 2:
+            return "early"
+        return "likely" if self.estimate_last_gain() >= _GAIN_THRESHOLD else "unlikely"
+
+    def label_support(self) -> dict[int, float]:
+        """Return, by node, the leave-one-out probability that its label is right."""
+        support = self._leave_one_out.expected_scores(self._model.to_indicators(self._labels))
+        return dict(zip(self._labels, support.tolist(), strict=True))
+
+    def find_suspect_labels(self) -> list[SuspectLabel]:
+        """List the labels that their leave-one-out predictions contradict, least probable first."""
+        if len(self._labels) < _MIN_LABELS:
+            return []
+        held_out, indicators = self._leave_one_out, self._model.to_indicators(self._labels)
+        is_suspect = (held_out.decided != indicators).any(axis=1)
+        # The only example of a class cannot be predicted from the others.
+        is_suspect &= ~indicators[:, indicators.sum(axis=0) < 2].any(axis=1)
+        rows = zip(self.label_support().items(), held_out.answers(), strict=True)
+        suspects = [
+            SuspectLabel(node, self._labels[node], expected, support)
+            for (node, support), expected in compress(rows, is_suspect)
+        ]
+        return sorted(suspects, key=lambda suspect: suspect.support)
+
+    @cached_property
+    def _predictions(self) -> Predictions:
+        """Predict the sample from all the labels."""
+        return self._model.predict(self.learner, self._sample)
+
+    @cached_property
+    def _leave_one_out(self) -> Predictions:
+        """Predict each labelled node from all the other labels."""
+        classes = self._model.classes
+        probabilities = self.learner.held_out_proba()[:, : len(classes.names)]
+        decided = Task(len(classes.names), classes.multilabel).decide(probabilities)
+        return Predictions(classes, probabilities, decided)
+
+    def _predict_sample(self, labels: Labels) -> Predictions:
+        if labels == self._labels:
+            return self._predictions
+        return self._model.predict(labels, self._sample)
+
+
+def min_labels(num_classes: int) -> int:
+    """Return the number of labels below which the outlook is "early"."""
+    return max(_MIN_LABELS, _MIN_LABELS_PER_CLASS * num_classes)

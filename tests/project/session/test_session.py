@@ -1,0 +1,37 @@
+"""Tests a labelling session and its review lists, without the web server."""
+
+import pytest
+
+from graph_al.project.session.review import Review
+from graph_al.project.session.session import LabellingSession
+from tests.town import TRUTH, first, stored, tell
+
+
+@pytest.fixture
+def session(project):
+    tell(project, first(45) | {"n7": "trade"}, annotator="a")
+    with LabellingSession(project) as session:
+        yield session
+
+
+def test_a_node_stays_assigned_until_it_is_answered(session):
+    view = session.next_card("b")
+    assert session.next_card("b").node == view.node != session.next_card("c").node
+    assert view.suggested == (TRUTH[view.node],)
+    assert {supporter.label for supporter in view.supporters} == {view.suggested}
+    assert view.neighbours and all(neighbour.ties for neighbour in view.neighbours)
+
+    session.answer(view.node, [], "b", new_class="law")
+    assert stored()[view.node] == "law"
+    assert list(session.trail("b")) == [("", view.node)]
+    assert session.next_card("b").node != view.node
+
+
+def test_a_ruling_takes_a_node_off_the_review_list(session):
+    review = Review(session)
+    (row,) = review.cases(1, None).rows
+    assert (row.mention.node, row.reason, row.expected) == ("n7", "doubted", ("sport",))
+    session.answer("n7", ["sport"], "r", role="reviewer")
+    assert not review.cases(1, None).rows
+    assert [summary.label for summary in review.search("n7", None)[:2]] == [("sport",), None]
+    assert review.predictions("Arts", (0, 1), True, 1, None).total == 25
