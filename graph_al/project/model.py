@@ -80,8 +80,8 @@ class ProjectModel:
         `labels` may be `self.votes` itself. `options` are further arguments of `ActiveLearner`.
         """
         multilabel = self.classes.multilabel
-        options = self._components | {"multilabel": multilabel, "trusted": [_RULING]} | options
-        learner = ActiveLearner(self.graph, self._padded_names, **options)
+        settings: dict[str, Any] = {"multilabel": multilabel, "trusted": [_RULING], **options}
+        learner = ActiveLearner(self.graph, self._padded_names, **self._components | settings)
         rows = [
             (node, answer if multilabel else answer[0], annotator)
             for node, label in labels.items()

@@ -16,6 +16,7 @@ import pytest
 
 from graph_al import Project, UserError
 from graph_al.project.operations import creation
+from graph_al.project.storage.journal import FORMAT
 from tests.support import ROOT
 from tests.town import TRUTH, first, stored, tell, write_rows
 
@@ -180,8 +181,10 @@ def test_the_history_only_grows_and_a_newer_format_is_refused(sheet):
     with closing(sqlite3.connect("p/answers.sqlite")) as database:
         with pytest.raises(sqlite3.IntegrityError, match="append-only"), database:
             database.execute("DELETE FROM entries")
-        database.execute("PRAGMA user_version = 3")
-    with pytest.raises(UserError, match="has project format 3, and this version reads format 2"):
+        database.execute(f"PRAGMA user_version = {FORMAT + 1}")
+    with pytest.raises(
+        UserError, match=f"format {FORMAT + 1}, and this version reads format {FORMAT}"
+    ):
         Project.open("p")
 
 

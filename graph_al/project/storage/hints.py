@@ -29,7 +29,9 @@ def load_hints(version: GraphVersion, classes: Classes) -> Floats | None:
     from graph_al.ingest.sentences import class_hints
 
     try:
-        hints = class_hints(version.graph, texts, options.get("embed_model"))
+        hints = class_hints(
+            version.graph, texts, options.get("embed_model"), version.description["from_tables"]
+        )
     except MissingDataError as error:
         log.warning("The classes' names are left unused. %s", str(error).partition(" Check")[0])
         return None

@@ -58,15 +58,15 @@ def test_stored_channels_are_those_in_memory(graph, tmp_path):
     assert not (stored.local_rows(nodes) != in_memory.local_rows(nodes)).nnz
 
 
-@pytest.mark.parametrize("name", ["vectors", "own", "smooth", "spans", "entries"])
-def test_a_table_repairs_itself_whoever_reads_it(graph, tmp_path, caplog, name):
+@pytest.mark.parametrize("first", range(5))
+def test_a_table_repairs_itself_whoever_reads_it(graph, tmp_path, caplog, first):
     stored = open_channels(tmp_path / "graph", lambda: graph, 1)
     paths = {path.suffixes[-2][1:]: path for path in tmp_path.glob("*.rows")}
     expected = {table: getattr(stored, table)[:] for table in paths}
     assert len(paths) == 5  # or a table is missing from the cases above
     for path in paths.values():
         path.write_bytes(bytes(path.stat().st_size))
-    for table in (name, *paths):
+    for table in (sorted(paths)[first], *paths):
         np.testing.assert_array_equal(getattr(stored, table)[:], expected[table])
     assert caplog.text.count("damaged") == 1  # one rebuild repairs every table
 
