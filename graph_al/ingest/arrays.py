@@ -1,4 +1,7 @@
-"""Matrices in the files of numpy, scipy and Matrix Market."""
+"""Reads matrices of features or edges from .npy, sparse .npz and Matrix Market files.
+
+The argument `of_edges` says that a file holds edges and not features, which selects its limits.
+"""
 
 import io
 import math
@@ -13,90 +16,108 @@ import scipy.sparse as sp
 
 from graph_al.data.disk_rows import DiskRows
 from graph_al.ingest import limits
-from graph_al.ingest.tables import files, lines
+from graph_al.ingest.tables import files, text_chunks
 from graph_al.utils.errors import UserError
 
-_USUAL_BANNER = ("coordinate", "real", "general")
+_DEFAULT_BANNER = ("coordinate", "real", "general")
 
 
 def stated_size(
     path: Path, encoding: str | None, of_edges: bool = False
 ) -> tuple[Sequence[int], int]:
-    """The shape and the number of values, from the header alone, checked against the limits."""
-    kind, most_values = files.stated_kind(path), limits.HELD_VALUES
-    if kind == ".mtx":
-        shape, values = _market_size(path, encoding)
-    elif kind == ".npz":
-        shape, values = _sparse_size(_source(path))
+    """Return a matrix's shape and its number of stored values, from the file's header alone.
+
+    Raises:
+        UserError: if the size is past a limit, or the array is neither a vector nor a matrix.
+    """
+    suffix, value_limit = files.stated_kind(path), limits.HELD_VALUES
+    if suffix == ".mtx":
+        shape, num_values = _read_mtx_size(path, encoding)
+    elif suffix == ".npz":
+        shape, num_values = _read_npz_size(files.make_seekable(path))
     else:
-        with files.opened(path) as file:
-            shape = _dense_shape(file)
-        shape, values = (*shape, 1) if len(shape) == 1 else shape, math.prod(shape)
-        most_values = most_values if of_edges or files.is_gzipped(path) else limits.VALUES
-    if of_edges and kind == ".npy" and len(shape) == 2 and 2 in shape:
-        limits.EDGES.check(values // 2, path)
-        return shape, values
-    check_shape(path, shape, values, limits.NODES if of_edges else limits.FEATURES, most_values)
-    if of_edges and kind != ".npy":  # a symmetric .npz has each edge twice
-        limits.EDGES.check(values // 2 if kind == ".npz" else values, path)
-    return shape, values
+        with files.open_binary(path) as file:
+            shape = _read_npy_shape(file)
+        shape, num_values = (*shape, 1) if len(shape) == 1 else shape, math.prod(shape)
+        value_limit = value_limit if of_edges or files.is_gzipped(path) else limits.VALUES
+    if of_edges and suffix == ".npy" and len(shape) == 2 and 2 in shape:
+        limits.EDGES.check(num_values // 2, path)
+        return shape, num_values
+    check_shape(path, shape, num_values, limits.NODES if of_edges else limits.FEATURES, value_limit)
+    if of_edges and suffix != ".npy":  # a symmetric .npz has each edge twice
+        limits.EDGES.check(num_values // 2 if suffix == ".npz" else num_values, path)
+    return shape, num_values
 
 
 def read_array(path: Path, of_edges: bool = False) -> Any:
-    """A sparse .npz, or a .npy, which stays on the disk. Its size is checked before it is read."""
+    """Read a .npy or a sparse .npz file, after checking its size against the limits.
+
+    Returns:
+        A float32 CSR array for a .npz. A .npy stays on disk unless it is gzipped: features come
+        as `DiskRows`, and edges as a memory map. A vector becomes one column.
+
+    Raises:
+        UserError: if the size is past a limit.
+        ValueError: if a .npy does not hold real numbers, or a .npz is not a sparse matrix.
+    """
     stated_size(path, None, of_edges)
+    source, is_gzipped = files.make_seekable(path), files.is_gzipped(path)
     if files.kind(path) == ".npz":
-        return _sparse(_source(path))
-    array = np.load(_source(path), None if files.is_gzipped(path) else "r", allow_pickle=False)
+        matrix = sp.load_npz(source)
+        if matrix.format in ("csr", "csc", "bsr"):  # a bad index would be followed when converting
+            matrix.check_format(full_check=True)
+        return sp.csr_array(matrix, dtype=np.float32)
+    array = np.load(source, None if is_gzipped else "r", allow_pickle=False)
     if array.dtype.kind not in "biuf":
         raise ValueError(f"it holds {array.dtype}, not real numbers")
-    if not of_edges and not files.is_gzipped(path):
+    if not of_edges and not is_gzipped:
         return DiskRows(path)
     return array[:, None] if array.ndim == 1 else array
 
 
 def read_market(path: Path, encoding: str | None, of_edges: bool = False) -> sp.csr_array:
-    """Published banners may lack a percent sign or the truth about the values, or be absent."""
+    """Read a Matrix Market file as float32, after checking its size against the limits."""
     from scipy.io import mmread
 
     stated_size(path, encoding, of_edges)
-    data = _as_market(files.text(path, limits.TEXT_BYTES, encoding))
+    data = _repair_banner(files.text(path, limits.TEXT_BYTES, encoding))
     return sp.csr_array(mmread(data).real, dtype=np.float32)
 
 
 def check_shape(
     path: Path,
     shape: Sequence[int],
-    values: int,
-    most_columns: limits.Limit = limits.FEATURES,
-    most_values: limits.Limit = limits.HELD_VALUES,
+    num_values: int,
+    column_limit: limits.Limit = limits.FEATURES,
+    value_limit: limits.Limit = limits.HELD_VALUES,
 ) -> None:
+    """Raise UserError unless a matrix with a row for each node is 2-D and within the limits."""
     if len(shape) != 2:
         raise UserError(f"{path} has the shape {tuple(shape)}. Save one row for each node.")
     limits.NODES.check(shape[0], path)
-    most_columns.check(shape[1], path)
-    most_values.check(values, path)
+    column_limit.check(shape[1], path)
+    value_limit.check(num_values, path)
 
 
-def _source(path: Path) -> Any:
-    return io.BytesIO(files.content(path, limits.TEXT_BYTES)) if files.is_gzipped(path) else path
-
-
-def _market_size(path: Path, encoding: str | None) -> tuple[Sequence[int], int]:
+def _read_mtx_size(path: Path, encoding: str | None) -> tuple[Sequence[int], int]:
     from scipy.io import mminfo
 
     limits.TEXT_BYTES.check(path.stat().st_size, path)
-    start = next(lines.utf8_lines(path, encoding or lines.encoding_of(path)))
+    chunk = next(text_chunks.read_utf8(path, encoding or text_chunks.detect_encoding(path)))
     rows, columns, entries, *_ = mminfo(
-        _as_market(io.TextIOWrapper(io.BytesIO(start), "utf-8").read())
+        _repair_banner(io.TextIOWrapper(io.BytesIO(chunk), "utf-8").read())
     )
     return (rows, columns), entries
 
 
-def _as_market(text: str) -> io.BytesIO:
+def _repair_banner(text: str) -> io.BytesIO:
+    """Return Matrix Market text without comments, under a banner (first line) that scipy accepts.
+
+    In published files the banner may be absent, lack a percent sign, or misstate the value type.
+    """
     text = text.strip()
-    stated = re.match(r"(?i)%+\s?MatrixMarket\s+matrix\s+(\w+)\s+(\w+)\s+([\w-]+)", text)
-    layout, field, symmetry = map(str.lower, stated.groups() if stated else _USUAL_BANNER)
+    banner = re.match(r"(?i)%+\s?MatrixMarket\s+matrix\s+(\w+)\s+(\w+)\s+([\w-]+)", text)
+    layout, field, symmetry = map(str.lower, banner.groups() if banner else _DEFAULT_BANNER)
     body = re.sub(r"(?m)^%.*\n?", "", text).strip()
     if field != "complex":
         has_values = layout == "array" or len(body.rpartition("\n")[2].split()) > 2
@@ -104,22 +125,15 @@ def _as_market(text: str) -> io.BytesIO:
     return io.BytesIO(f"%%MatrixMarket matrix {layout} {field} {symmetry}\n{body}\n".encode())
 
 
-def _dense_shape(file: Any) -> tuple[int, ...]:
-    is_first = np.lib.format.read_magic(file) == (1, 0)
-    read = np.lib.format.read_array_header_1_0 if is_first else np.lib.format.read_array_header_2_0
+def _read_npy_shape(file: Any) -> tuple[int, ...]:
+    is_v1 = np.lib.format.read_magic(file) == (1, 0)
+    read = np.lib.format.read_array_header_1_0 if is_v1 else np.lib.format.read_array_header_2_0
     return read(file)[0]
 
 
-def _sparse_size(source: Any) -> tuple[Sequence[int], int]:
+def _read_npz_size(source: Any) -> tuple[Sequence[int], int]:
     with zipfile.ZipFile(source) as archive:
         if "format.npy" not in archive.namelist():
             raise ValueError("it is not a sparse matrix")
         with archive.open("data.npy") as data, archive.open("shape.npy") as shape:
-            return np.lib.format.read_array(shape).tolist(), math.prod(_dense_shape(data))
-
-
-def _sparse(source: Any) -> sp.csr_array:
-    matrix = sp.load_npz(source)
-    if matrix.format in ("csr", "csc", "bsr"):  # converting would follow a stray index
-        matrix.check_format(full_check=True)
-    return sp.csr_array(matrix, dtype=np.float32)
+            return np.lib.format.read_array(shape).tolist(), math.prod(_read_npy_shape(data))

@@ -1,6 +1,7 @@
-"""What an edge list says beside its ends: weights, signs, types and direction."""
+"""Reads the weights, signs, types and direction of the edges in an edge list."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,114 +10,131 @@ from numpy.typing import NDArray
 
 from graph_al.data.relations import Relation
 from graph_al.ingest import limits
-from graph_al.ingest.graphs.links import by_type, check_types
+from graph_al.ingest.graphs.links import check_type_count, split_types
 from graph_al.ingest.sources import Sources
-from graph_al.ingest.tables.names import TYPE_NAMES, WEIGHT_NAMES, plain_name
-from graph_al.ingest.tables.numbering import Numbering
+from graph_al.ingest.tables.names import TYPE_NAMES, WEIGHT_NAMES
+from graph_al.ingest.tables.numbering import DictionaryEncoder
 from graph_al.ingest.tables.numbers import is_missing, numbers
 from graph_al.ingest.tables.table import Table
 from graph_al.utils.errors import UserError
 
-_NONE = "none"
 _PLUS, _MINUS = ["+", "positive"], ["-", "negative"]
 _UNDIRECTED_TITLE = re.compile(r"(?im)^%\s*sym\b|\bundirected\b")  # KONECT's and SNAP's
-_EARLIEST_TIME = 1e8  # a column of numbers that are all larger holds times
+_MIN_TIMESTAMP = 1e8  # an unnamed column whose numbers are all larger holds times, not weights
 
 
 class EdgeValues:
-    """Gathers them from the pieces of a table, of which it is given the first.
+    """Collects the attributes of edges from the chunks of a table, and builds relations with them.
+
+    Args:
+        first: the first chunk, from which the columns are chosen. It must be passed to `add` too.
+        end_cols: the columns that hold the ends of the edges.
+        options: the user's settings, of which `type_column` and `weight_column` are used.
+        name: the name of the relation for edges without a type.
 
     Attributes:
-        columns: by their use, those that have one. It is final after `relations`.
+        columns: the columns in use, under "types", "weights", "signs" or "direction". A guessed
+            column is dropped if its values do not fit, so this is final only after `relations`.
     """
 
-    def __init__(self, first: Table, pair: list[int], options: Sources, name: str) -> None:
-        self._name, self._options, self._is_named = name, options, first.header is not None
+    def __init__(self, first: Table, end_cols: list[int], options: Sources, name: str) -> None:
+        self._name, self._options, self._has_header = name, options, first.header is not None
         self._directed = not _UNDIRECTED_TITLE.search(first.title)
-        types = _column(first, pair, options.type_column, TYPE_NAMES)
-        weights = _column(first, pair, options.weight_column, WEIGHT_NAMES)
+        types = _find_column(first, end_cols, options.type_column, TYPE_NAMES)
+        weights = _find_column(first, end_cols, options.weight_column, WEIGHT_NAMES)
         if weights is None and not options.weight_column and not first.header and first.width > 2:
-            weights = None if 2 in pair else 2
-        signs = _column(first, pair, None, ["sign"])
+            weights = None if 2 in end_cols else 2
+        signs = _find_column(first, end_cols, None, ["sign"])
         uses = {"types": types, "weights": weights}
         uses["signs"] = None if weights in (None, signs) else signs
         self.columns = {use: column for use, column in uses.items() if column is not None}
-        self._of_signs = {
-            own for own in (weights, signs) if own is not None and _holds_signs(first, own)
+        self._plus_minus_columns = {
+            column
+            for column in (weights, signs)
+            if column is not None and not np.isnan(_parse_signs(first.text(column))).any()
         }
-        self._types, self._weights = Numbering(limits.RELATIONS.most), bytearray()
-        self._known, self._least = 0, np.inf  # of the weights that are no gaps
+        self._types, self._weights = DictionaryEncoder(limits.RELATIONS.most), bytearray()
+        self._num_weights, self._min_weight = 0, np.inf  # of those that are not missing
 
-    def add(self, piece: Table) -> None:
+    def add(self, chunk: Table) -> None:
+        """Collect the types and weights of the next chunk's edges."""
         if "types" in self.columns:
-            self._types.add(piece.text(self.columns["types"]))
+            self._types.add(chunk.text(self.columns["types"]))
             self._check_types(len(self._types))
         if "weights" in self.columns:
-            self._add_weights(piece)
+            self._add_weights(chunk)
 
-    def relations(self, ends: NDArray[Any]) -> list[Relation]:
-        """`ends` has a row for each row of the pieces."""
+    def relations(self, edges: NDArray[Any]) -> list[Relation]:
+        """Return a relation for each edge type, given the (E, 2) ends of all the rows added."""
         types = self._types.result()
         self._check_types(len(types.values))
         if "types" in self.columns:
-            stated = set(types.values.str.strip().str.lower())
-            if stated <= {"directed", "undirected"}:  # Gephi's use of the name
-                self._directed = "directed" in stated
+            names = set(types.values.str.strip().str.lower())
+            if names <= {"directed", "undirected"}:  # Gephi's Type column holds the direction
+                self._directed = "directed" in names
                 self.columns = {"direction": self.columns.pop("types")} | self.columns
-        is_time = not self._is_named and self._least > _EARLIEST_TIME
-        if not self._known or (is_time and not self._options.weight_column):
+        is_time = not self._has_header and self._min_weight > _MIN_TIMESTAMP
+        if not self._num_weights or (is_time and not self._options.weight_column):
             self._drop_weights()
         weights = np.frombuffer(self._weights, np.float32) if "weights" in self.columns else None
-        relation = Relation(self._name, ends, self._directed, weights)
-        return by_type(relation, types if "types" in self.columns else None)
+        relation = Relation(self._name, edges, self._directed, weights)
+        return split_types(relation, types if "types" in self.columns else None)
 
-    def _check_types(self, spellings: int) -> None:
-        """Too many are refused if the user named their column, and else taken for no types."""
-        if spellings > limits.RELATIONS.most and self._options.type_column:
-            check_types(self._types.result().values.str.strip().nunique(), self._name)
-        elif spellings > limits.RELATIONS.most:
+    def _check_types(self, num_distinct: int) -> None:
+        """Refuse too many types if the user named their column, and else ignore that column."""
+        if num_distinct > limits.RELATIONS.most and self._options.type_column:
+            check_type_count(self._types.result().values.str.strip().nunique(), self._name)
+        elif num_distinct > limits.RELATIONS.most:
             self.columns.pop("types", None)
 
-    def _add_weights(self, piece: Table) -> None:
-        values, strays = self._numbers(piece, self.columns["weights"])
-        known = values[~np.isnan(values)]
-        self._known, self._least = self._known + len(known), known.min(initial=self._least)
-        if len(strays) and (self._options.weight_column or len(strays) < self._known):
+    def _add_weights(self, chunk: Table) -> None:
+        """Append a chunk's signed weights as float32.
+
+        A cell that is not a number is an error if the user named the column, or if most cells are
+        numbers. Otherwise the column was a wrong guess, and is dropped.
+        """
+        values, invalid = self._parse_column(chunk, self.columns["weights"])
+        present = values[~np.isnan(values)]
+        self._num_weights += len(present)
+        self._min_weight = present.min(initial=self._min_weight)
+        if len(invalid) and (self._options.weight_column or len(invalid) < self._num_weights):
             raise UserError(
-                f"{piece.path}, row {strays.index[0]}: the weight {strays.iloc[0]!r} is not a "
-                "number. Mend it, or set `weight_column` to none."
+                f"{chunk.path}, row {invalid.index[0]}: the weight {invalid.iloc[0]!r} is not a "
+                "number. Correct it, or set `weight_column` to none."
             )
-        if len(strays):
+        if len(invalid):
             self._drop_weights()
             return
         if "signs" in self.columns:
-            values = values * np.where(self._numbers(piece, self.columns["signs"])[0] < 0, -1, 1)
-        most = np.finfo(np.float32).max
-        self._weights += values.clip(-most, most).astype(np.float32).data
+            signs, _ = self._parse_column(chunk, self.columns["signs"])
+            values = values * np.where(signs < 0, -1, 1)
+        bound = np.finfo(np.float32).max
+        self._weights += values.clip(-bound, bound).astype(np.float32).data
 
     def _drop_weights(self) -> None:
         for use in ("weights", "signs"):
             self.columns.pop(use, None)
 
-    def _numbers(self, piece: Table, column: int) -> tuple[NDArray[np.float64], pd.Series]:
-        if column not in self._of_signs:
-            return numbers(piece, column)
-        cells, values = piece.text(column), _signs(piece.text(column))
+    def _parse_column(self, chunk: Table, column: int) -> tuple[NDArray[np.float64], pd.Series]:
+        """Return a column's numbers, or ±1 for one of + and -, and its invalid cells."""
+        if column not in self._plus_minus_columns:
+            return numbers(chunk, column)
+        values = _parse_signs(cells := chunk.text(column))
         return values, cells[np.isnan(values) & ~is_missing(cells).to_numpy(bool)]
 
 
-def _column(table: Table, pair: list[int], chosen: str | None, usual: Any) -> int | None:
+def _find_column(
+    table: Table, end_cols: list[int], chosen: str | None, usual_names: Sequence[str]
+) -> int | None:
+    """Return the user's `chosen` column, else one with a usual name. The choice "none" is None."""
     if chosen:
-        return None if chosen == _NONE and table.seek(chosen) is None else table.find(chosen)
-    names = [plain_name(name) for name in table.header or []]
-    found = (names.index(name) for name in usual if name in names)
-    return next((column for column in found if column not in pair), None)
+        return table.seek(chosen) if chosen == "none" else table.find(chosen)
+    names = table.normalised_header
+    matches = (names.index(name) for name in usual_names if name in names)
+    return next((column for column in matches if column not in end_cols), None)
 
 
-def _holds_signs(table: Table, column: int) -> bool:
-    return not np.isnan(_signs(table.text(column))).any()
-
-
-def _signs(cells: pd.Series) -> NDArray[np.float64]:
+def _parse_signs(cells: pd.Series) -> NDArray[np.float64]:
+    """Return 1 for "+" and "positive", -1 for "-" and "negative", and NaN for anything else."""
     words = cells.str.strip().str.lower()
-    return np.select([words.isin(own).to_numpy(bool) for own in (_PLUS, _MINUS)], [1, -1], np.nan)
+    return np.select([words.isin(sign).to_numpy(bool) for sign in (_PLUS, _MINUS)], [1, -1], np.nan)

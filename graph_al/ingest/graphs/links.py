@@ -1,8 +1,8 @@
-"""Edges as a file gives them: between the user's own ids."""
+"""Defines `EdgeFile`, which every reader of edges returns, and helpers that build its contents."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,86 +10,103 @@ from numpy.typing import NDArray
 
 from graph_al.data.relations import Relation
 from graph_al.ingest import limits
-from graph_al.ingest.tables.numbering import Coded, coded, places_among
+from graph_al.ingest.tables.numbering import CodedColumn, dictionary_encode, places_among
 from graph_al.ingest.tables.table import Table
 from graph_al.utils.messages import listed
 
-Ends = tuple[str, str]  # the kinds of node at which edges start and end
-NO_KINDS: Ends = ("", "")
+EndKinds = tuple[str, str]  # the kinds of node at which edges start and end
+NO_KINDS: EndKinds = ("", "")  # for a graph with one unnamed kind
 
 
 class Links(NamedTuple):
-    """Each end of the relation is a place among the ids of its kind."""
+    """Holds a relation in which each end of an edge is a position in a file's ids of its kind."""
 
-    kinds: Ends
+    kinds: EndKinds
     relation: Relation
 
 
 @dataclass
 class EdgeFile:
+    """Holds the edges of one file, before its ids are matched with those of other files.
+
+    Attributes:
+        path: the file, or a name for a frame, as messages show it.
+        ids: the distinct node ids, by kind.
+        relations: the edges, as one relation for each edge type.
+        nodes: a graph file's node attributes, with the ids in the first column.
+        columns: by kind, the name of the edge list's column that holds its ids.
+        is_numbered: whether the ids are merely the row numbers of a matrix.
+        possible_header: the two ends in the first row, if that was read as an edge but could be
+            a header.
+        notes, warnings: sentences for the user's report.
+    """
+
     path: Path
-    ids: dict[str, pd.Index]  # by kind
+    ids: dict[str, pd.Index]
     links: list[Links]
-    nodes: Table | None = None  # a graph file's attributes, with the ids first
-    columns: dict[str, str] = field(default_factory=dict)  # by kind, the column of its ids
-    is_numbered: bool = False  # whether its ids only count the rows of a matrix
-    doubtful: list[str] | None = None  # the first row, if it could be a header
+    nodes: Table | None = None
+    columns: dict[str, str] = field(default_factory=dict)
+    is_numbered: bool = False
+    doubtful: list[str] | None = None
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     @property
     def starts_with_count(self) -> bool:
-        """Whether the doubtful first row has the number of the rows below it."""
-        return str(sum(len(own.relation) for own in self.links) - 1) in (self.doubtful or [])
+        """Return whether the possible header holds the number of rows below it."""
+        num_edges = sum(len(relation) for _, relation in self.links)
+        return str(num_edges - 1) in (self.doubtful or [])
 
     def drop_first_row(self) -> None:
-        """Take the doubtful row as a header. Its ends are the only ones with their ids."""
+        """Treat the first row as a header, by removing its two ids. No other edge may use them."""
         kept = ~self.ids[""].isin(self.doubtful)
-        places = np.where(kept, kept.cumsum() - 1, -1)
-        self.links = [Links(kinds, own.renumbered(places)) for kinds, own in self.links]
+        positions = np.where(kept, kept.cumsum() - 1, -1)
+        self.links = [Links(k, r.renumbered(positions)) for k, r in self.links]
         self.notes.append(f"Edge columns: {listed(self.doubtful or [])}")
         self.ids, self.doubtful = {"": self.ids[""][kept]}, None
 
 
-def number_ends(
-    path: Path, starts: Coded, ends: Coded, kinds: Ends
+def index_ends(
+    path: Path, starts: CodedColumn, ends: CodedColumn, kinds: EndKinds
 ) -> tuple[dict[str, pd.Index], NDArray[np.int32]]:
-    """From the ids at each edge's ends, the distinct ids by kind and the (E, 2) places in them."""
-    ids, places = dict(zip(kinds, (starts.values, ends.values), strict=True)), ends.codes
+    """Combine the ids at the starts and ends of edges, merging them if they are of one kind.
+
+    Returns:
+        The distinct ids by kind, and the edges as (E, 2) positions in them.
+    """
+    ids, end_codes = dict(zip(kinds, (starts.values, ends.values), strict=True)), ends.codes
     if kinds[0] == kinds[1]:
-        place_of = places_among(starts.values, ends.values).astype(np.int32)
-        is_new = place_of < 0
-        place_of[is_new] = len(starts.values) + np.arange(is_new.sum())
-        ids, places = {kinds[0]: starts.values.append(ends.values[is_new])}, place_of[places]
+        recode = places_among(starts.values, ends.values).astype(np.int32)
+        is_new = recode < 0
+        recode[is_new] = len(starts.values) + np.arange(is_new.sum())
+        ids, end_codes = {kinds[0]: starts.values.append(ends.values[is_new])}, recode[end_codes]
     limits.NODES.check(sum(map(len, ids.values())), path)
-    return ids, np.column_stack([starts.codes, places])
+    return ids, np.column_stack([starts.codes, end_codes])
 
 
-def by_type(relation: Relation, types: Coded | None) -> list[Relation]:
-    """A relation for each type. An edge without one stays under the relation's own name."""
+def split_types(relation: Relation, types: CodedColumn | None) -> list[Relation]:
+    """Split a relation into one for each edge type. Edges of a blank type keep its name.
+
+    A type whose weights are all missing gets none.
+    """
     if types is None:
         return [relation]
-    merged, names = coded(types.values.str.strip())
-    check_types(len(names), relation.name)
-    codes = merged.astype(np.int16)[types.codes]  # narrow, so that they are sorted by counting
+    recode, names = dictionary_encode(types.values.str.strip())
+    check_type_count(len(names), relation.name)
+    codes = recode.astype(np.int16)[types.codes]  # numpy sorts 16-bit integers in linear time
     order = np.argsort(codes, kind="stable")
     groups = np.split(
         order, np.searchsorted(codes[order], np.arange(1, len(names), dtype=np.int16))
     )
-    return [
-        Relation(
-            name or relation.name,
-            relation.ends[rows],
-            relation.directed,
-            _of(relation.weights, rows),
-        )
-        for name, rows in zip(names, groups, strict=False)
-    ]
+    relations = []
+    for name, rows in zip(names, groups, strict=False):
+        weights = relation.weights
+        weights = None if weights is None or np.isnan(weights[rows]).all() else weights[rows]
+        ends = relation.ends[rows]
+        relations.append(Relation(name or relation.name, ends, relation.directed, weights))
+    return relations
 
 
-def check_types(count: int, relation: str) -> None:
-    limits.RELATIONS.check(count, f"The type column of {relation}")
-
-
-def _of(weights: Any, rows: Any) -> Any:
-    return None if weights is None or np.isnan(weights[rows]).all() else weights[rows]
+def check_type_count(count: int, name: str) -> None:
+    """Raise UserError if the edge list called `name` has too many edge types."""
+    limits.RELATIONS.check(count, f"The type column of {name}")

@@ -1,4 +1,7 @@
-"""Edges as a matrix: adjacency, incidence, or two modes with a kind of node on each side."""
+"""Reads edges from an adjacency, incidence or two-mode (biadjacency) matrix, or an array of ends.
+
+A matrix may come as a table, so this module also tells such a table from an edge list.
+"""
 
 import re
 from dataclasses import replace
@@ -13,206 +16,231 @@ from graph_al.data.chunked import release_mmap
 from graph_al.data.convert import matrix_relation
 from graph_al.data.relations import Relation, pieces_of
 from graph_al.ingest import arrays, limits
-from graph_al.ingest.graphs.links import NO_KINDS, EdgeFile, Ends, Links
+from graph_al.ingest.graphs.links import NO_KINDS, EdgeFile, EndKinds, Links
 from graph_al.ingest.ids import numbered
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import files
 from graph_al.ingest.tables.layout import KONECT_HEADER
-from graph_al.ingest.tables.names import named_ends, plain_name
+from graph_al.ingest.tables.names import find_named_ends, plain_name
 from graph_al.ingest.tables.numbering import places_among
 from graph_al.ingest.tables.numbers import numbers
 from graph_al.ingest.tables.spelling import as_number, loose
 from graph_al.ingest.tables.table import TEXT, Table
 from graph_al.utils.errors import UserError, reading
 
-_WIDEST_LIST = 8  # columns; a square table with more is no list of edges
-_TICKS = {"true": 1.0, "x": 1.0, "false": 0.0}
+_MAX_LIST_COLUMNS = 8  # a square table with more columns is not an edge list
+_BOOLEANS = {"true": 1.0, "x": 1.0, "false": 0.0}
 
 
-def read_matrix_file(path: Path, kinds: Ends | None, options: Sources) -> EdgeFile:
-    """Matrix Market, whose nodes count from 1, or an array, whose nodes count from 0."""
+def read_matrix_file(path: Path, kinds: EndKinds | None, options: Sources) -> EdgeFile:
+    """Read a Matrix Market file, whose nodes count from 1, or a .npy or .npz, which count from 0.
+
+    By default, a dense array of shape (E, 2) or (2, E), other than (2, 2), is a list of edges.
+    """
     with reading(path, "Give a Matrix Market file, a .npy, or a .npz of scipy.sparse.save_npz."):
-        is_market = files.stated_kind(path) == ".mtx"
-        if is_market:
+        is_mtx = files.stated_kind(path) == ".mtx"
+        if is_mtx:
             matrix = arrays.read_market(path, options.encoding, of_edges=True)
         else:
             matrix = arrays.read_array(path, of_edges=True)
-    chosen = options.edge_format
+    form = options.edge_format
     is_list = not sp.issparse(matrix) and 2 in matrix.shape and matrix.shape != (2, 2)
-    if chosen == "list" or (chosen is None and is_list):
-        return _array_of_ends(path, matrix, kinds or NO_KINDS)
-    rows, columns = (numbered(size, int(is_market)) for size in matrix.shape)
-    return replace(_from_matrix(path, matrix, rows, columns, kinds, chosen), is_numbered=True)
+    if form == "list" or (form is None and is_list):
+        return _convert_edge_array(path, matrix, kinds or NO_KINDS)
+    row_ids, col_ids = (numbered(size, int(is_mtx)) for size in matrix.shape)
+    return replace(_convert_matrix(path, matrix, row_ids, col_ids, kinds, form), is_numbered=True)
 
 
-def from_table(table: Table, kinds: Ends | None, options: Sources) -> EdgeFile | None:
-    """None if the table is a list of edges."""
-    chosen = options.edge_format
-    if chosen == "list" or (not chosen and options.edge_columns):
+def read_matrix_table(table: Table, kinds: EndKinds | None, options: Sources) -> EdgeFile | None:
+    """Read a whole table as a matrix, or return None if it seems to be an edge list.
+
+    The node ids come from the header and from a column of row names, or else count from 0.
+    """
+    form = options.edge_format
+    if form == "list" or (not form and options.edge_columns):
         return None
-    top = table.header or table.first_row()
-    is_mirrored = options.header is not False and _is_mirrored(top, table)
-    if not chosen and not is_mirrored and _is_list(table):
+    first_row = table.header or table.first_row()
+    names_match = options.header is not False and _header_matches_rows(first_row, table)
+    if not form and not names_match and _is_edge_list(table):
         return None
-    is_headed = options.header
-    if is_headed is None:
-        is_headed = is_mirrored or _is_header(top, table)
-    body = table.with_header() if table.header is None and is_headed else table
-    side = body.index_column
-    if side is None and (is_mirrored or _has_side(body)):
-        side = 0
-    columns = [column for column in range(body.width) if column != side]
-    values = _values(body, columns, strict=bool(chosen) or is_mirrored)
+    has_header = options.header
+    if has_header is None:
+        has_header = names_match or _is_header(first_row, table)
+    body = table.with_header() if table.header is None and has_header else table
+    id_column = body.index_column
+    if id_column is None and (names_match or _has_row_names(body)):
+        id_column = 0
+    columns = [column for column in range(body.width) if column != id_column]
+    values = _parse_matrix(body, columns, strict=bool(form) or names_match)
     if values is None:
         return None
-    across = pd.Index([body.names[column] for column in columns], dtype=TEXT)
-    down = numbered(len(body), 0) if side is None else pd.Index(body.filled(side, "the node"))
+
+    col_ids = pd.Index([body.names[column] for column in columns], dtype=TEXT)
+    if id_column is None:
+        row_ids = numbered(len(body), 0)
+    else:
+        row_ids = pd.Index(body.filled(id_column, "the node"))
     is_symmetric = np.array_equal(values, values.T)
-    if is_mirrored and not across.isin(down).all():
-        across = across.map(loose).map({loose(name): name for name in down}).astype(TEXT)
-    elif body.header is None or across.equals(numbered(len(down), 0)):
-        across = down if len(down) == len(columns) else numbered(len(columns), 0)
-    elif side is None and len(across) == len(down):
-        down = across
-    elif is_symmetric and not is_mirrored and not kinds and not values.diagonal().any():
-        across = down  # R respells the names above the columns
-    has_corner = side == 0 and body.header is not None and not body.header[0]
-    is_evident = (has_corner and bool(len(numbers(body, 0)[1])) and len(across) > 2) or (
-        is_symmetric and len(down) > 3
-    )
-    if not (chosen or is_evident or _is_matrix(values, down, across, body.header is not None)):
+    if names_match and not col_ids.isin(row_ids).all():
+        col_ids = col_ids.map(loose).map({loose(id_): id_ for id_ in row_ids}).astype(TEXT)
+    elif body.header is None or col_ids.equals(numbered(len(row_ids), 0)):
+        col_ids = row_ids if len(row_ids) == len(columns) else numbered(len(columns), 0)
+    elif id_column is None and len(col_ids) == len(row_ids):
+        row_ids = col_ids
+    elif is_symmetric and not names_match and not kinds and not values.diagonal().any():
+        col_ids = row_ids  # R rewrites the names in the header
+
+    has_blank_corner = id_column == 0 and body.header is not None and not body.header[0]
+    has_names = has_blank_corner and len(numbers(body, 0)[1]) and len(col_ids) > 2
+    is_certain = form or has_names or (is_symmetric and len(row_ids) > 3)
+    if not is_certain and not _is_matrix(values, row_ids, col_ids, body.header is not None):
         return None
-    for ids in (down, across):
+    for ids in (row_ids, col_ids):
         if not ids.is_unique:
             raise UserError(f"{table.path}: the node {ids[ids.duplicated()][0]!r} comes twice.")
-    found = _from_matrix(table.path, values, down, across, kinds, chosen)
-    found.is_numbered = side is None and body.header is None
-    return found
+    file = _convert_matrix(table.path, values, row_ids, col_ids, kinds, form)
+    file.is_numbered = id_column is None and body.header is None
+    return file
 
 
-def starts_a_list(first: Table, options: Sources) -> bool:
-    """Whether a table is a list of edges, however it goes on after its `first` piece."""
+def rules_out_matrix(first: Table, options: Sources) -> bool:
+    """Return whether the options or a table's `first` chunk show that it is an edge list."""
     if options.edge_format or options.edge_columns:
         return options.edge_format in (None, "list")
-    return len(first) > first.width and _is_list(first)
+    return len(first) > first.width and _is_edge_list(first)
 
 
-def _is_mirrored(top: list[str], table: Table) -> bool:
-    """Whether the names above the columns are those beside the rows, after a corner."""
+def _header_matches_rows(first_row: list[str], table: Table) -> bool:
+    """Return whether, after a corner cell, the first row and column hold the same set of names."""
     if len(table) + bool(table.header) != table.width or table.width < 3:
         return False
-    if as_number(top[0]) is not None:
+    if as_number(first_row[0]) is not None:
         return False
-    beside = table.text(0).iloc[0 if table.header else 1 :]
-    names = set(map(loose, top[1:]))
-    return len(names) == len(beside) and names == set(map(loose, beside))
+    row_names = table.text(0).iloc[0 if table.header else 1 :]
+    names = set(map(loose, first_row[1:]))
+    return len(names) == len(row_names) and names == set(map(loose, row_names))
 
 
-def _is_list(table: Table) -> bool:
-    names = [plain_name(name) for name in table.header or []]
-    is_long = len(table) > limits.COLUMNS.most and table.width <= _WIDEST_LIST
-    is_stated = bool(named_ends(names)) or bool(KONECT_HEADER.match(table.title))
-    return table.width < 3 or len(table) < 2 or is_long or is_stated
+def _is_edge_list(table: Table) -> bool:
+    """Return whether a table's shape, column names or KONECT title show it to be an edge list."""
+    is_long = len(table) > limits.COLUMNS.most and table.width <= _MAX_LIST_COLUMNS
+    is_declared = bool(find_named_ends(table.normalised_header) or KONECT_HEADER.match(table.title))
+    return table.width < 3 or len(table) < 2 or is_long or is_declared
 
 
-def _is_header(top: list[str], table: Table) -> bool:
-    """A blank corner, words, or distinct numbers in one row more than a square has."""
-    has_words = any(re.search(r"[^\W\deE]", cell) for cell in top[1:])
-    is_extra = len(table) == table.width + 1 and len(set(top)) == len(top)
-    return table.header is not None or not top[0] or has_words or is_extra
+def _is_header(first_row: list[str], table: Table) -> bool:
+    """Return whether the row has a blank corner or words, or is distinct numbers atop a square."""
+    has_words = any(re.search(r"[^\W\deE]", cell) for cell in first_row[1:])
+    is_extra = len(table) == table.width + 1 and len(set(first_row)) == len(first_row)
+    return table.header is not None or not first_row[0] or has_words or is_extra
 
 
-def _has_side(table: Table) -> bool:
-    is_corner = table.header is not None and plain_name(table.header[0]) in ("", "id", "node")
-    has_words = bool(len(_entries(table, 0)[1]))
-    return is_corner or table.width == len(table) + 1 or has_words
+def _has_row_names(table: Table) -> bool:
+    """Return whether the first column holds node ids, by its name, its words or the shape."""
+    is_named = table.header is not None and plain_name(table.header[0]) in ("", "id", "node")
+    has_words = bool(len(_parse_entries(table, 0)[1]))
+    return is_named or table.width == len(table) + 1 or has_words
 
 
-def _entries(table: Table, column: int) -> tuple[Any, pd.Series]:
-    """As `numbers`, but a tick counts too."""
-    values, strays = numbers(table, column)
-    ticks = strays.str.strip().str.lower().map(_TICKS)
-    if len(strays) and ticks.notna().all():
-        values[table.cells.index.get_indexer(strays.index)] = ticks
-        return values, strays.iloc[:0]
-    return values, strays
+def _parse_entries(table: Table, column: int) -> tuple[Any, pd.Series]:
+    """Return a column's numbers, with 1 for "true" or "x" and 0 for "false", and invalid cells."""
+    values, invalid = numbers(table, column)
+    booleans = invalid.str.strip().str.lower().map(_BOOLEANS)
+    if len(invalid) and booleans.notna().all():
+        values[table.cells.index.get_indexer(invalid.index)] = booleans
+        return values, invalid.iloc[:0]
+    return values, invalid
 
 
-def _values(table: Table, columns: list[int], strict: bool) -> Any:
-    values = np.empty((len(table), len(columns)), np.float32, order="F")
-    for place, column in enumerate(columns):
-        own, strays = _entries(table, column)
-        if len(strays) and strict:
+def _parse_matrix(table: Table, columns: list[int], strict: bool) -> Any:
+    """Parse columns as float32, with 0 if missing. A bad cell gives None, or raises if strict."""
+    matrix = np.empty((len(table), len(columns)), np.float32, order="F")
+    for position, column in enumerate(columns):
+        values, invalid = _parse_entries(table, column)
+        if len(invalid) and strict:
             raise UserError(
-                f"{table.path}, row {strays.index[0]}: {strays.iloc[0]!r} is no number."
+                f"{table.path}, row {invalid.index[0]}: {invalid.iloc[0]!r} is not a number."
             )
-        if len(strays):
+        if len(invalid):
             return None
-        values[:, place] = np.nan_to_num(own).clip(-1e38, 1e38)
-    return values
+        matrix[:, position] = np.nan_to_num(values).clip(-1e38, 1e38)
+    return matrix
 
 
-def _is_matrix(values: Any, down: pd.Index, across: pd.Index, is_named: bool) -> bool:
-    are_marks = bool(np.isin(values, (-1, 0, 1)).all())
-    if set(down) == set(across):
+def _is_matrix(values: Any, row_ids: pd.Index, col_ids: pd.Index, has_header: bool) -> bool:
+    """Guess from its values whether a table of numbers is a matrix and not an edge list."""
+    is_ternary = bool(np.isin(values, (-1, 0, 1)).all())
+    if set(row_ids) == set(col_ids):
         has_no_loops = not values.diagonal().any() and values.min() >= 0
-        return is_named or are_marks or has_no_loops or len(down) > _WIDEST_LIST
-    is_sparse = 2 * np.count_nonzero(values) <= values.size
-    return down.is_unique and len(across) > 2 and (are_marks or (is_sparse and len(across) > 3))
+        return has_header or is_ternary or has_no_loops or len(row_ids) > _MAX_LIST_COLUMNS
+    is_sparse, width = 2 * np.count_nonzero(values) <= values.size, len(col_ids)
+    return row_ids.is_unique and width > 2 and (is_ternary or (is_sparse and width > 3))
 
 
-def _from_matrix(
-    path: Path, matrix: Any, down: pd.Index, across: pd.Index, kinds: Ends | None, form: str | None
+def _convert_matrix(
+    path: Path,
+    matrix: Any,
+    row_ids: pd.Index,
+    col_ids: pd.Index,
+    kinds: EndKinds | None,
+    form: str | None,
 ) -> EdgeFile:
+    """Convert a matrix of the `form` "adjacency", "incidence" or "two_mode" to edges.
+
+    Without a form, two different `kinds` mean two-mode. Otherwise equal row and column ids mean
+    adjacency, two entries in every column mean incidence, and anything else is two-mode.
+    """
     matrix, name = sp.csc_array(matrix), files.stem(path)
     matrix.eliminate_zeros()
-    if form == "incidence" and not _has_pairs(matrix) and _has_pairs(sp.csc_array(matrix.T)):
-        matrix, down, across = sp.csc_array(matrix.T), across, down
-    is_square = len(down) == len(across) and bool((places_among(across, down) >= 0).all())
-    has_pairs = _has_pairs(matrix)
+    if form == "incidence" and not _is_incidence(matrix) and _is_incidence(sp.csc_array(matrix.T)):
+        matrix, row_ids, col_ids = sp.csc_array(matrix.T), col_ids, row_ids
+    is_square = len(row_ids) == len(col_ids) and (places_among(col_ids, row_ids) >= 0).all()
+    is_incidence = _is_incidence(matrix)
     if form is None and kinds and kinds[0] != kinds[1]:
         form = "two_mode"
-    form = form or ("adjacency" if is_square else "incidence" if has_pairs else "two_mode")
-    one_kind = (kinds[0], kinds[0]) if kinds else NO_KINDS
+    form = form or ("adjacency" if is_square else "incidence" if is_incidence else "two_mode")
+    end_kinds = (kinds[0], kinds[0]) if kinds else NO_KINDS
+    ids = {end_kinds[0]: row_ids}
     if form == "adjacency":
         if not is_square:
-            raise UserError(f"{path} is no adjacency matrix: its rows and columns differ.")
-        links = Links(one_kind, matrix_relation(name, matrix[:, places_among(across, down)]))
-        ids, how = {one_kind[0]: down}, "an adjacency matrix"
-    elif form == "incidence" and has_pairs:
+            raise UserError(f"{path} is not an adjacency matrix: its rows and columns differ.")
+        relation = matrix_relation(name, matrix[:, places_among(col_ids, row_ids)])
+        description = "an adjacency matrix"
+    elif form == "incidence" and is_incidence:
         ends, signs = matrix.indices.reshape(-1, 2), matrix.data.reshape(-1, 2)
-        ends = np.where(signs[:, 1:] < 0, ends[:, ::-1], ends)  # an edge leaves where it is -1
-        links = Links(one_kind, Relation(name, ends, directed=bool((signs < 0).any())))
-        ids, how = {one_kind[0]: down}, "an incidence matrix, with a column for each edge"
+        ends = np.where(signs[:, 1:] < 0, ends[:, ::-1], ends)  # an edge starts where it is -1
+        relation = Relation(name, ends, directed=bool((signs < 0).any()))
+        description = "an incidence matrix, with a column for each edge"
     else:
-        sides = kinds if kinds and kinds[0] != kinds[1] else ("row", "column")
+        end_kinds = kinds if kinds and kinds[0] != kinds[1] else ("row", "column")
         entries = matrix.tocoo()
         weights = None if (entries.data == 1).all() else entries.data
-        links = Links(sides, Relation(name, np.column_stack(entries.coords), True, weights))
-        ids = dict(zip(sides, (down, across), strict=True))
-        how = f"a matrix between the kinds {sides[0]!r} and {sides[1]!r}"
-    note = f"{path.name}: read as {how}; `edge_format` says otherwise"
-    return EdgeFile(path, ids, [links], notes=[note])
+        relation = Relation(name, np.column_stack(entries.coords), True, weights)
+        ids = dict(zip(end_kinds, (row_ids, col_ids), strict=True))
+        description = f"a matrix between the kinds {end_kinds[0]!r} and {end_kinds[1]!r}"
+    note = f"{path.name}: read as {description}; set `edge_format` if that is wrong"
+    return EdgeFile(path, ids, [Links(end_kinds, relation)], notes=[note])
 
 
-def _has_pairs(matrix: sp.csc_array) -> bool:
+def _is_incidence(matrix: sp.csc_array) -> bool:
+    """Return whether every column has exactly two entries."""
     return bool((np.diff(matrix.indptr) == 2).all())
 
 
-def _array_of_ends(path: Path, array: Any, kinds: Ends) -> EdgeFile:
-    """(E, 2), or PyTorch Geometric's (2, E)."""
-    refusal = UserError(f"{path} is no list of edges: it needs two columns of whole numbers.")
+def _convert_edge_array(path: Path, array: Any, kinds: EndKinds) -> EdgeFile:
+    """Convert node numbers of shape (E, 2), or PyTorch Geometric's (2, E), a chunk at a time."""
+    error = UserError(f"{path} is not a list of edges: it needs two columns of whole numbers.")
     if sp.issparse(array) or 2 not in array.shape:
-        raise refusal
-    rows = array if array.shape[1] == 2 else array.T
-    ends = np.empty(rows.shape, np.int32)
-    for some in pieces_of(len(rows)):
-        piece = rows[some]
-        if (piece.dtype.kind == "f" and (piece % 1).any()) or piece.min() < 0:
-            raise refusal
-        limits.NODES.check(int(piece.max()) + 1, path)
-        ends[some] = piece
+        raise error
+    pairs = array if array.shape[1] == 2 else array.T
+    ends = np.empty(pairs.shape, np.int32)
+    for rows in pieces_of(len(pairs)):
+        chunk = pairs[rows]
+        if (chunk.dtype.kind == "f" and (chunk % 1).any()) or chunk.min() < 0:
+            raise error
+        limits.NODES.check(int(chunk.max()) + 1, path)
+        ends[rows] = chunk
         release_mmap(array)
-    sizes = [own.max() for own in ends.T] if kinds[0] != kinds[1] else [ends.max()] * 2
-    ids = {kind: numbered(size + 1, 0) for kind, size in zip(kinds, sizes, strict=True)}
+    max_ids = [side.max() for side in ends.T] if kinds[0] != kinds[1] else [ends.max()] * 2
+    ids = {kind: numbered(max_id + 1, 0) for kind, max_id in zip(kinds, max_ids, strict=True)}
     return EdgeFile(path, ids, [Links(kinds, Relation(files.stem(path), ends))])

@@ -1,4 +1,4 @@
-"""Tables in text files."""
+"""Reads CSV, TSV and other delimited text files in chunks."""
 
 import csv
 import io
@@ -11,183 +11,189 @@ import pandas as pd
 
 from graph_al.ingest import limits
 from graph_al.ingest.sources import Sources
-from graph_al.ingest.tables import lines
-from graph_al.ingest.tables.extras import without_comments, without_extras, without_markdown
-from graph_al.ingest.tables.layout import (
-    SAMPLE_ROWS,
-    SPACES,
-    Dialect,
-    Recognise,
-    find_dialect,
-    find_start,
-    is_comment,
-)
-from graph_al.ingest.tables.parsing import first_cells, later_cells
-from graph_al.ingest.tables.table import TEXT, Pieces, Table
+from graph_al.ingest.tables import layout, line_filters, text_chunks
+from graph_al.ingest.tables.csv_parsers import parse_later_chunk, parse_with_pandas
+from graph_al.ingest.tables.layout import Dialect, Recognise, is_comment
+from graph_al.ingest.tables.table import TEXT, ChunkedTable, Table
 from graph_al.utils.errors import UserError
 from graph_al.utils.messages import counted
 
 
 @dataclass
-class _Text:
-    """A file's text, without what does not belong to its table. It can be gone through again."""
+class _TextFile:
+    """Reads a text file as often as needed, with syntax that is not CSV's stripped."""
 
     path: Path
     encoding: str
-    has_extras: bool  # as edge lists may
+    allows_comments: bool  # and networkx's edge attributes, as in an edge list
 
-    def blocks(self) -> Iterator[bytes]:
-        blocks = lines.utf8_lines(self.path, self.encoding)
-        return without_markdown(without_extras(blocks) if self.has_extras else blocks)
+    def read_chunks(self, comment_counts: list[int] | None = None) -> Iterator[bytes]:
+        """Yield UTF-8 chunks of lines. With `comment_counts`, blank out and count comment lines."""
+        chunks = text_chunks.read_utf8(self.path, self.encoding)
+        if self.allows_comments:
+            chunks = line_filters.strip_networkx_syntax(chunks)
+        chunks = line_filters.strip_markdown(chunks)
+        if self.allows_comments and comment_counts is not None:
+            return line_filters.strip_comments(chunks, comment_counts)
+        return chunks
 
 
 @dataclass
-class _Layout:
+class _TextLayout:
+    """Holds what was sniffed from the first lines of a text file."""
+
     dialect: Dialect
-    above: list[list[str]]  # the rows of the title
-    top: list[str]  # the first row
-    named: bool  # whether that is the expected header
-    width: int
-    comments: int  # down to the first row
+    title_rows: list[list[str]]  # all rows above the table
+    first_row: list[str]
+    has_header: bool  # whether the first row is the expected header
+    width: int  # of the widest row in the sample
+    num_comments: int  # down to and including the first row
 
 
 def read_delimited(
     path: Path,
-    recognise: Recognise,
-    most_rows: limits.Limit,
-    style: Sources,
+    scorer: Recognise,
+    row_limit: limits.Limit,
+    options: Sources,
     comments: bool,
     is_held: bool,
-) -> tuple[Pieces, bool]:
-    """The table, and whether its first row is the expected header.
+) -> tuple[ChunkedTable, bool]:
+    """Start reading a text file. The arguments are those of `reader.read_table`.
 
-    With `comments`, lines that start with # or % and a space are left out wherever they stand.
-    A table that `is_held` as a whole has tighter limits. Its notes are whole after the last piece.
+    Returns:
+        The table, and whether its first row, which is left among the cells, is the expected
+        header. The table's notes and warnings are complete once its last chunk has been read.
     """
-    rows, text, layout = _measured(path, recognise, most_rows, style, comments, is_held)
+    num_rows, file, layout = _inspect(path, scorer, row_limit, options, comments, is_held)
     if layout is None:
-        return Pieces(Table(path, pd.DataFrame()), iter(()), 0), False
-    title = "\n".join(" ".join(row).strip() for row in layout.above)
+        return ChunkedTable(Table(path, pd.DataFrame()), iter(()), 0), False
+    title = "\n".join(" ".join(row).strip() for row in layout.title_rows)
     table = Table(path, pd.DataFrame(), None, layout.dialect.delimiter, title)
-    pieces = _pieces(text, layout, table)
-    return Pieces(replace(table, cells=next(pieces)), pieces, rows), layout.named
+    chunks = _parse_chunks(file, layout, table)
+    return ChunkedTable(replace(table, cells=next(chunks)), chunks, num_rows), layout.has_header
 
 
-def count_text_rows(path: Path, most_rows: limits.Limit, style: Sources, is_held: bool) -> int:
-    """With the checks of `read_delimited` that need no parsing. Only edges are not held."""
-    return _measured(path, lambda _: 0, most_rows, style, not is_held, is_held)[0]
+def count_text_rows(path: Path, row_limit: limits.Limit, options: Sources, is_held: bool) -> int:
+    """Return a lower bound on a text file's rows, and check its limits, without parsing it."""
+    # A table that is not held is an edge list, which may have comments.
+    return _inspect(path, lambda _: 0, row_limit, options, not is_held, is_held)[0]
 
 
-def _measured(
+def _inspect(
     path: Path,
-    recognise: Recognise,
-    most_rows: limits.Limit,
-    style: Sources,
+    scorer: Recognise,
+    row_limit: limits.Limit,
+    options: Sources,
     comments: bool,
     is_held: bool,
-) -> tuple[int, _Text, _Layout | None]:
-    rows = lines.count_rows(path, most_rows, limits.TEXT_BYTES if is_held else limits.EDGE_BYTES)
-    text = _Text(path, style.encoding or lines.encoding_of(path), comments)
-    if layout := _layout(text, recognise, style.delimiter):
-        limits.check_table(path, rows, layout.width, most_rows, is_held)
-    return rows, text, layout
+) -> tuple[int, _TextFile, _TextLayout | None]:
+    """Estimate a file's rows, detect its encoding and layout, and check it against the limits."""
+    byte_limit = limits.TEXT_BYTES if is_held else limits.EDGE_BYTES
+    num_rows = text_chunks.estimate_rows(path, row_limit, byte_limit)
+    file = _TextFile(path, options.encoding or text_chunks.detect_encoding(path), comments)
+    if layout := _sniff_layout(file, scorer, options.delimiter):
+        limits.check_table(path, num_rows, layout.width, row_limit, is_held)
+    return num_rows, file, layout
 
 
-def _layout(text: _Text, recognise: Recognise, delimiter: str | None) -> _Layout | None:
-    """None if there is no table."""
-    sample = list(islice(_lines(text.blocks()), SAMPLE_ROWS))
+def _sniff_layout(file: _TextFile, scorer: Recognise, delimiter: str | None) -> _TextLayout | None:
+    """Guess the layout from the first lines, or return None if they hold no table."""
+    sample = list(islice(_decode_lines(file.read_chunks()), layout.SAMPLE_ROWS))
     if any("\0" in line for line in sample):
         raise ValueError("it is not text")
-    dialect = find_dialect(sample, recognise, delimiter)
+    dialect = layout.sniff_dialect(sample, scorer, delimiter)
     rows = dialect.split(sample)
-    start, named = find_start(rows, recognise)
+    start, has_header = layout.find_table_start(rows, scorer)
     if start == len(rows):
         return None
-    top = rows[start]
-    if dialect.delimiter == SPACES and not top[0].strip("#%"):  # a header within a comment
-        top = top[1:]
-    below = [row for row in rows[start + 1 :] if not (text.has_extras and is_comment(row))]
-    if named and _has_row_names(top, below):
-        top = ["", *top]
-    width = max(map(len, [top, *below]))
-    return _Layout(
-        dialect, rows[:start], top, named, width, sum(map(is_comment, rows[: start + 1]))
-    )
+    first_row = rows[start]
+    if dialect.delimiter == layout.SPACES and not first_row[0].strip("#%"):
+        first_row = first_row[1:]  # a header within a comment
+    body = [row for row in rows[start + 1 :] if not (file.allows_comments and is_comment(row))]
+    if has_header and _has_row_names(first_row, body):
+        first_row = ["", *first_row]
+    width = max(map(len, [first_row, *body]))
+    num_comments = sum(map(is_comment, rows[: start + 1]))
+    return _TextLayout(dialect, rows[:start], first_row, has_header, width, num_comments)
 
 
-def _pieces(text: _Text, layout: _Layout, table: Table) -> Iterator[pd.DataFrame]:
-    """Notes and warnings go to `table` at the end."""
-    path, dialect, width, top = text.path, layout.dialect, layout.width, layout.top
-    comments: list[int] = []
-
-    def blocks() -> Iterator[bytes]:
-        return without_comments(text.blocks(), comments) if text.has_extras else text.blocks()
-
-    above, long = len(layout.above), []
-    for number, block in enumerate(lines.whole_rows(blocks(), dialect)):
+def _parse_chunks(file: _TextFile, layout: _TextLayout, table: Table) -> Iterator[pd.DataFrame]:
+    """Yield the cells of each chunk, and after the last add notes and warnings to `table`."""
+    path, dialect, width, first_row = file.path, layout.dialect, layout.width, layout.first_row
+    comment_counts: list[int] = []
+    chunks = text_chunks.align_to_rows(file.read_chunks(comment_counts), dialect)
+    offset, multiline = len(layout.title_rows), []
+    for number, chunk in enumerate(chunks):
         if number:
-            cells = later_cells(block, dialect, width, above)
+            cells = parse_later_chunk(chunk, dialect, width, offset)
         else:
-            header = [pd.DataFrame([top + [""] * (width - len(top))], dtype=TEXT)] * layout.named
-            cells = pd.concat([*header, first_cells(block, dialect, width, above + layout.named)])
-        cells.index = pd.RangeIndex(above + 1, above + 1 + len(cells))
-        above += len(cells)
+            header = pd.DataFrame([first_row + [""] * (width - len(first_row))], dtype=TEXT)
+            cells = parse_with_pandas(chunk, dialect, width, offset + layout.has_header)
+            cells = pd.concat([header, cells]) if layout.has_header else cells
+        cells.index = pd.RangeIndex(offset + 1, offset + 1 + len(cells))
+        offset += len(cells)
         _check_width(path, cells, layout)
-        if b'"' in block:
-            long += [own[_has_breaks(own)] for _, own in cells.items()]
+        if b'"' in chunk:
+            multiline += [column[_is_multiline(column)] for _, column in cells.items()]
         yield cells
-    if (count := sum(comments) - layout.comments) > 0:
+    if (count := sum(comment_counts) - layout.num_comments) > 0:
         table.notes.insert(0, f"{path.name}: skipped {counted(count, 'comment')} within the table")
-    if any(map(len, long)):
-        table.warnings.extend(_stray_quotes(path, blocks(), layout, pd.concat(long).sort_index()))
+    if any(map(len, multiline)):
+        table.warnings.extend(_check_quotes(file, layout, pd.concat(multiline).sort_index()))
 
 
-def _check_width(path: Path, cells: pd.DataFrame, layout: _Layout) -> None:
-    for column in range(len(layout.top), layout.width):
-        if (spilled := cells[column].str.strip() != "").any():
+def _check_width(path: Path, cells: pd.DataFrame, layout: _TextLayout) -> None:
+    """Raise UserError if a row has a value beyond the last column of the first row."""
+    for column in range(len(layout.first_row), layout.width):
+        if (is_filled := cells[column].str.strip() != "").any():
             raise UserError(
-                f"{path}, row {spilled.idxmax()}: there are more cells than in row "
-                f"{len(layout.above) + 1}. Put quotes around a value that holds "
+                f"{path}, row {is_filled.idxmax()}: there are more cells than in row "
+                f"{len(layout.title_rows) + 1}. Put quotes around a value that holds "
                 f"{layout.dialect.delimiter!r}."
             )
 
 
-def _lines(blocks: Iterable[bytes]) -> Iterator[str]:
-    return chain.from_iterable(io.TextIOWrapper(io.BytesIO(own), "utf-8") for own in blocks)
+def _decode_lines(chunks: Iterable[bytes]) -> Iterator[str]:
+    return chain.from_iterable(io.TextIOWrapper(io.BytesIO(chunk), "utf-8") for chunk in chunks)
 
 
-def _has_breaks(cells: pd.Series) -> pd.Series:
+def _is_multiline(cells: pd.Series) -> pd.Series:
     return cells.str.contains("\n", regex=False) | cells.str.contains("\r", regex=False)
 
 
-def _has_row_names(top: list[str], below: list[list[str]]) -> bool:
-    """R's write.table numbers the rows, and puts nothing above those numbers."""
-    rows = enumerate(filter(None, below), 1)
-    return len(below) > 1 and all(
-        (row[0], len(row)) == (str(n), len(top) + 1) and row[-1] for n, row in rows
+def _has_row_names(header: list[str], body: list[list[str]]) -> bool:
+    """Return whether rows start with 1, 2, ... under no column name, as R's write.table writes."""
+    rows = enumerate(filter(None, body), 1)
+    return len(body) > 1 and all(
+        (row[0], len(row)) == (str(n), len(header) + 1) and row[-1] for n, row in rows
     )
 
 
-def _stray_quotes(
-    path: Path, blocks: Iterable[bytes], layout: _Layout, long: pd.Series
-) -> list[str]:
-    """A quote that is never closed swallows the rows below it, down to the next quote.
+def _check_quotes(file: _TextFile, layout: _TextLayout, multiline: pd.Series) -> list[str]:
+    """Look for an unclosed quote, which swallows the rows below it down to the next quote.
 
-    `long` are the cells of several lines, by their rows.
+    Args:
+        multiline: the cells that span several lines, indexed and sorted by row.
+
+    Returns:
+        A warning if such a cell is validly quoted but seems to contain rows, or else [].
+
+    Raises:
+        UserError: if the row of such a cell is not valid CSV.
     """
     delimiter, padded = layout.dialect
-    rows = csv.reader(_lines(blocks), delimiter=delimiter, skipinitialspace=padded, strict=True)
-    for row in range(1, long.index[-1] + 1):
+    lines = _decode_lines(file.read_chunks(comment_counts=[]))
+    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
+    for row in range(1, multiline.index[-1] + 1):
         try:
             next(rows, None)
         except csv.Error:
-            if row in long.index:
+            if row in multiline.index:
                 raise UserError(
-                    f"{path}, row {row}: a quote is opened and not closed, so the next rows run "
-                    "into this one. Remove it, or close it."
+                    f"{file.path}, row {row}: a quote is opened and not closed, so the next rows "
+                    "run into this one. Remove it, or close it."
                 ) from None
-    for row, cell in long.items():
-        swallowed = cell.splitlines()[1:]
-        if all(line.count(delimiter) == layout.width - 1 for line in swallowed):
-            return [f"{path.name}, row {row}: a quoted cell holds lines that look like rows."]
+    for row, cell in multiline.items():
+        if all(line.count(delimiter) == layout.width - 1 for line in cell.splitlines()[1:]):
+            return [f"{file.path.name}, row {row}: a quoted cell holds lines that look like rows."]
     return []

@@ -1,4 +1,4 @@
-"""A user's file as bytes or text, gzipped or not, and the format that it states."""
+"""Reads a user's file, gzipped or not, as bytes or text, and detects its format and encoding."""
 
 import gzip
 import io
@@ -10,10 +10,11 @@ from typing import Any
 
 import charset_normalizer
 
-from graph_al.ingest.limits import Limit
+from graph_al.ingest import limits
 from graph_al.utils.errors import UserError, reading
 
-BLOCK, _OPENING = 2**24, 2**12
+BLOCK = 2**24
+_SIGNATURE_BYTES = 2**12
 # In order of preference. Ids are not prose, so the likeliest language is a poor guide.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
 _SIGNATURES = {
@@ -24,7 +25,7 @@ _SIGNATURES = {
     ".graphml": rb"<(?s:.*)<graphml|<graphml",
     ".gexf": rb"<(?s:.*)<gexf|<gexf",
 }
-_NOT_DATA = {
+_UNSUPPORTED = {
     rb"version https://git-lfs": "a Git LFS pointer, not the data. Run git lfs pull",
     rb"<!doctype html|<html": "a web page, not the data. Download the raw file",
     rb"(strict\s+)?(di)?graph(\s+\S+)?\s*\{": "a Graphviz drawing. Convert it with gv2gml",
@@ -34,60 +35,76 @@ _NOT_DATA = {
 
 
 def kind(path: Path) -> str:
-    """The suffix that tells the format, such as `.csv` for `Edges.CSV.gz`."""
+    """Return the lower-case suffix before any `.gz`, such as `.csv` for `Edges.CSV.gz`."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def stem(path: Path) -> str:
+    """Return the file's name without its suffix and any `.gz`."""
     return Path(re.sub(r"(?i)\.gz$", "", path.name)).stem
 
 
 def stated_kind(path: Path) -> str:
-    """The usual suffix of the format that the file's first lines state, else its own."""
-    if kind(path) == ".tgf":  # no line of it tells it from a table
+    """Return the usual suffix of the format that the first bytes show, else the file's suffix.
+
+    Raises:
+        UserError: if the file is damaged, or is recognised as something that cannot be read.
+    """
+    if kind(path) == ".tgf":  # its content looks like any table
         raise UserError(f"{path} is in a format that is not read here. Export it as GraphML.")
-    with opened(path) as file, reading(path, "Check that it is whole."):
-        opening = file.read(_OPENING).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-    for pattern, what in _NOT_DATA.items():
-        if re.match(pattern, opening, re.IGNORECASE):
-            raise UserError(f"{path} is {what}.")
-    stated = (own for own, start in _SIGNATURES.items() if re.match(start, opening, re.IGNORECASE))
-    return next(stated, kind(path))
+    with open_binary(path) as file, reading(path, "Check that it is whole."):
+        head = file.read(_SIGNATURE_BYTES).replace(b"\0", b"")
+    head = head.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")  # byte-order marks and white space
+    for pattern, description in _UNSUPPORTED.items():
+        if re.match(pattern, head, re.IGNORECASE):
+            raise UserError(f"{path} is {description}.")
+    matches = (name for name, start in _SIGNATURES.items() if re.match(start, head, re.IGNORECASE))
+    return next(matches, kind(path))
 
 
 def is_gzipped(path: Path) -> bool:
+    """Return whether the file's name ends in `.gz`."""
     return path.suffix.lower() == ".gz"
 
 
-def content(path: Path, limit: Limit) -> bytes:
+def read_bytes(path: Path, limit: limits.Limit) -> bytes:
+    """Return the whole file, decompressed, after checking its size against `limit`."""
     limit.check(path.stat().st_size, path)
     if is_gzipped(path):
-        deque(blocks(path, limit), 0)  # measured first, so that too large a file is never held
-    with opened(path) as file:
+        deque(read_chunks(path, limit), 0)  # a dry run, so that too large a file is never in memory
+    with open_binary(path) as file:
         return file.read()
 
 
-def blocks(path: Path, limit: Limit | None = None) -> Iterator[bytes]:
-    """Its unpacked bytes, piece by piece."""
-    with opened(path) as file:
-        while block := file.read(BLOCK):
+def read_chunks(path: Path, limit: limits.Limit | None = None) -> Iterator[bytes]:
+    """Yield the decompressed file `BLOCK` at a time, checking the total against `limit`."""
+    with open_binary(path) as file:
+        while chunk := file.read(BLOCK):
             if limit:
                 limit.check(file.tell(), path)
-            yield block
+            yield chunk
 
 
-def opened(path: Path) -> Any:
+def open_binary(path: Path) -> Any:
+    """Open a file for reading bytes, decompressing it if it is gzipped."""
     return gzip.open(path) if is_gzipped(path) else path.open("rb")
 
 
-def encoding(data: bytes, path: Path) -> str:
+def make_seekable(path: Path) -> Any:
+    """Return the path itself, or a buffer with the decompressed bytes if the file is gzipped."""
+    return io.BytesIO(read_bytes(path, limits.TEXT_BYTES)) if is_gzipped(path) else path
+
+
+def guess_encoding(data: bytes, path: Path) -> str:
+    """Return the first of `_ENCODINGS` that fits `data`, or raise a UserError that names `path`."""
     matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=10)
     if not matches:
         raise UserError(f"{path} is not text in a known encoding. Name its `encoding`.")
     return min((match.encoding for match in matches), key=_ENCODINGS.index)
 
 
-def text(path: Path, limit: Limit, chosen: str | None) -> str:
-    data = content(path, limit)
-    with io.TextIOWrapper(io.BytesIO(data), chosen or encoding(data, path)) as file:
+def text(path: Path, limit: limits.Limit, encoding: str | None) -> str:
+    """Return the whole file decoded, without a byte-order mark. A missing encoding is guessed."""
+    data = read_bytes(path, limit)
+    with io.TextIOWrapper(io.BytesIO(data), encoding or guess_encoding(data, path)) as file:
         return file.read().removeprefix("\ufeff")

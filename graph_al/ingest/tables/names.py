@@ -1,8 +1,9 @@
-"""What the names of columns say about them."""
+"""Recognises columns by their names: node ids, the two ends of an edge, weights and edge types."""
 
 import re
 from collections.abc import Sequence
 
+# Normalised column names. Where a table has several of one tuple, the earlier name wins.
 ID_NAMES = ("id", "node", "nodeid")
 SHEET_NAMES = ("node", "label", "rank", "suggested", "confidence", "source", "annotator", "note")
 WEIGHT_NAMES = (
@@ -10,14 +11,8 @@ WEIGHT_NAMES = (
     *("combinedscore", "strength", "count", "amount", "sign"),
 )
 TYPE_NAMES = (
-    "relation",
-    "relationship",
-    "rel",
-    "edgetype",
-    "etype",
-    "interaction",
-    "predicate",
-    "type",
+    *("relation", "relationship", "rel", "edgetype", "etype"),
+    *("interaction", "predicate", "type"),
 )
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|index|unnamed)([\W_]|$))|[a-z]I[dD]$")
@@ -27,8 +22,9 @@ _NEO4J_ROLE = re.compile(r".*:(START_ID|END_ID|ID|TYPE|IGNORE)(?:\((.*)\))?(\{.*
 _NEO4J_TYPE = re.compile(r"(?i):(int|long|short|float|double|boolean|string|date\w*)(\[\])?$")
 _ROLE_NAMES = {"START_ID": "source", "END_ID": "target"}
 
-# Each start with its own ends, the surest first: a mail's subject must not pass for a start.
-_PAIRS = {
+# Words for an edge's start, with the words for its end that go with them. The least ambiguous
+# come first, so that an email's "subject" column loses to "from" and "to".
+_END_WORDS = {
     "source|src": "target|tgt|dst|dest|destination",
     "from": "to",
     "start": "end",
@@ -41,15 +37,20 @@ _PAIRS = {
     "subject": "object",
     "left": "right",
 }
-_PAIRS["|".join(_PAIRS)] = "|".join(_PAIRS.values())
-_FORM = "(node|id)?({})(node|user|paper)?(id|name|key|index|idx|address|addr|ip|account)?"
-_PATTERNS = [[re.compile(_FORM.format(words)) for words in pair] for pair in _PAIRS.items()]
-# Such as id_1 and id_2, or u and v. Nodes have names like these too, so they prove nothing alone.
-_NUMBERED = re.compile(r"(.+)1(id)?,\1[2](id)?|(..+)a,\4b|u,v|i,j")
+_END_WORDS["|".join(_END_WORDS)] = "|".join(_END_WORDS.values())  # last, any start with any end
+_END_NAME = "(node|id)?({})(node|user|paper)?(id|name|key|index|idx|address|addr|ip|account)?"
+_END_PATTERNS = [
+    [re.compile(_END_NAME.format(words)) for words in pair] for pair in _END_WORDS.items()
+]
+_NUMBERED_PAIR = re.compile(r"(.+)1(id)?,\1[2](id)?|(..+)a,\4b|u,v|i,j")
 
 
 def plain_name(name: str) -> str:
-    """`Node ID`, `node_id` and `#nodeId` are one name, and Neo4j's roles go by the usual ones."""
+    """Reduce a column name to lower-case letters and digits.
+
+    `Node ID`, `node_id` and `#nodeId` all give `nodeid`. Neo4j's `:START_ID` and `:END_ID` give
+    `source` and `target`, and its type suffixes, as in `age:int`, are dropped.
+    """
     if ":" in name:
         role = _NEO4J_ROLE.fullmatch(name.strip())
         name = _ROLE_NAMES.get(role[1], role[1]) if role else _NEO4J_TYPE.sub("", name)
@@ -57,36 +58,41 @@ def plain_name(name: str) -> str:
 
 
 def is_id_name(name: str) -> bool:
+    """Return whether a column name suggests ids, as `user_id`, `userId` and `Unnamed: 0` do."""
     return bool(_ID_NAME.search(name))
 
 
 def stated_kind(name: str) -> str:
-    """The kind of node in a header such as `:START_ID(Reader)`, if any."""
+    """Return the kind of node in a Neo4j column name such as `:START_ID(Reader)`, or else ""."""
     role = _NEO4J_ROLE.fullmatch(name.strip())
     return (role and role[2]) or ""
 
 
-def named_ends(plain_names: Sequence[str]) -> list[int]:
-    """The columns of an edge's start and end, where their names leave no doubt."""
-    for patterns in _PATTERNS:
-        found = [
-            next((column for column, name in enumerate(plain_names) if own.fullmatch(name)), None)
-            for own in patterns
-        ]
-        if found[0] is not None and found[1] is not None:
-            return [found[0], found[1]]
+def find_named_ends(names: Sequence[str]) -> list[int]:
+    """Return the [start, end] columns among normalised names like source and target, or []."""
+    for patterns in _END_PATTERNS:
+        start, end = (
+            next((column for column, name in enumerate(names) if pattern.fullmatch(name)), None)
+            for pattern in patterns
+        )
+        if start is not None and end is not None:
+            return [start, end]
     return []
 
 
-def numbered_ends(plain_names: Sequence[str]) -> list[int]:
-    pairs = ([first, second] for second in range(len(plain_names[:20])) for first in range(second))
+def find_numbered_ends(names: Sequence[str]) -> list[int]:
+    """Return the [start, end] columns among normalised names like id1 and id2, or u and v, or [].
+
+    Nodes have such names too, so a match alone does not prove that a row is a header.
+    """
+    pairs = ([first, second] for second in range(len(names[:20])) for first in range(second))
     return next(
-        (pair for pair in pairs if _NUMBERED.fullmatch(",".join(plain_names[i] for i in pair))), []
+        (pair for pair in pairs if _NUMBERED_PAIR.fullmatch(",".join(names[i] for i in pair))), []
     )
 
 
 def end_columns(header: Sequence[str]) -> list[int]:
-    """By their names, else the first two after a frame's index."""
+    """Return an edge list's [start, end] columns: by name, else the first two after any index."""
     names = [plain_name(name) for name in header]
     has_index = len(names) > 2 and names[0] in ("", "unnamed0", "index", "id", "edgeid")
-    return named_ends(names) or numbered_ends(names) or ([1, 2] if has_index else [0, 1])
+    return find_named_ends(names) or find_numbered_ends(names) or ([1, 2] if has_index else [0, 1])

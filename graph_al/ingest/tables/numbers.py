@@ -1,4 +1,4 @@
-"""Columns of numbers, however they are spelled."""
+"""Parses columns of numbers and of vectors, in the spellings of many locales and programs."""
 
 import numpy as np
 import pandas as pd
@@ -12,50 +12,64 @@ from graph_al.utils.errors import UserError
 
 _MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"]
 _DECORATION = r"[\s'’$€£¥%]"
-_WITH_POINT = r"[+-]?(\d{1,3}(,\d{3})+|\d*)(\.\d*)?([eE][+-]?\d+)?"
-_WITH_COMMA = r"[+-]?(\d{1,3}(\.\d{3})+|\d*)(,\d*)?([eE][+-]?\d+)?"
-_SPACED = r"[+-]?\d{1,3}( \d{3})+([.,]\d+)?"
-_ITEM = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
-_VECTOR = rf"\s*[\[({{]?\s*{_ITEM}([\s,;|]+{_ITEM})+\s*[\])}}]?\s*"
-_SAMPLE = 100
+_DECIMAL_POINT = r"[+-]?(\d{1,3}(,\d{3})+|\d*)(\.\d*)?([eE][+-]?\d+)?"  # 1,234.5
+_DECIMAL_COMMA = r"[+-]?(\d{1,3}(\.\d{3})+|\d*)(,\d*)?([eE][+-]?\d+)?"  # 1.234,5
+_SPACED = r"[+-]?\d{1,3}( \d{3})+([.,]\d+)?"  # 1 234,5
+_FLOAT = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
+_VECTOR = rf"\s*[\[({{]?\s*{_FLOAT}([\s,;|]+{_FLOAT})+\s*[\])}}]?\s*"
+_SAMPLE_ROWS = 100
 
 
 def is_missing(cells: pd.Series) -> pd.Series:
+    """Return a mask of the cells that are blank or mark a missing value, as `NA` and `?` do."""
     return cells.str.strip().str.lower().isin(_MISSING)
 
 
 def numbers(table: Table, column: int) -> tuple[NDArray[np.float64], pd.Series]:
-    """The values, with NaN for missing ones, and the cells that are neither numbers nor missing."""
+    """Parse a column, allowing decimal commas, thousands separators, currency and percent signs.
+
+    This may record the column's decimal mark in the table, or add a warning that it is ambiguous.
+
+    Returns:
+        The values, with NaN wherever a cell is not a finite number, and the cells that are
+        neither numbers nor missing, indexed by row.
+    """
     cells = table.cells[column]
     try:
         values = pa.array(cells).cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
         return np.where(np.isfinite(values), values, np.nan), cells.iloc[:0].astype(TEXT)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         cells = table.text(column)
-    if (plain := _plain_with_gaps(cells)) is not None:
-        return plain, cells.iloc[:0]
+    if (floats := _parse_plain_floats(cells)) is not None:
+        return floats, cells.iloc[:0]
     bare = (
         cells.str.normalize("NFKC").str.replace(_DECORATION, "", regex=True).str.replace("−", "-")
     )
-    bare = bare.str.replace(r"^\((.*)\)$|^(.+)-$", r"-\1\2", regex=True)  # as accountants write
-    point, comma = bare.str.fullmatch(_WITH_POINT), bare.str.fullmatch(_WITH_COMMA)
-    if _has_decimal_comma(table, column, bare, point, comma):
-        bare = bare.where(comma, "").str.replace(".", "").str.replace(",", ".")
+    bare = bare.str.replace(r"^\((.*)\)$|^(.+)-$", r"-\1\2", regex=True)  # (5) and 5- mean -5
+    fits_point, fits_comma = bare.str.fullmatch(_DECIMAL_POINT), bare.str.fullmatch(_DECIMAL_COMMA)
+    if _has_decimal_comma(table, column, bare, fits_point, fits_comma):
+        bare = bare.where(fits_comma, "").str.replace(".", "").str.replace(",", ".")
     else:
-        bare = bare.where(point, "").str.replace(",", "")
+        bare = bare.where(fits_point, "").str.replace(",", "")
     values = pd.to_numeric(bare, errors="coerce").to_numpy(np.float64, na_value=np.nan)
     values = np.where(np.isfinite(values), values, np.nan)
     return values, cells[np.isnan(values) & ~is_missing(cells).to_numpy(bool)]
 
 
 def vectors(table: Table, column: int) -> tuple[NDArray[np.float32], NDArray[np.intp]] | None:
-    """For a column in which each cell lists as many numbers: those, and the rows that have them."""
+    """Parse a column whose cells are equally long lists of numbers, such as `[0.5, 1.5]`.
+
+    Returns:
+        A matrix with a row for each cell that is not missing, and the positions of those cells;
+        or None if the column holds anything else.
+    """
     cells = table.cells[column]
     if cells.dtype == TEXT:
-        sample = cells[cells != ""].iloc[:_SAMPLE]
+        sample = cells[cells != ""].iloc[:_SAMPLE_ROWS]
         if sample.empty or not sample.str.fullmatch(_VECTOR).all():
             return None
-        if any(sample.str.fullmatch(own).all() for own in (_WITH_POINT, _WITH_COMMA, _SPACED)):
+        scalars = (_DECIMAL_POINT, _DECIMAL_COMMA, _SPACED)
+        if any(sample.str.fullmatch(pattern).all() for pattern in scalars):
             return None
         inner = cells.str.strip("[](){} \n").mask(is_missing(cells))
         lists = pc.split_pattern_regex(pa.array(inner), r"[\s,;|]+")
@@ -74,47 +88,49 @@ def vectors(table: Table, column: int) -> tuple[NDArray[np.float32], NDArray[np.
 
 
 def could_be_ids(rows: NDArray[np.float32]) -> bool:
-    """Whether lists of one length could name features: whole numbers, none twice in a list."""
+    """Return whether each row could be a set of ids: non-negative integers, none repeated."""
     return bool((rows >= 0).all() and (rows % 1 == 0).all() and np.diff(np.sort(rows)).all())
 
 
 def strict_numbers(table: Table, column: int) -> NDArray[np.float64]:
+    """Parse a column of features. Raises UserError if a cell is missing or is not a number."""
     values, _ = numbers(table, column)
-    if len(broken := np.flatnonzero(np.isnan(values))):
-        row, cell = table.cells.index[broken[0]], table.text(column).iloc[broken[0]]
+    if len(invalid := np.flatnonzero(np.isnan(values))):
+        row, cell = table.cells.index[invalid[0]], table.text(column).iloc[invalid[0]]
         raise UserError(
             f"{table.path}, row {row}: {cell!r} in column {table.names[column]!r} is not a number. "
-            "Mend it, or give a table with text or gaps as `nodes`."
+            "Correct it, or give a table with text or gaps as `nodes`."
         )
     return values
 
 
-def _plain_with_gaps(cells: pd.Series) -> NDArray[np.float64] | None:
-    """Many times as fast as the search for other spellings."""
-    if not cells.iloc[:_SAMPLE].str.fullmatch(rf"({_ITEM})?|[nN]\w+").all():
+def _parse_plain_floats(cells: pd.Series) -> NDArray[np.float64] | None:
+    """Parse cells that are all plain floats or missing, else return None. This is the fast path."""
+    if not cells.iloc[:_SAMPLE_ROWS].str.fullmatch(rf"({_FLOAT})?|[nN]\w+").all():
         return None
-    is_gap = is_missing(cells).to_numpy(bool)
+    missing = is_missing(cells).to_numpy(bool)
     try:
-        values = pa.array(cells.mask(is_gap)).cast(pa.float64()).to_numpy(zero_copy_only=False)
+        values = pa.array(cells.mask(missing)).cast(pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
-    return values.copy() if np.isfinite(values[~is_gap]).all() else None
+    return values.copy() if np.isfinite(values[~missing]).all() else None
 
 
 def _has_decimal_comma(
-    table: Table, column: int, bare: pd.Series, point: pd.Series, comma: pd.Series
+    table: Table, column: int, cells: pd.Series, fits_point: pd.Series, fits_comma: pd.Series
 ) -> bool:
-    if point.sum() != comma.sum():
-        table.decimal_commas[column] = bool(comma.sum() > point.sum())
-    if column in table.decimal_commas:  # perhaps from an earlier piece of the table
+    """Choose the decimal mark that more cells fit. On a tie, go by the delimiter and warn."""
+    if fits_point.sum() != fits_comma.sum():
+        table.decimal_commas[column] = bool(fits_comma.sum() > fits_point.sum())
+    if column in table.decimal_commas:  # perhaps from an earlier chunk of the table
         return table.decimal_commas[column]
-    either = point & comma & bare.str.contains(",", regex=False)
-    # Where commas separate cells they are no decimal marks; elsewhere 1,234 could be both.
-    if either.any() and table.delimiter != ",":
+    ambiguous = fits_point & fits_comma & cells.str.contains(",", regex=False)
+    # Where commas separate cells they are not decimal marks; elsewhere 1,234 could be either.
+    if ambiguous.any() and table.delimiter != ",":
         is_decimal = table.delimiter == ";"
         table.warnings.append(
-            f"{table.path.name}: in column {table.names[column]!r}, {bare[either].iloc[0]} is read "
-            f"with a {'decimal comma' if is_decimal else 'thousands separator'}; "
+            f"{table.path.name}: in column {table.names[column]!r}, {cells[ambiguous].iloc[0]} is "
+            f"read with a {'decimal comma' if is_decimal else 'thousands separator'}; "
             "write numbers as 1234.5 if that is wrong."
         )
         return is_decimal

@@ -1,6 +1,6 @@
-"""A grid of cells with named columns, whatever file it came from."""
+"""Defines `Table`, the grid of cells that every tabular format is read into."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,40 +12,56 @@ from graph_al.ingest.tables.names import plain_name
 from graph_al.utils.errors import UserError, unknown
 
 TEXT = pd.StringDtype("pyarrow")
-_LARGEST_EXACT = 1e15
+_MAX_EXACT_FLOAT = 1e15
 
 
 @dataclass(frozen=True)
 class Table:
-    """`cells` is indexed by the row numbers that a spreadsheet shows, and by column from 0.
+    """Holds the cells of a table, and what was learned while reading it.
 
-    Cells are text, but for the numbers and vectors of Parquet files and frames.
+    Attributes:
+        path: the file, or a name for a frame, as messages show it.
+        cells: indexed by the row numbers that a spreadsheet shows, and by column from 0. Cells
+            are text, except for the numbers and vectors of Parquet files and frames.
+        header: the column names, or None if the table has no header, or none was recognised.
+        delimiter: what separated the cells. It is empty unless the table came from a text file.
+        title: the lines above the table, comments included.
+        index_column: the column that holds a frame's index, if any.
+        notes, warnings: sentences for the user's report. A table's chunks share these lists.
+        decimal_commas: whether a column's numbers have a decimal comma, once its cells show it.
     """
 
     path: Path
     cells: pd.DataFrame
     header: list[str] | None = None
     delimiter: str = ""
-    title: str = ""  # all that stood above the table
-    index_column: int | None = None  # where a frame's index went
+    title: str = ""
+    index_column: int | None = None
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    decimal_commas: dict[int, bool] = field(default_factory=dict)  # by column, once it is evident
+    decimal_commas: dict[int, bool] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.cells)
 
     @property
     def width(self) -> int:
+        """Return the number of columns."""
         return self.cells.shape[1]
 
     @property
     def names(self) -> list[str]:
-        """A column without a name goes by its number, from 1."""
-        given = self.header or [""] * self.width
-        return [name or str(column + 1) for column, name in enumerate(given)]
+        """Return the column names. A column without one is named by its number, from 1."""
+        header = self.header or [""] * self.width
+        return [name or str(column + 1) for column, name in enumerate(header)]
+
+    @property
+    def normalised_header(self) -> list[str]:
+        """Return the normalised names in the header, or [] if there is no header."""
+        return [plain_name(name) for name in self.header or []]
 
     def text(self, column: int) -> pd.Series:
+        """Return a column as text, with "" for a missing value and `;` between a list's items."""
         cells = self.cells[column]
         if cells.dtype == TEXT:
             return cells
@@ -53,46 +69,8 @@ class Table:
             return pd.Series(map(as_text, pa.array(cells).to_pylist()), cells.index, TEXT)
         return cells.astype(pd.ArrowDtype(pa.large_string())).astype(TEXT).fillna("")
 
-    def first_row(self) -> list[str]:
-        return [str(cell).strip() for cell in self.cells.iloc[0]]
-
-    def with_header(self) -> "Table":
-        """The first row as names. Where files were joined, it comes again and is dropped again."""
-        header, rest = self.first_row(), self.cells.iloc[1:]
-        return replace(self, cells=without(rest, header), header=header)
-
-    def continued(self, cells: pd.DataFrame) -> "Table":
-        """A later piece of the same table. Only text can repeat its header."""
-        is_text = self.header is not None and self.delimiter
-        return replace(self, cells=without(cells, self.header or []) if is_text else cells)
-
-    def find(self, name: str) -> int:
-        """A column by its name, by its number from 1, or as `last`."""
-        if (column := self.seek(name)) is None:
-            raise UserError(f"{self.path}: {unknown('column', name, self.names)}")
-        return column
-
-    def seek(self, name: str) -> int | None:
-        names = self.names
-        for spell in (str, plain_name, lambda own: own.partition(":")[0]):
-            found = [column for column, own in enumerate(names) if spell(own) == spell(name) != ""]
-            if len(found) > 1:
-                raise UserError(
-                    f"{self.path} has {len(found)} columns called {name!r}. Rename one."
-                )
-            if found:
-                return found[0]
-        if name == "last":
-            return len(names) - 1
-        return int(name) - 1 if name.isdecimal() and 1 <= int(name) <= len(names) else None
-
-    def called(self, plain_names: Sequence[str]) -> int | None:
-        """The column with the first of these names that the header has."""
-        own = [plain_name(name) for name in self.header or []]
-        return next((own.index(name) for name in plain_names if name in own), None)
-
     def filled(self, column: int, what: str) -> pd.Series:
-        """A column's text, in which no cell may be blank."""
+        """Return a column as text. Raises UserError ("`what` is missing") if a cell is blank."""
         cells = self.text(column)
         if (blank := cells.str.strip() == "").any():
             raise UserError(
@@ -100,21 +78,66 @@ class Table:
             )
         return cells
 
+    def first_row(self) -> list[str]:
+        """Return the first row of cells as stripped text."""
+        return [str(cell).strip() for cell in self.cells.iloc[0]]
 
-class Pieces(NamedTuple):
-    """A table that is read piece by piece."""
+    def with_header(self) -> "Table":
+        """Return the table with its first row as the header.
+
+        Later rows that equal the header are dropped: they appear where files were concatenated.
+        """
+        header, rest = self.first_row(), self.cells.iloc[1:]
+        return replace(self, cells=drop_rows(rest, header), header=header)
+
+    def with_chunk(self, cells: pd.DataFrame) -> "Table":
+        """Return a later chunk as a table like this one, less a text file's repeated headers."""
+        is_text = self.header is not None and self.delimiter
+        return replace(self, cells=drop_rows(cells, self.header or []) if is_text else cells)
+
+    def find(self, name: str) -> int:
+        """Return the column with this name or number (from 1), or `last`, else raise UserError."""
+        if (column := self.seek(name)) is None:
+            raise UserError(f"{self.path}: {unknown('column', name, self.names)}")
+        return column
+
+    def seek(self, name: str) -> int | None:
+        """Return the column with this name or number (from 1), or `last`, else None.
+
+        Names are compared exactly, then normalised, then up to any colon (for Neo4j's `age:int`).
+
+        Raises:
+            UserError: if several columns match equally well.
+        """
+        names = self.names
+        for key in (str, plain_name, lambda text: text.partition(":")[0]):
+            matches = [i for i, other in enumerate(names) if key(other) == key(name) != ""]
+            if len(matches) > 1:
+                raise UserError(
+                    f"{self.path} has {len(matches)} columns called {name!r}. Rename one."
+                )
+            if matches:
+                return matches[0]
+        if name == "last":
+            return len(names) - 1
+        return int(name) - 1 if name.isdecimal() and 1 <= int(name) <= len(names) else None
+
+    def called(self, names: Sequence[str]) -> int | None:
+        """Return the column of the first of these normalised names that the header has, or None."""
+        header = self.normalised_header
+        return next((header.index(name) for name in names if name in header), None)
+
+
+class ChunkedTable(NamedTuple):
+    """Holds a table's first chunk, and an iterator that reads the others on demand."""
 
     first: Table
-    rest: Iterator[pd.DataFrame]  # cells with the same columns
-    rows: int  # about as many as all pieces have
+    rest: Iterator[pd.DataFrame]  # cells with the same columns as `first`
+    num_rows: int  # in all chunks together; an estimate for a text file
 
 
-def joined(pieces: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    first, *rest = pieces
-    return pd.concat([first, *rest]) if rest else first
-
-
-def from_records(path: Path, records: list[dict[str, Any]]) -> Table:
+def table_from_records(path: Path, records: list[dict[str, Any]]) -> Table:
+    """Build a table of text with a row for each record and a column for each key."""
     names = list(dict.fromkeys(name for record in records for name in record))
     rows = [[as_text(record.get(name)) for name in names] for record in records]
     cells = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=TEXT)
@@ -122,7 +145,11 @@ def from_records(path: Path, records: list[dict[str, Any]]) -> Table:
 
 
 def as_text(value: Any) -> str:
-    """A typed cell as a spreadsheet shows it, which claims no digits that it has lost."""
+    """Format a value as a spreadsheet shows it.
+
+    A float keeps 15 significant digits, and a large one gets an exponent, which shows that it may
+    have been rounded. A missing value gives "", and a list's items are joined by `;`.
+    """
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, list | tuple | set):
@@ -130,17 +157,17 @@ def as_text(value: Any) -> str:
     if pd.isna(value):
         return ""
     if isinstance(value, float):
-        return f"{value:.15g}" if abs(value) < _LARGEST_EXACT else f"{value:.14E}"
+        return f"{value:.15g}" if abs(value) < _MAX_EXACT_FLOAT else f"{value:.14E}"
     if isinstance(value, bytes):
         return value.decode() if value.isascii() and value.decode().isprintable() else value.hex()
     return value.isoformat() if hasattr(value, "isoformat") else str(value)
 
 
-def without(cells: pd.DataFrame, row: Sequence[str]) -> pd.DataFrame:
-    """Drop the rows that equal `row`. Nearly all are ruled out by their first cell."""
-    suspects = cells
+def drop_rows(cells: pd.DataFrame, row: Sequence[str]) -> pd.DataFrame:
+    """Return `cells` without the rows that equal `row` once their cells are stripped."""
+    matches = cells
     for column, value in zip(cells, row, strict=True):
-        suspects = suspects[suspects[column].str.strip() == value]
-        if suspects.empty:
+        matches = matches[matches[column].str.strip() == value]
+        if matches.empty:  # usually after the first column
             return cells
-    return cells.drop(index=suspects.index)
+    return cells.drop(index=matches.index)

@@ -1,4 +1,4 @@
-"""Graph formats, as their published files have them; kinds of node; relations."""
+"""Each graph format is read as it appears in published files, with its kinds and relations."""
 
 import json
 from pathlib import Path
@@ -116,10 +116,10 @@ MARKET = "%%MatrixMarket matrix coordinate pattern symmetric\n% about\n4 4 2\n2 
         ("g.csv", ",e1,e2,e3\na,1,0,1\nb,1,1,1\nc,0,1,0\nd,0,0,0\n", "abcd"),
     ],
 )
-def test_a_path_of_three_and_a_node_alone(name, content, ids):
-    found = read(file(name, content))
-    assert sorted(names(found)) == list(ids)
-    assert links(found) == {f"{ids[0]} {ids[1]}", f"{ids[1]} {ids[2]}"}
+def test_every_format_gives_a_path_of_three_and_an_isolated_node(name, content, ids):
+    dataset = read(file(name, content))
+    assert sorted(names(dataset)) == list(ids)
+    assert links(dataset) == {f"{ids[0]} {ids[1]}", f"{ids[1]} {ids[2]}"}
 
 
 def test_arrays_of_edges_and_of_adjacency():
@@ -163,10 +163,10 @@ def test_an_attribute_can_name_a_graph_files_nodes():
         ),
     ],
 )
-def test_direction_weight_sign_and_type_arrive(name, content):
-    found = read(file(name, content))
-    assert edges_of(found) == {"likes": [("a", "b", 2)], "owes": [("b", "a", -1)]}
-    assert all(relation.directed for relation in found.graph.relations)
+def test_direction_weight_sign_and_type_are_read(name, content):
+    dataset = read(file(name, content))
+    assert edges_of(dataset) == {"likes": [("a", "b", 2)], "owes": [("b", "a", -1)]}
+    assert all(relation.directed for relation in dataset.graph.relations)
 
 
 @pytest.mark.parametrize(
@@ -186,9 +186,9 @@ def test_direction_weight_sign_and_type_arrive(name, content):
         ("from,to,weight\n1,2,4\n", {"weight_column": "none"}, True, ("1", "2")),
     ],
 )
-def test_what_an_edge_list_states(content, options, directed, edge):
-    found = read(content, **options)
-    assert (found.graph.relations[0].directed, edges_of(found)["edges"][0]) == (directed, edge)
+def test_direction_and_weights_are_detected_in_an_edge_list(content, options, directed, edge):
+    dataset = read(content, **options)
+    assert (dataset.graph.relations[0].directed, edges_of(dataset)["edges"][0]) == (directed, edge)
 
 
 @pytest.mark.parametrize(
@@ -219,7 +219,7 @@ def test_equal_ids_of_two_kinds_are_two_nodes(name, content, options):
         ("from,to\na,b;c\nb,c\n", "'b;c' counts as one node"),
     ],
 )
-def test_a_likely_other_reading_is_pointed_out(content, option):
+def test_a_likely_other_reading_gets_a_warning(content, option):
     assert option in read(content).report.warnings[0]
 
 
@@ -237,7 +237,7 @@ def test_a_likely_other_reading_is_pointed_out(content, option):
         ("g.tgf", "1 a\n2 b\n#\n1 2\n", "not read here"),
     ],
 )
-def test_what_would_be_misread_is_refused(name, content, message):
+def test_a_file_that_would_be_misread_is_refused(name, content, message):
     with pytest.raises(UserError, match=message):
         read(file(name, content))
 
@@ -255,8 +255,8 @@ def test_matrix_market_keeps_values_that_its_banner_denies():
 
 
 def test_an_incidence_matrix_may_have_a_row_for_each_edge():
-    found = read(",a,b,c,d\ne1,1,1,0,0\ne2,0,1,1,0\n", edge_format="incidence")
-    assert links(found) == {"a b", "b c"}
+    dataset = read(",a,b,c,d\ne1,1,1,0,0\ne2,0,1,1,0\n", edge_format="incidence")
+    assert links(dataset) == {"a b", "b c"}
 
 
 @pytest.mark.parametrize(("ids", "expected"), [("3210", {"0 1", "1 2"}), ("zyxw", {"y z", "x y"})])
@@ -269,8 +269,8 @@ def test_node_tables_of_one_kind_are_joined():
         file("a.csv", "id,size\nann,1\nbob,2\n"),
         file("b.csv", "id,Size,team\nbob,2,x\nzoë,4,x\n"),
     ]
-    found = read(nodes=tables)
-    assert found.details["size"].tolist()[:3] == ["1", "2", "4"]
+    dataset = read(nodes=tables)
+    assert dataset.details["size"].tolist()[:3] == ["1", "2", "4"]
     with pytest.raises(UserError, match="'bob' has another 'size'"):
         read(nodes=[tables[0], file("c.csv", "id,size\nbob,3\n")])
 
@@ -278,10 +278,10 @@ def test_node_tables_of_one_kind_are_joined():
 def test_each_table_finds_its_kind():
     ratings = "userId,itemId\n1,1\n1,2\n2,2\n"
     tables = [file("a.csv", "itemId,price\n1,5\n2,9\n"), file("users.csv", "id,age\n1,30\n2,40\n")]
-    found = read(ratings, tables, ends="user,item", target="item")
-    assert names(found) == ["1", "2", "user:1", "user:2"]
+    dataset = read(ratings, tables, ends="user,item", target="item")
+    assert names(dataset) == ["1", "2", "user:1", "user:2"]
     assert [
-        (block.values.ravel().tolist(), block.nodes.tolist()) for block in found.graph.blocks
+        (block.values.ravel().tolist(), block.nodes.tolist()) for block in dataset.graph.blocks
     ] == [([5, 9], [0, 1]), ([30, 40], [2, 3])]
     with pytest.raises(UserError, match="could describe any of the kinds"):
         read(ratings, "id,x\n1,2\n2,3\n", ends="user,item")
@@ -303,9 +303,9 @@ edge_data:
   - {file_name: cites.csv, etype: [paper, cite, paper]}
 """,
     )
-    found = read(None, spec=spec, target="paper", label_column="label")
-    assert edges_of(found) == {
+    dataset = read(None, spec=spec, target="paper", label_column="label")
+    assert edges_of(dataset) == {
         "write": [("author:1", "0"), ("author:1", "1")],
         "cite": [("1", "0")],
     }
-    assert (found.answers, found.report.features) == ({0: ("a",), 1: ("b",)}, 3)
+    assert (dataset.answers, dataset.report.features) == ({0: ("a",), 1: ("b",)}, 3)

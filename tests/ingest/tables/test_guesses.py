@@ -12,7 +12,7 @@ def test_odd_text_in_utf8_is_not_taken_for_another_encoding():
     assert names(read("source,target\nü€b1a,x\n")) == ["ü€b1a", "x"]
 
 
-def test_the_account_of_what_was_understood():
+def test_the_report_says_how_each_column_was_read():
     rows = [
         f"{node},{node + 90},{node}.5,{'ab'[node % 2]},a story about {node % 2},"
         f"0{node + 1}/02/2024,user{node},{'xy'[node % 2]},same,secret{node % 2}"
@@ -20,7 +20,7 @@ def test_the_account_of_what_was_understood():
     ]
     header = "id,account_id,size,kind,bio,joined,handle,class,origin,private"
     table = "\n".join([header, *rows])
-    known = read(NUMBERED + "1,0\n2,2\n3,4\n", table, classes="x,y", ignore_column=["private"])
+    dataset = read(NUMBERED + "1,0\n2,2\n3,4\n", table, classes="x,y", ignore_column=["private"])
     assert {
         "Numeric columns: 'size'",
         "Categorical columns: 'kind'",
@@ -33,12 +33,16 @@ def test_the_account_of_what_was_understood():
         "Ignored, as asked: 'private'",
         "2 ids in nodes.csv but not in edges.csv: '5', '6'",
         "1 id in edges.csv but not in nodes.csv: '4'",
-    } <= set(known.report.notes)
-    assert (known.report.isolated, known.report.repeats, known.report.loops) == (["5", "6"], 1, 1)
-    assert not {"class", "private"} & set(known.details)
+    } <= set(dataset.report.notes)
+    assert (dataset.report.isolated, dataset.report.repeats, dataset.report.loops) == (
+        ["5", "6"],
+        1,
+        1,
+    )
+    assert not {"class", "private"} & set(dataset.details)
 
 
-def test_ids_that_differ_only_in_spelling_are_pointed_out():
+def test_ids_that_differ_only_in_spelling_get_a_warning():
     assert "'7' and '007' count as two" in read(nodes=NODES.replace("007", "7")).report.warnings[-1]
     assert "'2' and '2.0' count as two" in read("from,to\n1,2.0\n2,3.0\n").report.warnings[-1]
     assert "count as two nodes" in read(EDGES + "ａｎｎ,bob\n").report.warnings[-1]
@@ -76,7 +80,7 @@ def test_ids_that_differ_only_in_spelling_are_pointed_out():
         ({"features": "id,x\n1,1\n2,2\n"}, "No id in features.csv"),
     ],
 )
-def test_bad_input_is_named(options, message):
+def test_bad_input_gets_a_specific_error(options, message):
     with pytest.raises(UserError, match=message):
         read(**options)
 

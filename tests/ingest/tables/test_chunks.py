@@ -1,4 +1,4 @@
-"""A file that is read in many pieces gives what it gives in one."""
+"""Reading a file in many chunks gives the same result as reading it in one."""
 
 import gzip
 from pathlib import Path
@@ -10,25 +10,27 @@ import pytest
 from graph_al import Project, UserError
 from graph_al.data import disk_rows, relations
 from graph_al.ingest import limits
-from graph_al.ingest.graphs import edges
+from graph_al.ingest.graphs import edge_lists
 from graph_al.ingest.tables import files, numbering, typed
 from graph_al.project.storage import versions
 from tests.ingest.support import file, names, read
 
 ENDS = np.random.default_rng(0).integers(40, size=(150, 2))
-LATE = 120  # a row far below the first piece
+LATE = 120  # a row far below the first chunk
 
 pytestmark = pytest.mark.usefixtures("folder")
 
 
 @pytest.fixture
 def shrink(monkeypatch):
-    """Once it is called, pieces have a few dozen rows."""
+    """Return a function that shrinks every chunk to a few dozen rows."""
 
     def call():
         monkeypatch.setattr(files, "BLOCK", 250)
-        monkeypatch.setattr(typed, "PIECE_ROWS", 40)
-        monkeypatch.setattr(edges, "Numbering", lambda _: numbering.Numbering(30))
+        monkeypatch.setattr(typed, "CHUNK_ROWS", 40)
+        monkeypatch.setattr(
+            edge_lists, "DictionaryEncoder", lambda _: numbering.DictionaryEncoder(30)
+        )
         monkeypatch.setattr(relations, "_AT_ONCE", 7)
         monkeypatch.setattr(versions, "_AT_ONCE", 7)
         monkeypatch.setattr(disk_rows, "_WINDOW", 10)
@@ -38,23 +40,29 @@ def shrink(monkeypatch):
 
 
 def rows(form="{0},{1}", header="source,target", late=None):
-    """`form` gets an edge's ends, its number, and that number's parity."""
+    """Return `ENDS` as text, with the line `late` inserted far down.
+
+    `form` is formatted with an edge's two ends, its number, and that number's parity.
+    """
     lines = [form.format(*ends, number, number % 2) for number, ends in enumerate(ENDS)]
     lines[LATE:LATE] = [] if late is None else [late]
     return "\n".join([header] * bool(header) + lines) + "\n"
 
 
 def outcome(*sources, **options):
+    """Return what was read in a comparable form, with the report last, or the error message."""
     try:
-        found = read(*sources, **options)
+        dataset = read(*sources, **options)
     except UserError as error:
         return str(error)
-    graph = found.graph
-    ends = [(own.name, own.directed, own.ends.tolist()) for own in graph.relations]
-    weights = [own.weights.tobytes() for own in graph.relations if own.weights is not None]
-    values = [np.asarray(own.values).tobytes() for own in graph.blocks if own.kind == "matrix"]
+    graph = dataset.graph
+    ends = [(rel.name, rel.directed, rel.ends.tolist()) for rel in graph.relations]
+    weights = [rel.weights.tobytes() for rel in graph.relations if rel.weights is not None]
+    values = [
+        np.asarray(block.values).tobytes() for block in graph.blocks if block.kind == "matrix"
+    ]
     pairs = np.transpose(graph.adjacency.nonzero()).tolist()
-    return names(found), ends, weights, values, pairs, found.details.to_csv(), found.report
+    return names(dataset), ends, weights, values, pairs, dataset.details.to_csv(), dataset.report
 
 
 EDGE_LISTS = {
@@ -114,7 +122,7 @@ def test_edge_lists(name, shrink):
     ],
     ids=range(6),
 )
-def test_a_late_fault_is_named_by_its_row(content, message, shrink):
+def test_an_error_in_a_later_chunk_names_the_right_row(content, message, shrink):
     assert message in outcome(content)
     shrink()
     assert message in outcome(content)
@@ -151,7 +159,7 @@ def test_tables_that_are_held_as_a_whole(shrink):
     assert outcome(matrix, nodes) == whole
 
 
-def test_a_column_that_fills_late_is_pointed_out(shrink):
+def test_a_column_that_fills_late_gets_a_warning(shrink):
     shrink()
     (warning,) = read(rows("{0},{1},", "", "1,2,5")).report.warnings
     assert f"column 3 is empty down to row {LATE + 1}" in warning
@@ -184,18 +192,18 @@ def test_an_array_is_stored_and_follows_its_nodes_through_an_update(dtype, order
     assert (done.removed, done.edges_added, done.edges_removed) == (["0"], 2, 1)
 
 
-def test_a_late_value_that_is_not_finite(shrink):
+def test_a_late_value_that_is_not_finite_is_refused(shrink):
     shrink()
     np.save("f.npy", np.where(np.arange(40) == 33, 1e300, 1)[:, None] * np.ones(3))
     assert "row 33, counted from 0, has a value" in outcome(rows(), features=Path("f.npy"))
 
 
-def test_the_simple_graph(shrink):
+def test_the_simple_graph_is_right_when_built_in_chunks(shrink):
     shrink()
     expected = np.zeros((40, 40))
     expected[ENDS[:, 0], ENDS[:, 1]] = expected[ENDS[:, 1], ENDS[:, 0]] = 1
     np.fill_diagonal(expected, 0)
-    halves = [relations.Relation("", own) for own in np.split(ENDS, 2)]
+    halves = [relations.Relation("", half) for half in np.split(ENDS, 2)]
     union = relations.simple_union(halves, 40)
     assert union.has_canonical_format and (union.toarray() == expected).all()
     assert len(relations.simple_pairs(halves)) == expected.sum() / 2

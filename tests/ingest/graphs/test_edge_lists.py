@@ -1,4 +1,4 @@
-"""Lists of edges as users save them give the graph that the clean file gives."""
+"""An edge list gives the same graph, however a user's tools have saved it."""
 
 import uuid
 from pathlib import Path
@@ -45,9 +45,9 @@ pytestmark = pytest.mark.usefixtures("folder")
         "".join(f"{a} {b} {{'weight': 1, 'kind': 2}}\n" for a, b in PAIRS),
     ],
 )
-def test_edge_lists_as_they_are_saved(content):
-    known = read(content)
-    assert (links(known), len(known.graph)) == (LINKS, 5)
+def test_delimiters_encodings_titles_and_headers_give_the_same_graph(content):
+    dataset = read(content)
+    assert (links(dataset), len(dataset.graph)) == (LINKS, 5)
 
 
 @pytest.mark.parametrize(
@@ -62,14 +62,14 @@ def test_edge_formats(name):
     assert links(read(Path(name))) == LINKS
 
 
-def test_a_graph_file_brings_its_nodes():
+def test_a_graph_file_provides_the_node_table():
     graph = nx.path_graph("abcd")
     graph.add_node("alone", size=9, team="y")
     graph.nodes["a"].update(size=1, team="x")
     nx.write_gexf(graph, "g.gexf")
-    known = read(Path("g.gexf"), label_column=["team"])
-    assert known.answers == {0: ("x",), 4: ("y",)}
-    assert (known.report.isolated, known.report.features) == (["alone"], 1)
+    dataset = read(Path("g.gexf"), label_column=["team"])
+    assert dataset.answers == {0: ("x",), 4: ("y",)}
+    assert (dataset.report.isolated, dataset.report.features) == (["alone"], 1)
 
 
 def test_a_first_row_is_a_header_only_on_evidence():
@@ -84,26 +84,26 @@ def test_a_first_row_is_a_header_only_on_evidence():
 
 def test_uuids_in_parquet_read_as_they_are_written():
     ids = [uuid.UUID(int=number) for number in range(3)]
-    column = pa.array([own.bytes for own in ids], pa.uuid())
+    column = pa.array([id_.bytes for id_ in ids], pa.uuid())
     pq.write_table(pa.table({"source": column[:2], "target": column[1:]}), "e.parquet")
     assert names(read(Path("e.parquet"))) == list(map(str, ids))
 
 
 @pytest.mark.parametrize("rule", ["|---|---|", "| :-- | --: |"])
 def test_a_markdown_table(rule):
-    found = read(f"| from | to |\n{rule}\n| a    | b  |\n| b    | c  |\n")
-    assert (names(found), found.report.edges) == (["a", "b", "c"], 2)
+    dataset = read(f"| from | to |\n{rule}\n| a    | b  |\n| b    | c  |\n")
+    assert (names(dataset), dataset.report.edges) == (["a", "b", "c"], 2)
 
 
-def test_numbered_triples_get_the_options_that_read_them():
+def test_numeric_triples_get_a_warning_with_the_options_that_read_them():
     triples = "".join(f"{node} {node % 2} {(node + 1) % 20}\n" for node in range(20))
     assert "`edge_columns` to 1,3" in read(triples).report.warnings[0]
-    settled = read(triples, edge_columns="1,3", type_column="2")
-    assert (len(settled.graph.relations), settled.report.warnings) == (2, [])
+    corrected = read(triples, edge_columns="1,3", type_column="2")
+    assert (len(corrected.graph.relations), corrected.report.warnings) == (2, [])
 
 
-def test_an_id_under_two_kinds_is_pointed_out():
+def test_an_id_under_two_kinds_gets_a_warning():
     header = "source_id,source_type,target_id,target_type\n"
     assert not read(header + "1,user,2,film\n3,user,1,user\n").report.warnings
     (warning,) = read(header + "1,user,2,film\n2,user,1,user\n").report.warnings
-    assert "'2' stands under two kinds" in warning
+    assert "'2' appears under two kinds" in warning
