@@ -29,7 +29,8 @@ KILLER = """
 import os, signal, sqlite3, sys
 from graph_al.cli import label as cli
 from graph_al.exchange import sheets
-import graph_al.project.model, graph_al.project.storage.migration, graph_al.project.updating
+import graph_al.project.model, graph_al.project.updating
+import graph_al.project.storage.migration
 connect = sqlite3.connect
 for line in sys.stdin:
     nth, *arguments = line.split()
