@@ -16,9 +16,9 @@ runs: 10  # on each evaluated graph; run i has the seed `seed` + i
 seed: 0
 threads: ${oc.decode:${oc.env:OMP_NUM_THREADS,null}}  # null: all cores
 curve_points: 5  # on the learning curve; each costs the final epochs again
-curve_per_class: []  # labels per class at which to take the curve, in place of an even spread
-curve_labels: []  # likewise, in labels
-training_per_class: null  # the budget at which a strategy is trained, if not the job's own
+curve_per_class: []  # labels per class at which to score the curve, in place of even spacing
+curve_labels: []  # the same, as total numbers of labels
+training_per_class: null  # the budget at which a policy is trained; null: the job's budget
 output_dir: outputs/${now:%Y-%m-%d_%H-%M-%S_%f}
 
 hydra:

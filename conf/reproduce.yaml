@@ -5,13 +5,13 @@ defaults:
   - _self_
 
 output_dir: outputs/${now:%Y-%m-%d_%H-%M-%S_%f}
-quick: false  # a trial of a minute or so, whose figures mean nothing
+quick: false  # a trial of a minute or so, whose scores mean nothing
 dry_run: false  # only count the jobs, runs and trainings that are left to do
-runs: null  # for each cell, instead of the experiment's own number
+runs: null  # for each cell; null: as the experiment says
 seed: 0
 threads: 1  # for each job; the launcher runs one job for each core
 
-# Changes to every job that has the setting. Others take a plus: +trainer.final_epochs=100
+# Changes to every job that has the setting. Keys not listed take a plus: +trainer.final_epochs=100
 dataset: {path: null}
 strategy: {episodes: null}
 classifier: {}
@@ -43,7 +43,7 @@ hydra:
       level: WARNING
   help:
     template: |
-      Reproduce a table or a figure, and hold it against the published one. Or make your own.
+      Reproduce a table or a figure, and compare it with the published one. Or make your own.
 
         python -m graph_al.reproduce experiment=dag_table2 output_dir=table2
         python -m graph_al.reproduce experiment=dag_table4 quick=true
@@ -57,11 +57,11 @@ hydra:
       Settings:
 
         output_dir=DIR              for table.csv, report.html, tables and figures
-        quick=true                  a trial of a minute or so, whose figures mean nothing
+        quick=true                  a trial of a minute or so, whose scores mean nothing
         dry_run=true                only count the jobs, runs and trainings that are left to do
         runs=N seed=N threads=N     runs for each cell, the first seed, cores for each job
         experiment.datasets=[cora]  a part of the grid; likewise experiment.methods
-        experiment.ours=[mine]      methods to set off, and to test against all others
+        experiment.ours=[mine]      methods to highlight, and to test against all others
         strategy.episodes=N         a change to every job that has the setting;
         +trainer.final_epochs=N       all but this one and dataset.path take a plus
         hydra/launcher=NAME         joblib (the default), basic, ray, submitit_local, submitit_slurm

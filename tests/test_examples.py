@@ -56,11 +56,11 @@ def test_a_project_keeps_its_answers_as_the_graph_grows():
 
 def test_a_program_answers_first_and_its_mistake_is_rechecked_first(project):
     def guess(texts, classes):
-        found = [classes[WORDS.index(text.split()[1]) // 2] for text in texts]
+        guesses = [classes[WORDS.index(text.split()[1]) // 2] for text in texts]
         return (
-            found
+            guesses
             if project.status().labelled
-            else [classes[classes.index(found[0]) - 1], *found[1:]]
+            else [classes[classes.index(guesses[0]) - 1], *guesses[1:]]
         )
 
     zero_shot.answer_first(project, "about", 50, guess)

@@ -1,4 +1,6 @@
-_target_: graph_al.reproduce.census.Census
+defaults: [shared/stand_ins, _self_]
+
+_target_: graph_al.reproduce.dataset_statistics.DatasetStatistics
 title: "DAG, Table 1, and ANRMAB, Table 2: the datasets"
 notes:
   - >-

@@ -26,22 +26,22 @@ methods: [random, degree, pagerank, density, entropy, margin, coreset, badge, ag
           dag_pretrained, lookahead]
 classifiers: [gcn, diffusion]
 runs: 20
-costly: [coauthor_cs, pcg, uai]  # of 15 classes or more; they get a quarter of the runs, at least two
+costly: [coauthor_cs, pcg, uai]  # 15 classes or more: a quarter of the runs, but at least two
 correction: holm
-curves: true  # and its other figures
+curves: true  # draw the learning curves and the other figures
 
-per_class: [2, 5, 10, 20]
+per_class: [2, 5, 10, 20]  # the budgets, in labels per class
 planned: [featprop, graphpart]  # their picks depend on the budget, so each budget is a job
-only_on:
+only_on:  # method: the only datasets that it runs on
   dag_single: [cora, citeseer, pubmed]
-never_on:
-  badge: [pcg]  # it takes one class a node
-  age_tuned: &sources [cora, citeseer]  # their own
+never_on:  # method: datasets that it skips
+  badge: [pcg]  # it does not support multi-label tasks
+  age_tuned: &sources [cora, citeseer]  # the graphs that these methods train on
   gpa: *sources
   dag_joint: *sources
   dag_distill: *sources
-highlighted: [lookahead, random, age, dag_pretrained, graphpart, geem]
-departures:  # from a method's paper
+highlighted: [lookahead, random, age, dag_pretrained, graphpart, geem]  # coloured in the figures
+departures:  # how a method differs from its paper; its title gets a dagger
   badge: one node at a time, among 2,000 drawn, where its batches' diversity plays no part.
   anrmab: takes the likeliest node instead of sampling.
   featprop: clusters reduced features, and takes the nodes nearest k-means centres for medoids.

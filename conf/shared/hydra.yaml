@@ -1,5 +1,5 @@
 # @package _global_
-# What all commands ask of Hydra.
+# Hydra's output folders and logging, for all commands.
 hydra:
   run:
     dir: ${output_dir}

@@ -1,1 +1,1 @@
-"""The command line, which only parses and formats."""
+"""Provides the command line, which only parses arguments and formats output."""

@@ -1,4 +1,4 @@
-"""Running a Hydra application so that a user's mistake ends in a line or two."""
+"""Runs a Hydra application, and reports a user's mistake in a line or two, not a traceback."""
 
 import difflib
 import os
@@ -21,55 +21,71 @@ from graph_al.presets import flatten, names, read
 from graph_al.utils.errors import UserError, unknown
 from graph_al.utils.files import CONF
 
-_INTERRUPTED = 130
+_INTERRUPTED_STATUS = 130
 _JOB_GROUPS = ("dataset", "classifier", "strategy", "trainer", "budget", "protocol")
-_MISTAKES = (UserError, HydraException, OmegaConfBaseException, OSError)
+_USER_ERRORS = (UserError, HydraException, OmegaConfBaseException, OSError)
 
 
 def run_application(
     task: Callable[[DictConfig], object], config_name: str, arguments: Sequence[str]
 ) -> None:
+    """Compose a config from the command line, and call `task` with it: once, or per job with `-m`.
+
+    Args:
+        task: the function that Hydra calls with each composed config.
+        config_name: the root file in `conf/`, without its ending.
+        arguments: Hydra's flags and overrides, as the user typed them.
+
+    Raises:
+        SystemExit: with a short message after a user's mistake, or with status 130 after Ctrl-C.
+    """
     # Hydra then lets errors through, instead of printing them its own way.
     os.environ["HYDRA_FULL_ERROR"] = "1"
-    OmegaConf.register_new_resolver("options", _options, replace=True)
-    OmegaConf.register_new_resolver("titles", _titles, replace=True)
-    # Hydra's parser takes no flag between two overrides.
-    sys.argv[1:] = sorted(
-        map(_quoted, arguments), key=lambda word: word not in ("-m", "--multirun")
-    )
+    OmegaConf.register_new_resolver("options", _list_options, replace=True)
+    OmegaConf.register_new_resolver("titles", _list_titles, replace=True)
+    _set_argv(arguments)
 
     @wraps(task)
     def guarded(config: DictConfig) -> object:
         try:
             return task(config)
-        except _MISTAKES as error:
+        except _USER_ERRORS as error:
             # Hydra would add a line that names the job, which is of use only among many.
             if HydraConfig.get().mode == RunMode.MULTIRUN:
                 raise
-            sys.exit(f"Error: {explain_mistake(error, config_name)}")
+            sys.exit(f"Error: {_explain_error(error, config_name)}")
 
     try:
         hydra.main(str(CONF), config_name, version_base="1.3")(guarded)()
-    except _MISTAKES as error:
-        sys.exit(f"Error: {explain_mistake(error, config_name)}")
+    except _USER_ERRORS as error:
+        sys.exit(f"Error: {_explain_error(error, config_name)}")
     except KeyboardInterrupt:
         print("Interrupted. Run the same command again to resume.", file=sys.stderr)
-        sys.exit(_INTERRUPTED)
+        sys.exit(_INTERRUPTED_STATUS)
 
 
-def _quoted(word: str) -> str:
-    """Hydra's grammar needs quotes around a path with ~, brackets or letters beyond ASCII."""
-    key, mark, value = word.partition("=")
-    if not mark or key.startswith("-") or re.search("['\"{]", value) or _parses(word):
+def _set_argv(arguments: Sequence[str]) -> None:
+    """Put the arguments in `sys.argv`, the only place from which `hydra.main` reads them.
+
+    `-m` goes first, because Hydra's parser takes no flag between two overrides.
+    """
+    quoted = map(_quote_override, arguments)
+    sys.argv[1:] = sorted(quoted, key=lambda word: word not in ("-m", "--multirun"))
+
+
+def _quote_override(word: str) -> str:
+    """Quote a value that Hydra would refuse, such as a path with ~, brackets or accents."""
+    key, equals, value = word.partition("=")
+    if not equals or key.startswith("-") or re.search("['\"{]", value) or _is_valid_override(word):
         return word
     is_list = value.startswith("[") and value.endswith("]")
     items = (value[1:-1] if is_list else value).split(",")
     quoted = ",".join(QuotedString(item, Quote.single).with_quotes() for item in items)
-    mended = f"{key}=[{quoted}]" if is_list else f"{key}={quoted}"
-    return mended if _parses(mended) else word
+    quoted_override = f"{key}=[{quoted}]" if is_list else f"{key}={quoted}"
+    return quoted_override if _is_valid_override(quoted_override) else word
 
 
-def _parses(word: str) -> bool:
+def _is_valid_override(word: str) -> bool:
     try:
         OverridesParser.create().parse_overrides([word])
     except HydraException:
@@ -77,20 +93,22 @@ def _parses(word: str) -> bool:
     return True
 
 
-def _options(group: str) -> str:
-    """For --help. Hydra's own listing would show the files that only other files include."""
+def _list_options(group: str) -> str:
+    """List a group's options for --help. Hydra's listing would also show include-only files."""
     listed = f"{group + ':':12}{', '.join(names(group))}"
     return textwrap.fill(listed, 98, initial_indent="  ", subsequent_indent=" " * 14)
 
 
-def _titles(group: str) -> str:
+def _list_titles(group: str) -> str:
+    """List a group's options with their titles for --help, one a line."""
     titles = {
         name: DictConfig(OmegaConf.load(CONF / group / f"{name}.yaml")) for name in names(group)
     }
     return "\n".join(f"  {name:18}  {config.title}" for name, config in titles.items())
 
 
-def explain_mistake(error: Exception, config_name: str) -> str:
+def _explain_error(error: Exception, config_name: str) -> str:
+    """Return a short message that says what the user got wrong and how to fix it."""
     if isinstance(error, UserError):
         return str(error)
     if isinstance(error, MissingConfigException) and "/" in (error.missing_cfg_file or ""):
@@ -100,26 +118,31 @@ def explain_mistake(error: Exception, config_name: str) -> str:
         return f"{error}. Check the path, its permissions and the free space, or set output_dir."
     first_line = str(error).strip().splitlines()[0]
     if key := re.match(r"Could not override '(.+)'", first_line):
-        return f"There is no setting {key[1]!r} here. {_advice_on(key[1], config_name)}"
+        return f"There is no setting {key[1]!r} here. {_suggest_fix(key[1], config_name)}"
     if first_line.startswith("Ambiguous value"):
         return f"{first_line}\nAdd -m to sweep over the values, or write [a,b] for a list."
-    quoting = "a value with odd signs takes two kinds of quotes, as in \"key='a,b'\""
+    quoting = "a value with special characters takes two kinds of quotes, as in \"key='a,b'\""
     return f"{first_line}\nSettings are written key=value, and {quoting}. --help lists them."
 
 
-def _advice_on(key: str, config_name: str) -> str:
-    of_jobs = {
+def _suggest_fix(key: str, config_name: str) -> str:
+    """Advise on an override whose key the config lacks: add a plus, or use the nearest key."""
+    job_keys = {
         name
         for group in _JOB_GROUPS
         for option in names(group)
         for name, _ in flatten({group: OmegaConf.to_container(read(group, option))})
     }
-    if key in of_jobs and config_name == "reproduce":
+    if key in job_keys and config_name == "reproduce":
         return f"To change it in every job that has it, write +{key}."
     if re.match(r"experiment\.(common|variants|budgets|titles|published|targets)\.", key):
         return f"To add it, write +{key}."
-    own = {*map(str, OmegaConf.load(CONF / f"{config_name}.yaml")), *_JOB_GROUPS, "experiment"}
-    nearest = [] if key in of_jobs | own else difflib.get_close_matches(key, of_jobs | own, 1, 0.8)
-    if nearest:
+    root_keys = {
+        *map(str, OmegaConf.load(CONF / f"{config_name}.yaml")),
+        *_JOB_GROUPS,
+        "experiment",
+    }
+    known = job_keys | root_keys
+    if key not in known and (nearest := difflib.get_close_matches(key, known, 1, 0.8)):
         return f"Did you mean {nearest[0]!r}?"
     return "Add --help to this command to see those it has."

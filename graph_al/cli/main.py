@@ -1,4 +1,4 @@
-"""One tree of commands, for `graph-al` and for the `python -m` forms."""
+"""Dispatches the commands of `graph-al` and of the `python -m` forms."""
 
 import atexit
 import gc
@@ -22,6 +22,7 @@ Add --help to any of them. graph-al --version prints the version."""
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command that the first argument names, by default from `sys.argv`."""
     command, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if command in ("-h", "--help"):
         print(_USAGE)
@@ -30,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
         print(version("graph_al"))
     elif command in COMMANDS:
-        atexit.register(gc.freeze)  # or Python ends by searching all that was imported for garbage
+        atexit.register(gc.freeze)  # skips a slow garbage collection of all imports at exit
         # As under `python -m`, a config may name a class of the user's in this folder.
         sys.path.append(str(Path.cwd()))
         import_module(f"graph_al.cli.{command}").main(rest)

@@ -1,4 +1,4 @@
-"""`graph-al reproduce experiment=NAME`: a paper's table, or a comparison of your own."""
+"""Implements `graph-al reproduce`, which makes a paper's table or a user's comparison."""
 
 import sys
 from collections.abc import Sequence
@@ -9,13 +9,16 @@ from graph_al.cli.hydra_app import run_application
 
 
 def main(arguments: Sequence[str]) -> None:
+    """Run the experiment that the arguments name, and exit with an error if any cell failed."""
+
     def reproduce(config: DictConfig) -> None:
-        from graph_al.reproduce.planning.request import Request
+        from graph_al.reproduce.planning.request import ReproduceRequest
 
-        request = Request.of(config, arguments)  # mistakes show here, before the slow imports
-        from graph_al.reproduce.command import carry_out
+        request = ReproduceRequest.from_config(config, arguments)
+        # Imported late, so that a mistake in the request is reported before the slow imports.
+        from graph_al.reproduce.command import run_request
 
-        if failed := carry_out(request):
+        if failed := run_request(request):
             sys.exit(f"Error: {failed} of the cells failed. The report names the causes.")
 
     run_application(reproduce, "reproduce", arguments)

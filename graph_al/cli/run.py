@@ -1,19 +1,20 @@
-"""`graph-al run`: one simulated job, or a sweep of them with `-m`."""
+"""Implements `graph-al run`, which simulates one job, or a sweep of jobs with `-m`."""
 
 import gc
 from collections.abc import Sequence
 from contextlib import nullcontext
 
-from graph_al.experiment.mlflow_process import employing_a_clerk
+from graph_al.experiment.mlflow_process import start_mlflow_process
 
-_NO_SINGLE_JOB = {"-m", "--multirun", "-h", "--help"}
-_OBJECTS_PER_COLLECTION = 200_000  # with Python's 700, a quarter of the imports' time goes on it
+_SWEEP_OR_HELP_FLAGS = {"-m", "--multirun", "-h", "--help"}
+_GC_THRESHOLD = 200_000  # at Python's 700, garbage collection takes a quarter of the import time
 
 
 def main(arguments: Sequence[str]) -> None:
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
-    with employing_a_clerk() if _NO_SINGLE_JOB.isdisjoint(arguments) else nullcontext():
-        # Only now, so that the clerk's imports run beside these.
+    """Run the job or sweep. A single job gets a separate process for its MLflow calls."""
+    gc.set_threshold(_GC_THRESHOLD)
+    with start_mlflow_process() if _SWEEP_OR_HELP_FLAGS.isdisjoint(arguments) else nullcontext():
+        # Imported after the fork, so that they load in parallel with MLflow.
         from graph_al.cli.hydra_app import run_application
         from graph_al.cli.simulate import simulate
 

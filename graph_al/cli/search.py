@@ -1,4 +1,4 @@
-"""What a job tells a sweeper that searches, such as Optuna's. It is never a test score."""
+"""Supports hyperparameter search by a Hydra sweeper such as Optuna's, never on test scores."""
 
 import sys
 from collections.abc import Mapping
@@ -13,9 +13,10 @@ _OBJECTIVES = ("micro_f1", "macro_f1")
 
 
 class SearchCheck(Callback):
-    """Refuses a search that would choose on test nodes, or look for the worst score."""
+    """Refuses a search that would select on test nodes, or minimise the score."""
 
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
+        """Exit unless the sweep is a plain one, or maximises a known metric on validation nodes."""
         direction = config.hydra.sweeper.get("direction")
         if direction is None:  # a plain sweep
             return
@@ -26,16 +27,16 @@ class SearchCheck(Callback):
                 "Error: A search has to maximise a score on validation nodes. Use --config-name "
                 "search, with protocol.score_on and hydra.sweeper.direction as it sets them."
             )
-        if _objective(config) not in _OBJECTIVES:
-            sys.exit(f"Error: {unknown('objective', _objective(config), _OBJECTIVES)}")
+        if _get_objective(config) not in _OBJECTIVES:
+            sys.exit(f"Error: {unknown('objective', _get_objective(config), _OBJECTIVES)}")
 
 
-def validation_score(config: DictConfig, results: Mapping[str, Any]) -> float | None:
-    """The mean of the job's `objective`, if it was scored on validation nodes."""
+def read_objective(config: DictConfig, results: Mapping[str, Any]) -> float | None:
+    """Return the job's mean `objective`, or None unless it was scored on validation nodes."""
     if results["scored_on"] != "validation":
         return None
-    return results["summary"][_objective(config)]["mean"]
+    return results["summary"][_get_objective(config)]["mean"]
 
 
-def _objective(config: DictConfig) -> str:
+def _get_objective(config: DictConfig) -> str:
     return config.get("objective", _OBJECTIVES[0])

@@ -1,1 +1,4 @@
-"""Simulated jobs: their runs, their results and their tracking."""
+"""Runs simulated jobs, summarises their results, and tracks them in MLflow.
+
+A *run* is one simulation with one seed. A *job* is several runs of one strategy on one dataset.
+"""

@@ -1,4 +1,4 @@
-"""A job's picture: its learning curve, and what its strategy learned or weighed."""
+"""Plots a job's learning curve, its strategy's weights and its policy's training."""
 
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from graph_al.experiment.results import Results
 
 
 def plot_results(results: Results, path: Path) -> None:
+    """Save the learning curve, with panels for the weights and the training if the job has them."""
     weights = {k: v for k, v in results["diagnostics"].items() if k.startswith("weight/")}
     training = {k: v for k, v in results["policy_training"].items() if k.endswith("micro_f1")}
     panels = [(weights, "labels", "weight"), (training, "episodes", "micro-F1 on the sources")]
@@ -19,10 +20,10 @@ def plot_results(results: Results, path: Path) -> None:
     figure = Figure(figsize=(5.5 * (1 + len(panels)), 4), layout="constrained")
     curve_axes, *other_axes = figure.subplots(1, 1 + len(panels), squeeze=False)[0]
     _plot_curve(curve_axes, results)
-    for axes, (series, across, up) in zip(other_axes, panels, strict=True):
+    for axes, (series, xlabel, ylabel) in zip(other_axes, panels, strict=True):
         for name, pairs in series.items():
             axes.plot(*np.array(pairs).T, label=name.removeprefix("weight/"))
-        axes.set(xlabel=across, ylabel=up)
+        axes.set(xlabel=xlabel, ylabel=ylabel)
         axes.legend()
     title = "{strategy} with {classifier} on {dataset}".format_map(results)
     figure.suptitle(title, parse_math=False)

@@ -1,4 +1,7 @@
-"""`results.json`. Keys may be added to it; changing or removing one needs a new format."""
+"""Builds, saves and loads `results.json`.
+
+Keys may be added to it, but changing or removing one needs a new `FORMAT`.
+"""
 
 import json
 from collections import defaultdict
@@ -9,55 +12,74 @@ from typing import Any
 import numpy as np
 
 from graph_al.data.class_scores import ClassScores
+from graph_al.data.dataset import LabelledGraph
 from graph_al.data.task import METRICS
-from graph_al.experiment.job import Evaluation, Job, Outcome
-from graph_al.experiment.runs import Run, Scores
+from graph_al.experiment.job import Evaluation, Job, JobOutput
+from graph_al.experiment.runs import ScoredRun, Scores
 from graph_al.utils.files import replacing
 
 FORMAT = 1
-_RECORDED = (*METRICS, "calibration_error")
+_ALL_METRICS = (*METRICS, "calibration_error")
 
 Results = dict[str, Any]
 
 
-def summarise(job: Job, outcome: Outcome, strategy: str, classifier: str) -> Results:
-    evaluations = outcome.evaluations
-    runs = [record for evaluation in evaluations for record in _run_records(evaluation)]
-    curves = [curve for evaluation in evaluations for curve in evaluation.curves]
+def summarise(job: Job, output: JobOutput, strategy: str, classifier: str) -> Results:
+    """Turn a job's output into the contents of `results.json`, which `docs/formats.md` describes.
+
+    Args:
+        job: the job that was run.
+        output: what `job.run()` returned.
+        strategy: the name under which to record the strategy.
+        classifier: the name under which to record the classifier.
+
+    Returns:
+        Plain data that JSON can hold.
+    """
+    evaluations = output.evaluations
+    runs = [run for evaluation in evaluations for run in evaluation.runs]
+    records = [record for evaluation in evaluations for record in _record_runs(evaluation)]
+    curves = [run.curve for run in runs]
     return {
         "format": FORMAT,
-        "dataset": outcome.dataset,
-        "dataset_note": outcome.dataset_note,
+        "dataset": output.dataset,
+        "dataset_note": output.dataset_note,
         "strategy": strategy,
         "strategy_note": max(evaluation.trained.note for evaluation in evaluations),
         "classifier": classifier,
-        "engine": outcome.engine,
+        "engine": output.engine,
         "scored_on": job.setup.protocol.score_on,
-        "summary": _spread(runs),
-        "per_class": _per_class(evaluations),
-        "labels_used": _labels_used(evaluations),
-        "hidden_labels": _hidden_labels(evaluations),
+        "summary": _mean_and_std(records),
+        "per_class": _average_per_class(evaluations[0].data, runs),
+        "labels_used": _count_labels_used(evaluations, runs),
+        "hidden_labels": _count_hidden_labels(evaluations),
         "source_labels_used": evaluations[0].trained.source_labels_seen,
-        "seconds": outcome.seconds,
-        "seconds_per_query": _seconds_per_query(evaluations),
+        "seconds": output.seconds,
+        "seconds_per_query": _time_per_query(runs),
         "curve": [
-            {"labels": size, **_spread(scores)}
+            {"labels": size, **_mean_and_std(scores)}
             for size, *scores in zip(evaluations[0].sizes, *curves, strict=True)
         ],
-        "diagnostics": _mean_series(run.diagnostics for e in evaluations for run in e.runs),
-        "policy_training": _mean_series(
+        "diagnostics": _average_logs(run.diagnostics for run in runs),
+        "policy_training": _average_logs(
             {name: dict(pairs) for name, pairs in e.trained.history.items()} for e in evaluations
         ),
-        "runs": runs,
+        "runs": records,
     }
 
 
 def save_results(results: Results, path: Path) -> None:
+    """Write the results as JSON, atomically."""
     with replacing(path) as scratch:
         scratch.write_text(json.dumps(results))
 
 
 def load_results(path: Path) -> Results:
+    """Read a `results.json`, and fill in the keys that older releases did not write.
+
+    Raises:
+        ValueError: if the file is not JSON, or has another format.
+    """
     results = json.loads(path.read_bytes())
     if results["format"] != FORMAT:
         raise ValueError(f"it is in format {results['format']}, not {FORMAT}")
@@ -66,7 +88,8 @@ def load_results(path: Path) -> Results:
     return {"dataset_note": "", "strategy_note": "", "hidden_labels": hidden} | results
 
 
-def _run_records(evaluation: Evaluation) -> list[dict[str, Any]]:
+def _record_runs(evaluation: Evaluation) -> list[dict[str, Any]]:
+    """Return each run's entry in `results.json`, with node ids in place of positions."""
     graph = evaluation.data.graph
     return [
         {
@@ -75,36 +98,34 @@ def _run_records(evaluation: Evaluation) -> list[dict[str, Any]]:
             "initial": graph.ids(run.initial),
             "queried": graph.ids(run.queried),
             **run.scores,
-            "per_class": [own._asdict() for own in run.per_class],
-            "found": _found(evaluation, run),
+            "per_class": [scores._asdict() for scores in run.per_class],
+            "found": _count_found(evaluation, run),
             "reliabilities": run.reliabilities,
-            "curve": {metric: [scores[metric] for scores in curve] for metric in _RECORDED},
+            "curve": {metric: [scores[metric] for scores in run.curve] for metric in _ALL_METRICS},
         }
-        for run, curve in zip(evaluation.runs, evaluation.curves, strict=True)
+        for run in evaluation.runs
     ]
 
 
-def _found(evaluation: Evaluation, run: Run) -> list[int]:
-    """For each class, its true members among the nodes that were asked for."""
+def _count_found(evaluation: Evaluation, run: ScoredRun) -> list[int]:
+    """Count each class's true members among the run's initial and queried nodes."""
     return evaluation.data.labels[np.union1d(run.initial, run.queried)].sum(axis=0).tolist()
 
 
-def _per_class(evaluations: Sequence[Evaluation]) -> list[dict[str, Any]]:
-    """Each class's means, over the runs in which they are defined."""
-    data = evaluations[0].data
+def _average_per_class(data: LabelledGraph, runs: list[ScoredRun]) -> list[dict[str, Any]]:
+    """Average each class's scores over the runs in which they are defined."""
     names = data.class_names or map(str, range(data.task.num_classes))
-    by_class = zip(*(run.per_class for each in evaluations for run in each.runs), strict=True)
-    found = []
-    for name, runs in zip(names, by_class, strict=True):
-        columns = ([own for own in column if own is not None] for column in zip(*runs, strict=True))
+    by_class = zip(*(run.per_class for run in runs), strict=True)
+    rows = []
+    for name, scores in zip(names, by_class, strict=True):
+        columns = ([x for x in column if x is not None] for column in zip(*scores, strict=True))
         means = (float(np.mean(column)) if column else None for column in columns)
-        found.append({"class": name, **dict(zip(ClassScores._fields, means, strict=True))})
-    return found
+        rows.append({"class": name, **dict(zip(ClassScores._fields, means, strict=True))})
+    return rows
 
 
-def _labels_used(evaluations: Sequence[Evaluation]) -> dict[str, int]:
-    """Distinct labels of an evaluated graph that influenced a run; the most, where runs differ."""
-    runs = [run for evaluation in evaluations for run in evaluation.runs]
+def _count_labels_used(evaluations: list[Evaluation], runs: list[ScoredRun]) -> dict[str, int]:
+    """Count the scored graph's labels that a run used, by purpose, as the most over the runs."""
     return {
         "initial": max(len(run.initial) for run in runs),
         "queried": max(len(run.queried) for run in runs),
@@ -113,8 +134,11 @@ def _labels_used(evaluations: Sequence[Evaluation]) -> dict[str, int]:
     }
 
 
-def _hidden_labels(evaluations: Sequence[Evaluation]) -> int:
-    """A label that both trained the policy and stopped the classifier counts once."""
+def _count_hidden_labels(evaluations: Sequence[Evaluation]) -> int:
+    """Count the labels read beyond the budget, for policy training or early stopping.
+
+    A label that served both counts once. The result is the most over the runs.
+    """
     return max(
         len(np.union1d(run.validation, evaluation.trained.target_labels_seen))
         for evaluation in evaluations
@@ -122,22 +146,21 @@ def _hidden_labels(evaluations: Sequence[Evaluation]) -> int:
     )
 
 
-def _seconds_per_query(evaluations: Sequence[Evaluation]) -> float:
-    """Processor time per queried node, with the training that the strategy waited for."""
-    runs = [run for evaluation in evaluations for run in evaluation.runs]
+def _time_per_query(runs: list[ScoredRun]) -> float:
+    """Return CPU seconds per queried node, including the training that the strategy waited for."""
     return sum(run.asking_seconds for run in runs) / max(sum(len(run.queried) for run in runs), 1)
 
 
-def _spread(scores: Sequence[Scores]) -> dict[str, dict[str, float]]:
-    columns = {metric: [row[metric] for row in scores] for metric in _RECORDED}
+def _mean_and_std(scores: Sequence[Scores]) -> dict[str, dict[str, float]]:
+    columns = {metric: [row[metric] for row in scores] for metric in _ALL_METRICS}
     return {
         metric: {"mean": float(np.mean(values)), "std": float(np.std(values))}
         for metric, values in columns.items()
     }
 
 
-def _mean_series(logs: Iterable[Mapping[str, Mapping[int, float]]]) -> dict[str, list[list[float]]]:
-    """For each name, [step, mean over the logs] pairs."""
+def _average_logs(logs: Iterable[Mapping[str, Mapping[int, float]]]) -> dict[str, Any]:
+    """Average named series over several logs, and return [step, mean] pairs for each name."""
     values: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
     for log in logs:
         for name, series in log.items():

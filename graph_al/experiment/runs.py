@@ -1,4 +1,4 @@
-"""One scored run, and its learning curve."""
+"""Simulates one run, and scores it at its budget and along its learning curve."""
 
 import time
 from collections.abc import Sequence
@@ -17,7 +17,9 @@ Scores = dict[str, float]
 
 
 @dataclass(frozen=True)
-class Run:
+class ScoredRun:
+    """Holds one run's picks, scores and timings."""
+
     seed: int
     initial: Nodes
     queried: Nodes
@@ -27,28 +29,42 @@ class Run:
     diagnostics: dict[str, dict[int, float]]
     per_class: list[ClassScores]
     reliabilities: dict[str, float]  # as the learner estimates them, for named annotators
-    curve: list[Scores]  # at each size that was asked for, and last at the budget
-    curve_share: float  # of its processor time
+    curve: list[Scores]  # at each requested size, and last at the budget
+    curve_time_share: float  # the share of the run's CPU time that scoring the curve took
 
 
 def scored_run(
     setup: Setup, data: LabelledGraph, strategy: Strategy, seed: int, sizes: Sequence[int] = ()
-) -> Run:
-    """The curve has the scores that each smaller budget would give, final epochs included."""
+) -> ScoredRun:
+    """Simulate a strategy on a graph until the budget is spent, and score the classifier.
+
+    Args:
+        setup: the classifier, trainer, budget, protocol and oracle.
+        data: the graph with its true labels.
+        strategy: a strategy that needs no more training.
+        seed: fixes the split, the initial labels and the initial weights.
+        sizes: smaller numbers of labels to score at. Each point is the score that a run with that
+            budget would get, final epochs included.
+
+    Returns:
+        The run, whose curve has a point for each of `sizes` and a last one for the budget.
+    """
     start, curve_seconds = time.thread_time(), 0.0
-    simulation, passed = Simulation(setup, data, strategy, seed), {}
+    simulation, scores_at = Simulation(setup, data, strategy, seed), {}
     for labels in chain([simulation.num_labels], simulation.steps()):
         if labels in sizes:
             simulation.ask()  # first, so that the training that it waits for counts as its time
             curve_seconds -= time.thread_time()
-            passed[labels] = _stopped(setup, data, simulation, seed).report()
+            scores_at[labels] = _stop_early(setup, data, simulation, seed).report()
             curve_seconds += time.thread_time()
-    scored, queried = _stopped(setup, data, simulation, seed), np.array(simulation.queried, int)
+    scored, queried = _stop_early(setup, data, simulation, seed), np.array(simulation.queried, int)
     scores, per_class = scored.report(), scored.report_by_class()
     curve_seconds -= time.thread_time()
-    curve = [passed.get(size) or _within_batch(setup, data, queried, seed, size) for size in sizes]
+    curve = [
+        scores_at.get(size) or _score_mid_batch(setup, data, queried, seed, size) for size in sizes
+    ]
     end = time.thread_time()
-    return Run(
+    return ScoredRun(
         seed,
         simulation.split.initial,
         queried,
@@ -63,30 +79,33 @@ def scored_run(
     )
 
 
-def _within_batch(
+def _score_mid_batch(
     setup: Setup, data: LabelledGraph, queried: Nodes, seed: int, size: int
 ) -> Scores:
-    """A size that the run stepped over takes that batch's first picks."""
+    """Score the run at a size that falls inside a batch, using that batch's first picks."""
     shorter = replace(setup, budget=replace(setup.budget, total=size))
-    return _stopped(setup, data, replay(shorter, data, queried, seed).run(), seed).report()
+    return _stop_early(setup, data, replay(shorter, data, queried, seed).run(), seed).report()
 
 
-def _stopped(setup: Setup, data: LabelledGraph, simulation: Simulation, seed: int) -> Simulation:
-    """With early stopping, the run at the number of final epochs that validates best."""
+def _stop_early(setup: Setup, data: LabelledGraph, simulation: Simulation, seed: int) -> Simulation:
+    """Replay the run with each number of final epochs, and return the best on validation nodes.
+
+    Without `protocol.early_stopping`, or without labels, the simulation is returned as it is.
+    """
     if not simulation.num_labels:
         return simulation
     budget = replace(setup.budget, total=simulation.num_labels)
     trainers = (replace(setup.trainer, final_epochs=n) for n in setup.protocol.early_stopping)
     setups = (replace(setup, budget=budget, trainer=trainer) for trainer in trainers)
-    stopped = (replay(each, data, np.array(simulation.queried), seed).run() for each in setups)
+    stopped = (replay(trial, data, np.array(simulation.queried), seed).run() for trial in setups)
     return max(stopped, key=lambda s: s.score(s.split.validation)["micro_f1"], default=simulation)
 
 
-def curve_sizes(initial: int, budget: int, batch: int, points: int) -> list[int]:
-    """Up to `points` numbers of labels that a run passes, evenly spread and ending at its budget.
+def space_curve_sizes(initial: int, budget: int, batch: int, points: int) -> list[int]:
+    """Return up to `points` evenly spaced label counts that a run reaches, ending at its budget.
 
     The initial labels, if there are any, make the first point.
     """
-    wanted = np.linspace(budget, initial, points, endpoint=initial > 0)
-    passed = np.array([*range(initial, budget, batch), budget])
-    return np.unique(passed[np.searchsorted(passed, wanted - 1e-9)]).tolist()
+    even = np.linspace(budget, initial, points, endpoint=initial > 0)
+    reached = np.array([*range(initial, budget, batch), budget])
+    return np.unique(reached[np.searchsorted(reached, even - 1e-9)]).tolist()

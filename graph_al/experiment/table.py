@@ -1,4 +1,4 @@
-"""The short table that ends a job or a sweep."""
+"""Formats the short table of scores that is printed after a job or a sweep."""
 
 import json
 import time
@@ -13,29 +13,30 @@ from graph_al.data.task import METRICS
 
 
 def format_table(all_results: Sequence[dict[str, Any]]) -> str:
-    rows = [_row(results) for results in all_results]
+    """Return a text table with a row per job, and no empty column, followed by the jobs' notes."""
+    rows = [_format_row(results) for results in all_results]
     columns = [name for name in rows[0] if any(row[name] for row in rows)]
     lines = [columns, *([row[name] for name in columns] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     table = "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
-    return "\n\n".join([table, *notes(all_results)])
+    return "\n\n".join([table, *collect_notes(all_results)])
 
 
-def notes(all_results: Iterable[dict[str, Any]]) -> list[str]:
-    """What has to be said under a table of these jobs, each thing once."""
-    found = []
+def collect_notes(all_results: Iterable[dict[str, Any]]) -> list[str]:
+    """Return the jobs' distinct notes on their datasets and strategies, to print under a table."""
+    notes = []
     for results in all_results:
-        found.append(results["dataset_note"])
+        notes.append(results["dataset_note"])
         if results["strategy_note"]:
-            found.append("{strategy} on {dataset}: {strategy_note}".format_map(results))
-    return list(dict.fromkeys(filter(None, found)))
+            notes.append("{strategy} on {dataset}: {strategy_note}".format_map(results))
+    return list(dict.fromkeys(filter(None, notes)))
 
 
-def _row(results: dict[str, Any]) -> dict[str, str]:
+def _format_row(results: dict[str, Any]) -> dict[str, str]:
     used, summary = results["labels_used"], results["summary"]
     scores = {
-        metric.replace("_f1", "-F1"): f"{100 * spread['mean']:.1f} ± {100 * spread['std']:.1f}"
-        for metric, spread in summary.items()
+        metric.replace("_f1", "-F1"): f"{100 * score['mean']:.1f} ± {100 * score['std']:.1f}"
+        for metric, score in summary.items()
         if metric in METRICS
     }
     return {
@@ -54,9 +55,11 @@ class SweepSummary(Callback):
     """Prints one table for all the jobs of a multirun, whichever launcher ran them."""
 
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
+        """Note the time, so that results of an earlier sweep in the same folder are left out."""
         self._start = time.time()
 
     def on_multirun_end(self, config: DictConfig, **_: Any) -> None:
+        """Print the table of the jobs that this sweep finished."""
         folder = Path(config.hydra.sweep.dir)
         paths = sorted(folder.glob("*/results.json"), key=lambda path: (len(str(path)), path))
         fresh = [json.loads(p.read_bytes()) for p in paths if p.stat().st_mtime >= self._start]

@@ -1,4 +1,4 @@
-"""MLflow's store: where it is, and how it is reached."""
+"""Locates MLflow's tracking store, and connects to it."""
 
 import os
 import re
@@ -17,79 +17,94 @@ EXPERIMENT = "graph_al"  # one for all jobs, so that any two can be compared
 _SQLITE, _ARTIFACTS = "sqlite:///", "mlartifacts"
 UI_HOST, UI_PORT = "127.0.0.1", 5000
 # MLflow reads these as it is imported. Left alone, it reports usage and fetches a catalogue.
-_QUIET = {
+_MLFLOW_ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",
     "MLFLOW_LOGGING_LEVEL": "WARNING",
 }
 
 
-def tracking_uri() -> str:
+def get_tracking_uri() -> str:
+    """Return `MLFLOW_TRACKING_URI`, or else the URI of `./outputs/mlflow.db`."""
     if chosen := os.environ.get("MLFLOW_TRACKING_URI"):
         return chosen
-    # In an address, ? would start the options and % an escape.
+    # In a URI, ? would start the options and % an escape.
     return _SQLITE + quote(str(Path.cwd() / "outputs/mlflow.db"), safe="/:\\")
 
 
-def is_sqlite() -> bool:
-    return tracking_uri().startswith(_SQLITE)
+def _is_sqlite() -> bool:
+    return get_tracking_uri().startswith(_SQLITE)
 
 
 def load_mlflow() -> None:
     """Import MLflow and what its store needs, which takes seconds."""
-    for name, value in _QUIET.items():
+    for name, value in _MLFLOW_ENVIRONMENT.items():
         os.environ.setdefault(name, value)
     import_module("mlflow")
-    if is_sqlite():
+    if _is_sqlite():
         import_module("mlflow.store.tracking.sqlalchemy_store")
 
 
 def open_client() -> Any:
-    """A client of a store that `connect` has met."""
+    """Return an MLflow client, for a store that `connect` has already set up."""
     from mlflow import MlflowClient
 
-    return MlflowClient(tracking_uri())
+    return MlflowClient(get_tracking_uri())
 
 
 def connect() -> tuple[Any, str]:
-    """A client and the experiment's id. Processes that create one database at once would crash."""
+    """Open the store, and create it and its experiment if need be.
+
+    A SQLite store is locked meanwhile, as processes that create one database at once would crash.
+
+    Returns:
+        An MLflow client, and the experiment's id.
+
+    Raises:
+        UserError: if the store cannot be used.
+    """
     from filelock import FileLock
 
     load_mlflow()
-    uri, database = tracking_uri(), _database()
-    remedy = "Point MLFLOW_TRACKING_URI at a sound one, such as sqlite:///mlflow.db, or unset it."
+    uri, database = get_tracking_uri(), _locate_database()
+    remedy = (
+        "Point MLFLOW_TRACKING_URI at a working store, such as sqlite:///mlflow.db, or unset it."
+    )
     with (
         reading(f"the MLflow store {_without_password(uri)}", remedy, most=None),
         FileLock(f"{database}.lock") if database else nullcontext(),
     ):
         client = open_client()
-        found = client.get_experiment_by_name(EXPERIMENT)
-        if found is None:
+        experiment = client.get_experiment_by_name(EXPERIMENT)
+        if experiment is None:
             artifacts = (database.parent / _ARTIFACTS).as_uri() if database else None
             return client, client.create_experiment(EXPERIMENT, artifacts)
-        if found.lifecycle_stage == "deleted":
-            client.restore_experiment(found.experiment_id)
+        if experiment.lifecycle_stage == "deleted":
+            client.restore_experiment(experiment.experiment_id)
         if database:
-            _follow_move(database, found.artifact_location)
-        return client, found.experiment_id
+            _relocate_artifacts(database, experiment.artifact_location)
+        return client, experiment.experiment_id
 
 
-def _database() -> Path | None:
-    """The store's file, in a folder that can be written, if the store is SQLite."""
+def _locate_database() -> Path | None:
+    """Return a SQLite store's file, after checking that its folder is writable; else None."""
     from sqlalchemy import make_url
 
-    if not is_sqlite():
+    if not _is_sqlite():
         return None
-    uri = tracking_uri()
-    if re.search(r"\?[^=]*(/|$)", uri):  # what follows is no option
+    uri = get_tracking_uri()
+    if re.search(r"\?[^=]*(/|$)", uri):  # a ? that starts no option
         raise UserError(f"In MLFLOW_TRACKING_URI={uri}, write a path's ? as %3F and its % as %25.")
     database = Path(make_url(uri).database or "").resolve()
     writable_folder(database.parent, "MLFLOW_TRACKING_URI")
     return database
 
 
-def _follow_move(database: Path, recorded: str) -> None:
-    """MLflow records where artifacts are by absolute paths, and has no call that changes them."""
+def _relocate_artifacts(database: Path, recorded: str) -> None:
+    """Update the artifacts' locations in a SQLite store whose folder has been moved.
+
+    MLflow records them as absolute paths and has no call that changes them, hence the SQL.
+    """
     folder = database.parent / _ARTIFACTS
     if recorded == folder.as_uri() or not re.fullmatch(f"file:.*/{_ARTIFACTS}", recorded):
         return
@@ -102,17 +117,18 @@ def _follow_move(database: Path, recorded: str) -> None:
         )
 
 
-def run_address(run_id: str = "", port: int = UI_PORT) -> str:
-    """The page of one run or of all: on the tracking server, or under `graph-al ui`."""
-    uri = tracking_uri()
+def build_run_url(run_id: str = "", port: int = UI_PORT) -> str:
+    """Return the URL of a run, or of all runs, on the tracking server or under `graph-al ui`."""
+    uri = get_tracking_uri()
     server = _without_password(uri) if uri.startswith("http") else f"http://{UI_HOST}:{port}"
-    page = f"experiments/{_experiment_id(uri)}/runs/{run_id}".rstrip("/")
+    page = f"experiments/{_get_experiment_id(uri)}/runs/{run_id}".rstrip("/")
     # Without the query MLflow opens its pages for language models, which hide the runs.
     return f"{server.rstrip('/')}/#/{page}?workflowType=machine_learning"
 
 
 @cache
-def _experiment_id(_uri: str) -> str:
+def _get_experiment_id(_uri: str) -> str:
+    """Return the experiment's id. The URI serves only as the cache's key."""
     return connect()[1]
 
 

@@ -1,4 +1,4 @@
-"""`python -m graph_al.reproduce` is `graph-al reproduce`."""
+"""Makes `python -m graph_al.reproduce` run `graph-al reproduce`."""
 
 import sys
 

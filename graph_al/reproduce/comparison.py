@@ -1,30 +1,28 @@
-"""An experiment that scores methods on graphs. `conf/experiment/shared` explains its settings."""
+"""Defines experiments that score methods on graphs, as a grid of cells."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import partial
 from itertools import pairwise, product
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, PositiveInt
 
-from graph_al.presets import conf_default, flatten
-from graph_al.reproduce.figures.base import Drawing
+from graph_al.presets import flatten
+from graph_al.reproduce.figures.base import Plotter
 from graph_al.utils.settings import settings
 
-CONSTANT = "constant"  # the method, and the classifier, of the row that every table has
+CONSTANT = "constant"  # the method and classifier of the baseline that every table includes
 
 Axis = Literal["dataset", "method", "classifier", "budget", "metric"]
 Names = Annotated[list[str], Field(min_length=1)]
 Metrics = Annotated[list[Literal["micro_f1", "macro_f1"]], Field(min_length=1)]
-MeanAndSpread = tuple[float | None, float | None]
-_UNUSED = ("classifier", "protocol.early_stopping")  # by the constant prediction
-_shared = partial(conf_default, "experiment", "shared/comparison")
+MeanAndStd = tuple[float | None, float | None]
+_UNUSED_BY_CONSTANT = ("classifier", "protocol.early_stopping")
 
 
-class Place(NamedTuple):
-    """A cell of the grid, with the overrides that make its jobs."""
+class CellSpec(NamedTuple):
+    """Names a cell of the grid, with the Hydra overrides that make its jobs."""
 
     dataset: str
     method: str
@@ -34,6 +32,11 @@ class Place(NamedTuple):
 
 @settings
 class Comparison:
+    """Describes an experiment that crosses datasets, methods, classifiers and budgets.
+
+    `conf/experiment/shared/comparison.yaml` explains the fields and holds their defaults.
+    """
+
     title: str
     notes: list[str]
 
@@ -47,7 +50,7 @@ class Comparison:
     blocks: PositiveInt
     score: Literal["final", "curve"]
 
-    published: dict[str, dict[str, tuple[MeanAndSpread, MeanAndSpread]]]
+    published: dict[str, dict[str, tuple[MeanAndStd, MeanAndStd]]]
     published_runs: PositiveInt
     ranking_only: bool
     targets: dict[str, dict[str, float]]
@@ -56,44 +59,48 @@ class Comparison:
     titles: dict[str, str]
     rows: list[Axis]
     columns: list[Axis]
-    figure: Drawing | None
+    figure: Plotter | None
 
-    stand_ins: dict[str, str] = _shared("stand_ins")
-    baselines: list[str] = _shared("baselines")
-    ours: list[str] | str | None = _shared("ours")
-    correction: Literal["holm", "none"] = _shared("correction")
-    metrics: Metrics = _shared("metrics")
-    curves: bool = _shared("curves")
+    stand_ins: dict[str, str]
+    baselines: list[str]
+    ours: list[str] | str | None
+    correction: Literal["holm", "none"]
+    metrics: Metrics
+    curves: bool
 
     @property
-    def own_names(self) -> list[str]:
+    def our_methods(self) -> list[str]:
+        """Return the methods that `ours` names, as a list."""
         return [self.ours] if isinstance(self.ours, str) else self.ours or []
 
-    def is_own(self, method: str, strategy_target: str) -> bool:
-        """Whether `ours` names the method or, without that key, its code is the user's."""
+    def is_ours(self, method: str, strategy_target: str) -> bool:
+        """Tell whether `ours` names the method or, if `ours` is null, the user wrote its code."""
         if self.ours is None:
             return method != CONSTANT and not strategy_target.startswith("graph_al.")
-        return method in self.own_names
+        return method in self.our_methods
 
     @property
     def varies_budget(self) -> bool:
+        """Tell whether any dataset is scored at more than one budget."""
         return any(len(set(self.budgets.get(dataset, []))) > 1 for dataset in self.datasets)
 
-    def grid(self) -> Iterator[Place]:
-        for dataset, method, classifier in self.contestants():
+    def grid(self) -> Iterator[CellSpec]:
+        """Yield the specification of each cell."""
+        for dataset, method, classifier in self.combinations():
             sizes = sorted(set(self.budgets.get(dataset, [])))
             for budget in [[f"budget.per_class={size}"] for size in sizes] or [[]]:
-                yield self.place(dataset, method, classifier, budget)
+                yield self.make_spec(dataset, method, classifier, budget)
 
-    def contestants(self) -> Iterator[tuple[str, str, str]]:
-        """Each dataset, method and classifier, once; and last the constant prediction."""
+    def combinations(self) -> Iterator[tuple[str, str, str]]:
+        """Yield each (dataset, method, classifier) once, and last the constant predictions."""
         methods = [method for method in self.methods if method != CONSTANT]
         entries = product(self.classifiers, self.datasets, methods)
         constants = product([CONSTANT], self.datasets, [CONSTANT])
         for classifier, dataset, method in dict.fromkeys([*entries, *constants]):
             yield dataset, method, classifier
 
-    def place(self, dataset: str, method: str, classifier: str, budget: list[str]) -> Place:
+    def make_spec(self, dataset: str, method: str, classifier: str, budget: list[str]) -> CellSpec:
+        """Collect a cell's overrides: the common ones, those of its variants, and last `budget`."""
         strategy = "random" if method == CONSTANT else method
         overrides = [
             *(f"{key}={'null' if value is None else value}" for key, value in flatten(self.common)),
@@ -103,35 +110,41 @@ class Comparison:
             *budget,
         ]
         if method == CONSTANT:
-            overrides = [word for word in overrides if not word.lstrip("+").startswith(_UNUSED)]
-        return Place(dataset, method, classifier, [f"classifier={classifier}", *overrides])
+            overrides = [
+                override
+                for override in overrides
+                if not override.lstrip("+").startswith(_UNUSED_BY_CONSTANT)
+            ]
+        return CellSpec(dataset, method, classifier, [f"classifier={classifier}", *overrides])
 
-    def runs_of(self, dataset: str) -> int:
+    def count_runs(self, dataset: str) -> int:
+        """Return the number of runs in each cell of this dataset."""
         return self.runs
 
-    def seeds(self, first: int, method: str = "", dataset: str = "") -> list[range]:
-        """The seeds of the runs, block by block. A block is one job, with a policy of its own."""
-        runs = self.runs_of(dataset)
+    def split_seeds(self, first: int, method: str = "", dataset: str = "") -> list[range]:
+        """Split a cell's seeds into blocks. A block is one job, and so trains a separate policy."""
+        runs = self.count_runs(dataset)
         blocks = min(self.blocks, runs)
         size, longer = divmod(runs, blocks)
         starts = (first + block * size + min(block, longer) for block in range(blocks + 1))
         return [range(*ends) for ends in pairwise(starts)]
 
     def title_of(self, name: str) -> str:
+        """Return the printed title of a dataset, method, classifier or metric."""
         return self.titles.get(name, name)
 
     def distinct_titles(self, names: Iterable[str]) -> dict[str, str]:
-        """Titles for the names of one axis. Those that would share a title keep their names."""
+        """Map the names on one axis to their titles, but keep names whose titles would clash."""
         titles = {name: self.title_of(name) for name in names}
         uses = Counter(titles.values())
         return {name: title if uses[title] == 1 else name for name, title in titles.items()}
 
 
 @settings
-class Sweep(Comparison):
-    """A comparison whose jobs a plain `-m` sweep has run already.
+class FinishedSweep(Comparison):
+    """Describes a comparison whose jobs a plain `-m` sweep has already run.
 
-    Its names are options followed by the settings that vary, as in `age basef=0.9`.
+    A name is a config option followed by the settings that vary, as in `age basef=0.9`.
     """
 
     folder: Annotated[list[Path], Field(min_length=1)] | Path
@@ -141,13 +154,16 @@ class Sweep(Comparison):
 
     @property
     def folders(self) -> list[Path]:
-        given = self.folder if isinstance(self.folder, list) else [self.folder]
-        return [folder.expanduser() for folder in given]
+        """Return `folder` as a list of paths, with ~ expanded."""
+        folders = self.folder if isinstance(self.folder, list) else [self.folder]
+        return [folder.expanduser() for folder in folders]
 
-    def is_own(self, method: str, strategy_target: str) -> bool:
+    def is_ours(self, method: str, strategy_target: str) -> bool:
+        """Tell whether the method is ours. Naming an option in `ours` covers all its settings."""
         option = method.partition(" ")[0]
-        return option in self.own_names or super().is_own(method, strategy_target)
+        return option in self.our_methods or super().is_ours(method, strategy_target)
 
     def title_of(self, name: str) -> str:
+        """Return the name's title, or else its option's title followed by the varied settings."""
         option, space, varied = name.partition(" ")
         return self.titles.get(name, self.titles.get(option, option) + space + varied)

@@ -1,4 +1,4 @@
-"""Every strategy on every graph. `conf/experiment/leaderboard.yaml` explains its settings."""
+"""Defines the leaderboard, which scores every strategy on every graph at several budgets."""
 
 from collections.abc import Iterator
 from dataclasses import field
@@ -6,17 +6,22 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field, PositiveInt
 
-from graph_al.reproduce.comparison import Comparison, Place
+from graph_al.reproduce.comparison import CellSpec, Comparison
 from graph_al.utils.settings import settings
 
 if TYPE_CHECKING:
-    from graph_al.reproduce.planning.cell import Cell
+    from graph_al.reproduce.cell import Cell
 
-_COSTLY_DIVISOR = 4
+_COSTLY_RUNS_DIVISOR = 4
 
 
 @settings
 class Leaderboard(Comparison):
+    """Describes a comparison whose methods are ranked across graphs and budgets.
+
+    `conf/experiment/leaderboard.yaml` explains the fields.
+    """
+
     per_class: Annotated[list[PositiveInt], Field(min_length=1)]
     planned: list[str]
     only_on: dict[str, list[str]]
@@ -28,34 +33,38 @@ class Leaderboard(Comparison):
 
     @property
     def varies_budget(self) -> bool:
+        """Return True, as the leaderboard's budgets always come from `per_class`."""
         return True
 
     def title_of(self, name: str) -> str:
+        """Return the title, with a dagger if the method differs from its paper's."""
         return super().title_of(name) + " †" * (name in self.departures)
 
     @property
     def departure_notes(self) -> list[str]:
-        """How each marked row differs from its paper's method."""
+        """Return a note for each method with a dagger, on how it differs from its paper's."""
         listed = (name for name in self.departures if name in self.methods)
         return [f"{self.title_of(name)}: {self.departures[name]}" for name in listed]
 
-    def runs_of(self, dataset: str) -> int:
-        fewer = min(max(self.runs // _COSTLY_DIVISOR, 2), self.runs)
+    def count_runs(self, dataset: str) -> int:
+        """Return the number of runs in a cell: a quarter, but at least two, on a costly dataset."""
+        fewer = min(max(self.runs // _COSTLY_RUNS_DIVISOR, 2), self.runs)
         return fewer if dataset in self.costly else self.runs
 
-    def grid(self) -> Iterator[Place]:
+    def grid(self) -> Iterator[CellSpec]:
+        """Yield a cell at the largest budget, or one per budget for a method in `planned`."""
         sizes = sorted(set(self.per_class))
         whole_curve = [f"budget.per_class={sizes[-1]}", f"curve_per_class={sizes}"]
-        for dataset, method, classifier in self.contestants():
+        for dataset, method, classifier in self.combinations():
             admitted = dataset in self.only_on.get(method, [dataset])
             if not admitted or dataset in self.never_on.get(method, []):
                 continue
-            apart = [[f"budget.per_class={size}"] for size in sizes]
-            for budget in apart if method in self.planned else [whole_curve]:
-                yield self.place(dataset, method, classifier, budget)
+            one_per_budget = [[f"budget.per_class={size}"] for size in sizes]
+            for budget in one_per_budget if method in self.planned else [whole_curve]:
+                yield self.make_spec(dataset, method, classifier, budget)
 
     def at_each_budget(self, cells: list["Cell"]) -> list["Cell"]:
-        """A sequential strategy's run to the largest budget passes through all the others."""
+        """Return a cell per budget, reading the smaller ones off a sequential strategy's curve."""
         expanded = []
         for cell in cells:
             if cell.method in self.planned:

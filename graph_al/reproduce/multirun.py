@@ -1,4 +1,4 @@
-"""The jobs of a plain `-m` sweep, read as the cells of a comparison."""
+"""Reads the jobs of a finished `-m` sweep as the cells of a comparison."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -9,35 +9,39 @@ from typing import Any
 from omegaconf import OmegaConf
 
 from graph_al.experiment.results import Results, load_results
-from graph_al.presets import flatten
-from graph_al.reproduce.comparison import CONSTANT, Sweep
-from graph_al.reproduce.planning.cell import Cell, JobFolder, per_class_of
+from graph_al.presets import flatten, names, read
+from graph_al.reproduce.cell import Cell, JobFolder, compute_per_class
+from graph_al.reproduce.comparison import CONSTANT, FinishedSweep
 from graph_al.utils.errors import UserError, reading, unknown
 
 # A setting that varies joins the name of what it changes. Those of the protocol and the oracle
 # change the task, so such jobs are never tested against each other.
-_OF_DATASET = ("dataset.", "protocol.", "oracle.")
-_OF_CLASSIFIER = ("classifier.", "trainer.")
-_OF_METHOD = ("strategy.", "budget.batch", "goal", "find", "training_per_class")
+_DATASET_KEYS = ("dataset.", "protocol.", "oracle.")
+_CLASSIFIER_KEYS = ("classifier.", "trainer.")
+_METHOD_KEYS = ("strategy.", "budget.batch", "goal", "find", "training_per_class")
 
 
 @dataclass(frozen=True)
-class _Finished:
+class _FinishedJob:
+    """Holds a job's `results.json`, and its `config.yaml` by dotted key."""
+
     folder: Path
     results: Results
     settings: dict[str, Any]
 
 
-def sweep_cells(sweep: Sweep) -> list[Cell]:
-    """A cell for each dataset, method, classifier and budget. Jobs with other seeds are its blocks.
+def read_sweep_cells(sweep: FinishedSweep) -> list[Cell]:
+    """Group a sweep's jobs into a cell for each dataset, method, classifier and budget.
+
+    Jobs that differ only in their seed become the blocks of one cell.
 
     Raises:
-        UserError: if a folder has no finished job, or the sweep's lists name none of them.
+        UserError: if a folder has no finished job, or the experiment names what no job has.
     """
-    jobs = [_read(file) for folder in sweep.folders for file in _results_in(folder)]
-    datasets = _names(jobs, "dataset", _OF_DATASET)
-    methods = _names(jobs, "strategy", _OF_METHOD)
-    classifiers = _names(jobs, "classifier", _OF_CLASSIFIER)
+    jobs = [_read_job(file) for folder in sweep.folders for file in _find_results(folder)]
+    datasets = _name_jobs(jobs, "dataset", _DATASET_KEYS)
+    methods = _name_jobs(jobs, "strategy", _METHOD_KEYS)
+    classifiers = _name_jobs(jobs, "classifier", _CLASSIFIER_KEYS)
     groups = defaultdict(list)
     for job, dataset, method, classifier in zip(jobs, datasets, methods, classifiers, strict=True):
         if (job.results["strategy"], job.results["classifier"]) == ("random", CONSTANT):
@@ -47,26 +51,27 @@ def sweep_cells(sweep: Sweep) -> list[Cell]:
     cells = []
     for (dataset, method, classifier, labels), blocks in groups.items():
         first = blocks[0]
-        folders = [
-            JobFolder(job.folder) for job in sorted(blocks, key=lambda j: j.settings["seed"])
-        ]
-        own = sweep.is_own(method, first.settings["strategy._target_"])
-        budget = _per_class(first, labels)
-        cells.append(Cell(dataset, method, classifier, budget, folders, labels=labels, own=own))
+        blocks.sort(key=lambda job: job.settings["seed"])
+        folders = [JobFolder(job.folder) for job in blocks]
+        ours = sweep.is_ours(method, first.settings["strategy._target_"])
+        budget = _read_per_class(first, labels)
+        cells.append(
+            Cell(dataset, method, classifier, budget, folders, labels=labels, is_ours=ours)
+        )
 
-    _require_found("method", sweep.own_names, [cell.method for cell in cells])
-    cells = _chosen(cells, "classifier", sweep.classifiers, lambda cell: cell.classifier)
-    cells = _chosen(cells, "method", sweep.methods, lambda cell: cell.method)
-    return _chosen(cells, "dataset", sweep.datasets, lambda cell: cell.dataset)
+    _require_known("method", sweep.our_methods, [cell.method for cell in cells])
+    cells = _select_cells(cells, "classifier", sweep.classifiers, lambda cell: cell.classifier)
+    cells = _select_cells(cells, "method", sweep.methods, lambda cell: cell.method)
+    return _select_cells(cells, "dataset", sweep.datasets, lambda cell: cell.dataset)
 
 
-def unfinished_jobs(sweep: Sweep) -> list[Path]:
-    """The folders of jobs that were started and left no results."""
+def find_unfinished_jobs(sweep: FinishedSweep) -> list[Path]:
+    """Return the folders of jobs that were started and left no results."""
     logs = (log for folder in sweep.folders for log in sorted(folder.glob("*/job.log")))
     return [log.parent for log in logs if not log.with_name("results.json").exists()]
 
 
-def _results_in(folder: Path) -> list[Path]:
+def _find_results(folder: Path) -> list[Path]:
     files = [*folder.glob("results.json"), *folder.glob("*/results.json")]
     if not files:
         raise UserError(
@@ -75,17 +80,39 @@ def _results_in(folder: Path) -> list[Path]:
     return sorted(files, key=lambda file: (len(str(file)), file))  # job 2 comes before job 10
 
 
-def _read(file: Path) -> _Finished:
+def _read_job(file: Path) -> _FinishedJob:
     with reading(file.parent, "Run that job again, or remove its folder."):
         config: Any = OmegaConf.to_container(OmegaConf.load(file.with_name("config.yaml")))
-        return _Finished(file.parent, load_results(file), dict(flatten(config)))
+        job = _FinishedJob(file.parent, load_results(file), dict(flatten(config)))
+        _normalise_targets(job)
+        return job
 
 
-def _names(jobs: Sequence[_Finished], group: str, keys: tuple[str, ...]) -> list[str]:
-    """Each job's option of `group`, with the settings that tell it from the other jobs."""
+def _normalise_targets(job: _FinishedJob) -> None:
+    """Make the job's built-in `_target_` paths independent of the release that wrote them.
 
-    def scope(job: _Finished, key: str) -> tuple[str, str]:
-        """An option's own settings are compared only among the jobs with that option."""
+    They are only compared, never imported, but a class that has moved would look like a varied
+    setting, and its jobs would not be tested against each other. So a built-in option gets its
+    current target, and every built-in target loses its module.
+    """
+    typed = job.results.get("overrides", [])
+    overrides = dict(word.lstrip("+").partition("=")[::2] for word in typed)
+    for key, target in job.settings.items():
+        if not (key.endswith("._target_") and target.startswith("graph_al.")):
+            continue
+        group = key.removesuffix("._target_")
+        # The name may come from a dataset's file, and an override may have changed the class.
+        name = job.results.get(group)
+        if name in names(group) and overrides.get(group, name) == name and key not in overrides:
+            target = read(group, name)._target_
+        job.settings[key] = f"graph_al.{_abbreviate(target)}"
+
+
+def _name_jobs(jobs: Sequence[_FinishedJob], group: str, keys: tuple[str, ...]) -> list[str]:
+    """Name each job by its option of `group`, followed by those of `keys` that vary among jobs."""
+
+    def scope(job: _FinishedJob, key: str) -> tuple[str, str]:
+        """Return the key under which values are compared: a group's settings, within one option."""
         return key, job.results[group] if key.startswith(f"{group}.") else ""
 
     values = defaultdict(set)
@@ -94,38 +121,43 @@ def _names(jobs: Sequence[_Finished], group: str, keys: tuple[str, ...]) -> list
             if key.startswith(keys):
                 values[scope(job, key)].add(str(value) if isinstance(value, list) else value)
 
-    def words(job: _Finished) -> Iterator[str]:
+    def name_parts(job: _FinishedJob) -> Iterator[str]:
         yield job.results[group]
         for key, value in job.settings.items():
-            if len(taken := values[scope(job, key)]) > 1:
-                told_apart = len(set(map(_short, taken))) == len(taken)
+            if len(distinct := values[scope(job, key)]) > 1:
+                told_apart = len(set(map(_abbreviate, distinct))) == len(distinct)
                 name = key.removeprefix(f"{group}.").removesuffix("._target_")
-                yield f"{name}={_short(value) if told_apart else value}"
+                yield f"{name}={_abbreviate(value) if told_apart else value}"
 
-    return [" ".join(words(job)) for job in jobs]
+    return [" ".join(name_parts(job)) for job in jobs]
 
 
-def _short(value: Any) -> str:
+def _abbreviate(value: Any) -> str:
+    """Shorten a built-in target to its last name, and a float to three digits."""
     if isinstance(value, str) and value.startswith("graph_al."):
         return value.rpartition(".")[2]
     return format(value, ".3g" if isinstance(value, float) else "")
 
 
-def _per_class(job: _Finished, labels: int) -> float:
+def _read_per_class(job: _FinishedJob, labels: int) -> float:
+    """Return the job's budget in labels per class."""
     if job.settings["budget.total"] is None:
         return job.settings["budget.per_class"]
     if "per_class" not in job.results:
         raise UserError(f"{job.folder} does not record its number of classes. Run that job again.")
-    return per_class_of(labels, len(job.results["per_class"]))
+    return compute_per_class(labels, len(job.results["per_class"]))
 
 
-def _chosen(
+def _select_cells(
     cells: list[Cell], kind: str, wanted: Sequence[str], name_of: Callable[[Cell], str]
 ) -> list[Cell]:
-    """In the order of `wanted`, where an option's name stands for all its settings."""
+    """Keep the cells that `wanted` names, in its order; all of them if it is empty.
+
+    An option's name stands for all its settings, and the constant prediction is always kept.
+    """
     if not wanted:
         return cells
-    _require_found(kind, wanted, list(map(name_of, cells)))
+    _require_known(kind, wanted, list(map(name_of, cells)))
     return [
         cell
         for name in dict.fromkeys([*wanted, CONSTANT])
@@ -134,8 +166,9 @@ def _chosen(
     ]
 
 
-def _require_found(kind: str, wanted: Sequence[str], found: Sequence[str]) -> None:
-    known = {*found, *(name.partition(" ")[0] for name in found)}
+def _require_known(kind: str, wanted: Sequence[str], present: Sequence[str]) -> None:
+    """Raise a `UserError` if a wanted name is neither present nor the option of a present name."""
+    known = {*present, *(name.partition(" ")[0] for name in present)}
     for name in wanted:
         if name not in known:
             raise unknown(f"{kind} of this sweep", name, known)

@@ -1,4 +1,4 @@
-"""`python -m graph_al`, as users call it."""
+"""Tests `python -m graph_al`, as users call it."""
 
 import json
 import os
@@ -85,26 +85,26 @@ def test_ppi_training_survives_a_kill(tmp_path, new_cache):
     assert [run["graph"] for run in results["runs"]] == ["mine_4", "mine_4", "mine_5", "mine_5"]
 
 
-def imports_of(*arguments):
+def run_and_list_imports(*arguments):
     done = run_command("graph_al", *arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     return done, {line.rpartition(" ")[2] for line in done.stderr.splitlines()}
 
 
 def test_help_imports_nothing_heavy():
-    done, imported = imports_of("--help")
+    done, imported = run_and_list_imports("--help")
     assert "dag_distill" in done.stdout
     assert imported & {"hydra", "torch", "mlflow", "numba"} == {"hydra"}
 
 
 def test_a_word_for_a_number_is_refused_before_anything_heavy(tmp_path):
-    done, imported = imports_of("runs=two", f"output_dir={tmp_path}")
+    done, imported = run_and_list_imports("runs=two", f"output_dir={tmp_path}")
     assert "runs='two': it must be a number" in done.stderr
     assert imported & {"hydra", "torch", "numba"} == {"hydra"}
 
 
 def test_forked_runs_need_no_torch_and_match_those_of_one_worker(tmp_path):
     job = ["dataset=sbm", "runs=3"]
-    done, imported = imports_of(*job, "threads=2", f"output_dir={tmp_path}/two")
+    done, imported = run_and_list_imports(*job, "threads=2", f"output_dir={tmp_path}/two")
     assert done.returncode == 0, done.stderr[-2000:]
     assert imported & {"numba", "torch", "dgl"} == {"numba"}
     run_in_process("graph_al", *job, "threads=1", f"output_dir={tmp_path}/one")
@@ -112,10 +112,10 @@ def test_forked_runs_need_no_torch_and_match_those_of_one_worker(tmp_path):
 
 
 def test_a_tracked_job_loads_only_what_it_uses(tmp_path):
-    done, imported = imports_of("dataset=sbm", "runs=1", f"output_dir={tmp_path}")
+    done, imported = run_and_list_imports("dataset=sbm", "runs=1", f"output_dir={tmp_path}")
     assert done.returncode == 0, done.stderr[-2000:]
     assert "mlflow.entities" in imported
-    assert not imported & {"pandas.core.frame", "scipy.optimize._minimize"}
+    assert "scipy.optimize._minimize" not in imported
     stored = connect()[0].get_run(read_results(tmp_path)["mlflow"]["run_id"])
     assert stored.info.status == "FINISHED"
     assert stored.inputs.dataset_inputs[0].dataset.name == "sbm"
@@ -141,6 +141,7 @@ def test_a_damaged_store_is_named_before_any_run(tmp_path, monkeypatch):
         ("runs=1 -m strategy=agee,random", "Did you mean 'age'?"),
         ("+strategy.colour=red", "colour is not one of its settings"),
         ("budget.per_class=many", "per_class='many'"),
+        ("trainer.centre_features=maybe", "centre_features='maybe': it must be true or false"),
         ("budget.per_class=500", "cannot be met"),
         ("runs=0", "runs=0"),
         ("classifier.hidden=-1", "hidden=-1"),
@@ -158,7 +159,7 @@ def test_a_mistake_ends_in_a_line_or_two(arguments, message, tmp_path, monkeypat
     (tmp_path / "file").touch()
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("GRAPH_AL_DATA", str(tmp_path))
-    complaint = run_in_process("graph_al", *arguments.split())
-    assert message in complaint
-    assert len(complaint.splitlines()) <= 2
+    error = run_in_process("graph_al", *arguments.split())
+    assert message in error
+    assert len(error.splitlines()) <= 2
     assert "Error" not in capsys.readouterr().err

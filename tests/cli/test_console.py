@@ -1,3 +1,5 @@
+"""Tests the `graph-al` console script."""
+
 import json
 import subprocess
 import sysconfig
@@ -23,11 +25,11 @@ def graph_al(*arguments, **options):
         ("--version", version("graph_al")),
     ],
 )
-def test_it_leads_to_each_entry_point(arguments, shown):
+def test_the_script_reaches_each_command(arguments, shown):
     assert shown in graph_al(*arguments.split(), check=True).stdout
 
 
-def test_an_unknown_command_gets_the_nearest():
+def test_an_unknown_command_gets_a_suggestion():
     done = graph_al("lable")
     assert (done.returncode, done.stderr) == (
         1,

@@ -4,7 +4,7 @@ import pytest
 
 from graph_al.experiment.job import Job
 from graph_al.experiment.results import summarise
-from graph_al.experiment.runs import curve_sizes
+from graph_al.experiment.runs import space_curve_sizes
 from graph_al.presets import preset
 from graph_al.testing.samples import small_setup
 from tests.support import BRIEF_TRAINING
@@ -56,7 +56,7 @@ def test_a_point_on_the_curve_is_the_score_of_a_job_with_that_budget():
 
 
 def test_curve_points_fall_on_whole_batches():
-    assert curve_sizes(initial=4, budget=15, batch=5, points=9) == [4, 9, 14, 15]
+    assert space_curve_sizes(initial=4, budget=15, batch=5, points=9) == [4, 9, 14, 15]
 
 
 def test_the_last_batch_stops_at_the_budget():

@@ -5,9 +5,9 @@ import shutil
 import pytest
 
 from graph_al import UserError
-from graph_al.experiment.tracked import build_job, run_tracked
+from graph_al.experiment.mlflow_view import save_view
+from graph_al.experiment.tracked_job import build_job, run_tracked
 from graph_al.experiment.tracking import connect
-from graph_al.experiment.view import view_addresses
 from graph_al.presets import names, preset
 from tests.support import composed
 
@@ -15,7 +15,7 @@ SMALL = ["dataset=sbm", "dataset.nodes=120", "dataset.classes=3", "runs=2", "bud
 BRIEF = ["strategy.episodes=24", "strategy.state.structure=rings", "strategy.validation_runs=1"]
 
 
-def tracked(folder, strategy, *overrides):
+def run_job(folder, strategy, *overrides):
     overrides = [*SMALL, f"strategy={strategy}", *overrides]
     choices = {"dataset": "sbm", "strategy": strategy, "classifier": "gcn"}
     return run_tracked(composed("config", *overrides), choices, overrides, folder)
@@ -33,7 +33,7 @@ def test_ppi_has_the_papers_budget():
 
 
 def test_a_job_logs_config_scores_curves_and_files(tmp_path):
-    results = tracked(tmp_path, "dag_distill", *BRIEF)
+    results = run_job(tmp_path, "dag_distill", *BRIEF)
     assert json.loads((tmp_path / "results.json").read_text()) == results
     client, _ = connect()
     run = client.get_run(results["mlflow"]["run_id"])
@@ -49,14 +49,14 @@ def test_a_job_logs_config_scores_curves_and_files(tmp_path):
 
 
 def test_the_policy_that_a_job_wrote_gives_the_same_runs(tmp_path):
-    trained = tracked(tmp_path / "trained", "dag_joint", *BRIEF)
+    trained = run_job(tmp_path / "trained", "dag_joint", *BRIEF)
     policy = f"strategy.policy={tmp_path}/trained/policy.npz"
-    assert tracked(tmp_path / "applied", "dag_joint", policy)["runs"] == trained["runs"]
+    assert run_job(tmp_path / "applied", "dag_joint", policy)["runs"] == trained["runs"]
 
 
 def test_the_view_shows_only_what_a_job_logs(tmp_path):
-    run_id = tracked(tmp_path, "random")["mlflow"]["run_id"]
-    key = re.search("viewStateShareKey=(\\w+)", view_addresses()[0])[1]
+    run_id = run_job(tmp_path, "random")["mlflow"]["run_id"]
+    key = re.search("viewStateShareKey=(\\w+)", save_view()[0])[1]
     client, experiment = connect()
     view = json.loads(client.get_experiment(experiment).tags[f"mlflow.sharedViewState.{key}"])
     logged = client.get_run(run_id).data
@@ -67,15 +67,15 @@ def test_the_view_shows_only_what_a_job_logs(tmp_path):
 
 
 def test_the_bandits_weights_are_logged(tmp_path):
-    run_id = tracked(tmp_path, "anrmab")["mlflow"]["run_id"]
+    run_id = run_job(tmp_path, "anrmab")["mlflow"]["run_id"]
     assert len(connect()[0].get_metric_history(run_id, "strategy/weight/density")) == 6
 
 
 def test_a_job_that_fails_is_marked_failed_and_spoils_no_files(tmp_path):
-    tracked(tmp_path, "random")
+    run_job(tmp_path, "random")
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
     with pytest.raises(UserError):
-        tracked(tmp_path, "random", "budget.total=5000")
+        run_job(tmp_path, "random", "budget.total=5000")
     client, experiment = connect()
     (run,) = client.search_runs([experiment], "params.`budget.total` = '5000'")
     assert run.info.status == "FAILED"
@@ -86,7 +86,7 @@ def test_a_job_that_fails_is_marked_failed_and_spoils_no_files(tmp_path):
 @pytest.mark.parametrize("setting", ["seed=-7", "classifier.hidden=-7"])
 def test_a_bad_setting_leaves_no_run(tmp_path, setting):
     with pytest.raises(UserError, match="-7"):
-        tracked(tmp_path, "random", setting)
+        run_job(tmp_path, "random", setting)
     client, experiment = connect()
     key = setting.partition("=")[0]
     assert not client.search_runs([experiment], f"params.`{key}` = '-7'")
@@ -98,9 +98,9 @@ def test_the_store_stays_in_its_folder_and_moves_with_it(tmp_path, monkeypatch, 
     monkeypatch.delenv("MLFLOW_TRACKING_URI")
     old.mkdir()
     monkeypatch.chdir(old)
-    runs = [tracked(old / "job", "random")["mlflow"]["run_id"]]
+    runs = [run_job(old / "job", "random")["mlflow"]["run_id"]]
     monkeypatch.chdir(shutil.move(old, new))
-    runs.append(tracked(new / "job", "random")["mlflow"]["run_id"])
+    runs.append(run_job(new / "job", "random")["mlflow"]["run_id"])
 
     assert list(tmp_path.iterdir()) == [new]
     assert (new / "outputs/mlflow.db").is_file()
@@ -113,7 +113,7 @@ def test_the_store_stays_in_its_folder_and_moves_with_it(tmp_path, monkeypatch, 
     ("address", "advice"),
     [("file:{}/mlruns", "MLFLOW_ALLOW_FILE_STORE=true"), ("sqlite:///{}/a?b/mlflow.db", "%3F")],
 )
-def test_a_store_that_cannot_serve_gets_whole_advice(tmp_path, monkeypatch, address, advice):
+def test_an_unusable_store_gets_untruncated_advice(tmp_path, monkeypatch, address, advice):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", address.format(tmp_path))
     with pytest.raises(UserError, match=advice):
         connect()

@@ -1,12 +1,12 @@
-"""The files in conf/experiment."""
+"""Tests the files in conf/experiment."""
 
 import pytest
 
-from graph_al.experiment.tracked import build_job
+from graph_al.experiment.tracked_job import build_job
 from graph_al.presets import build, names
 from tests.support import composed
 
-GROUPS, ALONE = ("all", "rivals", "leaderboards"), ("real_conditions", "sweep")
+GROUPS, UNGROUPED = ("all", "rivals", "leaderboards"), ("real_conditions", "sweep")
 EXPERIMENTS = [name for name in names("experiment") if name not in GROUPS]
 
 
@@ -14,28 +14,36 @@ def experiment(name):
     return build("experiment", composed("reproduce", f"experiment={name}").experiment)
 
 
+def test_the_statistics_and_the_comparisons_share_their_stand_ins():
+    assert experiment("datasets").stand_ins == experiment("dag_table3").stand_ins != {}
+
+
 def test_no_experiment_is_left_out_of_the_groups():
     groups = [composed("reproduce", f"experiment={name}").experiment for name in GROUPS]
-    assert sorted([*(name for group in groups for name in group.members), *ALONE]) == EXPERIMENTS
+    assert (
+        sorted([*(name for group in groups for name in group.members), *UNGROUPED]) == EXPERIMENTS
+    )
 
 
 @pytest.mark.parametrize(
     "name", [name for name in EXPERIMENTS if name not in ("datasets", "sweep")]
 )
 def test_published_figures_and_claims_name_real_cells(name):
-    each = experiment(name)
-    grid = list(each.grid())
-    places = {(method, dataset) for dataset, method, *_ in grid}
-    assert {(method, name) for method, own in each.published.items() for name in own} <= places
-    assert not each.targets
-    assert {method for claim in each.claims for method in claim} <= set(each.methods)
+    comparison = experiment(name)
+    grid = list(comparison.grid())
+    cells = {(method, dataset) for dataset, method, *_ in grid}
+    assert {
+        (method, name) for method, figures in comparison.published.items() for name in figures
+    } <= cells
+    assert not comparison.targets
+    assert {method for claim in comparison.claims for method in claim} <= set(comparison.methods)
     for *_, overrides in (grid[0], grid[-1]):
         assert build_job(composed("config", *overrides)).runs
 
 
 @pytest.mark.parametrize("name", ["dag_table2", "dag_table4"])
 def test_fifty_runs_are_spread_over_three_policies(name):
-    assert experiment(name).seeds(0) == [range(17), range(17, 34), range(34, 50)]
+    assert experiment(name).split_seeds(0) == [range(17), range(17, 34), range(34, 50)]
 
 
 @pytest.mark.parametrize(
@@ -47,6 +55,6 @@ def test_fifty_runs_are_spread_over_three_policies(name):
         ("leaderboard", 4, 20),
     ],
 )
-def test_the_built_in_tables_keep_their_own_protocol(name, epochs, runs):
-    each = experiment(name)
-    assert (each.common["trainer"]["epochs_per_query"], each.runs) == (epochs, runs)
+def test_the_built_in_tables_keep_their_protocol(name, epochs, runs):
+    comparison = experiment(name)
+    assert (comparison.common["trainer"]["epochs_per_query"], comparison.runs) == (epochs, runs)

@@ -1,4 +1,4 @@
-"""`python -m graph_al.reproduce`, from end to end on generated graphs."""
+"""Tests `python -m graph_al.reproduce` from end to end, on generated graphs."""
 
 import json
 import os
@@ -66,7 +66,7 @@ def test_the_ppi_experiments_run_on_files_of_the_true_layout(reproduce, tmp_path
     assert "Quick mode" in (tmp_path / "out/report.html").read_text()
 
 
-def test_the_census_measures_ppi_and_names_what_is_missing(reproduce, tmp_path):
+def test_the_dataset_statistics_measure_ppi_and_name_what_is_missing(reproduce, tmp_path):
     (tmp_path / "ppi").mkdir()
     write_ppi(tmp_path / "ppi/ppi.zip")
     assert reproduce("experiment=datasets") is None
@@ -122,7 +122,7 @@ def test_a_worker_loads_a_dataset_once_in_each_sweep(reproduce, new_cache):
             assert reproduce(*SMALL, f"experiment.methods=[{methods}]") is None
         return load.call_count
 
-    assert loads("random") == loads("random,degree,pagerank") == 2  # the planner's, and its own
+    assert loads("random") == loads("random,degree,pagerank") == 2  # once to plan, once to run
 
 
 def test_the_report_links_to_runs_that_the_store_holds(reproduce, tmp_path):
@@ -193,6 +193,9 @@ def test_help_lists_the_experiments():
         ([*SMALL, "strategy.episodes=-1"], "episodes=-1"),
         ([*SMALL, "experiment.common.budget.total=9"], "write +experiment.common.budget.total"),
         ([*SMALL, "runs=0"], "runs=0"),
+        ([*SMALL, "dry_run=no"], "dry_run must be true or false"),
+        ([*SMALL, "+trainer.centre_features=2"], "centre_features=2: it must be true or false"),
+        ([*SMALL, "strategy.episodes='12'"], "episodes='12': it must be a number"),
         ([*SMALL, "experiment.ours=agee"], "Did you mean 'age'"),
         (["experiment=sweep"], "needs a value for folder"),
         (["experiment=sweep", "experiment.folder=nowhere"], "holds no finished job"),

@@ -1,4 +1,4 @@
-"""A table or a figure shows what its labels say, under any settings."""
+"""Checks that a table or a figure shows what its labels say, under any settings."""
 
 import shutil
 import subprocess

@@ -1,4 +1,6 @@
 # @package experiment
+defaults: [stand_ins, _self_]
+
 _target_: graph_al.reproduce.comparison.Comparison
 title: Comparison
 notes: []
@@ -7,7 +9,6 @@ notes: []
 datasets: [cora, citeseer, pubmed]
 methods: ???
 classifiers: [gcn]
-stand_ins: {ppi: ppi_rebuilt}  # where a dataset cannot be had; scores go under the stand-in's name
 budgets: {}  # labels per class, by dataset; by default the job's own
 variants: {}  # overrides by name; method@dataset adds to one cell
 common: {}  # settings of every cell, such as {budget: {per_class: 10}}; the rest are a plain job's
@@ -15,19 +16,19 @@ runs: 10
 blocks: 1  # jobs that share the runs, each with its own seed and so its own policy
 score: final  # or curve: the mean over the learning curve
 
-published: {}  # method: {dataset: [[micro-F1, deviation], [macro-F1, deviation]]}
+published: {}  # method: {dataset: [[micro-F1, std], [macro-F1, std]]}
 published_runs: 50
 ranking_only: false  # the published scores cannot be matched, only their order
 targets: {}  # method: {dataset: a micro-F1 to reach}
 claims: []  # [a, b]: the paper says that a beats b
-baselines: [random]  # that every method is tested against, as it is against a constant prediction
-ours: null  # methods to set off and test against all others; null: those with code of your own
-correction: holm  # for the number of tests; or none
+baselines: [random]  # every method is tested against these, and against a constant prediction
+ours: null  # methods to highlight and test against all others; null: those whose code you wrote
+correction: holm  # for multiple comparisons; or none
 
-metrics: [micro_f1, macro_f1]  # that are shown and tested
+metrics: [micro_f1, macro_f1]  # these are shown and tested
 rows: [method]
 columns: [dataset, metric]
-figure: null  # a drawing in place of the learning curves
+figure: null  # a plotter to use in place of the learning curves
 curves: true  # false: no learning curves
 titles:
   micro_f1: Micro-F1

@@ -1,5 +1,5 @@
 # @package experiment
-# What the papers' tables, and the other built-in ones, have in place of a plain job's defaults.
+# The papers' tables, and the other built-in ones, use these in place of a plain job's defaults.
 defaults: [comparison, _self_]
 
 common:

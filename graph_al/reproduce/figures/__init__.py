@@ -1,1 +1,1 @@
-"""One module for each kind of figure; the files in `conf/experiment` name them."""
+"""Draws the figures of a report. The files in `conf/experiment` name the plotters."""

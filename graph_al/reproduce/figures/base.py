@@ -1,4 +1,4 @@
-"""What an experiment's `figure` is. It is quick to import, so that settings are checked early."""
+"""Defines an experiment's `figure`. It imports quickly, so that settings can be checked early."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from graph_al.reproduce.planning.cell import Cell
+    from graph_al.reproduce.cell import Cell
 
-Titles = Callable[[str], str]
+TitleLookup = Callable[[str], str]
 
 
-class Drawing(ABC):
+class Plotter(ABC):
+    """Draws one kind of figure from an experiment's cells."""
+
     @abstractmethod
-    def draw(self, cells: Sequence["Cell"], title_of: Titles) -> "Figure":
-        """`cells` all have results, and there is at least one."""
+    def draw(self, cells: Sequence["Cell"], title_of: TitleLookup) -> "Figure":
+        """Draw at least one cell, all with results. `title_of` maps a name to its printed title."""

@@ -1,4 +1,4 @@
-"""DAG's Figure 3: each pick amid its two-hop neighbourhood."""
+"""Draws DAG's Figure 3, which shows each pick in its two-hop neighbourhood."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,26 +12,29 @@ from pydantic import PositiveInt
 
 from graph_al.data.graph import Graph
 from graph_al.data.task import Floats
-from graph_al.reproduce.figures.base import Drawing, Titles
-from graph_al.reproduce.figures.parts import first_run, panels
-from graph_al.reproduce.planning.cell import Cell
+from graph_al.reproduce.cell import Cell
+from graph_al.reproduce.figures.base import Plotter, TitleLookup
+from graph_al.reproduce.figures.common import create_panels, replay_first_run
 from graph_al.utils.settings import settings
 
 
 @settings
-class CaseStudy(Drawing):
+class CaseStudy(Plotter):
+    """Draws a panel for each pick of a run, in rows of `columns` panels."""
+
     columns: PositiveInt
 
-    def draw(self, cells: Sequence[Cell], title_of: Titles) -> Figure:
-        data, simulation = first_run(cells[0])
+    def draw(self, cells: Sequence[Cell], title_of: TitleLookup) -> Figure:
+        """Replay the first cell's first run, and draw the predictions before each pick."""
+        data, simulation = replay_first_run(cells[0])
         picks = data.graph.positions(cells[0].results[0]["runs"][0]["queried"]).tolist()
-        figure, grid = panels(-(-len(picks) // self.columns), self.columns, 1.9, 1.9)
+        figure, grid = create_panels(-(-len(picks) // self.columns), self.columns, 1.9, 1.9)
         for axes in grid.flat:
             axes.set_axis_off()
         steps = simulation.steps()
         for step, (axes, pick) in enumerate(zip(grid.flat, picks, strict=False)):
-            seen_by_policy = simulation.learner.predict_proba(final=False)
-            _draw_pick(axes, data.graph, pick, simulation.queried, seen_by_policy)
+            probabilities = simulation.learner.predict_proba(final=False)
+            _draw_pick(axes, data.graph, pick, simulation.queried, probabilities)
             axes.set_title(f"step {step + 1}: node {pick}", fontsize="small")
             if len(simulation.queried) == step:
                 next(steps)
@@ -43,19 +46,20 @@ class CaseStudy(Drawing):
         return figure
 
 
-def _draw_pick(axes: Any, graph: Graph, pick: int, earlier: list[int], outputs: Floats) -> None:
+def _draw_pick(axes: Any, graph: Graph, pick: int, earlier: list[int], probs: Floats) -> None:
+    """Draw a pick's two-hop neighbourhood, coloured by predicted class and confidence."""
     nodes = np.unique(graph.propagation[graph.propagation[[pick]].indices].indices)
     neighbourhood = nx.from_scipy_sparse_array(graph.adjacency[nodes][:, nodes])
-    places = np.array(list(nx.spring_layout(neighbourhood, seed=0).values()))
-    edges = [places[list(edge)] for edge in neighbourhood.edges]
+    layout = np.array(list(nx.spring_layout(neighbourhood, seed=0).values()))
+    edges = [layout[list(edge)] for edge in neighbourhood.edges]
     axes.add_collection(LineCollection(edges, colors="0.8", linewidths=0.4, zorder=0))
 
-    # Early outputs are all near uniform, so confidence is shown relative to the graph's highest.
-    confidence = outputs.max(axis=1) - outputs.min(axis=1)
+    # Early predictions are near uniform, so confidence is shown relative to the graph's highest.
+    confidence = probs.max(axis=1) - probs.min(axis=1)
     opacity = 0.2 + 0.8 * np.sqrt(confidence[nodes] / max(confidence.max(), 1e-9))
-    colours = colormaps["tab10"](outputs[nodes].argmax(axis=1) % 10, alpha=opacity.clip(0, 1))
+    colours = colormaps["tab10"](probs[nodes].argmax(axis=1) % 10, alpha=opacity.clip(0, 1))
     rank = np.where(nodes == pick, 2, np.isin(nodes, earlier))
     order = np.argsort(rank)
     sizes, outlines = np.array([[14, 60, 170], [0, 0.7, 1.2]])[:, rank[order]]
-    axes.scatter(*places[order].T, sizes, colours[order], edgecolors="black", linewidths=outlines)
+    axes.scatter(*layout[order].T, sizes, colours[order], edgecolors="black", linewidths=outlines)
     axes.margins(0.1)

@@ -1,4 +1,4 @@
-"""What the user asked for: which experiments, with which changes."""
+"""Reads and checks what a `graph-al reproduce` command asks for."""
 
 import os
 import shlex
@@ -12,26 +12,36 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
+from graph_al.experiment.setting_types import check_setting_types
 from graph_al.presets import flatten, names
 from graph_al.reproduce.planning import checks
 from graph_al.utils.errors import UserError
 
 _GROUPS = ("dataset", "classifier", "strategy", "trainer", "budget", "protocol", "oracle")
 # These choose cells or repeats, and so leave a cell comparable with the published one.
-_HARMLESS = {"experiment", "output_dir", "threads", "runs", "seed", "quick", "dry_run"} | {
+_NEUTRAL_KEYS = {"experiment", "output_dir", "threads", "runs", "seed", "quick", "dry_run"} | {
     f"experiment.{key}" for key in ("datasets", "methods", "ours", "metrics", "curves")
 }
-_DECISIVE_VARIABLES = ("GRAPH_AL_DATA", "PYTHONPATH")  # they choose the data and the code
+_RECORDED_VARIABLES = ("GRAPH_AL_DATA", "PYTHONPATH")  # they choose the data and the code
 _ABSENT = object()
 
 
 @dataclass(frozen=True)
-class Request:
-    """`own_settings` are the user's changes to every job; `settings` adds those of quick mode."""
+class ReproduceRequest:
+    """Holds a checked `graph-al reproduce` command.
+
+    Attributes:
+        experiments: the config of each experiment to run, by name.
+        settings: changes to every job that has the setting: the user's, and quick mode's.
+        user_keys: the keys among `settings` that the user gave.
+        changes: the overrides that depart from a published or built-in protocol.
+        launcher: the overrides that choose and configure Hydra's launcher.
+        command: a shell line that repeats the command.
+    """
 
     experiments: dict[str, DictConfig]
     settings: dict[str, Any]
-    own_settings: list[str]
+    user_keys: list[str]
     seed: int
     quick: bool
     dry_run: bool
@@ -41,18 +51,25 @@ class Request:
     output_dir: Path
 
     @classmethod
-    def of(cls, config: DictConfig, arguments: Sequence[str]) -> "Request":
-        """Check what was composed from the command line's `arguments`, and raise `UserError`."""
+    def from_config(cls, config: DictConfig, arguments: Sequence[str]) -> "ReproduceRequest":
+        """Check the composed `conf/reproduce.yaml`, inside a running Hydra application.
+
+        Args:
+            config: what Hydra composed from `arguments`.
+            arguments: the command line, as the user typed it.
+
+        Raises:
+            UserError: if no experiment is chosen, or a setting or a name is wrong.
+        """
         hydra = HydraConfig.get()
         if hydra.mode == RunMode.MULTIRUN:
             raise UserError("This command sweeps by itself: leave out -m, or try experiment=all.")
         if "experiment" not in config:
-            choices = ", ".join(checks.options("experiment"))
+            choices = ", ".join(checks.list_options("experiment"))
             raise UserError(f"Choose one with experiment=NAME: {choices}.")
-        _check_own_keys(config)
+        _check_types(config)
         groups = {group: config[group] for group in _GROUPS}
-        own = {key: value for key, value in flatten(groups) if value is not None}
-        checks.check_job_settings(own)
+        user_settings = {key: value for key, value in flatten(groups) if value is not None}
 
         quick = dict(flatten(config.quick_jobs)) if config.quick else {}
         sizes = dict(flatten(config.quick_experiment)) if config.quick else {}
@@ -62,65 +79,74 @@ class Request:
             member: Any = config
             if "members" in config.experiment:
                 member = compose("reproduce", [f"experiment={name}"])
-            change_where_present(member.experiment, sizes)
+            update_existing_keys(member.experiment, sizes)
             checks.check_experiment(name, member.experiment)
             experiments[name.replace("/", "_")] = member.experiment
 
-        changes = [word for word in hydra.overrides.task if _key(word) not in _HARMLESS]
-        fixed = any(map(_has_a_protocol, experiments, experiments.values()))
+        changes = [word for word in hydra.overrides.task if _parse_key(word) not in _NEUTRAL_KEYS]
+        fixed = any(map(_has_fixed_protocol, experiments, experiments.values()))
         typed = [*hydra.overrides.task, *hydra.overrides.hydra]
         typed = [word for word in typed if not word.startswith("hydra.mode=")]
         return cls(
             experiments,
-            settings=quick | own | {"threads": config.threads},
-            own_settings=list(own),
+            settings=quick | user_settings | {"threads": config.threads},
+            user_keys=list(user_settings),
             seed=config.seed,
             quick=config.quick,
             dry_run=config.dry_run,
             changes=changes if fixed else [],
-            launcher=[word for word in typed if _key(word).startswith("hydra")],
-            command=_command(arguments),
+            launcher=[word for word in typed if _parse_key(word).startswith("hydra")],
+            command=_format_command(arguments),
             output_dir=Path(hydra.runtime.output_dir),
         )
 
     @property
     def as_published(self) -> bool:
+        """Tell whether the scores can be compared with published ones."""
         return not self.quick and not self.changes
 
 
-def change_where_present(config: DictConfig, settings: Mapping[str, Any]) -> set[str]:
-    """Set those of the dotted keys that the config has, and return them."""
+def update_existing_keys(config: DictConfig, settings: Mapping[str, Any]) -> set[str]:
+    """Apply the settings whose dotted keys the config has, and return those keys."""
     present = {k for k in settings if OmegaConf.select(config, k, default=_ABSENT) is not _ABSENT}
     for key in present:
         OmegaConf.update(config, key, settings[key])
     return present
 
 
-def _check_own_keys(config: DictConfig) -> None:
+def _check_types(config: DictConfig) -> None:
+    """Raise a `UserError` if a setting of the command, or a change to the jobs, is mistyped."""
     for key in ("quick", "dry_run"):
         if not isinstance(config[key], bool):
             raise UserError(f"{key} must be true or false, not {config[key]!r}.")
-    checks.check_whole_number("seed", config.seed, least=0)
+    checks.check_whole_number("seed", config.seed, minimum=0)
     for key in ("runs", "threads"):
         if config[key] is not None:
-            checks.check_whole_number(key, config[key], least=1)
+            checks.check_whole_number(key, config[key], minimum=1)
+    # An option that the user wrote may give a setting another type.
+    built_in = {
+        group: names(group)
+        for group in _GROUPS
+        if config[group] and set(checks.list_options(group)) == set(names(group))
+    }
+    check_setting_types(config, built_in, strict=True)
 
 
-def _has_a_protocol(name: str, experiment: DictConfig) -> bool:
-    """Whether its figures are to be held against published ones, the manual's included."""
+def _has_fixed_protocol(name: str, experiment: DictConfig) -> bool:
+    """Tell whether the scores will be compared with published ones, in a paper or in our docs."""
     return bool(experiment.get("published")) or (name in names("experiment") and name != "sweep")
 
 
-def _command(arguments: Sequence[str]) -> str:
-    """A line for a POSIX shell that repeats this command from any folder."""
+def _format_command(arguments: Sequence[str]) -> str:
+    """Return a line for a POSIX shell that repeats this command from any folder."""
     variables = [
         f"{name}={shlex.quote(os.environ[name])}"
-        for name in _DECISIVE_VARIABLES
+        for name in _RECORDED_VARIABLES
         if os.environ.get(name)
     ]
     words = shlex.join(["python", "-m", "graph_al.reproduce", *arguments])
     return " ".join(["cd", shlex.quote(str(Path.cwd())), "&&", *variables, words])
 
 
-def _key(override: str) -> str:
+def _parse_key(override: str) -> str:
     return override.partition("=")[0].lstrip("+~")

@@ -1,4 +1,4 @@
-"""How much work a job is, and what it shares with others. The units serve only for comparing."""
+"""Estimates what jobs cost, in units that serve only to compare them, and what they share."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,61 +13,71 @@ from graph_al.experiment.job import Job
 from graph_al.policy_training.base import Trainable
 from graph_al.policy_training.keys import SCORING_ONLY
 from graph_al.policy_training.sources import GRAPH_SELECTORS
-from graph_al.reproduce.planning.cell import Cell, Shared
+from graph_al.reproduce.cell import Cell, Dependency
 from graph_al.strategies.criteria import CRITERIA
 from graph_al.utils.array_cache import digest
 
-_FINAL_EPOCHS_IN_LABELS = 10  # a point on the curve costs about as much as so many queries
-_STEP_OF_A_WALK = 400  # of struc2vec's, with its share of the distances
+_QUERIES_PER_CURVE_POINT = 10  # the cost of a point's final epochs, in queries
+_WALK_STEP_COST = 400  # a step of a struc2vec walk, with its share of the distance computation
 
 
 @dataclass(frozen=True)
-class Size:
-    """What a graph's cost depends on."""
+class GraphSize:
+    """Holds a graph's size, and the estimated cost of one query on it."""
 
     nodes: int
     classes: int
-    query: float
+    query_cost: float
 
     @classmethod
-    def of(cls, data: LabelledGraph) -> "Size":
+    def measure(cls, data: LabelledGraph) -> "GraphSize":
+        """Measure a graph. A query's cost grows with its non-zero features, edges and nodes."""
         graph = data.graph
-        query = graph.features.nnz + 4 * graph.adjacency.nnz + 50 * len(graph)
-        return cls(len(graph), data.task.num_classes, query)
+        query_cost = graph.features.nnz + 4 * graph.adjacency.nnz + 50 * len(graph)
+        return cls(len(graph), data.task.num_classes, query_cost)
 
 
 @dataclass(frozen=True)
 class Workload:
-    """Of a job's graphs: those that it scores, trains on and embeds, the last by structure."""
+    """Estimates a job's cost from the sizes of its graphs.
 
-    targets: list[Size]
-    teachers: list[Size]
-    teachers_key: str
-    embedded: dict[str, Size]
+    Attributes:
+        targets: the graphs that the job scores.
+        sources: the graphs that its policy trains on, whose content `sources_key` hashes.
+        embedded: the graphs that struc2vec would embed, by their structure's key.
+    """
 
-    def of_runs(self, job: Job, runs: int) -> float:
+    targets: list[GraphSize]
+    sources: list[GraphSize]
+    sources_key: str
+    embedded: dict[str, GraphSize]
+
+    def estimate_runs(self, job: Job, runs: int) -> float:
+        """Estimate the cost of `runs` runs on each scored graph, without any dependency."""
         if isinstance(job.setup.classifier, Constant):  # it trains nothing
-            return runs * sum(size.query for size in self.targets)
+            return runs * sum(size.query_cost for size in self.targets)
         points = len(job.curve_labels) + len(job.curve_per_class) or job.curve_points
-        final = _FINAL_EPOCHS_IN_LABELS * max(points, 1)
+        final = _QUERIES_PER_CURVE_POINT * max(points, 1)
         return runs * sum(
-            size.query * (job.setup.budget.labels(size.classes) + final) for size in self.targets
+            size.query_cost * (job.setup.budget.labels(size.classes) + final)
+            for size in self.targets
         )
 
-    def needs(self, job: Job, config: Mapping[str, Any]) -> tuple[Shared, ...]:
-        """The embedding and the policy, if any, that the job builds or finds in the cache."""
+    def find_dependencies(self, job: Job, config: Mapping[str, Any]) -> tuple[Dependency, ...]:
+        """Return the embedding and policy, if any, that the job builds or finds in the cache."""
         strategy = config["strategy"]
         if not isinstance(job.strategy, Trainable) or strategy.get("policy"):
             return ()
         if strategy.get("state", {}).get("structure") != "struc2vec":
-            return (self._policy(job, config, embedding=""),)
+            return (self._describe_policy(job, config, embedding=""),)
         walks = strategy["struc2vec"]
         key = digest(walks, sorted(self.embedded))
         steps = walks["walks_per_node"] * walks["walk_length"]
-        work = _STEP_OF_A_WALK * steps * sum(s.nodes for s in self.embedded.values())
-        return Shared("embedding", key, work), self._policy(job, config, key)
+        cost = _WALK_STEP_COST * steps * sum(s.nodes for s in self.embedded.values())
+        return Dependency("embedding", key, cost), self._describe_policy(job, config, key)
 
-    def _policy(self, job: Job, config: Mapping[str, Any], embedding: str) -> Shared:
+    def _describe_policy(self, job: Job, config: Mapping[str, Any], embedding: str) -> Dependency:
+        """Return the job's policy, with a key that jobs share if they would train the same one."""
         strategy = _without(config["strategy"], GRAPH_SELECTORS)
         per_class = job.training_per_class
         setup = [config[key] for key in ("classifier", "trainer", "oracle", "goal", "find", "seed")]
@@ -77,25 +87,30 @@ class Workload:
         if "grid" in strategy:  # tuned AGE plays each candidate on each graph
             mixtures = comb(strategy["grid"] + len(CRITERIA) - 1, strategy["grid"])
             candidates = mixtures + len(strategy.get("basefs", []))
-            episodes = candidates * strategy["validation_runs"] * len(self.teachers)
-        episode = sum(
-            size.query
+            episodes = candidates * strategy["validation_runs"] * len(self.sources)
+        episode_cost = sum(
+            size.query_cost
             * (per_class * size.classes if per_class else job.setup.budget.labels(size.classes))
-            for size in self.teachers
-        ) / len(self.teachers)
-        key = digest(strategy, setup, self.teachers_key, embedding)
-        return Shared("policy", key, episodes * episode, episodes)
+            for size in self.sources
+        ) / len(self.sources)
+        key = digest(strategy, setup, self.sources_key, embedding)
+        return Dependency("policy", key, episodes * episode_cost, episodes)
 
 
-def workload_table(cells: Mapping[str, Sequence[Cell]]) -> pd.DataFrame:
-    """What is left to compute, by experiment and dataset. What is shared counts where first met."""
-    met: set[object] = set()
+def format_remaining_work(cells: Mapping[str, Sequence[Cell]]) -> str:
+    """Tabulate the jobs, runs and trainings left to do, by experiment and dataset.
+
+    A job or dependency that several cells share is counted with the first of them.
+    """
+    if not any(cells.values()):
+        return "Nothing to compute."
+    seen: set[object] = set()
     rows = []
-    for experiment, own in cells.items():
-        for cell in own:
-            jobs = [job for job in cell.jobs if job not in met and job.results() is None]
-            needs = {need for job in jobs for need in job.needs if need not in met}
-            met.update(jobs, needs)
+    for experiment, experiment_cells in cells.items():
+        for cell in experiment_cells:
+            jobs = [job for job in cell.jobs if job not in seen and job.results() is None]
+            deps = {dep for job in jobs for dep in job.dependencies if dep not in seen}
+            seen.update(jobs, deps)
             rows.append(
                 {
                     "experiment": experiment,
@@ -104,14 +119,14 @@ def workload_table(cells: Mapping[str, Sequence[Cell]]) -> pd.DataFrame:
                     "without data": int(not cell.jobs),
                     "jobs": len(jobs),
                     "runs": sum(job.runs for job in jobs),
-                    "embeddings": sum(need.kind == "embedding" for need in needs),
-                    "trainings": sum(need.episodes > 0 for need in needs),
-                    "episodes": sum(need.episodes for need in needs),
+                    "embeddings": sum(dep.kind == "embedding" for dep in deps),
+                    "trainings": sum(dep.episodes > 0 for dep in deps),
+                    "episodes": sum(dep.episodes for dep in deps),
                 }
             )
     table = pd.DataFrame(rows).groupby(["experiment", "dataset"], sort=False).sum()
     table.loc[("total", ""), :] = table.sum()
-    return table.astype(int)
+    return table.astype(int).to_string()
 
 
 def _without(settings: Mapping[str, Any], keys: Sequence[str]) -> dict[str, Any]:

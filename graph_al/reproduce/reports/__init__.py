@@ -1,1 +1,1 @@
-"""TODO"""
+"""Turns the cells' results into tables, significance tests and `report.html`."""

@@ -1,4 +1,4 @@
-"""A table as Markdown, LaTeX and HTML. Whatever it holds stays text in each."""
+"""Renders a table as Markdown, LaTeX and HTML, and escapes its text for each."""
 
 import html
 import re
@@ -6,13 +6,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-OURS = " (ours)"  # ends the title of a method that is set off
+from graph_al.reproduce.cell import OURS
+
 WORSE, BETTER, HIDDEN = "•", "◦", "†"
 
-_LATEX = str.maketrans(
+_LATEX_ESCAPES = str.maketrans(
     {sign: rf"\{sign}" for sign in "&%$#_{}"}
     | {sign: f"{{{sign}}}" for sign in "[]*"}  # after a row's \\ they would be its options
     | {sign: f"${sign}$" for sign in "<>|"}
@@ -23,44 +25,50 @@ _LATEX = str.maketrans(
 
 
 @dataclass(frozen=True)
-class Entry:
-    """A score, and the marks and remarks that follow it. A table may hold plain text as well."""
+class TableEntry:
+    """Holds a score, and the marks and remarks that follow it. Tables may also hold plain text."""
 
     score: str
-    after: str = ""
-    best: bool = False
-    own: bool = False
+    suffix: str = ""
+    is_best: bool = False
+    is_ours: bool = False
 
 
 @dataclass(frozen=True)
 class _Markup:
-    text: Callable[[str], str]
+    """Holds a language's escape function, and its formats for the best score and our methods."""
+
+    escape: Callable[[str], str]
     bold: str
-    own_title: str
-    own_entry: str = "{}"
+    our_title: str
+    our_entry: str = "{}"
 
-    def applied(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table.map(self._entry).rename(index=self._title, columns=self._title)
+    def render(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Return the table with its entries and titles as escaped, formatted strings."""
+        return table.map(self._render_entry).rename(
+            index=self._render_title, columns=self._render_title
+        )
 
-    def _entry(self, entry: Entry | str) -> str:
+    def _render_entry(self, entry: TableEntry | str) -> str:
         if isinstance(entry, str):
-            return self.text(entry)
-        score = (self.bold if entry.best else "{}").format(self.text(entry.score))
-        return (self.own_entry if entry.own else "{}").format(score + self.text(entry.after))
+            return self.escape(entry)
+        score = (self.bold if entry.is_best else "{}").format(self.escape(entry.score))
+        return (self.our_entry if entry.is_ours else "{}").format(score + self.escape(entry.suffix))
 
-    def _title(self, title: str) -> str:
-        return (self.own_title if title.endswith(OURS) else "{}").format(self.text(title))
+    def _render_title(self, title: str) -> str:
+        return (self.our_title if title.endswith(OURS) else "{}").format(self.escape(title))
 
 
 def as_markdown(table: pd.DataFrame) -> str:
-    marked = _Markup(_markdown_text, "**{}**", "**{}**").applied(table)
+    """Render the table as Markdown, with the levels of its column titles joined."""
+    marked = _Markup(_escape_markdown, "**{}**", "**{}**").render(table)
     flat = marked.set_axis([" ".join(names) for names in marked.columns], axis=1).reset_index()
     return flat.to_markdown(index=False, disable_numparse=True)
 
 
 def as_latex(table: pd.DataFrame, caption: str, label: str | None = None) -> str:
-    """A `table` environment that needs `booktabs` alone. It shrinks its type if it is wide."""
-    marked = _Markup(_latex_text, r"\textbf{{{}}}", r"\textbf{{{}}}").applied(table)
+    """Render a LaTeX `table` that needs only `booktabs`, in a smaller font if it is wide."""
+    marked = _Markup(_escape_latex, r"\textbf{{{}}}", r"\textbf{{{}}}").render(table)
     # pandas would print the names of a one-level MultiIndex as tuples.
     marked.index, marked.columns = (
         names.set_names([None] * names.nlevels) if names.nlevels > 1 else [*chain(*names)]
@@ -71,7 +79,7 @@ def as_latex(table: pd.DataFrame, caption: str, label: str | None = None) -> str
         multicol_align="c",
         multirow_align="naive",
         position_float="centering",
-        caption=_latex_text(caption),
+        caption=_escape_latex(caption),
         label=label and "tab:" + re.sub(r"[^A-Za-z0-9_]+", "-", label),
     )
     size = r"\small" if len(table.columns) <= 4 else r"\scriptsize"
@@ -80,21 +88,27 @@ def as_latex(table: pd.DataFrame, caption: str, label: str | None = None) -> str
 
 
 def as_html(table: pd.DataFrame) -> str:
-    own = '<span class="own">{}</span>'
-    marked = _Markup(html.escape, "<b>{}</b>", own, own).applied(table)
+    """Render the table as HTML, with our methods in spans of the class `ours`."""
+    ours = '<span class="ours">{}</span>'
+    marked = _Markup(html.escape, "<b>{}</b>", ours, ours).render(table)
     with pd.option_context("display.max_colwidth", None):
         return marked.to_html(border=0, index_names=False, escape=False)
 
 
 def write_table(table: pd.DataFrame, caption: str, stem: Path) -> None:
-    """Write `stem` with the endings .md and .tex."""
-    Path(f"{stem}.md").write_text(f"{_markdown_text(caption)}\n\n{as_markdown(table)}\n", "utf-8")
+    """Write the table with its caption to `<stem>.md` and `<stem>.tex`."""
+    Path(f"{stem}.md").write_text(f"{_escape_markdown(caption)}\n\n{as_markdown(table)}\n", "utf-8")
     Path(f"{stem}.tex").write_text(as_latex(table, caption, stem.name), "utf-8")
 
 
-def _markdown_text(text: str) -> str:
+def format_value(value: Any, form: str = "") -> str:
+    """Format a value, or return an empty string if it is missing."""
+    return "" if pd.isna(value) else format(value, form)
+
+
+def _escape_markdown(text: str) -> str:
     return text.replace("|", r"\|").replace("<", r"\<")
 
 
-def _latex_text(text: str) -> str:
-    return re.sub(r"\s+", " ", text).translate(_LATEX)
+def _escape_latex(text: str) -> str:
+    return re.sub(r"\s+", " ", text).translate(_LATEX_ESCAPES)

@@ -1,4 +1,4 @@
-"""What each kind of experiment puts into the report, and into the folder beside it."""
+"""Builds each kind of experiment's sections of the report, and writes its further files."""
 
 import shutil
 from pathlib import Path
@@ -6,97 +6,125 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from graph_al.experiment.table import notes
-from graph_al.reproduce.census import Census
-from graph_al.reproduce.comparison import CONSTANT, Comparison, Sweep
-from graph_al.reproduce.conditions import Conditions, conditions_table
-from graph_al.reproduce.figures import leaderboard as drawn
-from graph_al.reproduce.figures.base import Drawing
+from graph_al.experiment.table import collect_notes
+from graph_al.reproduce.cell import Cell
+from graph_al.reproduce.comparison import CONSTANT, Comparison, FinishedSweep
+from graph_al.reproduce.conditions import Conditions
+from graph_al.reproduce.dataset_statistics import DatasetStatistics
+from graph_al.reproduce.figures import leaderboard_plots as plots
+from graph_al.reproduce.figures.base import Plotter
+from graph_al.reproduce.figures.common import save_figure
 from graph_al.reproduce.figures.curves import Curves
-from graph_al.reproduce.figures.parts import save
 from graph_al.reproduce.leaderboard import Leaderboard
-from graph_al.reproduce.multirun import unfinished_jobs
-from graph_al.reproduce.planning.cell import Cell
-from graph_al.reproduce.planning.request import Request
+from graph_al.reproduce.multirun import find_unfinished_jobs
+from graph_al.reproduce.planning.request import ReproduceRequest
 from graph_al.reproduce.reports import standings, verdicts
-from graph_al.reproduce.reports.report import Section, warning
-from graph_al.reproduce.reports.tables import census_table, score_legend, score_table
+from graph_al.reproduce.reports.report import ReportSection, format_warning
+from graph_al.reproduce.reports.tables import (
+    format_conditions,
+    format_legend,
+    format_scores,
+    format_statistics,
+)
 
 
-def sections_of(
-    name: str, experiment: Census | Comparison, cells: list[Cell], request: Request
-) -> list[Section]:
-    if isinstance(experiment, Census):
-        return [_census(name, experiment, request.output_dir)]
-    for cell in [] if isinstance(experiment, Sweep) else cells:
+def build_sections(
+    name: str,
+    experiment: DatasetStatistics | Comparison,
+    cells: list[Cell],
+    request: ReproduceRequest,
+) -> list[ReportSection]:
+    """Return an experiment's sections, and write its figures, CSV files and results.
+
+    Args:
+        name: the experiment's name, with which the files' names begin.
+        experiment: the built experiment.
+        cells: its cells, after their jobs have run.
+        request: gives the output folder, and tells whether verdicts can be given.
+    """
+    if isinstance(experiment, DatasetStatistics):
+        return [_report_statistics(name, experiment, request.output_dir)]
+    for cell in [] if isinstance(experiment, FinishedSweep) else cells:
         _copy_results(cell, request.output_dir / name)
     if isinstance(experiment, Conditions):
-        return [_conditions(name, experiment, cells, request.output_dir)]
+        return [_report_conditions(name, experiment, cells, request.output_dir)]
     if isinstance(experiment, Leaderboard):
-        return _leaderboard(name, experiment, experiment.at_each_budget(cells), request)
-    section = _comparison(name, experiment, cells, request)
-    _draw(section, experiment, cells, request)
-    for folder in unfinished_jobs(experiment) if isinstance(experiment, Sweep) else []:
-        section.note_outcome(str(folder), "unavailable", "The job did not finish, and is left out.")
+        return _report_leaderboard(name, experiment, experiment.at_each_budget(cells), request)
+    section = _report_comparison(name, experiment, cells, request)
+    _add_figure(section, experiment, cells, request)
+    if isinstance(experiment, FinishedSweep):
+        for job in map(str, find_unfinished_jobs(experiment)):
+            section.record_status(job, "unavailable", "The job did not finish, and is left out.")
     return [section]
 
 
-def _comparison(name: str, experiment: Comparison, cells: list[Cell], request: Request) -> Section:
-    scores = verdicts.score_rows(name, experiment, cells, request.as_published)
-    tests = verdicts.paired_tests(name, experiment, cells, request.quick)
-    own = tests[tests.method.isin([cell.method for cell in cells if cell.own])]
-    section = Section(
+def _report_comparison(
+    name: str, experiment: Comparison, cells: list[Cell], request: ReproduceRequest
+) -> ReportSection:
+    """Return a section with the table of scores and the significance tests."""
+    scores = verdicts.tabulate_scores(name, experiment, cells, request.as_published)
+    tests = verdicts.run_paired_tests(name, experiment, cells, request.quick)
+    our_tests = tests[tests.method.isin([cell.method for cell in cells if cell.is_ours])]
+    section = ReportSection(
         name,
         experiment.title,
         experiment.notes,
-        score_table(experiment, scores, tests),
+        format_scores(experiment, scores, tests),
         scores,
         tests,
-        None if request.quick else verdicts.tests_across_graphs(own),
-        legend=score_legend(experiment, scores, tests),
-        caveats=_caveats(cells),
+        None if request.quick else verdicts.run_tests_across_graphs(our_tests),
+        legend=format_legend(experiment, scores, tests),
+        caveats=_list_caveats(cells),
     )
     for cell in cells:
-        section.note_outcome(f"{cell.method} on {cell.dataset}", cell.status, cell.reason)
+        section.record_status(f"{cell.method} on {cell.dataset}", cell.status, cell.reason)
     return section
 
 
-def _draw(section: Section, experiment: Comparison, cells: list[Cell], request: Request) -> None:
+def _add_figure(
+    section: ReportSection, experiment: Comparison, cells: list[Cell], request: ReproduceRequest
+) -> None:
+    """Add the experiment's figure, or else its learning curves, to the section."""
     scored = [cell for cell in cells if cell.results and cell.method != CONSTANT]
-    if scored and (drawing := experiment.figure or _default_drawing(experiment, scored)):
-        bands = "Bands are the means' 95% intervals." * getattr(drawing, "bands", False)
-        _illustrate(section, drawing.draw(scored, experiment.title_of), request, legend=bands)
+    if scored and (plotter := experiment.figure or _choose_default_plotter(experiment, scored)):
+        bands = "Bands are the means' 95% intervals." * getattr(plotter, "bands", False)
+        _add_image(section, plotter.draw(scored, experiment.title_of), request, legend=bands)
 
 
-def _default_drawing(experiment: Comparison, cells: list[Cell]) -> Drawing | None:
+def _choose_default_plotter(experiment: Comparison, cells: list[Cell]) -> Plotter | None:
+    """Return a plotter of learning curves, unless they are turned off or are single points."""
     points = {(cell.dataset, size) for cell in cells for size in cell.curves("micro_f1")}
     if not experiment.curves or len(points) == len({cell.dataset for cell in cells}):
         return None
     return Curves(error_bars=False, bands=True, metrics=[*experiment.metrics])
 
 
-def _leaderboard(
-    name: str, board: Leaderboard, cells: list[Cell], request: Request
-) -> list[Section]:
-    """For each metric the standings, and then for each the scores on every graph."""
-    tested = _comparison(name, board, cells, request)
-    tested.name, tested.title, tested.notes = f"{name}_scores", f"{board.title}: each graph", []
-    measured = standings.measurements(cells)
+def _report_leaderboard(
+    name: str, board: Leaderboard, cells: list[Cell], request: ReproduceRequest
+) -> list[ReportSection]:
+    """Return the standings in each metric, followed by the scores on every graph in each."""
+    comparison = _report_comparison(name, board, cells, request)
+    comparison.name, comparison.title = f"{name}_scores", f"{board.title}: each graph"
+    comparison.notes = []
+    measured = standings.measure_cells(cells)
     if measured.empty:
-        return [tested]
+        return [comparison]
     measured.to_csv(request.output_dir / f"{name}_scores.csv", index=False, float_format="%.6g")
     methods = measured[measured.method != CONSTANT]
-    own = [cell.method for cell in cells if cell.own]
-    highlighted = list(dict.fromkeys([*own, *board.highlighted]))
+    ours = [cell.method for cell in cells if cell.is_ours]
+    highlighted = list(dict.fromkeys([*ours, *board.highlighted]))
 
-    summaries: list[Section] = []
-    details: list[Section] = []
+    summaries: list[ReportSection] = []
+    details: list[ReportSection] = []
     for metric in board.metrics:
         stem = f"{name}_{metric}" if details else name
-        detail = Section(f"{stem}_scores", tested.title, [], tested.table) if details else tested
+        # The first metric's section keeps the cells' scores, tests and problems.
+        detail = comparison
+        if details:
+            detail = ReportSection(f"{stem}_scores", "", [], comparison.table)
         detail.title = f"{board.title}: {board.title_of(metric)} on each graph"
-        detail.caveats = tested.caveats
-        detail.table = standings.detail_table(measured, metric, board.title_of)
+        detail.caveats = comparison.caveats
+        detail.table = standings.format_scores_by_graph(measured, metric, board.title_of)
         detail.legend = (
             "The best is in bold. * The policy has read labels of this graph, and is not ranked "
             "on it."
@@ -104,84 +132,93 @@ def _leaderboard(
         details.append(detail)
         if methods.empty:
             continue
-        whole, ranked = _standings(stem, board, measured, metric, request)
-        whole.notes = [*board.notes, *board.departure_notes] if detail is tested else []
-        whole.caveats = tested.caveats
-        summaries.append(whole)
+        summary, ranked = _report_standings(stem, board, measured, metric, request)
+        summary.notes = [*board.notes, *board.departure_notes] if detail is comparison else []
+        summary.caveats = comparison.caveats
+        summaries.append(summary)
         untuned = measured[measured.dataset.isin(board.untuned)]
         if 0 < len(untuned) < len(measured):
-            summaries.append(_standings(f"{stem}_untuned", board, untuned, metric, request)[0])
+            part, _ = _report_standings(f"{stem}_untuned", board, untuned, metric, request)
             names = ", ".join(map(board.title_of, untuned.dataset.unique()))
-            summaries[-1].title += f", on the graphs that took no part in any tuning ({names})"
+            part.title += f", on the graphs that took no part in any tuning ({names})"
+            summaries.append(part)
         if board.curves:
-            _draw_standings(whole, board, ranked, metric, highlighted, request)
-            curves = drawn.learning_curves(methods, metric, highlighted, board.title_of)
-            _illustrate(detail, curves, request, legend="Bands are 95% intervals over the runs.")
+            style = metric, highlighted, board.title_of
+            # The constant prediction would squeeze the scale.
+            gains = ranked.drop(CONSTANT, level="method", errors="ignore")
+            _add_image(summary, plots.plot_gain_against_cost(gains, *style), request)
+            bars = "Bars are 95% intervals over the graphs."
+            _add_image(summary, plots.plot_gain_intervals(gains, *style), request, "_gains", bars)
+            curves = plots.plot_learning_curves(methods, *style)
+            _add_image(detail, curves, request, legend="Bands are 95% intervals over the runs.")
     return summaries + details
 
 
-def _standings(
-    name: str, board: Leaderboard, measured: pd.DataFrame, metric: str, request: Request
-) -> tuple[Section, pd.DataFrame]:
-    ranked, title_of = standings.standings(measured, metric), board.title_of
+def _report_standings(
+    name: str, board: Leaderboard, measured: pd.DataFrame, metric: str, request: ReproduceRequest
+) -> tuple[ReportSection, pd.DataFrame]:
+    """Write the standings in one metric as CSV, and return their section and their rows."""
+    ranked, title_of = standings.compute_standings(measured, metric), board.title_of
     if request.quick:
         ranked[["p", "p_adjusted"]] = None
     ranked.to_csv(request.output_dir / f"{name}.csv", float_format="%.6g")
-    findings = ["Best first.", *standings.rank_tests(measured, metric, title_of)]
+    findings = ["Best first.", *standings.describe_rank_tests(measured, metric, title_of)]
     marks = ["† Not quite its paper's method."] * bool(board.departure_notes)
-    table = standings.standings_table(ranked, title_of)
+    table = standings.format_standings(ranked, title_of)
     legend = " ".join(marks if request.quick else findings + marks)
-    return Section(name, f"{board.title}: {title_of(metric)}", [], table, legend=legend), ranked
+    title = f"{board.title}: {title_of(metric)}"
+    return ReportSection(name, title, [], table, legend=legend), ranked
 
 
-def _draw_standings(
-    section: Section,
-    board: Leaderboard,
-    ranked: pd.DataFrame,
-    metric: str,
-    highlighted: list[str],
-    request: Request,
-) -> None:
-    drawn_from = ranked, metric, highlighted, board.title_of
-    _illustrate(section, drawn.accuracy_against_cost(*drawn_from), request)
-    legend = "Bars are 95% intervals over the graphs."
-    _illustrate(section, drawn.gain_intervals(*drawn_from), request, "_gains", legend)
-
-
-def _conditions(name: str, experiment: Conditions, cells: list[Cell], folder: Path) -> Section:
-    rows = experiment.measurements(cells)
+def _report_conditions(
+    name: str, experiment: Conditions, cells: list[Cell], folder: Path
+) -> ReportSection:
+    """Write the conditions' measures as CSV, and return their section."""
+    rows = experiment.measure(cells)
     rows.to_csv(folder / f"{name}.csv", index=False, float_format="%.6g")
-    table = conditions_table(rows, experiment.title_of)
-    legend = "Means and deviations over the runs, in percent but for the members found."
-    section = Section(name, experiment.title, experiment.notes, table, legend=legend)
+    table = format_conditions(rows, experiment.title_of)
+    legend = "Means and standard deviations over the runs, in percent except for the members found."
+    section = ReportSection(name, experiment.title, experiment.notes, table, legend=legend)
     for cell in cells:
-        section.note_outcome(f"{cell.method} on {cell.dataset}", cell.status, cell.reason)
+        section.record_status(f"{cell.method} on {cell.dataset}", cell.status, cell.reason)
     return section
 
 
-def _census(name: str, census: Census, folder: Path) -> Section:
-    rows = census.rows()
+def _report_statistics(name: str, experiment: DatasetStatistics, folder: Path) -> ReportSection:
+    """Measure the datasets, write their statistics as CSV, and return their section."""
+    rows = experiment.measure()
     rows.to_csv(folder / f"{name}.csv", index=False)
-    table = census_table(rows)
-    section = Section(name, census.title, census.notes, table, legend="Ours (published).")
+    table = format_statistics(rows)
+    section = ReportSection(name, experiment.title, experiment.notes, table)
+    section.legend = "Ours (published)."
     section.caveats = list(dict.fromkeys(filter(None, rows.note)))
     for row in rows.drop_duplicates("dataset").itertuples():
-        section.note_outcome(row.dataset, row.status, row.reason)
+        section.record_status(row.dataset, row.status, row.reason)
     return section
 
 
-def _caveats(cells: list[Cell]) -> list[str]:
-    return notes(results | {"dataset": cell.dataset} for cell in cells for results in cell.results)
+def _list_caveats(cells: list[Cell]) -> list[str]:
+    """Return the jobs' notes on datasets and strategies, under the cells' dataset names."""
+    return collect_notes(
+        results | {"dataset": cell.dataset} for cell in cells for results in cell.results
+    )
 
 
-def _illustrate(
-    section: Section, figure: Figure, request: Request, ending: str = "", legend: str = ""
+def _add_image(
+    section: ReportSection,
+    figure: Figure,
+    request: ReproduceRequest,
+    suffix: str = "",
+    legend: str = "",
 ) -> None:
-    stem = request.output_dir / f"{section.name}{ending}"
-    section.pictures[save(figure, stem, section.title, warning(request, brief=True))] = legend
+    """Save a figure under the section's name, and add it to the section."""
+    stem = request.output_dir / f"{section.name}{suffix}"
+    image = save_figure(figure, stem, section.title, format_warning(request, brief=True))
+    section.images[image] = legend
 
 
 def _copy_results(cell: Cell, folder: Path) -> None:
+    """Copy each of the cell's `results.json` from the cache to `folder`."""
     folder.mkdir(exist_ok=True)
     for block, job in enumerate(cell.jobs if cell.results else []):
         name = f"{cell.dataset}-{cell.method}-{cell.classifier}-{cell.budget}-{block}.json"

@@ -1,4 +1,4 @@
-"""Tables laid out like a paper's: what goes where, what is marked, and what the caption says."""
+"""Lays out tables like a paper's: their rows and columns, their marks and their legends."""
 
 from collections.abc import Iterator
 from typing import Any, get_args
@@ -6,59 +6,68 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
+from graph_al.reproduce.cell import OURS
 from graph_al.reproduce.comparison import CONSTANT, Axis, Comparison
-from graph_al.reproduce.reports.markup import BETTER, HIDDEN, OURS, WORSE, Entry
+from graph_al.reproduce.figures.base import TitleLookup
+from graph_al.reproduce.reports.markup import BETTER, HIDDEN, WORSE, TableEntry
 from graph_al.utils.messages import counted
 
-_CONTEST = ["dataset", "classifier", "budget", "metric"]
+_GROUP_KEYS = ["dataset", "classifier", "budget", "metric"]  # methods compete within each group
 _SCORED_ON = {"open": "the nodes without an answer"}
 
 
-def score_table(
+def format_scores(
     experiment: Comparison, rows: pd.DataFrame, tests: pd.DataFrame | None = None
 ) -> pd.DataFrame:
-    """Each entry is "ours ± deviation (published)", or the reason's name where ours is missing.
+    """Lay out a comparison's scores along the axes that the experiment chooses.
 
     Args:
-        rows: those of `table.csv`.
-        tests: those of `tests.csv`, from which the rivals of the first own method get their marks.
+        experiment: gives the layout, the metrics and the titles.
+        rows: the rows of `table.csv`.
+        tests: the rows of `tests.csv`, from which the rivals of our first method get their marks.
+
+    Returns:
+        A table of entries that read "mean ± std (published)", or the status if there is no score.
     """
-    rows = _with_constants_under_each_classifier(rows[rows.metric.isin(experiment.metrics)])
-    down: list[str] = [*experiment.rows]
-    across: list[str] = [*experiment.columns]
+    rows = _repeat_constants(rows[rows.metric.isin(experiment.metrics)])
+    row_axes: list[str] = [*experiment.rows]
+    column_axes: list[str] = [*experiment.columns]
     # An axis that the layout lacks would otherwise show one of its cells in the place of all.
     methods = rows[rows.method != CONSTANT]
     for axis in reversed(get_args(Axis)):
-        if axis not in down + across and methods.groupby(down + across)[axis].nunique().max() > 1:
-            down.insert(0, axis)
-    if len(experiment.metrics) == 1 and across != ["metric"]:
-        across = [axis for axis in across if axis != "metric"]
+        layout = row_axes + column_axes
+        if axis not in layout and methods.groupby(layout)[axis].nunique().max() > 1:
+            row_axes.insert(0, axis)
+    if len(experiment.metrics) == 1 and column_axes != ["metric"]:
+        column_axes = [axis for axis in column_axes if axis != "metric"]
 
-    marks = _marks(experiment, rows, tests)
-    entries = [_entry(row, marks) for row in rows.assign(best=_best(rows)).itertuples()]
+    marks = _mark_rivals(experiment, rows, tests)
+    best = find_best(rows["mean"], rows[_GROUP_KEYS])
+    entries = [_format_entry(row, marks) for row in rows.assign(best=best).itertuples()]
     named = [axis for axis in get_args(Axis) if axis != "budget"]
     titles = {axis: rows[axis].map(experiment.distinct_titles(rows[axis])) for axis in named}
     titles["method"] += rows.own.map({True: OURS, False: ""})
-    shown = rows.assign(entry=entries, budget=_budget_titles(rows), **titles)
+    titled = rows.assign(entry=entries, budget=_format_budgets(rows), **titles)
     # The constant predictions come last in the rows, and would stand apart from their groups.
-    groups = [shown.groupby(down[:end], sort=False).ngroup() for end in range(len(down), 0, -1)]
-    return pivot(shown.iloc[np.lexsort(groups)], down, across)
+    depths = range(len(row_axes), 0, -1)
+    groups = [titled.groupby(row_axes[:depth], sort=False).ngroup() for depth in depths]
+    return pivot(titled.iloc[np.lexsort(groups)], row_axes, column_axes)
 
 
-def score_legend(experiment: Comparison, rows: pd.DataFrame, tests: pd.DataFrame) -> str:
-    """What a reader needs in order to understand `score_table` without the report."""
+def format_legend(experiment: Comparison, rows: pd.DataFrame, tests: pd.DataFrame) -> str:
+    """Return the sentences that explain the table of `format_scores` without the report."""
     scored = rows[(rows.status == "ok") & rows.metric.isin(experiment.metrics)]
     if scored.empty:
         return ""
-    sentences = [*_conditions(experiment, scored), "The best mean is in bold."]
+    sentences = [*_describe_setup(experiment, scored), "The best mean is in bold."]
     if rows.paper_mean.notna().any():
         sentences.append("Published figures are in brackets.")
-    if own := _first_own(experiment, rows):
+    if ours := _find_our_first_method(experiment, rows):
         corrected = ", Holm-corrected" * (experiment.correction == "holm")
-        if (tests[tests.method == own].verdict != "not tested").any():
+        if (tests[tests.method == ours].verdict != "not tested").any():
             sentences.append(
                 f"{WORSE} marks a method that is significantly worse than "
-                f"{experiment.title_of(own)}, and {BETTER} one that is significantly better "
+                f"{experiment.title_of(ours)}, and {BETTER} one that is significantly better "
                 f"(paired t-tests{corrected}, p < 0.05)."
             )
     if (scored.hidden_labels > 0).any():
@@ -68,7 +77,8 @@ def score_legend(experiment: Comparison, rows: pd.DataFrame, tests: pd.DataFrame
     return " ".join(sentences)
 
 
-def census_table(rows: pd.DataFrame) -> pd.DataFrame:
+def format_statistics(rows: pd.DataFrame) -> pd.DataFrame:
+    """Lay out the rows of `DatasetStatistics.measure`, as entries that read "ours (published)"."""
     entries = [
         f"{format(row.ours, 'g') if row.status == 'ok' else row.status} ({row.paper:g})"
         for row in rows.itertuples()
@@ -76,15 +86,41 @@ def census_table(rows: pd.DataFrame) -> pd.DataFrame:
     return pivot(rows.assign(entry=entries), ["table", "dataset"], ["statistic"])
 
 
+def format_conditions(rows: pd.DataFrame, title_of: TitleLookup) -> pd.DataFrame:
+    """Lay out the rows of `Conditions.measure`, with a column for each measure."""
+    shown = rows.assign(
+        entry=[
+            f"{row.mean:.1f} ± {row.std:.1f}" if row.status == "ok" else row.status
+            for row in rows.itertuples()
+        ],
+        condition=rows.condition.map(title_of),
+        labels=rows.labels.astype("string").fillna(""),
+        dataset=rows.dataset.map(title_of),
+    )
+    return pivot(shown, ["condition", "dataset", "labels"], ["measure"])
+
+
+def find_best(scores: pd.Series, groups: pd.DataFrame) -> pd.Series:
+    """Mark the scores to print in bold: the highest among the rows that are equal in `groups`.
+
+    Scores are compared as printed, to one decimal, so all that tie are bold. NaN never is.
+    """
+    printed = scores.astype(float).map("{:.1f}".format).astype(float)
+    return printed == printed.groupby([groups[column] for column in groups]).transform("max")
+
+
 def pivot(frame: pd.DataFrame, rows: list[str], columns: list[str]) -> pd.DataFrame:
-    """In the order of first appearance, which is the experiment file's."""
-    down, across = (pd.MultiIndex.from_frame(frame[axes]).unique() for axes in (rows, columns))
+    """Pivot the `entry` column, in the order of first appearance, which is the experiment's."""
+    row_index, column_index = (
+        pd.MultiIndex.from_frame(frame[axes]).unique() for axes in (rows, columns)
+    )
     entries = frame.set_index(rows + columns).entry.to_dict()
-    grid = [[entries.get(row + column, "") for column in across] for row in down]
-    return pd.DataFrame(grid, down, across.set_names([None] * len(columns)))
+    grid = [[entries.get(row + column, "") for column in column_index] for row in row_index]
+    return pd.DataFrame(grid, row_index, column_index.set_names([None] * len(columns)))
 
 
-def _conditions(experiment: Comparison, scored: pd.DataFrame) -> Iterator[str]:
+def _describe_setup(experiment: Comparison, scored: pd.DataFrame) -> Iterator[str]:
+    """Yield sentences on the metrics and runs, and on a common classifier or budget."""
     metrics = " and ".join(map(experiment.title_of, experiment.metrics))
     nodes = " or ".join(_SCORED_ON.get(on, f"{on} nodes") for on in scored.scored_on.unique())
     along = ", averaged over the learning curve" * (experiment.score == "curve")
@@ -101,44 +137,43 @@ def _conditions(experiment: Comparison, scored: pd.DataFrame) -> Iterator[str]:
         yield f"Budget: {counted(scored.labels.iloc[0], 'label')}."
 
 
-def _budget_titles(rows: pd.DataFrame) -> pd.Series:
+def _format_budgets(rows: pd.DataFrame) -> pd.Series:
+    """Return each row's budget in labels per class, or in labels if any would be a fraction."""
     if (rows.budget % 1 != 0).any() and rows.labels.notna().all():
         return rows.labels.map("{} labels".format)
     return rows.budget.map("{:g} per class".format)
 
 
-def _with_constants_under_each_classifier(rows: pd.DataFrame) -> pd.DataFrame:
+def _repeat_constants(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return the rows with the constant predictions repeated under each classifier."""
     constants, methods = rows[rows.method == CONSTANT], rows[rows.method != CONSTANT]
     classifiers = list(methods.classifier.unique()) or [CONSTANT]
     copies = (constants.assign(classifier=classifier) for classifier in classifiers)
     return pd.concat([methods, *copies], ignore_index=True)
 
 
-def _best(rows: pd.DataFrame) -> pd.Series:
-    """As printed, so a tie is bold twice."""
-    shown = rows["mean"].astype(float).map("{:.1f}".format).astype(float)
-    return shown == shown.groupby([rows[axis] for axis in _CONTEST]).transform("max")
+def _find_our_first_method(experiment: Comparison, rows: pd.DataFrame) -> str | None:
+    """Return the method that the marks refer to: the first of `ours` that the table has."""
+    ours = list(rows.method[rows.own])
+    return next((name for name in [*experiment.our_methods, *ours] if name in ours), None)
 
 
-def _first_own(experiment: Comparison, rows: pd.DataFrame) -> str | None:
-    own = list(rows.method[rows.own])
-    return next((name for name in [*experiment.own_names, *own] if name in own), None)
-
-
-def _marks(
+def _mark_rivals(
     experiment: Comparison, rows: pd.DataFrame, tests: pd.DataFrame | None
 ) -> dict[tuple[Any, ...], str]:
-    """By contest and rival."""
+    """Map (dataset, classifier, budget, metric, rival) to the mark of a significant difference."""
     if tests is None:
         return {}
-    own = tests[tests.method == _first_own(experiment, rows)].set_index([*_CONTEST, "rival"])
-    return own.verdict.map({"better": WORSE, "worse": BETTER}).dropna().to_dict()
+    our_tests = tests[tests.method == _find_our_first_method(experiment, rows)].set_index(
+        [*_GROUP_KEYS, "rival"]
+    )
+    return our_tests.verdict.map({"better": WORSE, "worse": BETTER}).dropna().to_dict()
 
 
-def _entry(row: Any, marks: dict[tuple[Any, ...], str]) -> Entry:
+def _format_entry(row: Any, marks: dict[tuple[Any, ...], str]) -> TableEntry:
     published = "" if pd.isna(row.paper_mean) else f" ({row.paper_mean:.1f})"
     if row.status != "ok":
-        return Entry(row.status, published, own=row.own)
+        return TableEntry(row.status, published, is_ours=row.own)
     mark = marks.get((row.dataset, row.classifier, row.budget, row.metric, row.method), "")
-    after = mark + HIDDEN * int(row.hidden_labels > 0) + published
-    return Entry(f"{row.mean:.1f} ± {row.std:.1f}", after, row.best, row.own)
+    suffix = mark + HIDDEN * int(row.hidden_labels > 0) + published
+    return TableEntry(f"{row.mean:.1f} ± {row.std:.1f}", suffix, row.best, row.own)

@@ -1,1 +1,1 @@
-"""TODO"""
+"""Runs planned jobs through a Hydra launcher, in an order that keeps the workers busy."""

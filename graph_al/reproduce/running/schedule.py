@@ -1,78 +1,94 @@
-"""Which job a free worker takes. The rule is free of files and clocks."""
+"""Decides which job a free worker takes next, without reading any file or clock."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from graph_al.reproduce.planning.cell import JobFolder, Kind
+from graph_al.reproduce.cell import DependencyKind, JobFolder
 
-_NEARLY = 0.9  # the most of a running job that counts as done
+_MAX_RUNNING_PROGRESS = 0.9  # the largest share of a running job that counts as done
 
 
 @dataclass(frozen=True)
-class Turn:
-    """A job in the queue. `after` names, by kind, the other jobs that build what it shares."""
+class QueuedJob:
+    """Describes a job in the queue, by its folder's name.
+
+    `waits_for` names the other job that builds each kind of its dependencies, and `builds` tells
+    whether it builds one itself.
+    """
 
     job: str
-    work: float  # with all that it builds
-    after: dict[Kind, str]
+    cost: float  # including the dependencies that it builds
+    waits_for: dict[DependencyKind, str]
     dataset: str = ""
     builds: bool = False
 
 
-def schedule(jobs: Sequence[JobFolder]) -> list[Turn]:
-    """Order the jobs by the longest chain of work that starts with each, so the tail is short.
+def order_jobs(jobs: Sequence[JobFolder]) -> list[QueuedJob]:
+    """Order the jobs by the costliest chain of jobs that starts with each, to finish soonest.
 
-    What several jobs share is built by the one that will be done soonest, which frees the others.
+    A dependency that several jobs share is built by the cheapest of them, which frees the others.
     """
     builders: dict[str, JobFolder] = {}
-    for job in sorted(jobs, key=lambda job: job.work + sum(need.work for need in job.needs)):
-        for need in job.needs:
-            builders.setdefault(need.key, job)
+    for job in sorted(jobs, key=lambda job: job.cost + sum(dep.cost for dep in job.dependencies)):
+        for dep in job.dependencies:
+            builders.setdefault(dep.key, job)
 
-    def turn(job: JobFolder) -> Turn:
-        built = [need for need in job.needs if builders[need.key] == job]
-        after = {need.kind: builders[need.key].path.name for need in job.needs if need not in built}
-        work = job.work + sum(need.work for need in built)
-        return Turn(job.path.name, work, after, job.dataset, bool(built))
+    def enqueue(job: JobFolder) -> QueuedJob:
+        built = [dep for dep in job.dependencies if builders[dep.key] == job]
+        waits_for = {
+            dep.kind: builders[dep.key].path.name for dep in job.dependencies if dep not in built
+        }
+        cost = job.cost + sum(dep.cost for dep in built)
+        return QueuedJob(job.path.name, cost, waits_for, job.dataset, bool(built))
 
-    turns = {job.path.name: turn(job) for job in jobs}
+    queue = {job.path.name: enqueue(job) for job in jobs}
 
     @cache
-    def chain(job: str) -> float:
-        followers = (other for other in turns if job in turns[other].after.values())
-        return turns[job].work + max(map(chain, followers), default=0)
+    def chain_cost(job: str) -> float:
+        followers = (other for other in queue if job in queue[other].waits_for.values())
+        return queue[job].cost + max(map(chain_cost, followers), default=0)
 
-    return sorted(turns.values(), key=lambda turn: -chain(turn.job))
+    return sorted(queue.values(), key=lambda queued: -chain_cost(queued.job))
 
 
-def next_turn(
-    turns: Sequence[Turn], taken: Collection[str], ended: Collection[str], held: str | None = None
-) -> Turn | None:
-    """The first job that has nothing to wait for, or None if all are taken.
+def choose_next_job(
+    queue: Sequence[QueuedJob],
+    taken: Collection[str],
+    ended: Collection[str],
+    loaded_dataset: str | None = None,
+) -> QueuedJob | None:
+    """Return the first job that has nothing to wait for, or None if all are taken.
 
-    When each that is left has to wait, one that lacks only an embedding goes first: it has a policy
-    of its own to train as soon as that is there. A worker stays with the dataset that it has `held`
-    since its last job, and leaves it early only to build something.
+    If all that are left have to wait, one that lacks only an embedding goes first, since it can
+    train its policy as soon as that is built. A worker keeps to `loaded_dataset`, and leaves it
+    early only to build a dependency.
     """
 
-    def obstacles(turn: Turn) -> tuple[bool, bool]:
-        awaited = {kind for kind, builder in turn.after.items() if builder not in ended}
+    def is_blocked(queued: QueuedJob) -> tuple[bool, bool]:
+        """Tell whether the job waits for a policy, and whether it waits for anything."""
+        awaited = {kind for kind, builder in queued.waits_for.items() if builder not in ended}
         return "policy" in awaited, bool(awaited)
 
-    left = [turn for turn in turns if turn.job not in taken]
-    ready = [turn for turn in left if not any(obstacles(turn))]
-    if any(turn.dataset == held for turn in ready):
-        return next(turn for turn in ready if turn.builds or turn.dataset == held)
-    return min(left, key=obstacles, default=None)
+    left = [queued for queued in queue if queued.job not in taken]
+    ready = [queued for queued in left if not any(is_blocked(queued))]
+    if any(queued.dataset == loaded_dataset for queued in ready):
+        return next(queued for queued in ready if queued.builds or queued.dataset == loaded_dataset)
+    return min(left, key=is_blocked, default=None)
 
 
-def work_done(turns: Sequence[Turn], seconds: Mapping[str, float], ended: Collection[str]) -> float:
-    """That of the jobs that have ended, and of the running ones as much as at their pace.
+def estimate_progress(
+    queue: Sequence[QueuedJob], seconds: Mapping[str, float], ended: Collection[str]
+) -> float:
+    """Return the cost of the ended jobs, plus what the running ones have done at the same pace.
 
-    The longest jobs come first, so the ended ones alone would overstate the time left.
+    `seconds` holds each job's time so far. The longest jobs come first, so counting only the ended
+    ones would overstate the time left.
     """
-    finished = sum(turn.work for turn in turns if turn.job in ended)
+    finished = sum(queued.cost for queued in queue if queued.job in ended)
     pace = finished / max(sum(seconds.get(job, 0) for job in ended), 1)
-    running = (turn for turn in turns if turn.job not in ended)
-    return finished + sum(min(pace * seconds.get(t.job, 0), _NEARLY * t.work) for t in running)
+    return finished + sum(
+        min(pace * seconds.get(queued.job, 0), _MAX_RUNNING_PROGRESS * queued.cost)
+        for queued in queue
+        if queued.job not in ended
+    )

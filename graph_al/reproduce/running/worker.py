@@ -1,4 +1,4 @@
-"""What a launcher's worker does with one job."""
+"""Runs one job from the queue, inside a launcher's worker."""
 
 import logging
 import traceback
@@ -12,55 +12,61 @@ from omegaconf import DictConfig, OmegaConf
 
 from graph_al.data.dataset import Dataset, DatasetReader
 from graph_al.experiment.results import load_results
-from graph_al.experiment.tracked import build_job, run_tracked
-from graph_al.reproduce.planning.cell import JobFolder, code_key, dataset_key
-from graph_al.reproduce.running.queue import Queue
+from graph_al.experiment.tracked_job import build_job, run_tracked
+from graph_al.reproduce.cell import JobFolder, compute_code_key, compute_dataset_key
+from graph_al.reproduce.running.queue import JobQueue
 from graph_al.utils.errors import UserError
 from graph_al.utils.files import cached
 
 
-class _Held(DatasetReader):
-    """The dataset of this process's last job, with all that was derived from its graphs."""
+class _CachingReader(DatasetReader):
+    """Keeps the dataset of this process's last job, with all that was derived from its graphs."""
 
     def __init__(self) -> None:
         self._sweep: Path | None = None
         self._key: str | None = None
         self._dataset: Dataset | None = None
 
-    def key_in(self, sweep: Path) -> str | None:
-        """Files may have changed between sweeps, so nothing is held from one to the next."""
+    def get_loaded_key(self, sweep: Path) -> str | None:
+        """Return the kept dataset's key. A new sweep drops it, as the files may have changed."""
         if sweep != self._sweep:
             self._sweep, self._key, self._dataset = sweep, None, None
         return self._key
 
-    def turn_to(self, key: str, reader: DatasetReader) -> None:
+    def switch_to(self, key: str, reader: DatasetReader) -> None:
+        """Read from `reader` from now on, unless `key` is that of the kept dataset."""
         if key != self._key:
             self._key, self._reader, self._dataset = key, reader, None
 
     def load(self) -> Dataset:
+        """Return the kept dataset, and read it first if need be."""
         self._dataset = self._dataset or self._reader.load()
         return self._dataset
 
 
-_HELD = _Held()
+_READER = _CachingReader()
 
 
-def work(config: DictConfig) -> None:
-    """Take a job, and leave results or a failure in its folder. Raising would stop the others."""
-    queue = Queue(Path(HydraConfig.get().runtime.output_dir) / config.queue)
-    folder = queue.take(str(config.ticket), _HELD.key_in(queue.path))
+def run_next_job(config: DictConfig) -> None:
+    """Take a job from the queue, and leave its results or its failure in its folder.
+
+    A job's error is not raised, since that would stop the launcher's other tasks.
+    """
+    queue = JobQueue(Path(HydraConfig.get().runtime.output_dir) / config.queue)
+    folder = queue.take(str(config.task_id), _READER.get_loaded_key(queue.path))
     if folder is None:
         return
-    with _logging_to(folder.progress_file):
+    with _log_to(folder.progress_file):
         try:
-            cached(folder.results_file, lambda _: _run(folder), load_results)
+            cached(folder.results_file, lambda _: _run_job(folder), load_results)
         except Exception as error:
             traceback.print_exc()
             record_failure(folder, error)
 
 
 @contextmanager
-def _logging_to(path: Path) -> Iterator[None]:
+def _log_to(path: Path) -> Iterator[None]:
+    """Send log messages and stderr to a file while the context lasts."""
     with path.open("w", encoding="utf-8") as file, redirect_stderr(file):
         handler = logging.StreamHandler(file)
         logging.root.addHandler(handler)
@@ -70,20 +76,22 @@ def _logging_to(path: Path) -> Iterator[None]:
             logging.root.removeHandler(handler)
 
 
-def _run(folder: JobFolder) -> None:
-    config, names, overrides = folder.read_order()
+def _run_job(folder: JobFolder) -> None:
+    """Run a job, unless its code or files have changed since it was planned."""
+    config, names, overrides = folder.read_spec()
     job = build_job(config)  # imports the code that it names
     settings: Any = OmegaConf.to_container(config)
-    if code_key(settings) != folder.code_file.read_text():
+    if compute_code_key(settings) != folder.code_file.read_text():
         raise UserError(
             "This job's code or files are not those that the sweep was planned with. Run the "
             "command again; on a cluster, give every machine the same environment."
         )
-    _HELD.turn_to(dataset_key(config), job.dataset)
-    run_tracked(config, names, overrides, folder.path, folder.sweep, _HELD)
+    _READER.switch_to(compute_dataset_key(config), job.dataset)
+    run_tracked(config, names, overrides, folder.path, folder.run_group, _READER)
 
 
 def record_failure(folder: JobFolder, error: Exception) -> None:
+    """Write the cause of a failure to the job's folder, for the report."""
     cause = str(error)
     if not isinstance(error, UserError):
         first_line = cause.strip().partition("\n")[0]

@@ -1,4 +1,4 @@
-"""From a composed config to a finished job: its files, and its MLflow run."""
+"""Builds a job from a composed config, runs it, writes its files and tracks it in MLflow."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -10,10 +10,10 @@ from omegaconf import DictConfig, OmegaConf
 from pydantic import ValidationError
 
 from graph_al.data.dataset import DatasetReader
-from graph_al.experiment.job import Job, Outcome
+from graph_al.experiment.job import Job, JobOutput
+from graph_al.experiment.mlflow_run import SINGLE_JOBS, MlflowRun, RunGroup, track_run
 from graph_al.experiment.plot import plot_results
 from graph_al.experiment.results import Results, load_results, save_results, summarise
-from graph_al.experiment.run_log import ALONE, RunGroup, TrackedRun, tracked_run
 from graph_al.kernels.compiler import start_compiler
 from graph_al.presets import build
 from graph_al.simulation.run import Setup
@@ -26,6 +26,11 @@ _SETUP_GROUPS = ("classifier", "trainer", "budget", "protocol", "oracle")
 
 
 def build_job(config: DictConfig) -> Job:
+    """Build the job that a composed `conf/config.yaml` describes, without loading any data.
+
+    Raises:
+        UserError: if a setting is invalid.
+    """
     shared = {key: build(key, config[key]) for key in _SETUP_GROUPS if key in config}
     shared |= {key: config[key] for key in ("goal", "find") if key in config}
     try:
@@ -51,12 +56,24 @@ def run_tracked(
     choices: Mapping[str, Any],
     overrides: Sequence[str],
     output_dir: Path,
-    sweep: RunGroup = ALONE,
+    sweep: RunGroup = SINGLE_JOBS,
     reader: DatasetReader | None = None,
 ) -> Results:
-    """`choices` holds the chosen option of each group, and `overrides` the user's own words.
+    """Run a job, write its files, and log it to MLflow.
 
-    `reader` stands in for the config's, as when that dataset is loaded already.
+    Args:
+        config: the composed `conf/config.yaml`.
+        choices: the chosen option of each config group.
+        overrides: the overrides that the user typed, which are recorded in the results.
+        output_dir: the folder for `results.json`, `config.yaml`, `curve.png` and any policy.
+        sweep: the job's group in MLflow.
+        reader: replaces the config's dataset reader, as when that dataset is loaded already.
+
+    Returns:
+        The contents of `results.json`.
+
+    Raises:
+        UserError: if a setting, the data, the folder or the MLflow store cannot be used.
     """
     job = build_job(config)  # first, so that a bad setting leaves no run in MLflow
     job = replace(job, dataset=reader or job.dataset)
@@ -69,20 +86,20 @@ def run_tracked(
     resolved: Any = OmegaConf.to_container(config, resolve=True)
     resolved["output_dir"] = str(output_dir)
 
-    start_compiler()  # while the clerk is still importing MLflow
-    with tracked_run(names, resolved, sweep) as run:
-        outcome = job.run()
-        results = summarise(job, outcome, names["strategy"], names["classifier"])
+    start_compiler()  # while the MLflow process is still importing
+    with track_run(names, resolved, sweep) as run:
+        output = job.run()
+        results = summarise(job, output, names["strategy"], names["classifier"])
         results["overrides"] = list(overrides)
-        # Not sooner: a job that fails leaves an earlier one's files as they were.
+        # Written last, so that a failed job leaves an earlier job's files intact.
         OmegaConf.save(resolved, output_dir / "config.yaml")
         plot_results(results, output_dir / "curve.png")
-        _log(run, results, output_dir, _save_policies(outcome, output_dir))
+        _save_and_log(run, results, output_dir, _save_policies(output, output_dir))
     return results
 
 
-def track_again_if_lost(client: Any, output_dir: Path, sweep: RunGroup = ALONE) -> None:
-    """Log a finished job anew if the present MLflow store does not hold it."""
+def restore_mlflow_run(client: Any, output_dir: Path, sweep: RunGroup = SINGLE_JOBS) -> None:
+    """Log a finished job again, unless the current MLflow store still holds its run."""
     from mlflow.exceptions import MlflowException
 
     results = load_results(output_dir / "results.json")
@@ -92,20 +109,21 @@ def track_again_if_lost(client: Any, output_dir: Path, sweep: RunGroup = ALONE) 
             return
     names = {group: results[group] for group in _NAMED_GROUPS}
     config: Any = OmegaConf.load(output_dir / "config.yaml")
-    with tracked_run(names, config, sweep) as run:
-        _log(run, results, output_dir, sorted(output_dir.glob("policy*.npz")))
+    with track_run(names, config, sweep) as run:
+        _save_and_log(run, results, output_dir, sorted(output_dir.glob("policy*.npz")))
 
 
-def _log(run: TrackedRun, results: Results, output_dir: Path, policies: list[Path]) -> None:
+def _save_and_log(run: MlflowRun, results: Results, output_dir: Path, policies: list[Path]) -> None:
+    """Add the MLflow ids to the results, save them, and log them with the job's other files."""
     results["mlflow"] = {"experiment_id": run.experiment_id, "run_id": run.run_id}
     save_results(results, output_dir / "results.json")
     files = [output_dir / name for name in ("config.yaml", "curve.png", "results.json")]
     run.log_results(results, files + policies)
 
 
-def _save_policies(outcome: Outcome, output_dir: Path) -> list[Path]:
-    """`policy.npz`, or a file per graph where each has a policy of its own."""
-    policies = {e.trained.policy: e.data.name for e in outcome.evaluations if e.trained.policy}
+def _save_policies(output: JobOutput, output_dir: Path) -> list[Path]:
+    """Save `policy.npz`, or one file per graph if their policies differ, and return the paths."""
+    policies = {e.trained.policy: e.data.name for e in output.evaluations if e.trained.policy}
     paths = []
     for policy, graph in policies.items():
         paths.append(output_dir / ("policy.npz" if len(policies) == 1 else f"policy_{graph}.npz"))

@@ -1,4 +1,4 @@
-"""What is logged to MLflow for a job."""
+"""Logs a job's settings, metrics and files as an MLflow run."""
 
 import json
 import platform
@@ -13,7 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from graph_al.experiment.mlflow_process import by_clerk
+from graph_al.experiment.mlflow_process import call_mlflow
 from graph_al.experiment.tracking import connect, open_client
 from graph_al.presets import flatten
 
@@ -22,55 +22,62 @@ _PACKAGES = ("graph-al", "torch", "dgl", "numpy", "scipy", "numba", "mlflow")
 
 
 class RunGroup(NamedTuple):
-    """Jobs that belong together, and the words beside the strategy that tell one of them apart."""
+    """Names a job's group in MLflow. `varied` has the settings that tell it from the rest."""
 
     name: str
     varied: Sequence[str]
 
 
-ALONE = RunGroup("single jobs", ())  # a group too, as MLflow folds away the runs that have none
+SINGLE_JOBS = RunGroup("single jobs", ())  # MLflow would hide the runs that have no group
 
 
 @dataclass(frozen=True)
-class TrackedRun:
+class MlflowRun:
+    """Identifies the MLflow run of a job in progress."""
+
     experiment_id: str
     run_id: str
 
     def log_results(self, results: Mapping[str, Any], files: list[Path]) -> None:
-        by_clerk(_log, self.run_id, list(_metrics(results)), files)
+        """Log the results' scores, curves and timings as metrics, and the files as artifacts."""
+        call_mlflow(_log_outputs, self.run_id, list(_list_metrics(results)), files)
 
 
 @contextmanager
-def tracked_run(
-    names: Mapping[str, str], config: Mapping[str, Any], sweep: RunGroup = ALONE
-) -> Iterator[TrackedRun]:
-    """A run that ends as finished, failed or killed, as the block does.
+def track_run(
+    names: Mapping[str, str], config: Mapping[str, Any], sweep: RunGroup = SINGLE_JOBS
+) -> Iterator[MlflowRun]:
+    """Open an MLflow run, and mark it finished, failed or killed according to how the context ends.
 
     Args:
-        names: of the job's dataset, strategy and classifier.
-        config: its resolved settings.
-        sweep: the one that it is a part of.
+        names: the names of the job's dataset, strategy and classifier, by config group.
+        config: the job's resolved settings, which are logged as parameters.
+        sweep: the group that the job belongs to.
     """
     flat = {key: str(value) for key, value in (*flatten(config), *names.items())}
     params = {key: value for key, value in flat.items() if ".sha256." not in key}
     title = " ".join([names["strategy"], *(sweep.varied or ["on", names["dataset"]])])
-    run = TrackedRun(*by_clerk(_begin, title, _provenance() | {SWEEP_TAG: sweep.name}))
+    run = MlflowRun(
+        *call_mlflow(_create_run, title, _collect_provenance() | {SWEEP_TAG: sweep.name})
+    )
     try:
-        by_clerk(_log_inputs, run.run_id, params)
+        call_mlflow(_log_inputs, run.run_id, params)
         yield run
     except BaseException as error:
         status = "FAILED" if isinstance(error, Exception) else "KILLED"
-        by_clerk(_end, run.run_id, status, f"{type(error).__name__}: {error}"[:2000])
+        call_mlflow(_end_run, run.run_id, status, f"{type(error).__name__}: {error}"[:2000])
         raise
-    by_clerk(_end, run.run_id, "FINISHED")
+    call_mlflow(_end_run, run.run_id, "FINISHED")
 
 
-def _begin(name: str, tags: dict[str, str]) -> tuple[str, str]:
+def _create_run(name: str, tags: dict[str, str]) -> tuple[str, str]:
+    """Create a run, and return the ids of its experiment and of itself."""
     client, experiment_id = connect()
     return experiment_id, client.create_run(experiment_id, run_name=name, tags=tags).info.run_id
 
 
 def _log_inputs(run_id: str, params: dict[str, str]) -> None:
+    """Log the settings as parameters, and the dataset's settings also as an MLflow dataset."""
     from mlflow.entities import Dataset, DatasetInput, Param
 
     client = open_client()
@@ -80,7 +87,7 @@ def _log_inputs(run_id: str, params: dict[str, str]) -> None:
     client.log_inputs(run_id, [DatasetInput(Dataset(params["dataset"], digest, "config", source))])
 
 
-def _log(run_id: str, values: list[tuple[str, int, float]], files: list[Path]) -> None:
+def _log_outputs(run_id: str, values: list[tuple[str, int, float]], files: list[Path]) -> None:
     from mlflow.entities import Metric
 
     client, now = open_client(), int(time.time() * 1000)
@@ -92,17 +99,18 @@ def _log(run_id: str, values: list[tuple[str, int, float]], files: list[Path]) -
         client.log_artifact(run_id, str(path))
 
 
-def _end(run_id: str, status: str, error: str = "") -> None:
+def _end_run(run_id: str, status: str, error: str = "") -> None:
     client = open_client()
     if error:
         client.set_tag(run_id, "error", error)
     client.set_terminated(run_id, status)
 
 
-def _metrics(results: Mapping[str, Any]) -> Iterator[tuple[str, int, float]]:
-    for metric, spread in results["summary"].items():
-        yield metric, 0, spread["mean"]
-        yield f"{metric}_std", 0, spread["std"]
+def _list_metrics(results: Mapping[str, Any]) -> Iterator[tuple[str, int, float]]:
+    """Yield (name, step, value) for each metric to log."""
+    for metric, summary in results["summary"].items():
+        yield metric, 0, summary["mean"]
+        yield f"{metric}_std", 0, summary["std"]
         for point in results["curve"]:
             yield f"curve/{metric}", point["labels"], point[metric]["mean"]
     yield "labels", 0, results["labels_used"]["initial"] + results["labels_used"]["queried"]
@@ -113,11 +121,12 @@ def _metrics(results: Mapping[str, Any]) -> Iterator[tuple[str, int, float]]:
     for group, prefix in (("diagnostics", "strategy"), ("policy_training", "policy")):
         for name, pairs in results[group].items():
             for step, value in pairs:
-                # A channel may be named after a user's column, and MLflow refuses most signs.
+                # A channel may be named after a user's column, and MLflow refuses most symbols.
                 yield f"{prefix}/" + re.sub(r"[^\w/ -]|/(?=/|$)", "_", name)[:200], step, value
 
 
-def _provenance() -> dict[str, str]:
+def _collect_provenance() -> dict[str, str]:
+    """Return tags with the libraries' versions and, in a git checkout, the commit."""
     tags = {f"version.{package}": version(package) for package in _PACKAGES}
     tags["version.python"] = platform.python_version()
     checkout = Path(__file__).parents[2]

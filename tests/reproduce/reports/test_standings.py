@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from graph_al.presets import build, preset
-from graph_al.reproduce.reports.standings import rank_tests, standings
+from graph_al.reproduce.reports.standings import compute_standings, describe_rank_tests
 from tests.support import composed
 
 SCORES = {  # at 2 and at 8 per class
@@ -25,10 +25,10 @@ def ranked():
         for budget, score in zip((2, 8), scores, strict=True)
     ]
     same = {"classifier": "gcn", "calibration_error": 1, "seconds_per_query": 1, "source_labels": 0}
-    return standings(pd.DataFrame(rows).assign(**same)).loc["gcn"]
+    return compute_standings(pd.DataFrame(rows).assign(**same)).loc["gcn"]
 
 
-def test_a_policys_own_graph_counts_for_nothing_but_its_labels(ranked):
+def test_a_policy_is_not_ranked_on_its_training_graph_but_its_labels_count(ranked):
     assert ranked.index.tolist() == ["good", "random", "policy"]
     assert ranked.mean_rank.tolist() == [1, 2, 3]
     policy = ranked.loc["policy"]
@@ -57,21 +57,21 @@ def test_gains_are_tested_across_graphs_in_the_chosen_metric():
     same = dict.fromkeys(["hidden_labels", "policy_labels", "source_labels"], 0)
     same |= {"classifier": "gcn", "budget": 5, "calibration_error": 1, "seconds_per_query": 1}
     measured = pd.DataFrame(rows).assign(**same)
-    ranked = standings(measured, "macro_f1").loc["gcn"]
+    ranked = compute_standings(measured, "macro_f1").loc["gcn"]
     assert ranked.index.tolist() == ["good", "random", "poor", "constant"]
     good = ranked.loc["good"]
     assert (good.wins, good.gain, good.constant) == (8, 4.5, 50 - 30 * 4.5)
     assert (good.p, good.p_adjusted) == pytest.approx((2 / 2**8, 3 * 2 / 2**8))
-    (finding,) = rank_tests(measured, "macro_f1", str)
+    (finding,) = describe_rank_tests(measured, "macro_f1", str)
     assert f"p = {np.exp(-8):.2g}" in finding  # Friedman's statistic is 16, on 2 degrees of freedom
-    assert not list(rank_tests(measured, "micro_f1", str))
+    assert not list(describe_rank_tests(measured, "micro_f1", str))
 
 
 @pytest.mark.parametrize(("runs", "fewer"), [(20, 5), (5, 2), (1, 1)])
 def test_costly_graphs_get_a_quarter_of_the_runs(runs, fewer):
     config = composed("reproduce", "experiment=leaderboard", f"experiment.runs={runs}")
     board = build("experiment", config.experiment)
-    assert [board.seeds(0, "age", name) for name in ("cora", "pcg")] == [
+    assert [board.split_seeds(0, "age", name) for name in ("cora", "pcg")] == [
         [range(runs)],
         [range(fewer)],
     ]

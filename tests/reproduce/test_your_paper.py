@@ -1,4 +1,4 @@
-"""The commands of `docs/your-paper.md`, in a copy of `examples/paper`."""
+"""Runs the commands of `docs/your-paper.md`, in a copy of `examples/paper`."""
 
 import html
 import json
@@ -26,8 +26,8 @@ def paper(tmp_path, monkeypatch):
     monkeypatch.delitem(sys.modules, "unsure_hubs", raising=False)
 
 
-def documented(ending, *more):
-    """Runs the page's command that ends so, and returns its exit message."""
+def run_documented(ending, *more):
+    """Run the page's command that has this ending, and return its exit message."""
     (line,) = re.findall(rf"(?m)^graph-al (.*{ending})$", PAGE.replace("\\\n", ""))
     return run_in_process("graph_al", *shlex.split(line), *more)
 
@@ -43,7 +43,9 @@ def test_the_page_shows_the_examples_own_files():
 
 
 def test_one_command_makes_the_tables_and_the_reports_command_repeats_it(new_cache):
-    assert documented("output_dir=paper", *SMALL, "experiment.methods=[age,unsure_hubs]") is None
+    assert (
+        run_documented("output_dir=paper", *SMALL, "experiment.methods=[age,unsure_hubs]") is None
+    )
     table, tests = micro("paper"), pd.read_csv("paper/tests.csv")
     assert (set(table.dataset), list(table.index[table.own])) == ({"villages"}, ["unsure_hubs"])
     assert set(tests.query("method == 'unsure_hubs'").rival) == set(table.index) - {"unsure_hubs"}
@@ -65,9 +67,9 @@ def test_one_command_makes_the_tables_and_the_reports_command_repeats_it(new_cac
 
 @pytest.mark.slow
 def test_an_experiment_and_a_plain_sweep_give_the_same_table():
-    assert documented("output_dir=paper", *SMALL) is None
-    assert documented("output_dir=budgets", "runs=3") is None
-    assert documented("output_dir=tables") is None
+    assert run_documented("output_dir=paper", *SMALL) is None
+    assert run_documented("output_dir=budgets", "runs=3") is None
+    assert run_documented("output_dir=tables") is None
     swept = micro("tables").query("budget == 5")
     assert swept["mean"].to_dict() == micro("paper")["mean"].drop(["entropy", "constant"]).to_dict()
     assert set(micro("tables").budget) == {2, 5}
@@ -97,12 +99,12 @@ def test_a_sweeps_settings_name_its_rows_and_a_seed_counts_once():
     )
 
 
-def test_a_users_name_for_a_file_stands():
-    own = preset("dataset", "sbm", nodes=100).load().targets[0]
-    write_sparse_npz("g.npz", own.graph.adjacency, own.graph.features, own.labels.argmax(axis=1))
+def test_a_users_name_for_a_file_is_kept():
+    data = preset("dataset", "sbm", nodes=100).load().targets[0]
+    write_sparse_npz("g.npz", data.graph.adjacency, data.graph.features, data.labels.argmax(axis=1))
     Path("conf/dataset/towns.yaml").write_text("defaults: [npz, _self_]\npath: g.npz\n")
     grid = ["experiment.datasets=[towns]", "experiment.methods=[random]", "runs=1"]
-    assert documented("output_dir=paper", *SMALL, *grid) is None
+    assert run_documented("output_dir=paper", *SMALL, *grid) is None
     assert set(micro("paper").dataset) == {"towns"}
 
 
@@ -117,15 +119,15 @@ def test_a_users_name_for_a_file_stands():
 )
 def test_a_mistake_in_the_experiments_file_is_named(text, message):
     Path("conf/experiment/mine.yaml").write_text(text)
-    assert message in documented("output_dir=paper")
+    assert message in run_documented("output_dir=paper")
 
 
 def test_a_search_finds_the_best_validation_score_and_refuses_test_nodes():
     pytest.importorskip("hydra_plugins.hydra_optuna_sweeper")
     small = ["hydra.sweeper.n_trials=3", "runs=1", "objective=macro_f1"]
     for mistake in ("protocol.score_on=test", "hydra.sweeper.direction=minimize"):
-        assert "validation nodes" in documented("output_dir=search", *small, mistake)
-    assert documented("output_dir=search", *small) is None
+        assert "validation nodes" in run_documented("output_dir=search", *small, mistake)
+    assert run_documented("output_dir=search", *small) is None
     trials = [json.loads(path.read_text()) for path in Path("search").glob("*/results.json")]
     assert [trial["scored_on"] for trial in trials] == ["validation"] * 3
     best = max(trials, key=lambda trial: trial["summary"]["macro_f1"]["mean"])

@@ -8,10 +8,10 @@ import pytest
 from scipy import stats
 
 from graph_al.presets import build
-from graph_al.reproduce.planning.cell import Cell, JobFolder
+from graph_al.reproduce.cell import Cell, JobFolder
 from graph_al.reproduce.reports.markup import as_markdown, write_table
-from graph_al.reproduce.reports.tables import score_legend, score_table
-from graph_al.reproduce.reports.verdicts import paired_tests, score_rows
+from graph_al.reproduce.reports.tables import format_legend, format_scores
+from graph_al.reproduce.reports.verdicts import run_paired_tests, tabulate_scores
 from tests.support import composed
 
 NOISE = np.tile([-2.0, -1, 0, 1, 2], 2)
@@ -24,9 +24,9 @@ def experiment(name="dag_table2", **changes):
 
 @pytest.fixture
 def cell(tmp_path):
-    """A cell on Cora, from each block's final scores in percent. Curves start at 20 lower."""
+    """Make a cell on Cora from each block's final scores in percent. Curves start 20 lower."""
 
-    def make(method, *blocks, own=False):
+    def make(method, *blocks, is_ours=False):
         hidden = 9 * (method == "dag_single")
         jobs = [JobFolder(tmp_path / f"{method}{number}") for number in range(len(blocks))]
         for block, (job, scores) in enumerate(zip(jobs, blocks, strict=True)):
@@ -44,19 +44,21 @@ def cell(tmp_path):
                 "source_labels_used": {"cora": 9},
                 "mlflow": {"run_id": "id"},
                 "runs": [
-                    {"graph": "cora", "seed": seed, "curve": {"micro_f1": each, "macro_f1": each}}
-                    for seed, each in enumerate(curves, 100 * block)
+                    {"graph": "cora", "seed": seed, "curve": {"micro_f1": curve, "macro_f1": curve}}
+                    for seed, curve in enumerate(curves, 100 * block)
                 ],
             }
             job.path.mkdir()
             job.results_file.write_text(json.dumps(results))
-        return Cell("cora", method, "constant" if method == "constant" else "gcn", 5, jobs, own=own)
+        return Cell(
+            "cora", method, "constant" if method == "constant" else "gcn", 5, jobs, is_ours=is_ours
+        )
 
     return make
 
 
 def micro_row(cell, name="dag_table2", as_published=True):
-    return score_rows(name, experiment(name), [cell], as_published).iloc[0]
+    return tabulate_scores(name, experiment(name), [cell], as_published).iloc[0]
 
 
 @pytest.mark.parametrize(
@@ -68,7 +70,7 @@ def micro_row(cell, name="dag_table2", as_published=True):
         (76, "above", "met"),
     ],
 )
-def test_a_cell_is_held_against_the_paper_and_the_target(cell, mean, verdict, target):
+def test_a_cell_is_compared_with_the_paper_and_the_target(cell, mean, verdict, target):
     row = micro_row(cell("dag_single", mean + NOISE, mean + NOISE))
     assert (row["mean"], row["std"], row.runs) == (pytest.approx(mean), pytest.approx(2**0.5), 20)
     assert (row.paper_mean, row.paper_std, row.labels, row.hidden_labels) == (73.2, 2.2, 35, 9)
@@ -104,7 +106,7 @@ def test_a_claim_needs_significance_and_every_block(cell, gains, verdict):
     rival = [70 + 3 * NOISE] * 2
     ours = [block + gain + NOISE / 9 for block, gain in zip(rival, gains, strict=True)]
     cells = [cell("dag_single", *ours), cell("age", *rival)]
-    test = paired_tests("dag_table2", experiment(), cells).iloc[0]
+    test = run_paired_tests("dag_table2", experiment(), cells).iloc[0]
     assert (test.method, test.rival, test.verdict) == ("dag_single", "age", verdict)
     assert test.p == pytest.approx(stats.ttest_rel(np.ravel(ours), np.ravel(rival)).pvalue)
     assert test.p < 0.05
@@ -113,7 +115,7 @@ def test_a_claim_needs_significance_and_every_block(cell, gains, verdict):
 def test_tables_are_laid_out_like_the_papers(cell, tmp_path):
     absent = Cell("pubmed", "random", "gcn", 5, [], ("unavailable", "No file."))
     cells = [cell("random", 60 + NOISE), cell("my_method", 70 + NOISE), absent]
-    table = score_table(experiment(), score_rows("dag_table2", experiment(), cells, True))
+    table = format_scores(experiment(), tabulate_scores("dag_table2", experiment(), cells, True))
     header, _, first, _ = (
         [text.strip() for text in line.split("|")[1:-1]] for line in as_markdown(table).splitlines()
     )
@@ -136,20 +138,23 @@ def test_a_target_needs_no_published_figure(cell):
 
 
 def marked(cells, **changes):
-    """The entries of Micro-F1 by method, the tests of that metric, and the legend."""
-    each = experiment(published={}, claims=[], metrics=["micro_f1"], **changes)
-    rows, tests = score_rows("x", each, cells, True), paired_tests("x", each, cells)
-    lines = as_markdown(score_table(each, rows, tests)).splitlines()[2:]
+    """Return the Micro-F1 entries by method, the tests of that metric, and the legend."""
+    comparison = experiment(published={}, claims=[], metrics=["micro_f1"], **changes)
+    rows, tests = (
+        tabulate_scores("x", comparison, cells, True),
+        run_paired_tests("x", comparison, cells),
+    )
+    lines = as_markdown(format_scores(comparison, rows, tests)).splitlines()[2:]
     entries = dict([text.strip() for text in line.split("|")[1:-1]] for line in lines)
-    return entries, tests, score_legend(each, rows, tests)
+    return entries, tests, format_legend(comparison, rows, tests)
 
 
-def test_an_own_method_is_set_off_and_each_rival_is_marked_against_it(cell):
+def test_our_method_is_highlighted_and_each_rival_is_marked_against_it(cell):
     cells = [
         cell("random", 60 - NOISE),
         cell("age", 70.2 - NOISE),
         cell("dag_single", 80 - NOISE),
-        cell("mine", 70 + NOISE, own=True),
+        cell("mine", 70 + NOISE, is_ours=True),
         cell("constant", 30 - NOISE),
     ]
     entries, _, legend = marked(cells)
@@ -173,7 +178,7 @@ def test_a_tie_is_bold_twice_and_the_constant_prediction_can_be_best(cell, const
 def test_a_narrow_win_among_several_tests_does_not_survive_the_correction(cell):
     rivals = {"random": 67.6, "age": 70, "entropy": 70}
     cells = [cell(method, score - NOISE) for method, score in rivals.items()]
-    cells.append(cell("mine", 70 + NOISE, own=True))
+    cells.append(cell("mine", 70 + NOISE, is_ours=True))
     entries, tests, _ = marked(cells, correction="holm")
     narrow = tests.iloc[0]
     assert narrow.p < 0.05 < narrow.p_adjusted == pytest.approx(3 * narrow.p)
@@ -181,9 +186,9 @@ def test_a_narrow_win_among_several_tests_does_not_survive_the_correction(cell):
     assert marked(cells, correction="none")[0]["Random"] == "67.6 ± 1.4•"
 
 
-def test_two_own_methods_meet_in_one_test_not_two(cell):
-    cells = [cell("mine", 70 + NOISE, own=True), cell("ablated", 69 - NOISE, own=True)]
-    tests = paired_tests("x", experiment(metrics=["micro_f1"]), cells)
+def test_two_of_our_methods_meet_in_one_test_not_two(cell):
+    cells = [cell("mine", 70 + NOISE, is_ours=True), cell("ablated", 69 - NOISE, is_ours=True)]
+    tests = run_paired_tests("x", experiment(metrics=["micro_f1"]), cells)
     assert tests.method.tolist() == ["mine", "ablated"]
     assert tests.p_adjusted.tolist() == pytest.approx(tests.p.tolist()) and tests.p.max() < 0.5
 
@@ -191,5 +196,5 @@ def test_two_own_methods_meet_in_one_test_not_two(cell):
 def test_the_constant_prediction_ends_each_classifiers_rows(cell):
     gcn, constant = cell("random", 60 + NOISE), cell("constant", 30 + NOISE)
     cells = [gcn, replace(gcn, classifier="diffusion"), constant]
-    table = score_table(experiment(), score_rows("x", experiment(), cells, True))
+    table = format_scores(experiment(), tabulate_scores("x", experiment(), cells, True))
     assert list(table.index) == list(product(["GCN", "Diffusion"], ["Random", "Constant"]))
