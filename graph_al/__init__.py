@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from graph_al.classifiers.base import Estimator
     from graph_al.classifiers.gnn.base import Classifier
     from graph_al.data.blocks import Block
     from graph_al.data.graph import Graph
@@ -17,6 +18,7 @@ __all__ = [
     "ActiveLearner",
     "Block",
     "Classifier",
+    "Estimator",
     "Graph",
     "Project",
     "Relation",
@@ -29,6 +31,7 @@ _MODULES = {
     "ActiveLearner": "learner",
     "Block": "data.blocks",
     "Classifier": "classifiers.gnn.base",
+    "Estimator": "classifiers.base",
     "Graph": "data.graph",
     "Project": "project.project",
     "Relation": "data.relations",

@@ -1,19 +1,18 @@
-"""The ask/tell loop, for a person with an unlabelled graph and for a simulated oracle alike."""
+"""Run the ask/tell loop, for a person with an unlabelled graph and for a simulated oracle alike."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
-from functools import cached_property
 from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from graph_al.annotations.aggregation import AggregatedLabels, dawid_skene
+from graph_al.annotations.aggregation import AggregatedLabels, aggregate_votes
 from graph_al.annotations.parsing import as_list, encode, in_order_of
 from graph_al.annotations.vote_log import VoteLog
-from graph_al.bayes.calibration import Calibrated
-from graph_al.bayes.linear_model import BayesianLinearModel
-from graph_al.classifiers.lazy import LazyModel
+from graph_al.annotations.votes import ANONYMOUS, identify_annotator
+from graph_al.classifiers.base import SampleWeight
+from graph_al.classifiers.models import LearnerModels
 from graph_al.classifiers.trainer import AnyClassifier, Trainer
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Goal, Indicators, Task
@@ -22,13 +21,13 @@ from graph_al.strategies.base import Strategy, View
 from graph_al.strategies.search import Search
 from graph_al.utils.errors import UserError, unknown
 
-_WORTH_ASKING_AGAIN = 0.7  # the chance that an answer is wrong
-_MOST_OPINIONS = 3
-_NOBODY: Nodes = np.empty(0, np.int64)
+_RECHECK_PROBABILITY = 0.7  # a label that is likelier than this to be wrong is asked for again
+_MAX_VOTES = 3  # for one node, after which it is not asked for again
+_NO_NODES: Nodes = np.empty(0, np.int64)
 
 
 class ActiveLearner:
-    """Says which nodes to label, takes the answers, and predicts the rest.
+    """Chooses the nodes to label, takes the answers, and predicts the other nodes.
 
     A pickled learner resumes exactly, under the same version of this package.
 
@@ -42,15 +41,15 @@ class ActiveLearner:
         budget: the labels planned in all, for strategies that pace themselves. It is no limit.
         step: the queries made before this learner, for strategies that follow a schedule.
         goal: "accuracy", or "balanced" to pick and decide for macro-F1, as with a rare class.
-        hints: (N, C) guesses at the classes, in standard deviations, which count as far as the
-            answers bear them out. `graph_al.bayes.hints.hints_from` makes them of embeddings.
+        hints: (N, C) zero-shot scores, in standard deviations, whose weight is fitted on the
+            labels. `graph_al.bayes.hints.hints_from` computes them from embeddings.
         trusted: the names of annotators whose answers are taken to be right.
 
     Attributes:
         diagnostics: what the strategy logged, by name and then by number of labels.
 
     Raises:
-        UserError: if an argument is unfit, or the strategy cannot serve this graph and task.
+        UserError: if an argument is invalid, or the strategy cannot serve this graph and task.
     """
 
     def __init__(
@@ -86,7 +85,7 @@ class ActiveLearner:
         if len(self._column_of) != len(self.classes) or len(self.classes) < 2 - multilabel:
             raise UserError(f"Name at least two classes, each once; got {self.classes}.")
         self._task = Task(len(self.classes), multilabel)
-        self._hints = _checked_hints(hints, (len(graph), len(self.classes)))
+        self._hints = _validate_hints(hints, (len(graph), len(self.classes)))
         self._strategy = _component("strategy", strategy)
         if not isinstance(self._strategy, Strategy):
             raise UserError(
@@ -99,18 +98,21 @@ class ActiveLearner:
         # Separate streams: a strategy's draws must not change the classifier, or runs are unpaired.
         model_seed, strategy_seed = np.random.SeedSequence(seed).spawn(2)
         self._rng = np.random.default_rng(strategy_seed)
-        self._model = LazyModel(
-            _component("trainer", trainer),
+        training: Trainer = _component("trainer", trainer)
+        estimator = training.build_estimator(
             _component("classifier", classifier),
             graph,
             self._task,
             int(model_seed.generate_state(1)[0]),
             self._hints,
         )
+        self._models = LearnerModels(estimator, tunes_cutoff=training.cutoff == "best_f1")
         self._open = _pool_mask(graph, pool)
-        self._ledger = VoteLog(graph, len(self.classes))
-        self._trusted = as_list(trusted, "the trusted annotators")
-        self._batch_ends = [0]
+        self._votes = VoteLog(graph, len(self.classes))
+        self._trusted = list(map(identify_annotator, as_list(trusted, "the trusted annotators")))
+        self._batch_ends: list[int] = []  # the number of labelled nodes after each `tell`
+        self._aggregated: AggregatedLabels | None = None
+        self._labels: tuple[Indicators, SampleWeight | None] | None = None
         self._asked: dict[int | None, Nodes] = {}  # since the last answer, by the class sought
         self._step = step
         self._memory: dict[str, Any] = {}
@@ -146,18 +148,20 @@ class ActiveLearner:
             raise UserError(f"Name one annotator, not {annotator!r}.")
         if find is not None and find not in self.classes:
             raise unknown("class", find, self.classes)
-        doubted = self._worth_asking_again(annotator)[:count] if again else _NOBODY
-        awaited = self._open_among(as_list(pending, "the pending nodes"))
+        pending = as_list(pending, "the pending nodes")
+        awaited = np.unique(self.graph.positions(pending)) if pending else _NO_NODES
+        doubted = self._doubted_nodes(annotator, awaited)[:count] if again else _NO_NODES
+        awaited = awaited[self._open[awaited]]
         wanted, left = count - len(doubted), np.count_nonzero(self._open) - len(awaited)
         if wanted > left:
             advice = "Ask for fewer." if left else "The pool is exhausted."
             raise UserError(f"Cannot pick {count} of the {left} nodes left in the pool. {advice}")
         sought = None if find is None else self._column_of[find]
-        asked = self._asked.get(sought, _NOBODY)
+        asked = self._asked.get(sought, _NO_NODES)
         if len(awaited):
             asked = asked[~np.isin(asked, awaited)]
         if wanted > len(asked):
-            strategy = self._strategy if sought is None else Search(column=sought)
+            strategy = self._strategy if sought is None else _search_for(sought)
             picks = self._select(strategy, wanted - len(asked), np.concatenate([awaited, asked]))
             asked = self._asked[sought] = np.concatenate([asked, picks])
         return self.graph.ids(np.concatenate([doubted, asked[:wanted]]))
@@ -192,42 +196,48 @@ class ActiveLearner:
             raise UserError(f"Got {len(positions)} nodes but {len(indicators)} answers.")
         is_one = isinstance(annotator, str) or not isinstance(annotator, Iterable)
         names = [annotator] * len(nodes) if is_one else in_order_of(nodes, annotator)
-        if len(names) != len(nodes) or not all(isinstance(own, Hashable) for own in names):
+        if len(names) != len(nodes) or not all(isinstance(name, Hashable) for name in names):
             raise UserError(f"Name one annotator, or one for each of the {len(nodes)} nodes.")
         if not len(positions):
             return
-        self._ledger.record(positions, indicators, names, replace)
-        if len(self._ledger.nodes) > self._batch_ends[-1]:
-            self._batch_ends.append(len(self._ledger.nodes))
+        labelled = len(self._votes.nodes)
+        self._votes.append(positions, indicators, list(map(identify_annotator, names)), replace)
+        if len(self._votes.nodes) > labelled:
+            self._batch_ends.append(len(self._votes.nodes))
         self._open[positions] = False
-        self._asked = {}
-        for name in ("_verdict", "_settled", "_told_model", "_belief"):
-            vars(self).pop(name, None)
+        self._asked, self._aggregated, self._labels = {}, None, None
 
     def reliabilities(self) -> dict[Any, float]:
         """Return for each annotator the estimated share of right answers, or of right labels."""
-        if not self._ledger.annotators:
+        if not self._votes.annotators:
             return {}
-        return dict(zip(self._ledger.annotators, self._verdict.reliabilities.tolist(), strict=True))
+        names = (None if name == ANONYMOUS else name for name in self._votes.annotators)
+        return dict(zip(names, self._aggregate().reliabilities.tolist(), strict=True))
 
     def labels(self) -> dict[Any, Any]:
-        """Return for each answered node the answer that its annotators' answers amount to."""
-        answers = self._decode(self._settled[0])
-        return dict(zip(self.graph.ids(self._ledger.nodes), answers, strict=True))
+        """Return each labelled node's label: the likeliest of the answers that it was given."""
+        labels = self._decode(self._update_labels()[0])
+        return dict(zip(self.graph.ids(self._votes.nodes), labels, strict=True))
+
+    def label_proba(self) -> NDArray[np.float64]:
+        """Return (n, C) probabilities for the nodes of `labels`, given all votes and the model."""
+        if not self._votes.annotators:
+            return np.empty((0, len(self.classes)))
+        return self._aggregate().probabilities.copy()
 
     def held_out_proba(self) -> Floats:
-        """Return (n, C) probabilities for the nodes of `labels`, each from all other answers.
+        """Return (n, C) probabilities for the nodes of `labels`, each from all other labels.
 
         They are those of the `diffusion` model, whatever the classifier.
         """
-        return self._task.probabilities(Calibrated(self._belief).left_out())
+        return self._fitted().bayesian.out_of_fold_proba()
 
     def influences(self, node: Hashable) -> Floats:
-        """Return for the nodes of `labels` how much each one's answer draws this node towards it.
+        """Return for the nodes of `labels` how much each one's label draws this node towards it.
 
-        They are those of the core of the `diffusion` model, whatever the classifier.
+        They are those of the linear part of the `diffusion` model, whatever the classifier.
         """
-        return self._belief.influences(self.graph.positions([node])[0])
+        return self._fitted().bayesian.linear.influences(self.graph.positions([node])[0])
 
     def predict_proba(self, final: bool = True, nodes: Iterable[Hashable] | None = None) -> Floats:
         """Return (n, C) probabilities, with the columns in the order of `classes`.
@@ -241,78 +251,67 @@ class ActiveLearner:
             UserError: if a node is unknown, or the classifier's training diverged.
         """
         positions = None if nodes is None else self.graph.positions(nodes)
-        model = self._told_model
         if final:
-            return model.final(positions)
-        return np.array(model.warm() if positions is None else model.warm()[positions])
+            return self._fitted().classifier.converged().predict_proba(positions)
+        probabilities = self._fitted().probabilities()
+        return np.array(probabilities if positions is None else probabilities[positions])
 
     @property
     def cutoff(self) -> float:
-        """The probability above which a label of a multi-label task is given, for accuracy."""
-        return self._told_model.cutoff()
+        """Return the probability above which a multi-label task's label is given, for accuracy."""
+        return self._fitted().cutoff()
 
     def decide(self, probabilities: Floats) -> Indicators:
         """Return (n, C) booleans: the classes that `predict` gives for these probabilities."""
         if np.shape(probabilities)[1:] != (len(self.classes),):
             raise UserError(f"Give a row of {len(self.classes)} probabilities for each node.")
-        return self._told_model.rule(self.goal).decide(self._task, np.asarray(probabilities))
+        return self._fitted().decision_rule(self.goal).decide(self._task, np.asarray(probabilities))
 
     def predict(self) -> list[Any]:
         """Return each node's class or list of classes, in the order of `graph.node_ids`.
 
-        A labelled node keeps its answer, and any other node that is not a target gets None.
+        A labelled node keeps its label, and any other node that is not a target gets None.
         """
         targets = self.graph.target_nodes
-        decided = self.decide(self._told_model.final(targets))
+        decided = self.decide(self._fitted().classifier.converged().predict_proba(targets))
         predictions: list[Any] = [None] * len(self.graph)
-        for nodes, rows in ((targets, decided), (self._ledger.nodes, self._settled[0])):
+        for nodes, rows in ((targets, decided), (self._votes.nodes, self._update_labels()[0])):
             for node, answer in zip(nodes.tolist(), self._decode(rows), strict=True):
                 predictions[node] = answer
         return predictions
 
-    @cached_property
-    def _verdict(self) -> AggregatedLabels:
-        ledger = self._ledger
-        trusted = np.array([name in self._trusted for name in ledger.annotators])
-        return dawid_skene(self._blank_belief(), ledger.nodes, ledger.ballots, trusted)
+    def _aggregate(self) -> AggregatedLabels:
+        """Aggregate the votes, once for each `tell`."""
+        if self._aggregated is None:
+            models = self._fitted() if self._votes.has_one_annotator else self._models
+            is_trusted = np.array([name in self._trusted for name in self._votes.annotators])
+            self._aggregated = aggregate_votes(self._votes, models.bayesian.linear, is_trusted)
+        return self._aggregated
 
-    @cached_property
-    def _settled(self) -> tuple[Indicators, NDArray[np.float64] | None]:
-        """Each answered node's answer, and the weights if they differ."""
-        if self._ledger.is_lone:
-            return self._ledger.lone_answers(), None
-        return self._verdict.answers, self._verdict.weights
+    def _update_labels(self) -> tuple[Indicators, SampleWeight | None]:
+        """Return the labels and their weights, and pass them to the models if they are new."""
+        if self._labels is None:
+            if self._votes.has_one_annotator:
+                self._labels = self._votes.answers_by_node(), None
+            else:
+                self._labels = self._aggregate().labels, self._aggregate().sample_weight
+            self._models.set_labels(self._votes.nodes, *self._labels, self._batch_ends)
+        return self._labels
 
-    @cached_property
-    def _told_model(self) -> LazyModel:
-        self._model.hold(self._ledger.nodes, *self._settled, self._batch_ends)
-        return self._model
+    def _fitted(self) -> LearnerModels:
+        self._update_labels()
+        return self._models
 
-    @cached_property
-    def _belief(self) -> BayesianLinearModel:
-        belief = self._blank_belief()
-        belief.hold(self._ledger.nodes, *self._settled)
-        return belief
-
-    def _blank_belief(self) -> BayesianLinearModel:
-        directions = read("classifier", "diffusion").directions
-        return BayesianLinearModel.on(self.graph, self._task, directions, self._hints)
-
-    def _open_among(self, ids: list[Hashable]) -> Nodes:
-        if not ids:
-            return _NOBODY
-        nodes = np.unique(self.graph.positions(ids))
-        return nodes[self._open[nodes]]
-
-    def _worth_asking_again(self, annotator: Hashable) -> Nodes:
-        """The most doubted first."""
-        if not len(self._ledger.nodes):
-            return self._ledger.nodes
-        voices = len({*self._ledger.annotators, annotator} - {None})
-        is_open = self._ledger.open_to(annotator, min(voices, _MOST_OPINIONS))
-        doubts = self._verdict.doubts * is_open
-        ranked = np.argsort(-doubts, kind="stable")
-        return self._ledger.nodes[ranked[doubts[ranked] > _WORTH_ASKING_AGAIN]]
+    def _doubted_nodes(self, annotator: Hashable, pending: Nodes) -> Nodes:
+        """Return the nodes that this annotator should answer again, the likeliest error first."""
+        votes, annotator = self._votes, identify_annotator(annotator)
+        if not len(votes.nodes):
+            return _NO_NODES
+        named = len({*votes.annotators, annotator} - {ANONYMOUS})
+        is_open = votes.open_to(annotator, min(named, _MAX_VOTES)) & ~np.isin(votes.nodes, pending)
+        errors = self._aggregate().error_probabilities * is_open
+        ranked = np.argsort(-errors, kind="stable")
+        return votes.nodes[ranked[errors[ranked] > _RECHECK_PROBABILITY]]
 
     def _decode(self, rows: Indicators) -> list[Any]:
         if self._task.multilabel:
@@ -320,29 +319,29 @@ class ActiveLearner:
         return [self.classes[column] for column in rows.argmax(axis=1)]
 
     def _select(self, strategy: Strategy, count: int, asked: Nodes) -> Nodes:
-        available, (answers, weights) = self._open.copy(), self._settled
+        """Run one query, without the nodes already `asked` for, and check the strategy's picks."""
+        available, (answers, weights) = self._open.copy(), self._update_labels()
         available[asked] = False
         view = View(
             graph=self.graph,
             task=self._task,
             pool=np.flatnonzero(available),
-            labelled=self._ledger.nodes.copy(),
+            labelled=self._votes.nodes.copy(),
             answers=answers.copy(),
-            probabilities=self._told_model.warm,
-            representation=self._told_model.representation,
             budget=self._budget,
             step=self._step,
             rng=self._rng,
             memory=self._memory,
-            log=self._log,
+            log=self._record_diagnostic,
             goal=self.goal,
             weights=weights,
             hints=self._hints,
             pending=asked,
+            _models=self._models,
         )
         picks = np.asarray(strategy.select(view, count), dtype=np.int64).ravel()
-        sound = {node for node in picks.tolist() if 0 <= node < len(available) and available[node]}
-        if len(picks) != count or len(sound) != count:
+        valid = {node for node in picks.tolist() if 0 <= node < len(available) and available[node]}
+        if len(picks) != count or len(valid) != count:
             raise UserError(
                 f"{type(strategy).__name__}.select must return {count} distinct nodes of "
                 f"view.pool; it returned {picks[:10].tolist()}."
@@ -350,15 +349,23 @@ class ActiveLearner:
         self._step += 1
         return picks
 
-    def _log(self, name: str, value: float) -> None:
-        self.diagnostics[name][len(self._ledger.nodes)] = float(value)
+    def _record_diagnostic(self, name: str, value: float) -> None:
+        self.diagnostics[name][len(self._votes.nodes)] = float(value)
 
 
-def _component(group: str, given: Any) -> Any:
-    return preset(group, given) if isinstance(given, str) else given
+def _component(group: str, component: Any) -> Any:
+    """Return the component itself, or build it if it is a name in `conf/`."""
+    return preset(group, component) if isinstance(component, str) else component
+
+
+def _search_for(column: int) -> Search:
+    """Build the search for a class, with look-ahead's default settings."""
+    defaults = read("strategy", "lookahead")
+    return Search(column=column, candidates=defaults.candidates, directions=defaults.directions)
 
 
 def _pool_mask(graph: Graph, pool: Any) -> NDArray[np.bool_]:
+    """Mark the targets that are in `pool`, which holds ids or a mask, or is None for all."""
     is_target = np.zeros(len(graph), bool)
     is_target[graph.target_nodes] = True
     if pool is None:
@@ -373,7 +380,7 @@ def _pool_mask(graph: Graph, pool: Any) -> NDArray[np.bool_]:
     return is_target & chosen
 
 
-def _checked_hints(hints: Any, shape: tuple[int, int]) -> Floats | None:
+def _validate_hints(hints: Any, shape: tuple[int, int]) -> Floats | None:
     if hints is None:
         return None
     given = np.asarray(hints)

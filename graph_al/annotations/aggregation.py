@@ -1,112 +1,137 @@
-"""How often each annotator is right, and so what each node's answers amount to.
+"""Aggregate votes into labels, and estimate how often each annotator is right.
 
-An annotator gives the true class with one probability, and else any other (Dawid and Skene 1979,
-with one coin). The model's forecast from all other nodes is the prior of a node's true class, so
-annotators can be told apart even if no two of them ever meet.
+An annotator gives the true class with one probability, and otherwise any other (the one-coin model
+of Dawid and Skene 1979). The linear model's leave-one-out prediction is the prior of a node's true
+class, so it settles disputes, and tells annotators apart even if no two share a node.
+
+Arrays here have the shape (n, decisions, options): one decision among C classes or, in a
+multi-label task, C decisions between no and yes.
 """
 
-import copy
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax, softmax
 
+from graph_al.annotations.vote_log import VoteLog
 from graph_al.bayes.kernel_variances import Doubles
 from graph_al.bayes.linear_model import BayesianLinearModel
-from graph_al.data.graph import Nodes
 from graph_al.data.task import Indicators
 
-_EXPECTED, _CONFIDENCE = 0.92, 6  # an annotator's reliability, and what that weighs, in answers
-_SHARPNESSES = np.geomspace(0.5, 8, 13)
-_REFITS, _ROUNDS, _ROUNDS_PER_PRIOR = 2, 15, 3
-_CERTAIN = 1 - 1e-12
-_SUREST, _LEAST_WEIGHT = 0.98, 0.01
-
-
-class Votes(NamedTuple):
-    """All answers that count, a row for each."""
-
-    places: NDArray[np.intp]  # of their nodes, among the answered ones
-    annotators: NDArray[np.intp]  # numbered from 0
-    answers: Indicators
+_PRIOR_RELIABILITY, _PRIOR_STRENGTH = 0.92, 6  # the strength is in votes
+_INVERSE_TEMPERATURES = np.geomspace(0.5, 8, 13)
+_REFITS, _ITERATIONS, _ITERATIONS_PER_PRIOR = 2, 15, 3
+_TRUSTED_RELIABILITY = 1 - 1e-12
+_MAX_PRIOR, _MIN_WEIGHT = 0.98, 0.01
+_TIE_BREAK = 1e-3  # in log odds, for a node's latest vote; more than any rounding error
 
 
 class AggregatedLabels(NamedTuple):
-    """What the ballots amount to: a row for each answered node, but for `reliabilities`."""
+    """Holds what the votes amount to, with a row for each labelled node."""
 
-    answers: Indicators
-    weights: Doubles  # at most 1, which an answer of the best annotator gets
-    doubts: Doubles  # the chance that the answer is wrong
-    reliabilities: Doubles  # for each annotator
+    probabilities: Doubles  # (n, C): the posterior probability of each class
+    labels: Indicators  # (n, C): the likeliest of the answers that were given
+    sample_weight: Doubles  # (n,): at most 1, which a vote of the best annotator gets
+    error_probabilities: Doubles  # (n,): that the label is wrong; of several, the most doubtful
+    reliabilities: Doubles  # for each annotator, and not each node
 
 
-def dawid_skene(
-    blank: BayesianLinearModel, nodes: Nodes, ballots: Votes, trusted: NDArray[np.bool_]
+def aggregate_votes(
+    log: VoteLog, model: BayesianLinearModel, is_trusted: NDArray[np.bool_]
 ) -> AggregatedLabels:
-    """`blank` is a belief without answers, which stays so. `trusted` marks who is always right."""
-    count = len(trusted)
-    said = _as_options(blank, ballots.answers)
-    reliabilities = np.where(trusted, _CERTAIN, _EXPECTED)
-    evidence = _evidence(len(nodes), ballots, said, reliabilities)
-    verdict = _verdict(blank, evidence, evidence, reliabilities)
+    """Run Dawid and Skene's EM, alternating with refits of the model that gives the prior.
+
+    Args:
+        log: at least one vote.
+        model: with one annotator, fitted on the votes and left so. Otherwise it is refitted here.
+        is_trusted: for each annotator, whether their votes are taken to be right.
+    """
+    em = _DawidSkene(log, model.task.multilabel, is_trusted)
+    result = em.summarise(em.log_likelihood)
     for _ in range(_REFITS):
-        belief = copy.copy(blank)
-        belief.hold(nodes, verdict.answers, verdict.weights)
-        forecast = _forecast(belief)
-        for turn in range(_ROUNDS):
-            if turn % _ROUNDS_PER_PRIOR == 0:
-                prior = _fittest_prior(forecast, evidence)
-            truths = softmax(prior + evidence, axis=2)
-            right = (truths[ballots.places] * said).sum(axis=2).mean(axis=1)
-            hits, counts = (np.bincount(ballots.annotators, own, count) for own in (right, None))
-            reliabilities = (hits + _EXPECTED * _CONFIDENCE) / (counts + _CONFIDENCE)
-            reliabilities[trusted] = _CERTAIN
-            evidence = _evidence(len(nodes), ballots, said, reliabilities)
-        verdict = _verdict(blank, evidence, prior + evidence, reliabilities)
-    return verdict
+        if not log.has_one_annotator:
+            model.fit(log.nodes, result.labels, result.sample_weight)
+        result = em.run(_leave_one_out_scores(model))
+    return result
 
 
-def _as_options(belief: BayesianLinearModel, answers: Indicators) -> Indicators:
-    """(n, decisions, options): one decision among C classes, or C between no and yes."""
-    return np.stack([~answers, answers], axis=2) if belief.task.multilabel else answers[:, None]
+class _DawidSkene:
+    """Alternates between the nodes' true classes and the annotators' reliabilities."""
+
+    def __init__(self, log: VoteLog, multilabel: bool, is_trusted: NDArray[np.bool_]) -> None:
+        self._rows, self._annotators, answers = log.votes
+        self._multilabel, self._is_trusted = multilabel, is_trusted
+        self._votes = np.stack([~answers, answers], axis=2) if multilabel else answers[:, None]
+        self._shape = len(log.nodes), *self._votes.shape[1:]
+        self._options = self._shape[2]
+        # A label is one of the answers that were given: of the trusted ones, if there are any.
+        trusted = self._any_vote(is_trusted[self._annotators])
+        self._allowed = np.where(trusted.any(axis=2, keepdims=True), trusted, self._any_vote())
+        self._is_ruled_out = trusted.any(axis=2, keepdims=True) & ~trusted
+        latest = np.zeros(len(log.nodes), np.intp)
+        np.maximum.at(latest, self._rows, np.arange(len(self._rows)))
+        self._tie_break = _TIE_BREAK * self._votes[latest]
+        self._set_reliabilities(np.full(len(is_trusted), _PRIOR_RELIABILITY))
+
+    def run(self, scores: Doubles) -> AggregatedLabels:
+        """Iterate EM under a prior of softmax(scores × a fitted inverse temperature)."""
+        count = len(self._is_trusted)
+        for iteration in range(_ITERATIONS):
+            if iteration % _ITERATIONS_PER_PRIOR == 0:
+                prior = self._best_log_prior(scores)
+            posterior = softmax(prior + self.log_likelihood, axis=2)
+            right = (posterior[self._rows] * self._votes).sum(axis=2).mean(axis=1)
+            hits, totals = (np.bincount(self._annotators, part, count) for part in (right, None))
+            prior_hits = _PRIOR_RELIABILITY * _PRIOR_STRENGTH
+            self._set_reliabilities((hits + prior_hits) / (totals + _PRIOR_STRENGTH))
+        return self.summarise(prior + self.log_likelihood + self._tie_break)
+
+    def summarise(self, log_posterior: Doubles) -> AggregatedLabels:
+        """Choose each node's label, and weight it by what the votes alone say of it."""
+        options, reliabilities = self._options, self._reliabilities
+        chosen = np.where(self._allowed, log_posterior, -np.inf).argmax(axis=2)
+        posterior = softmax(np.where(self._is_ruled_out, -np.inf, log_posterior), axis=2)
+        by_votes, by_all = (
+            np.take_along_axis(probabilities, chosen[..., None], 2)[..., 0]
+            for probabilities in (softmax(self.log_likelihood, axis=2), posterior)
+        )
+        best = reliabilities.max(where=~self._is_trusted, initial=1.01 / options)
+        signal = ((by_votes.mean(axis=1) * options - 1) / (best * options - 1)).clip(0, 1)
+        return AggregatedLabels(
+            posterior[:, :, 1] if self._multilabel else posterior[:, 0],
+            chosen == 1 if self._multilabel else chosen == np.arange(options),
+            np.maximum(signal**2, _MIN_WEIGHT),
+            1 - by_all.min(axis=1),
+            reliabilities,
+        )
+
+    def _set_reliabilities(self, estimates: Doubles) -> None:
+        """Store them, and recompute each option's log likelihood less the best option's."""
+        self._reliabilities = np.where(self._is_trusted, _TRUSTED_RELIABILITY, estimates)
+        # Nobody counts as worse than chance.
+        right = np.maximum(self._reliabilities, 1.01 / self._options)[self._annotators, None, None]
+        logs = np.log(np.where(self._votes, right, (1 - right) / (self._options - 1)))
+        sums = np.zeros(self._shape)
+        np.add.at(sums, self._rows, logs)
+        self.log_likelihood = sums - sums.max(axis=2, keepdims=True)
+
+    def _best_log_prior(self, scores: Doubles) -> Doubles:
+        """Return the log prior at the inverse temperature that makes the votes likeliest."""
+        priors = (log_softmax(scale * scores, axis=2) for scale in _INVERSE_TEMPERATURES)
+        return max(priors, key=lambda p: np.log(np.exp(p + self.log_likelihood).sum(axis=2)).sum())
+
+    def _any_vote(self, kept: NDArray[np.bool_] | slice = slice(None)) -> Indicators:
+        """Mark the options that any of these votes chose."""
+        marks = np.zeros(self._shape, bool)
+        np.logical_or.at(marks, self._rows[kept], self._votes[kept])
+        return marks
 
 
-def _forecast(belief: BayesianLinearModel) -> Doubles:
-    """Scores of each option from all other nodes' answers: logits, but for a factor."""
-    scores, deviations = belief.left_out()
-    if not belief.task.multilabel:
-        return (scores / deviations)[:, None]
-    chances = belief.label_chances(scores).clip(1 - _SUREST, _SUREST)
-    return np.log(np.stack([1 - chances, chances], axis=2), dtype=np.float64) / 2
-
-
-def _fittest_prior(forecast: Doubles, evidence: Doubles) -> Doubles:
-    priors = (log_softmax(sharpness * forecast, axis=2) for sharpness in _SHARPNESSES)
-    return max(priors, key=lambda prior: np.log(np.exp(prior + evidence).sum(axis=2)).sum())
-
-
-def _evidence(count: int, ballots: Votes, said: Indicators, reliabilities: Doubles) -> Doubles:
-    """Each option's log likelihood, less the best one's. Nobody counts as worse than chance."""
-    options = said.shape[2]
-    own = np.maximum(reliabilities, 1.01 / options)[ballots.annotators, None, None]
-    evidence = np.zeros((count, *said.shape[1:]))
-    np.add.at(evidence, ballots.places, np.log(np.where(said, own, (1 - own) / (options - 1))))
-    return evidence - evidence.max(axis=2, keepdims=True)
-
-
-def _verdict(
-    belief: BayesianLinearModel, evidence: Doubles, logs: Doubles, reliabilities: Doubles
-) -> AggregatedLabels:
-    options = evidence.shape[2]
-    is_said = evidence > evidence.min(axis=2, keepdims=True)
-    chosen = np.where(is_said | ~is_said.any(axis=2, keepdims=True), logs, -np.inf).argmax(axis=2)
-    alone, informed = (
-        np.take_along_axis(softmax(own, axis=2), chosen[..., None], 2)[..., 0]
-        for own in (evidence, logs)
-    )
-    best = reliabilities.max(where=reliabilities < _CERTAIN, initial=1.01 / options)
-    signal = ((alone.mean(axis=1) * options - 1) / (best * options - 1)).clip(0, 1)
-    weights = np.maximum(signal**2, _LEAST_WEIGHT)
-    answers = chosen == 1 if belief.task.multilabel else chosen == np.arange(options)
-    return AggregatedLabels(answers, weights, 1 - informed.min(axis=1), reliabilities)
+def _leave_one_out_scores(model: BayesianLinearModel) -> Doubles:
+    """Score each option from all other nodes' labels; the scores are logits but for a factor."""
+    scores, stds = model.leave_one_out()
+    if not model.task.multilabel:
+        return (scores / stds)[:, None]
+    probabilities = model.to_probabilities(scores).clip(1 - _MAX_PRIOR, _MAX_PRIOR)
+    return np.log(np.stack([1 - probabilities, probabilities], axis=2), dtype=np.float64) / 2

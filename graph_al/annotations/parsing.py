@@ -1,4 +1,4 @@
-"""Answers as programs give them: lists, arrays, series and mappings."""
+"""Parse the answers that programs pass to `tell`: lists, arrays, series and mappings."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -10,16 +10,20 @@ if TYPE_CHECKING:
 
 
 def as_list(values: Any, what: str) -> list[Any]:
-    """A list of Python values: the elements of a tensor hash by identity, not by value."""
+    """Convert a collection to a list of Python values, as a tensor's elements hash by identity.
+
+    Raises:
+        UserError: for a single value. The message calls the values `what`.
+    """
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise UserError(f"Give {what} as a list, not as the single value {values!r}.")
     return values.tolist() if hasattr(values, "tolist") else list(values)
 
 
 def in_order_of(nodes: Sequence[Hashable], answers: Any) -> list[Any]:
-    """The answers as a list along `nodes`. A frame gives each row as a mapping from its columns.
+    """Return the answers as a list in the order of `nodes`. A frame's rows become mappings.
 
-    A series or a frame whose index holds just these nodes is read by it, unless it counts the rows.
+    A series or frame whose index holds just these nodes is read by that, unless it is the default.
     """
     if isinstance(answers, set | frozenset) and len(answers) > 1:
         raise UserError(
@@ -27,8 +31,8 @@ def in_order_of(nodes: Sequence[Hashable], answers: Any) -> list[Any]:
         )
     if hasattr(answers, "iloc") and len(answers) == len(nodes):
         index = answers.index.tolist()
-        is_telling = answers.index.name is not None or index != list(range(len(index)))
-        if is_telling and answers.index.is_unique and set(index) == set(nodes):
+        holds_ids = answers.index.name is not None or index != list(range(len(index)))
+        if holds_ids and answers.index.is_unique and set(index) == set(nodes):
             answers = answers.iloc[answers.index.get_indexer(nodes)]
     if hasattr(answers, "columns"):
         return answers.to_dict("records")
@@ -40,7 +44,7 @@ def in_order_of(nodes: Sequence[Hashable], answers: Any) -> list[Any]:
 
 
 def classes_in(answer: Any, classes: Sequence[Hashable]) -> list[Any]:
-    """The classes that a multi-label answer names."""
+    """Return the classes that a multi-label answer names, or marks with ones."""
     if isinstance(answer, Mapping):
         if not all(mark in (0, 1) for mark in answer.values()):
             raise UserError(f"In the answer {answer!r}, each class needs a 0 or a 1.")
@@ -56,10 +60,11 @@ def classes_in(answer: Any, classes: Sequence[Hashable]) -> list[Any]:
 
 
 def encode(answers: list[Any], column_of: Mapping[Hashable, int], multilabel: bool) -> "Indicators":
+    """Convert the answers to (n, C) booleans, or raise a `UserError` for an unknown class."""
     import numpy as np
 
     classes = list(column_of)
-    if multilabel and _is_matrix_of_marks(answers, len(classes)):
+    if multilabel and _is_indicator_matrix(answers, len(classes)):
         return np.array(answers, bool)
     indicators = np.zeros((len(answers), len(classes)), bool)
     for row, answer in zip(indicators, answers, strict=True):
@@ -72,8 +77,8 @@ def encode(answers: list[Any], column_of: Mapping[Hashable, int], multilabel: bo
     return indicators
 
 
-def _is_matrix_of_marks(answers: list[Any], width: int) -> bool:
-    """A row such as [0, 1] could name two classes, but not beside a row such as [1, 1]."""
+def _is_indicator_matrix(answers: list[Any], width: int) -> bool:
+    """Tell rows of marks from lists of classes: [0, 1] could be either, but not beside [1, 1]."""
     rows = all(isinstance(row, list) and len(row) == width for row in answers)
     if not rows or not all(item in (0, 1) for row in answers for item in row):
         return False

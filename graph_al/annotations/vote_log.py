@@ -1,80 +1,96 @@
-"""A learner's answers, with who gave them."""
+"""Keep a learner's current votes as arrays."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graph_al.annotations.aggregation import Votes
+from graph_al.annotations.votes import Vote, current_votes
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Indicators
 from graph_al.utils.errors import UserError
 
 
+class VoteArrays(NamedTuple):
+    """Holds the current votes, oldest first, with a row for each."""
+
+    rows: NDArray[np.intp]  # the index of each vote's node among the labelled ones
+    annotators: NDArray[np.intp]  # numbered from 0
+    answers: Indicators
+
+
 class VoteLog:
-    """Each annotator has one answer for a node. One without a name, None, overrules all before it.
+    """Records votes, and drops those that a later one replaces.
 
     Attributes:
-        nodes: the answered ones, in the order of their first answers.
-        annotators: their names, in the order of their numbers in `ballots`.
+        nodes: the labelled nodes, in the order of their first votes.
+        annotators: the annotators' names, in the order of their numbers in `votes`.
     """
 
     def __init__(self, graph: Graph, num_classes: int) -> None:
         self._graph = graph
         self.nodes: Nodes = np.empty(0, np.int64)
         self.annotators: list[Hashable] = []
-        none = np.empty(0, np.intp)
-        self.ballots = Votes(none, none, np.empty((0, num_classes), bool))
-        self._place_of: dict[int, int] = {}
+        empty = np.empty(0, np.intp)
+        self.votes = VoteArrays(empty, empty, np.empty((0, num_classes), bool))
+        self._row_of: dict[int, int] = {}
 
-    def record(
+    def append(
         self, nodes: Nodes, answers: Indicators, names: Sequence[Hashable], replace: bool
     ) -> None:
-        """All or none of them."""
+        """Append the votes atomically.
+
+        Raises:
+            UserError: if one would replace another of these votes or, unless `replace`, an old one.
+        """
         annotators = list(dict.fromkeys([*self.annotators, *names]))
         number_of = {name: number for number, name in enumerate(annotators)}
         numbers = np.array([number_of[name] for name in names], np.intp)
-        fresh = [node for node in dict.fromkeys(nodes.tolist()) if node not in self._place_of]
-        place_of = {node: place for place, node in enumerate(fresh, len(self.nodes))}
-        places = np.array([place_of.get(n, self._place_of.get(n)) for n in nodes.tolist()], np.intp)
-        pairs = zip(self.ballots, (places, numbers, answers), strict=True)
-        ballots = Votes._make(np.concatenate(pair) for pair in pairs)
-        if len(fresh) < len(nodes):
-            overruled = _overruled(ballots, number_of.get(None))
-            refused = overruled & (np.arange(len(overruled)) >= replace * len(self.ballots.places))
-            if refused.any():
-                node = np.append(self.nodes, fresh).astype(np.int64)[ballots.places[refused]]
+        new_nodes = [node for node in dict.fromkeys(nodes.tolist()) if node not in self._row_of]
+        new_rows = {node: row for row, node in enumerate(new_nodes, len(self.nodes))}
+        rows = [new_rows.get(node, self._row_of.get(node)) for node in nodes.tolist()]
+        pairs = zip(self.votes, (np.array(rows, np.intp), numbers, answers), strict=True)
+        votes = VoteArrays._make(np.concatenate(pair) for pair in pairs)
+        all_nodes = np.concatenate([self.nodes, np.array(new_nodes, np.int64)])
+
+        if len(new_nodes) < len(nodes):
+            is_replaced = _find_replaced(votes, annotators, votes.rows[-len(nodes) :])
+            first_protected = len(self.votes.rows) if replace else 0
+            if len(refused := votes.rows[first_protected:][is_replaced[first_protected:]]):
+                node = self._graph.ids(all_nodes[refused])[0]
                 advice = "" if replace else " To correct one, pass replace=True."
-                raise UserError(
-                    f"Node {self._graph.ids(node)[0]!r} would have two answers.{advice}"
-                )
-            ballots = Votes._make(part[~overruled] for part in ballots)
-        self.nodes = np.concatenate([self.nodes, np.array(fresh, np.int64)])
-        self.annotators, self.ballots = annotators, ballots
-        self._place_of |= place_of
+                raise UserError(f"Node {node!r} would have two answers.{advice}")
+            votes = VoteArrays._make(part[~is_replaced] for part in votes)
+
+        self.nodes, self.annotators, self.votes = all_nodes, annotators, votes
+        self._row_of |= new_rows
 
     @property
-    def is_lone(self) -> bool:
-        """Whether all answers come from one annotator, so that there is nothing to weigh."""
+    def has_one_annotator(self) -> bool:
+        """Return whether there is at most one annotator, so that no vote needs a weight."""
         return len(self.annotators) < 2
 
-    def lone_answers(self) -> Indicators:
-        """Along `nodes`, where each has one."""
-        return self.ballots.answers[np.argsort(self.ballots.places)]
+    def answers_by_node(self) -> Indicators:
+        """Return the answers in the order of `nodes`, if each node has just one."""
+        return self.votes.answers[np.argsort(self.votes.rows)]
 
-    def open_to(self, annotator: Hashable, most: int) -> NDArray[np.bool_]:
-        """Along `nodes`: which have fewer than `most` answers, and none from this annotator."""
-        is_open = np.bincount(self.ballots.places, minlength=len(self.nodes)) < most
+    def open_to(self, annotator: Hashable, limit: int) -> NDArray[np.bool_]:
+        """Mark the `nodes` that have fewer than `limit` votes, and none from this annotator."""
+        is_open = np.bincount(self.votes.rows, minlength=len(self.nodes)) < limit
         if annotator in self.annotators:
-            theirs = self.ballots.annotators == self.annotators.index(annotator)
-            is_open[self.ballots.places[theirs]] = False
+            is_theirs = self.votes.annotators == self.annotators.index(annotator)
+            is_open[self.votes.rows[is_theirs]] = False
         return is_open
 
 
-def _overruled(ballots: Votes, unnamed: int | None) -> NDArray[np.bool_]:
-    later: set[tuple[int, int | None]] = set()
-    overruled = []
-    for pair in zip(ballots.places[::-1].tolist(), ballots.annotators[::-1].tolist(), strict=True):
-        overruled.append(pair in later or (pair[0], unnamed) in later)
-        later.add(pair)
-    return np.array(overruled[::-1], bool)
+def _find_replaced(
+    votes: VoteArrays, annotators: list[Hashable], rows: NDArray[np.intp]
+) -> NDArray[np.bool_]:
+    """Mark the votes for the nodes at `rows` that are no longer among the `current_votes`."""
+    is_replaced, by_node = np.isin(votes.rows, rows), defaultdict(list)
+    for index in np.flatnonzero(is_replaced).tolist():
+        by_node[votes.rows[index]].append(Vote(index, (), annotators[votes.annotators[index]]))
+    is_replaced[[vote.node for group in by_node.values() for vote in current_votes(group)]] = False
+    return is_replaced

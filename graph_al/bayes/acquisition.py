@@ -1,81 +1,63 @@
-"""What one more answer would teach, worked out before it is given."""
-
-from typing import NamedTuple
+"""Score candidates by the posterior variance that their labels would remove."""
 
 import numpy as np
 
 from graph_al.bayes.linear_model import BayesianLinearModel
+from graph_al.bayes.margins import Margins, decision_margins
 from graph_al.data.graph import Nodes
 from graph_al.data.task import Floats
 
-_SHARPNESS = 2.0  # margins are stretched by this, so that only the closest calls count
-
-
-class Margins(NamedTuple):
-    """Some nodes' decisions: one each, or one for each label of a multi-label task."""
-
-    nodes: Nodes
-    margins: Floats  # (n, 1 or C): how far each is from flipping, in latent scores
-    worths: Floats  # likewise: what getting it right counts for
-
-    def subset(self, kept: Nodes) -> "Margins":
-        return Margins._make(part[kept] for part in self)
+_MARGIN_SCALE = 2.0  # margins are stretched by this, so that only the smallest ones count
 
 
 class VarianceReduction:
-    """Scores `candidates` by the variance that their answers would take from `witnesses`.
+    """Scores `candidates` by the variance that their labels would remove at `references`.
 
-    With posterior covariance S and noise σ², an answer at i lowers the variance at j by
-    (z_jᵀ S z_i)² / (z_iᵀ S z_i + σ²). A witness counts by how near it is to changing its class.
+    With posterior covariance S and noise σ², a label at i lowers the variance at j by
+    (z_jᵀ S z_i)² / (z_iᵀ S z_i + σ²). A reference node counts more the smaller its margin is.
 
     Args:
-        witnesses: nodes, whose margins are then the core's, or calls.
+        references: nodes with their margins, or bare nodes to take the linear model's margins.
     """
 
     def __init__(
-        self, belief: BayesianLinearModel, candidates: Nodes, witnesses: Nodes | Margins
+        self, model: BayesianLinearModel, candidates: Nodes, references: Nodes | Margins
     ) -> None:
-        self._belief, self._candidates = belief, belief.vectors(candidates)
-        if isinstance(witnesses, Margins):
-            self._witnesses = belief.vectors(witnesses.nodes)
-            self._margins, self._worths = witnesses.margins, witnesses.worths
+        self._model, self._candidates = model, model.inputs(candidates)
+        if isinstance(references, Margins):
+            self._references = model.inputs(references.nodes)
+            self._margins, self._class_weights = references.margins, references.class_weights
         else:
-            self._witnesses = belief.vectors(witnesses)
-            self._witness_scores = belief.scores(witnesses, self._witnesses)
-            self._margins = decision_margins(belief, self._witness_scores)
-            self._worths = np.ones((1, 1), np.float32)
-        self._covariance = belief.posterior.covariance.copy()
-        self._variances = self._first_variances = belief.variances(self._witnesses) + 1e-12
+            self._references = model.inputs(references)
+            self._reference_scores = model.scores(references, self._references)
+            self._margins = decision_margins(model, self._reference_scores)
+            self._class_weights = np.ones((1, 1), np.float32)
+        self._covariance = model.posterior.covariance.copy()
+        self._variances = self._initial_variances = model.score_variances(self._references) + 1e-12
 
     def gains(self) -> Floats:
-        moves = self._candidates @ self._covariance
-        variances = _row_products(moves, self._candidates)
-        return _row_products(moves @ self._stakes(), moves) / (variances + self._belief.basis.noise)
+        """Return each candidate's weighted sum of the variances that its label would remove."""
+        directions = self._candidates @ self._covariance
+        variances = np.einsum("ij,ij->i", directions, self._candidates)
+        removed = np.einsum("ij,ij->i", directions @ self._weighted_gram(), directions)
+        return removed / (variances + self._model.basis.noise)
 
-    def assume(self, nodes: Nodes) -> None:
-        """Count them as answered. S does not depend on what the answers are."""
-        for row in self._belief.vectors(nodes) if len(nodes) else ():
-            move = self._belief.condition(self._covariance, row)
-            self._variances = np.maximum(self._variances - np.square(self._witnesses @ move), 1e-12)
+    def condition_on(self, nodes: Nodes) -> None:
+        """Update the covariance as if these nodes were labelled; it does not depend on how."""
+        for row in self._model.inputs(nodes) if len(nodes) else ():
+            update = self._covariance @ row
+            update /= np.sqrt(update @ row + self._model.basis.noise)
+            self._covariance -= np.outer(update, update)
+            removed = np.square(self._references @ update)
+            self._variances = np.maximum(self._variances - removed, 1e-12)
 
-    def _stakes(self) -> Floats:
-        """(K, K): the sum of the witnesses' z zᵀ, each by what it counts for."""
-        # Answers that are assumed will have moved the margins, by the variance that they took.
-        moved = _SHARPNESS**2 * (self._first_variances - self._variances)
-        widths = (self._variances + moved)[:, None]
-        nearness = np.square(_SHARPNESS * self._margins) / (2 * widths)
-        # The floor keeps denormals, which are slow, out of the products.
-        chances = np.exp(-np.minimum(nearness - nearness.min(), 30)) * self._worths
-        weighted = self._witnesses * np.sqrt(chances.sum(axis=1) / widths[:, 0])[:, None]
+    def _weighted_gram(self) -> Floats:
+        """Return the (K, K) sum of z zᵀ over the reference nodes, weighted by their margins."""
+        # The labels that are conditioned on will have moved the margins, by the variance removed.
+        moved = _MARGIN_SCALE**2 * (self._initial_variances - self._variances)
+        variances = (self._variances + moved)[:, None]
+        exponents = np.square(_MARGIN_SCALE * self._margins) / (2 * variances)
+        # The cap keeps denormals, which are slow, out of the products.
+        weights = np.exp(-np.minimum(exponents - exponents.min(), 30)) * self._class_weights
+        weighted = self._references * np.sqrt(weights.sum(axis=1) / variances[:, 0])[:, None]
         return weighted.T @ weighted
-
-
-def decision_margins(belief: BayesianLinearModel, scores: Floats) -> Floats:
-    """How far each of a node's decisions is from flipping: (n, C) for labels, else (n, 1)."""
-    if belief.task.multilabel:
-        return np.sqrt(np.float32(2)) * (scores - belief.thresholds(scores))
-    return np.diff(np.sort(scores, axis=1)[:, -2:], axis=1)
-
-
-def _row_products(left: Floats, right: Floats) -> Floats:
-    return np.einsum("ij,ij->i", left, right)

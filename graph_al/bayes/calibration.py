@@ -1,4 +1,4 @@
-"""From latent scores to probabilities that mean what they say."""
+"""Turn latent scores into calibrated probabilities."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,107 +7,113 @@ import numpy as np
 import scipy  # it loads `optimize` on first use, which most jobs never make
 from scipy.special import log_softmax, logit
 
-from graph_al.bayes.gaussian_process import GaussianProcess, predictor
+from graph_al.bayes.gaussian_process import GaussianProcess
 from graph_al.bayes.kernel_variances import Doubles
 from graph_al.bayes.linear_model import BayesianLinearModel
 from graph_al.bayes.self_training import self_trained_lda
 from graph_al.data.graph import Nodes
 from graph_al.data.task import Floats
 
-# The sharpness that we expect before any answer, where edges join unlike nodes and where they join
-# like ones, and the deviation of its logarithm.
-_EXPECTED, _DOUBT = (1.3, 2.4), 0.3
-_OFFSET_DOUBT = 0.15
-_EXPECTED_HEED, _HEED_DOUBT = 0.2, 0.3  # the factor on the second opinion
-_FARTHEST = 30.0  # in deviations; it keeps the search from overflowing
-_UNCHECKED = 1.5  # the factor on the hints before any answer, when nothing else can be said
-# The least rows at once stay in the processor's cache. Many answers make regions, which share them.
-_LEAST_ROWS, _MOST_ROWS = 1024, 4096
-_SUREST = 0.995  # a linear model's probabilities can leave [0, 1]
+_MIN_GP_LABELS = 50  # with fewer, the linear model predicts as well as the Gaussian process
+# The inverse temperature's prior median at a homophily of 0 and of 1, and the std of its logarithm.
+_INVERSE_TEMPERATURES, _LOG_PRIOR_STD = (1.3, 2.4), 0.3
+_OFFSET_PRIOR_STD = 0.15
+_LDA_PRIOR_MEAN, _LDA_PRIOR_STD = 0.2, 0.3
+_MAX_Z = 30.0  # in prior stds; it keeps the search from overflowing
+_ZERO_SHOT_SCALE = 1.5  # the factor on the hints while no node is labelled
+# Small chunks stay in the processor's cache, but many labels make regions, which share a chunk.
+_MIN_CHUNK, _MAX_CHUNK = 1024, 4096
+_MAX_PROBABILITY = 0.995  # a linear model's probabilities can leave [0, 1]
 
 
-class Calibrated:
-    """The model with its probabilities.
+class CalibratedModel:
+    """Gives the logits of the linear model or, from 50 labels on, of the Gaussian process.
 
-    Standard scores are sharpened, joined by a second opinion and moved, so as best to predict each
-    answer from all the others.
+    A logit is the standardised score times an inverse temperature, plus a weighted self-trained
+    LDA score, plus an offset. Those parameters maximise the leave-one-out likelihood.
 
     Attributes:
-        slope: by how much a typical node's logit rises with its score.
+        linear: the fitted linear model.
+        slope: the rise of a typical node's logit with its score.
     """
 
-    def __init__(self, belief: BayesianLinearModel) -> None:
-        self.belief, self.predictor = belief, predictor(belief)
-        scores, deviations = self.predictor.left_out()
-        self._typical = np.float32(np.median(deviations) if len(scores) else 1)
-        is_grown = self.predictor is not belief and not belief.task.multilabel
-        self._own = self_trained_lda(belief) if is_grown else None
-        own = self._own.left_out if self._own else np.zeros_like(scores)
-        self._sharpness, heed, self._offsets = _fitted(belief, scores / deviations, own)
-        self.slope = float(self._sharpness / self._typical)
-        self._heed = np.float32(heed / self.slope)
-        self._left_out = scores + self._heed * own, deviations
+    def __init__(self, linear: BayesianLinearModel) -> None:
+        has_many = len(linear.nodes) >= _MIN_GP_LABELS
+        self.linear, self._regression = linear, GaussianProcess(linear) if has_many else linear
+        scores, stds = self._regression.leave_one_out()
+        self._typical_std = np.float32(np.median(stds) if len(scores) else 1)
+        self._lda = self_trained_lda(linear) if has_many and not linear.task.multilabel else None
+        lda_scores = self._lda.out_of_fold if self._lda else np.zeros_like(scores)
+        self._inverse_temperature, lda_weight, self._offsets = _fit_calibration(
+            linear, scores / stds, lda_scores
+        )
+        self.slope = float(self._inverse_temperature / self._typical_std)
+        self._lda_weight = np.float32(lda_weight / self.slope)
+        self._leave_one_out = scores + self._lda_weight * lda_scores, stds
 
     def scores(self, nodes: Nodes) -> Floats:
-        return self._by_parts(lambda part: self._forecast(part)[0], nodes)
+        """Return the nodes' (n, C) latent scores, with the LDA's part."""
+        return self._map_chunks(lambda chunk: self._predict(chunk)[0], nodes)
 
     def logits(self, nodes: Nodes) -> Floats:
-        hints, task = self.belief.hints, self.belief.task
-        if hints is not None and not len(self.belief.nodes):
-            # Of several labels, a node is taken to have about one.
-            return _UNCHECKED * hints[nodes] - np.float32(
-                task.multilabel * np.log(task.num_classes)
-            )
-        return self._by_parts(lambda part: self._logits(*self._forecast(part)), nodes)
+        """Return the nodes' (n, C) logits."""
+        hints, task = self.linear.hints, self.linear.task
+        if hints is not None and not len(self.linear.nodes):
+            # In a multi-label task, a node is taken to have about one label.
+            offset = np.float32(task.multilabel * np.log(task.num_classes))
+            return _ZERO_SHOT_SCALE * hints[nodes] - offset
+        return self._map_chunks(lambda chunk: self._to_logits(*self._predict(chunk)), nodes)
 
     def typical_logits(self, scores: Floats) -> Floats:
-        """For nodes with these scores, of which the model is as sure as of most."""
-        return self._logits(scores, self._typical)
+        """Return the logits of nodes with these scores and the median predictive variance."""
+        return self._to_logits(scores, self._typical_std)
 
-    def left_out(self) -> Floats:
-        """The logits of each answered node, from all the other answers."""
-        return self._logits(*self._left_out)
+    def leave_one_out_logits(self) -> Floats:
+        """Return each training node's logits as predicted from all the other labels."""
+        return self._to_logits(*self._leave_one_out)
 
-    def _forecast(self, nodes: Nodes) -> tuple[Floats, Floats]:
-        if not (self._own and isinstance(self.predictor, GaussianProcess)):
-            return self.predictor.forecast(nodes)
-        scores = self.predictor.scores(nodes, self._heed * self._own.weights)
-        return scores + self._heed * self._own.offsets, self.predictor.deviation
+    def _predict(self, nodes: Nodes) -> tuple[Floats, Floats]:
+        if not (self._lda and isinstance(self._regression, GaussianProcess)):
+            return self._regression.predict(nodes)
+        scores = self._regression.scores(nodes, self._lda_weight * self._lda.weights)
+        return scores + self._lda_weight * self._lda.offsets, self._regression.predictive_std
 
-    def _logits(self, scores: Floats | Doubles, deviations: Any) -> Floats:
-        if self.belief.task.multilabel:
-            return logit(np.clip(self.belief.label_chances(scores), 1 - _SUREST, _SUREST))
-        return (scores * (self._sharpness / deviations) + self._offsets).astype(np.float32)
+    def _to_logits(self, scores: Floats | Doubles, stds: Any) -> Floats:
+        if self.linear.task.multilabel:
+            probabilities = self.linear.to_probabilities(scores)
+            return logit(np.clip(probabilities, 1 - _MAX_PROBABILITY, _MAX_PROBABILITY))
+        return (scores * (self._inverse_temperature / stds) + self._offsets).astype(np.float32)
 
-    def _by_parts(self, compute: Callable[[Nodes], Floats], nodes: Nodes) -> Floats:
-        rows = np.empty((len(nodes), self.belief.task.num_classes), np.float32)
-        size = min(max(len(self.belief.nodes) // 2, _LEAST_ROWS), _MOST_ROWS)
-        for first in range(0, len(nodes), size):
-            rows[first : first + size] = compute(nodes[first : first + size])
+    def _map_chunks(self, compute: Callable[[Nodes], Floats], nodes: Nodes) -> Floats:
+        rows = np.empty((len(nodes), self.linear.task.num_classes), np.float32)
+        size = min(max(len(self.linear.nodes) // 2, _MIN_CHUNK), _MAX_CHUNK)
+        for start in range(0, len(nodes), size):
+            rows[start : start + size] = compute(nodes[start : start + size])
         return rows
 
 
-def _fitted(
-    belief: BayesianLinearModel, standard: Doubles, own: Floats | Doubles
+def _fit_calibration(
+    linear: BayesianLinearModel, z_scores: Doubles, lda_scores: Floats | Doubles
 ) -> tuple[float, float, Doubles]:
-    """The sharpness, the factor on the second opinion, and each class's offset."""
-    offsets = np.zeros(belief.task.num_classes)
-    if belief.task.multilabel:
+    """Return the MAP inverse temperature, LDA weight and class offsets for held-out scores."""
+    offsets = np.zeros(linear.task.num_classes)
+    if linear.task.multilabel:
         return 1, 0, offsets
-    start = np.r_[np.log(np.interp(belief.homophily, (0, 1), _EXPECTED)), _EXPECTED_HEED, offsets]
-    doubts = np.r_[_DOUBT, _HEED_DOUBT, offsets + _OFFSET_DOUBT]
-    weights = belief.weights[:, None]
+    inverse_temperature = np.interp(linear.channels.homophily, (0, 1), _INVERSE_TEMPERATURES)
+    prior_mean = np.r_[np.log(inverse_temperature), _LDA_PRIOR_MEAN, offsets]
+    prior_std = np.r_[_LOG_PRIOR_STD, _LDA_PRIOR_STD, offsets + _OFFSET_PRIOR_STD]
+    weights, targets = linear.sample_weight[:, None], linear.targets
 
-    def loss(departures: Doubles) -> tuple[float, Doubles]:
-        point = start + doubts * departures
-        sharpened = np.exp(point[0]) * standard
-        logs = log_softmax(sharpened + point[1] * own + point[2:], axis=1)
-        errors = weights * (np.exp(logs) - belief.answers)
-        slope = np.r_[np.vdot(errors, sharpened), np.vdot(errors, own), errors.sum(axis=0)]
-        misfit = departures @ departures / 2 - (weights * logs)[belief.answers].sum()
-        return misfit, doubts * slope + departures
+    def loss_and_gradient(z: Doubles) -> tuple[float, Doubles]:
+        point = prior_mean + prior_std * z
+        scaled = np.exp(point[0]) * z_scores
+        logs = log_softmax(scaled + point[1] * lda_scores + point[2:], axis=1)
+        errors = weights * (np.exp(logs) - targets)
+        gradient = np.r_[np.vdot(errors, scaled), np.vdot(errors, lda_scores), errors.sum(axis=0)]
+        return z @ z / 2 - (weights * logs * targets)[targets > 0].sum(), prior_std * gradient + z
 
-    bounds = np.tile([-_FARTHEST, _FARTHEST], (len(start), 1))
-    bounds[1, 0] = -_EXPECTED_HEED / _HEED_DOUBT  # the opinion is never turned round
-    point = start + doubts * scipy.optimize.minimize(loss, 0 * start, jac=True, bounds=bounds).x
+    bounds = np.tile([-_MAX_Z, _MAX_Z], (len(prior_mean), 1))
+    bounds[1, 0] = -_LDA_PRIOR_MEAN / _LDA_PRIOR_STD  # the LDA's weight is never negative
+    best = scipy.optimize.minimize(loss_and_gradient, 0 * prior_mean, jac=True, bounds=bounds)
+    point = prior_mean + prior_std * best.x
     return float(np.exp(point[0])), float(point[1]), point[2:]

@@ -1,4 +1,4 @@
-"""Picks that go where no answer has been, to meet classes and pockets that are still unknown."""
+"""Pick nodes far from all labelled ones, to meet classes and clusters that are still unseen."""
 
 import numpy as np
 
@@ -6,20 +6,22 @@ from graph_al.bayes.linear_model import BayesianLinearModel
 from graph_al.data.graph import Nodes
 from graph_al.features.embedding import normalise_rows
 
-_ROWS_AT_ONCE = 4096
+_CHUNK_SIZE = 4096
 
 
-def farthest(belief: BayesianLinearModel, candidates: Nodes, asked: Nodes, count: int) -> Nodes:
-    """Each is the least like any node that was answered, `asked` or picked before it."""
-    directions = normalise_rows(belief.vectors(candidates))
-    visited = np.concatenate([belief.nodes, asked])
-    likeness = np.full(len(candidates), -1, np.float32)
-    for first in range(0, len(visited), _ROWS_AT_ONCE):
-        known = normalise_rows(belief.vectors(visited[first : first + _ROWS_AT_ONCE]))
-        likeness = np.maximum(likeness, (directions @ known.T).max(axis=1))
+def farthest_first(
+    model: BayesianLinearModel, candidates: Nodes, pending: Nodes, count: int
+) -> Nodes:
+    """Pick `count` candidates, each least similar to any labelled, pending or picked node."""
+    directions = normalise_rows(model.inputs(candidates))
+    visited = np.concatenate([model.nodes, pending])
+    similarity = np.full(len(candidates), -1, np.float32)  # the largest cosine so far
+    for start in range(0, len(visited), _CHUNK_SIZE):
+        chunk = normalise_rows(model.inputs(visited[start : start + _CHUNK_SIZE]))
+        similarity = np.maximum(similarity, (directions @ chunk.T).max(axis=1))
     picks = []
     for _ in range(count):
-        picks.append(int(likeness.argmin()))
-        likeness = np.maximum(likeness, directions @ directions[picks[-1]])
-        likeness[picks[-1]] = np.inf
+        picks.append(int(similarity.argmin()))
+        similarity = np.maximum(similarity, directions @ directions[picks[-1]])
+        similarity[picks[-1]] = np.inf
     return candidates[picks]

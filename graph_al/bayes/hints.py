@@ -1,4 +1,4 @@
-"""Guesses at the classes from their names, and how far the answers bear them out."""
+"""Score the classes from their names alone (zero-shot), and fit the weight of those hints."""
 
 from collections.abc import Iterable
 
@@ -11,33 +11,41 @@ from graph_al.data.graph import Graph
 from graph_al.data.task import Floats
 from graph_al.features.embedding import centred, propagate
 
-# Before any answer, the names mean nothing with even odds, and else their weight is about this.
-_EXPECTED, _DOUBT = 0.3, 0.15
+# The weight's prior is a spike and slab: zero with even odds, and otherwise this Gaussian.
+_PRIOR_MEAN, _PRIOR_STD = 0.3, 0.15
 
 
 def hints_from(graph: Graph, blocks: Iterable[Block], classes: Floats) -> Floats:
-    """Return (N, C) scores: how like each class a node's texts are, and those around it.
+    """Score how similar each node's texts, and its neighbours', are to each class's name.
 
     Args:
         graph: the nodes and their edges.
         blocks: embeddings of their texts.
-        classes: (C, F) embeddings of the classes' names by the same model; zeros for no guess.
+        classes: (C, F) embeddings of the classes' names by the same model; zeros for no hint.
+
+    Returns:
+        (N, C) scores, standardised for each class.
     """
     scores = np.zeros((len(graph), len(classes)), np.float32)
     for block in blocks:
-        scores += block.placed(_standardised(block.values @ classes.T), len(graph))
-    return _standardised(propagate(graph, scores, restart=0.1, steps=10))
+        scores += block.placed(_standardise(block.values @ classes.T), len(graph))
+    return _standardise(propagate(graph, scores, restart=0.1, steps=10))
 
 
-def hint_weight(hints: Floats, duals: Doubles, targets: Doubles) -> float:
-    """Its posterior mean. `duals` are the answers' hints times the inverse of their covariance."""
-    precision, pull = np.vdot(duals, hints), np.vdot(duals, targets)
-    spread = 1 / (precision + _DOUBT**-2)
-    mean = spread * (pull + _EXPECTED / _DOUBT**2)
-    log_odds = (mean**2 / spread - (_EXPECTED / _DOUBT) ** 2 + np.log(spread / _DOUBT**2)) / 2
+def fit_hint_weight(hints: Floats, duals: Doubles, targets: Doubles) -> float:
+    """Return the posterior mean of the hints' weight, which is never negative.
+
+    Args:
+        hints, targets: (n, C), of the training nodes.
+        duals: the inverse covariance of the targets times `hints`.
+    """
+    variance = 1 / (np.vdot(duals, hints) + _PRIOR_STD**-2)
+    mean = variance * (np.vdot(duals, targets) + _PRIOR_MEAN / _PRIOR_STD**2)
+    gain = mean**2 / variance - (_PRIOR_MEAN / _PRIOR_STD) ** 2
+    log_odds = (gain + np.log(variance / _PRIOR_STD**2)) / 2
     return float(max(mean, 0) * expit(log_odds))
 
 
-def _standardised(scores: Floats) -> Floats:
+def _standardise(scores: Floats) -> Floats:
     scores = centred(scores)
     return scores / np.maximum(scores.std(axis=0), np.float32(1e-6))

@@ -1,4 +1,4 @@
-"""How much of the answers each term explains, by the evidence for a Gaussian process."""
+"""Fit the prior variance of each kernel in a sum of kernels, by type-II maximum likelihood."""
 
 from typing import NamedTuple, TypeVar
 
@@ -11,30 +11,29 @@ from graph_al.features.channels import COMMON, SMOOTH, Channels
 Doubles = NDArray[np.float64]
 Precision = TypeVar("Precision", np.float32, np.float64)
 
-# What we expect before any answer, where edges join unlike nodes and where they join like ones.
-_EXPECTED_SMOOTH, _EXPECTED_OTHERWISE = (0.1, 0.47), (0.12, 0.015)
-_EXPECTED_NOISE = 0.47
-_ASPECTS_WORTH = 6  # all channels of single blocks and relations count for at most so many
-# What those expectations weigh, in observations.
-_CONFIDENCE, _NOISE_CONFIDENCE = 1.5, 50
+# The prior variances at a homophily of 0 and of 1.
+_DIFFUSED_PRIOR, _OTHER_PRIOR = (0.1, 0.47), (0.12, 0.015)
+_NOISE_PRIOR = 0.47
+_MAX_EXTRA_CHANNELS = 6  # those of single blocks and relations share the variance of so many
+_PRIOR_STRENGTH, _NOISE_PRIOR_STRENGTH = 1.5, 50  # in observations
 
 
 class KernelVariances(NamedTuple):
-    """The prior variance of each term, and the variance that none explains."""
+    """Holds the prior variance of each kernel, and the variance of the noise."""
 
-    terms: Doubles
+    kernels: Doubles
     noise: float
 
 
 def prior_variances(channels: Channels) -> list[float]:
-    """Of each channel, before any answer."""
-    share = min(1, _ASPECTS_WORTH / max(len(set(channels.names) - set(COMMON)), 1))
-    smooth, otherwise = (
-        float(np.interp(channels.homophily, (0, 1), ends))
-        for ends in (_EXPECTED_SMOOTH, _EXPECTED_OTHERWISE)
+    """Return the variance that is expected of each channel before any node is labelled."""
+    share = min(1, _MAX_EXTRA_CHANNELS / max(len(set(channels.names) - set(COMMON)), 1))
+    diffused, other = (
+        float(np.interp(channels.homophily, (0, 1), prior))
+        for prior in (_DIFFUSED_PRIOR, _OTHER_PRIOR)
     )
     return [
-        smooth if name in SMOOTH else otherwise * (1 if name in COMMON else share)
+        diffused if name in SMOOTH else other * (1 if name in COMMON else share)
         for name in channels.names
     ]
 
@@ -43,44 +42,53 @@ def fit_kernel_variances(
     kernels: list[NDArray[np.floating]],
     expected: list[float],
     targets: Doubles,
-    weights: Doubles,
-    freedom: int,
-    rounds: int,
+    sample_weight: Doubles,
+    degrees_of_freedom: int,
+    iterations: int,
 ) -> KernelVariances:
-    """MacKay's fixed point for the marginal likelihood, drawn towards what we expected.
+    """Maximise the marginal likelihood by MacKay's fixed point, shrunk towards a prior.
 
     Args:
-        kernels: (n, n) for each term.
-        targets: (n, C), with unit variance in each of their `freedom` independent columns.
-        weights: (n,): an answer's noise is the common one divided by its weight.
+        kernels: an (n, n) Gram matrix for each kernel.
+        expected: the prior's variance for each kernel.
+        targets: (n, C), with about unit variance.
+        sample_weight: (n,). A label's noise variance is the common one divided by its weight.
+        degrees_of_freedom: the number of independent columns of `targets`.
+        iterations: the number of updates.
     """
-    prior = np.append(expected, _EXPECTED_NOISE)
+    prior = np.append(expected, _NOISE_PRIOR)
     if not len(targets):
         return KernelVariances(prior[:-1], prior[-1])
-    confidence = np.append(np.full(len(expected), _CONFIDENCE), _NOISE_CONFIDENCE)
-    flat = np.array([*kernels, np.diag(1 / weights)], np.float32).reshape(len(prior), -1)
-
+    strength = np.append(np.full(len(expected), _PRIOR_STRENGTH), _NOISE_PRIOR_STRENGTH)
+    flat = np.array([*kernels, np.diag(1 / sample_weight)], np.float32).reshape(len(prior), -1)
     variances = prior
-    for _ in range(rounds):
-        inverse = invert_positive_definite(
-            (variances.astype(np.float32) @ flat).reshape(len(targets), -1)
-        )
+    for _ in range(iterations):
+        covariance = (variances.astype(np.float32) @ flat).reshape(len(targets), -1)
+        inverse = invert_positive_definite(covariance)
         duals = inverse @ targets.astype(np.float32)
         squared_weights = variances**2 * (flat @ (duals @ duals.T).ravel())
-        determined_weights = freedom * variances * (flat @ inverse.ravel())
-        variances = (squared_weights + confidence * prior) / (determined_weights + confidence)
+        effective_parameters = degrees_of_freedom * variances * (flat @ inverse.ravel())
+        variances = (squared_weights + strength * prior) / (effective_parameters + strength)
     return KernelVariances(variances[:-1], variances[-1])
 
 
-def evenly_spaced(count: int, most: int) -> NDArray[np.intp]:
-    """At most `most` of the numbers below `count`."""
-    return np.linspace(0, count - 1, min(count, most)).astype(np.intp)
+def evenly_spaced(count: int, limit: int) -> NDArray[np.intp]:
+    """Return at most `limit` evenly spaced indices below `count`."""
+    return np.linspace(0, count - 1, min(count, limit)).astype(np.intp)
 
 
 def invert_positive_definite(matrix: NDArray[Precision]) -> NDArray[Precision]:
-    """Of a positive definite matrix, in its own precision and at a third of the general cost."""
-    factor, invert = lapack.get_lapack_funcs(("potrf", "potri"), [matrix])
-    lower, _ = invert(factor(matrix.T, lower=True)[0], lower=True, overwrite_c=True)
+    """Invert a positive-definite matrix by Cholesky, keeping its dtype.
+
+    Raises:
+        numpy.linalg.LinAlgError: if the matrix is not positive definite.
+    """
+    factorise, invert = lapack.get_lapack_funcs(("potrf", "potri"), [matrix])
+    lower, status = factorise(matrix.T, lower=True)
+    if not status:
+        lower, status = invert(lower, lower=True, overwrite_c=True)
+    if status or not np.isfinite(lower.diagonal()).all():  # LAPACK may let NaN pass
+        raise np.linalg.LinAlgError("The matrix is not positive definite.")
     inverse = lower.T + lower
     np.fill_diagonal(inverse, lower.diagonal())
     return inverse

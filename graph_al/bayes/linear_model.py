@@ -1,233 +1,247 @@
-"""The answers so far, and the model's core: a linear regression on the most trusted directions."""
+"""Fit a Bayesian linear regression from the channels' most useful columns to the labels."""
 
+import copy
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graph_al.bayes.hints import hint_weight
+from graph_al.bayes.hints import fit_hint_weight
 from graph_al.bayes.kernel_variances import (
     Doubles,
+    KernelVariances,
     evenly_spaced,
     fit_kernel_variances,
     invert_positive_definite,
     prior_variances,
 )
 from graph_al.data.graph import Graph, Nodes
-from graph_al.data.task import Floats, Indicators, Task, best_f1_cutoff
+from graph_al.data.task import Floats, Targets, Task, best_f1_cutoff
 from graph_al.features.channels import Channels
-from graph_al.features.node_sample import NodeSample, node_sample_of
+from graph_al.features.node_sample import node_sample_of
 
-_GROWTH = 1.25  # the trust is learned anew once the answers have grown by this factor
-_CLASSES_PER_DETAIL, _MOST_DETAIL = 16, 4
-_ROUNDS = 6
-_MOST_ANSWERS = 400  # more would hardly change the trust, at a cubic cost
+_REFIT_GROWTH = 1.25  # the kernel variances are refitted once the labels have grown by this factor
+_MAX_VARIANCE_LABELS = 400  # more would hardly change the variances, at a cubic cost
+_ITERATIONS = 6
+_CLASSES_PER_DETAIL, _MAX_DETAIL = 16, 4
 
 
 class Basis(NamedTuple):
-    """The most trusted directions of the channels, scaled so that weights are N(0, 1) a priori."""
+    """Selects and scales the channels' columns, so that the weights are N(0, 1) a priori."""
 
-    columns: NDArray[np.intp]  # (K,), of the channels
+    columns: NDArray[np.intp]  # (K,): those that explain most variance
     scales: Floats  # (K,)
-    noise: np.float32
-    shares: dict[str, float]  # of the prior variance, by channel, and the noise's
+    noise: np.float32  # the noise variance
+    variance_shares: dict[str, float]  # of the prior variance, by channel and for "noise"
 
 
 class Posterior(NamedTuple):
-    weights: Floats  # (K, C)
+    """Holds the Gaussian posterior of the weights, and the fitted factor on the hints."""
+
+    mean: Floats  # (K, C)
     covariance: Floats  # (K, K), the same for every class
     hint_weight: float
 
 
 class BayesianLinearModel:
-    """A node's latent scores, one for each class, are its `vectors` times `posterior.weights`.
+    """Predicts a latent score for each class as a node's `inputs` times the posterior mean.
 
-    The cost is quadratic in the `directions` that the basis keeps. Attributes are replaced and
-    never changed in place, so a shallow copy is independent.
+    Nothing is computed until it is needed. Attributes are replaced and never changed in place, so
+    a shallow copy is independent.
 
     Args:
-        hints: (N, C) scores that were guessed without any answer, to be added as far as they fit.
+        directions: the number of columns to keep, which is multiplied for tasks of many classes.
+        hints: (N, C) zero-shot scores, which are added with a fitted weight.
     """
 
     def __init__(
-        self, survey: NodeSample, task: Task, directions: int, hints: Floats | None = None
+        self, graph: Graph, task: Task, directions: int, hints: Floats | None = None
     ) -> None:
-        self.survey, self.channels, self.task, self.hints = survey, survey.channels, task, hints
+        self.task, self.directions, self.hints = task, directions, hints
+        self.node_sample = node_sample_of(graph, detail_for(task.num_classes))
+        self.channels = self.node_sample.channels
         self.nodes: Nodes = np.empty(0, np.int64)
-        self.answers: Indicators = np.empty((0, task.num_classes), bool)
-        self.weights: Doubles = np.empty(0)
-        self._directions = directions * detail_for(task.num_classes)
-        self._trusted_answers = 0
+        self.targets: Targets = np.empty((0, task.num_classes), bool)
+        self.sample_weight: Doubles = np.empty(0)
+        self._variance_labels = 0  # the kernel variances are fitted on so many of the first labels
 
-    @classmethod
-    def on(
-        cls, graph: Graph, task: Task, directions: int, hints: Floats | None = None
-    ) -> "BayesianLinearModel":
-        return cls(node_sample_of(graph, detail_for(task.num_classes)), task, directions, hints)
+    def fit(self, nodes: Nodes, targets: Targets, sample_weight: Doubles | None = None) -> Self:
+        """Replace the training set.
 
-    def add(self, nodes: Nodes, answers: Indicators) -> None:
-        self.hold(
-            np.concatenate([self.nodes, nodes]),
-            np.concatenate([self.answers, answers]),
-            np.append(self.weights, np.ones(len(nodes))),
+        The costly kernel variances are kept while unweighted labels are only appended, until
+        those have grown by a quarter.
+        """
+        count = self._variance_labels
+        if sample_weight is not None or not count <= len(nodes) <= _REFIT_GROWTH * count:
+            self._variance_labels = len(nodes)
+        weights = np.ones(len(nodes)) if sample_weight is None else sample_weight
+        pairs = zip((nodes, targets, weights), self._training_set, strict=True)
+        if not all(np.array_equal(new[: self._variance_labels], old[:count]) for new, old in pairs):
+            self._forget("kernel_variances", "basis")
+        self._forget("posterior", "labelled_inputs")
+        self.nodes, self.targets, self.sample_weight = nodes, targets, weights
+        return self
+
+    def with_directions(self, directions: int) -> Self:
+        """Return a copy that keeps another number of columns, and shares the kernel variances."""
+        resized = copy.copy(self)
+        resized.directions, resized.kernel_variances = directions, self.kernel_variances
+        resized._forget("basis", "posterior", "labelled_inputs")
+        return resized
+
+    @cached_property
+    def kernel_variances(self) -> KernelVariances:
+        """Fit each channel's prior variance, and the noise variance."""
+        channels, rows = self.channels, evenly_spaced(self._variance_labels, _MAX_VARIANCE_LABELS)
+        return fit_kernel_variances(
+            channel_kernels(channels, channels.rows(self.nodes[rows])),
+            prior_variances(channels),
+            self._standardise(self.targets[: self._variance_labels])[rows],
+            self.sample_weight[rows],
+            self.degrees_of_freedom,
+            _ITERATIONS,
         )
-
-    def hold(self, nodes: Nodes, answers: Indicators, weights: Doubles | None) -> None:
-        """Take these as all answers so far. Earlier ones may have changed, but keep their order."""
-        known, weights = self._trusted_answers, np.ones(len(nodes)) if weights is None else weights
-        is_revised = not np.array_equal(answers[:known], self.answers[:known])
-        is_revised |= not np.array_equal(weights[:known], self.weights[:known])
-        self.nodes, self.answers, self.weights = nodes, answers, weights
-        vars(self).pop("posterior", None)
-        vars(self).pop("answered_vectors", None)
-        if is_revised or len(nodes) > _GROWTH * known:
-            self._trusted_answers = len(nodes)
-            vars(self).pop("basis", None)
 
     @cached_property
     def basis(self) -> Basis:
-        offered, kept = self.channels, evenly_spaced(self._trusted_answers, _MOST_ANSWERS)
-        targets = self._targets(self.answers[: self._trusted_answers])[kept]
-        kernels = channel_kernels(offered, offered.rows(self.nodes[kept]))
-        trust = fit_kernel_variances(
-            kernels, prior_variances(offered), targets, self.weights[kept], self.freedom, _ROUNDS
-        )
-        variances = trust.terms[offered.owners]
-        explained = variances * offered.spreads
-        columns = np.argsort(-explained, kind="stable")[: self._directions]
+        """Select the columns that explain most variance under the kernel variances."""
+        channels, (by_channel, noise) = self.channels, self.kernel_variances
+        variances = by_channel[channels.owners]
+        explained = variances * channels.spreads
+        width = self.directions * detail_for(self.task.num_classes)
+        columns = np.argsort(-explained, kind="stable")[:width]
         scales = np.sqrt(variances[columns]).astype(np.float32)
-        parts = np.append(np.bincount(offered.owners, explained, len(kernels)), trust.noise)
-        shares = dict(zip([*offered.names, "noise"], parts / parts.sum(), strict=True))
-        return Basis(columns, scales, np.float32(trust.noise), shares)
+        parts = np.append(np.bincount(channels.owners, explained, len(by_channel)), noise)
+        shares = dict(zip([*channels.names, "noise"], parts / parts.sum(), strict=True))
+        return Basis(columns, scales, np.float32(noise), shares)
 
     @cached_property
     def posterior(self) -> Posterior:
-        rows, precisions = self.answered_vectors.astype(np.float64), self._precisions
+        """Compute the posterior of the weights."""
+        rows, precisions = self.labelled_inputs.astype(np.float64), self._noise_precisions
         weighted = rows * precisions
         covariance = invert_positive_definite(np.eye(rows.shape[1]) + rows.T @ weighted)
-        targets, share = self.targets, 0.0
+        targets, hint_weight = self.standardised_targets, 0.0
         if self.hints is not None:
             hints = self.hints[self.nodes]
             duals = precisions * hints - weighted @ (covariance @ (weighted.T @ hints))
-            share = hint_weight(hints, duals, targets)
-            targets = targets - share * hints
-        weights = covariance @ (weighted.T @ targets)
-        return Posterior(weights.astype(np.float32), covariance.astype(np.float32), share)
+            hint_weight = fit_hint_weight(hints, duals, targets)
+            targets = targets - hint_weight * hints
+        mean = covariance @ (weighted.T @ targets)
+        return Posterior(mean.astype(np.float32), covariance.astype(np.float32), hint_weight)
+
+    @cached_property
+    def labelled_inputs(self) -> Floats:
+        """Return the `inputs` of the training nodes."""
+        return self.inputs(self.nodes)
 
     @property
-    def homophily(self) -> float:
-        return self.channels.homophily
-
-    @property
-    def freedom(self) -> int:
-        """The number of the targets' independent columns."""
+    def degrees_of_freedom(self) -> int:
+        """Count the independent columns of the targets."""
         return self.task.num_classes - (not self.task.multilabel)
 
     @property
-    def targets(self) -> Doubles:
-        return self._targets(self.answers)
+    def standardised_targets(self) -> Doubles:
+        """Return the targets with zero mean and about unit variance, as the prior assumes."""
+        return self._standardise(self.targets)
 
-    def vectors(self, nodes: Nodes) -> Floats:
-        """(n, K): the nodes in the basis."""
-        return self.in_basis(self.channels.rows(nodes))
+    def inputs(self, nodes: Nodes) -> Floats:
+        """Return the nodes' (n, K) rows of the design matrix."""
+        return self.project(self.channels.rows(nodes))
 
-    def in_basis(self, rows: Floats) -> Floats:
-        vectors = rows.take(self.basis.columns, axis=1)
-        return np.multiply(vectors, self.basis.scales, out=vectors)
+    def project(self, rows: Floats) -> Floats:
+        """Turn (n, D) rows of the channels into (n, K) rows of the design matrix."""
+        inputs = rows.take(self.basis.columns, axis=1)
+        return np.multiply(inputs, self.basis.scales, out=inputs)
 
-    def variances(self, vectors: Floats) -> Floats:
-        """Of the latent scores of some rows of the basis."""
-        return np.einsum("ij,ij->i", vectors @ self.posterior.covariance, vectors)
+    def score_variances(self, inputs: Floats) -> Floats:
+        """Return the (n,) posterior variances of the latent scores at these `inputs`."""
+        return np.einsum("ij,ij->i", inputs @ self.posterior.covariance, inputs)
 
-    def condition(self, covariance: Floats, vector: Floats) -> Floats:
-        """Take from a copy of the covariance what an answer at `vector` would: m mᵀ. Returns m."""
-        move = covariance @ vector
-        move /= np.sqrt(move @ vector + self.basis.noise)
-        covariance -= np.outer(move, move)
-        return move
+    def scores(self, nodes: Nodes, inputs: Floats | None = None) -> Floats:
+        """Return the nodes' (n, C) latent scores. Passing their `inputs` saves reading those."""
+        inputs = self.inputs(nodes) if inputs is None else inputs
+        return inputs @ self.posterior.mean + self.hint_scores(nodes)
 
-    def scores(self, nodes: Nodes, vectors: Floats | None = None) -> Floats:
-        """(n, C). Their `vectors` save reading them again."""
-        vectors = self.vectors(nodes) if vectors is None else vectors
-        return vectors @ self.posterior.weights + self.hinted(nodes)
-
-    def hinted(self, nodes: Nodes) -> Floats:
-        """The hints' part of their scores."""
+    def hint_scores(self, nodes: Nodes) -> Floats:
+        """Return the part of the nodes' scores that comes from the hints."""
         if self.hints is None:
             return np.zeros((len(nodes), 1), np.float32)
         return np.float32(self.posterior.hint_weight) * self.hints[nodes]
 
-    def forecast(self, nodes: Nodes) -> tuple[Floats, Floats]:
-        """Their scores, and (n, 1) deviations of an answer from those."""
-        vectors = self.vectors(nodes)
-        deviations = np.sqrt(self.variances(vectors) + self.basis.noise)
-        return self.scores(nodes, vectors), deviations[:, None]
+    def predict(self, nodes: Nodes) -> tuple[Floats, Floats]:
+        """Return the nodes' (n, C) scores, and their (n, 1) predictive standard deviations."""
+        inputs = self.inputs(nodes)
+        stds = np.sqrt(self.score_variances(inputs) + self.basis.noise)
+        return self.scores(nodes, inputs), stds[:, None]
 
-    def left_out(self) -> tuple[Doubles, Doubles]:
-        """The `forecast` for each answered node from all the others."""
-        vectors = self.answered_vectors
-        variances = self.variances(vectors)[:, None]
-        leverages = np.minimum(variances * self._precisions, 0.999)
-        scores = (self.scores(self.nodes, vectors) - leverages * self.targets) / (1 - leverages)
-        return scores, np.sqrt(variances / (1 - leverages) + self.basis.noise)
+    def leave_one_out(self) -> tuple[Doubles, Doubles]:
+        """Return what `predict` would give for each training node if its label were left out."""
+        inputs = self.labelled_inputs
+        variances = self.score_variances(inputs)[:, None]
+        leverages = np.minimum(variances * self._noise_precisions, 0.999)
+        scores = self.scores(self.nodes, inputs) - leverages * self.standardised_targets
+        return scores / (1 - leverages), np.sqrt(variances / (1 - leverages) + self.basis.noise)
 
-    def weights_without(self, omitted: NDArray[np.bool_]) -> Floats:
-        """(K, C): the posterior's weights if only the other answers were known."""
-        rows = self.answered_vectors[~omitted].astype(np.float64)
-        weighted, targets = (
-            rows * self._precisions[~omitted],
-            self.targets - self.hinted(self.nodes),
-        )
+    def mean_without(self, omitted: NDArray[np.bool_]) -> Floats:
+        """Return the (K, C) posterior mean if the training nodes of this mask were left out."""
+        rows = self.labelled_inputs[~omitted].astype(np.float64)
+        weighted = rows * self._noise_precisions[~omitted]
+        targets = self.standardised_targets - self.hint_scores(self.nodes)
         precision = np.eye(rows.shape[1]) + rows.T @ weighted
         return np.linalg.solve(precision, weighted.T @ targets[~omitted]).astype(np.float32)
 
     def influences(self, node: int) -> Floats:
-        """The factor of each answer's target in this node's scores."""
-        move = self.posterior.covariance @ self.vectors(np.array([node]))[0]
-        return (self.answered_vectors @ move * self._precisions[:, 0]).astype(np.float32)
+        """Return the coefficient of each training node's target in this node's scores."""
+        direction = self.posterior.covariance @ self.inputs(np.array([node]))[0]
+        return (self.labelled_inputs @ direction * self._noise_precisions[:, 0]).astype(np.float32)
 
-    def label_chances(self, scores: Floats | Doubles) -> Floats:
-        """For a multi-label task, latent scores on the scale of probabilities."""
-        rates, deviation = _label_rates(self.answers)
-        return (rates + deviation * scores).astype(np.float32)
+    def to_probabilities(self, scores: Floats | Doubles) -> Floats:
+        """Scale a multi-label task's latent scores to probabilities, which may leave [0, 1]."""
+        rates, std = _label_rates(self.targets)
+        return (rates + std * scores).astype(np.float32)
+
+    def to_scores(self, probabilities: Floats | float) -> Floats:
+        """Invert `to_probabilities`."""
+        rates, std = _label_rates(self.targets)
+        return ((probabilities - rates) / std).astype(np.float32)
 
     def thresholds(self, scores: Floats) -> Floats:
-        """(C,): for a multi-label task, the latent score above which a label is predicted."""
-        return self.scores_for(best_f1_cutoff(np.clip(self.label_chances(scores), 0, 1)))
-
-    def scores_for(self, chances: Floats | float) -> Floats:
-        """The inverse of `label_chances`."""
-        rates, deviation = _label_rates(self.answers)
-        return ((chances - rates) / deviation).astype(np.float32)
-
-    @cached_property
-    def answered_vectors(self) -> Floats:
-        return self.vectors(self.nodes)
+        """Return for each label of a multi-label task the score above which it is predicted."""
+        return self.to_scores(best_f1_cutoff(np.clip(self.to_probabilities(scores), 0, 1)))
 
     @property
-    def _precisions(self) -> Doubles:
-        return self.weights[:, None] / self.basis.noise
+    def _training_set(self) -> tuple[Nodes, Targets, Doubles]:
+        return self.nodes, self.targets, self.sample_weight
 
-    def _targets(self, answers: Indicators) -> Doubles:
-        """Centred, and of about unit variance, so that one prior suits every task."""
+    @property
+    def _noise_precisions(self) -> Doubles:
+        return self.sample_weight[:, None] / self.basis.noise
+
+    def _standardise(self, targets: Targets) -> Doubles:
         if self.task.multilabel:
-            rates, deviation = _label_rates(answers)
-            return (answers - rates) / deviation
-        return (answers - 1 / self.task.num_classes) * np.sqrt(self.task.num_classes)
+            rates, std = _label_rates(targets)
+            return (targets - rates) / std
+        return (targets - 1 / self.task.num_classes) * np.sqrt(self.task.num_classes)
+
+    def _forget(self, *cached_properties: str) -> None:
+        for name in cached_properties:
+            vars(self).pop(name, None)
 
 
-def channel_kernels(offered: Channels, rows: Floats) -> list[Floats]:
-    """(n, n) for each channel: the products of these rows within it."""
-    ends = np.searchsorted(offered.owners, np.arange(1, len(offered.names)))
+def channel_kernels(channels: Channels, rows: Floats) -> list[Floats]:
+    """Return each channel's (n, n) linear kernel on these (n, D) rows."""
+    ends = np.searchsorted(channels.owners, np.arange(1, len(channels.names)))
     return [part @ part.T for part in np.hsplit(rows, ends)]
 
 
 def detail_for(num_classes: int) -> int:
-    """The factor on the model's width. A new project may have no classes yet."""
-    return min(-(-max(num_classes, 1) // _CLASSES_PER_DETAIL), _MOST_DETAIL)
+    """Return the factor, from 1 to 4, by which the model is widened for so many classes."""
+    return min(-(-max(num_classes, 1) // _CLASSES_PER_DETAIL), _MAX_DETAIL)
 
 
-def _label_rates(answers: Indicators) -> tuple[Doubles, float]:
-    rates = (answers.sum(axis=0) + 0.5) / (len(answers) + 1)
+def _label_rates(targets: Targets) -> tuple[Doubles, float]:
+    """Return each label's smoothed frequency, and the labels' pooled standard deviation."""
+    rates = (targets.sum(axis=0) + 0.5) / (len(targets) + 1)
     return rates, float(np.sqrt(np.mean(rates * (1 - rates))))

@@ -1,4 +1,4 @@
-"""A division of space into regions that hold equally many of some points."""
+"""Partition space into regions that hold equally many points, by a principal-axis tree."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,29 +8,30 @@ from graph_al.features.embedding import centred
 
 
 class Regions:
-    """Halves the points across their widest spread, until no part has more than `most`.
+    """Halves the points along their first principal axis, until no region has over `max_size`.
 
     Attributes:
-        members: for each region, the numbers of its points.
+        members: for each region, the indices of its points.
     """
 
-    def __init__(self, points: Floats, most: int) -> None:
+    def __init__(self, points: Floats, max_size: int) -> None:
         self.members = [np.arange(len(points))]
-        self._cuts: list[tuple[Floats, Floats]] = []  # for each level, its regions' planes
-        while max(map(len, self.members)) > most:
-            axes, levels, halves = [], [], []
-            for own in self.members:
-                around = centred(points[own])
-                axes.append(np.linalg.eigh(around.T @ around)[1][:, -1])
-                heights = points[own] @ axes[-1]
-                levels.append(np.median(heights))
-                halves += np.array_split(own[np.argsort(heights, kind="stable")], 2)
-            self._cuts.append((np.array(axes), np.array(levels)))
+        self._splits: list[tuple[Floats, Floats]] = []  # the axes and medians at each depth
+        while max(map(len, self.members)) > max_size:
+            axes, medians, halves = [], [], []
+            for members in self.members:
+                deviations = centred(points[members])
+                axes.append(np.linalg.eigh(deviations.T @ deviations)[1][:, -1])
+                projections = points[members] @ axes[-1]
+                medians.append(np.median(projections))
+                halves += np.array_split(members[np.argsort(projections, kind="stable")], 2)
+            self._splits.append((np.array(axes), np.array(medians)))
             self.members = halves
 
-    def of(self, points: Floats) -> NDArray[np.intp]:
-        """The region in which each lies."""
+    def locate(self, points: Floats) -> NDArray[np.intp]:
+        """Return the index of the region in which each point lies."""
         regions = np.zeros(len(points), np.intp)
-        for axes, levels in self._cuts:
-            regions = 2 * regions + (np.einsum("ij,ij->i", points, axes[regions]) > levels[regions])
+        for axes, medians in self._splits:
+            projections = np.einsum("ij,ij->i", points, axes[regions])
+            regions = 2 * regions + (projections > medians[regions])
         return regions

@@ -1,8 +1,8 @@
-"""A second opinion on each node, from its own features alone.
+"""Fit a linear discriminant on the nodes' raw features, by self-training.
 
-Where neighbours nearly settle the classes, least squares has little left for a node's own features
-to explain, and so overlooks the few nodes that differ from those around them. A few answers are too
-few to learn those features from, so the core's guesses at thousands of nodes teach them instead.
+Where neighbours nearly settle the classes, least squares has little left for a node's raw features
+to explain, and so overlooks the few nodes that differ from those around them. The labels are too
+few to learn those features from, so the linear model pseudo-labels thousands of nodes.
 """
 
 from typing import NamedTuple
@@ -14,55 +14,55 @@ from graph_al.data.task import Floats
 from graph_al.features.node_sample import FeaturePCA
 
 _FOLDS = 5
-_SHARPNESS = 3  # of the core's guesses
-_SHRINKAGE = 0.25  # of the mean variance, added to each
-_LEAST_VARIANCE = 1e-6  # for features that are all alike
+_INVERSE_TEMPERATURE = 3  # of the pseudo-labels
+_SHRINKAGE = 0.25  # this share of the mean variance is added to each variance
+_MIN_VARIANCE = 1e-6  # for features that are all alike
 
 
 class SelfTrainedLDA(NamedTuple):
-    """A node's scores are its own features times `weights`, plus `offsets`."""
+    """Scores a node as its raw features times `weights`, plus `offsets`."""
 
     weights: Floats  # (F, C)
     offsets: Floats  # (C,)
-    left_out: Floats  # (n, C): each answered node's scores, taught without its fold of the answers
+    out_of_fold: Floats  # (n, C): each training node's scores, fitted without its fold's labels
 
 
-def self_trained_lda(belief: BayesianLinearModel) -> SelfTrainedLDA:
-    """Linear discriminant analysis of the surveyed nodes, in the classes that the core guesses."""
-    folds = np.arange(len(belief.nodes)) % _FOLDS
-    omitted = [folds == fold for fold in range(_FOLDS)]
-    teachers = np.array([*map(belief.weights_without, omitted), belief.posterior.weights])
-    weights, offsets = _discriminants(belief.survey.spread, _guesses(belief, teachers))
-    own = belief.channels.wide_rows(belief.nodes)[:, 0]
-    left_out = np.empty(belief.answers.shape, np.float32)
-    for fold, members in enumerate(omitted):
-        left_out[members] = own[members] @ weights[fold] + offsets[fold]
-    return SelfTrainedLDA(weights[-1], offsets[-1], left_out)
+def self_trained_lda(model: BayesianLinearModel) -> SelfTrainedLDA:
+    """Fit linear discriminant analysis to the model's pseudo-labels of a sample of nodes."""
+    folds = np.arange(len(model.nodes)) % _FOLDS
+    masks = [folds == fold for fold in range(_FOLDS)]
+    teachers = np.array([*map(model.mean_without, masks), model.posterior.mean])
+    weights, offsets = _fit_discriminants(model.node_sample.spread, _pseudo_label(model, teachers))
+    raw = model.channels.wide_rows(model.nodes)[:, 0]
+    out_of_fold = np.empty(model.targets.shape, np.float32)
+    for fold, mask in enumerate(masks):
+        out_of_fold[mask] = raw[mask] @ weights[fold] + offsets[fold]
+    return SelfTrainedLDA(weights[-1], offsets[-1], out_of_fold)
 
 
-def _guesses(belief: BayesianLinearModel, teachers: Floats) -> Floats:
-    """(T, C, n): for each (K, C) weights of the core, the surveyed nodes' chances of each class."""
-    survey = belief.survey
-    odds = teachers.mT @ belief.in_basis(survey.rows).T + belief.hinted(survey.nodes).T
-    odds -= odds.max(axis=1, keepdims=True)
-    odds *= _SHARPNESS
-    np.exp(np.maximum(odds, -30, out=odds), out=odds)  # denormals would be slow
-    odds /= odds.sum(axis=1, keepdims=True)
-    return odds
+def _pseudo_label(model: BayesianLinearModel, teachers: Floats) -> Floats:
+    """Return the sampled nodes' (T, C, n) probabilities under T sets of (K, C) weights."""
+    sample = model.node_sample
+    scores = teachers.mT @ model.project(sample.rows).T + model.hint_scores(sample.nodes).T
+    scores -= scores.max(axis=1, keepdims=True)
+    scores *= _INVERSE_TEMPERATURE
+    np.exp(np.maximum(scores, -30, out=scores), out=scores)  # denormals would be slow
+    scores /= scores.sum(axis=1, keepdims=True)
+    return scores
 
 
-def _discriminants(spread: FeaturePCA, chances: Floats) -> tuple[Floats, Floats]:
-    """(T, F, C) weights and (T, C) offsets of each class's log likelihood.
+def _fit_discriminants(pca: FeaturePCA, probabilities: Floats) -> tuple[Floats, Floats]:
+    """Return the (T, F, C) weights and (T, C) offsets of each class's log likelihood.
 
-    The covariance within the classes is the whole one less that of their means, which has rank C.
+    The within-class covariance is the total one less that of the class means, which has rank C.
     So Woodbury's identity inverts it.
     """
-    teachers, classes, count = chances.shape
-    sizes = chances.sum(axis=2, keepdims=True) + 1
-    sums = chances.reshape(-1, count) @ spread.deviations
+    teachers, classes, count = probabilities.shape
+    sizes = probabilities.sum(axis=2, keepdims=True) + 1
+    sums = probabilities.reshape(-1, count) @ pca.deviations
     means = sums.reshape(teachers, classes, -1) / sizes
-    variances = spread.variances + _SHRINKAGE * spread.variances.mean() + _LEAST_VARIANCE
-    whitened = (means @ spread.axes / variances @ spread.axes.T).mT
+    variances = pca.variances + _SHRINKAGE * pca.variances.mean() + _MIN_VARIANCE
+    whitened = (means @ pca.axes / variances @ pca.axes.T).mT
     between = sizes / count * (means @ whitened)
     weights = whitened @ np.linalg.inv(np.eye(classes, dtype=np.float32) - between)
-    return weights, -np.einsum("tcf,tfc->tc", spread.mean + means / 2, weights)
+    return weights, -np.einsum("tcf,tfc->tc", pca.mean + means / 2, weights)

@@ -1,1 +1,1 @@
-"""DGL models, the reference trainer that serves them all, and the compiled engine for the GCN."""
+"""The classifiers, which all meet the `Estimator` protocol of `base`."""

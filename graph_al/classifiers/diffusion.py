@@ -1,59 +1,91 @@
-"""The Bayesian model of `graph_al.bayes` as a classifier, in closed form."""
+"""Classify with the Bayesian model of `graph_al.bayes`, which is fitted in closed form."""
 
 import copy
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import PositiveInt
 
-from graph_al.bayes.calibration import Calibrated
+from graph_al.bayes.calibration import CalibratedModel
 from graph_al.bayes.linear_model import BayesianLinearModel
-from graph_al.classifiers.base import ClosedForm, Weighing
+from graph_al.classifiers.base import Estimator, EstimatorFactory, SampleWeight
 from graph_al.data.graph import Graph, Nodes
-from graph_al.data.task import Floats, Indicators, Task
+from graph_al.data.task import Floats, Targets, Task
 from graph_al.utils.settings import settings
 
 
-@settings
-class Diffusion(ClosedForm):
-    directions: PositiveInt
+class BayesianEstimator(Estimator):
+    """Holds a learner's one Bayesian model, which its strategy and its diagnostics share.
 
-    def start(self, graph: Graph, task: Task) -> "DiffusionModel":
-        return DiffusionModel(BayesianLinearModel.on(graph, task, self.directions))
+    Attributes:
+        linear: the linear model, whose covariance look-ahead reads.
+    """
 
+    capabilities = frozenset({"embed", "sample", "refit"})
+    warm_start = True  # the kernel variances are refitted only as the labels grow
 
-class DiffusionModel(Weighing):
-    def __init__(self, belief: BayesianLinearModel) -> None:
-        self._told = self._belief = belief  # without weights and hints, and with them
-        self._fitted: Calibrated | None = None
-
-    def add(self, nodes: Nodes, answers: Indicators) -> None:
-        self._told = self._belief = copy.copy(self._told)
-        self._told.add(nodes, answers)
-        self._fitted = None
-
-    def weigh(self, weights: NDArray[np.float64] | None, hints: Floats | None) -> None:
-        if weights is None and hints is None:
-            return
-        told, self._fitted = self._told, None
-        self._belief = copy.copy(told)
-        self._belief.hints = hints
-        self._belief.hold(told.nodes, told.answers, weights)
-
-    def train(self, epochs: int) -> Floats:
-        return np.empty(0, np.float32)
-
-    def logits(self, nodes: Nodes | None = None) -> Floats:
-        self._fitted = self._fitted or Calibrated(self._belief)
-        return self._fitted.logits(self._all_nodes if nodes is None else nodes)
-
-    def representation(self) -> Floats:
-        return self._belief.vectors(self._all_nodes)
-
-    def fork(self) -> Self:
-        return copy.copy(self)
+    def __init__(
+        self, graph: Graph, task: Task, seed: int, hints: Floats | None, directions: int
+    ) -> None:
+        super().__init__(graph, task, seed, hints)
+        self.linear = BayesianLinearModel(graph, task, directions, hints)
+        self._calibrated: CalibratedModel | None = None
 
     @property
-    def _all_nodes(self) -> Nodes:
-        return np.arange(len(self._belief.channels))
+    def calibrated(self) -> CalibratedModel:
+        """Return the model that gives the probabilities, and fit it on first use."""
+        self._calibrated = self._calibrated or CalibratedModel(self.linear)
+        return self._calibrated
+
+    def with_directions(self, directions: int) -> Self:
+        """Return the model at another width, without fitting the kernel variances again."""
+        if directions == self.linear.directions:
+            return self
+        resized = self.copy()
+        resized.linear = self.linear.with_directions(directions)
+        return resized
+
+    def fit(
+        self, nodes: Nodes, targets: Targets, sample_weight: SampleWeight | None = None
+    ) -> Self:
+        self.linear.fit(nodes, targets, sample_weight)
+        self._calibrated = None
+        return super().fit(nodes, targets, sample_weight)
+
+    def predict_proba(self, nodes: Nodes | None = None) -> Floats:
+        return self.task.probabilities(self.logits(nodes))
+
+    def logits(self, nodes: Nodes | None = None) -> Floats:
+        return self.calibrated.logits(np.arange(len(self.graph)) if nodes is None else nodes)
+
+    def out_of_fold_proba(self) -> Floats:
+        """Return the exact leave-one-out probabilities of the training nodes."""
+        return self.task.probabilities(self.calibrated.leave_one_out_logits())
+
+    def embed(self) -> Floats:
+        return self.linear.inputs(np.arange(len(self.graph)))
+
+    def sample(self, count: int) -> Floats:
+        """Perturb the model's scores by draws of the linear model's weights from its posterior."""
+        rng = np.random.default_rng([self.seed, len(self.nodes)])
+        variances, axes = np.linalg.eigh(self.linear.posterior.covariance)
+        factor = self.embed() @ (axes * np.sqrt(variances.clip(0)))
+        noise = rng.standard_normal((count, len(axes), self.task.num_classes), np.float32)
+        scores = self.calibrated.scores(np.arange(len(self.graph)))
+        logits = (self.calibrated.typical_logits(scores + factor @ draw) for draw in noise)
+        return np.array([self.task.probabilities(draw) for draw in logits])
+
+    def copy(self) -> Self:
+        other = copy.copy(self)
+        other.linear, other._calibrated = copy.copy(self.linear), None
+        return other
+
+
+@settings
+class Diffusion(EstimatorFactory):
+    """Builds the Bayesian classifier, whose linear model keeps `directions` columns."""
+
+    directions: PositiveInt
+
+    def build(self, graph: Graph, task: Task, seed: int, hints: Floats | None) -> BayesianEstimator:
+        return BayesianEstimator(graph, task, seed, hints, self.directions)

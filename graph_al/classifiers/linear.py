@@ -1,59 +1,61 @@
-"""A baseline that keeps learning: logistic regression on a node's features and those around it."""
+"""Classify by logistic regression on a node's features and on those around it, as a baseline."""
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import PositiveFloat
 
-from graph_al.classifiers.base import ClosedForm
-from graph_al.classifiers.refitted import RefittedModel
+from graph_al.classifiers.base import Estimator, EstimatorFactory
+from graph_al.classifiers.baseline import BaselineEstimator
 from graph_al.data.graph import Graph
 from graph_al.data.graph_cache import cached_per_graph
-from graph_al.data.task import Floats, Task
+from graph_al.data.task import Floats, Targets, Task
 from graph_al.features.embedding import normalise_rows, propagate, reduced_features
 from graph_al.utils.settings import settings
 
-_MOST_ROUNDS = 1000
+_MAX_ITERATIONS = 1000
 
 
 @settings
-class Linear(ClosedForm):
+class Linear(EstimatorFactory):
     """Reads X, ÂX and diffused X side by side, each at unit length, with X the reduced features."""
 
     inverse_penalty: PositiveFloat
 
-    def start(self, graph: Graph, task: Task) -> "LinearModel":
-        return LinearModel(graph, task, self.inverse_penalty)
+    def build(self, graph: Graph, task: Task, seed: int, hints: Floats | None) -> Estimator:
+        return _LogisticEstimator(graph, task, self.inverse_penalty)
 
 
-class LinearModel(RefittedModel):
+class _LogisticEstimator(BaselineEstimator):
     def __init__(self, graph: Graph, task: Task, inverse_penalty: float) -> None:
         super().__init__(graph, task)
         self._inverse_penalty = inverse_penalty
 
-    def probabilities(self) -> Floats:
-        """Where all answers agree there is nothing to fit, and every node gets that answer."""
-        found = np.tile(self.shares, (len(self.graph), 1))
-        disputed = np.flatnonzero(self.answers.any(axis=0) & ~self.answers.all(axis=0))
-        if self.task.multilabel:
-            for label in disputed:
-                found[:, label] = self._fitted(self.answers[:, label])[:, 1]
-        elif len(disputed):
-            found[:, disputed] = self._fitted(self.answers.argmax(axis=1))
-        return found
-
-    def representation(self) -> Floats:
+    def embed(self) -> Floats:
         return _inputs(self.graph)
 
-    def _fitted(self, targets: NDArray[np.generic]) -> Floats:
+    def _predict_all(self) -> Floats:
+        # A class that all labels have, or none, leaves nothing to fit, and keeps its frequency.
+        probabilities, targets = np.tile(self.class_prior, (len(self.graph), 1)), self.targets
+        varying = np.flatnonzero((targets > 0).any(axis=0) & (targets < 1).any(axis=0))
+        if self.task.multilabel:
+            for label in varying:
+                sides = np.column_stack([1 - targets[:, label], targets[:, label]])
+                probabilities[:, label] = self._fit_predict(sides)[:, 1]
+        elif len(varying):
+            probabilities[:, varying] = self._fit_predict(targets[:, varying])
+        return probabilities
+
+    def _fit_predict(self, targets: Targets) -> Floats:
+        """Fit one regression, in which a soft target is a weighted sample of each class."""
         from sklearn.linear_model import LogisticRegression
 
-        inputs = self.representation()
-        regression = LogisticRegression(C=self._inverse_penalty, max_iter=_MOST_ROUNDS)
-        return regression.fit(inputs[self.nodes], targets).predict_proba(inputs)
+        inputs, (rows, classes) = self.embed(), targets.nonzero()
+        regression = LogisticRegression(C=self._inverse_penalty, max_iter=_MAX_ITERATIONS)
+        weights = self.weights[rows] * targets[rows, classes]
+        return regression.fit(inputs[self.nodes[rows]], classes, weights).predict_proba(inputs)
 
 
 @cached_per_graph
 def _inputs(graph: Graph) -> Floats:
-    own = reduced_features(graph)
-    parts = own, graph.propagation @ own, propagate(graph, own, restart=0.1, steps=10)
+    raw = reduced_features(graph)
+    parts = raw, graph.propagation @ raw, propagate(graph, raw, restart=0.1, steps=10)
     return np.hstack([normalise_rows(part) for part in parts])

@@ -1,10 +1,10 @@
-"""A baseline that reads no features: the answers, spread along the edges (Zhou et al. 2004)."""
+"""Classify by label propagation (Zhou et al. 2004), a baseline that reads no features."""
 
 import numpy as np
 from pydantic import PositiveInt
 
-from graph_al.classifiers.base import ClosedForm
-from graph_al.classifiers.refitted import RefittedModel
+from graph_al.classifiers.base import Estimator, EstimatorFactory
+from graph_al.classifiers.baseline import BaselineEstimator
 from graph_al.data.graph import Graph
 from graph_al.data.task import Floats, Task
 from graph_al.features.embedding import propagate
@@ -12,29 +12,29 @@ from graph_al.utils.settings import Fraction, settings
 
 
 @settings
-class Propagation(ClosedForm):
+class Propagation(EstimatorFactory):
     """Takes `steps` of Z ← (1 − restart) Â Z + restart Y.
 
-    A node's probabilities are the classes' shares of what reaches it. One that no answer reaches
-    gets their shares among all answers.
+    A node's probabilities are the classes' shares of what reaches it. A node that no label reaches
+    gets the classes' frequencies among all labels.
     """
 
     restart: Fraction
     steps: PositiveInt
 
-    def start(self, graph: Graph, task: Task) -> "PropagationModel":
-        return PropagationModel(graph, task, self)
+    def build(self, graph: Graph, task: Task, seed: int, hints: Floats | None) -> Estimator:
+        return _PropagationEstimator(graph, task, self)
 
 
-class PropagationModel(RefittedModel):
-    def __init__(self, graph: Graph, task: Task, settings: Propagation) -> None:
+class _PropagationEstimator(BaselineEstimator):
+    def __init__(self, graph: Graph, task: Task, options: Propagation) -> None:
         super().__init__(graph, task)
-        self._settings = settings
+        self._options = options
 
-    def probabilities(self) -> Floats:
+    def _predict_all(self) -> Floats:
         seeds = np.zeros((len(self.graph), self.task.num_classes + 1), np.float32)
-        seeds[self.nodes] = np.column_stack([self.answers, np.ones(len(self.nodes))])
-        spread = propagate(self.graph, seeds, self._settings.restart, self._settings.steps)
-        classes, total = spread[:, :-1], spread[:, -1:]
-        unreached = np.tile(self.shares, (len(self.graph), 1))
-        return np.divide(classes, total, out=unreached, where=total > 0)
+        seeds[self.nodes] = np.column_stack([self.weights[:, None] * self.targets, self.weights])
+        mass = propagate(self.graph, seeds, self._options.restart, self._options.steps)
+        by_class, total = mass[:, :-1], mass[:, -1:]
+        unreached = np.tile(self.class_prior, (len(self.graph), 1))
+        return np.divide(by_class, total, out=unreached, where=total > 0)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float32]
 # (n, C) booleans: one true per row for a single-label task, any number for a multi-label one.
 Indicators = NDArray[np.bool_]
+Targets = NDArray[Any]  # (n, C) probabilities, or `Indicators`
 
 Goal = Literal["accuracy", "balanced"]  # micro- or macro-F1
 

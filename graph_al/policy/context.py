@@ -1,4 +1,4 @@
-"""What the pretrained policy knows of the graph and the answers as a whole."""
+"""Describe the graph and the labels as a whole, for the pretrained policy."""
 
 import numpy as np
 
@@ -7,56 +7,53 @@ from graph_al.data.task import Floats
 from graph_al.features.channels import SMOOTH
 from graph_al.policy.node_features import NodeFeatures
 
-# Each measure with its usual value and range, which bring it to about unit scale.
-_MEASURES = {
-    "spent": (1.3, 0.9),  # the logarithm of the answers per class
-    "evenness": (0.8, 0.2),  # of the answers' classes
-    "foreseen": (0.25, 0.25),  # how much better than chance each answer follows from the others
-    "trust/smooth": (0.35, 0.2),
+# Each feature with its usual value and range, which bring it to about unit scale.
+_SCALING = {
+    "spent": (1.3, 0.9),  # the logarithm of the labels per class
+    "evenness": (0.8, 0.2),  # of the labels' classes
+    "foreseen": (0.25, 0.25),  # the correlation of the labels with their leave-one-out scores
+    "trust/smooth": (0.35, 0.2),  # this and the next four are shares of the prior variance
     "trust/own": (0.07, 0.07),
     "trust/community": (0.07, 0.07),
     "trust/role": (0.07, 0.07),
     "trust/noise": (0.35, 0.12),
     "homophily": (0.7, 0.35),
-    "classes": (1.4, 0.55),  # their logarithm
+    "classes": (1.4, 0.55),  # the logarithm of their number
     "multilabel": (0.0, 1.0),
-    "degree": (2.0, 0.8),  # the mean of the logarithms
-    "hubs": (0.75, 0.25),  # their deviation
+    "degree": (2.0, 0.8),  # the mean of the log degrees
+    "hubs": (0.75, 0.25),  # their standard deviation
 }
-CONTEXT_FEATURES = ("always", *_MEASURES)
-_CENTRES, _SCALES = np.array(list(_MEASURES.values()), np.float32).T
-_FARTHEST = 2.5  # a graph unlike all sources counts as the oddest of them
-_UNHEARD = 5  # answers at chance that `foreseen` starts from
+CONTEXT_FEATURES = ("always", *_SCALING)
+_CENTRES, _SCALES = np.array(list(_SCALING.values()), np.float32).T
+_MAX_Z = 2.5  # a graph unlike all source graphs counts as the most extreme of them
+_PRIOR_LABELS = 5  # the correlation is shrunk towards zero as if by so many labels
 
 
 class ContextFeatures:
-    """The measures of `CONTEXT_FEATURES` for a belief, as it is now."""
+    """Computes the `CONTEXT_FEATURES` of a fitted linear model."""
 
-    def __init__(self, belief: BayesianLinearModel, traits: NodeFeatures) -> None:
-        task, shares = belief.task, belief.basis.shares
+    def __init__(self, model: BayesianLinearModel, node_features: NodeFeatures) -> None:
+        task, shares = model.task, model.basis.variance_shares
         self._classes = task.num_classes
-        counts = belief.answers.sum(axis=0) + 0.1
-        smooth = sum(shares[name] for name in SMOOTH)
-        others = (shares.get(name, 0) for name in ("own", "community", "role", "noise"))
-        self._lasting = [
+        counts = model.targets.sum(axis=0) + 0.1
+        self._fixed = [
             counts.sum() ** 2 / (counts @ counts) / self._classes,
-            _foreseen(belief),
-            *(smooth, *others),
-            *(belief.homophily, np.log(self._classes), task.multilabel),
-            *traits.log_degrees,
+            _leave_one_out_correlation(model),
+            sum(shares[name] for name in SMOOTH),
+            *(shares.get(name, 0) for name in ("own", "community", "role", "noise")),
+            *(model.channels.homophily, np.log(self._classes), task.multilabel),
+            *node_features.log_degree_moments,
         ]
 
-    def after(self, answers: int) -> Floats:
-        """With so many answers given or awaited."""
-        measures = np.array([np.log(answers / self._classes + 0.5), *self._lasting], np.float32)
-        scaled = np.clip((measures - _CENTRES) / _SCALES, -_FARTHEST, _FARTHEST)
-        return np.append(np.float32(1), scaled)
+    def at(self, labels: int) -> Floats:
+        """Return the scaled features once so many labels are given or pending."""
+        values = np.array([np.log(labels / self._classes + 0.5), *self._fixed], np.float32)
+        return np.append(np.float32(1), np.clip((values - _CENTRES) / _SCALES, -_MAX_Z, _MAX_Z))
 
 
-def _foreseen(belief: BayesianLinearModel) -> float:
-    """The correlation of the answers with their forecasts."""
-    if not len(belief.nodes):
+def _leave_one_out_correlation(model: BayesianLinearModel) -> float:
+    if not (count := len(model.nodes)):
         return 0.0
-    forecasts, targets = belief.left_out()[0], belief.targets
-    lengths = np.linalg.norm(forecasts) * np.linalg.norm(targets) + 1e-6
-    return float(np.vdot(forecasts, targets) / lengths * len(targets) / (len(targets) + _UNHEARD))
+    scores, targets = model.leave_one_out()[0], model.standardised_targets
+    norms = np.linalg.norm(scores) * np.linalg.norm(targets) + 1e-6
+    return float(np.vdot(scores, targets) / norms * count / (count + _PRIOR_LABELS))

@@ -1,17 +1,18 @@
-"""The pretrained policy's score: look-ahead's, with a learned correction.
+"""Score candidates as the pretrained policy does: by look-ahead, with a learned correction.
 
-    score(v) = standardised log gain(v) + situation · table · cues(v)
+    score(v) = standardised log gain(v) + context features · table · candidate features(v)
 
-So the situation of the graph as a whole says how much each of a node's cues counts. Only the
-shortlist of look-ahead's best candidates is scored anew, which bounds what a wrong cue can cost.
+So the state of the run as a whole sets the weight of each candidate feature. Only a shortlist of
+look-ahead's best candidates is scored anew, which bounds what a misleading feature can cost.
 """
 
 from collections.abc import Callable
 
 import numpy as np
 
-from graph_al.bayes.acquisition import VarianceReduction, decision_margins
+from graph_al.bayes.acquisition import VarianceReduction
 from graph_al.bayes.linear_model import BayesianLinearModel
+from graph_al.bayes.margins import decision_margins
 from graph_al.data.graph import Nodes
 from graph_al.data.task import Floats
 from graph_al.features.embedding import normalise_rows
@@ -19,97 +20,99 @@ from graph_al.policy.context import CONTEXT_FEATURES
 from graph_al.policy.node_features import NODE_FEATURES, NodeFeatures
 
 CANDIDATE_FEATURES = (
-    "gain",
-    "variance",
-    "reach",
-    "likeness",
+    "gain",  # look-ahead's score
+    "variance",  # of the candidate's own scores
+    "reach",  # the variance that its label would remove, whatever the margins
+    "likeness",  # its largest cosine with a labelled node
     "margin",
-    "support",
-    "need",
-    "novelty",
+    "support",  # how far its raw features back its predicted class
+    "need",  # how under-represented that class is among the labels
+    "novelty",  # how few labels that class has
     *NODE_FEATURES,
 )
-# After the cues' weights come two that say how many candidates to draw, and how many hubs.
+# After their weights come two that say how many candidates to draw, and how many hubs.
 WEIGHTS = (*CANDIDATE_FEATURES, "breadth", "hubs")
 TABLE_SHAPE = len(CONTEXT_FEATURES), len(WEIGHTS)
 _SHORTLIST = 48
-_SAMPLE = 300  # of the witnesses, which is enough for a cue
-_SHARPNESS = 2.4  # from standard scores to logits
+_SAMPLED_REFERENCES = 300  # enough for a feature
+_INVERSE_TEMPERATURE = 2.4  # from standardised scores to logits
 
 
 class CorrectedVarianceReduction(VarianceReduction):
-    """Its `gains` are the policy's scores.
+    """Gives the policy's scores as its `gains`.
 
     Args:
-        weights: of the cues, for a number of answers that are given or assumed.
+        weights: maps a number of labels, given or conditioned on, to the features' weights.
     """
 
     def __init__(
         self,
-        belief: BayesianLinearModel,
+        model: BayesianLinearModel,
         candidates: Nodes,
-        witnesses: Nodes,
-        traits: NodeFeatures,
+        references: Nodes,
+        node_features: NodeFeatures,
         weights: Callable[[int], Floats],
     ) -> None:
-        super().__init__(belief, candidates, witnesses)
-        self._nodes, self._traits, self._weights = candidates, traits, weights
-        self._measured = np.full((len(NODE_FEATURES), len(candidates)), np.nan, np.float32)
-        self._answered = normalise_rows(belief.answered_vectors)
-        self._counts = belief.answers.sum(axis=0, dtype=np.float32)
-        self._deviation = np.sqrt(self._first_variances.mean() + belief.basis.noise)
-        self._population = self._shares(self._witness_scores[:_SAMPLE]).mean(axis=0)
-        offered = belief.channels
-        is_own = offered.owners[belief.basis.columns] == offered.names.index("own")
-        self._own_weights = belief.posterior.weights * is_own[:, None]
+        super().__init__(model, candidates, references)
+        self._nodes, self._node_features, self._weights = candidates, node_features, weights
+        self._feature_cache = np.full((len(NODE_FEATURES), len(candidates)), np.nan, np.float32)
+        self._labelled = normalise_rows(model.labelled_inputs)
+        self._class_counts = model.targets.sum(axis=0, dtype=np.float32)
+        self._predictive_std = np.sqrt(self._initial_variances.mean() + model.basis.noise)
+        sampled = self._reference_scores[:_SAMPLED_REFERENCES]
+        self._class_prior = self._class_shares(sampled).mean(axis=0)
+        is_raw = model.channels.owners[model.basis.columns] == model.channels.names.index("own")
+        self._raw_weights = model.posterior.mean * is_raw[:, None]
 
     def gains(self) -> Floats:
         plain = np.maximum(super().gains(), np.float32(1e-20))
-        listed = np.argpartition(-plain, min(_SHORTLIST, len(plain)) - 1)[:_SHORTLIST]
-        cues = _standardised(np.vstack([np.log(plain[listed]), self._cues(listed)]))
-        corrected = cues[0] + self._weights(len(self._answered)) @ cues
+        shortlist = np.argpartition(-plain, min(_SHORTLIST, len(plain)) - 1)[:_SHORTLIST]
+        rows = [np.log(plain[shortlist]), self._candidate_features(shortlist)]
+        features = _standardise_rows(np.vstack(rows))
+        corrected = features[0] + self._weights(len(self._labelled)) @ features
         scores = plain / plain.max() + (corrected.min() - 2)  # the others follow, in their order
-        scores[listed] = corrected
+        scores[shortlist] = corrected
         return scores
 
-    def assume(self, nodes: Nodes) -> None:
-        super().assume(nodes)
+    def condition_on(self, nodes: Nodes) -> None:
+        super().condition_on(nodes)
         if len(nodes):
-            vectors = self._belief.vectors(nodes)
-            self._answered = np.vstack([self._answered, normalise_rows(vectors)])
-            self._counts += self._shares(self._belief.scores(nodes, vectors)).sum(axis=0)
+            inputs = self._model.inputs(nodes)
+            self._labelled = np.vstack([self._labelled, normalise_rows(inputs)])
+            self._class_counts += self._class_shares(self._model.scores(nodes, inputs)).sum(axis=0)
 
-    def _cues(self, listed: Nodes) -> Floats:
-        """All but the gain, for these places among the candidates."""
-        belief, vectors = self._belief, self._candidates[listed]
-        moves = vectors @ self._covariance
-        variances = np.einsum("ij,ij->i", moves, vectors)
-        reach = np.square(self._witnesses[:_SAMPLE] @ moves.T).sum(axis=0)
-        scores = belief.scores(self._nodes[listed], vectors)
-        chances = self._shares(scores)
-        shares, rarity = (self._counts + 1e-3) / (self._counts + 1e-3).sum(), 1 / (self._counts + 1)
-        cues = [
-            *np.log(np.maximum([variances, reach / (variances + belief.basis.noise)], 1e-20)),
-            (self._answered @ normalise_rows(vectors).T).max(axis=0, initial=-1),
-            np.sqrt(np.abs(decision_margins(belief, scores))).mean(axis=1),
-            np.einsum("ij,ij->i", vectors @ self._own_weights, chances),
-            chances @ (self._population - shares) * len(shares),
-            chances @ (rarity / rarity.mean()),
+    def _candidate_features(self, shortlist: Nodes) -> Floats:
+        """Return a row for each feature but the gain, and a column for each listed candidate."""
+        model, inputs, counts = self._model, self._candidates[shortlist], self._class_counts
+        directions = inputs @ self._covariance
+        variances = np.einsum("ij,ij->i", directions, inputs)
+        reach = np.square(self._references[:_SAMPLED_REFERENCES] @ directions.T).sum(axis=0)
+        scores = model.scores(self._nodes[shortlist], inputs)
+        predicted = self._class_shares(scores)
+        shares, rarity = (counts + 1e-3) / (counts + 1e-3).sum(), 1 / (counts + 1)
+        features = [
+            *np.log(np.maximum([variances, reach / (variances + model.basis.noise)], 1e-20)),
+            (self._labelled @ normalise_rows(inputs).T).max(axis=0, initial=-1),
+            np.sqrt(np.abs(decision_margins(model, scores))).mean(axis=1),
+            np.einsum("ij,ij->i", inputs @ self._raw_weights, predicted),
+            predicted @ (self._class_prior - shares) * len(shares),
+            predicted @ (rarity / rarity.mean()),
         ]
-        if len(new := listed[np.isnan(self._measured[0, listed])]):
-            self._measured[:, new] = self._traits[self._nodes[new]]
-        return np.vstack([cues, self._measured[:, listed]])
+        if len(new := shortlist[np.isnan(self._feature_cache[0, shortlist])]):
+            self._feature_cache[:, new] = self._node_features[self._nodes[new]]
+        return np.vstack([features, self._feature_cache[:, shortlist]])
 
-    def _shares(self, scores: Floats) -> Floats:
-        """(n, C), with rows that sum to one: how the nodes' answers are expected to fall."""
-        belief = self._belief
-        if belief.task.multilabel:
-            chances = belief.label_chances(scores).clip(0.01, 1)
-            return chances / chances.sum(axis=1, keepdims=True)
-        return belief.task.probabilities(np.asfortranarray(scores * (_SHARPNESS / self._deviation)))
+    def _class_shares(self, scores: Floats) -> Floats:
+        """Turn (n, C) scores into rows that sum to one, in a multi-label task too."""
+        model = self._model
+        if model.task.multilabel:
+            probabilities = model.to_probabilities(scores).clip(0.01, 1)
+            return probabilities / probabilities.sum(axis=1, keepdims=True)
+        logits = scores * (_INVERSE_TEMPERATURE / self._predictive_std)
+        return model.task.probabilities(np.asfortranarray(logits))
 
 
-def _standardised(rows: Floats) -> Floats:
-    """A row that hardly varies stays near zero, rather than blow up its rounding errors."""
+def _standardise_rows(rows: Floats) -> Floats:
+    """Standardise each row. One that varies only by rounding errors stays near zero."""
     rows = rows - rows.mean(axis=1, keepdims=True)
     return rows / (np.sqrt(np.einsum("ij,ij->i", rows, rows) / rows.shape[1]) + 1e-3)[:, None]

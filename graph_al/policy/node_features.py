@@ -1,7 +1,7 @@
-"""What the pretrained policy knows of a node before any answer.
+"""Describe each node without any label, for the pretrained policy.
 
-Most traits say how well a node's descriptions agree. Where they do, its class is more often the one
-that they suggest, and its answer misleads a classifier less.
+Most features say how well a node's channels agree. Where they do, its class is more often the one
+that they suggest, and its label misleads a classifier less.
 """
 
 import numpy as np
@@ -15,91 +15,100 @@ from graph_al.features.embedding import normalise_rows
 from graph_al.features.node_sample import NodeSample, node_sample_of
 
 NODE_FEATURES = (
-    *("degree", "star", "density", "cohesion", "conformity"),
-    *("neighbour_degree", "resemblance", "community_fit", "neighbours_fit", "typicality"),
+    "degree",  # this and the next two are logarithms
+    "star",  # its row sum of Â, which is large for a hub among leaves
+    "density",  # a kernel density estimate on the diffused features
+    "cohesion",  # the similarity of its diffused features to its neighbours'
+    "conformity",  # the similarity of its raw features to its diffused ones
+    "neighbour_degree",
+    "resemblance",  # the similarity of its raw features to its neighbours'
+    "community_fit",  # how well its raw features suit its community channel
+    "neighbours_fit",  # likewise for the channel of its neighbours' features
+    "typicality",  # the share of its diffused features along the raw ones' leading axes
 )
-_LANDMARKS, _NEIGHBOURS = 256, 8  # drawn to stand for the graph, and for a node's neighbours
-_PLACES_AMONG_NEIGHBOURS = np.arange(0.5, _NEIGHBOURS) / _NEIGHBOURS
-_CONCENTRATION = 4
-_LEADING = 16  # principal components of the own features
+_LANDMARKS, _NEIGHBOURS = 256, 8  # sampled to stand for the graph, and for a node's neighbours
+_NEIGHBOUR_QUANTILES = np.arange(0.5, _NEIGHBOURS) / _NEIGHBOURS
+_CONCENTRATION = 4  # of the density's kernel
+_LEADING_COMPONENTS = 16
 _HUBS = 600
-_MOST_SCANNED = 100_000  # nodes whose degrees are all read
-_MOST_TABULATED, _AT_ONCE = 10_000, 256  # a table of so many nodes costs about a hundred queries
+_MAX_SCANNED = 100_000  # nodes whose degrees are all read
+_MAX_PRECOMPUTED, _CHUNK_SIZE = 10_000, 256  # so many nodes cost about a hundred queries
 
 
 class NodeFeatures:
-    """Only the channels are read: of a large graph, those of a sample and of the nodes in question.
+    """Computes the `NODE_FEATURES` from the channels, reading only the rows that it needs.
 
     Attributes:
-        log_degrees: their mean and deviation over the graph.
-        hubs: the nodes of highest degree, the highest first; of a large graph, those of its survey.
+        log_degree_moments: the mean and the standard deviation of the graph's log degrees.
+        hubs: the nodes of highest degree, the highest first; of a large graph, among a sample.
     """
 
-    def __init__(self, survey: NodeSample) -> None:
-        self._channels = offered = survey.channels
-        self._smooth = slice(np.count_nonzero(offered.owners < len(SMOOTH)))
-        self._own, rows = offered.columns("own"), survey.rows
-        landmarks = rows[evenly_spaced(len(rows), _LANDMARKS), self._smooth]
+    def __init__(self, sample: NodeSample) -> None:
+        self._channels = channels = sample.channels
+        self._diffused = slice(np.count_nonzero(channels.owners < len(SMOOTH)))
+        self._raw, rows = channels.columns("own"), sample.rows
+        landmarks = rows[evenly_spaced(len(rows), _LANDMARKS), self._diffused]
         self._landmarks = _CONCENTRATION * landmarks.T
-        self._axes = survey.spread.axes[:, :_LEADING].copy()
+        self._axes = sample.spread.axes[:, :_LEADING_COMPONENTS].copy()
         self._mean = rows.mean(axis=0)
-        deviations = rows - self._mean
-        self._pairings = [
-            (other, _pairing(deviations[:, self._own], deviations[:, other]))
-            for other in map(offered.columns, ("community", "neighbours"))
+        centred = rows - self._mean
+        self._covariances = [
+            (columns, _cross_covariance(centred[:, self._raw], centred[:, columns]))
+            for columns in map(channels.columns, ("community", "neighbours"))
         ]
 
-        known = np.arange(len(offered)) if len(offered) <= _MOST_SCANNED else survey.nodes
-        logs = np.log1p(offered.degrees(known))
-        self.log_degrees = float(logs.mean()), float(logs.std())
-        self.hubs = known[np.argsort(-logs, kind="stable")[:_HUBS]]
+        scanned = np.arange(len(channels)) if len(channels) <= _MAX_SCANNED else sample.nodes
+        log_degrees = np.log1p(channels.degrees(scanned))
+        self.log_degree_moments = float(log_degrees.mean()), float(log_degrees.std())
+        self.hubs = scanned[np.argsort(-log_degrees, kind="stable")[:_HUBS]]
         self._table: Floats | None = None
-        if len(offered) <= _MOST_TABULATED:
-            parts = np.array_split(np.arange(len(offered)), -(-len(offered) // _AT_ONCE))
-            self._table = np.hstack([self._measured(part) for part in parts])
+        if len(channels) <= _MAX_PRECOMPUTED:
+            chunks = np.array_split(np.arange(len(channels)), -(-len(channels) // _CHUNK_SIZE))
+            self._table = np.hstack([self._compute(chunk) for chunk in chunks])
 
     def __getitem__(self, nodes: Nodes) -> Floats:
-        """(len(TRAITS), n)."""
-        return self._measured(nodes) if self._table is None else self._table[:, nodes]
+        """Return a row for each feature, and a column for each node."""
+        return self._compute(nodes) if self._table is None else self._table[:, nodes]
 
-    def _measured(self, nodes: Nodes) -> Floats:
-        offered = self._channels
-        ties, rows = offered.local_rows(nodes), offered.rows(nodes)
-        firsts, sizes = ties.indptr[:-1], np.diff(ties.indptr)  # a row starts with the node itself
-        row_sums = np.add.reduceat(ties.data, firsts) / (sizes * ties.data[firsts])  # of Â
-        spaced = np.ceil(np.outer(sizes - 1, _PLACES_AMONG_NEIGHBOURS)).astype(int)
-        neighbours = ties.indices[firsts + spaced.T].ravel()
-        around = offered.rows(neighbours).reshape(_NEIGHBOURS, len(nodes), -1).mean(axis=0)
-        their_degrees = offered.degrees(neighbours).reshape(_NEIGHBOURS, -1).mean(axis=0)
-        own, smooth = offered.wide_rows(nodes).transpose(1, 0, 2)
-        places, leading, deviations = rows[:, self._smooth], smooth @ self._axes, rows - self._mean
-        traits = [
+    def _compute(self, nodes: Nodes) -> Floats:
+        channels = self._channels
+        local, rows = channels.local_rows(nodes), channels.rows(nodes)
+        starts, sizes = local.indptr[:-1], np.diff(local.indptr)  # a row starts with its self-loop
+        row_sums = np.add.reduceat(local.data, starts) / (sizes * local.data[starts])
+        offsets = np.ceil(np.outer(sizes - 1, _NEIGHBOUR_QUANTILES)).astype(int)
+        neighbours = local.indices[starts + offsets.T].ravel()
+        around = channels.rows(neighbours).reshape(_NEIGHBOURS, len(nodes), -1).mean(axis=0)
+        neighbour_degrees = channels.degrees(neighbours).reshape(_NEIGHBOURS, -1).mean(axis=0)
+        raw, diffused = channels.wide_rows(nodes).transpose(1, 0, 2)
+        points, leading, centred = rows[:, self._diffused], diffused @ self._axes, rows - self._mean
+        features = [
             np.log(sizes),
             np.log(row_sums),
-            np.log(np.exp(places @ self._landmarks).mean(axis=1)),
-            _products(places, around[:, self._smooth]) * np.where(sizes > 1, 1, 0.5),
-            _products(own, smooth),
-            np.log1p(their_degrees),
-            _products(rows[:, self._own], normalise_rows(around[:, self._own])) * (sizes > 1),
+            np.log(np.exp(points @ self._landmarks).mean(axis=1)),
+            _row_dots(points, around[:, self._diffused]) * np.where(sizes > 1, 1, 0.5),
+            _row_dots(raw, diffused),
+            np.log1p(neighbour_degrees),
+            _row_dots(rows[:, self._raw], normalise_rows(around[:, self._raw])) * (sizes > 1),
             *(
-                _products(deviations[:, self._own] @ pairing, deviations[:, other])
-                for other, pairing in self._pairings
+                _row_dots(centred[:, self._raw] @ covariance, centred[:, columns])
+                for columns, covariance in self._covariances
             ),
-            _products(leading, leading),
+            _row_dots(leading, leading),
         ]
-        return np.array(traits, np.float32)
+        return np.array(features, np.float32)
 
 
 @cached_per_graph
 def node_features_of(graph: Graph, detail: int) -> NodeFeatures:
+    """Return the graph's node features, from its channels at this level of detail."""
     return NodeFeatures(node_sample_of(graph, detail))
 
 
-def _pairing(left: Floats, right: Floats) -> Floats:
-    """How the columns of two channels go together across the graph, at unit size."""
+def _cross_covariance(left: Floats, right: Floats) -> Floats:
+    """Return the covariance of two centred channels' columns, at unit Frobenius norm."""
     covariance = left.T @ right
     return covariance / (np.linalg.norm(covariance) + np.float32(1e-6))
 
 
-def _products(left: Floats, right: Floats) -> Floats:
+def _row_dots(left: Floats, right: Floats) -> Floats:
     return np.einsum("ij,ij->i", left, right)

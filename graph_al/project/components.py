@@ -90,16 +90,18 @@ def _build(group: str, stored: Mapping[str, Any], folder: Path) -> Any:
 
 
 def _check_user_class(group: str, target: str, cls: Any) -> bool:
-    """Refuse anything but a class of the group, and return whether it is a neural classifier.
+    """Refuse anything but a class of the group, and return whether the learner instantiates it.
 
     A project may come from someone else, so it must not be able to call any other code.
     """
-    from graph_al.classifiers.base import ClosedForm
+    from graph_al.classifiers.base import Estimator, EstimatorFactory
     from graph_al.strategies.base import Strategy
 
     if isinstance(cls, type):
-        if issubclass(cls, Strategy if group == "strategy" else ClosedForm):
+        if issubclass(cls, Strategy if group == "strategy" else EstimatorFactory):
             return False
+        if group == "classifier" and issubclass(cls, Estimator):
+            return True
         from graph_al.classifiers.gnn.base import Classifier  # only now, as it loads torch
 
         if group == "classifier" and issubclass(cls, Classifier):

@@ -1,13 +1,16 @@
-"""The interface of a query strategy."""
+"""Define the interface of a query strategy, and the view of the run that it receives."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from graph_al.classifiers.base import Estimator, SampleWeight
+from graph_al.classifiers.diffusion import BayesianEstimator
+from graph_al.classifiers.models import LearnerModels
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Goal, Indicators, Task
 from graph_al.utils.errors import UserError
@@ -15,23 +18,21 @@ from graph_al.utils.errors import UserError
 
 @dataclass(frozen=True)
 class View:
-    """All that a strategy may know. Nodes are positions in the graph, 0..N-1.
+    """Holds all that a strategy may know during one query. Nodes are positions, 0..N-1.
 
     Attributes:
         pool: the nodes that may be picked, in ascending order.
-        labelled: the answered nodes, in the order of their answers.
-        answers: (len(labelled), C) indicators.
-        probabilities: returns the classifier's (N, C) outputs, training it first if need be.
-        representation: returns the classifier's (N, H) last hidden layer, likewise.
+        labelled: the labelled nodes, in the order of their first votes.
+        answers: their labels, as (len(labelled), C) booleans.
+        weights: their sample weights, of which 1 is a reliable label's; None with one annotator.
+        pending: nodes that were asked for and await their answers. They are not in the pool.
         budget: how many labels are planned in all. The user may go past it.
         step: how many queries came before this one.
+        goal: what the user wants most: "accuracy", or "balanced" for macro-F1.
+        hints: (N, C) zero-shot scores, such as those from the classes' names; or None.
         rng: the source of all randomness.
         memory: whatever the strategy keeps from query to query within one run.
         log: records a named number for this step, to be tracked.
-        goal: what the user wants most: "accuracy", or "balanced" for macro-F1.
-        weights: what each answer counts for, where annotators differ; a sound one counts 1.
-        hints: (N, C) scores that were guessed without any answer, as from the classes' names.
-        pending: nodes that were asked for and await their answers. They are not in the pool.
     """
 
     graph: Graph
@@ -39,22 +40,42 @@ class View:
     pool: Nodes
     labelled: Nodes
     answers: Indicators
-    probabilities: Callable[[], Floats]
-    representation: Callable[[], Floats]
+    weights: SampleWeight | None
+    pending: Nodes
     budget: int
     step: int
+    goal: Goal
+    hints: Floats | None
     rng: np.random.Generator
     memory: dict[str, Any]
     log: Callable[[str, float], None]
-    goal: Goal = "accuracy"
-    weights: NDArray[np.float64] | None = None
-    hints: Floats | None = None
-    pending: Nodes = field(default_factory=lambda: np.empty(0, np.int64))
+    _models: LearnerModels
+
+    @property
+    def model(self) -> Estimator:
+        """Return the classifier, fitted on the labels. Call its `refit`, and never its `fit`."""
+        return self._models.classifier
+
+    @property
+    def bayesian_model(self) -> BayesianEstimator:
+        """Return the learner's one Bayesian model, which is `model` if that is `diffusion`."""
+        return self._models.bayesian
+
+    def probabilities(self) -> Floats:
+        """Return the classifier's (N, C) probabilities, which are computed once and read-only."""
+        return self._models.probabilities()
+
+    def representation(self) -> Floats:
+        """Return the classifier's (N, H) last hidden layer."""
+        return self.model.embed()
 
     def best(self, scores: NDArray[Any], count: int) -> Nodes:
-        """The `count` pool nodes of highest score, best first; `scores` runs along the pool.
+        """Return the `count` pool nodes of highest score, best first.
 
         Ties are broken at random, since the order of the nodes often follows their classes.
+
+        Args:
+            scores: one for each node of `pool`.
         """
         cutoff = scores.max() if count == 1 else np.partition(scores, -count)[-count]
         (contenders,) = (scores >= cutoff).nonzero()
@@ -66,13 +87,13 @@ class View:
 
 
 class Strategy(ABC):
-    """Holds settings only, so that one instance can serve many runs at once."""
+    """Chooses the nodes to label. It holds settings only, so one instance serves many runs."""
 
     supports_multilabel = True
 
     @abstractmethod
     def select(self, view: View, count: int) -> Nodes:
-        """Exactly `count` distinct nodes of `view.pool`, which holds at least that many."""
+        """Return exactly `count` distinct nodes of `view.pool`, which holds at least that many."""
 
     def check(self, graph: Graph, task: Task) -> None:
         """Raise a `UserError` if the strategy cannot serve this graph and task."""

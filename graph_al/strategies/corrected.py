@@ -1,4 +1,4 @@
-"""Look-ahead with a learned correction: how the pretrained policy picks."""
+"""Pick by look-ahead with a learned correction, as the pretrained policy does."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,51 +14,50 @@ from graph_al.policy.context import ContextFeatures
 from graph_al.policy.correction import CANDIDATE_FEATURES, CorrectedVarianceReduction
 from graph_al.policy.node_features import node_features_of
 from graph_al.strategies.base import View
-from graph_al.strategies.lookahead import Draw, LookaheadRules
+from graph_al.strategies.lookahead import BaseLookahead, CandidatePlan
 
-_TRAINED_PER_CLASS = 20  # by twice as many answers, the correction has faded out
-_BREADTH_UNIT, _HUBS_UNIT = 0.5, 0.1  # make those weights about as strong as the cues'
-_MOST_HUBS = 0.2  # of the candidates
+_TRAINED_PER_CLASS = 20  # by twice as many labels, the correction has faded out
+# These make the last two weights about as strong as those of the candidate features.
+_EXPONENT_SCALE, _HUB_SCALE = 0.5, 0.1
+_MAX_HUB_SHARE = 0.2  # of the candidates
 
 
 @dataclass(frozen=True, eq=False)
-class Corrected(LookaheadRules):
-    """With weights of zero it picks as `Lookahead` does.
+class Corrected(BaseLookahead):
+    """Reranks look-ahead's best candidates. With weights of zero it picks as `Lookahead` does.
 
     Attributes:
-        weigh: from a situation to the `WEIGHTS` of `graph_al.policy.correction`.
+        weigh: maps the context features to the `WEIGHTS` of `graph_al.policy.correction`.
     """
 
     weigh: Callable[[Floats], Floats]
+
     # Saved policies were trained with these, so they are no settings.
     candidates = witnesses = 1000
     directions = 64
 
-    def _draw(self, view: View, belief: BayesianLinearModel) -> Draw:
-        plain, classes = super()._draw(view, belief), view.task.num_classes
+    def _plan_candidates(self, view: View, model: BayesianLinearModel) -> CandidatePlan:
+        plain, classes = super()._plan_candidates(view, model), view.task.num_classes
         if len(view.labelled) >= 2 * _TRAINED_PER_CLASS * classes:
             return plain
-        traits = node_features_of(view.graph, detail_for(classes))
-        situation = ContextFeatures(belief, traits)
+        features = node_features_of(view.graph, detail_for(classes))
+        context, width = ContextFeatures(model, features), len(CANDIDATE_FEATURES)
 
         @cache
-        def weights(answers: int) -> Floats:
-            kept = min(max(2 - answers / (_TRAINED_PER_CLASS * classes), 0), 1)
-            return kept * self.weigh(situation.after(answers))
+        def weights(labels: int) -> Floats:
+            strength = min(max(2 - labels / (_TRAINED_PER_CLASS * classes), 0), 1)
+            return strength * self.weigh(context.at(labels))
 
-        def foresight(candidates: Nodes, witnesses: Nodes) -> VarianceReduction:
+        def acquisition(candidates: Nodes, references: Nodes) -> VarianceReduction:
             return CorrectedVarianceReduction(
-                belief,
-                candidates,
-                witnesses,
-                traits,
-                lambda answers: weights(answers)[: len(CANDIDATE_FEATURES)],
+                model, candidates, references, features, lambda labels: weights(labels)[:width]
             )
 
-        wider, hubbier = weights(len(view.labelled))[len(CANDIDATE_FEATURES) :]
-        breadth = float(np.clip(plain.breadth + _BREADTH_UNIT * wider, 0, 1))
-        # A random draw seldom holds a large graph's hubs, so the policy may invite them.
-        nearest = view.pool.take(view.pool.searchsorted(traits.hubs), mode="clip")
-        hubs = traits.hubs[nearest == traits.hubs]
-        share = float(np.clip(_HUBS_UNIT * hubbier, 0, _MOST_HUBS))
-        return Draw(breadth, hubs[: round(share * self.candidates**breadth)], foresight)
+        exponent_weight, hub_weight = weights(len(view.labelled))[width:]
+        exponent = float(np.clip(plain.exponent + _EXPONENT_SCALE * exponent_weight, 0, 1))
+        # A random draw seldom holds a large graph's hubs, so the policy may add them.
+        nearest = view.pool.take(view.pool.searchsorted(features.hubs), mode="clip")
+        hubs = features.hubs[nearest == features.hubs]
+        hub_share = float(np.clip(_HUB_SCALE * hub_weight, 0, _MAX_HUB_SHARE))
+        required = hubs[: round(hub_share * self.candidates**exponent)]
+        return CandidatePlan(exponent, required, acquisition)

@@ -1,4 +1,4 @@
-"""Applying a trained DAG policy. How one is learned is the business of `graph_al.reinforce`."""
+"""Apply a trained DAG policy. `graph_al.policy_training` trains one."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,21 +18,23 @@ from graph_al.presets import read
 from graph_al.strategies.base import Strategy, View
 from graph_al.strategies.corrected import Corrected
 from graph_al.strategies.random import Random
-from graph_al.strategies.sampling import current_belief
 from graph_al.utils.errors import UserError
 
 PRETRAINED = Path(__file__).parents[1] / "policy" / "pretrained.npz"
 # Saved policies were trained on scores of this precision, so these are no settings.
-_DIRECTIONS, _WITNESSES = 64, 1000
+_DIRECTIONS, _REFERENCE_NODES = 64, 1000
 
 
 class Choice(NamedTuple):
+    """Records one step of a policy: its state, its distribution and the action that it took."""
+
     state: State
     distribution: Distribution
-    action: int  # a place in the state's pool
+    action: int  # an index into the state's pool
 
     @property
     def node(self) -> int:
+        """Return the node that was picked."""
         return self.state.pool[self.action]
 
 
@@ -45,6 +47,15 @@ class DAG(Strategy):
 
     @classmethod
     def load(cls, path: str | Path, greedy: bool = True) -> "DAG":
+        """Read a policy's file.
+
+        Args:
+            path: the `policy.npz` that a job wrote.
+            greedy: whether to take the likeliest node, instead of sampling.
+
+        Raises:
+            UserError: if the file is missing or damaged, or has a later format.
+        """
         return cls(Policy.load(Path(path)), greedy)
 
     def check(self, graph: Graph, task: Task) -> None:
@@ -55,23 +66,21 @@ class DAG(Strategy):
         if self.policy.abstains:
             return Random().select(view, count)
         if self.policy.correction.size:
-            departure = 0 if self.greedy else _departure(view)
-            return Corrected(lambda now: now @ self.policy.correction + departure).select(
-                view, count
-            )
+            table, perturbation = self.policy.correction, 0 if self.greedy else _perturbation(view)
+            return Corrected(lambda context: context @ table + perturbation).select(view, count)
         choices = choose(self.policy.network(view.graph), view, count, self.greedy, view.rng)
         return np.array([choice.node for choice in choices])
 
 
 def pretrained(greedy: bool) -> DAG:
-    """The policy that ships with the package. `make pretrained` trains it anew."""
+    """Load the policy that ships with the package. `make pretrained` trains it anew."""
     return DAG.load(PRETRAINED, greedy)
 
 
 def choose(
     network: Network, view: View, count: int, greedy: bool, rng: np.random.Generator
 ) -> Iterator[Choice]:
-    """Within a batch each pick counts as labelled for the next, which spreads the batch out."""
+    """Yield `count` picks. Each counts as labelled for the next, which spreads the batch out."""
     if network.states.features.heuristic == "lookahead":
         entropy = _lookahead_scores(view)
     else:
@@ -90,14 +99,16 @@ def choose(
             labelled, pool = np.append(labelled, pool[action]), np.delete(pool, action)
 
 
-def _departure(view: View) -> Floats:
-    """A correction samples by departing from its weights, as it did in training."""
-    deviation = read("strategy", "dag_lookahead").exploration
-    return deviation * view.rng.standard_normal(TABLE_SHAPE[1], np.float32)
+def _perturbation(view: View) -> Floats:
+    """Draw the noise that a sampling correction adds to its weights, as it did in training."""
+    std = read("strategy", "dag_lookahead").exploration
+    return std * view.rng.standard_normal(TABLE_SHAPE[1], np.float32)
 
 
 def _lookahead_scores(view: View) -> Floats:
+    """Return every node's variance reduction, scaled to a maximum of 1."""
     nodes, targets = np.arange(len(view.graph)), view.graph.target_nodes
-    witnesses = view.rng.choice(targets, _WITNESSES, replace=len(targets) < _WITNESSES)
-    gains = VarianceReduction(current_belief(view, _DIRECTIONS), nodes, witnesses).gains()
+    references = view.rng.choice(targets, _REFERENCE_NODES, replace=len(targets) < _REFERENCE_NODES)
+    model = view.bayesian_model.with_directions(_DIRECTIONS).linear
+    gains = VarianceReduction(model, nodes, references).gains()
     return gains / (gains.max() or 1)

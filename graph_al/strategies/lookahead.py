@@ -1,4 +1,4 @@
-"""Bayesian look-ahead: ask for the answer that would settle most of the undecided nodes."""
+"""Pick the nodes whose labels would remove most variance near the decision boundary."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -8,101 +8,109 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import PositiveInt
 
-from graph_al.bayes.acquisition import Margins, VarianceReduction
-from graph_al.bayes.calibration import Calibrated
+from graph_al.bayes.acquisition import VarianceReduction
 from graph_al.bayes.linear_model import BayesianLinearModel
-from graph_al.bayes.margins import close_calls
+from graph_al.bayes.margins import Margins, rank_by_margin
+from graph_al.classifiers.diffusion import BayesianEstimator
 from graph_al.data.graph import Nodes
 from graph_al.strategies.base import Strategy, View
-from graph_al.strategies.sampling import current_belief, sample, share_of, with_explorers
+from graph_al.strategies.sampling import fill_by_exploring, random_round, sample
 from graph_al.utils.settings import settings
 
-_ROUND = 200  # picks from one set of candidates, which keeps a batch's cost linear
-_CHOICE = 4  # candidates for each pick, at least
-_MANY_ANSWERS = 300  # from here on, the whole model says which calls are close
-_SCANNED = 20  # nodes for each close call that is kept
-_STALE = 1.03  # close calls are sought anew once the answers have grown by this factor
-# For macro-F1, the share of picks that explore: while a class has no answer, and afterwards.
-_EXPLORING, _STILL_EXPLORING = 0.5, 0.15
+_ROUND_SIZE = 200  # picks from one set of candidates, which keeps a batch's cost linear
+_MIN_CANDIDATES_PER_PICK = 4
+_MANY_LABELS = 300  # from here on, the candidates are the nodes of smallest margin
+_SCANNED_PER_CANDIDATE = 20
+_RESCAN_GROWTH = 1.03  # margins are computed anew once the labels have grown by this factor
+# For macro-F1, the share of picks that explore: while a class has no label, and afterwards.
+_EXPLORING_SHARE, _LATE_EXPLORING_SHARE = 0.5, 0.15
 
 
-class Draw(NamedTuple):
-    """How candidates are drawn and scored while answers are few."""
+class CandidatePlan(NamedTuple):
+    """Says how candidates are drawn and scored while labels are few."""
 
-    breadth: float  # the power of `candidates` that is drawn
-    invited: Nodes  # pool nodes that are candidates whatever the draw
-    foresight: Callable[[Nodes, Nodes], VarianceReduction]  # of candidates and witnesses
+    exponent: float  # `candidates` to this power are drawn
+    required: Nodes  # pool nodes that are candidates whatever the draw
+    acquisition: Callable[[Nodes, Nodes], VarianceReduction]  # of candidates and reference nodes
 
 
-class LookaheadRules(Strategy):
-    """All of `Lookahead` but its settings."""
+class BaseLookahead(Strategy):
+    """Implements look-ahead, for `Lookahead` and for the learned correction to it."""
 
     candidates: int
     witnesses: int
     directions: int
 
     def select(self, view: View, count: int) -> Nodes:
-        # Close calls need it later. This way a job's warm-up loads it, and not a timed query.
+        # Calibration needs it later. This way a job's warm-up loads it, and not a timed query.
         import_module("scipy.optimize")
-        belief = current_belief(view, self.directions)
-        for name, share in belief.basis.shares.items():
+        model = view.bayesian_model.with_directions(self.directions)
+        for name, share in model.linear.basis.variance_shares.items():
             view.log(f"trust/{name}", share)
-        wanted = count - (share_of(view, count, _exploring(view)) if view.goal == "balanced" else 0)
+        wanted = count
+        if view.goal == "balanced":
+            wanted -= random_round(view, count, _exploring_share(view))
         picks = np.empty(0, np.int64)
-        for candidates, foresight, size in self._rounds(view, belief, wanted) if wanted else ():
-            foresight.assume(np.append(view.pending, picks))
-            picks = np.append(picks, _best(foresight, candidates, size))
-        return with_explorers(view, belief, picks, count, self.candidates)
+        for candidates, acquisition, size in self._rounds(view, model, wanted) if wanted else ():
+            acquisition.condition_on(np.append(view.pending, picks))
+            picks = np.append(picks, _pick_greedily(acquisition, candidates, size))
+        return fill_by_exploring(view, model.linear, picks, count, self.candidates)
 
     def _rounds(
-        self, view: View, belief: BayesianLinearModel, count: int
+        self, view: View, model: BayesianEstimator, count: int
     ) -> Iterator[tuple[Nodes, VarianceReduction, int]]:
-        """For each part of a batch: its candidates, what scores them, and its size."""
-        rounds = -(-count // _ROUND)
-        sizes = [len(range(own, count, rounds)) for own in range(rounds)]
-        has_boundary = view.goal == "balanced" and _classes_met(view) > 1
-        if has_boundary or len(view.labelled) >= _MANY_ANSWERS:
-            calls = self._close_calls(view, belief, max(self.candidates, _CHOICE * count))
-            for own, size in enumerate(sizes):
-                part = calls.subset(np.arange(own, len(calls.nodes), rounds))
-                yield part.nodes, VarianceReduction(belief, part.nodes, part), size
+        """Split a batch into rounds, and yield each one's candidates, acquisition and size."""
+        rounds = -(-count // _ROUND_SIZE)
+        sizes = [len(range(start, count, rounds)) for start in range(rounds)]
+        fewest = _MIN_CANDIDATES_PER_PICK * count
+        has_boundary = view.goal == "balanced" and _count_seen_classes(view) > 1
+        if has_boundary or len(view.labelled) >= _MANY_LABELS:
+            margins = self._smallest_margins(view, model, max(self.candidates, fewest))
+            for start, size in enumerate(sizes):
+                part = margins.subset(np.arange(start, len(margins.nodes), rounds))
+                yield part.nodes, VarianceReduction(model.linear, part.nodes, part), size
             return
-        draw = self._draw(view, belief)
-        considered = max(round(self.candidates**draw.breadth), _CHOICE * count)
-        candidates = sample(view.rng, view.pool, considered)
-        if len(draw.invited):
-            others = candidates[~np.isin(candidates, draw.invited)]
-            candidates = np.append(others[: considered - len(draw.invited)], draw.invited)
-        witnesses = sample(view.rng, view.graph.target_nodes, self.witnesses)
-        for own, size in enumerate(sizes):
-            yield candidates[own::rounds], draw.foresight(candidates[own::rounds], witnesses), size
+        plan = self._plan_candidates(view, model.linear)
+        total = max(round(self.candidates**plan.exponent), fewest)
+        candidates = sample(view.rng, view.pool, total)
+        if len(plan.required):
+            others = candidates[~np.isin(candidates, plan.required)]
+            candidates = np.append(others[: total - len(plan.required)], plan.required)
+        references = sample(view.rng, view.graph.target_nodes, self.witnesses)
+        for start, size in enumerate(sizes):
+            nodes = candidates[start::rounds]
+            yield nodes, plan.acquisition(nodes, references), size
 
-    def _draw(self, view: View, belief: BayesianLinearModel) -> Draw:
-        # Where neighbours are unlike, the model is often wrong and the best of many candidates is
-        # an oddity. The best of a few stays near to a random sample.
-        breadth = float(np.interp(belief.homophily, (0, 1), (0.25, 1)))
-        return Draw(breadth, view.pool[:0], partial(VarianceReduction, belief))
+    def _plan_candidates(self, view: View, model: BayesianLinearModel) -> CandidatePlan:
+        # Where neighbours differ, the model is often wrong, and the top-scoring of many candidates
+        # is usually an outlier. The best of a few stays near to a random sample.
+        exponent = float(np.interp(model.channels.homophily, (0, 1), (0.25, 1)))
+        return CandidatePlan(exponent, view.pool[:0], partial(VarianceReduction, model))
 
-    def _close_calls(self, view: View, belief: BayesianLinearModel, count: int) -> Margins:
-        """The `count` closest in the pool, or all that it has."""
+    def _smallest_margins(self, view: View, model: BayesianEstimator, count: int) -> Margins:
+        """Return up to `count` pool nodes of small margin, from a scan that may be a little old."""
         count = min(count, len(view.pool))
-        answers, calls = view.memory.get("close calls", (0, None))
-        if calls is not None and len(view.labelled) <= _STALE * answers:
-            calls = calls.subset(np.flatnonzero(np.isin(calls.nodes, view.pool))[:count])
-            if len(calls.nodes) == count:
-                return calls
-        scanned = sample(view.rng, view.pool, _SCANNED * count)
-        calls = close_calls(Calibrated(belief), scanned, view.goal)
-        view.memory["close calls"] = len(view.labelled), calls
-        return calls.subset(np.arange(count))
+        labels_then, margins = view.memory.get("margins", (0, None))
+        if margins is not None and len(view.labelled) <= _RESCAN_GROWTH * labels_then:
+            margins = margins.subset(np.flatnonzero(np.isin(margins.nodes, view.pool))[:count])
+            if len(margins.nodes) == count:
+                return margins
+        scanned = sample(view.rng, view.pool, _SCANNED_PER_CANDIDATE * count)
+        margins = rank_by_margin(model.calibrated, scanned, view.goal)
+        view.memory["margins"] = len(view.labelled), margins
+        return margins.subset(np.arange(count))
 
 
 @settings
-class Lookahead(LookaheadRules):
-    """It keeps a model of its own, and so never waits for the classifier.
+class Lookahead(BaseLookahead):
+    """Picks by expected variance reduction under the learner's Bayesian model.
 
-    Each query draws `candidates` from the pool and `witnesses` from the graph, which makes its
-    cost independent of the graph's size.
+    It never waits for another classifier, and its cost does not depend on the graph's size.
+
+    Attributes:
+        candidates: the pool nodes that each query scores.
+        witnesses: the reference nodes, drawn from the graph, whose variance is to fall.
+        directions: the number of columns that the linear model keeps.
     """
 
     candidates: PositiveInt
@@ -110,22 +118,23 @@ class Lookahead(LookaheadRules):
     directions: PositiveInt
 
 
-def _best(foresight: VarianceReduction, candidates: Nodes, count: int) -> Nodes:
+def _pick_greedily(acquisition: VarianceReduction, candidates: Nodes, count: int) -> Nodes:
+    """Pick the best candidate `count` times, each time as if the earlier picks were labelled."""
     picks: list[int] = []
     for _ in range(count):
-        foresight.assume(candidates[picks[-1:]])
-        gains = foresight.gains()
+        acquisition.condition_on(candidates[picks[-1:]])
+        gains = acquisition.gains()
         gains[picks] = -np.inf
         picks.append(int(gains.argmax()))
     return candidates[picks]
 
 
-def _classes_met(view: View) -> int:
-    """A label of a multi-label task has two sides."""
+def _count_seen_classes(view: View) -> int:
+    """Count the classes that have a label. In a multi-label task, "none" counts as one more."""
     return int(view.answers.any(axis=0).sum()) + view.task.multilabel
 
 
-def _exploring(view: View) -> float:
+def _exploring_share(view: View) -> float:
     if view.answers.any(axis=0).all():
-        return _STILL_EXPLORING
-    return 1 if len(view.labelled) and _classes_met(view) < 2 else _EXPLORING
+        return _LATE_EXPLORING_SHARE
+    return 1 if len(view.labelled) and _count_seen_classes(view) < 2 else _EXPLORING_SHARE

@@ -1,39 +1,29 @@
-"""What the strategies on the Bayesian model share: their belief, their draws, their exploring."""
+"""Draw random candidates, and fill a batch with exploring picks."""
 
 import numpy as np
 
-from graph_al.bayes.exploration import farthest
+from graph_al.bayes.exploration import farthest_first
 from graph_al.bayes.linear_model import BayesianLinearModel
 from graph_al.data.graph import Nodes
 from graph_al.strategies.base import View
 
 
-def current_belief(view: View, directions: int) -> BayesianLinearModel:
-    if "belief" not in view.memory:
-        view.memory["belief"] = BayesianLinearModel.on(
-            view.graph, view.task, directions, view.hints
-        )
-    belief = view.memory["belief"]
-    belief.hold(view.labelled, view.answers, view.weights)
-    return belief
+def sample(rng: np.random.Generator, nodes: Nodes, limit: int) -> Nodes:
+    """Draw up to `limit` distinct nodes, in a random order that also breaks later ties."""
+    return rng.choice(nodes, min(limit, len(nodes)), replace=False)
 
 
-def sample(rng: np.random.Generator, nodes: Nodes, most: int) -> Nodes:
-    """In random order, which also breaks ties."""
-    return rng.choice(nodes, min(most, len(nodes)), replace=False)
-
-
-def share_of(view: View, count: int, share: float) -> int:
-    """Rounded up or down by chance, so that small batches get their share in the long run."""
+def random_round(view: View, count: int, share: float) -> int:
+    """Round `share` × `count` stochastically, so that small batches get their share on average."""
     return min(int(share * count + view.rng.random()), count)
 
 
-def with_explorers(
-    view: View, belief: BayesianLinearModel, picks: Nodes, count: int, candidates: int
+def fill_by_exploring(
+    view: View, model: BayesianLinearModel, picks: Nodes, count: int, candidates: int
 ) -> Nodes:
-    """`picks`, filled up to `count` with nodes unlike all that were asked for."""
+    """Extend `picks` to `count` nodes, with the `candidates` least like all that were asked for."""
     if not (missing := count - len(picks)):
         return picks
     drawn = sample(view.rng, view.pool, max(candidates, 4 * missing) + len(picks))
     asked = np.append(view.pending, picks)
-    return np.append(picks, farthest(belief, drawn[~np.isin(drawn, picks)], asked, missing))
+    return np.append(picks, farthest_first(model, drawn[~np.isin(drawn, picks)], asked, missing))

@@ -1,47 +1,55 @@
-"""A search for the members of one class."""
+"""Search for the members of one class (active search)."""
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
-from graph_al.bayes.calibration import Calibrated
-from graph_al.bayes.linear_model import BayesianLinearModel
+from graph_al.bayes.calibration import CalibratedModel
 from graph_al.data.graph import Nodes
-from graph_al.presets import conf_default
 from graph_al.strategies.base import Strategy, View
-from graph_al.strategies.sampling import current_belief, sample, share_of, with_explorers
+from graph_al.strategies.sampling import fill_by_exploring, random_round, sample
 from graph_al.utils.settings import settings
 
-_SCANNED = 100_000
-_EXPLORING = 0.1  # the least share of the picks
-_HOPEFUL = 0.05  # less likely nodes give way to exploring, in up to half of the picks
-_HINTED = 0.5  # the share of picks that follow the class's name, while no member is known
+_MAX_SCANNED = 100_000
+_MIN_EXPLORING_SHARE = 0.1
+_MIN_PROBABILITY = 0.05  # less likely nodes give way to exploring, in up to half of the picks
+_HINTED_SHARE = 0.5  # of the picks, which follow the hints while no member is known
 
 
 @settings
 class Search(Strategy):
-    """Asks for the likeliest members of class `column`, and for nodes unlike all answered ones."""
+    """Picks the likeliest members of a class, and some nodes unlike all labelled ones.
+
+    Attributes:
+        column: the index of the class.
+        candidates: the pool nodes among which the exploring picks are chosen.
+        directions: the number of columns that the linear model keeps.
+    """
 
     column: NonNegativeInt
-    candidates: PositiveInt = conf_default("strategy", "lookahead", "candidates")
-    directions: PositiveInt = conf_default("strategy", "lookahead", "directions")
+    candidates: PositiveInt
+    directions: PositiveInt
 
     def select(self, view: View, count: int) -> Nodes:
-        belief, picks = current_belief(view, self.directions), np.empty(0, np.int64)
+        model, picks = view.bayesian_model.with_directions(self.directions), np.empty(0, np.int64)
         if view.answers[:, self.column].any():
-            picks = self._likeliest(view, belief, count - share_of(view, count, _EXPLORING))
-        elif view.hints is not None and (hinted := share_of(view, count, _HINTED)):
+            exploring = random_round(view, count, _MIN_EXPLORING_SHARE)
+            picks = self._pick_likeliest(view, model.calibrated, count - exploring)
+        elif view.hints is not None and (hinted := random_round(view, count, _HINTED_SHARE)):
             picks = view.best(view.hints[view.pool, self.column], hinted)
-        return with_explorers(view, belief, picks, count, self.candidates)
+        return fill_by_exploring(view, model.linear, picks, count, self.candidates)
 
-    def _likeliest(self, view: View, belief: BayesianLinearModel, count: int) -> Nodes:
-        nodes, model = self._scanned(view, belief, count), Calibrated(belief)
+    def _pick_likeliest(self, view: View, model: CalibratedModel, count: int) -> Nodes:
+        """Pick up to `count` likely members, the likeliest first."""
+        nodes = self._nodes_to_scan(view, count)
         scores = model.scores(nodes)
-        chances = view.task.probabilities(model.typical_logits(scores))[:, self.column]
-        count = min(count, max(int(np.sum(chances >= _HOPEFUL)), share_of(view, count, 0.5)))
-        return nodes[np.lexsort((-scores[:, self.column], -chances))[:count]]
+        probabilities = view.task.probabilities(model.typical_logits(scores))[:, self.column]
+        likely = int(np.sum(probabilities >= _MIN_PROBABILITY))
+        count = min(count, max(likely, random_round(view, count, 0.5)))
+        return nodes[np.lexsort((-scores[:, self.column], -probabilities))[:count]]
 
-    def _scanned(self, view: View, belief: BayesianLinearModel, count: int) -> Nodes:
-        """The pool or, on a large graph, a part of it with the members' neighbours."""
-        nodes = sample(view.rng, view.pool, max(_SCANNED, count))
-        near = belief.channels.local_rows(view.labelled[view.answers[:, self.column]]).indices
-        return np.append(nodes, np.setdiff1d(near[np.isin(near, view.pool)], nodes)[:_SCANNED])
+    def _nodes_to_scan(self, view: View, count: int) -> Nodes:
+        """Return the pool or, on a large graph, a sample of it and the members' neighbours."""
+        nodes = sample(view.rng, view.pool, max(_MAX_SCANNED, count))
+        members = view.labelled[view.answers[:, self.column]]
+        near = view.bayesian_model.linear.channels.local_rows(members).indices
+        return np.append(nodes, np.setdiff1d(near[np.isin(near, view.pool)], nodes)[:_MAX_SCANNED])

@@ -8,6 +8,7 @@ import pytest
 from graph_al import ActiveLearner, Graph, UserError
 from graph_al.bayes.acquisition import VarianceReduction
 from graph_al.bayes.linear_model import BayesianLinearModel
+from graph_al.features.node_sample import node_sample_of
 from graph_al.policy import node_features
 from graph_al.policy.correction import (
     CANDIDATE_FEATURES,
@@ -48,7 +49,7 @@ def test_without_a_correction_it_picks_as_look_ahead(homophily):
     assert picks(corrected(), batches, graph=graph) == picks("lookahead", batches, graph=graph)
 
 
-def test_invited_hubs_are_candidates_where_few_are_drawn():
+def test_added_hubs_are_candidates_where_few_are_drawn():
     graph = small_data(nodes=3000, homophily=0.0).graph
     hubs = set(np.argsort(-graph.degrees, kind="stable")[:10])
     assert set(picks(corrected(degree=50, hubs=2), [1] * 6, graph=graph)) <= hubs
@@ -56,11 +57,11 @@ def test_invited_hubs_are_candidates_where_few_are_drawn():
 
 
 def test_no_weight_takes_a_pick_off_the_shortlist():
-    belief, nodes = BayesianLinearModel.on(DATA.graph, DATA.task, 64), np.arange(1000)
+    model, nodes = BayesianLinearModel(DATA.graph, DATA.task, 64), np.arange(1000)
     weights = np.where(np.array(CANDIDATE_FEATURES) == "gain", -50, 0)
-    own = node_features.node_features_of(DATA.graph, 1)
-    scores = CorrectedVarianceReduction(belief, nodes, nodes, own, lambda _: weights).gains()
-    plain = np.argsort(-VarianceReduction(belief, nodes, nodes).gains())
+    features = node_features.node_features_of(DATA.graph, 1)
+    scores = CorrectedVarianceReduction(model, nodes, nodes, features, lambda _: weights).gains()
+    plain = np.argsort(-VarianceReduction(model, nodes, nodes).gains())
     assert np.argsort(-scores).tolist() == [*plain[:48][::-1], *plain[48:]]
 
 
@@ -76,12 +77,11 @@ def test_past_its_training_the_correction_has_faded():
     assert picks(corrected(degree=50), [3], told) == picks("lookahead", [3], told)
 
 
-def test_traits_are_the_same_whether_or_not_they_are_tabulated(monkeypatch):
+def test_node_features_are_the_same_whether_or_not_they_are_tabulated(monkeypatch):
     nodes, tabulated = np.arange(0, 3000, 7), node_features.node_features_of(DATA.graph, 1)
-    monkeypatch.setattr(node_features, "_MOST_TABULATED", 100)
-    np.testing.assert_allclose(
-        node_features.node_features_of(DATA.graph, 1)[nodes], tabulated[nodes], atol=1e-4
-    )
+    monkeypatch.setattr(node_features, "_MAX_PRECOMPUTED", 100)
+    on_demand = node_features.NodeFeatures(node_sample_of(DATA.graph, 1))
+    np.testing.assert_allclose(on_demand[nodes], tabulated[nodes], atol=1e-4)
 
 
 def measured(graph):
@@ -94,12 +94,14 @@ def measured(graph):
     )
 
 
-def test_the_traits_of_the_edges_are_what_their_names_say():
+def test_the_node_features_of_the_edges_are_what_their_names_say():
     graph = Graph([(0, leaf) for leaf in range(1, 5)] + [(4, 5), (5, 6)], 8)
-    own = {name: np.exp(values) for name, values in measured(graph).items()}
-    assert own["degree"] == pytest.approx(graph.degrees + 1)
-    assert own["star"] == pytest.approx(graph.propagation.sum(axis=1), rel=1e-5)
-    assert own["neighbour_degree"] - 1 == pytest.approx([1.25, 4, 4, 4, 3, 1.5, 2, 0], abs=1e-5)
+    features = {name: np.exp(values) for name, values in measured(graph).items()}
+    assert features["degree"] == pytest.approx(graph.degrees + 1)
+    assert features["star"] == pytest.approx(graph.propagation.sum(axis=1), rel=1e-5)
+    assert features["neighbour_degree"] - 1 == pytest.approx(
+        [1.25, 4, 4, 4, 3, 1.5, 2, 0], abs=1e-5
+    )
 
 
 @pytest.mark.parametrize("name", ["resemblance", "community_fit", "neighbours_fit"])
@@ -130,5 +132,5 @@ def test_only_the_shipped_policy_is_scored_on_labels_that_it_saw(structure, tmp_
     assert "no fair test" in trained.note and len(trained.target_labels_seen) == 3000
 
 
-def test_a_policy_that_samples_departs_from_the_greedy_one():
+def test_a_policy_that_samples_differs_from_the_greedy_one():
     assert picks(replace(corrected(), greedy=False), [1] * 5) != picks(corrected(), [1] * 5)

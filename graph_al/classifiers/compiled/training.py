@@ -155,7 +155,7 @@ def _forward_second(
 
 
 @kernel
-def _softmax_loss(logits: Matrix, targets: NDArray[np.bool_]) -> float:
+def _softmax_loss(logits: Matrix, targets: Matrix, sample_weight: NDArray[np.float32]) -> float:
     """Return the mean cross-entropy, and overwrite the (C, n) logits with their gradient."""
     classes, count = logits.shape
     loss = 0.0
@@ -163,17 +163,17 @@ def _softmax_loss(logits: Matrix, targets: NDArray[np.bool_]) -> float:
         max_logit = logits[:, i].max()
         normaliser = np.float32(0)
         for c in range(classes):
-            loss -= targets[i, c] * (logits[c, i] - max_logit)
+            loss -= sample_weight[i] * targets[i, c] * (logits[c, i] - max_logit)
             logits[c, i] = np.exp(logits[c, i] - max_logit)
             normaliser += logits[c, i]
-        loss += np.log(normaliser)
+        loss += sample_weight[i] * np.log(normaliser)
         for c in range(classes):
-            logits[c, i] = (logits[c, i] / normaliser - targets[i, c]) / count
+            logits[c, i] = sample_weight[i] * (logits[c, i] / normaliser - targets[i, c]) / count
     return loss / count
 
 
 @kernel
-def _sigmoid_loss(logits: Matrix, targets: NDArray[np.bool_]) -> float:
+def _sigmoid_loss(logits: Matrix, targets: Matrix, sample_weight: NDArray[np.float32]) -> float:
     """Return the mean binary cross-entropy, and overwrite the (C, n) logits with their gradient.
 
     The loss is summed over the classes and averaged over the nodes.
@@ -184,8 +184,9 @@ def _sigmoid_loss(logits: Matrix, targets: NDArray[np.bool_]) -> float:
         for c in range(classes):
             logit = logits[c, i]
             tail = np.exp(-abs(logit))
-            loss += max(logit, 0) - logit * targets[i, c] + np.log1p(tail)
-            logits[c, i] = ((1 if logit > 0 else tail) / (1 + tail) - targets[i, c]) / count
+            loss += sample_weight[i] * (max(logit, 0) - logit * targets[i, c] + np.log1p(tail))
+            error = (1 if logit > 0 else tail) / (1 + tail) - targets[i, c]
+            logits[c, i] = sample_weight[i] * error / count
     return loss / count
 
 
@@ -250,7 +251,8 @@ def _step_first(weights: Weights, centre: NDArray[np.float32], rates: StepRates)
 def train(
     operators: Operators,
     field: Field,
-    targets: NDArray[np.bool_],
+    targets: Matrix,
+    sample_weight: NDArray[np.float32],
     multilabel: bool,
     weights: Weights,
     work: Activations,
@@ -263,7 +265,8 @@ def train(
     Args:
         operators: the graph's features and propagation matrices.
         field: the n labelled nodes and their receptive field.
-        targets: the (n, C) classes of those nodes.
+        targets: the (n, C) class probabilities of those nodes.
+        sample_weight: their (n,) weights in the loss, with a mean of 1.
         multilabel: whether the loss uses a sigmoid per class, and not a softmax.
         weights: the parameters, with Adam's state.
         work: scratch space.
@@ -279,9 +282,10 @@ def train(
         key = hash32(np.uint32(hash32(np.uint32(seed)) + step))
         relu_dropout(work.hidden, field.one_hop, dropout, key)
         logits = _forward_second(operators, field, second.value, bias.value, work)
-        losses[epoch] = (
-            _sigmoid_loss(logits, targets) if multilabel else _softmax_loss(logits, targets)
-        )
+        if multilabel:
+            losses[epoch] = _sigmoid_loss(logits, targets, sample_weight)
+        else:
+            losses[epoch] = _softmax_loss(logits, targets, sample_weight)
         _backward_second(operators, field, second, work, logits)
         _backward_first(operators, field, first.gradient, work, dropout)
         _step_first(weights, operators.centre, correct_bias(step, learning_rate, weight_decay))

@@ -1,4 +1,4 @@
-"""What a neural classifier is, and how one is built from a seed."""
+"""Define the base class of the networks that run on DGL blocks, and build one from a seed."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -11,33 +11,40 @@ from pydantic import ValidationError
 from graph_al.utils.errors import UserError
 from graph_al.utils.settings import explain
 
+_GENERATOR_LOCK = threading.RLock()
+
 
 class Classifier(torch.nn.Module):
-    """A DGL module that looks `hops` steps away from a node.
+    """Classifies a node from its neighbourhood of `hops` steps, which it receives as DGL blocks.
 
-    `forward` gets one block per hop, outermost first, and the features of the first block's source
-    nodes. It returns the logits of the last block's destination nodes. Blocks have self-loops, and
-    `srcdata["norm"]` and `dstdata["norm"]` hold 1 / sqrt(degree + 1) from the whole graph.
+    A subclass is built from the numbers of features and of classes. The blocks have self-loops,
+    and `srcdata["norm"]` and `dstdata["norm"]` hold 1 / sqrt(degree + 1) from the whole graph.
     """
 
     hops: int
 
     def forward(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
+        """Compute the logits.
+
+        Args:
+            blocks: one for each hop, the outermost first.
+            features: those of the first block's source nodes.
+
+        Returns:
+            A row for each of the last block's destination nodes.
+        """
         raise NotImplementedError
 
     def represent(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
-        """The last hidden layer, for strategies that measure distances; by default the logits."""
+        """Return the last hidden layer, for strategies that measure distances; else the logits."""
         return self(blocks, features)
-
-
-_GLOBAL_GENERATOR = threading.RLock()
 
 
 @contextmanager
 def seeded_torch(seed: int) -> Iterator[None]:
-    """Modules draw from torch's global generator: borrow it, and hand it back as it was."""
+    """Seed torch's global generator, which modules draw from, and restore it afterwards."""
     generator = torch.default_generator
-    with _GLOBAL_GENERATOR:
+    with _GENERATOR_LOCK:
         state = generator.get_state()
         generator.manual_seed(seed)
         try:
@@ -46,9 +53,10 @@ def seeded_torch(seed: int) -> Iterator[None]:
             generator.set_state(state)
 
 
-def build_network(
+def build_module(
     factory: Callable[[int, int], Classifier], features: int, classes: int, seed: int
 ) -> Classifier:
+    """Build a module with seeded initial weights. An invalid setting raises a `UserError`."""
     try:
         with seeded_torch(seed):
             return factory(features, classes)

@@ -1,4 +1,4 @@
-"""The two-layer GCN of Kipf and Welling (2017), which both papers use."""
+"""Implement the two-layer GCN of Kipf and Welling (2017), which both papers use."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,14 +7,14 @@ import torch
 from pydantic import PositiveInt, validate_call
 
 from graph_al.backend import dgl
-from graph_al.classifiers.gcn import Bias, Start, learns_bias
 from graph_al.classifiers.gnn.base import Classifier
+from graph_al.classifiers.network import Bias, learns_bias
 from graph_al.data.task import Task
 from graph_al.utils.settings import DropRate
 
 
 class GCN(Classifier):
-    """Â dropout(ReLU(Â X W₁)) W₂ + b. `bias` says for which tasks b is learned; else it is zero.
+    """Computes Â dropout(ReLU(Â X W₁)) W₂ + b, where `bias` says for which tasks b is learned.
 
     Each label of a multi-label task needs a prior of its own, which centred features cannot give.
     Among exclusive classes, b would mostly learn how unevenly the few picks fell.
@@ -38,12 +38,9 @@ class GCN(Classifier):
         self._bias_for = bias
         self.dropout = torch.nn.Dropout(dropout)
 
-    def suit(self, task: Task) -> None:
+    def adapt_to(self, task: Task) -> None:
+        """Freeze or unfreeze the bias, as the task requires."""
         self.bias.requires_grad_(learns_bias(self._bias_for, task))
-
-    def as_start(self) -> Start:
-        first, second = (weights.detach().numpy() for weights in (self.first, self.second))
-        return Start(first, second, self.bias.requires_grad, float(self.dropout.p))
 
     def forward(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
         hidden = self.dropout(self.represent(blocks, features))
@@ -54,7 +51,7 @@ class GCN(Classifier):
 
 
 def propagate(block: Any, values: torch.Tensor) -> torch.Tensor:
-    """Â @ values. `GraphConv` would normalise by the degrees in the block, not in the graph."""
+    """Return Â @ values. `GraphConv` would take the degrees from the block, not the graph."""
     return block.dstdata["norm"] * dgl.ops.copy_u_sum(block, block.srcdata["norm"] * values)
 
 

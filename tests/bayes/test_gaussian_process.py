@@ -1,4 +1,4 @@
-"""The whole model: against the textbook formulas, and on tasks that the core cannot learn."""
+"""The Gaussian process: against the textbook formulas, and on tasks that are not linear."""
 
 import copy
 
@@ -17,11 +17,10 @@ from graph_al.testing.samples import small_data
 DATA = small_data(nodes=400)
 
 
-def believed(count, weights=None):
-    belief = BayesianLinearModel.on(DATA.graph, DATA.task, 64)
+def fitted(count, weights=None):
+    linear = BayesianLinearModel(DATA.graph, DATA.task, 64)
     nodes = np.random.default_rng(0).permutation(400)[:count]
-    belief.hold(nodes, DATA.labels[nodes], weights)
-    return belief
+    return linear.fit(nodes, DATA.labels[nodes], weights)
 
 
 def accuracy(graph, truth, count, classifier="diffusion"):
@@ -33,15 +32,15 @@ def accuracy(graph, truth, count, classifier="diffusion"):
     )
 
 
-def test_regions_are_solved_exactly():
+def test_regions_are_solve_exactly():
     rng = np.random.default_rng(0)
     linear, targets = rng.normal(size=(30, 4)).astype(np.float32), rng.normal(size=(30, 3))
     members = np.array_split(rng.permutation(30), 3)
     blocks = [np.eye(10) + np.cov(rng.normal(size=(10, 20))) for _ in members]
     whole = linear.astype(float) @ linear.T
-    for own, block in zip(members, blocks, strict=True):
-        whole[np.ix_(own, own)] += block
-    duals, diagonal = gaussian_process._solved(iter(blocks), members, linear, targets)
+    for rows, block in zip(members, blocks, strict=True):
+        whole[np.ix_(rows, rows)] += block
+    duals, diagonal = gaussian_process._solve(iter(blocks), members, linear, targets)
     assert duals == pytest.approx(np.linalg.solve(whole, targets), abs=1e-5)
     assert diagonal == pytest.approx(np.linalg.inv(whole).diagonal(), abs=1e-5)
 
@@ -50,32 +49,32 @@ def test_regions_hold_their_own_points_and_no_more_than_asked():
     points = np.random.default_rng(0).normal(size=(96, 5)).astype(np.float32)
     regions = Regions(points, 20)
     assert list(map(len, regions.members)) == [12] * 8
-    for number, own in enumerate(regions.members):
-        assert set(regions.of(points[own])) == {number}
+    for number, rows in enumerate(regions.members):
+        assert set(regions.locate(points[rows])) == {number}
     assert list(map(len, Regions(np.zeros((9, 2), np.float32), 5).members)) == [5, 4]
 
 
-@pytest.mark.parametrize("model", [copy.copy, GaussianProcess])
-def test_leaving_an_answer_out_is_giving_it_no_weight(model, monkeypatch):
+@pytest.mark.parametrize("regression", [copy.copy, GaussianProcess])
+def test_leaving_a_label_out_is_giving_it_no_weight(regression, monkeypatch):
     weights = np.random.default_rng(1).uniform(0.3, 1, 80)
-    belief = believed(80, weights)
-    belief.basis  # noqa: B018
-    trusts, learn = [], gaussian_process.learn_trust
+    linear = fitted(80, weights)
+    linear.basis  # noqa: B018
+    fits, fit = [], gaussian_process.fit_kernel_variances
     monkeypatch.setattr(
-        gaussian_process, "learn_trust", lambda *given: trusts.append(learn(*given)) or trusts[0]
+        gaussian_process, "fit_kernel_variances", lambda *args: fits.append(fit(*args)) or fits[0]
     )
-    left_out = model(belief).left_out()[0]
-    for place in (0, 41):
-        without = copy.copy(belief)
+    left_out = regression(linear).leave_one_out()[0]
+    for row in (0, 41):
+        without = copy.copy(linear)
         vars(without).pop("posterior", None)
-        without.weights = np.where(np.arange(80) == place, 1e-7, weights)
-        scores = model(without).scores(belief.nodes[[place]])[0]
-        assert left_out[place] == pytest.approx(scores, abs=2e-3)
+        without.sample_weight = np.where(np.arange(80) == row, 1e-7, weights)
+        scores = regression(without).scores(linear.nodes[[row]])[0]
+        assert left_out[row] == pytest.approx(scores, abs=2e-3)
 
 
 @pytest.mark.parametrize("region", [2048, 200])
 def test_it_learns_a_boundary_that_no_plane_has(region, monkeypatch):
-    monkeypatch.setattr(gaussian_process, "_REGION", region)
+    monkeypatch.setattr(gaussian_process, "_REGION_SIZE", region)
     points = np.random.default_rng(0).uniform(-1, 1, (2000, 2))
     graph, truth = Graph([], 2000, points), (points.prod(axis=1) > 0).astype(int)
     assert accuracy(graph, truth, 600) > 0.92
@@ -91,7 +90,7 @@ def test_an_answer_informs_its_own_neighbours():
     assert accuracy(Graph(edges, 3000, rng.normal(size=(3000, 8))), truth, 1500) > 0.95
 
 
-def test_lookahead_keeps_paying_with_many_answers():
+def test_lookahead_keeps_gaining_with_many_labels():
     points = np.random.default_rng(0).uniform(-1, 1, (6000, 3))
     graph, truth = Graph([], 6000, points), (np.square(points).sum(axis=1) > 0.9).astype(int)
     learner = ActiveLearner(graph, range(2))
@@ -111,42 +110,44 @@ def test_a_first_batch_leaves_a_large_group_for_the_small_ones():
 
 @pytest.mark.parametrize("answered", [0, 320])
 def test_a_batch_of_several_rounds_may_take_the_whole_pool(answered, monkeypatch):
-    monkeypatch.setattr(lookahead, "_ROUND", 30)
+    monkeypatch.setattr(lookahead, "_ROUND_SIZE", 30)
     learner = ActiveLearner(DATA.graph, range(3), preset("strategy", "lookahead", candidates=20))
     learner.tell(range(answered), DATA.labels[:answered].argmax(axis=1))
     assert sorted(learner.ask(400 - answered)) == list(range(answered, 400))
 
 
-def test_the_own_opinion_is_the_discriminant_of_the_guessed_classes():
+def test_the_self_trained_lda_is_the_discriminant_of_the_pseudo_labels():
     rng = np.random.default_rng(0)
-    spread = believed(60).survey.spread
-    chances = rng.dirichlet([0.2] * 3, 400).T.astype(np.float32)
-    weights, offsets = self_training._discriminants(spread, chances[None])
-    sizes = chances.sum(axis=1) + 1
-    means = chances @ spread.deviations / sizes[:, None]
-    within = (spread.deviations.T @ spread.deviations - means.T * sizes @ means) / 400
-    within += 0.25 * spread.variances.mean() * np.eye(len(within))
-    gaps = spread.deviations[:, None] - means
+    pca = fitted(60).node_sample.spread
+    probabilities = rng.dirichlet([0.2] * 3, 400).T.astype(np.float32)
+    weights, offsets = self_training._fit_discriminants(pca, probabilities[None])
+    sizes = probabilities.sum(axis=1) + 1
+    means = probabilities @ pca.deviations / sizes[:, None]
+    within = (pca.deviations.T @ pca.deviations - means.T * sizes @ means) / 400
+    within += 0.25 * pca.variances.mean() * np.eye(len(within))
+    gaps = pca.deviations[:, None] - means
     logs = -np.einsum("ncf,fg,ncg->nc", gaps, np.linalg.inv(within), gaps) / 2
-    scores = (spread.deviations + spread.mean) @ weights[0] + offsets[0]
+    scores = (pca.deviations + pca.mean) @ weights[0] + offsets[0]
     assert np.diff(scores) == pytest.approx(np.diff(logs), abs=1e-3)
 
 
-def test_an_answer_takes_no_part_in_its_own_left_out_opinion():
-    belief = believed(60)
-    belief.basis  # noqa: B018
-    changed = copy.copy(belief)
-    changed.answers = belief.answers.copy()
-    changed.answers[7] = np.roll(belief.answers[7], 1)
-    before, after = (self_training.self_trained_lda(own).left_out for own in (belief, changed))
+def test_a_label_takes_no_part_in_its_out_of_fold_lda_score():
+    linear = fitted(60)
+    linear.basis  # noqa: B018
+    changed = copy.copy(linear)
+    changed.targets = linear.targets.copy()
+    changed.targets[7] = np.roll(linear.targets[7], 1)
+    before, after = (
+        self_training.self_trained_lda(model).out_of_fold for model in (linear, changed)
+    )
     assert np.array_equal(before[7], after[7])
     assert not np.allclose(before[8], after[8])
 
 
-def test_the_survey_holds_targets_alone():
+def test_the_node_sample_holds_targets_alone():
     graph = Graph(
         [], 5000, np.random.default_rng(0).normal(size=(5000, 3)), targets=range(1, 5000, 2)
     )
-    nodes = BayesianLinearModel.on(graph, DATA.task, 64).survey.nodes
+    nodes = BayesianLinearModel(graph, DATA.task, 64).node_sample.nodes
     assert len(set(nodes)) == 2048
     assert (nodes % 2 == 1).all()

@@ -1,4 +1,4 @@
-"""The compiled engine against the reference trainer, its oracle."""
+"""The compiled engine against the torch trainer, which is its reference."""
 
 from dataclasses import replace
 
@@ -25,7 +25,7 @@ def with_sparse_features(data):
 def start(data, engine, classifier=None, **changes):
     factory = preset("classifier", "gcn", **{"dropout": 0} | (classifier or {}))
     trainer = preset("trainer", "default", engine=engine, **changes)
-    return trainer.start(factory, data.graph, data.task, seed=1)
+    return trainer.build_network(factory, data.graph, data.task, seed=1)
 
 
 def assert_engines_agree(data, **options):
@@ -36,7 +36,7 @@ def assert_engines_agree(data, **options):
             model.add(np.array(nodes), data.labels[nodes])
         np.testing.assert_allclose(fast.train(epochs), reference.train(epochs), 1e-3, 1e-5)
         np.testing.assert_allclose(fast.logits(), reference.logits(), atol=2e-3)
-    np.testing.assert_allclose(fast.representation(), reference.representation(), atol=2e-3)
+    np.testing.assert_allclose(fast.embed(), reference.embed(), atol=2e-3)
 
 
 @pytest.mark.parametrize("multilabel", [False, True])
@@ -59,15 +59,17 @@ def test_they_agree_with_more_classes_than_one_line_holds():
     assert_engines_agree(LabelledGraph.of("many", data.graph, classes))
 
 
-def test_the_module_itself_as_a_target_runs_on_the_engine_from_the_same_weights():
-    data, trainer = small_data(), preset("trainer", "default")
-    named = preset("classifier", "gcn", _target_="graph_al.classifiers.gnn.gcn.GCN")
-    one, other = (
-        trainer.start(each, data.graph, data.task, 1)
-        for each in (named, preset("classifier", "gcn"))
-    )
-    assert type(one) is CompiledGCN
-    np.testing.assert_allclose(one.logits(), other.logits(), atol=1e-6)
+@pytest.mark.parametrize("multilabel", [False, True])
+def test_they_agree_on_soft_targets_with_sample_weights(multilabel):
+    data, rng = small_data(multilabel), np.random.default_rng(0)
+    targets, weights = rng.dirichlet([0.3] * 3, 20), rng.uniform(0.01, 1, 20)
+    fast, reference, unweighted = (start(data, engine) for engine in ("auto", "dgl", "auto"))
+    for model in (fast, reference, unweighted):
+        model.add(np.arange(20), targets)
+    np.testing.assert_allclose(fast.train(25, weights), reference.train(25, weights), 1e-3, 1e-5)
+    np.testing.assert_allclose(fast.logits(), reference.logits(), atol=2e-3)
+    unweighted.train(25)
+    assert np.abs(fast.logits() - unweighted.logits()).max() > 0.05
 
 
 def test_they_agree_on_cora(real_data):
@@ -103,8 +105,8 @@ def test_a_column_far_from_zero_is_not_rounded_away():
     graph = Graph(edges, size, sp.hstack([data.graph.features, years]))
     near_zero = Graph(edges, size, sp.hstack([data.graph.features, years - 2000]))
     far, near = (
-        trained_with_dropout(replace(data, graph=own), feature_norm="none")[1]
-        for own in (graph, near_zero)
+        trained_with_dropout(replace(data, graph=variant), feature_norm="none")[1]
+        for variant in (graph, near_zero)
     )
     assert np.abs(far - near).mean() < 0.02 * near.std()
 
@@ -120,18 +122,18 @@ def test_with_dropout_the_mean_losses_agree():
 
 
 @pytest.mark.parametrize("engine", ["auto", "dgl"])
-def test_a_fork_trains_like_its_parent_and_leaves_it_alone(engine):
+def test_a_copy_trains_like_its_parent_and_leaves_it_alone(engine):
     data, nodes = small_data(), np.arange(5)
     model = start(data, engine, classifier={"dropout": 0.5})
     model.add(nodes, data.labels[nodes])
     model.train(3)
-    before, fork = model.logits(), model.fork()
-    losses = fork.train(5)
+    before, copy = model.logits(), model.copy()
+    losses = copy.train(5)
     np.testing.assert_array_equal(model.logits(), before)
     np.testing.assert_array_equal(model.train(5), losses)
 
 
-def test_a_fork_and_its_parent_may_take_different_labels():
+def test_a_copy_and_its_parent_may_take_different_labels():
     data = small_data(mean_degree=2)
 
     def told(model, *batches):
@@ -140,9 +142,9 @@ def test_a_fork_and_its_parent_may_take_different_labels():
         return model
 
     parent = told(start(data, "auto"), [0, 1, 2, 3, 4])
-    fork = told(parent.fork(), [50])
+    copy = told(parent.copy(), [50])
     told(parent, [90])
-    for model, last in ((fork, 50), (parent, 90)):
+    for model, last in ((copy, 50), (parent, 90)):
         alone = told(start(data, "auto"), [0, 1, 2, 3, 4], [last])
         np.testing.assert_array_equal(model.train(5), alone.train(5))
 

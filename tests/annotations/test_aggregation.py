@@ -87,3 +87,64 @@ def test_who_may_answer_twice():
     assert learner.labels() == {0: 1}
     learner.tell([0], [2], replace=True)
     assert learner.labels() == {0: 2}
+
+
+def disputes(classes, first):
+    """Two annotators agree on 120 nodes, and are each right on half of 8 clear, disputed ones."""
+    data = small_data(nodes=600, classes=classes, noise=0.3, homophily=0.97)
+    truth, learner = data.labels.argmax(axis=1), ActiveLearner(data.graph, range(classes))
+    disputed = 120 + np.flatnonzero(data.graph.degrees[120:] > 4)[:8]
+    for name in (first, 1 - first):
+        learner.tell(range(120), truth[:120], annotator=name)
+        is_wrong = np.arange(8) % 2 == name
+        learner.tell(disputed, (truth[disputed] + is_wrong) % classes, annotator=name)
+    return learner, disputed, truth
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_model_settles_a_dispute_between_equally_reliable_annotators(classes, first):
+    learner, disputed, truth = disputes(classes, first)
+    assert [learner.labels()[node] for node in disputed] == truth[disputed].tolist()
+    probabilities = learner.label_proba()
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1)
+    assert probabilities[np.arange(120, 128), truth[disputed]].min() > 0.8
+
+
+@pytest.mark.parametrize("answers", [[0, 1], [1, 0], [2, 1]])
+def test_the_later_vote_wins_where_nothing_tells_them_apart(answers):
+    learner = ActiveLearner(DATA.graph, range(3))
+    learner.tell([7, 7], answers, annotator=["a", "b"])
+    assert learner.labels() == {7: answers[1]}
+
+
+def test_a_trusted_vote_stands_against_any_number_of_others_and_the_model():
+    learner = ActiveLearner(DATA.graph, range(3), trusted=["lead"])
+    for name in range(20):
+        learner.tell(range(60), TRUTH[:60], annotator=name)
+    learner.tell([0], [wrong := (TRUTH[0] + 1) % 3], annotator="lead")
+    assert learner.labels()[0] == wrong
+    assert learner.label_proba()[0, wrong] == 1
+
+
+def test_a_pending_node_is_not_asked_for_again():
+    learner, _ = crowd()
+    doubted = learner.ask(3, again=True, annotator="a")
+    assert set(doubted) <= set(learner.labels())
+    assert learner.ask(2, again=True, annotator="a", pending=doubted[:1]) == doubted[1:]
+
+
+@pytest.mark.parametrize("classifier", ["diffusion", "gcn"])
+def test_with_weighted_labels_a_prediction_changes_no_later_pick(classifier):
+    def picks(peek):
+        learner, asked = ActiveLearner(DATA.graph, range(3), "margin", classifier=classifier), []
+        for batch in range(6):
+            nodes = range(8 * batch, 8 * batch + 10)
+            answers = (TRUTH[nodes] + (np.arange(10) < 3 * (batch % 2))) % 3
+            learner.tell(nodes, answers, annotator=batch % 3)
+            if peek:
+                learner.predict_proba(), learner.reliabilities()
+            asked += learner.ask(5) if batch in (2, 5) else []
+        return asked, learner.predict_proba().tolist()
+
+    assert picks(peek=True) == picks(peek=False)

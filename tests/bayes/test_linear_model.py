@@ -1,4 +1,4 @@
-"""The Bayesian model, against the textbook formulas and on graphs of known make."""
+"""The linear model, against the textbook formulas and on graphs with planted structure."""
 
 import copy
 
@@ -7,6 +7,7 @@ import pytest
 
 from graph_al import ActiveLearner, Graph
 from graph_al.bayes.acquisition import VarianceReduction
+from graph_al.bayes.kernel_variances import invert_positive_definite
 from graph_al.bayes.linear_model import BayesianLinearModel
 from graph_al.features.channels import SMOOTH
 from graph_al.presets import preset
@@ -16,44 +17,48 @@ from graph_al.testing.samples import small_data, small_setup
 DATA = small_data()
 
 
-def believed(data, count, graph=None):
-    belief = BayesianLinearModel.on(graph or data.graph, data.task, 64)
+def fitted(data, count, graph=None):
+    model = BayesianLinearModel(graph or data.graph, data.task, 64)
     nodes = np.random.default_rng(0).permutation(len(data.graph))[:count]
-    belief.add(nodes, data.labels[nodes])
-    return belief
+    return model.fit(nodes, data.labels[nodes])
 
 
 def test_the_posterior_is_that_of_the_gaussian_process():
-    belief = believed(DATA, 12)
-    vectors, noise = belief.vectors(np.arange(120)), belief.basis.noise
-    kernel = vectors.astype(float) @ vectors.T
-    across = kernel[:, belief.nodes]
-    solved = np.linalg.solve(across[belief.nodes] + noise * np.eye(12), across.T).T
-    assert vectors @ belief.posterior.weights == pytest.approx(solved @ belief.targets, abs=1e-4)
+    model = fitted(DATA, 12)
+    inputs, noise = model.inputs(np.arange(120)), model.basis.noise
+    kernel = inputs.astype(float) @ inputs.T
+    across = kernel[:, model.nodes]
+    solved = np.linalg.solve(across[model.nodes] + noise * np.eye(12), across.T).T
+    assert inputs @ model.posterior.mean == pytest.approx(
+        solved @ model.standardised_targets, abs=1e-4
+    )
     variances = np.diag(kernel - solved @ across.T)
-    assert belief.variances(vectors) == pytest.approx(variances, abs=1e-4)
+    assert model.score_variances(inputs) == pytest.approx(variances, abs=1e-4)
 
 
 def test_a_gain_is_the_variance_that_the_answer_really_takes_away():
-    belief, witness, candidates = believed(DATA, 20), np.array([5]), np.arange(30, 40)
-    row = belief.vectors(witness)
+    model, reference, candidates = fitted(DATA, 20), np.array([5]), np.arange(30, 40)
+    row = model.inputs(reference)
     taken = []
     for node in candidates:
-        after = copy.copy(belief)
-        after.add(np.array([node]), DATA.labels[[node]])
-        taken.append(1 - after.variances(row)[0] / belief.variances(row)[0])
-    assert VarianceReduction(belief, candidates, witness).gains() == pytest.approx(taken, abs=1e-4)
+        after = copy.copy(model)
+        nodes = np.append(model.nodes, node)
+        after.fit(nodes, DATA.labels[nodes])
+        taken.append(1 - after.score_variances(row)[0] / model.score_variances(row)[0])
+    assert VarianceReduction(model, candidates, reference).gains() == pytest.approx(taken, abs=1e-4)
 
 
-def test_trust_goes_to_whatever_explains_the_answers():
+def test_the_channel_that_explains_the_labels_gets_the_variance():
     data = small_data(nodes=600, noise=1.0, homophily=0.9)
     edges, features = np.column_stack(data.graph.adjacency.nonzero()), data.graph.features
     shuffled = np.random.default_rng(0).permutation(600)
-    useless_edges = believed(data, 150, Graph(shuffled[edges], 600, features)).basis.shares
-    useless_features = believed(data, 150, Graph(edges, 600, features[shuffled])).basis.shares
+    useless_edges = fitted(data, 150, Graph(shuffled[edges], 600, features)).basis.variance_shares
+    useless_features = fitted(
+        data, 150, Graph(edges, 600, features[shuffled])
+    ).basis.variance_shares
     assert useless_edges["own"] > 3 * useless_features["own"]
     assert useless_features["community"] > 3 * useless_edges["community"]
-    sound = believed(data, 150).basis.shares
+    sound = fitted(data, 150).basis.variance_shares
     assert sum(sound[name] for name in SMOOTH) > sound["noise"]
 
 
@@ -81,3 +86,14 @@ def test_the_diffusion_classifier_is_calibrated(multilabel, homophily):
     setup = small_setup("diffusion", budget={"total": 300, "batch": 300})
     run = Simulation(setup, data, preset("strategy", "random"), 0).run()
     assert run.report()["calibration_error"] < 0.1
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_only_a_positive_definite_matrix_is_inverted(dtype):
+    matrix = np.array([[4, 1], [1, 3]], dtype)
+    inverse = invert_positive_definite(matrix)
+    assert inverse.dtype == dtype
+    np.testing.assert_allclose(inverse @ matrix, np.eye(2), atol=1e-6)
+    for rows in ([[1, 2], [2, 1]], [[1, 1], [1, 1]], [[1, np.nan], [np.nan, 1]]):
+        with pytest.raises(np.linalg.LinAlgError):
+            invert_positive_definite(np.array(rows, dtype))

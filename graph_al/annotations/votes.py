@@ -1,0 +1,99 @@
+"""Define a vote, and the rules for which of a node's votes count.
+
+Learners and projects share these rules. The module imports no numpy, so light commands stay quick.
+"""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+from graph_al.utils.errors import unknown
+
+MODEL, REVIEWER = "model", "reviewer"  # the roles beside a person's, which is ""
+ANONYMOUS = ""  # the annotator of a vote without a name
+
+
+class Vote(NamedTuple):
+    """Records one annotator's answer for a node.
+
+    Attributes:
+        node: a position in a learner, and a kind and id in a project.
+        answer: a tuple of classes, or None for a skip.
+        role: "" for a person, `MODEL` for a program, and `REVIEWER` for a ruling.
+    """
+
+    node: Any
+    answer: tuple[Any, ...] | None
+    annotator: Any = ANONYMOUS
+    note: str = ""
+    role: str = ""
+
+    @property
+    def is_ruling(self) -> bool:
+        """Return whether this is a reviewer's answer, and not a reviewer's skip."""
+        return self.role == REVIEWER and self.answer is not None
+
+
+def identify_annotator(name: Hashable) -> Hashable:
+    """Return the value by which an annotator is known, or `ANONYMOUS` for None or a blank."""
+    if isinstance(name, str):
+        return name.strip()
+    return ANONYMOUS if name is None else name
+
+
+def parse_role(role: str | None) -> str:
+    """Return a role as it is stored, in whatever case it was typed, or raise a `UserError`."""
+    name = str(role or "").strip().lower()
+    if name not in ("", "person", MODEL, REVIEWER):
+        raise unknown("role", role, ("person", MODEL, REVIEWER))
+    return "" if name == "person" else name
+
+
+def current_votes(votes: Sequence[Vote]) -> list[Vote]:
+    """Return those of a node's votes that no later one replaces, oldest first.
+
+    A vote replaces its annotator's earlier one, and a ruling replaces the earlier ruling too. A
+    plain answer without a name replaces all earlier votes.
+    """
+    if len(votes) == 1:
+        return list(votes)
+    latest: dict[Hashable, Vote] = {}  # by annotator, with the ruling under None
+    for vote in votes:
+        if vote.annotator == ANONYMOUS and not vote.role and vote.answer is not None:
+            latest.clear()
+        key = None if vote.is_ruling else vote.annotator
+        latest.pop(key, None)
+        latest.pop(vote.annotator, None)
+        latest[key] = vote
+    return list(latest.values())
+
+
+def current_answers(votes: Sequence[Vote]) -> list[Vote]:
+    """Return a node's `current_votes` without the skips."""
+    return [vote for vote in current_votes(votes) if vote.answer is not None]
+
+
+def is_ruled(votes: Sequence[Vote]) -> bool:
+    """Return whether a ruling settles the node."""
+    return any(vote.is_ruling for vote in current_votes(votes))
+
+
+def is_disputed(votes: Sequence[Vote]) -> bool:
+    """Return whether the node's current answers differ, and no ruling settles them."""
+    differ = len(votes) > 1 and len({vote.answer for vote in current_answers(votes)}) > 1
+    return differ and not is_ruled(votes)
+
+
+def is_model_labelled(votes: Sequence[Vote]) -> bool:
+    """Return whether the node has answers, and all of them are programs'."""
+    return {vote.role for vote in current_answers(votes)} == {MODEL}
+
+
+def latest_answer(votes: Sequence[Vote]) -> tuple[Any, ...] | None:
+    """Return the node's ruling, or else its latest current answer; None if all are skips.
+
+    This is the node's label unless it `is_disputed`, which takes `aggregate_votes` to settle.
+    """
+    if len(votes) == 1:
+        return votes[0].answer
+    answers = sorted(current_answers(votes), key=lambda vote: vote.is_ruling)
+    return answers[-1].answer if answers else None

@@ -1,0 +1,45 @@
+"""Provide the base of the baselines, which predict all nodes from scratch after each fit."""
+
+from abc import abstractmethod
+from typing import Self
+
+import numpy as np
+
+from graph_al.classifiers.base import Estimator, SampleWeight, probabilities_to_logits
+from graph_al.data.graph import Nodes
+from graph_al.data.task import Floats, Targets
+
+
+class BaselineEstimator(Estimator):
+    """Predicts all nodes when it is first asked, and keeps the result until the next fit."""
+
+    _probabilities: Floats | None = None
+
+    @abstractmethod
+    def _predict_all(self) -> Floats:
+        """Return (N, C) probabilities, from the training set."""
+
+    def fit(
+        self, nodes: Nodes, targets: Targets, sample_weight: SampleWeight | None = None
+    ) -> Self:
+        self._probabilities = None
+        return super().fit(nodes, targets, sample_weight)
+
+    def predict_proba(self, nodes: Nodes | None = None) -> Floats:
+        return self.task.probabilities(self.logits(nodes))
+
+    def logits(self, nodes: Nodes | None = None) -> Floats:
+        if self._probabilities is None:
+            self._probabilities = self._predict_all()
+        rows = self._probabilities if nodes is None else self._probabilities[nodes]
+        return probabilities_to_logits(rows, self.task)
+
+    @property
+    def weights(self) -> SampleWeight:
+        """Return the sample weights, which are all 1 if none were given."""
+        return np.ones(len(self.nodes)) if self.sample_weight is None else self.sample_weight
+
+    @property
+    def class_prior(self) -> Floats:
+        """Return each class's weighted frequency in the training set."""
+        return (self.weights @ self.targets / (self.weights.sum() or 1)).astype(np.float32)
