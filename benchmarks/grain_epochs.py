@@ -22,7 +22,7 @@ def score_rules(setup: Setup, data: LabelledGraph, seed: int) -> dict[str, float
     """Return one run's test accuracy under each rule for choosing the epoch."""
     run = Simulation(setup, data, preset("strategy", "grain"), seed).run()
     nodes, lengths = np.array(run.queried), np.array(setup.protocol.early_stopping)
-    model = setup.trainer.start(setup.classifier, data.graph, data.task, seed)
+    model = setup.trainer.build_network(setup.classifier, data.graph, data.task, seed)
     model.add(nodes, data.labels[nodes])
     parts, epochs = (run.split.validation, setup.test_nodes(data)), []
     for _ in range(lengths.max()):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from graph_al.annotations.votes import Vote
 from graph_al.data.class_scores import class_scores
 from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Graph, Nodes
@@ -14,7 +15,7 @@ from graph_al.data.graph_cache import cached_per_graph
 from graph_al.data.task import Goal
 from graph_al.ingest.classes import Classes
 from graph_al.presets import preset
-from graph_al.project.model import Predictions, ProjectModel
+from graph_al.project.model import Predictions, ProjectModel, VotesByNode
 from graph_al.project.reports.audit import (
     AuditedNode,
     draw_stratified,
@@ -24,7 +25,6 @@ from graph_al.project.reports.audit import (
 )
 from graph_al.project.reports.diagnostics import WORTHWHILE_GAIN, ModelDiagnostics
 from graph_al.project.reports.intervals import Estimate
-from graph_al.project.votes import Labels
 
 # The signal's threshold was chosen on the first group alone.
 GROUPS = {
@@ -63,16 +63,16 @@ def run_checks(
     truth = [tuple(names[column] for column in row.nonzero()[0]) for row in data.labels]
     rng = np.random.default_rng(seed)
     is_open = data.answerable
-    labels: Labels = {}
+    labels: VotesByNode = {}
     counts = [count for count in _CHECKPOINTS if count <= min(max_labels, len(truth) // 3)]
     while len(labels) < 2 * counts[-1]:
         learner = model.build_learner(labels, seed=int(rng.integers(2**32)), pool=is_open)
         nodes = learner.ask(max(_MIN_BATCH_SIZE, len(labels) // 160 * _MIN_BATCH_SIZE))
         is_open[nodes] = False
-        labels |= {node: truth[node] for node in rng.permutation(nodes).tolist()}
+        labels |= {node: [Vote(node, truth[node])] for node in rng.permutation(nodes).tolist()}
 
-    def score(known: Labels, nodes: Nodes) -> float:
-        predicted = model.predict(known, nodes)
+    def score(known: VotesByNode, nodes: Nodes) -> float:
+        predicted = model.predict(model.build_learner(known), nodes)
         if goal == "balanced":
             return data.task.f1_scores(predicted.decided, data.labels[nodes])["macro_f1"]
         return float(np.mean([*map(node_f1, (truth[node] for node in nodes), predicted.answers())]))

@@ -64,8 +64,10 @@ def stored(folder="p"):
     """Return the labels on disk, by id: classes joined by semicolons, or None for a skip."""
     state = Project.open(folder).store.state()
     return {
-        state.version.index.name_at(node): None if answer is None else ";".join(answer)
-        for node, answer in state.answers.items()
+        state.version.index.name_at(node): ";".join(state.labels[node])
+        if node in state.labels
+        else None
+        for node in state.votes
     }
 
 

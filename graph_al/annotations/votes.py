@@ -33,7 +33,7 @@ class Vote(NamedTuple):
         return self.role == REVIEWER and self.answer is not None
 
 
-def identify_annotator(name: Hashable) -> Hashable:
+def identify_annotator(name: Hashable) -> Any:
     """Return the value by which an annotator is known, or `ANONYMOUS` for None or a blank."""
     if isinstance(name, str):
         return name.strip()
@@ -67,25 +67,25 @@ def current_votes(votes: Sequence[Vote]) -> list[Vote]:
     return list(latest.values())
 
 
-def current_answers(votes: Sequence[Vote]) -> list[Vote]:
-    """Return a node's `current_votes` without the skips."""
+def label_votes(votes: Sequence[Vote]) -> list[Vote]:
+    """Return the votes that a node's label rests on: its `current_votes` without the skips."""
     return [vote for vote in current_votes(votes) if vote.answer is not None]
 
 
-def is_ruled(votes: Sequence[Vote]) -> bool:
+def has_ruling(votes: Sequence[Vote]) -> bool:
     """Return whether a ruling settles the node."""
     return any(vote.is_ruling for vote in current_votes(votes))
 
 
 def is_disputed(votes: Sequence[Vote]) -> bool:
     """Return whether the node's current answers differ, and no ruling settles them."""
-    differ = len(votes) > 1 and len({vote.answer for vote in current_answers(votes)}) > 1
-    return differ and not is_ruled(votes)
+    differ = len(votes) > 1 and len({vote.answer for vote in label_votes(votes)}) > 1
+    return differ and not has_ruling(votes)
 
 
 def is_model_labelled(votes: Sequence[Vote]) -> bool:
     """Return whether the node has answers, and all of them are programs'."""
-    return {vote.role for vote in current_answers(votes)} == {MODEL}
+    return {vote.role for vote in label_votes(votes)} == {MODEL}
 
 
 def latest_answer(votes: Sequence[Vote]) -> tuple[Any, ...] | None:
@@ -95,5 +95,5 @@ def latest_answer(votes: Sequence[Vote]) -> tuple[Any, ...] | None:
     """
     if len(votes) == 1:
         return votes[0].answer
-    answers = sorted(current_answers(votes), key=lambda vote: vote.is_ruling)
+    answers = sorted(label_votes(votes), key=lambda vote: vote.is_ruling)
     return answers[-1].answer if answers else None

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from graph_al.annotations.votes import Vote, parse_role
 from graph_al.exchange.matching import NodeMatcher
 from graph_al.exchange.prediction_copies import are_from_model, find_changed_rows
 from graph_al.ingest import limits
@@ -17,7 +18,7 @@ from graph_al.ingest.tables.reader import WORKBOOKS, read_table, read_workbook
 from graph_al.ingest.tables.spelling import unescaped
 from graph_al.ingest.tables.table import Table
 from graph_al.project.state import State
-from graph_al.project.votes import Key, Vote, checked_role
+from graph_al.project.storage.node_index import NodeKey
 from graph_al.utils.errors import UserError
 from graph_al.utils.messages import listed
 
@@ -180,7 +181,7 @@ def parse_votes(
     """
     matcher = NodeMatcher(state, [(row.node, row.rank) for row in rows])
     votes: list[tuple[AnswerRow, Vote]] = []
-    first_rows: dict[tuple[Key, str, str], tuple[AnswerRow, Vote]] = {}
+    first_rows: dict[tuple[NodeKey, str, str], tuple[AnswerRow, Vote]] = {}
     problems = []
     for row in sorted((row for row in rows if row.label.strip()), key=lambda row: row.time):
         try:
@@ -228,4 +229,4 @@ def _parse_vote(row: AnswerRow, matcher: NodeMatcher, classes: Classes) -> Vote:
     except UserError as error:
         raise UserError(f"{error} A new class has to be named as a `new_class`.") from None
     name, note = (unescaped(cell).strip() for cell in (row.annotator, row.note))
-    return Vote(node, answer, name, note, checked_role(row.role))
+    return Vote(node, answer, name, note, parse_role(row.role))

@@ -18,7 +18,7 @@ from graph_al.ingest.tables.spelling import (
     unescaped,
 )
 from graph_al.project.state import State
-from graph_al.project.votes import Key
+from graph_al.project.storage.node_index import NodeKey
 from graph_al.utils.errors import UserError
 from graph_al.utils.messages import listed
 
@@ -42,8 +42,8 @@ class NodeMatcher:
         self._cells = {cell for cell, _ in rows}
         batches = [[asked.node for asked in batch.questions] for batch in state.history.batches]
         self._asked = {node: index.name(node) for batch in batches for node in batch}
-        self._by_spelling: dict[str, list[Key]] = defaultdict(list)
-        self._by_value: list[tuple[Decimal, Key]] = []
+        self._by_spelling: dict[str, list[NodeKey]] = defaultdict(list)
+        self._by_value: list[tuple[Decimal, NodeKey]] = []
         for node, name in self._asked.items():
             self._by_spelling[loose(name)].append(node)
             if (value := as_number(name.strip())) is not None:
@@ -66,7 +66,7 @@ class NodeMatcher:
         best = max(fits, default=0)
         self._origins = [batch for batch, fit in zip(ranked, fits, strict=True) if fit == best > 0]
 
-    def match(self, cell: str, rank: str) -> Key:
+    def match(self, cell: str, rank: str) -> NodeKey:
         """Return the node that a row names.
 
         A node that was queried or answered is found even if it has left the graph since.
@@ -93,7 +93,7 @@ class NodeMatcher:
         return matches.pop()
 
     @cached_property
-    def _removed_nodes(self) -> dict[str, list[Key]]:
+    def _removed_nodes(self) -> dict[str, list[NodeKey]]:
         """Return the answered nodes that have left the graph, by their ids."""
         nodes = defaultdict(list)
         positions = self._index.positions(self._answered)
@@ -102,7 +102,7 @@ class NodeMatcher:
                 nodes[node[1]].append(node)
         return nodes
 
-    def _find_similar(self, cell: str) -> Iterator[Key]:
+    def _find_similar(self, cell: str) -> Iterator[NodeKey]:
         """Return the queried nodes whose ids a spreadsheet could have turned into this cell."""
         spellings = map(loose, {cell, unescaped(cell)})
         candidates = [node for text in spellings for node in self._by_spelling.get(text, ())]
@@ -112,12 +112,12 @@ class NodeMatcher:
             candidates += [node for _, node in self._by_value[first:end]]
         return (node for node in candidates if self._fits(node, cell))
 
-    def _may_be_hidden(self, node: Key) -> bool:
+    def _may_be_hidden(self, node: NodeKey) -> bool:
         """Return whether an unanswered node may be in the sheet only under a rewritten id."""
         name = self._asked[node]
         return is_fragile(name) and name not in self._cells and node not in self._answered
 
-    def _fits(self, node: Key, cell: str) -> bool:
+    def _fits(self, node: NodeKey, cell: str) -> bool:
         """Return whether the cell can stand for this queried node."""
         text = self._asked[node]
         if text in (cell, unescaped(cell)):
@@ -125,7 +125,7 @@ class NodeMatcher:
         # Another node's id means that node, unless a spreadsheet could have produced it.
         return may_become(text, cell) and (may_be_rewritten(cell) or self._find_exact(cell) is None)
 
-    def _find_exact(self, cell: str) -> Key | None:
+    def _find_exact(self, cell: str) -> NodeKey | None:
         """Return the node with this id, allowing for escapes, spaces, brackets and a final ".0"."""
         stripped = cell.strip()
         integer = re.sub(r"^(-?[0-9]+)[.,]0{1,2}$", r"\1", stripped)

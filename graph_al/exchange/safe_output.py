@@ -8,12 +8,12 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from graph_al.annotations.votes import Vote, current_votes
 from graph_al.exchange.answer_reader import NODE_NAMES, NOTE_NAMES, ROLE_NAME, AnswerSheet
 from graph_al.exchange.unread_cells import find_unread_cells
 from graph_al.ingest.tables.names import SHEET_NAMES, plain_name
 from graph_al.project.project import Project
 from graph_al.project.state import State
-from graph_al.project.votes import Vote, counting
 from graph_al.utils.errors import UserError
 from graph_al.utils.files import file_digest, written_whole
 
@@ -108,7 +108,7 @@ def _are_added(state: State, votes: list[Vote], source: str) -> bool:
     changes = (change for change in state.history.standing if change.source == source)
     from_file = {vote.node: vote for change in changes for vote in change.votes}
     for vote in {(vote.node, vote.annotator): vote for vote in votes}.values():
-        added = counting(state.history.votes.get(vote.node, ()))
+        added = current_votes(state.history.votes.get(vote.node, ()))
         added += [from_file[vote.node]] if vote.node in from_file else []
         if not any(
             known.answer == vote.answer and vote.note in ("", known.note) for known in added

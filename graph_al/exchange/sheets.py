@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from graph_al.annotations.votes import parse_role
 from graph_al.exchange.answer_reader import AnswerSheet, is_export_header, plain_header, read_tables
 from graph_al.exchange.label_studio.annotation_reader import read_csv_export, read_json_export
 from graph_al.exchange.label_studio.export import LabelStudioExport
@@ -24,7 +25,6 @@ from graph_al.ingest.tables.names import plain_name
 from graph_al.project import telling
 from graph_al.project.project import Project
 from graph_al.project.telling import Added
-from graph_al.project.votes import checked_role
 from graph_al.utils.errors import UserError
 
 if TYPE_CHECKING:
@@ -139,7 +139,7 @@ def add_sheet(
     if not votes and not added_classes and not known:
         reason = "holds predictions, and none of their labels was changed" if unchanged else reason
         raise UserError("\n".join([f"{path} {reason}.", *unread]))
-    votes = [vote._replace(role=vote.role or checked_role(role)) for vote in votes]
+    votes = [vote._replace(role=vote.role or parse_role(role)) for vote in votes]
     added = project.add_votes(votes, added_classes, source_name(path))
     added = replace(added, known=added.known + known)
     return AddedSheet(added, sheet.blank, unchanged, unread + sheet.notes)

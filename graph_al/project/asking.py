@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from filelock import FileLock
 
+from graph_al.annotations.votes import MODEL, is_model_labelled, label_votes
 from graph_al.ingest import limits
 from graph_al.learner import ActiveLearner
 from graph_al.project import history
@@ -23,7 +24,6 @@ from graph_al.project.team.assignments import (
     live_assignments,
     pending_questions,
 )
-from graph_al.project.votes import MODEL, is_model_labelled, label_votes
 from graph_al.utils.errors import UserError
 
 RankedQuestions = list[tuple[int, history.Question]]  # each with its place in its batch, from 1
@@ -194,7 +194,7 @@ def _draw_audit(state: State, batch: Batch, request: BatchRequest) -> Batch:
     name = request.annotator.encode(errors="replace")
     rng = np.random.default_rng([state.history.settings["seed"], len(state.votes), True, *name])
     nodes = np.flatnonzero(state.model.open_mask(state.votes))
-    learner = state.model.build_learner(state.labels)
+    learner = state.build_learner()
     if request.stratify:
         decided = state.model.predict(learner, nodes).decided
         rows, strata, sizes = draw_stratified(decided, request.size, rng)
@@ -211,9 +211,9 @@ def _draw_audit(state: State, batch: Batch, request: BatchRequest) -> Batch:
 
 def _add_rechecks(state: State, batch: Batch, request: BatchRequest) -> Batch:
     """Fill up a batch with labelled nodes that need a recheck, and that nobody is rechecking."""
-    if not state.labels:
+    if not state.label_votes:
         return batch
-    diagnostics = ModelDiagnostics(state.model, state.labels, state.votes)
+    diagnostics = ModelDiagnostics(state.model, state.label_votes, state.votes)
     past, key = state.history, state.version.index.key
     taken = {node for name, node in live_assignments(state) if past.is_rechecking(name, node)}
     taken |= {question.node for question in batch.questions}
@@ -246,10 +246,8 @@ def _add_picks(state: State, batch: Batch, request: BatchRequest) -> Batch:
 
 def picking_learner(state: State, count: int, seed: int) -> ActiveLearner:
     """Build a learner whose pool is the open nodes, with a budget of `count` more labels."""
-    step, pool = len(state.labels), state.model.open_mask(state.votes)
-    return state.model.build_learner(
-        state.labels, seed=seed, pool=pool, budget=step + count, step=step
-    )
+    step, pool = len(state.label_votes), state.model.open_mask(state.votes)
+    return state.build_learner(seed=seed, pool=pool, budget=step + count, step=step)
 
 
 def make_questions(

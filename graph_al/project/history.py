@@ -6,9 +6,10 @@ from functools import cached_property
 from random import Random
 from typing import Any, NamedTuple
 
+from graph_al.annotations.votes import MODEL, Vote
 from graph_al.ingest.classes import Answer, Classes
 from graph_al.project.storage.journal import Entry
-from graph_al.project.votes import MODEL, Key, Vote
+from graph_al.project.storage.node_index import NodeKey
 from graph_al.utils.errors import UserError
 
 BROWSER = "the browser"  # the source of a change that the web server made
@@ -39,7 +40,7 @@ class Change(NamedTuple):
 class Question(NamedTuple):
     """Records a queried node, and the model's prediction for it at the time."""
 
-    node: Key
+    node: NodeKey
     suggested: Answer
     confidence: float | None
     shared: bool = False  # whether it is a second opinion on another annotator's node
@@ -108,9 +109,9 @@ class History:
         self.graph: dict[str, Any] = {}
         self.changes: dict[int, Change] = {}
         self.batches: list[Batch] = []
-        self.votes: dict[Key, tuple[Vote, ...]] = {}
+        self.votes: dict[NodeKey, tuple[Vote, ...]] = {}
         self.written: dict[str, str] = {}
-        self.holds: dict[tuple[str, Key], Assignment] = {}
+        self.holds: dict[tuple[str, NodeKey], Assignment] = {}
         self.is_program: dict[str, bool] = {}
         self.invitations: dict[str, Invitation] = {}
         self._class_names: dict[str, None] = {}  # an ordered set
@@ -162,14 +163,14 @@ class History:
         """Return the question that an assignment points to."""
         return self.batches[assignment.batch].questions[assignment.row]
 
-    def is_rechecking(self, annotator: str, node: Key) -> bool:
+    def is_rechecking(self, annotator: str, node: NodeKey) -> bool:
         """Tell whether this annotator was asked to recheck the node, and has not answered."""
         assignment = self.holds.get((annotator, node))
         return assignment is not None and self.batches[assignment.batch].recheck
 
-    def votes_until(self, number: int) -> dict[Key, tuple[Vote, ...]]:
+    def votes_until(self, number: int) -> dict[NodeKey, tuple[Vote, ...]]:
         """Return each node's votes from the active changes up to and including this one."""
-        votes: dict[Key, tuple[Vote, ...]] = {}
+        votes: dict[NodeKey, tuple[Vote, ...]] = {}
         for change in self.standing:
             if change.number <= number:
                 _append_votes(votes, change)
@@ -269,7 +270,7 @@ class History:
         self._remap(lambda same: same, map_answer)
 
     def _remap(
-        self, map_node: Callable[[Key], Key], map_answer: Callable[[Answer], Answer]
+        self, map_node: Callable[[NodeKey], NodeKey], map_answer: Callable[[Answer], Answer]
     ) -> None:
         """Apply two functions to every node and every answer in the history."""
 
@@ -319,7 +320,7 @@ def _decode_rows(row_type: Callable[..., Any], rows: list[list[Any]]) -> tuple[A
     )
 
 
-def _append_votes(votes: dict[Key, tuple[Vote, ...]], change: Change) -> None:
+def _append_votes(votes: dict[NodeKey, tuple[Vote, ...]], change: Change) -> None:
     """Add a change's votes to `votes`, in place.
 
     New nodes enter in a fixed pseudo-random order, because a file is often sorted by class.

@@ -1,16 +1,19 @@
 """Feeds a project's labels to an `ActiveLearner`, and wraps the learner's predictions."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from graph_al.annotations.votes import Vote
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Indicators
 from graph_al.ingest.classes import Classes
 from graph_al.learner import ActiveLearner
-from graph_al.project.votes import Labels, Vote
+
+Labels = dict[int, tuple[str, ...]]  # each labelled node's classes, by position, oldest first
+VotesByNode = dict[int, list[Vote]]  # each labelled node's `label_votes`, likewise
 
 _RULING = 0  # the annotator of all rulings; real names are strings, so none can clash with it
 
@@ -52,62 +55,45 @@ class Predictions(NamedTuple):
 
 
 class ProjectModel:
-    """Builds learners on a project's graph, for its present labels or for earlier ones.
+    """Builds learners on a project's graph, from its present votes or from earlier ones.
 
     Args:
         components: keyword arguments of `ActiveLearner`, such as the strategy and the classifier.
-        votes: by node position, the current votes that are not skips.
     """
 
-    def __init__(
-        self,
-        graph: Graph,
-        classes: Classes,
-        components: dict[str, Any],
-        votes: dict[int, list[Vote]] | None = None,
-    ) -> None:
+    def __init__(self, graph: Graph, classes: Classes, components: dict[str, Any]) -> None:
         self.graph, self.classes, self._components = graph, classes, components
-        self.votes = votes or {}
         # A learner needs two classes, so a project that has fewer is padded with placeholders.
         self._padded_names = [*classes.names, *range(2 - len(classes.names))]
 
-    def build_learner(
-        self, labels: Labels | dict[int, list[Vote]], **options: Any
-    ) -> ActiveLearner:
-        """Return a learner that has been given the current votes of each node in `labels`.
-
-        A label that no current vote gives, such as a former one, is told as one anonymous answer.
-        `labels` may be `self.votes` itself. `options` are further arguments of `ActiveLearner`.
-        """
+    def build_learner(self, votes: VotesByNode, **options: Any) -> ActiveLearner:
+        """Return a learner that has been given these votes. `options` are `ActiveLearner`'s."""
         multilabel = self.classes.multilabel
         settings: dict[str, Any] = {"multilabel": multilabel, "trusted": [_RULING], **options}
         learner = ActiveLearner(self.graph, self._padded_names, **self._components | settings)
         rows = [
-            (node, answer if multilabel else answer[0], annotator)
-            for node, label in labels.items()
-            for answer, annotator in self._answers_behind(node, label)
+            (node, vote.answer, _RULING if vote.is_ruling else vote.annotator)
+            for node, current in votes.items()
+            for vote in current
         ]
         if rows:
             nodes, answers, annotators = zip(*rows, strict=True)
-            learner.tell(nodes, answers, annotator=annotators)
+            told = answers if multilabel else [name for (name,) in answers]
+            learner.tell(nodes, told, annotator=annotators)
         return learner
 
-    def predict(self, labels: Labels | ActiveLearner, nodes: Nodes) -> Predictions:
-        """Predict these nodes, labelled or not, from a set of labels or a learner that has them."""
-        learner = labels if isinstance(labels, ActiveLearner) else self.build_learner(labels)
+    def labels_of(self, learner: ActiveLearner) -> Labels:
+        """Return the labels into which a learner has aggregated its votes."""
+        convert = tuple if self.classes.multilabel else lambda name: (name,)
+        return {node: convert(label) for node, label in learner.labels().items()}
+
+    def predict(self, learner: ActiveLearner, nodes: Nodes) -> Predictions:
+        """Predict these nodes, whether or not they are labelled."""
         probabilities, count = learner.predict_proba(nodes=nodes), len(self.classes.names)
         decided = learner.decide(probabilities)[:, :count]
         if count == 1 and not self.classes.multilabel:
             decided[:] = True
         return Predictions(self.classes, probabilities[:, :count], decided)
-
-    def _answers_behind(self, node: int, label: Any) -> list[tuple[Any, Hashable]]:
-        """Return the (answer, annotator) pairs to tell for a node's label, anonymous ones first."""
-        votes = self.votes.get(node, [])
-        if label is not votes and all(vote.answer != label for vote in votes):
-            return [(label, None)]
-        pairs = ((v.answer, _RULING if v.is_ruling else v.annotator or None) for v in votes)
-        return sorted(pairs, key=lambda pair: pair[1] is not None)
 
     def open_mask(self, answered: Iterable[int]) -> NDArray[np.bool_]:
         """Return an (N,) mask of the targets that are not among `answered`."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from graph_al.annotations.votes import Vote, identify_annotator, parse_role
 from graph_al.ingest.classes import Classes
 from graph_al.project.history import INIT, Change
 from graph_al.project.options import DEFAULTS, parse_settings
@@ -11,7 +12,6 @@ from graph_al.project.storage import journal
 from graph_al.project.store import Store
 from graph_al.project.team import invitations
 from graph_al.project.telling import Added, extended, parse_text, parse_votes, record_votes
-from graph_al.project.votes import Vote, checked_role
 from graph_al.utils.errors import UserError
 
 # The heavy libraries are imported by the methods that need them, so that the others are quick.
@@ -139,7 +139,7 @@ class Project:
         """
         from graph_al.project.asking import BatchRequest, ask
 
-        name = parse_text(annotator).strip()
+        name = identify_annotator(parse_text(annotator))
         return ask(self.store, BatchRequest(count, name, audit, stratify, find, recheck))
 
     def tell(
@@ -172,8 +172,8 @@ class Project:
             UserError: if a node or a class is unknown.
         """
         state = self.store.state()
-        classes, name = extended(state, new_classes), parse_text(annotator).strip()
-        votes = parse_votes(state, classes, nodes, answers, name, notes, checked_role(role))
+        classes, name = extended(state, new_classes), identify_annotator(parse_text(annotator))
+        votes = parse_votes(state, classes, nodes, answers, name, notes, parse_role(role))
         return self.add_votes(votes, classes.names[len(state.history.classes.names) :], source)
 
     def add_votes(self, votes: Sequence[Vote], new_classes: Iterable[str], source: str) -> Added:

@@ -1,29 +1,22 @@
 """Joins a project's history with its current graph, and derives the labels and the model."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from graph_al.annotations.votes import MODEL, Vote, is_disputed, label_votes, latest_answer
 from graph_al.ingest.classes import Answer
 from graph_al.project.history import History
 from graph_al.project.options import DEFAULTS
 from graph_al.project.storage.graph_version import GraphVersion
 from graph_al.project.storage.journal import Entry
-from graph_al.project.votes import (
-    MODEL,
-    Key,
-    Labels,
-    Vote,
-    aggregate_votes,
-    is_disputed,
-    label_votes,
-)
+from graph_al.project.storage.node_index import NodeKey
 
 if TYPE_CHECKING:
     from graph_al.data.task import Floats
-    from graph_al.project.model import ProjectModel
+    from graph_al.learner import ActiveLearner
+    from graph_al.project.model import Labels, ProjectModel, VotesByNode
 
 
 class State:
@@ -52,32 +45,27 @@ class State:
         return self.by_position(self.history.votes)
 
     @cached_property
-    def answers(self) -> dict[int, Answer]:
-        """Map each voted target's position to its label, or to None if it was skipped."""
-        return {node: self.answer_of(votes) for node, votes in self.votes.items()}
-
-    def answer_of(self, votes: Sequence[Vote]) -> Answer:
-        """Aggregate one node's votes. The model is fitted only if they are disputed."""
-        return aggregate_votes(votes, self.weights if is_disputed(votes) else None)
+    def label_votes(self) -> "VotesByNode":
+        """Map each labelled target's position to the votes that its label rests on."""
+        return select_label_votes(self.votes)
 
     @cached_property
-    def reliabilities(self) -> dict[str, float]:
-        """Estimate each annotator's share of right answers. Anonymous votes go under ""."""
-        shares = self.model.build_learner(self.model.votes).reliabilities()
-        return {name or "": share for name, share in shares.items() if isinstance(name, str | None)}
+    def labels(self) -> "Labels":
+        """Map each labelled target's position to its label. Only a dispute needs the model."""
+        return {node: self._label(node, votes) or () for node, votes in self.label_votes.items()}
 
-    @cached_property
-    def weights(self) -> dict[str, float]:
-        """Weight each annotator by the log odds of the right answer against any one wrong one."""
-        classes = self.history.classes
-        wrong = 1 if classes.multilabel else max(len(classes.names) - 1, 1)
-        odds = ((name, wrong * share / (1 - share)) for name, share in self.reliabilities.items())
-        return {name: round(max(math.log(ratio), 0), 1) for name, ratio in odds}
+    def label_of(self, node: NodeKey) -> Answer:
+        """Return a node's label, or None. For one that has left, the latest answer stands in."""
+        return self._label(self.version.index.position(node), self.history.votes.get(node, ()))
 
-    @cached_property
-    def labels(self) -> Labels:
-        """Map each labelled target's position to its label."""
-        return drop_skips(self.answers)
+    @property
+    def reliabilities(self) -> dict[Any, float]:
+        """Return each annotator's estimated share of right answers."""
+        return self._aggregated[1]
+
+    def build_learner(self, **options: Any) -> "ActiveLearner":
+        """Return a learner that has been given all current votes."""
+        return self.model.build_learner(self.label_votes, **options)
 
     @property
     def open(self) -> int:
@@ -87,8 +75,7 @@ class State:
     @property
     def can_predict(self) -> bool:
         """Tell whether there are classes, and a label or hints to predict them from."""
-        has_label = any(map(label_votes, self.votes.values()))
-        return bool(self.history.classes.names and (has_label or self.hints is not None))
+        return bool(self.history.classes.names and (self.label_votes or self.hints is not None))
 
     def setting(self, name: str) -> Any:
         """Return "goal", "overlap" or "hold_hours" as configured, or else its default."""
@@ -103,27 +90,41 @@ class State:
 
     @cached_property
     def model(self) -> "ProjectModel":
-        """Build the model from the project's settings and votes. Nothing is fitted yet."""
+        """Build the model from the project's settings. Nothing is fitted yet."""
         from graph_al.project.components import build_components
         from graph_al.project.model import ProjectModel
 
         components = build_components(self.folder, self.history.settings)
         components |= {"goal": self.setting("goal"), "hints": self.hints}
-        votes = {node: kept for node, cast in self.votes.items() if (kept := label_votes(cast))}
-        return ProjectModel(self.version.graph, self.history.classes, components, votes)
+        return ProjectModel(self.version.graph, self.history.classes, components)
 
-    def audit_answers(self, nodes: Iterable[Key]) -> dict[Key, Answer]:
+    def audit_answers(self, nodes: Iterable[NodeKey]) -> dict[NodeKey, Answer]:
         """Aggregate people's votes for these nodes. A node without such a vote is left out."""
         votes = self.history.votes
         by_people = ((node, [v for v in votes.get(node, ()) if v.role != MODEL]) for node in nodes)
-        return {node: self.answer_of(cast) for node, cast in by_people if cast}
+        return {
+            node: self.label_of(node) if is_disputed(cast) else latest_answer(cast)
+            for node, cast in by_people
+            if cast
+        }
 
-    def by_position(self, votes: Mapping[Key, Sequence[Vote]]) -> dict[int, Sequence[Vote]]:
+    def by_position(self, votes: Mapping[NodeKey, Sequence[Vote]]) -> dict[int, Sequence[Vote]]:
         """Index votes by node position, dropping the nodes that are not targets of this graph."""
         pairs = zip(self.version.index.positions(votes), votes.values(), strict=True)
         return {node: cast for node, cast in pairs if node is not None}
 
+    def _label(self, position: int | None, votes: Sequence[Vote]) -> Answer:
+        if position is not None and is_disputed(votes):
+            return self._aggregated[0][position]
+        return latest_answer(votes)
 
-def drop_skips(answers: dict[int, Answer]) -> Labels:
-    """Return the answers without those of skipped nodes."""
-    return {node: answer for node, answer in answers.items() if answer is not None}
+    @cached_property
+    def _aggregated(self) -> "tuple[Labels, dict[Any, float]]":
+        """Let a learner aggregate the votes, and keep only results, which threads can share."""
+        learner = self.build_learner()
+        return self.model.labels_of(learner), learner.reliabilities()
+
+
+def select_label_votes(votes: Mapping[int, Sequence[Vote]]) -> "VotesByNode":
+    """Keep each node's current votes but for the skips, and the nodes that then have any."""
+    return {node: kept for node, cast in votes.items() if (kept := label_votes(cast))}

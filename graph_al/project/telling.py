@@ -7,12 +7,20 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from graph_al.annotations.parsing import as_list, classes_in, in_order_of
+from graph_al.annotations.votes import (
+    MODEL,
+    REVIEWER,
+    Vote,
+    current_votes,
+    is_disputed,
+    latest_answer,
+)
 from graph_al.ingest import limits
 from graph_al.ingest.classes import Answer, Classes
 from graph_al.project.history import BROWSER, History, addition
 from graph_al.project.state import State
+from graph_al.project.storage.node_index import NodeKey
 from graph_al.project.store import Store
-from graph_al.project.votes import MODEL, REVIEWER, Key, Vote, aggregate_votes, counting
 from graph_al.utils.errors import UserError, unknown
 
 _MISSING_VALUES = ("nan", "<NA>", "NaT")  # as numpy and pandas print them
@@ -85,7 +93,7 @@ def parse_votes(
         Vote(key_of(node), _parse_answer(classes, answer), annotator, parse_text(note), role)
         for node, answer, note in zip(nodes, answers, notes, strict=True)
     ]
-    seen: dict[Key, Answer] = {}
+    seen: dict[NodeKey, Answer] = {}
     for node, vote in zip(nodes, votes, strict=True):
         if seen.setdefault(vote.node, vote.answer) != vote.answer:
             raise UserError(f"Node {node!r} would have two answers.")
@@ -117,14 +125,14 @@ def record_votes(
 
 def _select_new_votes(history: History, votes: Sequence[Vote], source: str) -> list[Vote]:
     """Return the votes that add or change something, with their roles filled in."""
-    incoming: dict[Key, list[Vote]] = defaultdict(list)
+    incoming: dict[NodeKey, list[Vote]] = defaultdict(list)
     for vote in votes:
         incoming[vote.node].append(vote)
     replayed = {
         node for node in incoming if _is_replay(incoming[node], history.votes.get(node, ()))
     }
     new_votes = []
-    updated: dict[Key, tuple[Vote, ...]] = {}
+    updated: dict[NodeKey, tuple[Vote, ...]] = {}
     for vote in (vote for vote in votes if vote.node not in replayed):
         earlier = updated.get(vote.node, history.votes.get(vote.node, ()))
         vote = vote._replace(role=_infer_role(history, vote, earlier, source))
@@ -163,7 +171,7 @@ def _infer_role(history: History, vote: Vote, earlier: Sequence[Vote], source: s
     is_recheck = history.is_rechecking(name, vote.node) or (
         is_unassigned and history.is_rechecking("", vote.node) and not _is_known(vote, earlier)
     )
-    has_ruled = any(other.is_ruling and other.annotator == name for other in counting(earlier))
+    has_ruled = any(other.is_ruling and other.annotator == name for other in current_votes(earlier))
     return REVIEWER if has_ruled or is_recheck else ""
 
 
@@ -175,8 +183,7 @@ def _summarise(before: State, content: dict[str, Any], votes: Sequence[Vote], to
     corrections = [
         Correction(version.to_user_id(version.index.name(node)), old, new)
         for node in revoted
-        if (old := before.answer_of(history.votes[node]))
-        != (new := after.answer_of(after.history.votes[node]))
+        if (old := before.label_of(node)) != (new := after.label_of(node))
     ]
     skips, classes = sum(vote.answer is None for vote in votes), content["classes"]
     number = len(history.changes) + 1 if votes or classes else None
@@ -192,10 +199,11 @@ def _is_known(vote: Vote, earlier: Sequence[Vote]) -> bool:
     if not last or last.answer != vote.answer or vote.note not in ("", last.note):
         return False
     if vote.is_ruling:
-        return last.is_ruling and aggregate_votes(earlier) == vote.answer
+        return last.is_ruling and latest_answer(earlier) == vote.answer
     if vote.role and vote.role != last.role:
         return False
-    return bool(vote.annotator) or vote.answer is None or aggregate_votes(earlier) == vote.answer
+    is_settled = not is_disputed(earlier) and latest_answer(earlier) == vote.answer
+    return bool(vote.annotator) or vote.answer is None or is_settled
 
 
 def _parse_answer(classes: Classes, value: Any) -> Answer:

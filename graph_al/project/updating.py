@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 from filelock import FileLock
 
+from graph_al.annotations.votes import Vote
 from graph_al.data.relations import count_common, simple_pairs
 from graph_al.ingest.assemble import Reading, assemble_on_disk
 from graph_al.ingest.class_texts import class_texts
@@ -17,7 +18,7 @@ from graph_al.ingest.sources import FILES, Sources
 from graph_al.ingest.survey import survey
 from graph_al.ingest.tables.numbering import places_among
 from graph_al.ingest.tables.table import TEXT
-from graph_al.project.history import History, addition
+from graph_al.project.history import addition
 from graph_al.project.operations.creation import has_integer_ids, table_votes, validate_components
 from graph_al.project.state import State
 from graph_al.project.storage.disk_space import check_disk_space, estimate_bytes, measure_bytes
@@ -30,7 +31,6 @@ from graph_al.project.storage.versions import (
     write_version,
 )
 from graph_al.project.store import Store
-from graph_al.project.votes import Vote, aggregate_votes
 from graph_al.utils.errors import UserError
 from graph_al.utils.messages import counted, listed
 
@@ -98,7 +98,7 @@ def update_graph(store: Store, options: dict[str, Any]) -> Updated:
             with store.transaction() as (journal, state):
                 later = state.after("graph", new.description)
                 journal.append("graph", new.description)
-                votes = _select_new_labels(later.history, votes, updated.report)
+                votes = _select_new_labels(later, votes, updated.report)
                 if votes or updated.new_classes:
                     journal.append("addition", addition("update", updated.new_classes, votes, True))
         except BaseException:
@@ -152,12 +152,12 @@ def _build_version(
     return new, updated, table_votes(read)
 
 
-def _select_new_labels(history: History, votes: list[Vote], report: Report) -> list[Vote]:
+def _select_new_labels(state: State, votes: list[Vote], report: Report) -> list[Vote]:
     """Return the label column's votes that are new or changed.
 
     The column never overrules a label from another source. Such a conflict adds a warning.
     """
-    new_votes, conflicts = [], []
+    history, new_votes, conflicts = state.history, [], []
     from_tables = {
         v.node: v for change in history.standing if change.from_table for v in change.votes
     }
@@ -165,7 +165,7 @@ def _select_new_labels(history: History, votes: list[Vote], report: Report) -> l
         earlier, last = history.votes.get(vote.node, ()), from_tables.get(vote.node)
         if last and last.answer == vote.answer:
             continue
-        if earlier and (label := aggregate_votes(earlier)) == vote.answer:
+        if earlier and (label := state.label_of(vote.node)) == vote.answer:
             continue
         if earlier and earlier[-1] is not last and label is not None:
             conflicts.append(vote.node[1])

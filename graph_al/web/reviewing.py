@@ -7,9 +7,9 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Query
 from fastapi.responses import Response
 
+from graph_al.annotations.votes import REVIEWER
 from graph_al.exchange.sheets import stream_predictions
 from graph_al.project.session.review import PAGE
-from graph_al.project.votes import REVIEWER
 from graph_al.web.context import AsReviewer
 from graph_al.web.labelling import AnswerForm, card_variables
 

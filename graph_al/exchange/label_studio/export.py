@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+from graph_al.annotations.votes import Vote
 from graph_al.exchange.answer_reader import AnswerRow, parse_votes
 from graph_al.exchange.label_studio.annotation_reader import Annotation
 from graph_al.ingest.classes import SEPARATOR, SKIP, Classes
 from graph_al.project.state import State
-from graph_al.project.votes import Key, Vote
+from graph_al.project.storage.node_index import NodeKey
 from graph_al.utils.errors import UserError
 from graph_al.utils.messages import listed
 
@@ -48,7 +49,7 @@ class LabelStudioExport:
             for row in rows
             if row.note and not row.label
         ]
-        last: dict[tuple[Key, str], tuple[Vote, datetime | None]] = {}
+        last: dict[tuple[NodeKey, str], tuple[Vote, datetime | None]] = {}
         for row, vote in parse_votes(self.path, rows, state, classes, self.notes):
             last.pop((vote.node, vote.annotator), None)
             last[vote.node, vote.annotator] = vote, submitted[int(row.time)].time

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
+from graph_al.annotations.votes import REVIEWER
 from graph_al.exchange.safe_output import check_output, write_output
 from graph_al.ingest.classes import Classes
 from graph_al.project.project import Project
-from graph_al.project.votes import REVIEWER
 from graph_al.utils.errors import UserError
 
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from graph_al.annotations.votes import Vote
 from graph_al.ingest.assemble import Reading, assemble_on_disk
 from graph_al.ingest.report import Report
 from graph_al.ingest.sources import Sources
@@ -19,7 +20,6 @@ from graph_al.project.storage import journal
 from graph_al.project.storage.disk_space import check_disk_space, estimate_bytes, measure_bytes
 from graph_al.project.storage.versions import write_version
 from graph_al.project.store import Store
-from graph_al.project.votes import Vote
 from graph_al.utils.errors import UserError
 from graph_al.utils.files import flush
 

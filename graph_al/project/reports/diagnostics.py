@@ -10,8 +10,7 @@ import numpy as np
 from graph_al.data.graph import Nodes
 from graph_al.data.task import Task
 from graph_al.learner import ActiveLearner
-from graph_al.project.model import Predictions, ProjectModel
-from graph_al.project.votes import Labels
+from graph_al.project.model import Labels, Predictions, ProjectModel, VotesByNode
 
 Outlook = Literal["early", "likely", "unlikely"]
 
@@ -35,12 +34,12 @@ class ModelDiagnostics:
     """Evaluates the model on the labelled nodes and a sample of open ones, which bounds the cost.
 
     Args:
-        labels: the labels to fit the model to.
+        votes: the votes to fit the model to.
         answered: the positions of the targets that are not open.
     """
 
-    def __init__(self, model: ProjectModel, labels: Labels, answered: Iterable[int]) -> None:
-        self._model, self._labels = model, labels
+    def __init__(self, model: ProjectModel, votes: VotesByNode, answered: Iterable[int]) -> None:
+        self._model, self._votes = model, votes
         self._open_nodes: Nodes = np.flatnonzero(model.open_mask(answered))
         self._sample = self._open_nodes
         if len(self._sample) > _SAMPLE_SIZE:
@@ -49,8 +48,8 @@ class ModelDiagnostics:
 
     @cached_property
     def learner(self) -> ActiveLearner:
-        """Build the learner that has all the labels."""
-        return self._model.build_learner(self._labels)
+        """Build the learner that has all the votes."""
+        return self._model.build_learner(self._votes)
 
     def count_predicted(self) -> list[int]:
         """Count the open nodes predicted as each class. On a large graph, scale up the sample."""
@@ -61,15 +60,15 @@ class ModelDiagnostics:
         sums = (self._predictions.decided.sum(axis=0).cumsum() * scale).round()
         return np.diff(sums, prepend=0).astype(int).tolist()
 
-    def measure_churn(self, stages: Iterable[Labels]) -> list[float | None]:
-        """Return, for each set of labels, the share of predictions that differ from the last set's.
+    def measure_churn(self, stages: Iterable[VotesByNode]) -> list[float | None]:
+        """Return, for each set of votes, the share of predictions that differ from the last set's.
 
         A share is None if either set is missing or empty, or if no node is open.
         """
         shares: list[float | None] = []
         before = None
-        for labels in stages:
-            after = self._predict_sample(labels).decided if labels and len(self._sample) else None
+        for votes in stages:
+            after = self._predict_sample(votes).decided if votes and len(self._sample) else None
             shares.append(None)
             if before is not None and after is not None:
                 shares[-1] = float(np.sum(before ^ after) / max(before.sum() + after.sum(), 1))
@@ -82,8 +81,8 @@ class ModelDiagnostics:
         The present model's probabilities score both its decisions and those from the first half of
         the labels. Churn alone would mislead: where nothing can be learned, it never stops.
         """
-        labels, now = self._labels, self._predictions
-        then = self._predict_sample(dict(islice(labels.items(), len(labels) // 2)))
+        votes, now = self._votes, self._predictions
+        then = self._predict_sample(dict(islice(votes.items(), len(votes) // 2)))
         if self.learner.goal == "balanced":
             return now.expected_macro_f1(now.decided) - now.expected_macro_f1(then.decided)
         return float(np.mean(now.confidence - now.expected_scores(then.decided)))
@@ -118,6 +117,10 @@ class ModelDiagnostics:
         return sorted(suspects, key=lambda suspect: suspect.support)
 
     @cached_property
+    def _labels(self) -> Labels:
+        return self._model.labels_of(self.learner)
+
+    @cached_property
     def _predictions(self) -> Predictions:
         """Predict the sample from all the labels."""
         return self._model.predict(self.learner, self._sample)
@@ -130,10 +133,10 @@ class ModelDiagnostics:
         decided = Task(len(classes.names), classes.multilabel).decide(probabilities)
         return Predictions(classes, probabilities, decided)
 
-    def _predict_sample(self, labels: Labels) -> Predictions:
-        if labels == self._labels:
+    def _predict_sample(self, votes: VotesByNode) -> Predictions:
+        if votes == self._votes:
             return self._predictions
-        return self._model.predict(labels, self._sample)
+        return self._model.predict(self._model.build_learner(votes), self._sample)
 
 
 def min_labels(num_classes: int) -> int:

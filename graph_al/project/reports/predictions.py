@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from graph_al.annotations.votes import is_model_labelled
 from graph_al.ingest.classes import SEPARATOR, written
 from graph_al.project.model import Predictions
 from graph_al.project.state import State
-from graph_al.project.votes import is_model_labelled
 from graph_al.utils.errors import UserError
 
 _OPTIONAL_COLUMNS = ("note", "answered_as")
@@ -33,11 +33,12 @@ def prediction_parts(state: State, probabilities: bool) -> Iterator[pd.DataFrame
     if not state.can_predict:
         raise UserError("There are no labels to predict from. Label a first batch.")
     model, version = state.model, state.version
-    learner, targets = model.build_learner(state.labels), model.graph.target_nodes
-    labelled = np.searchsorted(targets, np.array([*state.labels], int))  # as rows of the frame
-    indicators = model.to_indicators(state.labels)
+    learner, targets = state.build_learner(), model.graph.target_nodes
+    labels = model.labels_of(learner)
+    labelled = np.searchsorted(targets, np.array([*labels], int))  # as rows of the frame
+    indicators = model.to_indicators(labels)
     sources = np.zeros(len(targets), np.int8)  # as indices into `_SOURCES`
-    sources[labelled] = [1 + is_model_labelled(state.votes[node]) for node in state.labels]
+    sources[labelled] = [1 + is_model_labelled(state.votes[node]) for node in labels]
     names = version.index.target_names()
 
     size = _CELLS // max(len(model.classes.names), _FEWEST_COLUMNS)

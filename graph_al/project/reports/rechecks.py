@@ -2,10 +2,10 @@
 
 from typing import Literal, NamedTuple
 
+from graph_al.annotations.votes import has_ruling, is_disputed, is_model_labelled
 from graph_al.ingest.classes import Answer
 from graph_al.project.reports.diagnostics import ModelDiagnostics
 from graph_al.project.state import State
-from graph_al.project.votes import has_ruling, is_disputed, is_model_labelled
 
 Reason = Literal["disputed", "doubted", "model-labelled"]
 

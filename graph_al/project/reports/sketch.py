@@ -43,9 +43,11 @@ def build_sketch(state: State) -> Sketch:
     if not state.can_predict:
         raise UserError("There is nothing to draw yet. Add labels first.")
     model, version, labels, rng = state.model, state.version, state.labels, np.random.default_rng(0)
-    sample = rng.permutation(np.flatnonzero(model.open_mask(state.answers)))[:_MAX_OPEN_NODES]
+    sample = rng.permutation(np.flatnonzero(model.open_mask(state.votes)))[:_MAX_OPEN_NODES]
     labelled = list(labels)[-_MAX_LABELLED_NODES:]
-    answers = model.predict(labels, sample).answers() + [labels[node] for node in labelled]
+    answers = model.predict(state.build_learner(), sample).answers() + [
+        labels[node] for node in labelled
+    ]
     nodes = np.append(sample, np.array(labelled, int))
     channels = channels_of(model.graph, detail_for(len(model.classes.names)))
     points = _embed(channels.rows(nodes)).tolist()

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from itertools import zip_longest
 
+from graph_al.annotations.votes import has_ruling, is_disputed, is_model_labelled, label_votes
 from graph_al.project.history import BROWSER, Change
 from graph_al.project.reports.audit import score_audit
 from graph_al.project.reports.diagnostics import (
@@ -14,10 +15,9 @@ from graph_al.project.reports.diagnostics import (
 )
 from graph_al.project.reports.status import Annotator, ClassCount, Doubt, Status, Step
 from graph_al.project.reports.warnings import find_warnings
-from graph_al.project.state import State, drop_skips
+from graph_al.project.state import State, select_label_votes
 from graph_al.project.team.agreement import compute_agreement
 from graph_al.project.team.assignments import live_assignments
-from graph_al.project.votes import has_ruling, is_disputed, is_model_labelled, label_votes
 
 _MAX_DOUBTS = 5
 _BROWSER_VOTES_PER_STEP = 20
@@ -32,9 +32,9 @@ def build_status(state: State, max_steps: int) -> Status:
         nodes=description["nodes"],
         edges=description["edges"],
         labelled=len(state.labels),
-        skipped=len(state.answers) - len(state.labels),
+        skipped=len(state.votes) - len(state.labels),
         open=state.open,
-        absent=len(history.votes) - len(state.answers),
+        absent=len(history.votes) - len(state.votes),
         multilabel=history.classes.multilabel,
         classes={name: ClassCount(labels[name], 0) for name in names},
         fewest_labels=min_labels(len(names)),
@@ -47,7 +47,7 @@ def build_status(state: State, max_steps: int) -> Status:
         model_labelled=sum(map(is_model_labelled, state.votes.values())),
     )
     if state.can_predict:
-        diagnostics = ModelDiagnostics(state.model, state.labels, state.answers)
+        diagnostics = ModelDiagnostics(state.model, state.label_votes, state.votes)
         predicted = zip(names, diagnostics.count_predicted(), strict=True)
         status = replace(
             status,
@@ -79,11 +79,11 @@ def _compute_outlook(state: State, diagnostics: ModelDiagnostics) -> Outlook:
     An audit's random labels teach less, so they must not count as evidence against more labels.
     """
     keys = [question.node for batch in state.history.audits for question in batch.questions]
-    audited = set(state.version.index.positions(keys)) & state.answers.keys()
+    audited = set(state.version.index.positions(keys)) & state.votes.keys()
     if not audited or not state.open:
         return diagnostics.outlook()
-    picked = {node: label for node, label in state.labels.items() if node not in audited}
-    outlook = ModelDiagnostics(state.model, picked, state.answers.keys() - audited).outlook()
+    picked = {node: votes for node, votes in state.label_votes.items() if node not in audited}
+    outlook = ModelDiagnostics(state.model, picked, state.votes.keys() - audited).outlook()
     return "likely" if outlook == "early" and diagnostics.outlook() == "likely" else outlook
 
 
@@ -92,9 +92,9 @@ def _measure_steps(state: State, diagnostics: ModelDiagnostics, count: int) -> l
     additions = [change for change in state.history.standing if change.votes]
     changes = _select_step_ends(additions)[-count - 1 :]
     past = (state.by_position(state.history.votes_until(change.number)) for change in changes)
-    stages = [drop_skips({node: state.answer_of(votes[node]) for node in votes}) for votes in past]
+    stages = list(map(select_label_votes, past))
     rows = zip(changes, stages, diagnostics.measure_churn(stages), strict=True)
-    return [Step(change.source, len(labels), moved) for change, labels, moved in rows][-count:]
+    return [Step(change.source, len(votes), moved) for change, votes, moved in rows][-count:]
 
 
 def _select_step_ends(changes: list[Change]) -> list[Change]:

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from graph_al.learner import ActiveLearner
 from graph_al.project.asking import make_questions, picking_learner
 from graph_al.project.history import Question
+from graph_al.project.model import Labels
 from graph_al.project.session.neighbours import NeighbourIndex
 from graph_al.project.state import State
 from graph_al.project.store import Store
@@ -35,6 +36,7 @@ class ModelSnapshot:
 
     state: State
     learner: ActiveLearner
+    labels: Labels
     neighbours: NeighbourIndex
     questions: dict[str | None, tuple[Question, ...]]
 
@@ -131,6 +133,6 @@ class BackgroundTrainer:
             else ()
             for find in (None, *(name for name in sought if name in state.history.classes.names))
         }
-        if state.labels:
-            learner.influences(next(iter(state.labels)))  # warm it up, so that no page has to wait
-        return ModelSnapshot(state, learner, neighbours, questions)
+        if labels := state.model.labels_of(learner):
+            learner.influences(next(iter(labels)))  # warm it up, so that no page has to wait
+        return ModelSnapshot(state, learner, labels, neighbours, questions)

@@ -1,16 +1,16 @@
 """Gathers what an annotator is shown of one node."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from graph_al.annotations.votes import Vote, current_votes, is_disputed, latest_answer
 from graph_al.ingest.classes import Answer
 from graph_al.project.history import Question
 from graph_al.project.session.background_trainer import ModelSnapshot
 from graph_al.project.session.neighbours import EdgeSummary
 from graph_al.project.state import State
-from graph_al.project.votes import Vote, aggregate_votes, counting
 
 _MAX_NEIGHBOURS, _MAX_SUPPORTERS, _MAX_SUPPORTER_CANDIDATES = 10, 3, 200
 
@@ -65,7 +65,12 @@ def build_view(
     is_stale = not set(question.suggested or ()) <= set(state.history.classes.names)
     suggested = None if audit or is_stale else question.suggested
     supporters = _find_supporters(state, snapshot, node, suggested) if suggested else []
-    others = summarise_nodes(state, snapshot, [*edges, *supporters], columns, with_labels=not audit)
+    others = summarise_nodes(
+        snapshot,
+        [*edges, *supporters],
+        columns,
+        lambda other: None if audit else _find_recent_label(state, snapshot, other),
+    )
     for neighbour, its_edges in zip(others, edges.values(), strict=False):
         neighbour.ties.extend(its_edges)
     return Card(
@@ -77,32 +82,32 @@ def build_view(
         suggested,
         None if suggested is None else question.confidence,
         others[len(edges) :],
-        [] if audit else counting(votes),
-        None if audit else label_of(snapshot, votes),
+        [] if audit else current_votes(votes),
+        None if audit else state.label_of(question.node),
     )
 
 
 def summarise_nodes(
-    state: State,
     snapshot: ModelSnapshot,
     nodes: list[int],
     columns: Sequence[str],
-    with_labels: bool = True,
+    label_of: Callable[[int], Answer],
 ) -> list[NodeSummary]:
     """Describe the nodes at these positions, with these of the user's columns."""
-    votes = state.votes if with_labels else {}
     return [
-        NodeSummary(state.version.index.name_at(node), row, label_of(snapshot, votes.get(node, ())))
+        NodeSummary(snapshot.state.version.index.name_at(node), row, label_of(node))
         for node, row in zip(nodes, snapshot.neighbours.details(nodes, columns), strict=True)
     ]
 
 
-def label_of(snapshot: ModelSnapshot, votes: Sequence[Vote]) -> Answer:
-    """Aggregate a node's votes with the snapshot's annotator weights, if it has computed any.
+def _find_recent_label(state: State, snapshot: ModelSnapshot, node: int) -> Answer:
+    """Return another node's label without a refit, which the next question cannot wait for.
 
-    New weights would need a refit, which a page cannot wait for.
+    A dispute is settled as in the snapshot, unless the node has had a vote since.
     """
-    return aggregate_votes(votes, vars(snapshot.state).get("weights"))
+    if not is_disputed(votes := state.votes.get(node, ())):
+        return latest_answer(votes)
+    return (snapshot if votes == snapshot.state.votes.get(node) else state).labels[node]
 
 
 def _find_supporters(
@@ -112,10 +117,10 @@ def _find_supporters(
 
     It goes by their present labels, which may have changed since the snapshot.
     """
-    if not (labelled := list(snapshot.state.labels)):
+    if not (labelled := list(snapshot.labels)):
         return []
     influences = snapshot.learner.influences(node)
     rows = np.argsort(-influences)[:_MAX_SUPPORTER_CANDIDATES]
     ranked = (labelled[row] for row in rows if influences[row] > 0 and labelled[row] != node)
-    labels = ((other, label_of(snapshot, state.votes.get(other, ())) or ()) for other in ranked)
+    labels = ((other, _find_recent_label(state, snapshot, other) or ()) for other in ranked)
     return [other for other, label in labels if {*label} & {*suggested}][:_MAX_SUPPORTERS]

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import pandas as pd
 
+from graph_al.annotations.votes import Vote, label_votes
 from graph_al.ingest.classes import SEPARATOR, Answer
 from graph_al.project.reports.diagnostics import ModelDiagnostics
 from graph_al.project.reports.predictions import predict_targets
@@ -18,7 +19,6 @@ from graph_al.project.reports.status_builder import build_status
 from graph_al.project.session.cards import NodeSummary, summarise_nodes
 from graph_al.project.session.session import LabellingSession, select_columns
 from graph_al.project.state import State
-from graph_al.project.votes import Vote, label_votes
 
 PAGE = 25  # rows
 _STATUS_STEPS = 12
@@ -84,7 +84,9 @@ class Review:
         rechecks = self._cached(state, _find_rechecks)
         shown = _slice_page(rechecks, page)
         nodes = [recheck.node for recheck in shown]
-        summaries = summarise_nodes(state, snapshot, nodes, select_columns(state, columns))
+        summaries = summarise_nodes(
+            snapshot, nodes, select_columns(state, columns), state.labels.get
+        )
         rows = [
             RecheckRow(summary, reason, label_votes(state.votes[node]), expected)
             for summary, (node, reason, expected) in zip(summaries, shown, strict=True)
@@ -95,7 +97,7 @@ class Review:
         """Return up to a page of targets whose id starts with `text`, or whose columns have it."""
         state, snapshot = self._session.latest()
         nodes = snapshot.neighbours.search(text.strip(), PAGE) if text.strip() else []
-        return summarise_nodes(state, snapshot, nodes, select_columns(state, columns))
+        return summarise_nodes(snapshot, nodes, select_columns(state, columns), state.labels.get)
 
     def predictions(
         self,
@@ -127,7 +129,7 @@ class Review:
             frame = frame[frame.label.isin([c for c in frame.label.unique() if name in split(c)])]
         order = np.argsort(frame.confidence.to_numpy() * (-1 if descending else 1), kind="stable")
         shown, columns = frame.iloc[_slice_page(order, page)], select_columns(state, columns)
-        summaries = summarise_nodes(state, snapshot, shown.index.tolist(), columns)
+        summaries = summarise_nodes(snapshot, shown.index.tolist(), columns, state.labels.get)
         rows = map(PredictionRow, summaries, map(split, shown.label), shown.confidence)
         return Page(list(rows), page, len(frame))
 
@@ -145,7 +147,7 @@ def _build_status(state: State) -> Status:
 
 
 def _find_rechecks(state: State) -> list[Recheck]:
-    return find_rechecks(state, ModelDiagnostics(state.model, state.labels, state.votes))
+    return find_rechecks(state, ModelDiagnostics(state.model, state.label_votes, state.votes))
 
 
 def _predict_unlabelled(state: State) -> pd.DataFrame:

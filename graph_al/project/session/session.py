@@ -6,19 +6,20 @@ from typing import Self
 
 import numpy as np
 
+from graph_al.annotations.votes import Vote, parse_role
 from graph_al.project.asking import BatchRequest, assignment_lock, start_batch, unfinished_audit
 from graph_al.project.history import BROWSER, Question, batch_content
 from graph_al.project.project import Project
 from graph_al.project.session.background_trainer import BackgroundTrainer, ModelSnapshot
 from graph_al.project.session.cards import Card, build_view
 from graph_al.project.state import State
+from graph_al.project.storage.node_index import NodeKey
 from graph_al.project.team.assignments import (
     assigned_nodes,
     draw_second_opinions,
     pending_questions,
 )
 from graph_al.project.telling import extended, record_votes
-from graph_al.project.votes import Key, Vote, checked_role
 from graph_al.utils.errors import UserError
 
 
@@ -122,11 +123,11 @@ class LabellingSession:
                 raise UserError("Choose one class, or skip the node.")
             answer = tuple(name for name in known.names if name in chosen)
         key = _find_key(state, node, annotator)
-        vote = Vote(key, answer, annotator, note.strip(), checked_role(role))
+        vote = Vote(key, answer, annotator, note.strip(), parse_role(role))
         with self._lock:
             record_votes(self.project.store, [vote], added, BROWSER)
 
-    def trail(self, annotator: str) -> dict[Key, Vote]:
+    def trail(self, annotator: str) -> dict[NodeKey, Vote]:
         """Return an annotator's last vote for each node, in the order of their first votes."""
         changes = self.project.store.state().history.standing
         return {v.node: v for change in changes for v in change.votes if v.annotator == annotator}
@@ -172,7 +173,7 @@ def select_columns(state: State, wanted: Sequence[str] | None) -> list[str]:
     return [name for name in description["columns"] if name in wanted]
 
 
-def _find_key(state: State, node: str, annotator: str) -> Key:
+def _find_key(state: State, node: str, annotator: str) -> NodeKey:
     """Look up a node's key, even if an update removed the node while it was on the screen."""
     try:
         return state.version.key_of(node)

@@ -5,8 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from graph_al.project.storage.node_index import NodeIndex
-from graph_al.project.votes import Key
+from graph_al.project.storage.node_index import NodeIndex, NodeKey
 from graph_al.utils.errors import UserError
 
 if TYPE_CHECKING:
@@ -52,7 +51,7 @@ class GraphVersion:
         is_integer = self.description["integer_ids"] and name.lstrip("-").isdecimal()
         return int(name) if is_integer else name
 
-    def key_of(self, node: Any) -> Key:
+    def key_of(self, node: Any) -> NodeKey:
         """Look up a target by the user's id. Raises `UserError` if there is no such target."""
         name = str(int(node)) if isinstance(node, float) and node.is_integer() else str(node)
         if (key := self.index.find(name)) is None:

@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from graph_al.annotations.votes import Vote
 from graph_al.data.blocks import Block
 from graph_al.data.graph import Graph
 from graph_al.data.relations import DEFAULT_NAME, Relation
@@ -29,7 +30,6 @@ from graph_al.ingest.tables.table import TEXT
 from graph_al.project.history import INIT, Batch, Question, addition, batch_content, situation_of
 from graph_al.project.storage.journal import FILE, Entry, Journal
 from graph_al.project.storage.versions import remove_versions, write_version
-from graph_al.project.votes import Vote
 from graph_al.utils.errors import UserError, reading
 
 # The presets of the classes and functions that format 2 could store, by their paths below

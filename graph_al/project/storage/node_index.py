@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from graph_al.project.storage.journal import blaming_damage, damaged
-from graph_al.project.votes import Key
 from graph_al.utils.errors import UserError
 from graph_al.utils.messages import listed
+
+NodeKey = tuple[str, str]  # a node's kind and id, which survive any update of the graph
 
 FILE = "nodes.sqlite"
 _MIN_BULK_KEYS = 50_000  # from this many keys on, one scan of all nodes beats a query for each
@@ -39,17 +40,17 @@ class NodeIndex:
         address = f"{self._path.resolve().as_uri()}?immutable=1"
         self._sql = sqlite3.connect(address, uri=True, check_same_thread=False)
         self._lock = threading.Lock()
-        self._positions: dict[Key, int | None] = {}
+        self._positions: dict[NodeKey, int | None] = {}
 
     def __del__(self) -> None:
         if hasattr(self, "_sql"):
             self._sql.close()
 
-    def __contains__(self, node: Key) -> bool:
+    def __contains__(self, node: NodeKey) -> bool:
         """Tell whether the node is a target of this graph version."""
         return self.position(node) is not None
 
-    def find(self, name: str) -> Key | None:
+    def find(self, name: str) -> NodeKey | None:
         """Return the key of the target with this id or this `kind:id`, or None if there is none.
 
         Raises:
@@ -67,7 +68,7 @@ class NodeIndex:
         """Tell whether any node has this id, target or not."""
         return bool(self._query("SELECT 1 FROM nodes WHERE id = ?", id_))
 
-    def position(self, node: Key) -> int | None:
+    def position(self, node: NodeKey) -> int | None:
         """Return a node's position, or None if it has left the graph or is not a target."""
         if node not in self._positions:
             query = "SELECT rowid - 1 FROM nodes WHERE kind = ? AND id = ? AND target"
@@ -75,14 +76,14 @@ class NodeIndex:
             self._positions[node] = rows[0][0] if rows else None
         return self._positions[node]
 
-    def positions(self, nodes: Collection[Key]) -> list[int | None]:
+    def positions(self, nodes: Collection[NodeKey]) -> list[int | None]:
         """Return the `position` of each node."""
         if len(nodes) > len(self._positions) + _MIN_BULK_KEYS:
             rows = self._query("SELECT kind, id, rowid - 1 FROM nodes WHERE target")
             self._positions |= {(kind, id_): position for kind, id_, position in rows}
         return list(map(self.position, nodes))
 
-    def key(self, position: int) -> Key:
+    def key(self, position: int) -> NodeKey:
         """Return the key of the node at a position."""
         return self._read_row("kind, id", position)
 
@@ -90,7 +91,7 @@ class NodeIndex:
         """Return the name of the node at a position."""
         return self._read_row("coalesce(name, id)", position)[0]
 
-    def name(self, node: Key) -> str:
+    def name(self, node: NodeKey) -> str:
         """Return a node's name, or its id if it is no longer a target."""
         position = self.position(node)
         return node[1] if position is None else self.name_at(position)

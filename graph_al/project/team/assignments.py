@@ -5,12 +5,13 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
+from graph_al.annotations.votes import MODEL, has_ruling
 from graph_al.project.history import Assignment, Batch, Question
 from graph_al.project.state import State
-from graph_al.project.votes import MODEL, Key, has_ruling
+from graph_al.project.storage.node_index import NodeKey
 
 
-def live_assignments(state: State) -> dict[tuple[str, Key], Assignment]:
+def live_assignments(state: State) -> dict[tuple[str, NodeKey], Assignment]:
     """Return the unanswered assignments by annotator and node, oldest first.
 
     It leaves out those that are anonymous, are older than `hold_hours`, or lost their node.
@@ -25,7 +26,7 @@ def live_assignments(state: State) -> dict[tuple[str, Key], Assignment]:
     }
 
 
-def assigned_nodes(state: State) -> set[Key]:
+def assigned_nodes(state: State) -> set[NodeKey]:
     """Return the nodes that are reserved for some annotator."""
     return {node for _, node in live_assignments(state)}
 
@@ -66,7 +67,7 @@ def draw_second_opinions(
     due = min(owed, int(np.ceil(overlap * count)))
     if due <= 0:
         return []
-    people: dict[Key, set[str]] = defaultdict(set)
+    people: dict[NodeKey, set[str]] = defaultdict(set)
     for (name, node), assignment in live_assignments(state).items():
         if not history.batches[assignment.batch].audit:  # an audit's answer must stay the only one
             people[node].add(name)
