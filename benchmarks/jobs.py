@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 from tabulate import tabulate
 
 from benchmarks.release import CHECKOUT, environment, released_code
-from graph_al.data.download import MissingDataError, find
+from graph_al.data.download import MissingDataError, find_file
 from graph_al.utils.errors import UserError
 from graph_al.utils.files import cache_root
 
@@ -76,7 +76,7 @@ def commands() -> None:
 def transfer_on_ppi() -> None:
     """Print the time of DAG-Distill on the rebuilt PPI, beside the first release's."""
     try:
-        archive = find("ppi_rebuilt", "ppi_rebuilt.zip").resolve()
+        archive = find_file("ppi_rebuilt", "ppi_rebuilt.zip").resolve()
     except MissingDataError as error:
         print(f"The transfer on PPI is left out. {error}\n")
         return

@@ -19,7 +19,7 @@ import pyarrow.csv
 
 from benchmarks.command import Cost, cost_of
 from benchmarks.serving import report_waits
-from graph_al.utils.files import flush
+from graph_al.utils.files import fsync_path
 
 Result = TypeVar("Result")
 
@@ -61,7 +61,7 @@ def write_graph(folder: Path, size: Size) -> None:
             features[np.arange(len(nodes)), nodes % size.classes] += 1
             file.write(features.data)
     for path in folder.iterdir():
-        flush(path)  # or the first command would wait for it
+        fsync_path(path)  # or the first command would wait for it
 
 
 def measure(size: Size) -> pd.DataFrame:

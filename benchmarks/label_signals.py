@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from graph_al.annotations.votes import Vote
-from graph_al.data.class_scores import class_scores
+from graph_al.data.class_scores import score_classes
 from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.graph_cache import cached_per_graph
@@ -62,7 +62,7 @@ def run_checks(
     model = ProjectModel(_drop_ids(data.graph), classes, {"goal": goal})
     truth = [tuple(names[column] for column in row.nonzero()[0]) for row in data.labels]
     rng = np.random.default_rng(seed)
-    is_open = data.answerable
+    is_open = data.has_label
     labels: VotesByNode = {}
     counts = [count for count in _CHECKPOINTS if count <= min(max_labels, len(truth) // 3)]
     while len(labels) < 2 * counts[-1]:
@@ -79,9 +79,7 @@ def run_checks(
 
     for count in counts:
         now, later = (dict(islice(labels.items(), n)) for n in (count, 2 * count))
-        before, after = (
-            np.setdiff1d(data.answerable.nonzero(), [*known]) for known in (now, later)
-        )
+        before, after = (np.setdiff1d(data.has_label.nonzero(), [*known]) for known in (now, later))
         diagnostics, gain = (
             ModelDiagnostics(model, now, now),
             score(later, after) - score(now, after),
@@ -105,7 +103,7 @@ def _measure_coverage(
     indicators, guesses = data.labels[nodes], predicted.answers()
     labels = predicted._replace(decided=indicators).answers()
     smallest = int(indicators.sum(axis=0).argmin())
-    true = class_scores(predicted.probabilities, predicted.decided, indicators)[smallest]
+    true = score_classes(predicted.probabilities, predicted.decided, indicators)[smallest]
     accuracy, covered = float(np.mean([*map(node_f1, labels, guesses)])), []
     for _ in range(_AUDITS):
         plain = [
@@ -141,7 +139,7 @@ def measure(group: str) -> pd.DataFrame:
     return pd.DataFrame(
         {"graph": name} | check._asdict()
         for name in GROUPS[group]
-        for data in protocol.posed(preset("dataset", name).load(), 0).targets[:1]
+        for data in protocol.prepare_dataset(preset("dataset", name).load(), 0).targets[:1]
         for seed in range(_RUNS)
         for check in run_checks(data, seed, _CHECKPOINTS[-2 if group == "rare" else -1], goal)
     )

@@ -19,7 +19,7 @@ from benchmarks.contenders import (
 from graph_al.data.dataset import LabelledGraph
 from graph_al.presets import preset
 from graph_al.utils.errors import UserError
-from graph_al.utils.parallel import progress
+from graph_al.utils.progress import show_progress
 
 _GRAPHS = {"Cora-ML": "cora_ml", "Amazon Photo": "amazon_photo", "Facebook": "facebook_pages"}
 _BUDGET = 100
@@ -50,7 +50,9 @@ def runs(data: LabelledGraph, batch: int) -> Iterator[tuple[str, int, float, flo
     protocol = preset("protocol", "default", initial_per_class=1)
     test, truth = protocol.test_nodes(data, 0), data.labels.argmax(axis=1)
     matrices, classes = (data.graph.adjacency, data.graph.features), data.task.num_classes
-    for seed in progress(range(max(_RUNS[batch].values())), f"{data.name}, batches of {batch}"):
+    for seed in show_progress(
+        range(max(_RUNS[batch].values())), f"{data.name}, batches of {batch}"
+    ):
         split = protocol.split(data, test, seed)
         problem = Problem(
             *matrices, classes, split.initial, split.pool, truth.take, _BUDGET, batch, seed

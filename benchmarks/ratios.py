@@ -11,8 +11,8 @@ import numpy as np
 
 from benchmarks.textbook import fair_torch, textbook_episode, textbook_run
 from graph_al.data.dataset import LabelledGraph
-from graph_al.experiment.runs import scored_run
-from graph_al.policy.network import Network, PolicyWeights, initial_weights
+from graph_al.experiment.runs import run_and_score
+from graph_al.policy.network import PolicyNetwork, PolicyWeights, initial_weights
 from graph_al.policy.state import StateBuilder
 from graph_al.policy_training.episode import run_episode
 from graph_al.presets import preset
@@ -39,7 +39,7 @@ def receptive_field() -> None:
     with fair_torch():
         for name in ("sage", "gat", "sgc"):
             setup = _setup(name)
-            ours = _seconds(partial(scored_run, setup, data, Entropy()), 3)
+            ours = _seconds(partial(run_and_score, setup, data, Entropy()), 3)
             whole = _seconds(partial(textbook_run, setup, data), 1, warm_up=False)
             _report(f"A run of {name} on Pubmed, against the whole graph", whole, ours)
 
@@ -79,7 +79,7 @@ def _episode_on(data: LabelledGraph) -> Work:
     setup, width = _setup(final_epochs=training.final_epochs), training.struc2vec.dimensions
     states = StateBuilder(replace(training.state, structure="random"), data.graph, width, None)
     layers = initial_weights(width, training.hidden, np.random.default_rng(0))
-    network = Network(PolicyWeights(layers, np.empty(0, np.float32)), states)
+    network = PolicyNetwork(PolicyWeights(layers, np.empty(0, np.float32)), states)
 
     def work(seed: int) -> object:
         result = run_episode(setup, data, network, seed, seed, stepwise=False)

@@ -11,7 +11,7 @@ from benchmarks import timed_runs
 from benchmarks.release import CHECKOUT, output_of, released_code
 from benchmarks.textbook import fair_torch, textbook_run
 from graph_al.data.dataset import LabelledGraph
-from graph_al.experiment.runs import scored_run
+from graph_al.experiment.runs import run_and_score
 from graph_al.presets import preset
 from graph_al.strategies.entropy import Entropy
 
@@ -62,7 +62,7 @@ def _paired_scores(data: LabelledGraph) -> str:
     setup = timed_runs.entropy_setup()
     engine, reference = 100 * np.array(
         [
-            [scored_run(arm, data, Entropy(), n).scores["micro_f1"] for n in range(_PAIRED_RUNS)]
+            [run_and_score(arm, data, Entropy(), n).scores["micro_f1"] for n in range(_PAIRED_RUNS)]
             for arm in (setup, replace(setup, trainer=replace(setup.trainer, engine="dgl")))
         ]
     )

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from graph_al import Project
-from graph_al.data.download import find
+from graph_al.data.download import find_file
 from graph_al.presets import preset
 
 _ANNOTATORS, _ANSWERS = 5, 60
@@ -67,7 +67,7 @@ def main() -> None:
         "nodes": "facebook_target.csv",
         "features": "facebook.json",
     }
-    files = {role: find("facebook_pages", name) for role, name in names.items()}
+    files = {role: find_file("facebook_pages", name) for role, name in names.items()}
     truth = pd.read_csv(files["nodes"]).page_type.tolist()
     options: dict[str, Any] = {**files, "ignore_column": "page_type", "classes": sorted(set(truth))}
     with TemporaryDirectory() as folder:

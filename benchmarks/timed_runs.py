@@ -10,7 +10,7 @@ import time
 from threadpoolctl import threadpool_limits
 
 # The two versions define `Setup` in different modules, but both import it into this one.
-from graph_al.experiment.runs import Setup, scored_run
+from graph_al.experiment.runs import Setup, run_and_score
 from graph_al.presets import preset
 
 _RUNS = 30
@@ -31,11 +31,11 @@ def run_seconds(name: str) -> float:
     """Return a run's mean time, after one that compiles the kernels and fills the caches."""
     data, setup = preset("dataset", name).load().targets[0], entropy_setup()
     strategy = preset("strategy", "entropy")
-    scored_run(setup, data, strategy, 0)
+    run_and_score(setup, data, strategy, 0)
     with threadpool_limits(1):
         start = time.perf_counter()
         for seed in range(_RUNS):
-            scored_run(setup, data, strategy, seed)
+            run_and_score(setup, data, strategy, seed)
         return (time.perf_counter() - start) / _RUNS
 
 

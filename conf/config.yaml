@@ -24,7 +24,7 @@ output_dir: outputs/${now:%Y-%m-%d_%H-%M-%S_%f}
 hydra:
   callbacks:
     summary:
-      _target_: graph_al.experiment.table.SweepSummary
+      _target_: graph_al.experiment.summary.SweepSummary
     search:
       _target_: graph_al.cli.search.SearchCheck
   help:

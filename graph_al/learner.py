@@ -16,10 +16,10 @@ from graph_al.classifiers.models import LearnerModels
 from graph_al.classifiers.trainer import AnyClassifier, Trainer
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Goal, Indicators, Task
-from graph_al.presets import preset, read
+from graph_al.presets import preset, read_preset
 from graph_al.strategies.base import Strategy, View
 from graph_al.strategies.search import Search
-from graph_al.utils.errors import UserError, unknown
+from graph_al.utils.errors import UserError, unknown_name
 
 _RECHECK_PROBABILITY = 0.7  # a label that is likelier than this to be wrong is asked for again
 _MAX_VOTES = 3  # for one node, after which it is not asked for again
@@ -78,7 +78,7 @@ class ActiveLearner:
         if not isinstance(seed, int | np.integer) or seed < 0:
             raise UserError(f"The seed must be a whole number from 0 up, not {seed!r}.")
         if goal not in get_args(Goal):
-            raise unknown("goal", goal, get_args(Goal))
+            raise unknown_name("goal", goal, get_args(Goal))
         self.graph, self.goal = graph, goal
         self.classes = as_list(classes, "classes")
         self._column_of = {name: column for column, name in enumerate(self.classes)}
@@ -147,7 +147,7 @@ class ActiveLearner:
         if not isinstance(annotator, Hashable):
             raise UserError(f"Name one annotator, not {annotator!r}.")
         if find is not None and find not in self.classes:
-            raise unknown("class", find, self.classes)
+            raise unknown_name("class", find, self.classes)
         pending = as_list(pending, "the pending nodes")
         awaited = np.unique(self.graph.positions(pending)) if pending else _NO_NODES
         doubted = self._doubted_nodes(annotator, awaited)[:count] if again else _NO_NODES
@@ -295,7 +295,8 @@ class ActiveLearner:
                 self._labels = self._votes.answers_by_node(), None
             else:
                 self._labels = self._aggregate().labels, self._aggregate().sample_weight
-            self._models.set_labels(self._votes.nodes, *self._labels, self._batch_ends)
+            labels, weights = self._labels
+            self._models.set_labels(self._votes.nodes, labels, weights, self._batch_ends)
         return self._labels
 
     def _fitted(self) -> LearnerModels:
@@ -360,7 +361,7 @@ def _component(group: str, component: Any) -> Any:
 
 def _search_for(column: int) -> Search:
     """Build the search for a class, with look-ahead's default settings."""
-    defaults = read("strategy", "lookahead")
+    defaults = read_preset("strategy", "lookahead")
     return Search(column=column, candidates=defaults.candidates, directions=defaults.directions)
 
 

@@ -4,17 +4,16 @@ A group is a subfolder of `conf/`, such as `strategy`. A preset is one of its fi
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import field
 from functools import cache
 from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
 
-from graph_al.utils.errors import UserError, unknown
+from graph_al.utils.errors import UserError, unknown_name
 from graph_al.utils.files import CONF
 
 
-def names(group: str) -> list[str]:
+def list_presets(group: str) -> list[str]:
     """Return the sorted names of a group's presets."""
     return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
 
@@ -33,34 +32,29 @@ def preset(group: str, name: str, /, **overrides: Any) -> Any:
     Raises:
         UserError: if there is no such preset, or a setting is unknown or invalid.
     """
-    return build(group, OmegaConf.merge(read(group, require_name(group, name)), overrides))
+    return build_component(
+        group, OmegaConf.merge(read_preset(group, require_preset(group, name)), overrides)
+    )
 
 
-def require_name(group: str, name: str) -> str:
+def require_preset(group: str, name: str) -> str:
     """Return `name` if the group has such a preset, or else raise a UserError."""
-    if name not in names(group):
-        raise unknown(group, name, names(group))
+    if name not in list_presets(group):
+        raise unknown_name(group, name, list_presets(group))
     return name
 
 
 @cache
-def read(group: str, name: str) -> DictConfig:
+def read_preset(group: str, name: str) -> DictConfig:
     """Read a preset's config, merged over those that its `defaults` list names.
 
     The result is cached and shared, so callers must not change it.
     """
     config = DictConfig(OmegaConf.load(CONF / group / f"{name}.yaml"))
-    parents = [read(group, parent) for parent in config.pop("defaults", []) if parent != "_self_"]
+    parents = [
+        read_preset(group, parent) for parent in config.pop("defaults", []) if parent != "_self_"
+    ]
     return DictConfig(OmegaConf.merge(*parents, config))
-
-
-def conf_default(group: str, name: str, key: str) -> Any:
-    """Return a dataclass field whose default is the value of `key` in a preset."""
-    return field(default_factory=lambda: _to_plain_config(group, name)[key])
-
-
-def _to_plain_config(group: str, name: str) -> Any:
-    return OmegaConf.to_container(read(group, name))
 
 
 def flatten(tree: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -72,7 +66,7 @@ def flatten(tree: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, An
             yield f"{prefix}{key}", value
 
 
-def build(group: str, config: Mapping[Any, Any] | Any) -> Any:
+def build_component(group: str, config: Mapping[Any, Any] | Any) -> Any:
     """Instantiate a config's `_target_` with Hydra. A bad setting raises a UserError."""
     from hydra.errors import InstantiationException
     from hydra.utils import instantiate
@@ -83,7 +77,9 @@ def build(group: str, config: Mapping[Any, Any] | Any) -> Any:
         raise _bad_setting_error(group, error.__cause__ or error) from error
 
 
-def checked_call(group: str, factory: Callable[..., Any], settings: Mapping[str, Any]) -> Any:
+def build_from_settings(
+    group: str, factory: Callable[..., Any], settings: Mapping[str, Any]
+) -> Any:
     """Return `factory(**settings)`. A bad setting raises a UserError.
 
     The settings are passed as plain data: a `_target_` among them is never instantiated.
@@ -97,7 +93,7 @@ def checked_call(group: str, factory: Callable[..., Any], settings: Mapping[str,
 def _bad_setting_error(group: str, cause: BaseException) -> UserError:
     from pydantic import ValidationError
 
-    from graph_al.utils.settings import explain
+    from graph_al.utils.settings import describe_error
 
-    reason = explain(cause) if isinstance(cause, ValidationError) else str(cause)
+    reason = describe_error(cause) if isinstance(cause, ValidationError) else str(cause)
     return UserError(f"Bad {group} setting: {reason.splitlines()[0]}")

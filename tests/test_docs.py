@@ -6,7 +6,7 @@ import re
 import pytest
 
 from graph_al import Project
-from graph_al.cli.label_options import parser
+from graph_al.cli.label_options import build_parser
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -43,7 +43,9 @@ def test_the_spec_gives_kinds_and_a_relation(tmp_path):
 
 def test_every_labelling_command_and_flag_is_in_the_manual():
     manual = text_of("labelling.md", "inputs.md", "teams.md")
-    (commands,) = (own for own in parser()._actions if isinstance(own, argparse._SubParsersAction))
+    (commands,) = (
+        own for own in build_parser()._actions if isinstance(own, argparse._SubParsersAction)
+    )
     for name, command in commands.choices.items():
         for word in {name, *command._option_string_actions} - {"-h"}:
             assert re.search(f"`{word}[` ]| {word} [A-Z]", manual), (

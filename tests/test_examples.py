@@ -9,7 +9,7 @@ import pytest
 from examples import gin, least_sure, zero_shot
 from graph_al.exchange.sheets import add_sheet
 from tests.support import ROOT, run_in_process, write_ppi
-from tests.town import TRUTH, fill, stored
+from tests.town import TRUTH, fill_sheet, stored_labels
 
 WORDS = ["paint", "music", "ball", "race", "shop", "bank"]
 
@@ -64,7 +64,7 @@ def test_a_program_answers_first_and_its_mistake_is_rechecked_first(project):
         )
 
     zero_shot.answer_first(project, "about", 50, guess)
-    wrong = [node for node, label in stored().items() if label != TRUTH[node]]
-    assert fill("recheck.csv", TRUTH)[:1] == wrong
+    wrong = [node for node, label in stored_labels().items() if label != TRUTH[node]]
+    assert fill_sheet("recheck.csv", TRUTH)[:1] == wrong
     assert len(add_sheet(project, "recheck.csv").added.corrections) == 1
     assert project.status().model_labelled == 30

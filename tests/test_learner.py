@@ -147,7 +147,7 @@ def test_every_classifier_predicts_for_given_nodes_alone(classifier):
 
 def test_importing_the_package_leaves_the_environment_alone():
     script = (
-        "import os; before = dict(os.environ); import graph_al, graph_al.experiment.tracking; "
+        "import os; before = dict(os.environ); import graph_al, graph_al.experiment.mlflow_store; "
         "graph_al.Project, graph_al.Graph; assert os.environ == before"
     )
     quiet = {

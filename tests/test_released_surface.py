@@ -12,8 +12,8 @@ from pkgutil import resolve_name
 import pytest
 from omegaconf import OmegaConf
 
-from graph_al.cli.label_options import parser
-from graph_al.presets import flatten, names, read
+from graph_al.cli.label_options import build_parser
+from graph_al.presets import flatten, list_presets, read_preset
 from graph_al.reproduce.reports import verdicts
 from graph_al.utils.files import CONF
 from tests.support import ROOT
@@ -44,15 +44,17 @@ def test_names_and_targets_take_the_released_arguments_and_need_no_more(released
 
 def test_config_options_and_keys_remain(released):
     for option, keys in released["settings"].items():
-        now = dict(flatten(OmegaConf.to_container(read(*option.split("=")))))
+        now = dict(flatten(OmegaConf.to_container(read_preset(*option.split("=")))))
         assert set(keys.split()) <= set(now), option
     for name, keys in released["root_settings"].items():
         assert set(keys.split()) <= set(OmegaConf.load(CONF / f"{name}.yaml"))
-    assert set(released["experiments"].split()) <= set(names("experiment"))
+    assert set(released["experiments"].split()) <= set(list_presets("experiment"))
 
 
 def test_commands_flags_and_columns_remain(released):
-    (commands,) = (own for own in parser()._actions if isinstance(own, argparse._SubParsersAction))
+    (commands,) = (
+        own for own in build_parser()._actions if isinstance(own, argparse._SubParsersAction)
+    )
     for command, flags in released["flags"].items():
         assert set(flags.split()) <= set(commands.choices[command]._option_string_actions)
     for module in ("__main__", "label.__main__", "reproduce.__main__"):

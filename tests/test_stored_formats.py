@@ -8,13 +8,13 @@ import pytest
 
 from graph_al import ActiveLearner, Project
 from graph_al.experiment.results import load_results
-from graph_al.experiment.table import format_table
+from graph_al.experiment.summary import format_table
 from graph_al.policy.correction import WEIGHTS
 from graph_al.strategies.dag import DAG
 from graph_al.testing.samples import small_data
 from graph_al.utils.array_cache import load_arrays
 from tests.support import ROOT, run_in_process
-from tests.town import predicted, stored
+from tests.town import predicted_labels, stored_labels
 
 SPECIMENS = ROOT / "tests/specimens"
 PICKS = [[39, 28, 91, 67, 25, 63], [68, 60, 77, 62, 42, 100]]
@@ -61,17 +61,17 @@ def test_the_stored_policy_still_makes_the_stored_picks(tmp_path, version, picks
 
 def test_labelling_project_format_1(folder):
     shutil.copytree(SPECIMENS / "project-1", "p")
-    assert stored() == {"n0": "arts", "n1": "sport", "n2": "trade", "n3": None}
+    assert stored_labels() == {"n0": "arts", "n1": "sport", "n2": "trade", "n3": None}
     project = Project.open("p")
     assert [change.undone for change in project.changes()] == [False, False, False, True]
     assert project.export().time[0] == "2026-12-26T08:37:56+00:00"
 
     open_batch = [(row.node, row.details["age"], row.suggested) for row in project.questions(2)]
     assert open_batch == [("n9", "60", ["arts"]), ("n7", "78", ["sport"])]
-    assert list(predicted(project).values()) == ["arts", "sport", "trade"] * 4
+    assert list(predicted_labels(project).values()) == ["arts", "sport", "trade"] * 4
 
     project.undo()
-    assert "n2" not in stored() and project.classes == ["arts", "sport"]
+    assert "n2" not in stored_labels() and project.classes == ["arts", "sport"]
 
 
 def test_a_project_of_format_1_keeps_its_reduced_features_until_it_gets_new_ones(folder):

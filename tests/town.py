@@ -39,7 +39,7 @@ def write_ring(ids):
     write_rows("edges.csv", [("source", "target"), *zip(ids, ids[1:] + ids[:1], strict=True)])
 
 
-def fill(path, truth, rows=slice(None)):
+def fill_sheet(path, truth, rows=slice(None)):
     """Fill in the true labels in some rows of a sheet, and return all of its nodes."""
     sheet = read_rows(path)
     for row in sheet[rows]:
@@ -60,7 +60,7 @@ def label_batch(project, truth, count, **options):
     return nodes
 
 
-def stored(folder="p"):
+def stored_labels(folder="p"):
     """Return the labels on disk, by id: classes joined by semicolons, or None for a skip."""
     state = Project.open(folder).store.state()
     return {
@@ -71,11 +71,11 @@ def stored(folder="p"):
     }
 
 
-def predicted(project):
+def predicted_labels(project):
     """Return each target's predicted label, by id."""
     return project.predict().set_index("node").label.to_dict()
 
 
-def first(count):
+def first_labels(count):
     """Return the true labels of the town's first nodes, by id."""
     return dict(list(TRUTH.items())[:count])

@@ -1,4 +1,4 @@
-_target_: graph_al.data.splits.Protocol
+_target_: graph_al.data.splits.EvaluationProtocol
 test_size: 1000  # at most a fifth of the labelled nodes; ignored if the dataset fixes its test nodes
 validation_size: 500  # at most a fifth; kept out of the pool
 initial_per_class: 0  # labels per class that a run starts with

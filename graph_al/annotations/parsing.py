@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from graph_al.utils.errors import UserError, unknown
+from graph_al.utils.errors import UserError, unknown_name
 
 if TYPE_CHECKING:
     from graph_al.data.task import Indicators
@@ -72,7 +72,7 @@ def encode(answers: list[Any], column_of: Mapping[Hashable, int], multilabel: bo
             if not isinstance(name, Hashable):
                 raise UserError(f"{name!r} is not one class; for several, set multilabel=True.")
             if name not in column_of:
-                raise unknown("class", name, classes)
+                raise unknown_name("class", name, classes)
             row[column_of[name]] = True
     return indicators
 

@@ -6,7 +6,7 @@ Learners and projects share these rules. The module imports no numpy, so light c
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
-from graph_al.utils.errors import unknown
+from graph_al.utils.errors import unknown_name
 
 MODEL, REVIEWER = "model", "reviewer"  # the roles beside a person's, which is ""
 ANONYMOUS = ""  # the annotator of a vote without a name
@@ -44,7 +44,7 @@ def parse_role(role: str | None) -> str:
     """Return a role as it is stored, in whatever case it was typed, or raise a `UserError`."""
     name = str(role or "").strip().lower()
     if name not in ("", "person", MODEL, REVIEWER):
-        raise unknown("role", role, ("person", MODEL, REVIEWER))
+        raise unknown_name("role", role, ("person", MODEL, REVIEWER))
     return "" if name == "person" else name
 
 

@@ -103,7 +103,7 @@ class GaussianProcess:
         )
         wide, rbf, (local,) = np.split(variances[len(channels.names) :], [3, 5])
         widths = [part.shape[1] for part in inputs.linear[1:]]
-        by_column = np.append(variances[channels.owners], np.repeat(wide, widths))
+        by_column = np.append(variances[channels.column_channels], np.repeat(wide, widths))
         return np.sqrt(by_column).astype(np.float32), rbf, local
 
     def _region_covariances(self, inputs: KernelInputs, local_variance: float) -> Iterator[Doubles]:

@@ -9,7 +9,7 @@ from graph_al.bayes.kernel_variances import Doubles
 from graph_al.data.blocks import Block
 from graph_al.data.graph import Graph
 from graph_al.data.task import Floats
-from graph_al.features.embedding import centred, propagate
+from graph_al.features.embedding import centre_columns, propagate
 
 # The weight's prior is a spike and slab: zero with even odds, and otherwise this Gaussian.
 _PRIOR_MEAN, _PRIOR_STD = 0.3, 0.15
@@ -28,7 +28,7 @@ def hints_from(graph: Graph, blocks: Iterable[Block], classes: Floats) -> Floats
     """
     scores = np.zeros((len(graph), len(classes)), np.float32)
     for block in blocks:
-        scores += block.placed(_standardise(block.values @ classes.T), len(graph))
+        scores += block.expand_rows(_standardise(block.values @ classes.T), len(graph))
     return _standardise(propagate(graph, scores, restart=0.1, steps=10))
 
 
@@ -47,5 +47,5 @@ def fit_hint_weight(hints: Floats, duals: Doubles, targets: Doubles) -> float:
 
 
 def _standardise(scores: Floats) -> Floats:
-    scores = centred(scores)
+    scores = centre_columns(scores)
     return scores / np.maximum(scores.std(axis=0), np.float32(1e-6))

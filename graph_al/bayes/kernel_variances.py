@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack
 
-from graph_al.features.channels import COMMON, SMOOTH, Channels
+from graph_al.features.channels import COMMON_CHANNELS, DIFFUSED_CHANNELS, Channels
 
 Doubles = NDArray[np.float64]
 Precision = TypeVar("Precision", np.float32, np.float64)
@@ -27,13 +27,13 @@ class KernelVariances(NamedTuple):
 
 def prior_variances(channels: Channels) -> list[float]:
     """Return the variance that is expected of each channel before any node is labelled."""
-    share = min(1, _MAX_EXTRA_CHANNELS / max(len(set(channels.names) - set(COMMON)), 1))
+    share = min(1, _MAX_EXTRA_CHANNELS / max(len(set(channels.names) - set(COMMON_CHANNELS)), 1))
     diffused, other = (
         float(np.interp(channels.homophily, (0, 1), prior))
         for prior in (_DIFFUSED_PRIOR, _OTHER_PRIOR)
     )
     return [
-        diffused if name in SMOOTH else other * (1 if name in COMMON else share)
+        diffused if name in DIFFUSED_CHANNELS else other * (1 if name in COMMON_CHANNELS else share)
         for name in channels.names
     ]
 

@@ -49,20 +49,22 @@ class KernelSet:
     def __init__(self, model: BayesianLinearModel) -> None:
         channels, basis = model.channels, model.basis
         self._channels, self._columns = channels, basis.columns
-        variances = channels.spreads * (np.array(channels.names)[channels.owners] != "constant")
+        variances = channels.mean_squares * (
+            np.array(channels.names)[channels.column_channels] != "constant"
+        )
         length_scale = np.sqrt(variances[basis.columns] @ basis.scales**2 / _RBF_GAMMA) + 1e-6
         self._scales = basis.scales / np.float32(length_scale)
         self._community = channels.columns("community")
         components = _LEADING_COMPONENTS * detail_for(model.task.num_classes)
-        self._axes = model.node_sample.spread.axes[:, :components].copy()
-        reached = np.unique(channels.local_rows(model.nodes).indices)
+        self._axes = model.node_sample.pca.axes[:, :components].copy()
+        reached = np.unique(channels.adjacency_rows(model.nodes).indices)
         self._local_column, self._local_width = np.zeros(len(channels), np.int32), len(reached) + 1
         self._local_column[reached] = np.arange(1, self._local_width)
 
     def inputs(self, nodes: Nodes) -> KernelInputs:
         """Read what the kernels need of these nodes."""
-        rows, local = self._channels.rows(nodes), self._channels.local_rows(nodes)
-        raw, diffused = self._channels.wide_rows(nodes).transpose(1, 0, 2)
+        rows, local = self._channels.rows(nodes), self._channels.adjacency_rows(nodes)
+        raw, diffused = self._channels.feature_rows(nodes).transpose(1, 0, 2)
         selected = rows.take(self._columns, axis=1)
         entries = local.data, self._local_column.take(local.indices), local.indptr
         return KernelInputs(

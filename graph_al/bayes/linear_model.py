@@ -107,12 +107,12 @@ class BayesianLinearModel:
     def basis(self) -> Basis:
         """Select the columns that explain most variance under the kernel variances."""
         channels, (by_channel, noise) = self.channels, self.kernel_variances
-        variances = by_channel[channels.owners]
-        explained = variances * channels.spreads
+        variances = by_channel[channels.column_channels]
+        explained = variances * channels.mean_squares
         width = self.directions * detail_for(self.task.num_classes)
         columns = np.argsort(-explained, kind="stable")[:width]
         scales = np.sqrt(variances[columns]).astype(np.float32)
-        parts = np.append(np.bincount(channels.owners, explained, len(by_channel)), noise)
+        parts = np.append(np.bincount(channels.column_channels, explained, len(by_channel)), noise)
         shares = dict(zip([*channels.names, "noise"], parts / parts.sum(), strict=True))
         return Basis(columns, scales, np.float32(noise), shares)
 
@@ -232,7 +232,7 @@ class BayesianLinearModel:
 
 def channel_kernels(channels: Channels, rows: Floats) -> list[Floats]:
     """Return each channel's (n, n) linear kernel on these (n, D) rows."""
-    ends = np.searchsorted(channels.owners, np.arange(1, len(channels.names)))
+    ends = np.searchsorted(channels.column_channels, np.arange(1, len(channels.names)))
     return [part @ part.T for part in np.hsplit(rows, ends)]
 
 

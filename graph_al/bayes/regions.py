@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph_al.data.task import Floats
-from graph_al.features.embedding import centred
+from graph_al.features.embedding import centre_columns
 
 
 class Regions:
@@ -20,7 +20,7 @@ class Regions:
         while max(map(len, self.members)) > max_size:
             axes, medians, halves = [], [], []
             for members in self.members:
-                deviations = centred(points[members])
+                deviations = centre_columns(points[members])
                 axes.append(np.linalg.eigh(deviations.T @ deviations)[1][:, -1])
                 projections = points[members] @ axes[-1]
                 medians.append(np.median(projections))

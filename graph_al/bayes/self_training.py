@@ -32,8 +32,8 @@ def self_trained_lda(model: BayesianLinearModel) -> SelfTrainedLDA:
     folds = np.arange(len(model.nodes)) % _FOLDS
     masks = [folds == fold for fold in range(_FOLDS)]
     teachers = np.array([*map(model.mean_without, masks), model.posterior.mean])
-    weights, offsets = _fit_discriminants(model.node_sample.spread, _pseudo_label(model, teachers))
-    raw = model.channels.wide_rows(model.nodes)[:, 0]
+    weights, offsets = _fit_discriminants(model.node_sample.pca, _pseudo_label(model, teachers))
+    raw = model.channels.feature_rows(model.nodes)[:, 0]
     out_of_fold = np.empty(model.targets.shape, np.float32)
     for fold, mask in enumerate(masks):
         out_of_fold[mask] = raw[mask] @ weights[fold] + offsets[fold]

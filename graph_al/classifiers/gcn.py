@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import PositiveInt
 
 from graph_al.classifiers.network import Bias
-from graph_al.presets import checked_call
+from graph_al.presets import build_from_settings
 from graph_al.utils.settings import DropRate, settings
 
 
@@ -29,5 +29,5 @@ class GCNSettings:
 def gcn_settings(classifier: Any) -> GCNSettings | None:
     """Return the classifier's checked settings if it is `gcn`, and otherwise None."""
     if isinstance(classifier, partial) and classifier.func is gcn:
-        return checked_call("classifier", GCNSettings, classifier.keywords)
+        return build_from_settings("classifier", GCNSettings, classifier.keywords)
     return None

@@ -7,7 +7,7 @@ import numpy as np
 
 from graph_al.classifiers.base import Estimator, SampleWeight
 from graph_al.classifiers.diffusion import BayesianEstimator
-from graph_al.data.decisions import Rule, balanced_rule
+from graph_al.data.decisions import DecisionRule, fit_balanced_rule
 from graph_al.data.graph import Nodes
 from graph_al.data.task import Floats, Goal, Targets, best_f1_cutoff
 from graph_al.presets import preset
@@ -42,7 +42,7 @@ class LearnerModels:
         self._stale = [self._classifier, self._bayesian]
         self._probabilities: Floats | None = None
         self._cutoff: float | None = None
-        self._balanced_rule: Rule | None = None
+        self._balanced_rule: DecisionRule | None = None
 
     @property
     def classifier(self) -> Estimator:
@@ -74,16 +74,16 @@ class LearnerModels:
             self._cutoff = best_f1_cutoff(self._predict_sample(self._classifier.graph.target_nodes))
         return self._cutoff
 
-    def decision_rule(self, goal: Goal) -> Rule:
+    def decision_rule(self, goal: Goal) -> DecisionRule:
         """Return the rule that turns an unlabelled node's probabilities into its classes."""
         task = self._classifier.task
         if goal == "accuracy":
-            return Rule.plain(task, self.cutoff())
+            return DecisionRule.unweighted(task, self.cutoff())
         if self._balanced_rule is None:
             targets = self._classifier.graph.target_nodes
             nodes = targets[~np.isin(targets, self._labels[0])]
             probabilities = self._predict_sample(nodes if len(nodes) else targets)
-            self._balanced_rule = balanced_rule(task, probabilities)
+            self._balanced_rule = fit_balanced_rule(task, probabilities)
         return self._balanced_rule
 
     def _predict_sample(self, nodes: Nodes) -> Floats:

@@ -17,8 +17,8 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from graph_al.presets import flatten, names, read
-from graph_al.utils.errors import UserError, unknown
+from graph_al.presets import flatten, list_presets, read_preset
+from graph_al.utils.errors import UserError, unknown_name
 from graph_al.utils.files import CONF
 
 _INTERRUPTED_STATUS = 130
@@ -95,14 +95,15 @@ def _is_valid_override(word: str) -> bool:
 
 def _list_options(group: str) -> str:
     """List a group's options for --help. Hydra's listing would also show include-only files."""
-    listed = f"{group + ':':12}{', '.join(names(group))}"
+    listed = f"{group + ':':12}{', '.join(list_presets(group))}"
     return textwrap.fill(listed, 98, initial_indent="  ", subsequent_indent=" " * 14)
 
 
 def _list_titles(group: str) -> str:
     """List a group's options with their titles for --help, one a line."""
     titles = {
-        name: DictConfig(OmegaConf.load(CONF / group / f"{name}.yaml")) for name in names(group)
+        name: DictConfig(OmegaConf.load(CONF / group / f"{name}.yaml"))
+        for name in list_presets(group)
     }
     return "\n".join(f"  {name:18}  {config.title}" for name, config in titles.items())
 
@@ -113,7 +114,7 @@ def _explain_error(error: Exception, config_name: str) -> str:
         return str(error)
     if isinstance(error, MissingConfigException) and "/" in (error.missing_cfg_file or ""):
         group, _, name = str(error.missing_cfg_file).rpartition("/")
-        return str(unknown(group, name, error.options or names(group)))
+        return str(unknown_name(group, name, error.options or list_presets(group)))
     if not isinstance(error, HydraException | OmegaConfBaseException):
         return f"{error}. Check the path, its permissions and the free space, or set output_dir."
     first_line = str(error).strip().splitlines()[0]
@@ -130,8 +131,8 @@ def _suggest_fix(key: str, config_name: str) -> str:
     job_keys = {
         name
         for group in _JOB_GROUPS
-        for option in names(group)
-        for name, _ in flatten({group: OmegaConf.to_container(read(group, option))})
+        for option in list_presets(group)
+        for name, _ in flatten({group: OmegaConf.to_container(read_preset(group, option))})
     }
     if key in job_keys and config_name == "reproduce":
         return f"To change it in every job that has it, write +{key}."

@@ -15,10 +15,10 @@ from typing import Any
 
 from graph_al.cli import label_server
 from graph_al.cli import label_text as text
-from graph_al.cli.label_options import parser
+from graph_al.cli.label_options import build_parser
 from graph_al.project.project import Project
 from graph_al.utils.errors import UserError
-from graph_al.utils.messages import counted
+from graph_al.utils.messages import format_count
 
 _INTERRUPTED = 130  # the shell's exit status for Ctrl+C
 
@@ -34,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    parsed = vars(parser().parse_args(arguments))
+    parsed = vars(build_parser().parse_args(arguments))
     options = {key: value for key, value in parsed.items() if value is not None}
     command, folder = options.pop("command"), options.pop("project")
     try:
@@ -99,13 +99,13 @@ def _predict(project: Project, out: Path, probabilities: bool) -> Iterable[str]:
     total, given, models = sources.total(), sources["given"], sources["model-labelled"]
     answered = f"{given:,} given" + f", {models:,} model-labelled" * bool(models)
     predicted = f"{total - given - models:,} predicted"
-    return [f"Wrote {counted(total, 'node')} to {out}: {answered} and {predicted}."]
+    return [f"Wrote {format_count(total, 'node')} to {out}: {answered} and {predicted}."]
 
 
 def _export(project: Project, out: Path) -> Iterable[str]:
     from graph_al.exchange.sheets import write_votes
 
-    return [f"Wrote {counted(len(write_votes(project, out)), 'vote')} to {out}."]
+    return [f"Wrote {format_count(len(write_votes(project, out)), 'vote')} to {out}."]
 
 
 def _history(project: Project) -> Iterable[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from graph_al.ingest.sources import EDGE_FORMATS, FEATURE_KINDS
-from graph_al.project.options import DEFAULTS, GOALS
+from graph_al.project.settings import DEFAULTS, GOALS
 
 AddOption = Callable[..., object]
 
@@ -49,7 +49,7 @@ _PAIR: dict[str, Any] = {"type": _name_list, "metavar": "A,B"}
 _SWITCH: dict[str, Any] = {"action": "store_true", "default": None}
 
 
-def parser() -> ArgumentParser:
+def build_parser() -> ArgumentParser:
     """Build the argument parser of `graph-al label`."""
     root = _Parser(
         "graph-al label",

@@ -31,9 +31,9 @@ def serve(project: Project, host: str, port: int, public_url: str | None = None)
 
 def demo(folder: Path, host: str, port: int, public_url: str | None = None) -> Iterable[str]:
     """Serve the demo project of handwritten digits, creating it if needed."""
-    from graph_al.project.demo import demo_project
+    from graph_al.project.demo import open_demo_project
 
-    return serve(demo_project(folder), host, port, public_url)
+    return serve(open_demo_project(folder), host, port, public_url)
 
 
 def invite(project: Project, name: str, reviewer: bool, url: str) -> Iterable[str]:

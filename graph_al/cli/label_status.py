@@ -28,12 +28,12 @@ def format_status(status: Status) -> str:
 
 def write_status_page(project: Project, path: Path) -> Status:
     """Write the status as one HTML file without scripts or linked files, and return it."""
-    from graph_al.display.drawing import templates
+    from graph_al.display.rendering import load_templates
     from graph_al.exchange.safe_output import check_output, write_output
 
     check_output(project, path, (".html",))
     sketch, status = project.sketch(), project.status(_CURVE_STEPS)
-    template = templates("graph_al.cli").get_template("status.html.jinja")
+    template = load_templates("graph_al.cli").get_template("status.html.jinja")
     name, paragraphs = project.folder.name, describe_status(status, _WORDING)
     page = template.render(name=name, status=status, paragraphs=paragraphs, sketch=sketch)
     write_output(project, path, "status", lambda file: file.write_text(page, "utf-8", "replace"))

@@ -7,15 +7,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from graph_al.ingest.classes import NO_CLASS, SEPARATOR, SKIP, Classes, written
+from graph_al.ingest.classes import NO_CLASS, SEPARATOR, SKIP, Classes, format_answer
 from graph_al.ingest.report import Report
 from graph_al.ingest.sources import Sources
 from graph_al.project.history import Change
-from graph_al.utils.messages import counted, listed
+from graph_al.utils.messages import format_count, format_names
 
 if TYPE_CHECKING:
     from graph_al.exchange.sheets import AddedSheet
-    from graph_al.project.updating import Updated
+    from graph_al.project.operations.update import Updated
 
 _MAX_LISTED = 20
 _OPTIONS = (
@@ -45,21 +45,22 @@ def describe_update(update: "Updated") -> Iterator[str]:
         ("Added", update.added, update.edges_added),
         ("Removed", update.removed, update.edges_removed),
     ):
-        examples = f" ({listed(list(map(str, nodes)))})" if nodes else ""
-        yield f"{verb} {counted(len(nodes), 'node')}{examples} and {counted(edges, 'edge')}."
+        examples = f" ({format_names(list(map(str, nodes)))})" if nodes else ""
+        counts = f"{format_count(len(nodes), 'node')}{examples} and {format_count(edges, 'edge')}"
+        yield f"{verb} {counts}."
     replaced = ", ".join(update.replaced) or "no file"
     yield f"Read anew: {replaced}. All else, and every answer, stays."
     if update.absent:
         yield (
-            f"Answers for {counted(update.absent, 'node')} that left are kept, and count if "
+            f"Answers for {format_count(update.absent, 'node')} that left are kept, and count if "
             "they return."
         )
     if update.returned:
-        yield f"Answers for {counted(update.returned, 'node')} that returned count again."
+        yield f"Answers for {format_count(update.returned, 'node')} that returned count again."
     if update.labels:
-        yield f"The label column brought {counted(update.labels, 'new answer')}."
+        yield f"The label column brought {format_count(update.labels, 'new answer')}."
     if update.new_classes:
-        yield f"New classes: {listed(update.new_classes, _MAX_LISTED)}"
+        yield f"New classes: {format_names(update.new_classes, _MAX_LISTED)}"
 
 
 def describe_batch(
@@ -68,7 +69,7 @@ def describe_batch(
     """Say that `count` of the `wanted` questions were written to `out`, and how to answer them."""
     chosen = "drawn at random for an audit" if audit else "to label"
     yield (
-        f"Wrote {counted(count, 'node')} {chosen} to "
+        f"Wrote {format_count(count, 'node')} {chosen} to "
         f"{out}.{' There are no more to ask for.' * (count < wanted)}"
     )
     if out.suffix.lower() == ".json":
@@ -79,7 +80,7 @@ def describe_batch(
             "Then export as JSON, and run add."
         )
         return
-    choices = listed(classes.names, _MAX_LISTED) or "classes of your own"
+    choices = format_names(classes.names, _MAX_LISTED) or "classes of your own"
     if classes.multilabel:
         choices += f", joined by {SEPARATOR} ({NO_CLASS} for no class)"
     yield f"Fill in the label column with {choices}, or {SKIP} to skip a node. Then run add."
@@ -96,11 +97,11 @@ def describe_addition(sheet: "AddedSheet") -> Iterator[str]:
         "left as predict wrote them": sheet.unchanged,
     }
     details = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
-    yield f"Added {counted(added.labels, 'label')}" + (f" ({details})." if details else ".")
+    yield f"Added {format_count(added.labels, 'label')}" + (f" ({details})." if details else ".")
     if added.new_classes:
-        yield f"New classes: {listed(added.new_classes, _MAX_LISTED)}"
+        yield f"New classes: {format_names(added.new_classes, _MAX_LISTED)}"
     changes = [
-        f"Changed {str(node)!r} from {written(before)!r} to {written(after)!r}"
+        f"Changed {str(node)!r} from {format_answer(before)!r} to {format_answer(after)!r}"
         for node, before, after in added.corrections
     ]
     for lines in (changes, sheet.notes):
@@ -114,7 +115,7 @@ def describe_classes(names: Sequence[str], multilabel: bool = False) -> list[str
     if not names:
         return ["No classes yet: name them with add --new-class"]
     kind = ", any number for a node" if multilabel else ""
-    return [f"{counted(len(names), 'class')}{kind}: {listed(names, _MAX_LISTED)}"]
+    return [f"{format_count(len(names), 'class')}{kind}: {format_names(names, _MAX_LISTED)}"]
 
 
 def describe_settings(stored: Mapping[str, Any]) -> Iterator[str]:
@@ -127,28 +128,30 @@ def describe_settings(stored: Mapping[str, Any]) -> Iterator[str]:
 def describe_change(change: Change) -> str:
     """Describe an addition of answers, or a merge, in a few words."""
     source = change.source if change.source.isprintable() else repr(change.source)
-    return source if change.is_merge else f"{counted(len(change.votes), 'answer')} from {source}"
+    return (
+        source if change.is_merge else f"{format_count(len(change.votes), 'answer')} from {source}"
+    )
 
 
 def _describe_input(report: Report, is_new: bool) -> Iterator[str]:
     """Describe the graph that was read, with the notes and warnings about its files."""
-    width = counted(report.features, "feature") if report.features else "no features"
-    yield f"{counted(report.nodes, 'node')}, {counted(report.edges, 'edge')}, {width}"
+    width = format_count(report.features, "feature") if report.features else "no features"
+    yield f"{format_count(report.nodes, 'node')}, {format_count(report.edges, 'edge')}, {width}"
     yield from describe_classes(report.classes, report.multilabel)
     if is_new:
-        yield f"{counted(report.labels, 'label')} given"
+        yield f"{format_count(report.labels, 'label')} given"
     for what, counts in (("kind", report.kinds), ("relation", report.relations)):
         if len(counts) > 1:
             shown = [f"{name!r} ({count:,})" for name, count in counts.items()][:_MAX_LISTED]
-            yield f"{counted(len(counts), what)}: {', '.join(shown)}"
+            yield f"{format_count(len(counts), what)}: {', '.join(shown)}"
     if report.targets < report.nodes:
-        yield f"{counted(report.targets, 'node')} to label"
+        yield f"{format_count(report.targets, 'node')} to label"
     if report.relations:
         yield (
-            f"{counted(report.repeats, 'duplicate edge')} (in either direction) and "
-            f"{counted(report.loops, 'self-loop')} not counted"
+            f"{format_count(report.repeats, 'duplicate edge')} (in either direction) and "
+            f"{format_count(report.loops, 'self-loop')} not counted"
         )
-        examples = f": {listed(report.isolated)}" if report.isolated else ""
-        yield counted(len(report.isolated), "isolated node") + examples
+        examples = f": {format_names(report.isolated)}" if report.isolated else ""
+        yield format_count(len(report.isolated), "isolated node") + examples
     yield from map(options_to_flags, report.notes)
     yield from (f"Warning: {options_to_flags(warning)}" for warning in report.warnings)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
-from graph_al.utils.errors import unknown
+from graph_al.utils.errors import unknown_name
 
 COMMANDS = ("run", "reproduce", "label", "ui")
 _USAGE = """\
@@ -36,4 +36,4 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.path.append(str(Path.cwd()))
         import_module(f"graph_al.cli.{command}").main(rest)
     else:
-        sys.exit(f"Error: {unknown('command', command, COMMANDS)}")
+        sys.exit(f"Error: {unknown_name('command', command, COMMANDS)}")

@@ -7,7 +7,7 @@ from typing import Any
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 
-from graph_al.utils.errors import unknown
+from graph_al.utils.errors import unknown_name
 
 _OBJECTIVES = ("micro_f1", "macro_f1")
 
@@ -28,7 +28,7 @@ class SearchCheck(Callback):
                 "search, with protocol.score_on and hydra.sweeper.direction as it sets them."
             )
         if _get_objective(config) not in _OBJECTIVES:
-            sys.exit(f"Error: {unknown('objective', _get_objective(config), _OBJECTIVES)}")
+            sys.exit(f"Error: {unknown_name('objective', _get_objective(config), _OBJECTIVES)}")
 
 
 def read_objective(config: DictConfig, results: Mapping[str, Any]) -> float | None:

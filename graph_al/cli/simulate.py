@@ -10,7 +10,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from graph_al.cli.search import read_objective
 from graph_al.experiment.mlflow_run import SINGLE_JOBS, RunGroup
-from graph_al.presets import names, read
+from graph_al.presets import list_presets, read_preset
 
 
 def simulate(config: DictConfig) -> float | None:
@@ -22,12 +22,12 @@ def simulate(config: DictConfig) -> float | None:
         group: [name]
         for group, name in hydra.runtime.choices.items()
         if group in config
-        and name in names(group)
-        and config[group].get("_target_") == read(group, name).get("_target_")
+        and name in list_presets(group)
+        and config[group].get("_target_") == read_preset(group, name).get("_target_")
     }
     check_setting_types(config, built_in, strict=False)
     # Imported late, so that a mistyped setting is reported before the slow imports.
-    from graph_al.experiment.table import format_table
+    from graph_al.experiment.summary import format_table
     from graph_al.experiment.tracked_job import run_tracked
 
     output_dir = Path(hydra.runtime.output_dir)

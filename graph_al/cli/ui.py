@@ -5,8 +5,8 @@ import os
 import sys
 from collections.abc import Sequence
 
+from graph_al.experiment.mlflow_store import UI_HOST, UI_PORT, get_tracking_uri
 from graph_al.experiment.mlflow_view import save_view
-from graph_al.experiment.tracking import UI_HOST, UI_PORT, get_tracking_uri
 from graph_al.utils.errors import UserError
 
 

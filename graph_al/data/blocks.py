@@ -8,11 +8,11 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from graph_al.data.chunked import blocks_of
+from graph_al.data.chunked import row_chunks
 from graph_al.data.disk_rows import DiskRows
-from graph_al.utils.errors import UserError, unknown
+from graph_al.utils.errors import UserError, unknown_name
 
-Kind = Literal["counts", "measurements", "categories", "embedding", "matrix"]
+FeatureKind = Literal["counts", "measurements", "categories", "embedding", "matrix"]
 
 _DENSE_SHARE = 0.9  # a matrix with a greater share of non-zeros holds measurements
 _FULL_WIDTH = 16  # a block of fewer features gets less weight than the others
@@ -36,13 +36,13 @@ class Block:
     """
 
     name: str
-    kind: Kind
+    kind: FeatureKind
     values: Any
     nodes: NDArray[np.int64] | None = None
 
     def __post_init__(self) -> None:
-        if self.kind not in get_args(Kind):
-            raise unknown("kind of features", self.kind, get_args(Kind))
+        if self.kind not in get_args(FeatureKind):
+            raise unknown_name("kind of features", self.kind, get_args(FeatureKind))
         object.__setattr__(self, "values", _to_float32(self.values))
         if self.nodes is not None:
             object.__setattr__(self, "nodes", np.asarray(self.nodes, np.int64))
@@ -58,7 +58,7 @@ class Block:
         return min(self.width, _FULL_WIDTH) / _FULL_WIDTH
 
     @property
-    def evident_kind(self) -> Kind:
+    def inferred_kind(self) -> FeatureKind:
         """The kind, with `matrix` resolved to `measurements` or `counts` by its share of zeros."""
         if self.kind != "matrix":
             return self.kind
@@ -75,13 +75,13 @@ class Block:
             )
         if self.nodes is not None and not are_positions(self.nodes, len(node_ids)):
             raise UserError(f"The nodes of {self.name!r} must be distinct positions in the graph.")
-        if cell := first_not_finite(self.values, allow_nan=self.kind == "measurements"):
+        if cell := find_non_finite(self.values, allow_nan=self.kind == "measurements"):
             raise UserError(
                 f"Feature {cell[1]} of node {node_ids[nodes[cell[0]]]!r} is {self.values[cell]} "
                 "as a float32. Replace or drop values that are not finite."
             )
 
-    def renumbered(self, positions: NDArray[np.int64], size: int) -> "Block":
+    def renumber(self, positions: NDArray[np.int64], size: int) -> "Block":
         """Return the block for a graph of `size` nodes, with node i moved to `positions[i]`.
 
         A position of -1 drops the node.
@@ -95,7 +95,7 @@ class Block:
         values = self.values if len(rows) == len(nodes) else self.values[rows]
         return replace(self, values=values, nodes=nodes[rows])
 
-    def placed(self, rows: Any, size: int) -> Any:
+    def expand_rows(self, rows: Any, size: int) -> Any:
         """Expand a matrix with a row for each of `nodes` to all `size` nodes, with zero rows."""
         if self.nodes is None:
             return rows
@@ -108,7 +108,7 @@ def _count_nonzero(values: Any) -> int:
         return values.scan.num_nonzero
     if sp.issparse(values):
         return values.nnz
-    return sum(int(np.count_nonzero(values[rows] != 0)) for rows in blocks_of(len(values)))
+    return sum(int(np.count_nonzero(values[rows] != 0)) for rows in row_chunks(len(values)))
 
 
 def are_positions(nodes: NDArray[Any], size: int) -> bool:
@@ -117,7 +117,7 @@ def are_positions(nodes: NDArray[Any], size: int) -> bool:
     return inside and np.bincount(nodes, minlength=1).max() <= 1
 
 
-def first_not_finite(values: Any, allow_nan: bool = False) -> tuple[int, int] | None:
+def find_non_finite(values: Any, allow_nan: bool = False) -> tuple[int, int] | None:
     """Find the row and column of the first value that is infinite or, unless allowed, NaN."""
     if isinstance(values, DiskRows):  # a file of features may not hold NaN
         return values.scan.non_finite

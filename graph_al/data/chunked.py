@@ -14,7 +14,7 @@ from threadpoolctl import ThreadpoolController
 from graph_al.data.task import Floats
 
 Result = TypeVar("Result")
-Some = slice | NDArray[np.int64]  # selects rows
+RowIndex = slice | NDArray[np.int64]  # selects rows
 
 _MAX_THREADS = 8  # more would be limited by memory bandwidth
 _CHUNK_SIZE = 2048  # rows; few enough to stay in the processor's cache between operations
@@ -45,7 +45,7 @@ class LazyRows:
     shape: tuple[int, ...]
     compute: Callable[[Any], Any]
 
-    def __getitem__(self, index: Some) -> Any:
+    def __getitem__(self, index: RowIndex) -> Any:
         return self.compute(index)
 
 
@@ -65,10 +65,10 @@ class BFloat16Matrix:
         """The shape without the padding."""
         return self.bits.shape[0], self.width
 
-    def __getitem__(self, index: Some) -> Floats:
+    def __getitem__(self, index: RowIndex) -> Floats:
         return decode_bfloat16(self.bits[index][:, : self.width])
 
-    def __setitem__(self, index: Some, values: Floats) -> None:
+    def __setitem__(self, index: RowIndex, values: Floats) -> None:
         rounded = values.astype(np.float32, copy=False).view(np.uint32) + np.uint32(0x8000)
         bits = np.right_shift(rounded, 16, out=rounded).astype(np.uint16)
         self.bits[index if self.width == self.bits.shape[1] else np.s_[index, : self.width]] = bits
@@ -97,7 +97,7 @@ def copy_into(target: Writable, rows: Rows) -> Writable:
     def copy(chunk: slice) -> None:
         target[chunk] = rows[chunk]
 
-    list(map_chunks(copy, blocks_of(rows.shape[0])))
+    list(map_chunks(copy, row_chunks(rows.shape[0])))
     return target
 
 
@@ -106,7 +106,7 @@ def to_array(rows: Rows) -> Floats:
     return copy_into(np.empty(rows.shape, np.float32), rows)
 
 
-def blocks_of(count: int) -> list[slice]:
+def row_chunks(count: int) -> list[slice]:
     """Split `count` rows into consecutive chunks."""
     starts = range(0, count, _CHUNK_SIZE)
     return [slice(start, min(start + _CHUNK_SIZE, count)) for start in starts]

@@ -23,7 +23,7 @@ class ClassScores(NamedTuple):
     average_precision: float | None
 
 
-def class_scores(
+def score_classes(
     probabilities: Floats, decisions: Indicators, truth: Indicators
 ) -> list[ClassScores]:
     """Score each class, given (n, C) arrays of probabilities, predicted classes and true ones."""

@@ -8,8 +8,8 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from graph_al.data.blocks import Block
-from graph_al.data.relations import DEFAULT_NAME, Relation
-from graph_al.utils.errors import UserError, unknown
+from graph_al.data.relations import DEFAULT_RELATION, Relation
+from graph_al.utils.errors import UserError, unknown_name
 
 GraphArguments = dict[str, Any]
 
@@ -50,7 +50,7 @@ def from_dgl(
         values = dict.fromkeys(data, features)
     for kind, key in values.items():
         if kind not in data:
-            raise unknown("type of node", kind, data)
+            raise unknown_name("type of node", kind, data)
         if isinstance(key, str):
             if key not in data[kind]:
                 raise UserError(f"ndata has no {key!r}; it has {sorted(data[kind])}.")
@@ -85,7 +85,7 @@ def from_pyg(data: Any, node_ids: Iterable[Hashable] | None, target: str | None)
         relations = {triple: read_edges(data[triple]) for triple in data.edge_types}
         kinds = {kind: read_nodes(data[kind]) for kind in data.node_types}
     else:
-        relations, kinds = {("", DEFAULT_NAME, ""): read_edges(data)}, {"": read_nodes(data)}
+        relations, kinds = {("", DEFAULT_RELATION, ""): read_edges(data)}, {"": read_nodes(data)}
     return _merge_kinds(kinds, relations, node_ids, target)
 
 
@@ -97,10 +97,10 @@ def from_scipy(adjacency: Any) -> GraphArguments:
         raise UserError(f"Expected a matrix, not a {type(adjacency).__name__}.") from None
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise UserError(f"An adjacency matrix is square; this one's shape is {matrix.shape}.")
-    return {"edges": [matrix_relation(DEFAULT_NAME, matrix)], "num_nodes": matrix.shape[0]}
+    return {"edges": [relation_from_matrix(DEFAULT_RELATION, matrix)], "num_nodes": matrix.shape[0]}
 
 
-def matrix_relation(name: str, matrix: Any) -> Relation:
+def relation_from_matrix(name: str, matrix: Any) -> Relation:
     """Build a relation with an edge for each non-zero entry of a square matrix.
 
     A symmetric matrix gives an undirected relation, with one edge for each pair of nodes.
@@ -128,7 +128,7 @@ def from_networkx(graph: Any, features: Any) -> GraphArguments:
     weights = _parse_weights(
         [weight if np.isscalar(weight) else np.nan for *_, weight in edges], len(ends)
     )
-    relation = Relation(DEFAULT_NAME, ends, graph.is_directed(), weights)
+    relation = Relation(DEFAULT_RELATION, ends, graph.is_directed(), weights)
     return {"edges": [relation], "num_nodes": len(ids), "features": features, "node_ids": ids}
 
 
@@ -144,7 +144,7 @@ def _merge_kinds(
     kind).
     """
     if target is not None and target not in kinds:
-        raise unknown("type of node", target, kinds)
+        raise unknown_name("type of node", target, kinds)
     order = sorted(kinds, key=lambda kind: kind != target)
     sizes = np.array([kinds[kind].size for kind in order])
     starts = dict(zip(order, (sizes.cumsum() - sizes).tolist(), strict=True))
@@ -152,7 +152,7 @@ def _merge_kinds(
     for (start, name, end), (ends, weights) in relations.items():
         name = name if types.count(name) == 1 else f"{start} {name} {end}"
         ends = ends + np.array([starts[start], starts[end]])
-        edges.append(Relation(DEFAULT_NAME if name == "_E" else name, ends, weights=weights))
+        edges.append(Relation(DEFAULT_RELATION if name == "_E" else name, ends, weights=weights))
     arguments = {"edges": edges, "num_nodes": sizes.sum()}
     if len(kinds) == 1:
         return arguments | {"features": kinds[order[0]].features, "node_ids": node_ids}

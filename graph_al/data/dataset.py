@@ -16,7 +16,7 @@ from graph_al.utils.errors import UserError
 from graph_al.utils.settings import settings
 
 
-class OwnSplit(NamedTuple):
+class SplitMasks(NamedTuple):
     """Holds the (N,) masks of a split that came with the data.
 
     If a mask marks no node, the evaluation protocol draws that part.
@@ -56,7 +56,7 @@ class LabelledGraph:
         """
         return self.parent_signature or self.graph.signature
 
-    def with_split(self, split: OwnSplit) -> "LabelledGraph":
+    def with_split(self, split: SplitMasks) -> "LabelledGraph":
         """Return a copy with this split fixed. Nodes without a label are left out of every part.
 
         Raises:
@@ -64,7 +64,7 @@ class LabelledGraph:
         """
         if (np.sum(split, axis=0) > 1).any():
             raise UserError(f"A node of {self.name} is in two parts of its split.")
-        parts = (np.flatnonzero(mask & self.answerable) for mask in split)
+        parts = (np.flatnonzero(mask & self.has_label) for mask in split)
         pool, validation, test = (nodes if len(nodes) else None for nodes in parts)
         if test is None and split.test.any():
             raise UserError(f"No test node of {self.name} has a label, so none can be scored.")
@@ -107,7 +107,7 @@ class LabelledGraph:
         return cls(name, graph, Task(len(classes), False), array[:, None] == classes, fixed_test)
 
     @property
-    def answerable(self) -> NDArray[np.bool_]:
+    def has_label(self) -> NDArray[np.bool_]:
         """Return a new (N,) mask of the nodes whose true label is known."""
         return self._has_label.copy()
 

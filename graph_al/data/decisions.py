@@ -9,7 +9,7 @@ from graph_al.data.task import Floats, Indicators, Task, best_f1_cutoff
 _ITERATIONS = 20
 
 
-class Rule(NamedTuple):
+class DecisionRule(NamedTuple):
     """Predicts classes from the gain (probability − `cutoffs[c]`) × `class_weights[c]`.
 
     A node gets the class with the largest gain or, in a multi-label task, all with a positive one.
@@ -19,7 +19,7 @@ class Rule(NamedTuple):
     class_weights: Floats
 
     @classmethod
-    def plain(cls, task: Task, cutoff: float) -> "Rule":
+    def unweighted(cls, task: Task, cutoff: float) -> "DecisionRule":
         """Return the rule with equal class weights. `cutoff` applies only if multi-label."""
         ones = np.ones(task.num_classes, np.float32)
         return cls(np.float32(cutoff * task.multilabel) * ones, ones)
@@ -29,7 +29,7 @@ class Rule(NamedTuple):
         return task.decide((probabilities - self.cutoffs) * self.class_weights, cutoff=0)
 
 
-def balanced_rule(task: Task, probabilities: Floats) -> Rule:
+def fit_balanced_rule(task: Task, probabilities: Floats) -> DecisionRule:
     """Fit the rule that maximises the expected macro-F1 of nodes with these (n, C) probabilities.
 
     The probabilities are taken to be calibrated. Predicting a class for one more node of
@@ -38,10 +38,10 @@ def balanced_rule(task: Task, probabilities: Floats) -> Rule:
     """
     cutoffs = np.array([best_f1_cutoff(column) for column in probabilities.T], np.float32)
     sizes = probabilities.sum(axis=0) + 1
-    rule = Rule(cutoffs, 1 / (2 * sizes))
+    rule = DecisionRule(cutoffs, 1 / (2 * sizes))
     for _ in range(0 if task.multilabel else _ITERATIONS):
         predicted = rule.decide(task, probabilities)
         totals = sizes + predicted.sum(axis=0, dtype=np.float32)
         half_f1 = np.einsum("ij,ij->j", probabilities, predicted) / totals
-        rule = Rule((rule.cutoffs + half_f1) / 2, (rule.class_weights + 1 / totals) / 2)
+        rule = DecisionRule((rule.cutoffs + half_f1) / 2, (rule.class_weights + 1 / totals) / 2)
     return rule

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from graph_al.data.task import Floats
 
-_WINDOW = 4_000_000  # values that are mapped at a time: mapped pages count as memory
-_GATHERED = 16  # windows' worth of selected rows that one pass over the file collects
+_WINDOW_SIZE = 4_000_000  # values that are mapped at a time: mapped pages count as memory
+_WINDOWS_PER_PASS = 16  # windows' worth of selected rows that one pass over the file collects
 
 
 class ValueScan(NamedTuple):
@@ -32,7 +32,7 @@ class DiskRows:
         self._file_rows, width = self._open().shape
         self.shape = (self._file_rows if selected is None else len(selected), width)
         self.size = self.shape[0] * width
-        self._step = max(_WINDOW // max(width, 1), 1)
+        self._step = max(_WINDOW_SIZE // max(width, 1), 1)
 
     def __getitem__(self, rows: NDArray[Any]) -> "DiskRows":
         selected = np.arange(self._file_rows) if self._selected is None else self._selected
@@ -42,20 +42,20 @@ class DiskRows:
         values = self._open() if self._selected is None else self._gather(self._selected)
         return np.array(values, dtype or np.float32, copy=copy or None)
 
-    def pieces(self) -> Iterator[Floats]:
+    def iter_chunks(self) -> Iterator[Floats]:
         """Yield the rows in order, a chunk at a time."""
         if self._selected is None:
             for start in range(0, self._file_rows, self._step):
                 yield _to_float32(self._open()[start : start + self._step])
         else:
-            for start in range(0, len(self._selected), self._step * _GATHERED):
-                yield self._gather(self._selected[start : start + self._step * _GATHERED])
+            for start in range(0, len(self._selected), self._step * _WINDOWS_PER_PASS):
+                yield self._gather(self._selected[start : start + self._step * _WINDOWS_PER_PASS])
 
     @cached_property
     def scan(self) -> ValueScan:
         """The number of non-zeros and the first value that is not finite, found in one pass."""
         nonzero = start = 0
-        for chunk in self.pieces():
+        for chunk in self.iter_chunks():
             if not (is_finite := np.isfinite(chunk)).all():
                 row, column = np.argwhere(~is_finite)[0].tolist()
                 return ValueScan(nonzero, (start + row, column))

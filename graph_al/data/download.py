@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from graph_al.utils.errors import UserError
-from graph_al.utils.files import cache_root, is_offline, writable_folder
+from graph_al.utils.files import cache_root, is_offline, make_writable_folder
 
 _RETRIES = 2
 
@@ -25,7 +25,7 @@ class _WrongFileError(ValueError):
     """Signals that a download is obviously not the file that was requested."""
 
 
-def find(folder: str, name: str) -> Path:
+def find_file(folder: str, name: str) -> Path:
     """Return the path of the file `name` in a dataset's `folder`, without downloading anything.
 
     Raises:
@@ -54,7 +54,7 @@ def fetch_file(folder: str, url: str, sha256: str | None) -> Path:
     """
     name, locations = url.rsplit("/", 1)[-1], _search_folders(folder)
     with suppress(MissingDataError):
-        return find(folder, name)
+        return find_file(folder, name)
 
     suggested = locations[0] if os.access(locations[0].parent, os.W_OK) else locations[-1]
     remedy = (
@@ -64,9 +64,9 @@ def fetch_file(folder: str, url: str, sha256: str | None) -> Path:
     if is_offline():
         raise MissingDataError(f"{name} is missing, and GRAPH_AL_OFFLINE is set.\n{remedy}")
     try:
-        location = writable_folder(locations[0], "GRAPH_AL_DATA")
+        location = make_writable_folder(locations[0], "GRAPH_AL_DATA")
     except UserError:
-        location = writable_folder(locations[-1], "GRAPH_AL_CACHE")
+        location = make_writable_folder(locations[-1], "GRAPH_AL_CACHE")
     print(f"Downloading {url}", file=sys.stderr)
     try:
         return _download(url, sha256, location / name)

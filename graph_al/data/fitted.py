@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from graph_al.utils.array_cache import Arrays
-from graph_al.utils.errors import UserError, reading
+from graph_al.utils.errors import UserError, wrap_read_errors
 
 _CLASSES: dict[str, type["Fitted"]] = {}
 _REMEDY = "Fit them again with this version of graph_al."
@@ -90,7 +90,7 @@ def from_arrays(cls: type[FittedT], arrays: Mapping[str, Any]) -> FittedT:
             return arrays[fields["__array__"]][()]  # a 0-d array becomes a scalar again
         return _CLASSES[fields.pop("__class__")](**fields)
 
-    with reading("the fitted features", _REMEDY):
+    with wrap_read_errors("the fitted features", _REMEDY):
         fitted = json.loads(arrays["structure"].item(), object_hook=decode)
         if not isinstance(fitted, cls):
             raise ValueError(f"they are not a {cls.__name__}")

@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 from graph_al.data import convert
 from graph_al.data.blocks import Block, are_positions
 from graph_al.data.fitted import Steps
-from graph_al.data.relations import DEFAULT_NAME, Relation, simple_union
+from graph_al.data.relations import DEFAULT_RELATION, Relation, simple_union
 from graph_al.data.scaling import stack_blocks
 from graph_al.data.structural import ring_histograms
 from graph_al.utils.array_cache import digest
-from graph_al.utils.errors import UserError, unknown
+from graph_al.utils.errors import UserError, unknown_name
 
 Nodes = NDArray[np.int64]  # positions 0..N-1 in a graph, never the user's ids
 
@@ -55,7 +55,7 @@ class Graph:
         self.blocks = _parse_blocks(features, self.node_ids)
         self.kinds = {kind: self._parse_subset(nodes) for kind, nodes in (kinds or {}).items()}
         if isinstance(targets, str) and targets not in self.kinds:
-            raise unknown("kind of node", targets, self.kinds)
+            raise unknown_name("kind of node", targets, self.kinds)
         targets = self.kinds[targets] if isinstance(targets, str) else targets
         self.targets: Nodes | None = None if targets is None else self._parse_subset(targets)
         if self.targets is not None and not len(self.targets):
@@ -225,9 +225,9 @@ class Graph:
             return positions[members][positions[members] >= 0]
 
         return Graph(
-            [relation.renumbered(positions) for relation in self.relations],
+            [relation.renumber(positions) for relation in self.relations],
             len(nodes),
-            [block.renumbered(positions, len(nodes)) for block in self.blocks],
+            [block.renumber(positions, len(nodes)) for block in self.blocks],
             self.ids(nodes),
             kinds={kind: renumber(members) for kind, members in self.kinds.items()},
             targets=None if self.targets is None else renumber(self.targets),
@@ -294,7 +294,7 @@ def _parse_relations(edges: Any, num_nodes: int) -> list[Relation]:
     if _is_list_of(edges, Relation):
         relations = list(edges)
     else:
-        relations = [Relation(DEFAULT_NAME, _copy_array(edges), directed=False)]
+        relations = [Relation(DEFAULT_RELATION, _copy_array(edges), directed=False)]
     for relation in relations:
         relation.check(num_nodes)
     return [relation for relation in relations if len(relation)]

@@ -24,7 +24,7 @@ def with_rare_class(data: LabelledGraph, share: float, rng: np.random.Generator)
     sizes = data.labels.sum(axis=0)
     smallest = np.where(sizes > 0, sizes, np.inf).argmin()
     is_rare = data.labels[:, smallest]
-    is_common = data.answerable & ~is_rare
+    is_common = data.has_label & ~is_rare
     count = int(is_common.sum() * share / (1 - share))
     if not count:
         raise UserError(f"protocol.rare_share={share} leaves {data.name} no rare node. Raise it.")
@@ -42,7 +42,7 @@ def with_rare_class(data: LabelledGraph, share: float, rng: np.random.Generator)
         fixed_test=renumber(data.fixed_test),
         fixed_validation=renumber(data.fixed_validation),
         fixed_pool=renumber(data.fixed_pool),
-        known=data.answerable[kept],
+        known=data.has_label[kept],
         class_names=["common", "rare"],
         parent_signature=data.signature,
         hints=None,

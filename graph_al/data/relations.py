@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from graph_al.utils.errors import UserError
 
-DEFAULT_NAME = "edges"
-_AT_ONCE = 100_000  # edges
+DEFAULT_RELATION = "edges"
+_CHUNK_SIZE = 100_000  # edges
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ class Relation:
                 f"An edge ends at node {outside}, but the nodes are 0 to {num_nodes - 1}."
             )
 
-    def renumbered(self, positions: NDArray[np.int64]) -> "Relation":
+    def renumber(self, positions: NDArray[np.int64]) -> "Relation":
         """Return the relation with node i moved to `positions[i]`; -1 drops a node's edges."""
         ends = positions.astype(np.int32)[self.ends]
         if ends.min(initial=0) >= 0:
@@ -89,12 +89,12 @@ def simple_union(relations: Sequence[Relation], num_nodes: int) -> sp.csr_array:
     )
 
 
-def simple_pairs(relations: Sequence[Relation]) -> NDArray[np.int64]:
+def encode_edges(relations: Sequence[Relation]) -> NDArray[np.int64]:
     """List the distinct undirected edges as sorted integers; cheaper than an adjacency matrix."""
     return _distinct_pairs(relations, both_ways=False)
 
 
-def count_common(pairs: NDArray[np.int64], others: NDArray[np.int64]) -> int:
+def count_common_edges(pairs: NDArray[np.int64], others: NDArray[np.int64]) -> int:
     """Count the edges that two sorted arrays of distinct, integer-coded edges have in common."""
     if not len(others):
         return 0
@@ -105,7 +105,7 @@ def count_common(pairs: NDArray[np.int64], others: NDArray[np.int64]) -> int:
     return int(sum(map(np.count_nonzero, matches)))
 
 
-def links(relations: Sequence[Relation]) -> Iterator[tuple[Any, Any]]:
+def iter_edge_ends(relations: Sequence[Relation]) -> Iterator[tuple[Any, Any]]:
     """Yield the start and end nodes of all edges but self-loops, a chunk at a time."""
     for starts, ends in (
         chunk.T for relation in relations for chunk in _iter_chunks(relation.ends)
@@ -120,7 +120,7 @@ def _distinct_pairs(relations: Sequence[Relation], both_ways: bool) -> NDArray[n
     Sorting these codes is faster than scattering the edges to their rows.
     """
     pairs, count = np.empty((1 + both_ways) * sum(map(len, relations)), np.int64), 0
-    for starts, ends in links(relations):
+    for starts, ends in iter_edge_ends(relations):
         low, high = (pick(starts, ends).astype(np.int64) for pick in (np.minimum, np.maximum))
         for rows, columns in [(low, high), (high, low)][: 1 + both_ways]:
             pairs[count : count + len(rows)] = rows << 32 | columns
@@ -134,10 +134,10 @@ def _distinct_pairs(relations: Sequence[Relation], both_ways: bool) -> NDArray[n
     return pairs[:kept]
 
 
-def pieces_of(count: int) -> list[slice]:
+def edge_chunks(count: int) -> list[slice]:
     """Split `count` edges into chunks that are small enough to copy freely."""
-    return [slice(first, first + _AT_ONCE) for first in range(0, count, _AT_ONCE)]
+    return [slice(first, first + _CHUNK_SIZE) for first in range(0, count, _CHUNK_SIZE)]
 
 
 def _iter_chunks(rows: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    return (rows[chunk] for chunk in pieces_of(len(rows)))
+    return (rows[chunk] for chunk in edge_chunks(len(rows)))

@@ -78,6 +78,6 @@ def stack_blocks(blocks: Sequence[Block], num_nodes: int, steps: Steps) -> sp.cs
         del values  # the dense copy
         if len(blocks) > 1:
             rows = steps.apply(BlockScaler, rows, block.weight)
-        parts.append(block.placed(rows, num_nodes))
+        parts.append(block.expand_rows(rows, num_nodes))
     matrix = parts[0] if len(parts) == 1 else sp.hstack(parts, format="csr")
     return sp.csr_array(matrix, dtype=np.float32).sorted_indices()

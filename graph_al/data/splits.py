@@ -45,7 +45,7 @@ class Budget:
 
 
 @settings
-class Protocol:
+class EvaluationProtocol:
     """Sets how a simulation splits a graph and which nodes it scores.
 
     `conf/protocol/default.yaml` describes the settings.
@@ -58,7 +58,7 @@ class Protocol:
     early_stopping: list[PositiveInt]
     rare_share: Annotated[float, Field(gt=0, lt=1)] | None
 
-    def posed(self, dataset: Dataset, seed: int) -> Dataset:
+    def prepare_dataset(self, dataset: Dataset, seed: int) -> Dataset:
         """Apply `rare_share`, if it is set, to the dataset's graphs that are scored."""
         if self.rare_share is None:
             return dataset
@@ -77,7 +77,7 @@ class Protocol:
         """
         if data.fixed_test is not None:
             return data.fixed_test
-        labelled = _without(np.flatnonzero(data.answerable), data.fixed_validation)
+        labelled = _without(np.flatnonzero(data.has_label), data.fixed_validation)
         if len(spare := _without(labelled, data.fixed_pool)):
             labelled = spare
         rng = np.random.default_rng([seed, _TEST_STREAM])
@@ -89,7 +89,7 @@ class Protocol:
 
         The split does not depend on the strategy, so comparisons between strategies are paired.
         """
-        available = data.answerable
+        available = data.has_label
         available[test] = False
         order = np.random.default_rng([run_seed, _RUN_STREAM]).permutation(available.nonzero()[0])
         count, validation = _cap_size(self.validation_size, data), data.fixed_validation
@@ -103,7 +103,7 @@ class Protocol:
 
     def check(self, data: LabelledGraph, budget: Budget) -> None:
         """Raise a UserError if the graph is too small to split or to meet the budget."""
-        if data.answerable.sum() < 5:
+        if data.has_label.sum() < 5:
             raise UserError(f"{data.name} has too few labelled nodes to split; it needs five.")
         classes = data.task.num_classes
         total, initial = budget.labels(classes), self.initial_per_class * classes
@@ -133,7 +133,7 @@ class Protocol:
 
 def _cap_size(size: int, data: LabelledGraph) -> int:
     """Limit the size of a held-out set to a fifth of the labelled nodes."""
-    return min(size, int(data.answerable.sum()) // 5)
+    return min(size, int(data.has_label.sum()) // 5)
 
 
 def _without(nodes: Nodes, others: Nodes | None) -> Nodes:

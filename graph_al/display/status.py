@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from graph_al.ingest.classes import written
+from graph_al.ingest.classes import format_answer
 from graph_al.project.reports.audit import Audit
 from graph_al.project.reports.intervals import Estimate
 from graph_al.project.reports.status import Status
-from graph_al.utils.messages import counted
+from graph_al.utils.messages import format_count
 
 _MAX_STEPS = 5
 _MAX_DETAILS_WIDTH = 50
@@ -60,8 +60,8 @@ def describe_status(status: Status, wording: Wording) -> Iterator[Paragraph]:
         rows = [
             [
                 str(doubt.node),
-                written((*doubt.given,)),
-                written((*doubt.expected,)),
+                format_answer((*doubt.given,)),
+                format_answer((*doubt.expected,)),
                 f"{doubt.support:.0%}",
                 _summarise_details(doubt.details.values()),
             ]
@@ -87,7 +87,7 @@ def _describe_annotators(status: Status) -> Paragraph:
         text = "Annotators (with nobody to compare, a reliability says little):"
     if agreement := status.agreement:
         alpha = "" if agreement.alpha is None else f" (Krippendorff's alpha {agreement.alpha:.2f})"
-        shared = counted(agreement.nodes, "shared node")
+        shared = format_count(agreement.nodes, "shared node")
         text = f"Annotators agree in {agreement.share:.0%} on {shared}{alpha}:"
     return Paragraph(text, [["name", "answers", "reliability", "waiting"], *rows])
 
@@ -101,7 +101,7 @@ def _describe_counts(status: Status) -> Paragraph:
     by_models = f" ({status.model_labelled:,} model-labelled)" * bool(status.model_labelled)
     is_predicted = status.labelled or any(row.predicted for row in status.classes.values())
     return Paragraph(
-        f"{counted(targets, 'node')}{among}: {status.labelled:,} labelled{by_models}, "
+        f"{format_count(targets, 'node')}{among}: {status.labelled:,} labelled{by_models}, "
         f"{status.skipped:,} skipped, {status.open:,} open.",
         [row[: 3 if is_predicted else 2] for row in (header, *rows)] if rows else None,
     )
@@ -138,7 +138,8 @@ def _describe_audits(status: Status, wording: Wording) -> Iterator[Paragraph]:
     if status.audits and (last := status.audits[-1]).waiting:
         rest = f", and the {last.unused} answered below the first gap do not count yet"
         lines.append(
-            f"The last audit lacks {counted(last.waiting, 'answer')}{rest * bool(last.unused)}."
+            "The last audit lacks "
+            f"{format_count(last.waiting, 'answer')}{rest * bool(last.unused)}."
         )
     elif not scored and status.open:
         lines.append(wording.audit_advice)
@@ -152,8 +153,8 @@ def _describe_accuracy(audit: Audit, multilabel: bool) -> str:
     return (
         f"{measure}: {audit.accuracy:.0%} (95% interval {audit.low:.0%} to {audit.high:.0%}), "
         f"from {'a stratified' if audit.stratified else 'an'} audit of "
-        f"{counted(audit.scored, 'random node')}{skipped}, for the predictions as they stood at "
-        f"{counted(audit.labels, 'label')}."
+        f"{format_count(audit.scored, 'random node')}{skipped}, for the predictions as they stood "
+        f"at {format_count(audit.labels, 'label')}."
     )
 
 

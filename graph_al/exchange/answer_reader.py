@@ -10,21 +10,21 @@ from graph_al.annotations.votes import Vote, parse_role
 from graph_al.exchange.matching import NodeMatcher
 from graph_al.exchange.prediction_copies import are_from_model, find_changed_rows
 from graph_al.ingest import limits
-from graph_al.ingest.classes import Classes, written
+from graph_al.ingest.classes import Classes, format_answer
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import files
-from graph_al.ingest.tables.names import ID_NAMES, plain_name
-from graph_al.ingest.tables.reader import WORKBOOKS, read_table, read_workbook
-from graph_al.ingest.tables.spelling import unescaped
+from graph_al.ingest.tables.column_names import ID_NAMES, normalise_name
+from graph_al.ingest.tables.reader import WORKBOOK_SUFFIXES, read_table, read_workbook
+from graph_al.ingest.tables.spreadsheet_text import unescape_formula
 from graph_al.ingest.tables.table import Table
-from graph_al.project.state import State
+from graph_al.project.state import ProjectState
 from graph_al.project.storage.node_index import NodeKey
 from graph_al.utils.errors import UserError
-from graph_al.utils.messages import listed
+from graph_al.utils.messages import format_names
 
 NODE_NAMES = ("node", *ID_NAMES)
 NOTE_NAMES = ("note", "notes", "comment", "comments", "remark", "remarks")
-ROLE_NAME = plain_name("answered_as")
+ROLE_NAME = normalise_name("answered_as")
 _MAX_PROBLEMS = 10
 
 
@@ -75,14 +75,15 @@ class AnswerSheet:
         cls, path: Path, tables: dict[str, Table], label_column: str | None = None
     ) -> "AnswerSheet":
         """Build a sheet from a file's tabs, or raise a `UserError` if its columns do not fit."""
-        label = plain_name(label_column or "label")
+        label = normalise_name(label_column or "label")
         names = {tab: plain_header(table) for tab, table in tables.items()}
         tabs = {tab: table for tab, table in tables.items() if _has_answers(names[tab], label)}
         if not tabs:
             first = next(iter(tables.values()))
             raise UserError(
                 f"{path} needs the columns node and {label_column or 'label'}, and starts with "
-                f"{listed(first.header or first.first_row())}. Another `label_column` can be named."
+                f"{format_names(first.header or first.first_row())}. Another `label_column` can be "
+                "named."
             )
         if any(names[tab].count(label) > 1 for tab in tabs):
             raise UserError(
@@ -90,7 +91,7 @@ class AnswerSheet:
             )
         return cls(path, tabs, {tab: tables[tab] for tab in tables if tab not in tabs}, label)
 
-    def read_votes(self, state: State, classes: Classes, annotator: str = "") -> list[Vote]:
+    def read_votes(self, state: ProjectState, classes: Classes, annotator: str = "") -> list[Vote]:
         """Return the sheet's votes, with `annotator` as the name for rows that have none.
 
         Raises:
@@ -102,12 +103,12 @@ class AnswerSheet:
         self.blank = len(rows) - len(votes)
         return votes
 
-    def _parse_rows(self, tab: str, state: State, classes: Classes) -> Iterator[AnswerRow]:
+    def _parse_rows(self, tab: str, state: ProjectState, classes: Classes) -> Iterator[AnswerRow]:
         """Return a tab's rows. Of a predictions file, return only those that a person changed."""
         table = self.tabs[tab]
         self._check_stray_quotes(table, state)
         user_names = user_columns(state, table) - set(NODE_NAMES)
-        source = table.called(["source"]) if self.label_name == "label" else None
+        source = table.find_any(["source"]) if self.label_name == "label" else None
         if source is not None and are_from_model(table.text(source)).any():
             table, count = find_changed_rows(state, classes, table), len(table)
             self.unchanged += count - len(table)
@@ -115,19 +116,19 @@ class AnswerSheet:
 
         def cells(*names: str) -> list[str]:
             """Return the cells of the column with one of these names, or empty ones."""
-            column = table.called([name for name in names if name not in user_names])
+            column = table.find_any([name for name in names if name not in user_names])
             return [""] * len(table) if column is None else table.text(column).tolist()
 
         where = f"tab {tab!r}, " if len(self.tabs) > 1 else ""
         places = [f"{where}row {row}" for row in table.cells.index]
         ranks = [re.sub(r"[.,]0*$", "", rank.strip()) for rank in cells("rank")]
-        labels = table.text(table.called([self.label_name]) or 0).tolist()
+        labels = table.text(table.find_any([self.label_name]) or 0).tolist()
         rest = cells("annotator"), cells(*NOTE_NAMES), cells("time"), cells(ROLE_NAME)
         return map(AnswerRow, places, cells(*NODE_NAMES), labels, ranks, *rest)
 
-    def _check_stray_quotes(self, table: Table, state: State) -> None:
+    def _check_stray_quotes(self, table: Table, state: ProjectState) -> None:
         """Refuse a text file in which two stray quotes have merged several rows into one cell."""
-        if not table.delimiter or table.called(NODE_NAMES) != 0:
+        if not table.delimiter or table.find_any(NODE_NAMES) != 0:
             return
         for column in range(table.width):
             cells = table.text(column)
@@ -142,7 +143,7 @@ def read_tables(
     path: Path, label_column: str | None = None, text_options: Sources | None = None
 ) -> dict[str, Table]:
     """Read a file's tabs, by their names. A text file has a single tab, which is named ""."""
-    label = plain_name(label_column or "label")
+    label = normalise_name(label_column or "label")
 
     def score_header(names: list[str]) -> int:
         """Score a row as a possible header: 0 if it is none, and most if it has `rank`."""
@@ -150,14 +151,14 @@ def read_tables(
 
     if not path.is_file():
         raise UserError(f"There is no file {path}. Check the path.")
-    if files.kind(path) in WORKBOOKS:
+    if files.suffix(path) in WORKBOOK_SUFFIXES:
         return read_workbook(path, score_header, limits.NODES)
     return {"": read_table(path, score_header, limits.NODES, text_options or Sources())}
 
 
 def plain_header(table: Table) -> list[str]:
     """Return a table's column names in normalised form, or none if it has no header."""
-    return [plain_name(name) for name in table.header or []]
+    return [normalise_name(name) for name in table.header or []]
 
 
 def is_export_header(plain_names: list[str]) -> bool:
@@ -170,7 +171,7 @@ def _has_answers(plain_names: list[str], label: str) -> bool:
 
 
 def parse_votes(
-    path: Path, rows: list[AnswerRow], state: State, classes: Classes, notes: list[str]
+    path: Path, rows: list[AnswerRow], state: ProjectState, classes: Classes, notes: list[str]
 ) -> list[tuple[AnswerRow, Vote]]:
     """Return each row that has an answer, with its vote, in order of time and without repeats.
 
@@ -190,8 +191,8 @@ def parse_votes(
             first_row, first_vote = first_rows.setdefault(key, (row, vote))
             if first_vote.answer != vote.answer and not row.time:
                 raise UserError(
-                    f"Node {row.node!r} is {written(vote.answer)!r} here, but "
-                    f"{written(first_vote.answer)!r} in {first_row.place}. Keep one."
+                    f"Node {row.node!r} is {format_answer(vote.answer)!r} here, but "
+                    f"{format_answer(first_vote.answer)!r} in {first_row.place}. Keep one."
                 )
         except UserError as error:
             problems.append(f"{path}, {row.place}: {error}")
@@ -209,13 +210,13 @@ def parse_votes(
     return votes
 
 
-def user_columns(state: State, table: Table) -> set[str]:
+def user_columns(state: ProjectState, table: Table) -> set[str]:
     """Return the normalised names of the node table's columns that a sheet repeats."""
     description = state.version.description
-    names = set(map(plain_name, description["shown"]))
-    if description["options"] is None and table.called(["rank"]) is not None:
+    names = set(map(normalise_name, description["shown"]))
+    if description["options"] is None and table.find_any(["rank"]) is not None:
         # Format 1 did not prefix a user's column with these names, as sheets had no such columns.
-        absent = (name for name in ("note", "annotator") if table.called([f"your{name}"]) is None)
+        absent = (name for name in ("note", "annotator") if table.find_any([f"your{name}"]) is None)
         names |= {name for name in absent if f"your{name}" in names}
     return names
 
@@ -228,5 +229,5 @@ def _parse_vote(row: AnswerRow, matcher: NodeMatcher, classes: Classes) -> Vote:
         answer = classes.read(row.label)
     except UserError as error:
         raise UserError(f"{error} A new class has to be named as a `new_class`.") from None
-    name, note = (unescaped(cell).strip() for cell in (row.annotator, row.note))
+    name, note = (unescape_formula(cell).strip() for cell in (row.annotator, row.note))
     return Vote(node, answer, name, note, parse_role(row.role))

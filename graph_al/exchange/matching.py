@@ -8,19 +8,19 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
 
-from graph_al.ingest.tables.spelling import (
-    as_number,
-    is_fragile,
-    loose,
-    may_be_rewritten,
+from graph_al.ingest.tables.spreadsheet_text import (
+    is_rewritable,
+    looks_rewritten,
+    match_key,
+    max_rounding_error,
     may_become,
-    rounding_of,
-    unescaped,
+    parse_decimal,
+    unescape_formula,
 )
-from graph_al.project.state import State
+from graph_al.project.state import ProjectState
 from graph_al.project.storage.node_index import NodeKey
 from graph_al.utils.errors import UserError
-from graph_al.utils.messages import listed
+from graph_al.utils.messages import format_names
 
 _NEARBY_IDS = 2_000  # on either side in sorted order, among which to suggest the nearest id
 
@@ -36,7 +36,7 @@ class NodeMatcher:
         rows: the sheet's (node, rank) cells, including those of rows without an answer.
     """
 
-    def __init__(self, state: State, rows: Sequence[tuple[str, str]]) -> None:
+    def __init__(self, state: ProjectState, rows: Sequence[tuple[str, str]]) -> None:
         self._index = index = state.version.index
         self._answered = state.history.votes
         self._cells = {cell for cell, _ in rows}
@@ -45,8 +45,8 @@ class NodeMatcher:
         self._by_spelling: dict[str, list[NodeKey]] = defaultdict(list)
         self._by_value: list[tuple[Decimal, NodeKey]] = []
         for node, name in self._asked.items():
-            self._by_spelling[loose(name)].append(node)
-            if (value := as_number(name.strip())) is not None:
+            self._by_spelling[match_key(name)].append(node)
+            if (value := parse_decimal(name.strip())) is not None:
                 self._by_value.append((value, node))
         self._by_value.sort()
 
@@ -78,14 +78,14 @@ class NodeMatcher:
         matches = {node for node in at_rank if self._fits(node, cell)}
         if not matches and (exact := self._find_exact(cell)) is not None:
             matches = {exact, *filter(self._may_be_hidden, self._find_similar(cell))}
-            if (unescaped_node := self._index.find(unescaped(cell))) is not None:
+            if (unescaped_node := self._index.find(unescape_formula(cell))) is not None:
                 matches.add(unescaped_node)
         matches = matches or set(self._find_similar(cell))
         if len(matches) > 1:
             names = sorted(map(self._index.name, matches))
             raise UserError(
-                f"{cell!r} could be any of the nodes {listed(names)}, as spreadsheets rewrite "
-                f"such ids. Write the one that you mean in brackets, as in [{names[0]}]."
+                f"{cell!r} could be any of the nodes {format_names(names)}, as spreadsheets "
+                f"rewrite such ids. Write the one that you mean in brackets, as in [{names[0]}]."
             )
         matches = matches or set(self._removed_nodes.get(_strip_brackets(cell), ()))
         if len(matches) != 1:
@@ -104,10 +104,10 @@ class NodeMatcher:
 
     def _find_similar(self, cell: str) -> Iterator[NodeKey]:
         """Return the queried nodes whose ids a spreadsheet could have turned into this cell."""
-        spellings = map(loose, {cell, unescaped(cell)})
+        spellings = map(match_key, {cell, unescape_formula(cell)})
         candidates = [node for text in spellings for node in self._by_spelling.get(text, ())]
-        if (value := as_number(cell.strip())) is not None:
-            error = rounding_of(cell)
+        if (value := parse_decimal(cell.strip())) is not None:
+            error = max_rounding_error(cell)
             first, end = (bisect_left(self._by_value, (value + gap,)) for gap in (-error, error))
             candidates += [node for _, node in self._by_value[first:end]]
         return (node for node in candidates if self._fits(node, cell))
@@ -115,21 +115,21 @@ class NodeMatcher:
     def _may_be_hidden(self, node: NodeKey) -> bool:
         """Return whether an unanswered node may be in the sheet only under a rewritten id."""
         name = self._asked[node]
-        return is_fragile(name) and name not in self._cells and node not in self._answered
+        return is_rewritable(name) and name not in self._cells and node not in self._answered
 
     def _fits(self, node: NodeKey, cell: str) -> bool:
         """Return whether the cell can stand for this queried node."""
         text = self._asked[node]
-        if text in (cell, unescaped(cell)):
+        if text in (cell, unescape_formula(cell)):
             return True
         # Another node's id means that node, unless a spreadsheet could have produced it.
-        return may_become(text, cell) and (may_be_rewritten(cell) or self._find_exact(cell) is None)
+        return may_become(text, cell) and (looks_rewritten(cell) or self._find_exact(cell) is None)
 
     def _find_exact(self, cell: str) -> NodeKey | None:
         """Return the node with this id, allowing for escapes, spaces, brackets and a final ".0"."""
         stripped = cell.strip()
         integer = re.sub(r"^(-?[0-9]+)[.,]0{1,2}$", r"\1", stripped)
-        spellings = [cell, unescaped(cell), stripped, _strip_brackets(cell), integer]
+        spellings = [cell, unescape_formula(cell), stripped, _strip_brackets(cell), integer]
         return next(filter(None, map(self._index.find, dict.fromkeys(spellings))), None)
 
     def _unknown_error(self, cell: str) -> UserError:
@@ -139,7 +139,7 @@ class NodeMatcher:
         known = dict.fromkeys([*self._asked.values(), *self._index.ids_around(cell, _NEARBY_IDS)])
         (nearest,) = difflib.get_close_matches(cell, known, n=1, cutoff=0)
         hint = ""
-        if is_fragile(cell):
+        if is_rewritable(cell):
             hint = " If a spreadsheet rewrote the id, type it in brackets, or use .xlsx sheets."
         return UserError(f"Unknown node {cell!r}. The nearest is {nearest!r}.{hint}")
 

@@ -13,13 +13,18 @@ from numpy.typing import NDArray
 
 from graph_al.exchange.table_writer import parquet_appender
 from graph_al.ingest.classes import NO_CLASS, Classes
-from graph_al.ingest.tables.names import ID_NAMES
-from graph_al.ingest.tables.numbers import numbers
-from graph_al.ingest.tables.spelling import escaped, loose, may_become, unescaped
+from graph_al.ingest.tables.column_names import ID_NAMES
+from graph_al.ingest.tables.number_parsing import parse_numbers
+from graph_al.ingest.tables.spreadsheet_text import (
+    escape_formula,
+    match_key,
+    may_become,
+    unescape_formula,
+)
 from graph_al.ingest.tables.table import TEXT, Table
-from graph_al.project.state import State
+from graph_al.project.state import ProjectState
 from graph_al.utils.errors import UserError
-from graph_al.utils.files import load_if_sound, written_whole
+from graph_al.utils.files import durable_write, load_if_valid
 
 _FOLDER = "predictions"
 _MAX_COPIES = 20
@@ -53,7 +58,7 @@ class PredictionCopy:
 
     def keep(self, checksum: str) -> None:
         """Store the finished copy under the checksum of its file, and delete the oldest copies."""
-        with written_whole(self._scratch.with_stem(checksum[:24])) as scratch:
+        with durable_write(self._scratch.with_stem(checksum[:24])) as scratch:
             self._scratch.replace(scratch)
         for path in _list_copies(self._folder)[_MAX_COPIES:]:
             path.unlink(missing_ok=True)
@@ -64,21 +69,21 @@ def are_from_model(sources: pd.Series) -> NDArray[np.bool_]:
     return sources.str.strip().str.lower().isin(["predicted", "model-labelled"]).to_numpy(bool)
 
 
-def find_changed_rows(state: State, classes: Classes, table: Table) -> Table:
+def find_changed_rows(state: ProjectState, classes: Classes, table: Table) -> Table:
     """Return the rows of a predictions file in which a person changed the label or the source.
 
     Raises:
         UserError: if the project has no copy of this file, or a predicted row is not in the copy.
     """
-    columns = [table.called(names) for names in (("node", *ID_NAMES), ["label"], ["source"])]
+    columns = [table.find_any(names) for names in (("node", *ID_NAMES), ["label"], ["source"])]
     nodes, labels, sources = (table.text(column or 0) for column in columns)
-    confidence_column = table.called(["confidence"])
-    confidences = None if confidence_column is None else numbers(table, confidence_column)[0]
+    confidence_column = table.find_any(["confidence"])
+    confidences = None if confidence_column is None else parse_numbers(table, confidence_column)[0]
 
     # The file came from the copy whose confidences, and then labels, agree with it best.
     best, best_fit = None, (0.0, 0.0)
     for path in _list_copies(state.folder):
-        if (copy := load_if_sound(path, pd.read_parquet)) is None:
+        if (copy := load_if_valid(path, pd.read_parquet)) is None:
             continue
         indices = _match_rows(nodes, pd.Index(copy.node, dtype=TEXT))
         rows = copy.iloc[indices]
@@ -123,9 +128,9 @@ def _match_rows(cells: pd.Series, names: pd.Index) -> NDArray[np.intp]:
     if len(cells) == len(names):
         differ = np.flatnonzero(cells.to_numpy() != names.to_numpy())
         pairs = ((names[row], cells.iloc[row]) for row in differ)
-        if all(escaped(name) == cell or may_become(name, cell) for name, cell in pairs):
+        if all(escape_formula(name) == cell or may_become(name, cell) for name, cell in pairs):
             return np.arange(len(names))
-    return names.get_indexer(cells.where(~cells.str.startswith("'"), cells.map(unescaped)))
+    return names.get_indexer(cells.where(~cells.str.startswith("'"), cells.map(unescape_formula)))
 
 
 def _same_labels(cells: pd.Series, written: pd.Series, classes: Classes) -> NDArray[np.bool_]:
@@ -134,7 +139,7 @@ def _same_labels(cells: pd.Series, written: pd.Series, classes: Classes) -> NDAr
     def normalise(texts: pd.Series) -> NDArray[np.object_]:
         codes, distinct = pd.factorize(texts)
         read = (
-            classes.read(text) if text.strip() and classes.can_read(text) else loose(text) or ()
+            classes.read(text) if text.strip() and classes.can_read(text) else match_key(text) or ()
             for text in distinct
         )
         return np.array(list(map(repr, read)), object)[codes]

@@ -11,11 +11,11 @@ from pathlib import Path
 from graph_al.annotations.votes import Vote, current_votes
 from graph_al.exchange.answer_reader import NODE_NAMES, NOTE_NAMES, ROLE_NAME, AnswerSheet
 from graph_al.exchange.unread_cells import find_unread_cells
-from graph_al.ingest.tables.names import SHEET_NAMES, plain_name
+from graph_al.ingest.tables.column_names import SHEET_NAMES, normalise_name
 from graph_al.project.project import Project
-from graph_al.project.state import State
+from graph_al.project.state import ProjectState
 from graph_al.utils.errors import UserError
-from graph_al.utils.files import file_digest, written_whole
+from graph_al.utils.files import durable_write, file_digest
 
 _OUR_COLUMNS = {*SHEET_NAMES, *NODE_NAMES, *NOTE_NAMES, ROLE_NAME, "time"}
 _FOREIGN_FILE = "exists and is not a sheet of this project. Move it"
@@ -28,7 +28,11 @@ def check_output(project: Project, path: Path, suffixes: tuple[str, ...]) -> Non
     if not path.parent.is_dir():
         raise UserError(f"Cannot write {path}: there is no folder {path.parent}. Make it first.")
     state = project.store.state()
-    if not path.exists() or not path.stat().st_size or file_digest(path) in state.history.written:
+    if (
+        not path.exists()
+        or not path.stat().st_size
+        or file_digest(path) in state.history.written_files
+    ):
         return
     if loss := _describe_loss(state, path):
         raise UserError(f"{path} {loss}, or choose another `out`.")
@@ -53,7 +57,7 @@ def write_output(
     Raises:
         UserError: if the file at `path` cannot be replaced safely.
     """
-    with written_whole(path) as scratch:
+    with durable_write(path) as scratch:
         write(scratch)
         check_output(project, path, (path.suffix.lower(),))  # it may have been saved meanwhile
         checksum = file_digest(scratch)
@@ -61,11 +65,11 @@ def write_output(
             return
         if on_written:
             on_written(checksum)
-        if checksum not in project.store.state().history.written:
+        if checksum not in project.store.state().history.written_files:
             project.store.record("file", {"sha256": checksum, "holds": content_kind})
 
 
-def _describe_loss(state: State, path: Path) -> str | None:
+def _describe_loss(state: ProjectState, path: Path) -> str | None:
     """Say what replacing the file would lose and what to do, or return None if it is safe."""
     if path.suffix.lower() in (".json", ".xml"):
         return "exists and is not as this project wrote it. Move it"
@@ -73,15 +77,15 @@ def _describe_loss(state: State, path: Path) -> str | None:
         sheet = AnswerSheet.read(path)
     except UserError:
         return _FOREIGN_FILE
-    user_names = {plain_name(name) for name in state.version.description["shown"]}
+    user_names = {normalise_name(name) for name in state.version.description["shown"]}
     for table in sheet.tabs.values():
-        names = {plain_name(name) for name in table.header or [] if not name.startswith("p:")}
+        names = {normalise_name(name) for name in table.header or [] if not name.startswith("p:")}
         # A node table may have ids and labels too, beside columns that exist nowhere else.
         if not names & {"rank", "source"} and names - _OUR_COLUMNS:
             return _FOREIGN_FILE
         if extra := names - _OUR_COLUMNS - user_names:
             return f"has a column {min(extra)!r} that the project does not keep. Move the file"
-        if not names & {"rank", "source"} and not all(table.text(table.called(["label"]) or 0)):
+        if not names & {"rank", "source"} and not all(table.text(table.find_any(["label"]) or 0)):
             return _FOREIGN_FILE
     try:
         votes = sheet.read_votes(state, state.history.classes)
@@ -99,13 +103,13 @@ def source_name(path: Path) -> str:
     return repr(path.name)[1:-1]
 
 
-def _are_added(state: State, votes: list[Vote], source: str) -> bool:
+def _are_added(state: ProjectState, votes: list[Vote], source: str) -> bool:
     """Return whether the project already has all of these votes from the file named `source`.
 
     An answer that was corrected since counts as added only if it came from this file. Otherwise
     someone typed it again, to take the correction back.
     """
-    changes = (change for change in state.history.standing if change.source == source)
+    changes = (change for change in state.history.active_changes if change.source == source)
     from_file = {vote.node: vote for change in changes for vote in change.votes}
     for vote in {(vote.node, vote.annotator): vote for vote in votes}.values():
         added = current_votes(state.history.votes.get(vote.node, ()))

@@ -18,17 +18,17 @@ from graph_al.exchange.prediction_copies import PredictionCopy
 from graph_al.exchange.safe_output import check_output, source_name, write_output
 from graph_al.exchange.table_writer import CellValue, write_csv, write_frames, write_workbook
 from graph_al.exchange.unread_cells import find_unread_cells
-from graph_al.ingest.classes import written
+from graph_al.ingest.classes import format_answer
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import files
-from graph_al.ingest.tables.names import plain_name
-from graph_al.project import telling
+from graph_al.ingest.tables.column_names import normalise_name
+from graph_al.project.operations import additions
+from graph_al.project.operations.additions import Added
 from graph_al.project.project import Project
-from graph_al.project.telling import Added
 from graph_al.utils.errors import UserError
 
 if TYPE_CHECKING:
-    from graph_al.project.asking import Question
+    from graph_al.project.operations.queries import Question
 
 _TABLE_SUFFIXES = (".csv", ".parquet")
 
@@ -78,7 +78,7 @@ def write_batch(
     for question in questions:
         suggestion: list[CellValue] = ["", None]
         if question.suggested is not None and question.confidence is not None:
-            suggestion = [written(tuple(question.suggested)), round(question.confidence, 3)]
+            suggestion = [format_answer(tuple(question.suggested)), round(question.confidence, 3)]
         details = [*question.details.values(), *assigned.values()]
         rows.append([str(question.node), "", question.rank, *suggestion, *details])
     if path.suffix.lower() == ".xlsx":
@@ -122,7 +122,7 @@ def add_sheet(
     path, state = Path(path), project.store.state()
     text_options = Sources.of(delimiter=delimiter, encoding=encoding)
     sheet = _read_answer_file(path, label_column, text_options)
-    classes = telling.extended(state, new_classes)
+    classes = additions.extend_classes(state, new_classes)
     added_classes = classes.names[len(state.history.classes.names) :]
     try:
         votes = sheet.read_votes(state, classes, (annotator or "").strip())
@@ -149,8 +149,8 @@ def _read_answer_file(
     path: Path, label_column: str | None, text_options: Sources
 ) -> AnswerSheet | LabelStudioExport:
     """Read a file as a Label Studio export if it is one, and otherwise as a sheet."""
-    label = plain_name(label_column or "label")
-    if path.is_file() and files.stated_kind(path) == ".json":
+    label = normalise_name(label_column or "label")
+    if path.is_file() and files.detect_format(path) == ".json":
         return LabelStudioExport(path, read_json_export(path, label, text_options.encoding))
     tables = read_tables(path, label_column, text_options)
     if exported := [table for table in tables.values() if is_export_header(plain_header(table))]:
@@ -195,7 +195,7 @@ def stream_predictions(
     Raises:
         UserError: if writing would overwrite someone's work, or there are no labels yet.
     """
-    from graph_al.project.reports.predictions import prediction_parts
+    from graph_al.project.reports.predictions import predict_in_chunks
 
     check_output(project, Path(path), _TABLE_SUFFIXES)
     sources: Counter[str] = Counter()
@@ -204,7 +204,7 @@ def stream_predictions(
         sources.update(chunk.source.value_counts().to_dict())
         return chunk
 
-    chunks = prediction_parts(project.store.state(), probabilities)
+    chunks = predict_in_chunks(project.store.state(), probabilities)
     _write_predictions(project, Path(path), map(count_sources, chunks))
     return sources
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from graph_al.ingest.classes import SKIP, Classes
-from graph_al.ingest.tables.spelling import escaped
+from graph_al.ingest.tables.spreadsheet_text import escape_formula
 
 CellValue = str | int | float | None
 
@@ -39,7 +39,7 @@ def write_frames(path: Path, frames: Iterable[pd.DataFrame]) -> None:
         writer = csv.writer(file)
         for frame in frames:
             if not file.tell():
-                writer.writerow(map(escaped, frame))
+                writer.writerow(map(escape_formula, frame))
             columns = (_escape_column(column) for _, column in frame.items())
             writer.writerows(zip(*columns, strict=True))
 
@@ -70,7 +70,7 @@ def _escape_column(column: pd.Series) -> list[CellValue]:
 
 
 def _escape_cell(cell: CellValue) -> CellValue:
-    return escaped(cell) if isinstance(cell, str) else cell
+    return escape_formula(cell) if isinstance(cell, str) else cell
 
 
 def write_workbook(path: Path, rows: Sequence[Sequence[CellValue]], classes: Classes) -> None:

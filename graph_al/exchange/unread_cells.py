@@ -7,24 +7,24 @@ from collections.abc import Iterator
 
 from graph_al.exchange.answer_reader import NODE_NAMES, NOTE_NAMES, AnswerSheet, user_columns
 from graph_al.ingest.classes import SKIP
-from graph_al.ingest.tables.names import plain_name
-from graph_al.ingest.tables.numbers import numbers
-from graph_al.ingest.tables.spelling import loose, unescaped
+from graph_al.ingest.tables.column_names import normalise_name
+from graph_al.ingest.tables.number_parsing import parse_numbers
+from graph_al.ingest.tables.spreadsheet_text import match_key, unescape_formula
 from graph_al.ingest.tables.table import Table
-from graph_al.project.state import State
+from graph_al.project.state import ProjectState
 
 _COMMENTS = re.compile(r"xl/(comments|threadedComments)")
 
 
-def find_unread_cells(state: State, sheet: AnswerSheet) -> Iterator[str]:
+def find_unread_cells(state: ProjectState, sheet: AnswerSheet) -> Iterator[str]:
     """Yield where typed text was not read, as in "row 3, column 'rank'".
 
     Only the first place of each sort is given. `sheet.read_votes` must have been called.
     """
     classes = state.history.classes
-    choices = {*map(loose, (*classes.names, *classes.former, SKIP))}
+    choices = {*map(match_key, (*classes.names, *classes.former, SKIP))}
     for tab, table in sheet.other_tabs.items():
-        if table.width > 1 or not set(map(loose, table.text(0))) <= choices:
+        if table.width > 1 or not set(map(match_key, table.text(0))) <= choices:
             yield f"the tab {tab!r}"
     if zipfile.is_zipfile(sheet.path):
         with zipfile.ZipFile(sheet.path) as book:
@@ -34,23 +34,23 @@ def find_unread_cells(state: State, sheet: AnswerSheet) -> Iterator[str]:
         if table.title.strip() and not table.title.startswith("sep="):
             yield "a row above the header"
         yield from _find_unread_notes(state, table, sheet.label_name, sheet.read_rows[tab])
-        if table.called(["rank", "source"]) is not None:
+        if table.find_any(["rank", "source"]) is not None:
             yield from _find_text_in_numbers(table)
-        if table.called(["rank"]) is not None and (place := _find_edited_question(state, table)):
+        if table.find_any(["rank"]) is not None and (place := _find_edited_question(state, table)):
             yield place
 
 
 def _find_unread_notes(
-    state: State, table: Table, label_name: str, read_rows: Table
+    state: ProjectState, table: Table, label_name: str, read_rows: Table
 ) -> Iterator[str]:
     """Yield each note column's first unread cell. One column is read, in answered rows only."""
     user_names = user_columns(state, table)
     names = [name for name in NOTE_NAMES if name not in user_names]
-    labels = read_rows.text(read_rows.called([label_name]) or 0)
+    labels = read_rows.text(read_rows.find_any([label_name]) or 0)
     answered = labels.index[labels.str.strip() != ""]
     for column, name in enumerate(table.names):
-        if plain_name(name) in names:
-            notes = table.text(column).drop(answered if column == table.called(names) else [])
+        if normalise_name(name) in names:
+            notes = table.text(column).drop(answered if column == table.find_any(names) else [])
             if (is_typed := notes.str.strip() != "").any():
                 yield f"row {is_typed.idxmax()}, column {name!r}"
 
@@ -58,20 +58,20 @@ def _find_unread_notes(
 def _find_text_in_numbers(table: Table) -> Iterator[str]:
     """Yield the first cell with text in each numeric column that the project wrote."""
     for column, name in enumerate(table.names):
-        is_numeric = plain_name(name) in ("rank", "confidence") or name.startswith("p:")
-        if is_numeric and len(words := numbers(table, column)[1]):
+        is_numeric = normalise_name(name) in ("rank", "confidence") or name.startswith("p:")
+        if is_numeric and len(words := parse_numbers(table, column)[1]):
             yield f"row {words.index[0]}, column {name!r}"
 
 
-def _find_edited_question(state: State, table: Table) -> str | None:
+def _find_edited_question(state: ProjectState, table: Table) -> str | None:
     """Return the first suggestion or user's column that someone typed over, or None."""
     version = state.version
     classes, suggestions = state.history.classes, defaultdict(set)
     for question in (asked for batch in state.history.batches for asked in batch.questions):
         suggestions[version.index.name(question.node)].add((question.node, question.suggested))
-    names = table.text(table.called(NODE_NAMES) or 0).map(unescaped)
+    names = table.text(table.find_any(NODE_NAMES) or 0).map(unescape_formula)
     names = names[names.isin(suggestions)]
-    if (column := table.called(["suggested"])) is not None:
+    if (column := table.find_any(["suggested"])) is not None:
         for row, cell in table.text(column)[names.index].items():
             known = {suggested for _, suggested in suggestions[names[row]]}
             if cell.strip() and not (classes.can_read(cell) and classes.read(cell) in known):

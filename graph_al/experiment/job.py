@@ -12,11 +12,12 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from graph_al.classifiers.trainer import Engine
 from graph_al.data.dataset import Dataset, DatasetReader, LabelledGraph
-from graph_al.experiment.runs import ScoredRun, scored_run, space_curve_sizes
-from graph_al.policy_training.base import Trainable, Trained, applied
+from graph_al.experiment.runs import ScoredRun, run_and_score, space_curve_sizes
+from graph_al.policy_training.base import Trainable, TrainedStrategy, prepare_strategy
 from graph_al.simulation.run import Setup
 from graph_al.strategies.base import Strategy
-from graph_al.utils.parallel import Workers, one_thread_per_worker, progress
+from graph_al.utils.parallel import Workers, one_thread_per_worker
+from graph_al.utils.progress import show_progress
 from graph_al.utils.settings import settings
 
 
@@ -25,7 +26,7 @@ class Evaluation:
     """Holds the runs on one scored graph. `runs[i].curve[j]` is run i at `sizes[j]` labels."""
 
     data: LabelledGraph
-    trained: Trained
+    trained: TrainedStrategy
     runs: list[ScoredRun]
     sizes: list[int]
 
@@ -84,24 +85,26 @@ class Job:
 
     def load_dataset(self) -> Dataset:
         """Load the dataset, with the changes that the protocol makes, such as a thinned class."""
-        return self.setup.protocol.posed(self.dataset.load(), self.setup.seed)
+        return self.setup.protocol.prepare_dataset(self.dataset.load(), self.setup.seed)
 
     def _load_and_check(self) -> Dataset:
         """Load the dataset, and check the protocol, `find` and the strategy on each graph."""
         dataset = self.load_dataset()
         for data in dataset.targets:
             self.setup.protocol.check(data, self.setup.budget)
-            self.setup.sought_column(data)
+            self.setup.column_to_find(data)
             if isinstance(self.strategy, Strategy):
                 self.strategy.check(data.graph, data.task)
         return dataset
 
     def _train_strategy(
         self, dataset: Dataset, workers: Workers, seconds: dict[str, float]
-    ) -> list[Trained]:
+    ) -> list[TrainedStrategy]:
         """Return a ready strategy for each scored graph, after training a policy if it has one."""
         if isinstance(self.strategy, Strategy):
-            return [applied(self.strategy, target, self.setup) for target in dataset.targets]
+            return [
+                prepare_strategy(self.strategy, target, self.setup) for target in dataset.targets
+            ]
         setup = self.setup
         if self.training_per_class:
             budget = replace(setup.budget, per_class=self.training_per_class, total=None)
@@ -110,16 +113,20 @@ class Job:
             return self.strategy.train(dataset, setup, workers)
 
     def _evaluate(
-        self, data: LabelledGraph, trained: Trained, workers: Workers, seconds: dict[str, float]
+        self,
+        data: LabelledGraph,
+        trained: TrainedStrategy,
+        workers: Workers,
+        seconds: dict[str, float],
     ) -> Evaluation:
         """Do the runs on one graph, and add their time to `seconds`."""
         with _time_phase(seconds, "prepare"):
             self._warm_up(data, trained.strategy, workers)
         seeds = range(self.setup.seed, self.setup.seed + self.runs)
         sizes = self._choose_curve_sizes(data)
-        run_seed = partial(scored_run, self.setup, data, trained.strategy, sizes=sizes[:-1])
+        run_seed = partial(run_and_score, self.setup, data, trained.strategy, sizes=sizes[:-1])
         start, scored = time.perf_counter(), workers.fork(run_seed, seeds)
-        runs = list(progress(scored, f"runs on {data.name}", total=self.runs, unit="run"))
+        runs = list(show_progress(scored, f"runs on {data.name}", total=self.runs, unit="run"))
         elapsed, share = time.perf_counter() - start, fmean(run.curve_time_share for run in runs)
         seconds["runs"] += (1 - share) * elapsed
         seconds["curve"] += share * elapsed
@@ -141,7 +148,7 @@ class Job:
         budget = replace(setup.budget, total=min(labels, setup.budget.labels(classes)), batch=1)
         short_setup = replace(setup, budget=budget, trainer=replace(setup.trainer, final_epochs=1))
         seeds = [setup.seed] * min(workers.count if workers.processes else 1, self.runs)
-        list(workers.fork(partial(scored_run, short_setup, data, strategy), seeds))
+        list(workers.fork(partial(run_and_score, short_setup, data, strategy), seeds))
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from graph_al.experiment.tracking import load_mlflow
+from graph_al.experiment.mlflow_store import load_mlflow
 from graph_al.utils.processes import can_fork, forked_pool
 
 _processes: list[Executor] = []

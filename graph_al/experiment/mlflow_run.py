@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from graph_al.experiment.mlflow_process import call_mlflow
-from graph_al.experiment.tracking import connect, open_client
+from graph_al.experiment.mlflow_store import connect, open_client
 from graph_al.presets import flatten
 
 SWEEP_TAG = "sweep"

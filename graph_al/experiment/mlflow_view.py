@@ -8,7 +8,7 @@ from typing import Any
 
 from graph_al.data.task import METRICS
 from graph_al.experiment.mlflow_run import SWEEP_TAG
-from graph_al.experiment.tracking import UI_PORT, build_run_url, connect
+from graph_al.experiment.mlflow_store import UI_PORT, build_run_url, connect
 
 _VIEW_KEY = "scores"
 _COLUMNS = {

@@ -16,7 +16,7 @@ from graph_al.data.dataset import LabelledGraph
 from graph_al.data.task import METRICS
 from graph_al.experiment.job import Evaluation, Job, JobOutput
 from graph_al.experiment.runs import ScoredRun, Scores
-from graph_al.utils.files import replacing
+from graph_al.utils.files import atomic_write
 
 FORMAT = 1
 _ALL_METRICS = (*METRICS, "calibration_error")
@@ -70,7 +70,7 @@ def summarise(job: Job, output: JobOutput, strategy: str, classifier: str) -> Re
 
 def save_results(results: Results, path: Path) -> None:
     """Write the results as JSON, atomically."""
-    with replacing(path) as scratch:
+    with atomic_write(path) as scratch:
         scratch.write_text(json.dumps(results))
 
 

@@ -33,7 +33,7 @@ class ScoredRun:
     curve_time_share: float  # the share of the run's CPU time that scoring the curve took
 
 
-def scored_run(
+def run_and_score(
     setup: Setup, data: LabelledGraph, strategy: Strategy, seed: int, sizes: Sequence[int] = ()
 ) -> ScoredRun:
     """Simulate a strategy on a graph until the budget is spent, and score the classifier.

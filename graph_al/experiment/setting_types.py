@@ -7,7 +7,7 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf
 from pydantic import TypeAdapter, ValidationError
 
-from graph_al.presets import flatten, read
+from graph_al.presets import flatten, read_preset
 from graph_al.utils.errors import UserError
 from graph_al.utils.files import CONF
 
@@ -32,7 +32,7 @@ def check_setting_types(
     """
     trees: list[Any] = [OmegaConf.to_container(OmegaConf.load(CONF / "config.yaml"))]
     for group, names in options.items():
-        trees += [{group: OmegaConf.to_container(read(group, name))} for name in names]
+        trees += [{group: OmegaConf.to_container(read_preset(group, name))} for name in names]
     defaults = defaultdict(list)
     for tree in trees:
         for key, default in flatten(tree):

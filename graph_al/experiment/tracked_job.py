@@ -15,11 +15,11 @@ from graph_al.experiment.mlflow_run import SINGLE_JOBS, MlflowRun, RunGroup, tra
 from graph_al.experiment.plot import plot_results
 from graph_al.experiment.results import Results, load_results, save_results, summarise
 from graph_al.kernels.compiler import start_compiler
-from graph_al.presets import build
+from graph_al.presets import build_component
 from graph_al.simulation.run import Setup
 from graph_al.utils.errors import UserError
-from graph_al.utils.files import writable_folder
-from graph_al.utils.settings import explain
+from graph_al.utils.files import make_writable_folder
+from graph_al.utils.settings import describe_error
 
 _NAMED_GROUPS = ("dataset", "strategy", "classifier")
 _SETUP_GROUPS = ("classifier", "trainer", "budget", "protocol", "oracle")
@@ -31,12 +31,12 @@ def build_job(config: DictConfig) -> Job:
     Raises:
         UserError: if a setting is invalid.
     """
-    shared = {key: build(key, config[key]) for key in _SETUP_GROUPS if key in config}
+    shared = {key: build_component(key, config[key]) for key in _SETUP_GROUPS if key in config}
     shared |= {key: config[key] for key in ("goal", "find") if key in config}
     try:
         job = Job(
-            dataset=build("dataset", config.dataset),
-            strategy=build("strategy", config.strategy),
+            dataset=build_component("dataset", config.dataset),
+            strategy=build_component("strategy", config.strategy),
             setup=Setup(**shared, seed=config.seed),
             runs=config.runs,
             threads=config.threads,
@@ -46,7 +46,7 @@ def build_job(config: DictConfig) -> Job:
             training_per_class=config.training_per_class,
         )
     except ValidationError as error:
-        raise UserError(f"Bad setting: {explain(error)}") from error
+        raise UserError(f"Bad setting: {describe_error(error)}") from error
     job.setup.trainer.engine_for(job.setup.classifier)  # checks the classifier's settings
     return job
 
@@ -77,7 +77,7 @@ def run_tracked(
     """
     job = build_job(config)  # first, so that a bad setting leaves no run in MLflow
     job = replace(job, dataset=reader or job.dataset)
-    writable_folder(output_dir, "output_dir")
+    make_writable_folder(output_dir, "output_dir")
     names = {group: choices[group] for group in _NAMED_GROUPS}
     if config.dataset.get("path"):
         names["dataset"] = Path(str(config.dataset.path)).stem

@@ -12,28 +12,34 @@ from graph_al.data.chunked import (
     BFloat16Matrix,
     Rows,
     WritableRows,
-    blocks_of,
     copy_into,
     decode_bfloat16,
     hstack_rows,
     map_chunks,
     map_rows,
     release_mmap,
+    row_chunks,
 )
 from graph_al.data.fitted import Fitted, Steps
 from graph_al.data.graph import Graph, Nodes
-from graph_al.data.relations import links
+from graph_al.data.relations import iter_edge_ends
 from graph_al.data.structural import DEGREE_BINS, degree_bins
 from graph_al.data.task import Floats
-from graph_al.features.channels import COMMON, SMOOTH, WIDTHS, Allocate, Channels
+from graph_al.features.channels import (
+    CHANNEL_WIDTHS,
+    COMMON_CHANNELS,
+    DIFFUSED_CHANNELS,
+    Allocate,
+    Channels,
+)
 from graph_al.features.diffusion import diffuse, kernel_adjacency, sum_neighbours, to_bfloat16
 from graph_al.features.embedding import embed, normalise_rows
 from graph_al.features.pca import PCA, Doubles
-from graph_al.features.per_relation import NamedRows, PartChannels, SeparateParts, community
-from graph_al.features.reduction import WIDTH, reduce_graph
+from graph_al.features.per_relation import NamedRows, PartChannels, SeparateParts, embed_communities
+from graph_al.features.reduction import MAX_WIDTH, reduce_graph
 from graph_al.features.transformer import GraphTransformer
 from graph_al.utils.errors import UserError
-from graph_al.utils.parallel import progress
+from graph_al.utils.progress import show_progress
 
 _NOISE_WIDTH = 128
 _TOPICS = 128  # of counts; twice as many would cost twice the time, for a tenth of a point
@@ -83,7 +89,7 @@ class ChannelTransformer(GraphTransformer[Channels]):
         return np.append(positions, np.setdiff1d(np.arange(size), positions))
 
 
-def describe(graph: Graph, detail: int, allocate: Allocate | None = None) -> Channels:
+def build_channels(graph: Graph, detail: int, allocate: Allocate | None = None) -> Channels:
     """Build a graph's channels, without keeping the fitted steps.
 
     Args:
@@ -94,9 +100,9 @@ def describe(graph: Graph, detail: int, allocate: Allocate | None = None) -> Cha
     return _ChannelBuilder(graph, detail, allocate, Steps(), None).build()
 
 
-def memory_needed(graph: Graph) -> int:
+def estimate_build_memory(graph: Graph) -> int:
     """Estimate the bytes that building needs: the widest matrix, two panels, and the edges."""
-    width = min(max(sum(block.width for block in graph.blocks), _NOISE_WIDTH), WIDTH)
+    width = min(max(sum(block.width for block in graph.blocks), _NOISE_WIDTH), MAX_WIDTH)
     edges = sum(map(len, graph.relations))
     return (2 * width + _BYTES_PER_NODE) * len(graph) + _BYTES_PER_EDGE * edges
 
@@ -111,7 +117,7 @@ class ChannelPlan(Fitted):
     @classmethod
     def fit(cls, graph: Graph) -> Self:
         """Choose the channels that suit the graph."""
-        has_edges = any(len(starts) for starts, _ in links(graph.relations))
+        has_edges = any(len(starts) for starts, _ in iter_edge_ends(graph.relations))
         return cls(has_edges, SeparateParts.fit(graph))
 
 
@@ -159,7 +165,7 @@ class _ChannelBuilder:
         ]
         bar = "{desc}: step {n} of {total} done [{elapsed}]"
         delay = _PROGRESS_DELAY_SECONDS
-        for stage in progress(stages, "channels", delay=delay, miniters=1, bar_format=bar):
+        for stage in show_progress(stages, "channels", delay=delay, miniters=1, bar_format=bar):
             stage()
         return self._channels
 
@@ -167,9 +173,9 @@ class _ChannelBuilder:
         """Add the raw features, for when edges say nothing, and a constant for the class sizes."""
         self._features = to_bfloat16(reduce_graph(self._graph, self._steps, _TOPICS * self._detail))
         self._release_graph()
-        self._tables["own"] = self._write("own", map_rows(normalise_rows, self._features)).bits
+        self._tables["raw"] = self._write("raw", map_rows(normalise_rows, self._features)).bits
         self._add_embedded("own", self._features)
-        self._add("constant", np.ones((len(self._graph), WIDTHS["constant"]), np.float32))
+        self._add("constant", np.ones((len(self._graph), CHANNEL_WIDTHS["constant"]), np.float32))
 
     def _add_neighbours(self) -> None:
         """Add the neighbours' summed features, which can reveal a class that they do not share."""
@@ -194,7 +200,7 @@ class _ChannelBuilder:
         """Add the diffused features, for when neighbours share classes. This is done in place."""
         features = vars(self).pop("_features")
         diffuse(self._graph, features.bits, restart=0.1, steps=10)
-        self._tables["smooth"] = self._write("smooth", map_rows(normalise_rows, features)).bits
+        self._tables["diffused"] = self._write("diffused", map_rows(normalise_rows, features)).bits
         self._add_embedded("smooth", features)
 
     def _write_adjacency(self) -> None:
@@ -216,14 +222,16 @@ class _ChannelBuilder:
             spans[chunk] = np.column_stack([looped[:-1], looped[1:]])
             entries[looped[0] : looped[-1]] = np.column_stack([nodes, weights.view(np.int32)])
 
-        list(map_chunks(write, blocks_of(size)))
+        list(map_chunks(write, row_chunks(size)))
         self._tables |= {"spans": spans, "entries": entries}
 
     def _add_community(self) -> None:
         """Add a community embedding, for when the features say nothing."""
         if self._plan.has_edges:
-            width = WIDTHS["community"] * self._detail
-            rows = community(self._graph, _NOISE_WIDTH, width, self._steps, self._noise_order)
+            width = CHANNEL_WIDTHS["community"] * self._detail
+            rows = embed_communities(
+                self._graph, _NOISE_WIDTH, width, self._steps, self._noise_order
+            )
             self._add("community", rows)
 
     def _add_role(self) -> None:
@@ -235,13 +243,13 @@ class _ChannelBuilder:
         hops = [to_bfloat16(bins)]
         for _ in range(2):
             hops.append(to_bfloat16(_average_neighbours(graph, hops[-1])))
-        components = self._steps.apply(PCA, hstack_rows(hops), WIDTHS["role"])
+        components = self._steps.apply(PCA, hstack_rows(hops), CHANNEL_WIDTHS["role"])
         self._add("role", map_rows(normalise_rows, components))
 
     def _join(self) -> None:
         """Join the channels in one table, so that a single read returns all those of a node."""
-        names = [name for name in WIDTHS if name in self._parts]
-        names += [name for name in self._parts if name not in COMMON]
+        names = [name for name in CHANNEL_WIDTHS if name in self._parts]
+        names += [name for name in self._parts if name not in COMMON_CHANNELS]
         parts, size = [self._parts.pop(name) for name in names], len(self._graph)
         joined = hstack_rows([part.bits for part in parts])
         vectors = self._allocate("vectors", (size, joined.shape[1]), np.uint16)
@@ -251,13 +259,14 @@ class _ChannelBuilder:
             values = decode_bfloat16(bits)
             return np.einsum("ij,ij->j", values, values)
 
-        squares = sum(map_chunks(write, blocks_of(size)), np.zeros(joined.shape[1]))
+        squares = sum(map_chunks(write, row_chunks(size)), np.zeros(joined.shape[1]))
         statistics = self._steps.fit(ChannelStatistics, squares / size, self._correlation)
         ends = [
-            min(end * self._detail, parts[0].width) for end in (0, *_BAND_ENDS, WIDTHS["smooth"])
+            min(end * self._detail, parts[0].width)
+            for end in (0, *_BAND_ENDS, CHANNEL_WIDTHS["smooth"])
         ]
         widths = [*np.diff(ends), *(part.width for part in parts[1:])]
-        names = [*SMOOTH, *names[1:]]
+        names = [*DIFFUSED_CHANNELS, *names[1:]]
         self._channels = Channels(
             names,
             np.repeat(np.arange(len(names)), widths),
@@ -271,7 +280,7 @@ class _ChannelBuilder:
         self._parts[name] = self._write(None, rows)
 
     def _add_embedded(self, name: str, rows: Rows) -> None:
-        self._add(name, embed(rows, WIDTHS[name] * self._detail, self._steps))
+        self._add(name, embed(rows, CHANNEL_WIDTHS[name] * self._detail, self._steps))
 
     def _add_all(self, channels: NamedRows) -> None:
         for name, rows in channels:
@@ -305,5 +314,5 @@ def _correlate_neighbours(graph: Graph, features: BFloat16Matrix) -> float:
         rows = features[chunk] * (graph.degrees[chunk, None] > 0)
         return np.array([np.vdot(rows, means[chunk]), np.vdot(rows, rows)])
 
-    covariance, variance = sum(map_chunks(multiply, blocks_of(len(graph))), np.zeros(2))
+    covariance, variance = sum(map_chunks(multiply, row_chunks(len(graph))), np.zeros(2))
     return float(covariance / (variance + 1e-30))

@@ -6,7 +6,6 @@ components are cut into the channels "coarse", "medium" and "fine".
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import singledispatch
 from typing import Any
 
 import numpy as np
@@ -14,13 +13,22 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from graph_al.data.chunked import WritableRows, decode_bfloat16
-from graph_al.data.graph import Graph, Nodes
-from graph_al.data.graph_cache import cached_per_graph
+from graph_al.data.graph import Nodes
 from graph_al.data.task import Floats
 
-SMOOTH = ("coarse", "medium", "fine")
-WIDTHS = {"smooth": 64, "own": 48, "constant": 1, "neighbours": 32, "community": 48, "role": 16}
-COMMON = (*SMOOTH, *WIDTHS)  # the other channels are those of single blocks and relations
+DIFFUSED_CHANNELS = ("coarse", "medium", "fine")
+CHANNEL_WIDTHS = {
+    "smooth": 64,
+    "own": 48,
+    "constant": 1,
+    "neighbours": 32,
+    "community": 48,
+    "role": 16,
+}
+COMMON_CHANNELS = (
+    *DIFFUSED_CHANNELS,
+    *CHANNEL_WIDTHS,
+)  # the other channels are those of single blocks and relations
 
 # Returns an empty table for a name, a shape and a dtype. One without a name is only for scratch.
 Allocate = Callable[[str | None, tuple[int, int], Any], WritableRows]
@@ -34,12 +42,14 @@ class Channels:
     """
 
     names: list[str]
-    owners: NDArray[np.intp]  # (D,), ascending: each column's channel, as an index into `names`
-    spreads: NDArray[np.float64]  # (D,): each column's mean square
+    column_channels: NDArray[
+        np.intp
+    ]  # (D,), ascending: each column's channel, as an index into `names`
+    mean_squares: NDArray[np.float64]  # (D,): each column's mean square
     homophily: float  # judged by the features: 0 if neighbours are unlike, 1 if alike
     vectors: WritableRows  # (N, D) bfloat16 bits: the channels side by side
-    own: WritableRows  # (N, F) bfloat16 bits: all reduced raw features, at unit length
-    smooth: WritableRows  # (N, F) bfloat16 bits: the diffused features, at unit length
+    raw: WritableRows  # (N, F) bfloat16 bits: all reduced raw features, at unit length
+    diffused: WritableRows  # (N, F) bfloat16 bits: the diffused features, at unit length
     spans: WritableRows  # (N, 2): where each node's row of Â starts and ends in `entries`
     entries: WritableRows  # (nnz, 2): a neighbour, and the bits of its float32 weight
 
@@ -51,7 +61,7 @@ class Channels:
         if name not in self.names:
             return slice(0)
         channel = self.names.index(name)
-        return slice(*self.owners.searchsorted([channel, channel + 1]).tolist())
+        return slice(*self.column_channels.searchsorted([channel, channel + 1]).tolist())
 
     def degrees(self, nodes: Nodes) -> Nodes:
         """Return each node's number of neighbours."""
@@ -62,29 +72,14 @@ class Channels:
         """Return the nodes' channels, with shape (n, D)."""
         return decode_bfloat16(self.vectors[nodes])
 
-    def wide_rows(self, nodes: Nodes) -> Floats:
+    def feature_rows(self, nodes: Nodes) -> Floats:
         """Return the nodes' raw and diffused features, with shape (n, 2, F)."""
-        return decode_bfloat16(np.stack([self.own[nodes], self.smooth[nodes]], axis=1))
+        return decode_bfloat16(np.stack([self.raw[nodes], self.diffused[nodes]], axis=1))
 
-    def local_rows(self, nodes: Nodes) -> sp.csr_array:
+    def adjacency_rows(self, nodes: Nodes) -> sp.csr_array:
         """Return the nodes' rows of Â, scaled to unit length, with shape (n, N)."""
         starts, ends = self.spans[nodes].T
         indptr = np.append(0, (ends - starts).cumsum())
         indices = np.repeat(starts - indptr[:-1], ends - starts) + np.arange(indptr[-1])
         neighbours, bits = self.entries[indices].T.copy()
         return sp.csr_array((bits.view(np.float32), neighbours, indptr), (len(nodes), len(self)))
-
-
-@cached_per_graph
-def channels_of(graph: Graph, detail: int) -> Channels:
-    """Return the graph's channels. `detail` multiplies their widths, for tasks of many classes."""
-    return load_channels(graph, detail)
-
-
-@singledispatch
-def load_channels(graph: Graph, detail: int) -> Channels:
-    """Build the channels in memory. A subclass of `Graph` may register a way to store them."""
-    # The builder imports numba, which readers of stored channels do not need.
-    from graph_al.features.channel_builder import describe
-
-    return describe(graph, detail)

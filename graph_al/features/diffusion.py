@@ -6,12 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from graph_al.data.chunked import BFloat16Matrix, LazyRows, Rows, blocks_of, copy_into, map_chunks
+from graph_al.data.chunked import BFloat16Matrix, LazyRows, Rows, copy_into, map_chunks, row_chunks
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.graph_cache import cached_per_graph
 from graph_al.data.task import Floats
-from graph_al.kernels.diffusion import Links, Panels, begin_walk, step, sum_around
-from graph_al.kernels.lanes import LANES, padded
+from graph_al.kernels.diffusion import (
+    NeighbourLists,
+    NodeVectors,
+    begin_diffusion,
+    diffusion_step,
+    sum_panel,
+)
+from graph_al.kernels.simd import LANES, padded_zeros
 
 _ENTRIES_PER_CHUNK = 2**20  # of the adjacency matrix, for one thread at a time
 
@@ -19,10 +25,10 @@ _ENTRIES_PER_CHUNK = 2**20  # of the adjacency matrix, for one thread at a time
 def to_bfloat16(rows: Rows) -> BFloat16Matrix:
     """Copy rows into memory as bfloat16, padded as the diffusion kernels require."""
     count, width = rows.shape
-    return copy_into(BFloat16Matrix(padded(count, width, dtype=np.uint16), width), rows)
+    return copy_into(BFloat16Matrix(padded_zeros(count, width, dtype=np.uint16), width), rows)
 
 
-def diffuse(graph: Graph, values: Panels, restart: float, steps: int) -> None:
+def diffuse(graph: Graph, values: NodeVectors, restart: float, steps: int) -> None:
     """Apply personalised PageRank on Â to padded `values`, in place, with two scratch panels."""
     adjacency, chunks = kernel_adjacency(graph), _balanced_chunks(graph)
     panel_starts = range(0, values.shape[1], LANES)
@@ -32,11 +38,11 @@ def diffuse(graph: Graph, values: Panels, restart: float, steps: int) -> None:
         list(map_chunks(lambda chunk: run_range(chunk.start, chunk.stop), chunks))
 
     def diffuse_panels(panels: slice) -> None:
-        current, following = (padded(len(graph), LANES, dtype=values.dtype) for _ in range(2))
+        current, following = (padded_zeros(len(graph), LANES, dtype=values.dtype) for _ in range(2))
         for start in panel_starts[panels]:
-            run(begin_walk, start, current)
+            run(begin_diffusion, start, current)
             for remaining in reversed(range(steps)):
-                run(step, start, float(restart), current, following, not remaining)
+                run(diffusion_step, start, float(restart), current, following, not remaining)
                 current, following = following, current
 
     # Threads split a large graph by nodes, and a small one by panels.
@@ -51,8 +57,8 @@ def diffuse_noise(graph: Graph, width: int, order: Nodes | None) -> BFloat16Matr
     where that is -1. Without an `order`, node i does.
     """
     rng = np.random.default_rng(0)
-    noise = BFloat16Matrix(padded(len(graph), width, dtype=np.uint16), width)
-    for chunk in blocks_of(len(graph if order is None else order)):
+    noise = BFloat16Matrix(padded_zeros(len(graph), width, dtype=np.uint16), width)
+    for chunk in row_chunks(len(graph if order is None else order)):
         vectors = rng.random((chunk.stop - chunk.start, width), np.float32) - 0.5
         if order is None:
             noise[chunk] = vectors
@@ -71,17 +77,19 @@ def sum_neighbours(graph: Graph, values: BFloat16Matrix, factors: Floats) -> Laz
     def sum_chunk(chunk: slice) -> Floats:
         sums = np.empty((chunk.stop - chunk.start, values.bits.shape[1]), np.float32)
         for start in range(0, sums.shape[1], LANES):
-            sum_around(adjacency, values.bits, start, chunk.start, sums)
+            sum_panel(adjacency, values.bits, start, chunk.start, sums)
         return sums[:, : values.width] * factors[chunk, None]
 
     return LazyRows(values.shape, sum_chunk)
 
 
 @cached_per_graph
-def kernel_adjacency(graph: Graph) -> Links:
+def kernel_adjacency(graph: Graph) -> NeighbourLists:
     """Return the adjacency matrix's CSR indices, in the dtypes that the kernels take."""
     adjacency = graph.adjacency
-    return Links(adjacency.indptr.astype(np.int64), adjacency.indices.astype(np.int32, copy=False))
+    return NeighbourLists(
+        adjacency.indptr.astype(np.int64), adjacency.indices.astype(np.int32, copy=False)
+    )
 
 
 @cached_per_graph

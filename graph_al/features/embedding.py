@@ -34,10 +34,10 @@ def propagate(graph: Graph, values: Floats, restart: float, steps: int) -> Float
     result is Â^steps @ values.
     """
     from graph_al.features.diffusion import diffuse
-    from graph_al.kernels.lanes import padded
+    from graph_al.kernels.simd import padded_zeros
 
     width = values.shape[1]
-    diffused = padded(len(graph), width)
+    diffused = padded_zeros(len(graph), width)
     diffused[:, :width] = values
     diffuse(graph, diffused, restart, steps)
     return np.ascontiguousarray(diffused[:, :width])
@@ -51,7 +51,7 @@ def embed(rows: Rows, width: int, steps: Steps) -> Rows:
     return map_rows(normalise_rows, steps.apply(PCA, rows, width, _STD_POWER))
 
 
-def centred(vectors: Floats) -> Floats:
+def centre_columns(vectors: Floats) -> Floats:
     """Subtract each column's mean."""
     return vectors - vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
 

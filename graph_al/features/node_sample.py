@@ -11,7 +11,8 @@ from graph_al.data.fitted import Fitted
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.graph_cache import cached_per_graph
 from graph_al.data.task import Floats
-from graph_al.features.channels import Channels, channels_of
+from graph_al.features.channel_cache import channels_of
+from graph_al.features.channels import Channels
 
 _SAMPLE_SIZE = 2048
 
@@ -59,9 +60,9 @@ class NodeSample:
         return self.channels.rows(self.nodes)
 
     @cached_property
-    def spread(self) -> FeaturePCA:
+    def pca(self) -> FeaturePCA:
         """The PCA of the sampled nodes' raw features."""
-        return FeaturePCA.fit(self.channels.wide_rows(self.nodes)[:, 0])
+        return FeaturePCA.fit(self.channels.feature_rows(self.nodes)[:, 0])
 
 
 @cached_per_graph

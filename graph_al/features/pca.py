@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from graph_al.data.chunked import LazyRows, Rows, blocks_of, map_chunks, map_rows
+from graph_al.data.chunked import LazyRows, Rows, map_chunks, map_rows, row_chunks
 from graph_al.data.fitted import Fitted
 from graph_al.data.task import Floats
 
@@ -63,7 +63,7 @@ class TruncatedSVD(Fitted):
         if sp.issparse(rows):
             total = np.bincount(rows.indices, rows.data, columns)
         else:
-            sums = map_chunks(lambda chunk: rows[chunk].sum(0, np.float64), blocks_of(count))
+            sums = map_chunks(lambda chunk: rows[chunk].sum(0, np.float64), row_chunks(count))
             total = sum(sums, np.zeros(columns))
         mean = (total / count).astype(np.float32)
         if columns <= width:
@@ -97,12 +97,12 @@ def compute_mean_and_variance(rows: Rows) -> tuple[Doubles, Doubles]:
 
 def _find_sparse_axes(matrix: sp.csr_array, width: int) -> Floats:
     """Run `_find_axes` on a sparse matrix, with one cache-sized panel of axes at a time."""
-    from graph_al.kernels.lanes import LANES, pad, padded
-    from graph_al.kernels.linear import Sparse, scatter
+    from graph_al.kernels.linalg import CSRMatrix, scatter
+    from graph_al.kernels.simd import LANES, pad, padded_zeros
 
     def multiply_gram(axes: Floats) -> Floats:
         def multiply_panel(columns: slice) -> Floats:
-            panel, total = pad(axes[:, columns]), padded(len(axes), LANES)
+            panel, total = pad(axes[:, columns]), padded_zeros(len(axes), LANES)
             for chunk in chunks:
                 product = _multiply_sparse(chunk, panel)
                 scatter(chunk, np.arange(len(product), dtype=np.uint32), product, total)
@@ -111,17 +111,17 @@ def _find_sparse_axes(matrix: sp.csr_array, width: int) -> Floats:
         panels = [slice(start, start + LANES) for start in range(0, width, LANES)]
         return np.hstack([*map_chunks(multiply_panel, panels)])[:, :width]
 
-    chunks = [Sparse.of(matrix[chunk]) for chunk in blocks_of(matrix.shape[0])]
+    chunks = [CSRMatrix.of(matrix[chunk]) for chunk in row_chunks(matrix.shape[0])]
     return _find_axes(multiply_gram, matrix.shape[1], width)
 
 
 def _project_sparse(matrix: sp.csr_array, axes: Floats, offset: Floats) -> LazyRows:
     """Return `matrix @ axes - offset`, lazily."""
-    from graph_al.kernels.lanes import LANES, pad
-    from graph_al.kernels.linear import Sparse
+    from graph_al.kernels.linalg import CSRMatrix
+    from graph_al.kernels.simd import LANES, pad
 
     def project(rows: sp.csr_array) -> Floats:
-        chunk = Sparse.of(rows)
+        chunk = CSRMatrix.of(rows)
         return np.hstack([_multiply_sparse(chunk, panel) for panel in panels])[:, :width] - offset
 
     width = axes.shape[1]
@@ -131,10 +131,10 @@ def _project_sparse(matrix: sp.csr_array, axes: Floats, offset: Floats) -> LazyR
 
 def _multiply_sparse(chunk: Any, panel: Floats) -> Floats:
     """Multiply a chunk, in the kernels' sparse format, by one padded panel of columns."""
-    from graph_al.kernels.lanes import LANES, padded
-    from graph_al.kernels.linear import gather
+    from graph_al.kernels.linalg import gather
+    from graph_al.kernels.simd import LANES, padded_zeros
 
-    product = padded(len(chunk.starts) - 1, LANES)
+    product = padded_zeros(len(chunk.starts) - 1, LANES)
     gather(chunk, np.arange(len(product), dtype=np.uint32), panel, product)
     return product
 
@@ -146,7 +146,7 @@ def _multiply_gram(rows: Rows, axes: Floats | None) -> Floats:
         chunk = rows[index]
         return chunk.T @ (chunk if axes is None else chunk @ axes)
 
-    return sum(map_chunks(multiply, blocks_of(rows.shape[0])))  # type: ignore[return-value]
+    return sum(map_chunks(multiply, row_chunks(rows.shape[0])))  # type: ignore[return-value]
 
 
 def _find_axes(multiply_gram: Callable[[Floats], Floats], columns: int, width: int) -> Floats:
@@ -178,7 +178,7 @@ def _compute_moments(
         return len(chunk), mean, product(deviations.T, deviations)
 
     count, mean, scatter = 0, np.zeros(rows.shape[1]), np.zeros(())
-    for size, chunk_mean, chunk_scatter in map_chunks(summarise, blocks_of(rows.shape[0])):
+    for size, chunk_mean, chunk_scatter in map_chunks(summarise, row_chunks(rows.shape[0])):
         shift, share = (chunk_mean - mean)[None], size / (count + size)
         scatter = scatter + chunk_scatter + product(count * share * shift.T, shift)
         count, mean = count + size, mean + share * shift[0]

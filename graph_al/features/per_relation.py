@@ -152,7 +152,7 @@ class PartChannels:
                     yield f"smooth/{name}", self._embed_diffused(subgraph, components, width)
                     yield (
                         f"community/{name}",
-                        community(subgraph, _NOISE_WIDTH, width, steps, self.noise_order),
+                        embed_communities(subgraph, _NOISE_WIDTH, width, steps, self.noise_order),
                     )
         if any(spec.has_direction for spec in specs):
             messages = to_array(steps.apply(PCA, features, width))
@@ -198,7 +198,7 @@ class PartChannels:
         return steps.apply(PCA, rows, _RELATION_WIDTH)
 
 
-def community(
+def embed_communities(
     graph: Graph, noise_width: int, width: int, steps: Steps, order: Nodes | None
 ) -> Rows:
     """Compute a community embedding: random vectors diffused over the graph, and then embedded."""

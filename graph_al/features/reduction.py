@@ -6,15 +6,23 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse as sp
 
-from graph_al.data.blocks import Block, Kind
-from graph_al.data.chunked import LazyRows, Rows, Some, blocks_of, hstack_rows, map_chunks, map_rows
+from graph_al.data.blocks import Block, FeatureKind
+from graph_al.data.chunked import (
+    LazyRows,
+    RowIndex,
+    Rows,
+    hstack_rows,
+    map_chunks,
+    map_rows,
+    row_chunks,
+)
 from graph_al.data.fitted import Fitted, Steps
 from graph_al.data.graph import Graph
 from graph_al.data.scaling import BlockScaler, standardise
 from graph_al.data.task import Floats
 from graph_al.features.pca import PCA, Doubles, TruncatedSVD, compute_mean_and_variance, densify
 
-WIDTH = 256  # the most columns that reduced features have
+MAX_WIDTH = 256  # the most columns that reduced features have
 EPSILON = 1e-6  # what float32 leaves of a vector that ought to be zero
 _MAX_RAMPED_WIDTH = 8  # measurements are encoded as ramps in blocks of at most so many columns
 _NUM_RAMPS = 16
@@ -24,12 +32,12 @@ _NUM_RAMPS = 16
 class BlockKind(Fitted):
     """Records the kind that a block is treated as. For a `matrix`, that depends on its values."""
 
-    kind: Kind
+    kind: FeatureKind
 
     @classmethod
     def fit(cls, block: Block) -> Self:
         """Infer the block's kind."""
-        return cls(block.evident_kind)
+        return cls(block.inferred_kind)
 
 
 @dataclass
@@ -44,7 +52,7 @@ class BlockGroups(Fitted):
         document = [
             i
             for i, block in enumerate(blocks)
-            if block.evident_kind == "counts" and 2 * block.values.shape[0] > num_nodes
+            if block.inferred_kind == "counts" and 2 * block.values.shape[0] > num_nodes
         ]
         singles = [[i] for i in range(len(blocks)) if i not in document]
         return cls([*singles, document] if document else singles)
@@ -62,7 +70,7 @@ class TfIdf(Fitted):
         if sp.issparse(counts):
             frequencies = np.bincount(counts.indices, minlength=counts.shape[1])
         else:
-            chunks = blocks_of(len(counts))
+            chunks = row_chunks(len(counts))
             frequencies = np.sum([(counts[chunk] != 0).sum(axis=0) for chunk in chunks], axis=0)
         return cls(1 + np.log((1 + counts.shape[0]) / (1 + frequencies)))
 
@@ -86,10 +94,10 @@ class TfIdf(Fitted):
             return (weighted / np.repeat(lengths, sizes)).astype(np.float32)
 
         if not sp.issparse(counts):
-            if counts.shape[1] <= WIDTH:
+            if counts.shape[1] <= MAX_WIDTH:
                 return map_rows(weight_dense, counts)
-            counts = sp.vstack([sp.csr_array(counts[chunk]) for chunk in blocks_of(len(counts))])
-        weights = np.concatenate([*map_chunks(weight_sparse, blocks_of(counts.shape[0]))])
+            counts = sp.vstack([sp.csr_array(counts[chunk]) for chunk in row_chunks(len(counts))])
+        weights = np.concatenate([*map_chunks(weight_sparse, row_chunks(counts.shape[0]))])
         return sp.csr_array((weights, counts.indices, counts.indptr), counts.shape)
 
 
@@ -179,7 +187,7 @@ class QuantileRamps(Fitted):
         return map_rows(lambda chunk: (chunk / self.std).astype(np.float32), ramps)
 
 
-def reduce_graph(graph: Graph, steps: Steps, topics: int = WIDTH) -> Rows:
+def reduce_graph(graph: Graph, steps: Steps, topics: int = MAX_WIDTH) -> Rows:
     """Reduce all blocks to one lazy matrix of at most 256 columns, with a row for each node.
 
     Each block goes through `reduce_block`. Several are scaled to their weights, joined and, if
@@ -187,19 +195,21 @@ def reduce_graph(graph: Graph, steps: Steps, topics: int = WIDTH) -> Rows:
     """
     blocks, size = graph.input_blocks, len(graph)
     if len(blocks) == 1:
-        return expand_rows(reduce_block(blocks[0], steps, WIDTH, topics), blocks[0], size)
+        return expand_rows(reduce_block(blocks[0], steps, MAX_WIDTH, topics), blocks[0], size)
     parts = []
     for indices in steps.fit(BlockGroups, blocks, size).groups:
         group = [blocks[i] for i in indices]
         block = group[0] if len(group) == 1 else _join_counts(group, size, steps)
-        rows = reduce_block(block, steps, WIDTH, topics)
+        rows = reduce_block(block, steps, MAX_WIDTH, topics)
         rows = steps.apply(VarianceScaler, rows, sum(member.weight for member in group))
         parts.append(expand_rows(rows, block, size))
     joined = hstack_rows(parts)
-    return steps.apply(PCA, joined, WIDTH) if joined.shape[1] > WIDTH else joined
+    return steps.apply(PCA, joined, MAX_WIDTH) if joined.shape[1] > MAX_WIDTH else joined
 
 
-def reduce_block(block: Block, steps: Steps, width: int = WIDTH, topics: int = WIDTH) -> Rows:
+def reduce_block(
+    block: Block, steps: Steps, width: int = MAX_WIDTH, topics: int = MAX_WIDTH
+) -> Rows:
     """Reduce a block to lazy centred rows of at most `width` columns, by truncated SVD.
 
     First, counts are weighted by TF-IDF, measurements are standardised, and other blocks are
@@ -222,7 +232,7 @@ def expand_rows(rows: Rows, block: Block, num_nodes: int) -> Rows:
     row_of_node = np.full(num_nodes, -1)
     row_of_node[block.nodes] = np.arange(len(block.nodes))
 
-    def expand(index: Some) -> Floats:
+    def expand(index: RowIndex) -> Floats:
         sources = row_of_node[index]
         chunk = np.zeros((len(sources), rows.shape[1]), np.float32)
         chunk[sources >= 0] = rows[sources[sources >= 0]]
@@ -239,7 +249,7 @@ def _join_counts(blocks: list[Block], num_nodes: int, steps: Steps) -> Block:
     parts = []
     for block in blocks:
         counts = sp.csr_array(block.values, dtype=np.float64)
-        parts.append(block.placed(steps.apply(CountsScaler, counts, block.weight), num_nodes))
+        parts.append(block.expand_rows(steps.apply(CountsScaler, counts, block.weight), num_nodes))
     return Block("counts", "counts", sp.hstack(parts, format="csr"))
 
 

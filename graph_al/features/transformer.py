@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Self, TypeVar
 
-from graph_al.data.blocks import Block, Kind
+from graph_al.data.blocks import Block, FeatureKind
 from graph_al.data.fitted import Fitted, Steps
 from graph_al.data.graph import Graph
 from graph_al.data.relations import Relation
@@ -21,7 +21,7 @@ class BlockSpec(Fitted):
 
     name: str
     occurrence: int  # the number of earlier blocks with this name
-    kind: Kind
+    kind: FeatureKind
     width: int
 
     @classmethod

@@ -22,7 +22,7 @@ from graph_al.utils.errors import UserError
 _DEFAULT_BANNER = ("coordinate", "real", "general")
 
 
-def stated_size(
+def read_size(
     path: Path, encoding: str | None, of_edges: bool = False
 ) -> tuple[Sequence[int], int]:
     """Return a matrix's shape and its number of stored values, from the file's header alone.
@@ -30,7 +30,7 @@ def stated_size(
     Raises:
         UserError: if the size is past a limit, or the array is neither a vector nor a matrix.
     """
-    suffix, value_limit = files.stated_kind(path), limits.HELD_VALUES
+    suffix, value_limit = files.detect_format(path), limits.VALUES_IN_MEMORY
     if suffix == ".mtx":
         shape, num_values = _read_mtx_size(path, encoding)
     elif suffix == ".npz":
@@ -60,9 +60,9 @@ def read_array(path: Path, of_edges: bool = False) -> Any:
         UserError: if the size is past a limit.
         ValueError: if a .npy does not hold real numbers, or a .npz is not a sparse matrix.
     """
-    stated_size(path, None, of_edges)
+    read_size(path, None, of_edges)
     source, is_gzipped = files.make_seekable(path), files.is_gzipped(path)
-    if files.kind(path) == ".npz":
+    if files.suffix(path) == ".npz":
         matrix = sp.load_npz(source)
         if matrix.format in ("csr", "csc", "bsr"):  # a bad index would be followed when converting
             matrix.check_format(full_check=True)
@@ -75,12 +75,12 @@ def read_array(path: Path, of_edges: bool = False) -> Any:
     return array[:, None] if array.ndim == 1 else array
 
 
-def read_market(path: Path, encoding: str | None, of_edges: bool = False) -> sp.csr_array:
+def read_mtx(path: Path, encoding: str | None, of_edges: bool = False) -> sp.csr_array:
     """Read a Matrix Market file as float32, after checking its size against the limits."""
     from scipy.io import mmread
 
-    stated_size(path, encoding, of_edges)
-    data = _repair_banner(files.text(path, limits.TEXT_BYTES, encoding))
+    read_size(path, encoding, of_edges)
+    data = _repair_banner(files.read_text(path, limits.TEXT_BYTES, encoding))
     return sp.csr_array(mmread(data).real, dtype=np.float32)
 
 
@@ -89,7 +89,7 @@ def check_shape(
     shape: Sequence[int],
     num_values: int,
     column_limit: limits.Limit = limits.FEATURES,
-    value_limit: limits.Limit = limits.HELD_VALUES,
+    value_limit: limits.Limit = limits.VALUES_IN_MEMORY,
 ) -> None:
     """Raise UserError unless a matrix with a row for each node is 2-D and within the limits."""
     if len(shape) != 2:

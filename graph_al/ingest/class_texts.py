@@ -12,7 +12,9 @@ _GENERIC_WORDS = {"class", "label", "category", "group", "cluster", "topic", "ty
 _GENERIC_WORDS |= {"yes", "true", "false", "other", "others", "rest", "none", "unknown"}
 
 
-def class_texts(classes: Classes, descriptions: Iterable[str], strict: bool = False) -> list[str]:
+def describe_classes(
+    classes: Classes, descriptions: Iterable[str], strict: bool = False
+) -> list[str]:
     """Return each class's description, else its name as words, or "" for a name such as `c1`.
 
     Args:
@@ -24,7 +26,7 @@ def class_texts(classes: Classes, descriptions: Iterable[str], strict: bool = Fa
     for description in descriptions:
         name, _, text = description.partition("=")
         try:
-            texts[classes.named(name)].append(text.strip())
+            texts[classes.resolve(name)].append(text.strip())
         except UserError as error:
             if strict:
                 raise UserError(f"`describe`: {error}") from error

@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from graph_al.ingest.tables.spelling import loose, unescaped
-from graph_al.utils.errors import UserError, unknown
-from graph_al.utils.messages import listed
+from graph_al.ingest.tables.spreadsheet_text import match_key, unescape_formula
+from graph_al.utils.errors import UserError, unknown_name
+from graph_al.utils.messages import format_names
 
 # The classes of one node, or None for a node that was skipped as unanswerable.
 Answer = tuple[str, ...] | None
@@ -42,13 +42,13 @@ class Classes:
                 )
             if multilabel and SEPARATOR in name:
                 raise UserError(f"Rename the class {name!r}: {SEPARATOR} separates labels.")
-            self._by_spelling[loose(name)].append(name)
+            self._by_spelling[match_key(name)].append(name)
 
     def extended(self, names: Iterable[str]) -> "Classes":
         """Return a copy with the new ones of `names` appended."""
         return Classes(list(dict.fromkeys([*self.names, *names])), self.multilabel, self.former)
 
-    def named(self, name: object) -> str:
+    def resolve(self, name: object) -> str:
         """Return the class that `name` means. Raises UserError if it is unknown or ambiguous."""
         if (match := self._find(str(name))) is None:
             raise self._unknown_error(str(name))
@@ -74,14 +74,14 @@ class Classes:
         """
         if (name := self._find(cell)) is not None:
             return (name,)
-        if loose(cell) in _SKIPS:
+        if match_key(cell) in _SKIPS:
             return None
         if not self.multilabel:
             raise self._unknown_error(cell)
-        if loose(cell) == NO_CLASS:
+        if match_key(cell) == NO_CLASS:
             return ()
         names = set()
-        for part in split_labels(unescaped(cell)):
+        for part in split_labels(unescape_formula(cell)):
             if (name := self._find(part)) is None:
                 raise self._unknown_error(part)
             names.add(name)
@@ -89,26 +89,30 @@ class Classes:
 
     def _find(self, cell: str) -> str | None:
         """Return the class spelled exactly so, else loosely so, else formerly so; or None."""
-        for spelling in (cell, unescaped(cell), cell.strip()):
+        for spelling in (cell, unescape_formula(cell), cell.strip()):
             if spelling in self._order:
                 return spelling
         # In a multi-label cell, `1,0` is two classes rather than a decimal number.
         if self.multilabel and re.fullmatch(r"[0-9]+,[0-9]+", cell.strip()):
             return None
-        matches = self._by_spelling.get(loose(unescaped(cell)), [])
+        matches = self._by_spelling.get(match_key(unescape_formula(cell)), [])
         if len(matches) > 1:
-            raise UserError(f"{cell!r} could be any of the classes {listed(matches)}.")
-        former = (now for old, now in self.former.items() if loose(old) == loose(unescaped(cell)))
+            raise UserError(f"{cell!r} could be any of the classes {format_names(matches)}.")
+        former = (
+            now
+            for old, now in self.former.items()
+            if match_key(old) == match_key(unescape_formula(cell))
+        )
         return matches[0] if matches else next((now for now in former if now in self._order), None)
 
-    def twins(self, name: str) -> list[str]:
+    def spelling_variants(self, name: str) -> list[str]:
         """Return the other classes that differ from this one only in spelling."""
-        return [other for other in self._by_spelling[loose(name)] if other != name]
+        return [other for other in self._by_spelling[match_key(name)] if other != name]
 
     def _unknown_error(self, cell: str) -> UserError:
         if not self.names:
             return UserError(f"Unknown class {cell!r}: the project has no classes yet.")
-        return unknown("class", cell.strip(), self.names)
+        return unknown_name("class", cell.strip(), self.names)
 
 
 def split_labels(cell: str) -> list[str]:
@@ -120,6 +124,6 @@ def split_labels(cell: str) -> list[str]:
     return [name.strip() for name in names if name.strip()]
 
 
-def written(answer: Answer) -> str:
+def format_answer(answer: Answer) -> str:
     """Format an answer as the text of a label cell."""
     return SKIP if answer is None else SEPARATOR.join(answer) or NO_CLASS

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from graph_al.data.dataset import Dataset, DatasetReader, LabelledGraph, OwnSplit
-from graph_al.data.download import MissingDataError, find
+from graph_al.data.dataset import Dataset, DatasetReader, LabelledGraph, SplitMasks
+from graph_al.data.download import MissingDataError, find_file
 from graph_al.data.graph import Graph
 from graph_al.data.task import Task
-from graph_al.ingest.assemble import Reading, assemble
-from graph_al.ingest.class_texts import class_texts
+from graph_al.ingest.class_texts import describe_classes
 from graph_al.ingest.columns.splits import TEST, TRAIN, VALIDATION
-from graph_al.ingest.sentences import class_hints
+from graph_al.ingest.graph_builder import IngestedGraph, ingest_graph
 from graph_al.ingest.sources import FILES, Sources
+from graph_al.ingest.zero_shot import compute_class_hints
 from graph_al.utils.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -45,9 +45,11 @@ class Files(DatasetReader):
         try:
             sources = Sources.of(**self.options | {role: self._find_paths(role) for role in FILES})
             ingested = self._read(sources)
-            texts = class_texts(ingested.classes, sources.describe) if sources.embed else []
+            texts = describe_classes(ingested.classes, sources.describe) if sources.embed else []
             hints = (
-                class_hints(ingested.graph, texts, sources.embed_model, ingested.from_tables)
+                compute_class_hints(
+                    ingested.graph, texts, sources.embed_model, ingested.from_tables
+                )
                 if any(texts)
                 else None
             )
@@ -59,17 +61,17 @@ class Files(DatasetReader):
         name = self.name or first.resolve().parent.name or "files"
         return Dataset(name, [replace(_to_labelled_graph(name, ingested), hints=hints)])
 
-    def _read(self, sources: Sources) -> Reading:
+    def _read(self, sources: Sources) -> IngestedGraph:
         if not sources.label_column:
             raise UserError("A simulated job needs known labels: give `nodes` and `label_column`.")
-        return assemble(sources)
+        return ingest_graph(sources)
 
     def _find_paths(self, role: str) -> list[Path]:
         """Return the paths that an option such as `edges` names, checking that they exist."""
         value = self.options.get(role) or []
         names = [value] if isinstance(value, str | Path) else value
         paths = [
-            find(self.folder, str(name)) if self.folder else Path(str(name)).expanduser()
+            find_file(self.folder, str(name)) if self.folder else Path(str(name)).expanduser()
             for name in names
         ]
         if absent := [path for path in paths if not path.is_file()]:
@@ -77,7 +79,7 @@ class Files(DatasetReader):
         return paths
 
 
-def _to_labelled_graph(name: str, ingested: Reading) -> LabelledGraph:
+def _to_labelled_graph(name: str, ingested: IngestedGraph) -> LabelledGraph:
     """Convert the known labels to an indicator matrix, and attach the user's split if any."""
     classes, source = ingested.classes, ingested.graph
     if len(classes.names) < 2 - classes.multilabel:
@@ -103,7 +105,7 @@ def _to_labelled_graph(name: str, ingested: Reading) -> LabelledGraph:
     if ingested.split is None:
         return data
     return data.with_split(
-        OwnSplit(*(ingested.split == part for part in (TRAIN, VALIDATION, TEST)))
+        SplitMasks(*(ingested.split == part for part in (TRAIN, VALIDATION, TEST)))
     )
 
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from graph_al.ingest import limits
-from graph_al.ingest.graphs.edges import read_edges
-from graph_al.ingest.graphs.links import EdgeFile, Links
+from graph_al.ingest.graphs.edge_file import EdgeFile, FileRelation
+from graph_al.ingest.graphs.reader import read_edges
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import files
-from graph_al.utils.errors import UserError, reading
-from graph_al.utils.settings import explain
+from graph_al.utils.errors import UserError, wrap_read_errors
+from graph_al.utils.settings import describe_error
 
 _ONLY_KIND, _ONLY_TYPE = "_V", "_E"  # DGL's names for the types of a homogeneous graph
 
@@ -50,18 +50,18 @@ def read_spec(path: Path, options: Sources) -> tuple[list[EdgeFile], list[tuple[
     """
     import yaml
 
-    with reading(path, "It needs node_data and edge_data, as DGL's CSVDataset has them."):
+    with wrap_read_errors(path, "It needs node_data and edge_data, as DGL's CSVDataset has them."):
         try:
             meta = _Meta.model_validate(
-                yaml.safe_load(files.text(path, limits.DOCUMENT_BYTES, None))
+                yaml.safe_load(files.read_text(path, limits.DOCUMENT_BYTES, None))
             )
         except ValidationError as error:
-            raise ValueError(explain(error)) from None
+            raise ValueError(describe_error(error)) from None
     if meta.graph_data:
         raise UserError(f"{path} describes several graphs, and a project takes one.")
 
     def options_for(name: str, role: str, **changes: object) -> Sources:
-        defaults = options.record | {
+        defaults = options.stored_options | {
             "delimiter": options.delimiter or meta.separator,
             "header": True,
         }
@@ -74,8 +74,12 @@ def read_spec(path: Path, options: Sources) -> tuple[list[EdgeFile], list[tuple[
         )
         start, name, end = entry.etype
         file = read_edges(file_options.edges[0], (_node_kind(start), _node_kind(end)), file_options)
-        if name != _ONLY_TYPE and len(file.links) == 1:
-            file.links = [Links(file.links[0].kinds, replace(file.links[0].relation, name=name))]
+        if name != _ONLY_TYPE and len(file.relations) == 1:
+            file.relations = [
+                FileRelation(
+                    file.relations[0].kinds, replace(file.relations[0].relation, name=name)
+                )
+            ]
         edge_files.append(file)
     return edge_files, [
         (

@@ -7,14 +7,19 @@ import numpy as np
 import pandas as pd
 
 from graph_al.data.blocks import Block
-from graph_al.data.relations import DEFAULT_NAME, Relation
+from graph_al.data.relations import DEFAULT_RELATION, Relation
 from graph_al.ingest import limits
 from graph_al.ingest.columns.column import is_id_column
 from graph_al.ingest.columns.table_encoder import ColumnRoles, encode_table
-from graph_al.ingest.graphs.edge_values import EdgeValues
+from graph_al.ingest.graphs.edge_attributes import EdgeAttributes
 from graph_al.ingest.sources import Sources
-from graph_al.ingest.tables.names import ID_NAMES, end_columns, is_id_name, plain_name
-from graph_al.ingest.tables.typed import read_frame
+from graph_al.ingest.tables.column_names import (
+    ID_NAMES,
+    guess_end_columns,
+    is_id_name,
+    normalise_name,
+)
+from graph_al.ingest.tables.parquet_and_frames import read_frame
 from graph_al.utils.errors import UserError
 
 _ANY_SIZE = limits.Limit(2**62, "rows", "")
@@ -58,7 +63,7 @@ def _find_end_columns(edges: pd.DataFrame, source: Hashable, target: Hashable) -
     """Return the positions of the source and target columns."""
     names = list(edges)
     if source is None and target is None and len(names) > 1:
-        return end_columns(list(map(str, names)))
+        return guess_end_columns(list(map(str, names)))
     if source not in names or target not in names:
         raise UserError(f"Name the source and the target among the columns {names}.")
     return [names.index(source), names.index(target)]
@@ -68,7 +73,7 @@ def _build_relations(edges: pd.DataFrame, pair: list[int], ends: Any) -> list[Re
     """Build relations from (E, 2) node positions, with weights and types from other columns."""
     others = edges.iloc[:, [column for column in range(edges.shape[1]) if column not in pair]]
     table = read_frame(others.reset_index(drop=True), "edges", _ANY_SIZE)
-    values = EdgeValues(table, [], Sources(), DEFAULT_NAME)
+    values = EdgeAttributes(table, [], Sources(), DEFAULT_RELATION)
     values.add(table)
     return values.relations(ends)
 
@@ -78,7 +83,7 @@ def _index_by_ids(nodes: pd.DataFrame, ends: Any) -> pd.DataFrame:
 
     Otherwise the frame keeps its index.
     """
-    names = [plain_name(str(name)) for name in nodes]
+    names = [normalise_name(str(name)) for name in nodes]
     column = next((names.index(name) for name in ID_NAMES if name in names), None)
     if column is None and names and len(ends):
         first, wanted = nodes.iloc[:, 0], pd.Index(ends).unique()

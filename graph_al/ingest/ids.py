@@ -7,10 +7,10 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from graph_al.ingest.tables.numbering import arrow, places_among, small_numbers
-from graph_al.ingest.tables.spelling import loose
+from graph_al.ingest.tables.id_codes import find_positions, parse_small_ints, to_arrow
+from graph_al.ingest.tables.spreadsheet_text import match_key
 from graph_al.ingest.tables.table import TEXT
-from graph_al.utils.messages import counted, listed
+from graph_al.utils.messages import format_count, format_names
 
 NO_IDS = pd.Index([], dtype=TEXT)
 _MAX_COMPARED = 10_000  # ids that are searched for two spellings of one node
@@ -18,7 +18,7 @@ _MAX_WORDS = 5
 _PLAIN_NUMBER = r"0|[1-9]\d*"
 
 
-def numbered(count: int, first: int = 0) -> pd.Index:
+def range_ids(count: int, first: int = 0) -> pd.Index:
     """Return `count` consecutive numbers as ids, starting at `first`."""
     return pd.Index(
         pd.array(pa.array(np.arange(first, first + count)).cast(pa.large_string()), TEXT)
@@ -35,13 +35,13 @@ def holds_ids(cells: pd.Series, known: pd.Index) -> bool:
 def infer_row_ids(count: int, edge_ids: pd.Index) -> pd.Index | None:
     """Number `count` rows from 0 or 1, as the edges do; None if the edges' ids do not fit."""
     if edge_ids.empty:
-        return numbered(count)
-    if (numbers := small_numbers(edge_ids)) is None:
+        return range_ids(count)
+    if (numbers := parse_small_ints(edge_ids)) is None:
         return None
     first = int(numbers.max() == count and numbers.min() > 0)
     if numbers.max() >= first + count:
         return None
-    return numbered(count, first)
+    return range_ids(count, first)
 
 
 def locate(ids: pd.Index, others: pd.Index) -> NDArray[np.intp]:
@@ -49,11 +49,11 @@ def locate(ids: pd.Index, others: pd.Index) -> NDArray[np.intp]:
 
     An id without an exact match is compared again with surrounding whitespace stripped.
     """
-    if arrow(ids).equals(arrow(others)):
+    if to_arrow(ids).equals(to_arrow(others)):
         return np.arange(len(ids))
-    positions = places_among(ids, others)
+    positions = find_positions(ids, others)
     if len(unmatched := np.flatnonzero(positions < 0)) and (_is_padded(ids) or _is_padded(others)):
-        positions[unmatched] = places_among(ids.str.strip(), others[unmatched].str.strip())
+        positions[unmatched] = find_positions(ids.str.strip(), others[unmatched].str.strip())
     return positions
 
 
@@ -68,21 +68,21 @@ def union(ids: pd.Index, others: pd.Index) -> pd.Index:
     joined = ids.append(new[~new.str.strip().duplicated()])
     stripped = joined.str.strip()
     return joined.where(
-        (places_among(others, stripped) < 0) | stripped.duplicated(keep=False), stripped
+        (find_positions(others, stripped) < 0) | stripped.duplicated(keep=False), stripped
     )
 
 
 def _is_padded(ids: pd.Index) -> bool:
     """Return whether any id has surrounding whitespace."""
-    return not arrow(ids.str.strip()).equals(arrow(ids))
+    return not to_arrow(ids.str.strip()).equals(to_arrow(ids))
 
 
 def sort_numerically(ids: pd.Index) -> pd.Index:
     """Sort the ids if all are whole numbers, and otherwise keep their order."""
-    if (numbers := small_numbers(ids)) is not None:
+    if (numbers := parse_small_ints(ids)) is not None:
         return ids[np.argsort(numbers)]
     if ids.str.fullmatch(r"\d{1,18}").all():
-        return ids[np.argsort(arrow(ids).cast(pa.int64()).to_numpy(), kind="stable")]
+        return ids[np.argsort(to_arrow(ids).cast(pa.int64()).to_numpy(), kind="stable")]
     return ids
 
 
@@ -90,7 +90,7 @@ def describe_mismatches(ids: pd.Index, name: str, others: pd.Index, other_name: 
     """Return notes on the ids that only one of two files has."""
     ours, theirs = ids[locate(others, ids) < 0], others[locate(ids, others) < 0]
     return [
-        f"{counted(len(only), 'id')} in {here} but not in {there}: {listed(only)}"
+        f"{format_count(len(only), 'id')} in {here} but not in {there}: {format_names(only)}"
         for only, here, there in ((ours, name, other_name), (theirs, other_name, name))
         if len(only)
     ]
@@ -102,15 +102,15 @@ def warn_of_odd_ids(ids: pd.Index) -> list[str]:
     if is_number.all():
         return []
     words = ids[~is_number]
-    warnings = twins(ids)
+    warnings = warn_of_spelling_variants(ids)
     if not warnings and 3 * len(words) <= len(ids) and len(words) <= _MAX_WORDS:
         warnings.append(
-            f"Among ids that are numbers, {listed(words)} also count as nodes. If they stand for a "
-            "gap, a header or a total, delete their rows."
+            f"Among ids that are numbers, {format_names(words)} also count as nodes. If they stand "
+            "for a gap, a header or a total, delete their rows."
         )
     for node in words[words.str.contains("[;,|]")][:_MAX_WORDS]:
         names = pd.Index(re.split(r"\s*[;,|]\s*", node.strip("[]")), dtype=TEXT)
-        if (places_among(ids, names) >= 0).all():
+        if (find_positions(ids, names) >= 0).all():
             return [
                 *warnings,
                 f"{node!r} counts as one node. If it lists several, give each a row.",
@@ -118,7 +118,7 @@ def warn_of_odd_ids(ids: pd.Index) -> list[str]:
     return warnings
 
 
-def twins(ids: pd.Index) -> list[str]:
+def warn_of_spelling_variants(ids: pd.Index) -> list[str]:
     """Return a warning if two ids differ only in spelling, as `2` and `2.0` or `Ann` and `ann`."""
     is_ascii = ids.str.fullmatch(r"[\x00-\x7f]*")
     normalised = ids if is_ascii.all() else ids.str.normalize("NFKC")
@@ -131,7 +131,7 @@ def twins(ids: pd.Index) -> list[str]:
     accented = ids[~is_ascii][:_MAX_COMPARED]
     spellings: dict[str, str] = {}
     for node in candidates.append(accented):
-        if (other := spellings.setdefault(loose(node), node)) != node:
+        if (other := spellings.setdefault(match_key(node), node)) != node:
             return [
                 f"{other!r} and {node!r} count as two nodes. If they are one, spell them alike."
             ]

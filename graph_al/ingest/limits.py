@@ -13,15 +13,15 @@ class LimitError(UserError):
 class Limit(NamedTuple):
     """Holds the largest allowed count, what it counts, and advice for an input that exceeds it."""
 
-    most: int
+    maximum: int
     unit: str
     remedy: str
 
     def check(self, count: int, source: object) -> None:
         """Raise a LimitError that names `source` if `count` exceeds the limit."""
-        if count > self.most:
+        if count > self.maximum:
             raise LimitError(
-                f"{source} is past the limit of {self.most:,} {self.unit}. {self.remedy}"
+                f"{source} is past the limit of {self.maximum:,} {self.unit}. {self.remedy}"
             )
 
 
@@ -33,7 +33,7 @@ EDGES = Limit(100_000_000, "edge rows", "List each edge once, or label a part of
 RELATIONS = Limit(1_000, "types of edge", "Merge rare types, or set `type_column` to none.")
 FEATURES = Limit(200_000, "features", _NARROWER)
 VALUES = Limit(1_280_000_000, "feature values in .npy files", _NARROWER)
-HELD_VALUES = Limit(300_000_000, "feature values outside a .npy", _NARROWER)
+VALUES_IN_MEMORY = Limit(300_000_000, "feature values outside a .npy", _NARROWER)
 LONG_ROWS = Limit(40_000_000, "rows", "Save the features as a sparse .npz.")
 CELLS = Limit(150_000_000, "cells in a table", "Save the features as .npy or a sparse .npz.")
 COLUMNS = Limit(20_000, "columns in a table", "Save the features as .npy or a sparse .npz.")
@@ -63,7 +63,7 @@ def check_values(values: int, on_disk: int) -> None:
     is at its limit over it, after everything has been read.
     """
     VALUES.check(on_disk, "The input")
-    HELD_VALUES.check(values - on_disk, "The input")
+    VALUES_IN_MEMORY.check(values - on_disk, "The input")
 
 
 def check_memory(needed: int) -> None:

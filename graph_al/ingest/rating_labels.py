@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from graph_al.ingest.assemble import Reading, assemble
 from graph_al.ingest.classes import Answer, Classes
 from graph_al.ingest.dataset import Files
+from graph_al.ingest.graph_builder import IngestedGraph, ingest_graph
 from graph_al.ingest.sources import Sources
 from graph_al.utils.errors import UserError
 
@@ -24,8 +24,8 @@ class RatingThresholdLabels(Files):
     def __repr__(self) -> str:
         return f"RatingThresholdLabels({self.min_ratings}, {self.max_mean}, {super().__repr__()})"
 
-    def _read(self, sources: Sources) -> Reading:
-        ingested = assemble(sources)
+    def _read(self, sources: Sources) -> IngestedGraph:
+        ingested = ingest_graph(sources)
         ratings, size = ingested.graph.relations[0], len(ingested.graph)
         if ratings.weights is None:
             raise UserError("The edges hold no ratings. Name their column with `weight_column`.")

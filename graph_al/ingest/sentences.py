@@ -10,43 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from graph_al.bayes.hints import hints_from
 from graph_al.data.download import MissingDataError
-from graph_al.data.graph import Graph
 from graph_al.data.task import Floats
 from graph_al.utils.array_cache import digest
 from graph_al.utils.errors import UserError
 from graph_al.utils.files import cache_folder, is_offline
-from graph_al.utils.parallel import progress
+from graph_al.utils.progress import show_progress
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _BATCH_SIZE = 64
 _MAX_CHARACTERS = 10_000  # no model reads further, and the rest would only slow its tokeniser
 _TIMEOUT_SECONDS = 60  # to wait for another command that writes the cache
-
-
-def class_hints(
-    graph: Graph, texts: Sequence[str], model: str | None, from_tables: int | None = None
-) -> Floats:
-    """Return (N, C) zero-shot scores: how similar the nodes' embedded texts are to each class's.
-
-    Args:
-        graph: the nodes, with the blocks that `model` embedded.
-        texts: a text for each class, or "" for a class that gets no hint.
-        model: the sentence model, if not the default one.
-        from_tables: how many of the graph's first blocks come from node tables. Among those, only
-            embedded texts are of the kind `embedding`.
-
-    Raises:
-        UserError: if the model cannot be loaded, or its vectors have another width than the nodes'.
-    """
-    vectors = embedded(texts, model) * np.array([[bool(text)] for text in texts])
-    blocks = [block for block in graph.blocks[:from_tables] if block.kind == "embedding"]
-    if from_tables is None:
-        blocks = [block for block in blocks if block.name.endswith(" (embedded)")]
-    if any(block.width != vectors.shape[1] for block in blocks):
-        raise UserError(f"The model {model} is not the one that embedded the nodes' texts.")
-    return hints_from(graph, blocks, vectors)
 
 
 def embedded(texts: Sequence[str], model: str | None = None) -> Floats:
@@ -87,7 +61,7 @@ def _embed_with_cache(
         return known
     encoder = _load_model(model, _model_key(model))
     starts = range(0, len(missing), _BATCH_SIZE)
-    for start in progress(starts, f"embedding {len(missing):,} texts", unit="batch"):
+    for start in show_progress(starts, f"embedding {len(missing):,} texts", unit="batch"):
         batch = missing[start : start + _BATCH_SIZE]
         vectors = encoder.encode(
             [text[:_MAX_CHARACTERS] for text in batch],

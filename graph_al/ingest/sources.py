@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from graph_al.utils.errors import UserError, unknown
+from graph_al.utils.errors import UserError, unknown_name
 
 FILES = ("edges", "nodes", "features", "spec")
 EDGE_FORMATS = ("list", "adjacency", "incidence", "two_mode")
@@ -89,7 +89,7 @@ class Sources:
         parsed = {}
         for name, value in options.items():
             if name not in defaults:
-                raise unknown("option", name, defaults)
+                raise unknown_name("option", name, defaults)
             if value is not None:
                 parsed[name] = _parse_option(name, value, defaults[name])
         sources = cls(**parsed)
@@ -97,7 +97,7 @@ class Sources:
         return sources
 
     @property
-    def record(self) -> dict[str, Any]:
+    def stored_options(self) -> dict[str, Any]:
         """Return all options but the files, as a project stores them."""
         return {name: value for name, value in vars(self).items() if name not in FILES}
 
@@ -136,7 +136,7 @@ class Sources:
             raise UserError("`embed_model` needs a column of text. Give `embed`.")
         for name, choices in (("edge_format", EDGE_FORMATS), ("feature_kind", FEATURE_KINDS)):
             if getattr(self, name) not in (None, *choices):
-                raise unknown(f"`{name}`", getattr(self, name), choices)
+                raise unknown_name(f"`{name}`", getattr(self, name), choices)
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
             raise UserError("`delimiter` takes one character, or the word tab or space.")
         try:

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graph_al.kernels.compiler import inlined, kernel
-from graph_al.kernels.lanes import LANES, load, pad, padded, store, zeros
-from graph_al.kernels.lanewise import fast_sqrt, flush_to_zero, maximum
-from graph_al.kernels.linear import Matrix
+from graph_al.kernels.compiler import inline_kernel, kernel
+from graph_al.kernels.linalg import Matrix
+from graph_al.kernels.simd import LANES, load, pad, padded_zeros, store, zeros
+from graph_al.kernels.vector_math import fast_sqrt, flush_to_zero, maximum
 
 _BETA1, _BETA2, _EPSILON = 0.9, 0.999, 1e-8
 # Decay drives unused weights towards denormal numbers, on which processors are very slow.
@@ -25,7 +25,7 @@ class Parameter(NamedTuple):
     @classmethod
     def of(cls, value: Matrix) -> "Parameter":
         """Build a parameter from a copy of `value`, with a zero gradient and zero moments."""
-        return cls(pad(value), *(padded(*value.shape) for _ in range(3)))
+        return cls(pad(value), *(padded_zeros(*value.shape) for _ in range(3)))
 
     def copy(self) -> "Parameter":
         """Return a deep copy that is still aligned and padded."""
@@ -57,7 +57,7 @@ def adam_step(parameter: Parameter, step: int, learning_rate: float, weight_deca
             step_vector(parameter, row, offset, load(parameter.gradient, row, offset), rates)
 
 
-@inlined
+@inline_kernel
 def step_vector(
     parameter: Parameter, row: int, offset: int, gradient: Any, rates: StepRates
 ) -> Any:

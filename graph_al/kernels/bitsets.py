@@ -10,7 +10,7 @@ Bitsets = NDArray[np.uint64]
 _PAIRS, _NIBBLES, _BYTES, _ONES = (np.uint64((2**64 - 1) // n) for n in (3, 5, 17, 255))
 
 
-def packed(members: NDArray[np.bool_]) -> Bitsets:
+def pack_bitsets(members: NDArray[np.bool_]) -> Bitsets:
     """Pack each row of a boolean matrix into a bitset."""
     octets = np.packbits(members, axis=1)
     return np.pad(octets, [(0, 0), (0, -octets.shape[1] % 8)]).view(np.uint64)

@@ -30,7 +30,7 @@ def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     return compiled
 
 
-def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+def inline_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a kernel for inner loops, which is inlined into its callers and cannot allocate.
 
     Reference counting is switched off, since each count is an atomic operation that stalls the

@@ -15,7 +15,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from graph_al.kernels.compiler import kernel
-from graph_al.kernels.lanes import LANES, LINE_BYTES, emit_prefetch, zeros
+from graph_al.kernels.simd import LANES, LINE_BYTES, emit_prefetch, zeros
 
 _PREFETCH_DISTANCE = 128  # how many neighbours ahead of the sum their vectors are prefetched
 _FLOATS, _BITS, _BFLOATS = (
@@ -23,10 +23,10 @@ _FLOATS, _BITS, _BFLOATS = (
 )
 _SHIFT, _ROUNDING = _BITS([16] * LANES), _BITS([0x8000] * LANES)
 
-Panels = NDArray[np.float32] | NDArray[np.uint16]
+NodeVectors = NDArray[np.float32] | NDArray[np.uint16]
 
 
-class Links(NamedTuple):
+class NeighbourLists(NamedTuple):
     """Holds each node's neighbours, as the row offsets and column indices of a CSR matrix."""
 
     starts: NDArray[np.int64]
@@ -85,7 +85,7 @@ def _prefetch(_: Any, matrix: Any, row: Any, offset: Any) -> Any:
 
 
 @njit(inline="always")
-def _sum_row(starts: Any, neighbours: Any, row: int, values: Panels, offset: int) -> Any:
+def _sum_row(starts: Any, neighbours: Any, row: int, values: NodeVectors, offset: int) -> Any:
     """Sum one panel of `values` over the neighbours of node `row`."""
     total, last = zeros(), len(neighbours) - 1
     for entry in range(starts[row], starts[row + 1]):
@@ -101,7 +101,9 @@ def _norm(starts: Any, row: int) -> Any:
 
 
 @kernel
-def sum_around(graph: Links, values: Panels, offset: int, first: int, out: Panels) -> None:
+def sum_panel(
+    graph: NeighbourLists, values: NodeVectors, offset: int, first: int, out: NodeVectors
+) -> None:
     """Set `out = (adjacency @ values)[first : first + len(out)]`, within one panel."""
     starts, neighbours = graph
     for row in range(len(out)):
@@ -109,8 +111,13 @@ def sum_around(graph: Links, values: Panels, offset: int, first: int, out: Panel
 
 
 @kernel
-def begin_walk(
-    graph: Links, values: Panels, offset: int, state: Panels, first: int, end: int
+def begin_diffusion(
+    graph: NeighbourLists,
+    values: NodeVectors,
+    offset: int,
+    state: NodeVectors,
+    first: int,
+    end: int,
 ) -> None:
     """Initialise rows `first` to `end` of the diffusion's `state` from one panel of `values`.
 
@@ -122,13 +129,13 @@ def begin_walk(
 
 
 @kernel
-def step(
-    graph: Links,
-    values: Panels,
+def diffusion_step(
+    graph: NeighbourLists,
+    values: NodeVectors,
     offset: int,
     restart: float,
-    state: Panels,
-    next_state: Panels,
+    state: NodeVectors,
+    next_state: NodeVectors,
     is_last: bool,
     first: int,
     end: int,

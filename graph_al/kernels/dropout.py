@@ -3,9 +3,9 @@
 import numpy as np
 
 from graph_al.kernels.compiler import kernel
-from graph_al.kernels.lanes import LANES, load, store
-from graph_al.kernels.lanewise import where_positive, where_set
-from graph_al.kernels.linear import Matrix, Rows
+from graph_al.kernels.linalg import Indices, Matrix
+from graph_al.kernels.simd import LANES, load, store
+from graph_al.kernels.vector_math import where_positive, where_set
 
 _RATE_BITS = 16  # the dropout rate is truncated to this many binary digits
 
@@ -22,7 +22,7 @@ def hash32(bits: np.uint32) -> np.uint32:
 
 
 @kernel
-def relu_dropout(hidden: Matrix, rows: Rows, rate: float, key: np.uint32) -> None:
+def relu_dropout(hidden: Matrix, rows: Indices, rate: float, key: np.uint32) -> None:
     """Apply ReLU and inverted dropout to `hidden[rows]` in place. `key` seeds the mask."""
     num_vectors, scale = hidden.shape[1] // LANES, np.float32(1 / (1 - rate))
     dropped = _random_bits(len(rows) * num_vectors, rate, key)
@@ -34,7 +34,7 @@ def relu_dropout(hidden: Matrix, rows: Rows, rate: float, key: np.uint32) -> Non
 
 
 @kernel
-def _random_bits(count: int, rate: float, key: np.uint32) -> Rows:
+def _random_bits(count: int, rate: float, key: np.uint32) -> Indices:
     """Draw `count` 32-bit words in which each bit is set with probability `rate`.
 
     OR with a fair bit takes a probability p to (1 + p) / 2, and AND takes it to p / 2. So one such

@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph_al.kernels.compiler import kernel
-from graph_al.kernels.lanes import (
+from graph_al.kernels.int16_dot import add_products, as_floats, pack_pairs
+from graph_al.kernels.linalg import Indices, Matrix
+from graph_al.kernels.simd import (
     LANES,
     LINE_BYTES,
     NUM_ACCUMULATORS,
@@ -21,8 +23,6 @@ from graph_al.kernels.lanes import (
     zero_accumulators,
     zeros,
 )
-from graph_al.kernels.linear import Matrix, Rows
-from graph_al.kernels.pairs import add_products, as_floats, pack_pairs
 
 _NORM, _TINY = 32767, 1e-20
 TILE_ROWS = 128  # few enough that a tile's rows of the right operand stay in the L1 cache
@@ -98,7 +98,7 @@ def _quantise_transpose(matrix: Matrix, out: Int16Matrix) -> None:
 
 
 @kernel
-def tiled_matmul(tiles: Int16Matrix, right: Matrix, inner: Rows, out: Matrix) -> None:
+def tiled_matmul(tiles: Int16Matrix, right: Matrix, inner: Indices, out: Matrix) -> None:
     """Add `matrix.T @ right[inner]` to `out`, given the matrix as `tiles` from `quantise_tiles`."""
     rows = np.arange(len(out), dtype=np.uint32)
     for i in range(-(-len(inner) // TILE_ROWS)):
@@ -112,7 +112,7 @@ def tiled_matmul(tiles: Int16Matrix, right: Matrix, inner: Rows, out: Matrix) ->
 
 @kernel
 def fixed_matmul(
-    left: Int16Matrix, right: Matrix, inner: Rows, out: Matrix, rows: Rows, add: bool
+    left: Int16Matrix, right: Matrix, inner: Indices, out: Matrix, rows: Indices, add: bool
 ) -> None:
     """Write `left @ right[inner]` to `out[rows]`, or add it there if `add`."""
     pairs, units = left
@@ -143,7 +143,7 @@ def _allocate_aligned(rows: int) -> Matrix:
 
 
 @kernel
-def _quantise_columns(matrix: Matrix, rows: Rows, offset: int, out: Matrix) -> Matrix:
+def _quantise_columns(matrix: Matrix, rows: Indices, offset: int, out: Matrix) -> Matrix:
     """Quantise `matrix[rows, offset : offset + LANES]`, packing two rows into each row of `out`.
 
     Returns:

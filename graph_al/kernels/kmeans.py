@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph_al.kernels.compiler import kernel
-from graph_al.kernels.linear import Matrix, Rows
+from graph_al.kernels.linalg import Indices, Matrix
 
 _MAX_ITERATIONS = 30
 _STOP_RATIO = 0.999  # stop once an iteration lowers the sum of squares by less than a thousandth
@@ -18,7 +18,9 @@ _CHUNK_SIZE = 512  # few enough points to stay in the cache while they are compa
 
 
 @kernel
-def kmeans(points: Matrix, draws: NDArray[np.float64]) -> tuple[Matrix, Rows, NDArray[np.float32]]:
+def kmeans(
+    points: Matrix, draws: NDArray[np.float64]
+) -> tuple[Matrix, Indices, NDArray[np.float32]]:
     """Cluster points by Lloyd's algorithm, from a k-means++ start.
 
     Args:
@@ -43,7 +45,7 @@ def kmeans(points: Matrix, draws: NDArray[np.float64]) -> tuple[Matrix, Rows, ND
 
 @kernel
 def _init_centres(
-    points: Matrix, draws: NDArray[np.float64], squares: NDArray[np.float32], labels: Rows
+    points: Matrix, draws: NDArray[np.float64], squares: NDArray[np.float32], labels: Indices
 ) -> Matrix:
     """Choose the initial centres by k-means++, and assign the points to them.
 
@@ -70,7 +72,7 @@ def _assign_points(
     first: int,
     end: int,
     squares: NDArray[np.float32],
-    labels: Rows,
+    labels: Indices,
 ) -> None:
     """Reassign points to a centre in `range(first, end)` if it is the nearest so far."""
     scratch = np.empty(_CHUNK_SIZE, np.float32)
@@ -88,7 +90,7 @@ def _assign_points(
 
 
 @kernel
-def _update_centres(centres: Matrix, points: Matrix, labels: Rows) -> None:
+def _update_centres(centres: Matrix, points: Matrix, labels: Indices) -> None:
     """Move the centre of each non-empty cluster to the mean of its points."""
     sums, sizes = np.zeros(centres.shape), np.zeros(len(centres))
     for i, label in enumerate(labels):

@@ -8,7 +8,7 @@ from graph_al.kernels.compiler import kernel
 _SHIFT, _INDEX_MASK, _SIGN = np.uint64(32), np.uint64(2**32 - 1), np.uint32(2**31)
 
 
-def shares_below(scores: NDArray[np.float32]) -> NDArray[np.float64]:
+def compute_percentile_ranks(scores: NDArray[np.float32]) -> NDArray[np.float64]:
     """Return, for each score, the fraction of all scores that are strictly below it."""
     keys = _make_sort_keys(np.ascontiguousarray(scores).view(np.uint32))
     keys.sort()

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graph_al.kernels.compiler import inlined, kernel
-from graph_al.kernels.lanes import LANES, NUM_ACCUMULATORS, load_like, prefetch, store, zeros
-from graph_al.kernels.linear import Matrix, Rows, Sparse
+from graph_al.kernels.compiler import inline_kernel, kernel
+from graph_al.kernels.linalg import CSRMatrix, Indices, Matrix
+from graph_al.kernels.simd import LANES, NUM_ACCUMULATORS, load_like, prefetch, store, zeros
 
 _SORT_WINDOW = 4096  # rows sorted together; few enough that their results stay in the cache
 SLICE_ROWS = 4
@@ -21,7 +21,7 @@ _SECOND, _THIRD, _FOURTH, _STEP = map(np.uint64, range(1, SLICE_ROWS + 1))
 _PREFETCH_DISTANCE = np.uint64(768)  # entries
 
 
-class Sliced(NamedTuple):
+class SlicedMatrix(NamedTuple):
     """Holds some rows of a sparse matrix, in slices of `SLICE_ROWS` rows.
 
     `rows` lists the rows slice by slice, and `starts` gives each slice's first entry. Within a
@@ -29,14 +29,14 @@ class Sliced(NamedTuple):
     The last slice repeats a row if it has too few.
     """
 
-    rows: Rows
+    rows: Indices
     starts: NDArray[np.uint64]
-    columns: Rows
+    columns: Indices
     values: NDArray[np.float32]
 
 
 @kernel
-def sliced(matrix: Sparse, rows: Rows) -> Sliced:
+def slice_rows(matrix: CSRMatrix, rows: Indices) -> SlicedMatrix:
     """Convert the given rows of a CSR matrix to the sliced format."""
     lengths = np.empty(len(matrix.starts) - 1, np.uint32)
     for row in rows:
@@ -51,7 +51,7 @@ def sliced(matrix: Sparse, rows: Rows) -> Sliced:
 
 
 @kernel
-def sliced_transpose(matrix: Sparse, rows: Rows, width: int) -> Sliced:
+def slice_transpose(matrix: CSRMatrix, rows: Indices, width: int) -> SlicedMatrix:
     """Convert the transpose of a CSR matrix with `width` columns to the sliced format.
 
     Only the entries in `rows` of the original matrix are kept.
@@ -70,7 +70,7 @@ def sliced_transpose(matrix: Sparse, rows: Rows, width: int) -> Sliced:
 
 
 @kernel
-def _allocate_slices(rows: Rows, lengths: Rows) -> tuple[Sliced, NDArray[np.uint64]]:
+def _allocate_slices(rows: Indices, lengths: Indices) -> tuple[SlicedMatrix, NDArray[np.uint64]]:
     """Allocate a sliced matrix of zeros, and return it with the index of each row's first entry."""
     slices = -(-len(rows) // SLICE_ROWS)
     ordered = np.empty(slices * SLICE_ROWS, np.uint32)
@@ -83,11 +83,13 @@ def _allocate_slices(rows: Rows, lengths: Rows) -> tuple[Sliced, NDArray[np.uint
         cursors[row] = starts[index] + np.uint64(position)  # a repeated row takes its last slot
         starts[index + 1] = starts[index] + _STEP * np.uint64(lengths[row])
     size = starts[-1]
-    return Sliced(ordered, starts, np.zeros(size, np.uint32), np.zeros(size, np.float32)), cursors
+    return SlicedMatrix(
+        ordered, starts, np.zeros(size, np.uint32), np.zeros(size, np.float32)
+    ), cursors
 
 
 @kernel
-def _sort_by_length(rows: Rows, lengths: Rows, out: Rows) -> None:
+def _sort_by_length(rows: Indices, lengths: Indices, out: Indices) -> None:
     """Write `rows` to `out` in order of increasing length, by a counting sort."""
     longest = 0
     for row in rows:
@@ -102,8 +104,8 @@ def _sort_by_length(rows: Rows, lengths: Rows, out: Rows) -> None:
         starts[lengths[row]] += 1
 
 
-@inlined
-def matmul(matrix: Sliced, dense: Matrix, out: Matrix) -> None:
+@inline_kernel
+def matmul(matrix: SlicedMatrix, dense: Matrix, out: Matrix) -> None:
     """Set `out[rows] = matrix[rows] @ dense`, for the rows that `matrix` holds."""
     for offset in range(0, out.shape[1], LANES):
         for index in range(len(matrix.starts) - 1):
@@ -112,7 +114,7 @@ def matmul(matrix: Sliced, dense: Matrix, out: Matrix) -> None:
 
 
 @kernel
-def multiply(matrix: Sliced, vector: NDArray[np.float32]) -> NDArray[np.float32]:
+def matvec(matrix: SlicedMatrix, vector: NDArray[np.float32]) -> NDArray[np.float32]:
     """Return `matrix @ vector`, for a square matrix that holds all its rows."""
     rows, starts, columns, values = matrix
     out = np.empty_like(vector)
@@ -129,8 +131,10 @@ def multiply(matrix: Sliced, vector: NDArray[np.float32]) -> NDArray[np.float32]
     return out
 
 
-@inlined
-def matmul_slice(matrix: Sliced, i: int, dense: Matrix, offset: int, zero: Any) -> tuple[Any, ...]:
+@inline_kernel
+def matmul_slice(
+    matrix: SlicedMatrix, i: int, dense: Matrix, offset: int, zero: Any
+) -> tuple[Any, ...]:
     """Multiply the four rows of slice `i` by `dense`, and return one SIMD vector per row.
 
     The vectors cover the columns from `offset` on, and are as wide as `zero`.
@@ -150,9 +154,9 @@ def matmul_slice(matrix: Sliced, i: int, dense: Matrix, offset: int, zero: Any) 
     return upper + lower
 
 
-@inlined
+@inline_kernel
 def _add_two_entries(
-    sums: tuple[Any, Any], matrix: Sliced, entry: np.uint64, dense: Matrix, offset: int
+    sums: tuple[Any, Any], matrix: SlicedMatrix, entry: np.uint64, dense: Matrix, offset: int
 ) -> tuple[Any, Any]:
     """Add to each of two sums one of two adjacent entries, times its row of `dense`."""
     (one, other), (_, _, columns, values), following = sums, matrix, entry + _SECOND

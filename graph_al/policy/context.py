@@ -4,7 +4,7 @@ import numpy as np
 
 from graph_al.bayes.linear_model import BayesianLinearModel
 from graph_al.data.task import Floats
-from graph_al.features.channels import SMOOTH
+from graph_al.features.channels import DIFFUSED_CHANNELS
 from graph_al.policy.node_features import NodeFeatures
 
 # Each feature with its usual value and range, which bring it to about unit scale.
@@ -39,7 +39,7 @@ class ContextFeatures:
         self._fixed = [
             counts.sum() ** 2 / (counts @ counts) / self._classes,
             _leave_one_out_correlation(model),
-            sum(shares[name] for name in SMOOTH),
+            sum(shares[name] for name in DIFFUSED_CHANNELS),
             *(shares.get(name, 0) for name in ("own", "community", "role", "noise")),
             *(model.channels.homophily, np.log(self._classes), task.multilabel),
             *node_features.log_degree_moments,

@@ -61,7 +61,9 @@ class CorrectedVarianceReduction(VarianceReduction):
         self._predictive_std = np.sqrt(self._initial_variances.mean() + model.basis.noise)
         sampled = self._reference_scores[:_SAMPLED_REFERENCES]
         self._class_prior = self._class_shares(sampled).mean(axis=0)
-        is_raw = model.channels.owners[model.basis.columns] == model.channels.names.index("own")
+        is_raw = model.channels.column_channels[model.basis.columns] == model.channels.names.index(
+            "own"
+        )
         self._raw_weights = model.posterior.mean * is_raw[:, None]
 
     def gains(self) -> Floats:

@@ -11,8 +11,8 @@ import numpy as np
 from graph_al.data.graph import Graph
 from graph_al.data.task import Floats
 from graph_al.kernels.compiler import kernel
-from graph_al.kernels.linear import Matrix
-from graph_al.kernels.sliced import Sliced, multiply
+from graph_al.kernels.linalg import Matrix
+from graph_al.kernels.sliced import SlicedMatrix, matvec
 from graph_al.policy.scaling import capped_degrees, scale_to_unit_rms, standardise
 
 NUM_DYNAMIC, _NUM_DEGREE = 5, 3  # numbers of features
@@ -57,7 +57,7 @@ def static_features(graph: Graph, attribute_columns: int, degrees: bool) -> Matr
 
 @kernel
 def dynamic_features(
-    propagation: Sliced,
+    propagation: SlicedMatrix,
     entropy: Floats,
     near_entropy: Floats,
     near_labels: Floats,
@@ -75,7 +75,7 @@ def dynamic_features(
         entropy,
         standardise(near_entropy),
         near_labels,
-        standardise(multiply(propagation, near_labels)),
+        standardise(matvec(propagation, near_labels)),
         np.float32(spent - 0.5) * log_degree,
     )
     for row, part in enumerate(parts):

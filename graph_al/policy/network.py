@@ -16,12 +16,12 @@ from numpy.typing import NDArray
 
 from graph_al.data.task import Floats
 from graph_al.kernels.compiler import kernel
-from graph_al.kernels.lanes import LANES, load, pad, padded, store, zeros
-from graph_al.kernels.lanewise import total, where_positive
-from graph_al.kernels.linear import Matrix, add_scaled
-from graph_al.kernels.sliced import Sliced, multiply
+from graph_al.kernels.linalg import Matrix, add_scaled
+from graph_al.kernels.simd import LANES, load, pad, padded_zeros, store, zeros
+from graph_al.kernels.sliced import SlicedMatrix, matvec
+from graph_al.kernels.vector_math import reduce_sum, where_positive
 from graph_al.policy.direct import NUM_DYNAMIC
-from graph_al.policy.state import State, StateBuilder
+from graph_al.policy.state import PolicyState, StateBuilder
 
 Distribution = NDArray[np.float64]  # a probability for each node of a state's pool
 _ENTROPY, _LABELLED, _HEAD = -3, -2, -1  # rows of the layers' matrix
@@ -61,7 +61,7 @@ def structure_width(weights: Matrix) -> int:
     return (len(weights) - 5) // 2
 
 
-class Network:
+class PolicyNetwork:
     """Applies fixed weights to the states of one graph.
 
     The static features pass through the first layer once, when the network is built.
@@ -70,25 +70,27 @@ class Network:
     def __init__(self, weights: PolicyWeights, states: StateBuilder) -> None:
         self.states = states
         self._layers = pad(weights.layers)
-        self._base = padded(len(states.static), weights.layers.shape[1])
+        self._base = padded_zeros(len(states.static), weights.layers.shape[1])
         np.matmul(states.static, self._layers[: states.static.shape[1]], out=self._base)
         self._dynamic, static = np.split(weights.direct, [NUM_DYNAMIC])
         self._static_scores = states.direct_features @ static
 
-    def distribution(self, state: State) -> Distribution:
+    def distribution(self, state: PolicyState) -> Distribution:
         """Return π(· | state): the probability of picking each node of the state's pool."""
         graph = self.states.propagation, self.states.row_sums
         direct = self._static_scores, self._dynamic
         scores = _pool_logits(self._base, self._layers, *graph, state, *direct)
         return _normalise(np.exp(scores, out=scores))  # numpy's is vectorised, and numba's is not
 
-    def gradient(self, states: Sequence[State], dlogits: Iterable[Distribution]) -> PolicyWeights:
+    def gradient(
+        self, states: Sequence[PolicyState], dlogits: Iterable[Distribution]
+    ) -> PolicyWeights:
         """Backpropagate to the weights, and sum over the states.
 
         `dlogits` holds, for each state, the objective's gradient in the pool's logits. The
         layers of the result are padded to the kernels' width.
         """
-        layers, base = padded(*self._layers.shape), padded(*self._base.shape)
+        layers, base = padded_zeros(*self._layers.shape), padded_zeros(*self._base.shape)
         dynamic, by_node = np.zeros_like(self._dynamic), np.zeros_like(self._static_scores)
         graph = self.states.propagation, self.states.row_sums
         for step in zip(states, dlogits, strict=True):
@@ -111,9 +113,9 @@ def _history_input(weights: Matrix, history: Floats) -> Matrix:
 def _pool_logits(
     base: Matrix,
     weights: Matrix,
-    propagation: Sliced,
+    propagation: SlicedMatrix,
     row_sums: Floats,
-    state: State,
+    state: PolicyState,
     static_scores: Floats,
     dynamic_weights: Floats,
 ) -> Floats:
@@ -131,8 +133,8 @@ def _pool_logits(
             hidden += entropy[node] * load(weights, rows + _ENTROPY, lane)
             hidden += labelled[node] * load(weights, rows + _LABELLED, lane)
             output += where_positive(hidden, hidden) * load(weights, rows + _HEAD, lane)
-        values[node] = total(output)
-    scores = multiply(propagation, values) + static_scores
+        values[node] = reduce_sum(output)
+    scores = matvec(propagation, values) + static_scores
     for column, weight in enumerate(dynamic_weights):
         for node in range(len(scores)):
             scores[node] += weight * dynamic[column, node]
@@ -156,9 +158,9 @@ def _normalise(odds: Floats) -> Distribution:
 def _backward(
     base: Matrix,
     weights: Matrix,
-    propagation: Sliced,
+    propagation: SlicedMatrix,
     row_sums: Floats,
-    state: State,
+    state: PolicyState,
     dlogits: Distribution,
     gradient: Matrix,
     base_gradient: Matrix,
@@ -177,7 +179,7 @@ def _backward(
         for node in range(len(base)):
             dot += score_errors[node] * dynamic[column, node]
         dynamic_gradient[column] += dot
-    errors = multiply(propagation, score_errors)  # Â is symmetric
+    errors = matvec(propagation, score_errors)  # Â is symmetric
 
     shared, rows = _history_input(weights, history), len(weights)
     for lane in range(0, base.shape[1], LANES):

@@ -10,7 +10,7 @@ from graph_al.bayes.kernel_variances import evenly_spaced
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.graph_cache import cached_per_graph
 from graph_al.data.task import Floats
-from graph_al.features.channels import SMOOTH
+from graph_al.features.channels import DIFFUSED_CHANNELS
 from graph_al.features.embedding import normalise_rows
 from graph_al.features.node_sample import NodeSample, node_sample_of
 
@@ -45,11 +45,11 @@ class NodeFeatures:
 
     def __init__(self, sample: NodeSample) -> None:
         self._channels = channels = sample.channels
-        self._diffused = slice(np.count_nonzero(channels.owners < len(SMOOTH)))
+        self._diffused = slice(np.count_nonzero(channels.column_channels < len(DIFFUSED_CHANNELS)))
         self._raw, rows = channels.columns("own"), sample.rows
         landmarks = rows[evenly_spaced(len(rows), _LANDMARKS), self._diffused]
         self._landmarks = _CONCENTRATION * landmarks.T
-        self._axes = sample.spread.axes[:, :_LEADING_COMPONENTS].copy()
+        self._axes = sample.pca.axes[:, :_LEADING_COMPONENTS].copy()
         self._mean = rows.mean(axis=0)
         centred = rows - self._mean
         self._covariances = [
@@ -72,14 +72,14 @@ class NodeFeatures:
 
     def _compute(self, nodes: Nodes) -> Floats:
         channels = self._channels
-        local, rows = channels.local_rows(nodes), channels.rows(nodes)
+        local, rows = channels.adjacency_rows(nodes), channels.rows(nodes)
         starts, sizes = local.indptr[:-1], np.diff(local.indptr)  # a row starts with its self-loop
         row_sums = np.add.reduceat(local.data, starts) / (sizes * local.data[starts])
         offsets = np.ceil(np.outer(sizes - 1, _NEIGHBOUR_QUANTILES)).astype(int)
         neighbours = local.indices[starts + offsets.T].ravel()
         around = channels.rows(neighbours).reshape(_NEIGHBOURS, len(nodes), -1).mean(axis=0)
         neighbour_degrees = channels.degrees(neighbours).reshape(_NEIGHBOURS, -1).mean(axis=0)
-        raw, diffused = channels.wide_rows(nodes).transpose(1, 0, 2)
+        raw, diffused = channels.feature_rows(nodes).transpose(1, 0, 2)
         points, leading, centred = rows[:, self._diffused], diffused @ self._axes, rows - self._mean
         features = [
             np.log(sizes),

@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 from graph_al.data.graph import Graph
 from graph_al.data.structural import DEGREE_BINS
 from graph_al.data.task import Floats
-from graph_al.kernels.linear import Matrix
+from graph_al.kernels.linalg import Matrix
 from graph_al.policy.correction import CANDIDATE_FEATURES, TABLE_SHAPE
 from graph_al.policy.direct import direct_width
-from graph_al.policy.network import Network, PolicyWeights, structure_width
+from graph_al.policy.network import PolicyNetwork, PolicyWeights, structure_width
 from graph_al.policy.state import StateBuilder, StateFeatures
 from graph_al.policy.struc2vec import Embeddings
 from graph_al.utils.array_cache import digest, load_arrays, save_arrays
-from graph_al.utils.errors import UserError, reading
+from graph_al.utils.errors import UserError, wrap_read_errors
 
 FORMAT = 4
 RING_WIDTH = 3 * DEGREE_BINS  # the number of structural features under `structure="rings"`
@@ -30,7 +30,7 @@ TrainingHistory = dict[str, list[tuple[int, float]]]
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceRecord:
     """Records a graph whose labels shaped a policy, in training or in choosing a checkpoint.
 
     Attributes:
@@ -68,20 +68,20 @@ class Policy:
     features: StateFeatures
     weights: Matrix
     embeddings: Embeddings
-    sources: list[Source] = field(default_factory=list)
+    sources: list[SourceRecord] = field(default_factory=list)
     history: TrainingHistory = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
     direct: Floats = field(default_factory=lambda: np.empty(0, np.float32))
     attribute_columns: int = 0
     abstains: bool = False
     correction: Floats = field(default_factory=lambda: np.empty(0, np.float32))
-    _networks: dict[str, Network] = field(default_factory=dict, init=False, repr=False)
+    _networks: dict[str, PolicyNetwork] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def of_correction(
+    def from_correction(
         cls,
         table: Floats,
-        sources: list[Source],
+        sources: list[SourceRecord],
         history: TrainingHistory,
         settings: dict[str, Any],
     ) -> "Policy":
@@ -110,12 +110,12 @@ class Policy:
         columns = self.attribute_columns if len(self.direct) else None
         return StateBuilder(self.features, graph, structure_width(self.weights), embedding, columns)
 
-    def network(self, graph: Graph) -> Network:
+    def network(self, graph: Graph) -> PolicyNetwork:
         """Return the policy's network on `graph`, which is built once and cached."""
         key = graph.content_key if self.attribute_columns else graph.structure_key
         if key not in self._networks:
             weights = PolicyWeights(self.weights, self.direct)
-            self._networks[key] = Network(weights, self.state_builder(graph))
+            self._networks[key] = PolicyNetwork(weights, self.state_builder(graph))
         return self._networks[key]
 
     def save(self, path: Path) -> None:
@@ -142,7 +142,9 @@ class Policy:
         Raises:
             UserError: if the file is missing, damaged, or of a later format.
         """
-        with reading(f"the policy {path}", "Name the policy.npz that a training job wrote."):
+        with wrap_read_errors(
+            f"the policy {path}", "Name the policy.npz that a training job wrote."
+        ):
             arrays = load_arrays(path)
             if "header" not in arrays:
                 raise ValueError("it is not a policy file")
@@ -166,7 +168,7 @@ class Policy:
                     if name.startswith("embedding/")
                 },
                 [
-                    Source(**source, labels_seen=arrays[f"labels_seen/{i}"])
+                    SourceRecord(**source, labels_seen=arrays[f"labels_seen/{i}"])
                     for i, source in enumerate(header["sources"])
                 ],
                 {name: [(x, y) for x, y in pairs] for name, pairs in header["history"].items()},

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graph_al.kernels.compiler import inlined, kernel
-from graph_al.kernels.lanes import LANES, LINE, load, load_line, pad, padded, store
-from graph_al.kernels.lanewise import maximum, minimum
-from graph_al.kernels.linear import Matrix, Rows, dot
-from graph_al.utils.parallel import progress
+from graph_al.kernels.compiler import inline_kernel, kernel
+from graph_al.kernels.linalg import Indices, Matrix, dot
+from graph_al.kernels.simd import LANES, LINE_FLOATS, load, load_line, pad, padded_zeros, store
+from graph_al.kernels.vector_math import maximum, minimum
+from graph_al.utils.progress import show_progress
 
 Walks = NDArray[np.int32]  # (walks, steps) of nodes
 
@@ -29,12 +29,12 @@ def skip_gram(
     unrepeatable order.
     """
     vectors = pad(rng.uniform(-1, 1, (size, dimensions)) / dimensions)
-    outputs = padded(size, dimensions)
+    outputs = padded_zeros(size, dimensions)
     odds = np.bincount(walks.ravel(), minlength=size) ** _NOISE_POWER
     slots = np.ceil(_SLOTS_PER_NODE * odds / odds.mean()).astype(np.int64)
     noise = np.repeat(np.arange(size, dtype=np.int32), slots)
     rates = np.linspace(*_RATES, len(walks), dtype=np.float32)
-    for first in progress(range(0, len(walks), _WALKS_PER_CALL), "struc2vec skip-gram"):
+    for first in show_progress(range(0, len(walks), _WALKS_PER_CALL), "struc2vec skip-gram"):
         chunk = slice(first, first + _WALKS_PER_CALL)
         words = walks[chunk].shape
         targets = noise[rng.integers(len(noise), size=(*words, _TARGETS), dtype=np.int32)]
@@ -60,7 +60,7 @@ def _train_on_walks(
     """
     window = np.empty(2 * radii.max(), np.uint32)
     before = np.empty((len(window), vectors.shape[1]), np.float32)
-    errors = np.zeros((1, len(window) * _TARGETS + LINE), np.float32)
+    errors = np.zeros((1, len(window) * _TARGETS + LINE_FLOATS), np.float32)
     steps = walks.shape[1]
     for number in range(len(walks)):
         for step in range(steps):
@@ -73,10 +73,10 @@ def _train_on_walks(
             _sgd_step(vectors, window[:size], outputs, samples, rates[number], before, errors)
 
 
-@inlined
+@inline_kernel
 def _sgd_step(
     vectors: Matrix,
-    window: Rows,
+    window: Indices,
     outputs: Matrix,
     targets: NDArray[np.int32],
     rate: np.float32,
@@ -93,7 +93,7 @@ def _sgd_step(
             store(before, i, lane, load(vectors, node, lane))
         for slot in range(_TARGETS):
             errors[0, i * _TARGETS + slot] = dot(vectors, node, outputs, np.uint32(targets[slot]))
-    for first in range(0, len(window) * _TARGETS, LINE):
+    for first in range(0, len(window) * _TARGETS, LINE_FLOATS):
         store(errors, 0, first, -rate * _sigmoid(load_line(errors, 0, first)))
     for i in range(len(window)):
         errors[0, i * _TARGETS] += rate
@@ -110,7 +110,7 @@ def _sgd_step(
             store(outputs, targets[slot], lane, lanes)
 
 
-@inlined
+@inline_kernel
 def _sigmoid(line: Any) -> Any:
     """Approximate the sigmoid within 0.001, by a Padé approximant of tanh.
 

@@ -11,8 +11,8 @@ import numpy as np
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.structural import ring_histograms
 from graph_al.data.task import Floats
-from graph_al.kernels.linear import Matrix, Sparse
-from graph_al.kernels.sliced import multiply, sliced
+from graph_al.kernels.linalg import CSRMatrix, Matrix
+from graph_al.kernels.sliced import matvec, slice_rows
 from graph_al.policy.direct import dynamic_features, static_features
 from graph_al.policy.scaling import capped_degrees, scale_to_unit_rms, standardise
 from graph_al.utils.settings import settings
@@ -43,7 +43,7 @@ class StateFeatures:
         return self.heuristic in ("computed", "lookahead")
 
 
-class State(NamedTuple):
+class PolicyState(NamedTuple):
     """Holds the part of the policy's state that changes from pick to pick."""
 
     entropy: Floats  # (N,), propagated by Â
@@ -78,7 +78,9 @@ class StateBuilder:
         attribute_columns: int | None = None,
     ) -> None:
         self.features = features
-        self.propagation = sliced(Sparse.of(graph.propagation), np.arange(len(graph), dtype="u4"))
+        self.propagation = slice_rows(
+            CSRMatrix.of(graph.propagation), np.arange(len(graph), dtype="u4")
+        )
         self.row_sums = graph.propagation.sum(axis=1).astype(np.float32)
 
         rng = np.random.default_rng(int(graph.structure_key, 16))
@@ -109,7 +111,7 @@ class StateBuilder:
             self.direct_features = static_features(graph, attribute_columns, degrees)
             self._log_degree = self.direct_features[:, 0].copy()
 
-    def build(self, entropy: Floats, labelled: Nodes, pool: Nodes, budget: int) -> State:
+    def build(self, entropy: Floats, labelled: Nodes, pool: Nodes, budget: int) -> PolicyState:
         """Return the state for the next pick, given each node's entropy or look-ahead score."""
         entropy = standardise(entropy) if self.features.has_heuristics else self._ablated_entropy
         flags, history = self._default_flags, self._default_history
@@ -117,9 +119,9 @@ class StateBuilder:
             flags = np.zeros_like(flags)
             flags[labelled] = _LABELLED_FLAG
             history = self._structure[labelled].sum(axis=0) / np.float32(len(labelled))
-        near = multiply(self.propagation, entropy), multiply(self.propagation, flags)
+        near = matvec(self.propagation, entropy), matvec(self.propagation, flags)
         dynamic = np.empty((0, len(entropy)), np.float32)
         if self.direct_features.size:
             spent = min(len(labelled) / budget, 1.0)
             dynamic = dynamic_features(self.propagation, entropy, *near, self._log_degree, spent)
-        return State(*near, history, pool, dynamic)
+        return PolicyState(*near, history, pool, dynamic)

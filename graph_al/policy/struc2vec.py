@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from pydantic import NonNegativeInt, PositiveInt
 
 from graph_al.data.graph import Graph
-from graph_al.kernels.linear import Sparse
+from graph_al.kernels.linalg import CSRMatrix
 from graph_al.policy import struc2vec_kernels as kernels
 from graph_al.policy.skip_gram import Walks, skip_gram
 from graph_al.policy.struc2vec_kernels import Integers, Multilayer
-from graph_al.utils.array_cache import Arrays, cached_arrays
+from graph_al.utils.array_cache import Arrays, load_or_build_arrays
 from graph_al.utils.fingerprint import fingerprint
-from graph_al.utils.parallel import Workers, progress
+from graph_al.utils.parallel import Workers
+from graph_al.utils.progress import show_progress
 from graph_al.utils.settings import settings
 
 _PAIRS_PER_TASK = 4_000
@@ -60,7 +61,7 @@ class Struc2Vec:
             return dict(zip(distinct, np.split(vectors, bounds), strict=True))
 
         key = fingerprint([asdict(self), list(distinct)], __name__)
-        return cached_arrays("struc2vec", key, fit, list(distinct))
+        return load_or_build_arrays("struc2vec", key, fit, list(distinct))
 
     def _fit(self, adjacency: sp.csr_array, workers: Workers) -> NDArray[np.float32]:
         rng = np.random.default_rng(self.seed)
@@ -68,10 +69,10 @@ class Struc2Vec:
         if size == 1:  # nothing to compare it with
             return np.zeros((1, self.dimensions), np.float32)
         pairs = candidate_pairs(adjacency, rng)
-        rings = kernels.ring_sequences(Sparse.of(adjacency), layers)
+        rings = kernels.ring_sequences(CSRMatrix.of(adjacency), layers)
         tasks = np.array_split(pairs, -(-len(pairs) // _PAIRS_PER_TASK))
         parts = workers.map(partial(kernels.structural_distances, rings, layers), tasks)
-        distances = np.hstack(list(progress(parts, "struc2vec distances", total=len(tasks))))
+        distances = np.hstack(list(show_progress(parts, "struc2vec distances", total=len(tasks))))
         walks = self._sample_walks(multilayer_graph(pairs, distances, size), size, rng, workers)
         vectors = skip_gram(walks, size, self.dimensions, self.window, rng)
         vectors -= vectors.mean(axis=0)

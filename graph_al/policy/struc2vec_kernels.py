@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph_al.kernels.compiler import kernel
-from graph_al.kernels.lanes import LINE, load_line, store
-from graph_al.kernels.lanewise import maximum, minimum
-from graph_al.kernels.linear import Sparse
+from graph_al.kernels.linalg import CSRMatrix
+from graph_al.kernels.simd import LINE_FLOATS, load_line, store
+from graph_al.kernels.vector_math import maximum, minimum
 
 Integers = NDArray[np.int64]
 _STAY_PROBABILITY = 0.3  # that a walk takes its next step without another change of layer
@@ -37,7 +37,7 @@ class Multilayer(NamedTuple):
 
 
 @kernel
-def ring_sequences(adjacency: Sparse, layers: int) -> RingDegrees:
+def ring_sequences(adjacency: CSRMatrix, layers: int) -> RingDegrees:
     """Compute the sorted degrees of each node's first `layers` rings, by breadth-first search."""
     degree = np.diff(adjacency.starts).astype(np.int64)
     size = len(degree)
@@ -65,7 +65,7 @@ def ring_sequences(adjacency: Sparse, layers: int) -> RingDegrees:
 
 @kernel
 def _visit_neighbours(
-    adjacency: Sparse, ring: Integers, root: int, visitor: Integers, queue: Integers, last: int
+    adjacency: CSRMatrix, ring: Integers, root: int, visitor: Integers, queue: Integers, last: int
 ) -> int:
     """Queue the neighbours of `ring` that `root` has not visited, and return the queue's end."""
     starts, neighbours, _ = adjacency
@@ -87,7 +87,7 @@ def dtw_distance(rings: RingDegrees, one: int, other: int) -> float:
     """
     starts, degrees, counts = rings
     height, width = starts[one + 1] - starts[one], starts[other + 1] - starts[other]
-    space = np.full((7, max(height, width) + LINE + 1), np.inf, np.float32)
+    space = np.full((7, max(height, width) + LINE_FLOATS + 1), np.inf, np.float32)
     for i in range(space.shape[1]):
         down, across = starts[one] + i, starts[other + 1] - 1 - i  # as along an antidiagonal
         space[0, i], space[1, i] = (degrees[down], counts[down]) if i < height else (_PAD, _PAD)
@@ -96,7 +96,7 @@ def dtw_distance(rings: RingDegrees, one: int, other: int) -> float:
     now, last, before = 4, 5, 6  # antidiagonals, with the cell of row i at i + 1
     space[before, 0] = 0
     for diagonal in range(height + width - 1):
-        for i in range(max(diagonal - width + 1, 0), min(diagonal + 1, height), LINE):
+        for i in range(max(diagonal - width + 1, 0), min(diagonal + 1, height), LINE_FLOATS):
             j = width - 1 - diagonal + i
             left, right = load_line(space, 0, i), load_line(space, 2, j)
             low, high = minimum(left, right), maximum(left, right)

@@ -7,23 +7,24 @@ import numpy as np
 from pydantic import PositiveInt
 
 from graph_al.data.dataset import Dataset
-from graph_al.policy_training.base import Trainable, Trained
+from graph_al.policy_training.base import Trainable, TrainedStrategy
 from graph_al.policy_training.episode import Metric, metric_value
 from graph_al.policy_training.keys import training_key
 from graph_al.policy_training.rollout_pool import RolloutPool
-from graph_al.policy_training.sources import Transfer
+from graph_al.policy_training.sources import SourceSettings
 from graph_al.simulation.run import Setup
 from graph_al.strategies.age import AGE
 from graph_al.strategies.criteria import CRITERIA
-from graph_al.utils.array_cache import Arrays, cached_arrays
-from graph_al.utils.parallel import Workers, progress
+from graph_al.utils.array_cache import Arrays, load_or_build_arrays
+from graph_al.utils.parallel import Workers
+from graph_al.utils.progress import show_progress
 from graph_al.utils.settings import DropRate, Fraction, settings
 
 log = logging.getLogger(__name__)
 
 
 @settings
-class AGETuned(Transfer, Trainable):
+class AGETuned(SourceSettings, Trainable):
     """Searches a grid of AGE's settings, and keeps the best on the sources' validation nodes.
 
     AGE is the method of Cai, Zheng and Chang (2017).
@@ -42,7 +43,7 @@ class AGETuned(Transfer, Trainable):
     basefs: list[Fraction]
     metric: Metric
 
-    def train(self, dataset: Dataset, setup: Setup, workers: Workers) -> list[Trained]:
+    def train(self, dataset: Dataset, setup: Setup, workers: Workers) -> list[TrainedStrategy]:
         """Return the best candidate for every target. The candidates' scores are cached."""
         graphs = self.source_graphs(dataset, setup)
         graphs = graphs._replace(validation=graphs.all)
@@ -50,17 +51,19 @@ class AGETuned(Transfer, Trainable):
 
         def search() -> Arrays:
             rollouts = RolloutPool.of(graphs, setup, workers)
-            runs, tried = self.validation_runs, progress(candidates, "tuning AGE")
+            runs, tried = self.validation_runs, show_progress(candidates, "tuning AGE")
             scores = [metric_value(rollouts.validate(age, runs), self.metric) for age in tried]
             counts = [seen.sum() for seen in rollouts.labels_seen]
             return {"scores": np.array(scores), "labels_seen": np.array(counts)}
 
         key = training_key(self, setup, graphs)
-        results = cached_arrays("age", key, search, ["scores", "labels_seen"])
+        results = load_or_build_arrays("age", key, search, ["scores", "labels_seen"])
         best = candidates[results["scores"].argmax()]
         log.info("Tuned AGE: %s", best.weights or f"basef={best.basef}")
         counts = zip(graphs.all, results["labels_seen"].tolist(), strict=True)
-        trained = Trained(best, source_labels_seen={data.name: count for data, count in counts})
+        trained = TrainedStrategy(
+            best, source_labels_seen={data.name: count for data, count in counts}
+        )
         return [trained] * len(dataset.targets)
 
     def _build_candidates(self) -> list[AGE]:

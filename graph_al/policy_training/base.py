@@ -15,7 +15,7 @@ from graph_al.utils.parallel import Workers
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainedStrategy:
     """Holds a strategy that is ready for one target graph, with the record of its training.
 
     Attributes:
@@ -54,7 +54,7 @@ class Trainable(ABC):
     """Holds the settings of a method that yields a `Strategy` only after training."""
 
     @abstractmethod
-    def train(self, dataset: Dataset, setup: Setup, workers: Workers) -> list[Trained]:
+    def train(self, dataset: Dataset, setup: Setup, workers: Workers) -> list[TrainedStrategy]:
         """Train the method, or load its cached result.
 
         Args:
@@ -70,7 +70,7 @@ class Trainable(ABC):
         """
 
 
-def applied(strategy: Strategy, target: LabelledGraph, setup: Setup) -> Trained:
+def prepare_strategy(strategy: Strategy, target: LabelledGraph, setup: Setup) -> TrainedStrategy:
     """Wrap a ready strategy for `target`, recording which labels its policy has seen, if any.
 
     Raises:
@@ -78,10 +78,10 @@ def applied(strategy: Strategy, target: LabelledGraph, setup: Setup) -> Trained:
             sets `saw_test_labels` instead.
     """
     if not isinstance(strategy, DAG):
-        return Trained(strategy)
+        return TrainedStrategy(strategy)
     policy = strategy.policy
     counts = {source.name: len(source.labels_seen) for source in policy.sources}
-    trained = Trained(strategy, [], counts, policy.history, policy)
+    trained = TrainedStrategy(strategy, [], counts, policy.history, policy)
     for source in policy.sources:
         if source.signature != target.signature:
             continue
@@ -93,7 +93,7 @@ def applied(strategy: Strategy, target: LabelledGraph, setup: Setup) -> Trained:
                 f"The policy may have seen test labels of {target.name}: it was trained on "
                 f"{source.name} with other test nodes. Use its dataset and seed, or retrain."
             )
-        seen = np.flatnonzero(target.answerable) if reordered else source.labels_seen
+        seen = np.flatnonzero(target.has_label) if reordered else source.labels_seen
         trained = replace(trained, target_labels_seen=seen.tolist(), saw_test_labels=leaks)
     return trained
 

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat
 
-from graph_al.policy.network import Network, PolicyWeights
+from graph_al.policy.network import PolicyNetwork, PolicyWeights
 from graph_al.policy.state import StateBuilder
 from graph_al.policy_training.dag_joint import DAGJoint
 from graph_al.policy_training.episode import Episode, SourceGradients, Vector
@@ -44,8 +44,12 @@ class DAGDistill(DAGJoint):
 
         `weights[0]` is the universal policy, and `weights[1 + source]` is the expert.
         """
-        episodes = self.run_episodes(rollouts, source, Network(weights[1 + source], states), update)
-        imitated = rollouts.workers.share(partial(imitate, Network(weights[0], states)), episodes)
+        episodes = self.run_episodes(
+            rollouts, source, PolicyNetwork(weights[1 + source], states), update
+        )
+        imitated = rollouts.workers.thread_map(
+            partial(imitate, PolicyNetwork(weights[0], states)), episodes
+        )
         rewards, cloning, divergences = [], [], []
         for episode, (log_u, gradient) in zip(episodes, imitated, strict=True):
             log_g = episode.trajectory.log_probabilities()
@@ -59,7 +63,7 @@ class DAGDistill(DAGJoint):
         return SourceGradients.of(episodes, gradients, kl=float(np.mean(divergences)))
 
 
-def imitate(student: Network, episode: Episode) -> tuple[Vector, PolicyWeights]:
+def imitate(student: PolicyNetwork, episode: Episode) -> tuple[Vector, PolicyWeights]:
     """Return log π_u of an expert's actions, and the gradient that makes them likelier (Eq. 8)."""
     trajectory = episode.trajectory.under(student)
     return trajectory.log_probabilities(), trajectory.gradient_towards(episode.trajectory)

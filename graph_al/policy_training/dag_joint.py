@@ -5,9 +5,9 @@ import logging
 from graph_al.data.dataset import Dataset, LabelledGraph
 from graph_al.data.download import MissingDataError
 from graph_al.policy.policy import Policy
-from graph_al.policy_training.base import Trained, applied
+from graph_al.policy_training.base import TrainedStrategy, prepare_strategy
 from graph_al.policy_training.reinforce import PolicyTraining
-from graph_al.policy_training.sources import Transfer, load_dataset
+from graph_al.policy_training.sources import SourceSettings, load_dataset
 from graph_al.simulation.run import Setup
 from graph_al.strategies.dag import DAG
 from graph_al.utils.errors import UserError
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 @settings
-class DAGJoint(Transfer, PolicyTraining):
+class DAGJoint(SourceSettings, PolicyTraining):
     """Maximises the sum of the returns on the source graphs (Hu et al., 2019, Eq. 3).
 
     The settings of `PolicyTraining` and of the choice of sources apply too.
@@ -29,7 +29,7 @@ class DAGJoint(Transfer, PolicyTraining):
 
     other_targets: list[str]
 
-    def companions(self) -> list[LabelledGraph]:
+    def load_other_targets(self) -> list[LabelledGraph]:
         """Load the graphs of `other_targets`, skipping with a warning any that is missing.
 
         struc2vec is fitted on these as well, so that the policy can be applied to them.
@@ -42,17 +42,21 @@ class DAGJoint(Transfer, PolicyTraining):
                 log.warning("%s is missing, so the policy will not apply to it.", name)
         return graphs
 
-    def train(self, dataset: Dataset, setup: Setup, workers: Workers) -> list[Trained]:
+    def train(self, dataset: Dataset, setup: Setup, workers: Workers) -> list[TrainedStrategy]:
         """Train or load one policy for all targets. Raise a `UserError` if it saw any of them."""
         if self.policy:
             policy = Policy.load(self.policy)
         else:
             sources = self.source_graphs(dataset, setup)
-            policy = self.train_policy(sources, dataset.targets + self.companions(), setup, workers)
+            policy = self.train_policy(
+                sources, dataset.targets + self.load_other_targets(), setup, workers
+            )
         for target in dataset.targets:
             if any(source.signature == target.signature for source in policy.sources):
                 raise UserError(
                     f"The policy was trained on {target.name}, so this would be no transfer. "
                     "Score another dataset, or apply it with strategy=dag_single."
                 )
-        return [applied(DAG(policy, self.greedy), target, setup) for target in dataset.targets]
+        return [
+            prepare_strategy(DAG(policy, self.greedy), target, setup) for target in dataset.targets
+        ]

@@ -2,7 +2,7 @@
 
 from graph_al.data.dataset import Dataset
 from graph_al.policy.policy import Policy
-from graph_al.policy_training.base import Trained, applied
+from graph_al.policy_training.base import TrainedStrategy, prepare_strategy
 from graph_al.policy_training.reinforce import PolicyTraining
 from graph_al.policy_training.sources import SourceGraphs
 from graph_al.simulation.run import Setup
@@ -19,7 +19,7 @@ class DAGSingle(PolicyTraining):
     settings are those of `PolicyTraining`.
     """
 
-    def train(self, dataset: Dataset, setup: Setup, workers: Workers) -> list[Trained]:
+    def train(self, dataset: Dataset, setup: Setup, workers: Workers) -> list[TrainedStrategy]:
         """Train a policy on each target, or apply the saved one that `policy` names."""
         trained = []
         for target in dataset.targets:
@@ -27,5 +27,5 @@ class DAGSingle(PolicyTraining):
                 policy = Policy.load(self.policy)
             else:
                 policy = self.train_policy(SourceGraphs([target], [target]), [], setup, workers)
-            trained.append(applied(DAG(policy, self.greedy), target, setup))
+            trained.append(prepare_strategy(DAG(policy, self.greedy), target, setup))
         return trained

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Nodes
 from graph_al.data.task import METRICS
-from graph_al.policy.network import Network, PolicyWeights
+from graph_al.policy.network import PolicyNetwork, PolicyWeights
 from graph_al.simulation.run import Setup, Simulation
 from graph_al.strategies.base import Strategy, View
 from graph_al.strategies.dag import Choice, choose
@@ -31,10 +31,10 @@ def metric_value(scores: dict[str, float], metric: Metric) -> float:
 class Trajectory:
     """Holds an episode's states and actions, with the distributions that `network` gives."""
 
-    network: Network
+    network: PolicyNetwork
     choices: list[Choice]
 
-    def under(self, network: Network) -> "Trajectory":
+    def under(self, network: PolicyNetwork) -> "Trajectory":
         """Return the same states and actions with another policy's distributions."""
         choices = [c._replace(distribution=network.distribution(c.state)) for c in self.choices]
         return Trajectory(network, choices)
@@ -102,7 +102,7 @@ class _SamplingPolicy(Strategy):
     It has a separate generator, so that episodes on one split differ in their picks.
     """
 
-    network: Network
+    network: PolicyNetwork
     rng: np.random.Generator
     choices: list[Choice] = field(default_factory=list)
 
@@ -114,7 +114,7 @@ class _SamplingPolicy(Strategy):
 def run_episode(
     setup: Setup,
     data: LabelledGraph,
-    network: Network,
+    network: PolicyNetwork,
     split_seed: int,
     sampling_seed: int,
     stepwise: bool,

@@ -13,15 +13,16 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from graph_al.classifiers.gnn.base import seeded_torch
 from graph_al.data.dataset import Dataset
 from graph_al.data.graph import Nodes
-from graph_al.policy_training.base import Trainable, Trained, derive_seed
+from graph_al.policy_training.base import Trainable, TrainedStrategy, derive_seed
 from graph_al.policy_training.keys import training_key
 from graph_al.policy_training.rollout_pool import RolloutPool
-from graph_al.policy_training.sources import Transfer
+from graph_al.policy_training.sources import SourceSettings
 from graph_al.simulation.run import Setup, Simulation
 from graph_al.strategies.base import Strategy, View
 from graph_al.strategies.gpa import GPA, GPANetwork, pool_logits
-from graph_al.utils.array_cache import Arrays, cached_arrays
-from graph_al.utils.parallel import Workers, progress
+from graph_al.utils.array_cache import Arrays, load_or_build_arrays
+from graph_al.utils.parallel import Workers
+from graph_al.utils.progress import show_progress
 from graph_al.utils.settings import Fraction, settings
 
 
@@ -33,7 +34,7 @@ class _GPAEpisode(NamedTuple):
 
 
 @settings
-class GPATraining(Transfer, Trainable):
+class GPATraining(SourceSettings, Trainable):
     """Trains by REINFORCE on the final validation score, with a moving average as baseline.
 
     The checkpoint that is best on the sources' validation nodes is kept (Hu et al., 2020).
@@ -58,14 +59,14 @@ class GPATraining(Transfer, Trainable):
     validate_every: PositiveInt
     validation_runs: PositiveInt
 
-    def train(self, dataset: Dataset, setup: Setup, workers: Workers) -> list[Trained]:
+    def train(self, dataset: Dataset, setup: Setup, workers: Workers) -> list[TrainedStrategy]:
         """Return one policy for all targets. Its weights are cached."""
         graphs = self.source_graphs(dataset, setup)
         graphs.require_queries(setup)
         setup = replace(setup, trainer=replace(setup.trainer, final_epochs=self.final_epochs))
         with seeded_torch(setup.seed):
             network = GPANetwork(self.hidden)
-        arrays = cached_arrays(
+        arrays = load_or_build_arrays(
             "gpa",
             training_key(self, setup, graphs),
             lambda: self._optimise(network, RolloutPool.of(graphs, setup, workers)),
@@ -74,7 +75,7 @@ class GPATraining(Transfer, Trainable):
         vector_to_parameters(torch.tensor(arrays["weights"]), network.parameters())
         counts = {d.name: int(n) for d, n in zip(graphs.all, arrays["labels_seen"], strict=True)}
         history = {"validation_micro_f1": [(int(n), score) for n, score in arrays["validations"]]}
-        return [Trained(GPA(network), [], counts, history)] * len(dataset.targets)
+        return [TrainedStrategy(GPA(network), [], counts, history)] * len(dataset.targets)
 
     def _optimise(self, network: GPANetwork, rollouts: RolloutPool) -> Arrays:
         """Train `network`. Return the best weights, the labels seen and the validation scores."""
@@ -90,9 +91,9 @@ class GPATraining(Transfer, Trainable):
             validations.append((episodes, scores["micro_f1"]))
 
         checkpoint(0)
-        for update in progress(range(1, updates + 1), "training GPA", unit="update"):
+        for update in show_progress(range(1, updates + 1), "training GPA", unit="update"):
             run = partial(_run_episode, network, rollouts, update)
-            episodes = list(rollouts.workers.share(run, np.ndindex(shape)))
+            episodes = list(rollouts.workers.thread_map(run, np.ndindex(shape)))
             scores = np.reshape([episode.score for episode in episodes], shape)
             if update == 1:
                 baselines = scores.mean(axis=1, keepdims=True)

@@ -11,8 +11,8 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 
 from graph_al.data.dataset import LabelledGraph
 from graph_al.policy.direct import initial_direct_weights
-from graph_al.policy.network import Network, PolicyWeights, initial_weights
-from graph_al.policy.policy import RING_WIDTH, Policy, Source
+from graph_al.policy.network import PolicyNetwork, PolicyWeights, initial_weights
+from graph_al.policy.policy import RING_WIDTH, Policy, SourceRecord
 from graph_al.policy.state import StateBuilder, StateFeatures
 from graph_al.policy.struc2vec import Embeddings, Struc2Vec
 from graph_al.policy_training.base import Trainable
@@ -24,8 +24,9 @@ from graph_al.policy_training.rollout_pool import RolloutPool
 from graph_al.policy_training.sources import SourceGraphs
 from graph_al.simulation.run import Setup
 from graph_al.strategies.dag import DAG
-from graph_al.utils.files import cache_folder, cached, load_if_sound
-from graph_al.utils.parallel import Workers, progress
+from graph_al.utils.files import cache_folder, load_if_valid, load_or_build
+from graph_al.utils.parallel import Workers
+from graph_al.utils.progress import show_progress
 from graph_al.utils.settings import Fraction, settings
 
 log = logging.getLogger(__name__)
@@ -114,12 +115,12 @@ class PolicyTraining(Trainable):
             weights: the current weights of each policy that is trained.
             update: the number of the update, which seeds the episodes.
         """
-        episodes = self.run_episodes(rollouts, source, Network(weights[0], states), update)
+        episodes = self.run_episodes(rollouts, source, PolicyNetwork(weights[0], states), update)
         gradient = self.policy_gradient(rollouts, episodes, [e.rewards for e in episodes])
         return SourceGradients.of(episodes, {0: gradient})
 
     def run_episodes(
-        self, rollouts: RolloutPool, source: int, network: Network, update: int
+        self, rollouts: RolloutPool, source: int, network: PolicyNetwork, update: int
     ) -> list[Episode]:
         """Run `episodes_per_split` episodes of `network` on one split of a source."""
         stepwise = self.reward == "step"
@@ -131,7 +132,9 @@ class PolicyTraining(Trainable):
         """Return the REINFORCE gradient (Eq. 7), averaged over episodes that share a split."""
         values = np.array([discounted_returns(row, self.discount) for row in rewards])
         pairs = zip(episodes, advantages(values) if self.baseline else values, strict=True)
-        gradients = rollouts.workers.share(lambda pair: pair[0].trajectory.gradient(pair[1]), pairs)
+        gradients = rollouts.workers.thread_map(
+            lambda pair: pair[0].trajectory.gradient(pair[1]), pairs
+        )
         return PolicyWeights.total(gradients, 1 / len(episodes))
 
     def train_policy(
@@ -162,7 +165,7 @@ class PolicyTraining(Trainable):
         path = cache_folder("policies") / f"{key}.npz"
         if path.exists():
             log.info("Reusing the policy %s", path)
-        return cached(path, write, Policy.load)
+        return load_or_build(path, write, Policy.load)
 
     def _initialise(self, setup: Setup, embeddings: Embeddings, attribute_columns: int) -> Policy:
         """Return the policy with its initial weights."""
@@ -187,7 +190,7 @@ class PolicyTraining(Trainable):
         policies = [PolicyParameters.of(initial) for _ in self.learning_rates(len(states))]
         kept = PolicyWeights.total([policies[0].weights])
         fresh = Checkpoint(policies, kept, rollouts.labels_seen, {})
-        run = load_if_sound(path, Checkpoint.load) or fresh
+        run = load_if_valid(path, Checkpoint.load) or fresh
         rollouts.labels_seen = run.labels_seen
 
         per_update = len(states) * self.episodes_per_split
@@ -202,8 +205,8 @@ class PolicyTraining(Trainable):
             return self.estimate_gradients(team_pool, source, states[source], weights, update)
 
         with (
-            rollouts.workers.teams(estimate, len(states)) as estimate_all,
-            progress(None, "policy training", unit="episode", **counts) as bar,
+            rollouts.workers.fork_pool(estimate, len(states)) as estimate_all,
+            show_progress(None, "policy training", unit="episode", **counts) as bar,
         ):
             while run.updates < updates:
                 weights = [policy.weights for policy in run.policies]
@@ -246,7 +249,7 @@ class PolicyTraining(Trainable):
         on_trial = bool(self.trial_runs and self.episodes)
         abstains = on_trial and not rollouts.beats_random(DAG(policy, self.greedy), self.trial_runs)
         sources = [
-            Source(data.name, data.signature, data.graph.structure_key, np.flatnonzero(seen))
+            SourceRecord(data.name, data.signature, data.graph.structure_key, np.flatnonzero(seen))
             for data, seen in zip(rollouts.graphs.all, rollouts.labels_seen, strict=True)
         ]
         return replace(policy, sources=sources, abstains=abstains)

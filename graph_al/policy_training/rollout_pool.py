@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Nodes
 from graph_al.data.task import METRICS
-from graph_al.policy.network import Network
+from graph_al.policy.network import PolicyNetwork
 from graph_al.policy_training.base import derive_seed
 from graph_al.policy_training.episode import Episode, Metric, metric_value, run_episode
 from graph_al.policy_training.sources import SourceGraphs
@@ -41,7 +41,7 @@ class RolloutPool:
         return cls(graphs, setup, workers, unseen, metric)
 
     def run_episodes(
-        self, source: int, network: Network, update: int, batch: int, stepwise: bool
+        self, source: int, network: PolicyNetwork, update: int, batch: int, stepwise: bool
     ) -> list[Episode]:
         """Run `batch` episodes that share one split of a training graph.
 

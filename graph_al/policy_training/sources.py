@@ -9,9 +9,9 @@ from hydra.core.global_hydra import GlobalHydra
 from omegaconf import OmegaConf
 
 from graph_al.data.dataset import Dataset, LabelledGraph
-from graph_al.presets import build, names, preset, read
+from graph_al.presets import build_component, list_presets, preset, read_preset
 from graph_al.simulation.run import Setup
-from graph_al.utils.errors import UserError, reading
+from graph_al.utils.errors import UserError, wrap_read_errors
 from graph_al.utils.settings import settings
 
 GRAPH_SELECTORS = ("sources", "fallback_sources", "other_targets")  # settings that name graphs
@@ -39,7 +39,7 @@ class SourceGraphs(NamedTuple):
 
 
 @settings
-class Transfer:
+class SourceSettings:
     """Holds the settings that choose the source graphs, for methods that transfer.
 
     Attributes:
@@ -90,13 +90,17 @@ def load_dataset(name: str) -> Dataset:
     if Path(name).suffix.lower() == ".npz":
         return preset("dataset", "npz", path=name).load()
     if Path(name).suffix.lower() in (".yaml", ".yml"):
-        with reading(name, "It needs the settings of dataset=files, such as edges and nodes."):
+        with wrap_read_errors(
+            name, "It needs the settings of dataset=files, such as edges and nodes."
+        ):
             config: Any = OmegaConf.to_container(OmegaConf.load(name))
         config.pop("defaults", None)
-        return build("dataset", {"_target_": read("dataset", "files")._target_} | config).load()
-    if name not in names("dataset") and GlobalHydra().is_initialized():
+        return build_component(
+            "dataset", {"_target_": read_preset("dataset", "files")._target_} | config
+        ).load()
+    if name not in list_presets("dataset") and GlobalHydra().is_initialized():
         # The user's own configs, from --config-dir.
-        return build("dataset", compose("config", [f"dataset={name}"]).dataset).load()
+        return build_component("dataset", compose("config", [f"dataset={name}"]).dataset).load()
     return preset("dataset", name).load()
 
 

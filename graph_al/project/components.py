@@ -18,15 +18,15 @@ from typing import Any
 
 from omegaconf import OmegaConf
 
-from graph_al.presets import checked_call, names, read, require_name
-from graph_al.utils.errors import UserError, reading
-from graph_al.utils.files import CONF, file_digest, written_whole
+from graph_al.presets import build_from_settings, list_presets, read_preset, require_preset
+from graph_al.utils.errors import UserError, wrap_read_errors
+from graph_al.utils.files import CONF, durable_write, file_digest
 
 POLICIES = "policies"
 _SEARCH = "search"  # the stored name of the one strategy that has no file in `conf/`
 
 
-def stored_form(group: str, component: Any, folder: Path) -> dict[str, Any]:
+def serialise_component(group: str, component: Any, folder: Path) -> dict[str, Any]:
     """Convert a component to the plain data that a project stores.
 
     Args:
@@ -47,7 +47,7 @@ def stored_form(group: str, component: Any, folder: Path) -> dict[str, Any]:
         elif "." in str(component):
             component = {"_target_": str(component)}
         else:
-            return {"name": require_name(group, str(component))}
+            return {"name": require_preset(group, str(component))}
     try:
         config = json.loads(json.dumps(_to_config(component)))
     except TypeError:
@@ -64,11 +64,11 @@ def stored_form(group: str, component: Any, folder: Path) -> dict[str, Any]:
 def build_components(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
     """Build the `strategy`, `classifier` and `trainer` arguments of a project's `ActiveLearner`."""
     # A project's learner is told all answers at once, and a network then needs all its epochs.
-    trainer: Any = OmegaConf.to_container(read("trainer", "default"))
+    trainer: Any = OmegaConf.to_container(read_preset("trainer", "default"))
     trainer |= {"epochs_per_query": trainer["final_epochs"], "final_epochs": 0}
     built = {group: _build(group, settings[group], folder) for group in ("strategy", "classifier")}
     return built | {
-        "trainer": checked_call("trainer", resolve_name(trainer.pop("_target_")), trainer)
+        "trainer": build_from_settings("trainer", resolve_name(trainer.pop("_target_")), trainer)
     }
 
 
@@ -86,7 +86,7 @@ def _build(group: str, stored: Mapping[str, Any], folder: Path) -> Any:
     make = _import_target(group, target)
     if not is_preset:
         is_factory = _check_user_class(group, target, make)
-    return partial(make, **config) if is_factory else checked_call(group, make, config)
+    return partial(make, **config) if is_factory else build_from_settings(group, make, config)
 
 
 def _check_user_class(group: str, target: str, cls: Any) -> bool:
@@ -114,10 +114,10 @@ def _read_preset(group: str, name: str) -> dict[str, Any]:
     if (group, name) == ("strategy", _SEARCH):
         from graph_al.strategies.search import Search
 
-        lookahead = read(group, "lookahead")
+        lookahead = read_preset(group, "lookahead")
         shared = {key: lookahead[key] for key in ("candidates", "directions")}
         return {"_target_": _dotted_path(Search)} | shared
-    config: Any = OmegaConf.to_container(read(group, require_name(group, name)))
+    config: Any = OmegaConf.to_container(read_preset(group, require_preset(group, name)))
     if "sources" in config or "episodes" in config:
         raise UserError(
             f"The strategy {name} has to be trained first. If its name starts with dag_, run it "
@@ -131,8 +131,8 @@ def _find_preset(group: str, target: str) -> str:
     """Return the name of the preset whose file declares this built-in class or function."""
     make = _import_target(group, target)
     path = _dotted_path(make) if hasattr(make, "__qualname__") else target
-    for name in names(group):
-        # Not `read`, as a preset that only inherits the class has other defaults.
+    for name in list_presets(group):
+        # Not `read_preset`, as a preset that only inherits the class has other defaults.
         if OmegaConf.select(OmegaConf.load(CONF / group / f"{name}.yaml"), "_target_") == path:
             return name
     if group == "strategy" and path == _read_preset(group, _SEARCH)["_target_"]:
@@ -146,7 +146,7 @@ def _find_preset(group: str, target: str) -> str:
 
 def _read_yaml(group: str, path: Path) -> Any:
     """Read a user's YAML file, merged with the presets in its `defaults` list as Hydra would."""
-    with reading(path, "It needs a _target_ and its settings, or `defaults: [NAME]`."):
+    with wrap_read_errors(path, "It needs a _target_ and its settings, or `defaults: [NAME]`."):
         config: Any = OmegaConf.load(path)
         order = dict.fromkeys([*config.pop("defaults", []), "_self_"])
         parts = (config if name == "_self_" else _read_preset(group, name) for name in order)
@@ -189,6 +189,6 @@ def _copy_policy(path: Path, folder: Path) -> str:
     Policy.load(path)
     copy = folder / POLICIES / f"{file_digest(path)[:24]}.npz"
     copy.parent.mkdir(exist_ok=True)
-    with written_whole(copy) as scratch:
+    with durable_write(copy) as scratch:
         shutil.copyfile(path, scratch)
     return copy.name

@@ -12,7 +12,7 @@ from graph_al.project.storage.journal import FILE
 _SHADES = np.array([shade * 2 for shade in "·░▒▓█"])
 
 
-def demo_project(folder: Path) -> Project:
+def open_demo_project(folder: Path) -> Project:
     """Open the project in this folder, or else create the demo there, without any labels."""
     if (folder / FILE).exists():
         return Project.open(folder)

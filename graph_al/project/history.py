@@ -37,7 +37,7 @@ class Change(NamedTuple):
     undone: bool = False
 
 
-class Question(NamedTuple):
+class StoredQuestion(NamedTuple):
     """Records a queried node, and the model's prediction for it at the time."""
 
     node: NodeKey
@@ -71,7 +71,7 @@ class Batch(NamedTuple):
         strata, sizes: in a stratified audit, each question's stratum and each stratum's size.
     """
 
-    questions: tuple[Question, ...]
+    questions: tuple[StoredQuestion, ...]
     audit: bool
     after: int
     labels: int
@@ -110,8 +110,8 @@ class History:
         self.changes: dict[int, Change] = {}
         self.batches: list[Batch] = []
         self.votes: dict[NodeKey, tuple[Vote, ...]] = {}
-        self.written: dict[str, str] = {}
-        self.holds: dict[tuple[str, NodeKey], Assignment] = {}
+        self.written_files: dict[str, str] = {}
+        self.assignments: dict[tuple[str, NodeKey], Assignment] = {}
         self.is_program: dict[str, bool] = {}
         self.invitations: dict[str, Invitation] = {}
         self._class_names: dict[str, None] = {}  # an ordered set
@@ -140,14 +140,14 @@ class History:
         return Classes(list(self._class_names), self.settings["multilabel"], self._former_names)
 
     @cached_property
-    def standing(self) -> list[Change]:
+    def active_changes(self) -> list[Change]:
         """List the active changes, which are those that were not undone, oldest first."""
         return [change for change in self.changes.values() if not change.undone]
 
     @cached_property
     def fingerprint(self) -> str:
         """Identify the model's inputs: equal fingerprints mean equal graph, settings and votes."""
-        return situation_of(self._revision, self.standing[-1].number, self._undone)
+        return format_fingerprint(self._revision, self.active_changes[-1].number, self._undone)
 
     @cached_property
     def audits(self) -> list[Batch]:
@@ -159,19 +159,19 @@ class History:
         longest = {(batch.situation, batch.annotator, bool(batch.sizes)): batch for batch in drawn}
         return list(longest.values())
 
-    def question(self, assignment: Assignment) -> Question:
+    def question(self, assignment: Assignment) -> StoredQuestion:
         """Return the question that an assignment points to."""
         return self.batches[assignment.batch].questions[assignment.row]
 
     def is_rechecking(self, annotator: str, node: NodeKey) -> bool:
         """Tell whether this annotator was asked to recheck the node, and has not answered."""
-        assignment = self.holds.get((annotator, node))
+        assignment = self.assignments.get((annotator, node))
         return assignment is not None and self.batches[assignment.batch].recheck
 
     def votes_until(self, number: int) -> dict[NodeKey, tuple[Vote, ...]]:
         """Return each node's votes from the active changes up to and including this one."""
         votes: dict[NodeKey, tuple[Vote, ...]] = {}
-        for change in self.standing:
+        for change in self.active_changes:
             if change.number <= number:
                 _append_votes(votes, change)
         return votes
@@ -199,7 +199,7 @@ class History:
             if checksum:  # an entry without one only revokes
                 self.invitations[checksum] = Invitation(name, content["reviewer"])
         elif entry.kind == "file":
-            self.written[content["sha256"]] = content["holds"]
+            self.written_files[content["sha256"]] = content["holds"]
         elif entry.kind == "settings":
             self.settings |= content
             self._revision += 1
@@ -221,11 +221,11 @@ class History:
             )
 
     def _apply_batch(self, entry: Entry) -> None:
-        questions = _decode_rows(Question, entry.content["questions"])
+        questions = _decode_rows(StoredQuestion, entry.content["questions"])
         batch = Batch(**entry.content)._replace(questions=questions, time=entry.time)
         for row, question in enumerate(questions if batch.annotator or batch.recheck else ()):
-            self.holds.pop((batch.annotator, question.node), None)  # to move it to the end
-            self.holds[batch.annotator, question.node] = Assignment(len(self.batches), row)
+            self.assignments.pop((batch.annotator, question.node), None)  # to move it to the end
+            self.assignments[batch.annotator, question.node] = Assignment(len(self.batches), row)
         self.batches.append(batch)
 
     def _apply_addition(self, entry: Entry) -> None:
@@ -243,9 +243,9 @@ class History:
             self._class_names |= dict.fromkeys((*change.classes, *used))
             _append_votes(self.votes, change)
             for vote in change.votes:
-                self.holds.pop((vote.annotator, vote.node), None)
+                self.assignments.pop((vote.annotator, vote.node), None)
                 if vote.is_ruling:
-                    self.holds.pop(("", vote.node), None)
+                    self.assignments.pop(("", vote.node), None)
                 self.is_program.setdefault(vote.annotator, vote.role == MODEL)
 
     def _append_change(self, source: str, time: str, **fields: Any) -> Change:
@@ -279,7 +279,9 @@ class History:
             return tuple(type(row)(map_node(row[0]), map_answer(row[1]), *row[2:]) for row in rows)
 
         self.votes = {}
-        self.holds = {(name, map_node(node)): at for (name, node), at in self.holds.items()}
+        self.assignments = {
+            (name, map_node(node)): at for (name, node), at in self.assignments.items()
+        }
         for number, change in self.changes.items():
             self.changes[number] = change._replace(votes=map_rows(change.votes))
             if not change.undone:
@@ -289,13 +291,13 @@ class History:
         ]
 
 
-def situation_of(revision: int, last_change: int, undone: Iterable[int]) -> str:
+def format_fingerprint(revision: int, last_change: int, undone: Iterable[int]) -> str:
     """Format a history's fingerprint: its revision, its last active change, and earlier undos."""
     gaps = sorted(number for number in undone if number < last_change)
     return " ".join(map(str, (revision, last_change, *gaps)))
 
 
-def addition(
+def encode_addition(
     source: str, classes: Iterable[str], votes: Iterable[Vote], from_table: bool = False
 ) -> dict[str, Any]:
     """Encode new classes and votes as the content of an "addition" entry."""
@@ -305,7 +307,7 @@ def addition(
     return {"source": source, "classes": list(classes), "votes": rows, "from_table": from_table}
 
 
-def batch_content(batch: Batch) -> dict[str, Any]:
+def encode_batch(batch: Batch) -> dict[str, Any]:
     """Encode a batch as the content of a "batch" entry."""
     content = batch._asdict() | {"questions": [[*node, *rest] for node, *rest in batch.questions]}
     del content["time"]

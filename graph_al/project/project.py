@@ -7,11 +7,17 @@ from typing import TYPE_CHECKING, Any
 from graph_al.annotations.votes import Vote, identify_annotator, parse_role
 from graph_al.ingest.classes import Classes
 from graph_al.project.history import INIT, Change
-from graph_al.project.options import DEFAULTS, parse_settings
+from graph_al.project.operations.additions import (
+    Added,
+    extend_classes,
+    parse_text,
+    parse_votes,
+    record_votes,
+)
+from graph_al.project.settings import DEFAULTS, parse_settings
 from graph_al.project.storage import journal
 from graph_al.project.store import Store
 from graph_al.project.team import invitations
-from graph_al.project.telling import Added, extended, parse_text, parse_votes, record_votes
 from graph_al.utils.errors import UserError
 
 # The heavy libraries are imported by the methods that need them, so that the others are quick.
@@ -19,10 +25,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from graph_al.ingest.report import Report
-    from graph_al.project.asking import Question
+    from graph_al.project.operations.queries import Question
+    from graph_al.project.operations.update import Updated
     from graph_al.project.reports.sketch import Sketch
     from graph_al.project.reports.status import Status
-    from graph_al.project.updating import Updated
 
 
 class Project:
@@ -91,9 +97,9 @@ class Project:
             UserError: if the folder is not a project, is damaged, or has a later format.
         """
         project = cls(folder)
-        with journal.connected(Path(folder).expanduser()) as opened:
+        with journal.open_journal(Path(folder).expanduser()) as opened:
             if opened.format < journal.FORMAT:
-                from graph_al.project.storage.migration import migrate
+                from graph_al.project.operations.migration import migrate
 
                 migrate(project.folder, opened)
         project.store.state()
@@ -137,7 +143,7 @@ class Project:
         Raises:
             UserError: if no node is available, or there are no predictions to audit.
         """
-        from graph_al.project.asking import BatchRequest, ask
+        from graph_al.project.operations.queries import BatchRequest, ask
 
         name = identify_annotator(parse_text(annotator))
         return ask(self.store, BatchRequest(count, name, audit, stratify, find, recheck))
@@ -172,7 +178,10 @@ class Project:
             UserError: if a node or a class is unknown.
         """
         state = self.store.state()
-        classes, name = extended(state, new_classes), identify_annotator(parse_text(annotator))
+        classes, name = (
+            extend_classes(state, new_classes),
+            identify_annotator(parse_text(annotator)),
+        )
         votes = parse_votes(state, classes, nodes, answers, name, notes, parse_role(role))
         return self.add_votes(votes, classes.names[len(state.history.classes.names) :], source)
 
@@ -198,7 +207,7 @@ class Project:
                 merge one of whose old names has been reused.
         """
         with self.store.transaction() as (opened, state):
-            undoable = {c.number: c for c in state.history.standing if c.number != INIT}
+            undoable = {c.number: c for c in state.history.active_changes if c.number != INIT}
             if number is None:
                 number = max((c.number for c in undoable.values() if not c.is_merge), default=0)
                 if not number:
@@ -224,7 +233,7 @@ class Project:
         """
         with self.store.transaction() as (opened, state):
             classes, new = state.history.classes, str(new).strip()
-            old = classes.named(old)
+            old = classes.resolve(old)
             if new in classes.names:
                 raise UserError(f"{new!r} is a class already. To combine the two, merge them.")
             _check_new_name(classes, new, [old])
@@ -246,7 +255,7 @@ class Project:
         with self.store.transaction() as (opened, state):
             known, into = state.history.classes, str(into).strip()
             names = [classes] if isinstance(classes, str) else classes
-            old = [name for name in dict.fromkeys(map(known.named, names)) if name != into]
+            old = [name for name in dict.fromkeys(map(known.resolve, names)) if name != into]
             if len(old) < (1 if into in known.names else 2):
                 raise UserError("Name at least two classes to merge.")
             if into not in known.names:
@@ -277,11 +286,11 @@ class Project:
             UserError: if a component cannot be built or does not work on this graph, or a number is
                 out of range.
         """
-        from graph_al.project.components import stored_form
+        from graph_al.project.components import serialise_component
         from graph_al.project.operations.creation import validate_components
 
         settings: dict[str, Any] = {
-            group: stored_form(group, component, self.folder)
+            group: serialise_component(group, component, self.folder)
             for group, component in (("strategy", strategy), ("classifier", classifier))
             if component is not None
         }
@@ -327,7 +336,7 @@ class Project:
         Raises:
             UserError: if the input cannot be read. The project then stays as it was.
         """
-        from graph_al.project.updating import update_graph
+        from graph_al.project.operations.update import update_graph
 
         return update_graph(self.store, options)
 
@@ -383,5 +392,5 @@ class Project:
 
 def _check_new_name(classes: Classes, name: str, replaced: list[str]) -> None:
     """Raise a `UserError` if a class name is invalid, or is spelled almost like one that stays."""
-    if similar := set(classes.extended([name]).twins(name)) - set(replaced):
+    if similar := set(classes.extended([name]).spelling_variants(name)) - set(replaced):
         raise UserError(f"{name!r} differs from the class {min(similar)!r} only in spelling.")

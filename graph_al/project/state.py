@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from graph_al.annotations.votes import MODEL, Vote, is_disputed, label_votes, latest_answer
 from graph_al.ingest.classes import Answer
 from graph_al.project.history import History
-from graph_al.project.options import DEFAULTS
+from graph_al.project.settings import DEFAULTS
 from graph_al.project.storage.graph_version import GraphVersion
 from graph_al.project.storage.journal import Entry
 from graph_al.project.storage.node_index import NodeKey
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from graph_al.project.model import Labels, ProjectModel, VotesByNode
 
 
-class State:
+class ProjectState:
     """Holds a project as of one journal entry. It never changes, so derived values are cached.
 
     Args:
@@ -28,16 +28,16 @@ class State:
         earlier: a previous state. Its loaded graph is reused unless an entry replaces the graph.
     """
 
-    def __init__(self, folder: Path, entries: list[Entry], earlier: "State | None") -> None:
+    def __init__(self, folder: Path, entries: list[Entry], earlier: "ProjectState | None") -> None:
         self.folder = folder
         self.history: History = (earlier.history if earlier else History()).after(entries)
         self.version = GraphVersion(folder, self.history.graph)
         if earlier and earlier.version.folder == self.version.folder:
             self.version = earlier.version
 
-    def after(self, kind: str, content: dict[str, Any]) -> "State":
+    def after(self, kind: str, content: dict[str, Any]) -> "ProjectState":
         """Return the state that one more journal entry would give, without writing the entry."""
-        return State(self.folder, [Entry(0, kind, "", content, "")], self)
+        return ProjectState(self.folder, [Entry(0, kind, "", content, "")], self)
 
     @cached_property
     def votes(self) -> dict[int, Sequence[Vote]]:

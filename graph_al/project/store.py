@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from graph_al.project.state import State
-from graph_al.project.storage.journal import Journal, connected
+from graph_al.project.state import ProjectState
+from graph_al.project.storage.journal import Journal, open_journal
 
 
 class Store:
@@ -15,18 +15,18 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._state: State | None = None
+        self._state: ProjectState | None = None
         self._lock = threading.Lock()
 
-    def state(self) -> State:
+    def state(self) -> ProjectState:
         """Return the latest state, including what other processes have written."""
-        with connected(self.folder) as journal:
+        with open_journal(self.folder) as journal:
             return self._refresh(journal)
 
     @contextmanager
-    def transaction(self) -> Iterator[tuple[Journal, State]]:
+    def transaction(self) -> Iterator[tuple[Journal, ProjectState]]:
         """Lock out other writers, and yield the journal and the latest state."""
-        with connected(self.folder) as journal, journal.transaction():
+        with open_journal(self.folder) as journal, journal.transaction():
             yield journal, self._refresh(journal)
 
     def record(self, kind: str, content: dict[str, Any]) -> None:
@@ -34,11 +34,11 @@ class Store:
         with self.transaction() as (journal, _):
             journal.append(kind, content)
 
-    def _refresh(self, journal: Journal) -> State:
+    def _refresh(self, journal: Journal) -> ProjectState:
         """Apply the entries that the cached state lacks, and return the result."""
         with self._lock:
             state = self._state
             entries = journal.entries_after(state.history.entries[-1] if state else None)
             if entries or state is None:
-                state = self._state = State(self.folder, entries, state)
+                state = self._state = ProjectState(self.folder, entries, state)
             return state

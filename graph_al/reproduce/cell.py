@@ -13,7 +13,7 @@ from omegaconf import DictConfig, OmegaConf
 from graph_al.experiment.mlflow_run import RunGroup
 from graph_al.experiment.results import Results, load_results, summarise
 from graph_al.utils.array_cache import digest
-from graph_al.utils.files import load_if_sound, replacing
+from graph_al.utils.files import atomic_write, load_if_valid
 from graph_al.utils.fingerprint import fingerprint
 
 CellStatus = Literal["ok", "unavailable", "failed"]
@@ -91,16 +91,16 @@ class JobFolder:
 
     def results(self) -> Results | None:
         """Load the results, or return None if they are missing or damaged."""
-        return load_if_sound(self.results_file, load_results)
+        return load_if_valid(self.results_file, load_results)
 
     def write_spec(
         self, config: Any, names: dict[str, str], overrides: list[str], code: str
     ) -> None:
         """Create the folder, and save what a worker needs to run the job."""
         self.path.mkdir(exist_ok=True)
-        with replacing(self.path / "spec.json") as scratch:
+        with atomic_write(self.path / "spec.json") as scratch:
             scratch.write_text(json.dumps([config, names, overrides]))
-        with replacing(self.code_file) as scratch:
+        with atomic_write(self.code_file) as scratch:
             scratch.write_text(code)
 
     def read_spec(self) -> tuple[DictConfig, dict[str, str], list[str]]:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from graph_al.experiment.mlflow_store import connect
 from graph_al.experiment.tracked_job import restore_mlflow_run
-from graph_al.experiment.tracking import connect
-from graph_al.presets import build
+from graph_al.presets import build_component
 from graph_al.reproduce.cell import Cell
 from graph_al.reproduce.comparison import Comparison, FinishedSweep
 from graph_al.reproduce.planning.planner import Planner
@@ -18,8 +18,8 @@ from graph_al.reproduce.reports.markup import as_markdown, write_table
 from graph_al.reproduce.reports.report import ReportSection, format_warning, write_report
 from graph_al.reproduce.reports.sections import build_sections
 from graph_al.reproduce.running.launch import reset_missing_jobs, run_jobs
-from graph_al.utils.files import writable_folder
-from graph_al.utils.parallel import progress
+from graph_al.utils.files import make_writable_folder
+from graph_al.utils.progress import show_progress
 
 
 def run_request(request: ReproduceRequest) -> int:
@@ -34,14 +34,14 @@ def run_request(request: ReproduceRequest) -> int:
     Raises:
         UserError: if a setting is invalid, or the folder or the MLflow store cannot be used.
     """
-    folder = writable_folder(request.output_dir, "output_dir")
+    folder = make_writable_folder(request.output_dir, "output_dir")
     experiments = {
-        name: build("experiment", config) for name, config in request.experiments.items()
+        name: build_component("experiment", config) for name, config in request.experiments.items()
     }
     planner = Planner(request)
     cells = {
         name: planner.plan_cells(experiment)
-        for name, experiment in progress(experiments.items(), "planning", unit="experiment")
+        for name, experiment in show_progress(experiments.items(), "planning", unit="experiment")
         if isinstance(experiment, Comparison)
     }
     planner.check_all_settings_were_used()

@@ -9,7 +9,7 @@ from pydantic import PositiveInt
 
 from graph_al.reproduce.cell import Cell
 from graph_al.reproduce.comparison import CellSpec, Comparison, Names
-from graph_al.utils.errors import unknown
+from graph_al.utils.errors import unknown_name
 from graph_al.utils.settings import settings
 
 Measure = Literal[
@@ -56,7 +56,7 @@ class Conditions(Comparison):
         """Yield a cell for each condition and dataset. A key's last override counts."""
         for name in self.methods:
             if name not in self.conditions:
-                raise unknown("condition", name, self.conditions)
+                raise unknown_name("condition", name, self.conditions)
             condition = self.conditions[name]
             for dataset in (graph for graph in condition.datasets if graph in self.datasets):
                 spec = self.make_spec(

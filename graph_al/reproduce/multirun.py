@@ -9,10 +9,10 @@ from typing import Any
 from omegaconf import OmegaConf
 
 from graph_al.experiment.results import Results, load_results
-from graph_al.presets import flatten, names, read
+from graph_al.presets import flatten, list_presets, read_preset
 from graph_al.reproduce.cell import Cell, JobFolder, compute_per_class
 from graph_al.reproduce.comparison import CONSTANT, FinishedSweep
-from graph_al.utils.errors import UserError, reading, unknown
+from graph_al.utils.errors import UserError, unknown_name, wrap_read_errors
 
 # A setting that varies joins the name of what it changes. Those of the protocol and the oracle
 # change the task, so such jobs are never tested against each other.
@@ -81,7 +81,7 @@ def _find_results(folder: Path) -> list[Path]:
 
 
 def _read_job(file: Path) -> _FinishedJob:
-    with reading(file.parent, "Run that job again, or remove its folder."):
+    with wrap_read_errors(file.parent, "Run that job again, or remove its folder."):
         config: Any = OmegaConf.to_container(OmegaConf.load(file.with_name("config.yaml")))
         job = _FinishedJob(file.parent, load_results(file), dict(flatten(config)))
         _normalise_targets(job)
@@ -103,8 +103,12 @@ def _normalise_targets(job: _FinishedJob) -> None:
         group = key.removesuffix("._target_")
         # The name may come from a dataset's file, and an override may have changed the class.
         name = job.results.get(group)
-        if name in names(group) and overrides.get(group, name) == name and key not in overrides:
-            target = read(group, name)._target_
+        if (
+            name in list_presets(group)
+            and overrides.get(group, name) == name
+            and key not in overrides
+        ):
+            target = read_preset(group, name)._target_
         job.settings[key] = f"graph_al.{_abbreviate(target)}"
 
 
@@ -171,4 +175,4 @@ def _require_known(kind: str, wanted: Sequence[str], present: Sequence[str]) -> 
     known = {*present, *(name.partition(" ")[0] for name in present)}
     for name in wanted:
         if name not in known:
-            raise unknown(f"{kind} of this sweep", name, known)
+            raise unknown_name(f"{kind} of this sweep", name, known)

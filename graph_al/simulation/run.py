@@ -8,16 +8,16 @@ import numpy as np
 from pydantic import NonNegativeInt
 
 from graph_al.classifiers.trainer import AnyClassifier, Trainer
-from graph_al.data.class_scores import ClassScores, class_scores
+from graph_al.data.class_scores import ClassScores, score_classes
 from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Nodes
-from graph_al.data.splits import Budget, Protocol
+from graph_al.data.splits import Budget, EvaluationProtocol
 from graph_al.data.task import Floats, Goal, Indicators
 from graph_al.learner import ActiveLearner
 from graph_al.simulation.oracles.base import Oracle
 from graph_al.simulation.oracles.truth import Truth
 from graph_al.strategies.base import Strategy, View
-from graph_al.utils.errors import unknown
+from graph_al.utils.errors import unknown_name
 from graph_al.utils.settings import settings
 
 _ORACLE_STREAM = 104  # separates the oracle's random numbers from others of the same seed
@@ -41,7 +41,7 @@ class Setup:
     classifier: AnyClassifier
     trainer: Trainer
     budget: Budget
-    protocol: Protocol
+    protocol: EvaluationProtocol
     seed: NonNegativeInt
     oracle: Oracle = field(default_factory=Truth)
     goal: Goal = "accuracy"
@@ -51,11 +51,11 @@ class Setup:
         """Return the test nodes, which are the same in every run."""
         return self.protocol.test_nodes(data, self.seed)
 
-    def sought_column(self, data: LabelledGraph) -> int | None:
+    def column_to_find(self, data: LabelledGraph) -> int | None:
         """Return the column of the class `find`, if set. Raise a `UserError` if it is unknown."""
         names = data.class_names or [str(i) for i in range(data.task.num_classes)]
         if self.find is not None and str(self.find) not in names:
-            raise unknown("class to find", str(self.find), names)
+            raise unknown_name("class to find", str(self.find), names)
         return None if self.find is None else names.index(str(self.find))
 
 
@@ -85,7 +85,7 @@ class Simulation:
             setup.protocol.score_on
         )
         self._team = setup.oracle.team(data, np.random.default_rng([seed, _ORACLE_STREAM]))
-        self._find = setup.sought_column(data)
+        self._find = setup.column_to_find(data)
         self.queried: list[int] = []
         self.asking_seconds = 0.0  # this thread's CPU time, so other runs do not add to it
         pool = np.zeros(len(data.graph), bool)
@@ -115,7 +115,7 @@ class Simulation:
         """Return the nodes of `protocol.score_on`: the test, validation or open nodes."""
         if self._scored is not None:
             return self._scored
-        is_open = self._data.answerable
+        is_open = self._data.has_label
         is_open[[*self.split.initial, *self.queried]] = False
         return np.flatnonzero(is_open)
 
@@ -154,7 +154,7 @@ class Simulation:
 
     def report_by_class(self) -> list[ClassScores]:
         """Return each class's scores on `scored_nodes`."""
-        return class_scores(*self._predict(self.scored_nodes))
+        return score_classes(*self._predict(self.scored_nodes))
 
     def reliabilities(self) -> dict[str, float]:
         """Return the learner's estimate of each annotator's reliability, if they have names."""

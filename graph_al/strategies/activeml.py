@@ -11,7 +11,7 @@ from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Task
 from graph_al.strategies.base import Strategy, View
 from graph_al.strategies.sampling import sample
-from graph_al.utils.errors import UserError, unknown
+from graph_al.utils.errors import UserError, unknown_name
 from graph_al.utils.settings import settings
 
 # Each argument that takes a classifier, with the flag that says whether to refit it.
@@ -76,7 +76,7 @@ class ActiveML(Strategy):
             if isinstance(cls, type) and issubclass(cls, base.SingleAnnotatorPoolQueryStrategy)
         }
         if self.method not in methods:
-            raise unknown("method of scikit-activeml", self.method, methods)
+            raise unknown_name("method of scikit-activeml", self.method, methods)
         try:
             return methods[self.method](random_state=seed, **self.options)
         except TypeError as error:

@@ -5,7 +5,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from graph_al.kernels.ranks import shares_below
+from graph_al.kernels.ranks import compute_percentile_ranks
 from graph_al.strategies.base import View
 from graph_al.strategies.density import Space, pool_density
 from graph_al.strategies.entropy import pool_entropy
@@ -29,4 +29,4 @@ def score_pool(
 
 def percentiles(scores: NDArray[Any]) -> NDArray[np.float64]:
     """Return the share of scores that lie strictly below each one, so ties share a value."""
-    return shares_below(scores.astype(np.float32, copy=False))
+    return compute_percentile_ranks(scores.astype(np.float32, copy=False))

@@ -11,10 +11,10 @@ from graph_al.bayes.acquisition import VarianceReduction
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Task
 from graph_al.policy.correction import TABLE_SHAPE
-from graph_al.policy.network import Distribution, Network
+from graph_al.policy.network import Distribution, PolicyNetwork
 from graph_al.policy.policy import Policy
-from graph_al.policy.state import State
-from graph_al.presets import read
+from graph_al.policy.state import PolicyState
+from graph_al.presets import read_preset
 from graph_al.strategies.base import Strategy, View
 from graph_al.strategies.corrected import Corrected
 from graph_al.strategies.random import Random
@@ -28,7 +28,7 @@ _DIRECTIONS, _REFERENCE_NODES = 64, 1000
 class Choice(NamedTuple):
     """Records one step of a policy: its state, its distribution and the action that it took."""
 
-    state: State
+    state: PolicyState
     distribution: Distribution
     action: int  # an index into the state's pool
 
@@ -78,7 +78,7 @@ def pretrained(greedy: bool) -> DAG:
 
 
 def choose(
-    network: Network, view: View, count: int, greedy: bool, rng: np.random.Generator
+    network: PolicyNetwork, view: View, count: int, greedy: bool, rng: np.random.Generator
 ) -> Iterator[Choice]:
     """Yield `count` picks. Each counts as labelled for the next, which spreads the batch out."""
     if network.states.features.heuristic == "lookahead":
@@ -101,7 +101,7 @@ def choose(
 
 def _perturbation(view: View) -> Floats:
     """Draw the noise that a sampling correction adds to its weights, as it did in training."""
-    std = read("strategy", "dag_lookahead").exploration
+    std = read_preset("strategy", "dag_lookahead").exploration
     return std * view.rng.standard_normal(TABLE_SHAPE[1], np.float32)
 
 

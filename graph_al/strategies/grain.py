@@ -8,8 +8,8 @@ from graph_al.data.graph_cache import cached_per_graph
 from graph_al.data.task import Floats, Task
 from graph_al.features.embedding import propagate, squared_distances
 from graph_al.features.network_inputs import prepare_inputs
-from graph_al.features.reduction import WIDTH
-from graph_al.kernels.bitsets import Bitsets, count_shared, join_neighbours, packed
+from graph_al.features.reduction import MAX_WIDTH
+from graph_al.kernels.bitsets import Bitsets, count_shared, join_neighbours, pack_bitsets
 from graph_al.strategies.base import Strategy, View
 from graph_al.utils.errors import UserError
 from graph_al.utils.settings import Fraction, settings
@@ -83,7 +83,7 @@ def _projected_features(graph: Graph) -> Floats:
     features = prepare_inputs(graph, "l1", False).rows  # not centred
     width = features.shape[1]
     rng = np.random.default_rng(0)
-    axes = rng.standard_normal((width, WIDTH)) if width > WIDTH else np.eye(width)
+    axes = rng.standard_normal((width, MAX_WIDTH)) if width > MAX_WIDTH else np.eye(width)
     return propagate(graph, (features @ axes).astype(np.float32), restart=0, steps=2)
 
 
@@ -91,4 +91,4 @@ def _balls(vectors: Floats, radius: float) -> Bitsets:
     """Return a bit matrix of the pairs within `radius` times the largest distance."""
     chunks = np.array_split(vectors, -(-len(vectors) // _CHUNK_ROWS))
     limit = radius**2 * max(squared_distances(chunk, vectors).max() for chunk in chunks)
-    return np.vstack([packed(squared_distances(chunk, vectors) <= limit) for chunk in chunks])
+    return np.vstack([pack_bitsets(squared_distances(chunk, vectors) <= limit) for chunk in chunks])

@@ -51,5 +51,5 @@ class Search(Strategy):
         """Return the pool or, on a large graph, a sample of it and the members' neighbours."""
         nodes = sample(view.rng, view.pool, max(_MAX_SCANNED, count))
         members = view.labelled[view.answers[:, self.column]]
-        near = view.bayesian_model.linear.channels.local_rows(members).indices
+        near = view.bayesian_model.linear.channels.adjacency_rows(members).indices
         return np.append(nodes, np.setdiff1d(near[np.isin(near, view.pool)], nodes)[:_MAX_SCANNED])

@@ -11,7 +11,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from graph_al.utils.files import cache_folder, cached, replacing
+from graph_al.utils.files import atomic_write, cache_folder, load_or_build
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -34,7 +34,7 @@ def digest(*parts: Any) -> str:
 
 def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
     """Write named arrays to an `.npz` file atomically."""
-    with replacing(path) as temporary, temporary.open("wb") as file:
+    with atomic_write(path) as temporary, temporary.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
 
 
@@ -51,7 +51,9 @@ def load_arrays(path: Path) -> Arrays:
         return dict(archive)
 
 
-def cached_arrays(kind: str, key: str, build: Callable[[], Arrays], names: list[str]) -> Arrays:
+def load_or_build_arrays(
+    kind: str, key: str, build: Callable[[], Arrays], names: list[str]
+) -> Arrays:
     """Load arrays from the cache, first calling `build` if the entry is missing or damaged.
 
     Args:
@@ -65,4 +67,6 @@ def cached_arrays(kind: str, key: str, build: Callable[[], Arrays], names: list[
         stored = load_arrays(path)
         return {name: stored[name] for name in names}
 
-    return cached(cache_folder(kind) / f"{key}.npz", lambda path: save_arrays(path, build()), load)
+    return load_or_build(
+        cache_folder(kind) / f"{key}.npz", lambda path: save_arrays(path, build()), load
+    )

@@ -12,7 +12,7 @@ class UserError(ValueError):
     """
 
 
-def unknown(kind: str, name: object, known: Iterable[object]) -> UserError:
+def unknown_name(kind: str, name: object, known: Iterable[object]) -> UserError:
     """Return the error for a name that is not in `known`, with the nearest match or the choices."""
     choices = sorted(map(str, known))
     nearest = difflib.get_close_matches(str(name), choices, n=1)
@@ -23,7 +23,7 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> UserError:
 
 
 @contextmanager
-def reading(source: object, remedy: str, most: int | None = 200) -> Iterator[None]:
+def wrap_read_errors(source: object, remedy: str, limit: int | None = 200) -> Iterator[None]:
     """Turn any exception raised while `source` is parsed into a UserError that names it.
 
     Damaged files make zipfile, zlib, pickle and numpy raise almost any type, so everything is
@@ -32,13 +32,13 @@ def reading(source: object, remedy: str, most: int | None = 200) -> Iterator[Non
     Args:
         source: the file or store that is being read.
         remedy: what the user should do, which ends the message.
-        most: the length to which the original message is cut, since it may quote a whole file. None
-            keeps all of it.
+        limit: the length to which the original message is cut, since it may quote a whole file.
+            None keeps all of it.
     """
     try:
         yield
     except (UserError, MemoryError):
         raise
     except Exception as error:
-        cause = " ".join(str(error).split())[:most] or type(error).__name__
+        cause = " ".join(str(error).split())[:limit] or type(error).__name__
         raise UserError(f"Cannot read {source}: {cause}\n{remedy}") from error

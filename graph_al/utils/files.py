@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from graph_al.utils.errors import UserError, reading
+from graph_al.utils.errors import UserError, wrap_read_errors
 
 Value = TypeVar("Value")
 
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """Yield a temporary path, which replaces `path` atomically if the `with` body succeeds."""
     temporary = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
     try:
@@ -31,15 +31,15 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def written_whole(path: Path) -> Iterator[Path]:
+def durable_write(path: Path) -> Iterator[Path]:
     """Write atomically as `atomic_write` does, and sync so that the file survives a power cut."""
-    with replacing(path) as temporary:
+    with atomic_write(path) as temporary:
         yield temporary
-        flush(temporary)
-    flush(path.parent)
+        fsync_path(temporary)
+    fsync_path(path.parent)
 
 
-def flush(path: Path) -> None:
+def fsync_path(path: Path) -> None:
     """Force a file's content, or a folder's list of names, onto the disk."""
     if not path.is_dir():
         with path.open("rb+") as file:
@@ -59,7 +59,7 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def writable_folder(folder: Path, setting: str) -> Path:
+def make_writable_folder(folder: Path, setting: str) -> Path:
     """Create `folder` if necessary, check that files can be written to it, and return it.
 
     Raises:
@@ -93,22 +93,24 @@ def cache_root() -> Path:
 
 def cache_folder(kind: str) -> Path:
     """Return the cache's subfolder for one kind of entry, creating it if necessary."""
-    return writable_folder(cache_root() / kind, "GRAPH_AL_CACHE")
+    return make_writable_folder(cache_root() / kind, "GRAPH_AL_CACHE")
 
 
-def load_if_sound(path: Path, load: Callable[[Path], Value]) -> Value | None:
+def load_if_valid(path: Path, load: Callable[[Path], Value]) -> Value | None:
     """Return `load(path)`, or None if the cache entry is missing or damaged (which is logged)."""
     if not path.exists():
         return None
     try:
-        with reading(path, "It is rebuilt."):
+        with wrap_read_errors(path, "It is rebuilt."):
             return load(path)
     except UserError:
         log.warning("The cache entry %s is damaged, and is rebuilt.", path)
         return None
 
 
-def cached(path: Path, write: Callable[[Path], object], load: Callable[[Path], Value]) -> Value:
+def load_or_build(
+    path: Path, write: Callable[[Path], object], load: Callable[[Path], Value]
+) -> Value:
     """Load the cache entry at `path`, first calling `write(path)` if it is missing or damaged.
 
     A file lock makes other processes wait for the entry, so that they do not build it too.
@@ -122,7 +124,7 @@ def cached(path: Path, write: Callable[[Path], object], load: Callable[[Path], V
         log.info("Waiting for another job, which is building %s", path)
         lock.acquire()
     try:
-        value = load_if_sound(path, load)
+        value = load_if_valid(path, load)
         if value is None:
             write(path)
             value = load(path)

@@ -13,7 +13,6 @@ import joblib
 from threadpoolctl import threadpool_limits
 
 from graph_al.utils.processes import can_fork, forked_map, forked_mapper
-from graph_al.utils.progress import progress  # noqa: F401
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -35,12 +34,14 @@ class Workers:
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Apply `function` to each item, in worker processes if `processes`, or else in threads."""
         if self.count == 1 or not self.processes:
-            return self.share(function, items)
+            return self.thread_map(function, items)
         with joblib.parallel_config("loky", inner_max_num_threads=1):
             pool = joblib.Parallel(self.count, return_as="generator", max_nbytes=None)
             return pool(joblib.delayed(function)(item) for item in items)
 
-    def share(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def thread_map(
+        self, function: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
         """Map in threads, whatever `processes` says: for compiled work on large arguments."""
         return (map if self.count == 1 else self._threads.map)(function, items)
 
@@ -56,7 +57,7 @@ class Workers:
         return forked_map(function, items, count) if can_fork() else self.map(function, items)
 
     @contextmanager
-    def teams(
+    def fork_pool(
         self, function: Callable[["Workers", Item], Result], max_forks: int
     ) -> Iterator[Callable[[Iterable[Item]], Iterator[Result]]]:
         """Yield a reusable function that maps `function(workers, item)` over items in forks.

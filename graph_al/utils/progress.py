@@ -7,7 +7,7 @@ from typing import Any
 _DELAY = 2  # seconds
 
 
-def progress(items: Iterable[Any] | None, description: str, **options: Any) -> Any:
+def show_progress(items: Iterable[Any] | None, description: str, **options: Any) -> Any:
     """Return a tqdm bar over `items`, or one that the caller updates if `items` is None.
 
     If stderr is not a terminal, the bar is printed only every 15 seconds, to keep logs short.
@@ -20,4 +20,4 @@ def progress(items: Iterable[Any] | None, description: str, **options: Any) -> A
 
 def progress_bar(description: str, total: int, unit: str) -> Any:
     """Return a bar that the caller updates, and that appears only if the step proves slow."""
-    return progress(None, description, total=total, unit=unit, unit_scale=True, delay=_DELAY)
+    return show_progress(None, description, total=total, unit=unit, unit_scale=True, delay=_DELAY)

@@ -22,7 +22,7 @@ def settings(cls: type[T]) -> type[T]:
     return cast(type[T], validated)
 
 
-def explain(error: pydantic.ValidationError) -> str:
+def describe_error(error: pydantic.ValidationError) -> str:
     """Describe the first failure of a pydantic validation in one line."""
     first: Any = error.errors()[0]
     key = ".".join(map(str, first["loc"]))

@@ -16,7 +16,7 @@ from graph_al.web.context import RequestContext, ServerState
 from graph_al.web.guard import AccessPolicy, GuardMiddleware
 
 
-def application(session: LabellingSession, access: AccessPolicy) -> FastAPI:
+def create_app(session: LabellingSession, access: AccessPolicy) -> FastAPI:
     """Build the application that serves one labelling session.
 
     Args:

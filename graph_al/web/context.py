@@ -9,17 +9,17 @@ from urllib.parse import quote, unquote, urlencode
 from fastapi import Depends, HTTPException, Request
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
 
-from graph_al.display.drawing import templates
+from graph_al.display.rendering import load_templates
 from graph_al.project.history import Invitation
 from graph_al.project.session.review import Review
 from graph_al.project.session.session import LabellingSession
-from graph_al.project.team.invitations import checked_name, invitation_for
+from graph_al.project.team.invitations import find_invitation, parse_name
 from graph_al.web.filters import FILTERS
 from graph_al.web.guard import AccessPolicy
 
 NEEDS_LINK = "Open the link that you were sent, or ask for a new one."
 _COOKIE_SECONDS = 90 * 24 * 3600
-_TEMPLATES = templates("graph_al.web")
+_TEMPLATES = load_templates("graph_al.web")
 _TEMPLATES.filters |= {function.__name__: function for function in FILTERS}
 
 
@@ -104,11 +104,11 @@ def _require_annotator(request: Request) -> RequestContext:
     """Identify the user by their cookie, or refuse. On a local server, everyone may review."""
     context = _create_context(request)
     if context.server.access.needs_secret:
-        context.user = invitation_for(context.project.store, context.cookie("secret") or "")
+        context.user = find_invitation(context.project.store, context.cookie("secret") or "")
         if context.user is None:
             raise HTTPException(401, NEEDS_LINK)
     elif name := context.cookie("name"):
-        context.user = Invitation(checked_name(name), reviewer=True)
+        context.user = Invitation(parse_name(name), reviewer=True)
     elif request.method == "GET":
         raise HTTPException(303, headers={"Location": "/name"})
     else:

@@ -34,7 +34,9 @@ def informative(cells: Iterable[str]) -> list[str]:
 def describe_edge(edge: EdgeSummary, show_relation: bool) -> str:
     """Describe an edge by its direction, relation and value, as in "outgoing cites (2)"."""
     value = "" if edge.value is None else f"({edge.value:g})"
-    return " ".join(filter(None, (_DIRECTIONS[edge.way], edge.relation * show_relation, value)))
+    return " ".join(
+        filter(None, (_DIRECTIONS[edge.direction], edge.relation * show_relation, value))
+    )
 
 
 def spoke_end(index: int, count: int, radius: float) -> tuple[float, float]:

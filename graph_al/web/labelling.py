@@ -6,8 +6,8 @@ from fastapi import APIRouter, Form
 from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
-from graph_al.project.asking import unfinished_audit
-from graph_al.project.session.cards import Card
+from graph_al.project.operations.queries import find_unfinished_audit
+from graph_al.project.session.node_views import NodeView
 from graph_al.web.context import AsAnnotator, RequestContext
 
 MAX_NOTE_LENGTH, MAX_CLASS_LENGTH = 2000, 200
@@ -46,10 +46,10 @@ def label_page(context: AsAnnotator, node: str | None = None, saved: str | None 
     class_name = mode.removeprefix(FIND)
     find = class_name if mode.startswith(FIND) and state.history.classes.has(class_name) else None
     if node is None:
-        card = session.next_card(annotator, audit=mode == AUDIT, find=find, columns=context.columns)
+        card = session.next_view(annotator, audit=mode == AUDIT, find=find, columns=context.columns)
     else:
-        card = session.card(node, annotator, context.columns)
-    audit, unanswered = unfinished_audit(state, annotator)
+        card = session.view_node(node, annotator, context.columns)
+    audit, unanswered = find_unfinished_audit(state, annotator)
     return context.render(
         "label",
         **card_variables(context, card, saved),
@@ -78,16 +78,18 @@ def choose_columns(
 def choose_mode(context: AsAnnotator, find: Annotated[str, Form()] = "") -> Response:
     """Start a search for the class `find` or, without one, return to ordinary labelling."""
     classes = context.project.store.state().history.classes
-    return context.redirect("/label", mode=FIND + classes.named(find) if find else "")
+    return context.redirect("/label", mode=FIND + classes.resolve(find) if find else "")
 
 
-def card_variables(context: RequestContext, card: Card | None, saved: str | None) -> dict[str, Any]:
+def card_variables(
+    context: RequestContext, card: NodeView | None, saved: str | None
+) -> dict[str, Any]:
     """Return the template variables for a node's card.
 
     The node named `saved` is confirmed as saved only if the project really holds a vote for it.
     """
     state = context.project.store.state()
-    index, my_votes = state.version.index, context.session.trail(context.annotator)
+    index, my_votes = state.version.index, context.session.last_votes(context.annotator)
     key = state.version.key_of(card.node) if card else None
     answered = list(my_votes)
     before = answered[: answered.index(key)] if key in my_votes else answered

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, HTTPException
 from fastapi.responses import Response
 
-from graph_al.project.team.invitations import LONGEST_NAME, checked_name, invitation_for
+from graph_al.project.team.invitations import MAX_NAME_LENGTH, find_invitation, parse_name
 from graph_al.web.context import NEEDS_LINK, AsAnyone, RequestContext
 
 router = APIRouter()
@@ -21,20 +21,20 @@ def home(context: AsAnyone) -> Response:
 def name_page(context: AsAnyone) -> Response:
     """Show the form that asks for the annotator's name."""
     _check_names_allowed(context)
-    return context.render("name", name=context.cookie("name") or "", max_length=LONGEST_NAME)
+    return context.render("name", name=context.cookie("name") or "", max_length=MAX_NAME_LENGTH)
 
 
 @router.post("/name")
 def set_name(context: AsAnyone, name: Annotated[str, Form()] = "") -> Response:
     """Store the annotator's name in a cookie, and start labelling."""
     _check_names_allowed(context)
-    return context.redirect("/label", name=checked_name(name), mode="")
+    return context.redirect("/label", name=parse_name(name), mode="")
 
 
 @router.get("/join/{secret}")
 def join(context: AsAnyone, secret: str) -> Response:
     """Check the secret of an invitation link, store it in a cookie, and start labelling."""
-    if (invitation := invitation_for(context.project.store, secret)) is None:
+    if (invitation := find_invitation(context.project.store, secret)) is None:
         raise HTTPException(401, "This link is wrong or was revoked. Ask for a new one.")
     return context.redirect("/label", secret=secret, name=invitation.annotator, mode="")
 

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Form
 from fastapi.responses import Response
 
 from graph_al.display.status import Wording, describe_status
-from graph_al.project.asking import unfinished_audit
+from graph_al.project.operations.queries import find_unfinished_audit
 from graph_al.web.context import AsAnnotator
 from graph_al.web.labelling import AUDIT
 
@@ -28,7 +28,7 @@ def progress_page(context: AsAnnotator) -> Response:
         status=status,
         paragraphs=list(describe_status(status, BROWSER_WORDING)),
         can_predict=state.can_predict,
-        audit_left=len(unfinished_audit(state, context.annotator)[1]),
+        audit_left=len(find_unfinished_audit(state, context.annotator)[1]),
     )
 
 

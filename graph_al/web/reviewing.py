@@ -9,7 +9,7 @@ from fastapi.responses import Response
 
 from graph_al.annotations.votes import REVIEWER
 from graph_al.exchange.sheets import stream_predictions
-from graph_al.project.session.review import PAGE
+from graph_al.project.session.review import PAGE_SIZE
 from graph_al.web.context import AsReviewer
 from graph_al.web.labelling import AnswerForm, card_variables
 
@@ -29,13 +29,13 @@ def cases_page(context: AsReviewer, page: PageNumber = 1) -> Response:
 def search_page(context: AsReviewer, text: Annotated[str, Query(max_length=200)] = "") -> Response:
     """List the nodes whose id or columns match the text."""
     matches = context.review.search(text, context.columns)
-    return context.render("search", text=text, matches=matches, max_results=PAGE)
+    return context.render("search", text=text, matches=matches, max_results=PAGE_SIZE)
 
 
 @router.get("/node")
 def node_page(context: AsReviewer, node: str, saved: str | None = None) -> Response:
     """Show a node with all its votes, and the form for a ruling."""
-    card = context.session.card(node, context.annotator, context.columns)
+    card = context.session.view_node(node, context.annotator, context.columns)
     return context.render("node", **card_variables(context, card, saved))
 
 

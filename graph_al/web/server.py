@@ -9,7 +9,7 @@ import uvicorn
 from graph_al.project.project import Project
 from graph_al.project.session.session import LabellingSession
 from graph_al.utils.errors import UserError
-from graph_al.web.app import application
+from graph_al.web.app import create_app
 from graph_al.web.guard import LOOPBACK_NAMES, AccessPolicy
 
 
@@ -55,7 +55,7 @@ class Server:
         """Serve until the process is interrupted, or `stop` is called."""
         with self._socket, LabellingSession(self._project) as session:
             config = uvicorn.Config(
-                application(session, self.access),
+                create_app(session, self.access),
                 log_level="warning",
                 access_log=False,  # it would hold the annotators' secrets
                 proxy_headers=False,

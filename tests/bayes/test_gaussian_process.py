@@ -118,7 +118,7 @@ def test_a_batch_of_several_rounds_may_take_the_whole_pool(answered, monkeypatch
 
 def test_the_self_trained_lda_is_the_discriminant_of_the_pseudo_labels():
     rng = np.random.default_rng(0)
-    pca = fitted(60).node_sample.spread
+    pca = fitted(60).node_sample.pca
     probabilities = rng.dirichlet([0.2] * 3, 400).T.astype(np.float32)
     weights, offsets = self_training._fit_discriminants(pca, probabilities[None])
     sizes = probabilities.sum(axis=1) + 1

@@ -9,7 +9,7 @@ from graph_al import ActiveLearner, Graph
 from graph_al.bayes.acquisition import VarianceReduction
 from graph_al.bayes.kernel_variances import invert_positive_definite
 from graph_al.bayes.linear_model import BayesianLinearModel
-from graph_al.features.channels import SMOOTH
+from graph_al.features.channels import DIFFUSED_CHANNELS
 from graph_al.presets import preset
 from graph_al.simulation.run import Simulation
 from graph_al.testing.samples import small_data, small_setup
@@ -59,7 +59,7 @@ def test_the_channel_that_explains_the_labels_gets_the_variance():
     assert useless_edges["own"] > 3 * useless_features["own"]
     assert useless_features["community"] > 3 * useless_edges["community"]
     sound = fitted(data, 150).basis.variance_shares
-    assert sum(sound[name] for name in SMOOTH) > sound["noise"]
+    assert sum(sound[name] for name in DIFFUSED_CHANNELS) > sound["noise"]
 
 
 def test_a_batch_spreads_over_separate_communities():

@@ -5,7 +5,7 @@ import pytest
 
 from graph_al import ActiveLearner, Estimator, Strategy, UserError
 from graph_al.bayes import gaussian_process, linear_model
-from graph_al.presets import names, preset
+from graph_al.presets import list_presets, preset
 from graph_al.strategies import lookahead
 from graph_al.testing.samples import small_data
 
@@ -13,7 +13,7 @@ DATA = small_data(nodes=400, noise=0.7, homophily=0.9)
 TRUTH, NODES = DATA.labels.argmax(axis=1), np.arange(30)
 WRONG = (TRUTH[30:90] == 0).astype(int)  # for nodes 30 to 89, and mostly class 0
 TRAINER = preset("trainer", "default", epochs_per_query=30, final_epochs=20)
-every_classifier = pytest.mark.parametrize("name", names("classifier"))
+every_classifier = pytest.mark.parametrize("name", list_presets("classifier"))
 
 
 def build(name):

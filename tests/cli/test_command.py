@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from graph_al.experiment.tracking import connect
+from graph_al.experiment.mlflow_store import connect
 from tests.support import command, run_command, run_in_process, write_ppi
 
 

@@ -7,16 +7,16 @@ import pytest
 
 from graph_al import Project
 from tests.support import run_command
-from tests.town import TRUTH, fill, first, read_rows, stored, tell, write_town
+from tests.town import TRUTH, fill_sheet, first_labels, read_rows, stored_labels, tell, write_town
 
 
 def test_every_command_in_turn(run):
     write_town()
     run("init p --edges edges.csv --nodes nodes.csv --classes arts;sport;trade --seed 3")
     run("next p -n 30 --annotator first")
-    asked = fill("batch.csv", TRUTH)
+    asked = fill_sheet("batch.csv", TRUTH)
     run("add p batch.csv")
-    assert stored() == {node: TRUTH[node] for node in asked}
+    assert stored_labels() == {node: TRUTH[node] for node in asked}
 
     status = json.loads(run("status p --json --html page.html"))
     assert (status["nodes"], status["labelled"], status["skipped"], status["open"]) == (
@@ -41,7 +41,7 @@ def test_every_command_in_turn(run):
     assert len(run("history p").splitlines()) == 3
     run("undo p 3")
     run("undo p")
-    assert (stored(), Project.open("p").classes) == ({}, ["culture", "sport", "trade"])
+    assert (stored_labels(), Project.open("p").classes) == ({}, ["culture", "sport", "trade"])
 
 
 def test_messages_name_flags_where_the_library_names_options(run):
@@ -52,7 +52,7 @@ def test_messages_name_flags_where_the_library_names_options(run):
 
 
 def test_many_labels_of_one_class_are_not_called_too_few(run, project):
-    tell(project, dict.fromkeys(first(50), "arts"))
+    tell(project, dict.fromkeys(first_labels(50), "arts"))
     assert "at least" not in run("status p")
 
 

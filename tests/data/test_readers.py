@@ -37,7 +37,7 @@ def test_benchmarks_have_their_known_statistics(real_data, name, expected, homop
     (data,) = preset("dataset", name).load().targets
     assert counts(data) == expected
     ends = np.array(data.graph.adjacency.nonzero())
-    one, other = data.labels[ends[:, data.answerable[ends].all(axis=0)]]
+    one, other = data.labels[ends[:, data.has_label[ends].all(axis=0)]]
     overlap = (one & other).sum(axis=1) / np.maximum((one | other).sum(axis=1), 1)
     assert overlap.mean() == pytest.approx(homophily, abs=0.001)
 

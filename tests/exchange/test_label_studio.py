@@ -12,7 +12,7 @@ import pytest
 from graph_al import Project
 from graph_al.exchange.sheets import add_sheet, write_batch
 from graph_al.utils.errors import UserError
-from tests.town import TRUTH, first, read_rows, stored, tell, write_ring, write_rows
+from tests.town import TRUTH, first_labels, read_rows, stored_labels, tell, write_ring, write_rows
 
 EXPORTS = Path(__file__).parent / "label_studio"
 FORMATS = ["full.json", "min.json", "table.csv"]
@@ -96,7 +96,7 @@ def test_classes_that_cannot_be_offered_are_refused_before_a_draw(folder, classe
 
 
 def test_an_audit_has_no_predictions(project, run):
-    tell(project, first(9))
+    tell(project, first_labels(9))
     assert "tasks.xml" in run("next p --audit -n 5 --out tasks.json")
     assert [list(task) for task in tasks_in()] == [["data"]] * 5
 
@@ -172,14 +172,14 @@ def test_a_renamed_class_still_reads(folder):
     project = odd_project(multilabel=True)
     project.rename_class(DEALS, "cheap")
     add_sheet(project, EXPORTS / "multi-table.csv")
-    assert stored()["=1+1"] == "cheap;v1.0"
+    assert stored_labels()["=1+1"] == "cheap;v1.0"
 
 
 def test_a_bad_task_refuses_all(project):
     path = export(("n0", ["arts"], 1, PAST), ("n1", ["spurt"], 1, PAST), ("x", ["arts"], 1, PAST))
     with pytest.raises(UserError, match=r"task 2: .*'spurt'.*\n.*task 3: Unknown node 'x'"):
         add_sheet(project, path)
-    assert not stored()
+    assert not stored_labels()
 
 
 @pytest.mark.parametrize(
@@ -206,7 +206,7 @@ def test_choices_under_another_name_do_not_pass_for_no_class(folder):
     with pytest.raises(UserError, match="topic"):
         add_sheet(project, path)
     add_sheet(project, path, label_column="topic")
-    assert stored() == {"n5": RND}
+    assert stored_labels() == {"n5": RND}
 
 
 def test_annotator_names_a_single_account(project):
@@ -223,7 +223,7 @@ def test_a_batch_comes_back_under_its_annotator(project):
     path = export((one, ["arts"], 5, PAST), (two, ["arts"], 3, PAST), (two, ["sport"], 5, PAST))
     assert "'label-studio-5' for 'ann'" in add_sheet(project, path).notes[0]
     assert [name for _, _, name, _ in last_votes(project)] == ["ann", "label-studio-3", "ann"]
-    assert not project.store.state().history.holds
+    assert not project.store.state().history.assignments
 
 
 def test_a_batch_for_an_address_is_not_given_to_another(project):
@@ -234,7 +234,7 @@ def test_a_batch_for_an_address_is_not_given_to_another(project):
 
 @pytest.mark.parametrize("reviewer", ["ann", None])
 def test_only_answers_to_a_recheck_are_rulings(project, reviewer):
-    tell(project, first(9), annotator="bob")
+    tell(project, first_labels(9), annotator="bob")
     old = ({"data": {"node": "n0", "drawn_for": "ann"}}, ["sport"], 1, PAST)
     add_sheet(project, export(old))
     write_batch(project, "tasks.json", 1, annotator=reviewer, recheck=True)
@@ -251,6 +251,6 @@ def test_an_old_annotation_undoes_no_correction_but_an_edited_one_does(project):
     add_sheet(project, export(("n0", ["sport"], 1, PAST)))
     tell(project, {"n0": "arts"}, annotator=ONE)
     add_sheet(project, "export.json")
-    assert stored() == {"n0": "arts"}
+    assert stored_labels() == {"n0": "arts"}
     add_sheet(project, export(("n0", ["sport"], 1, FUTURE)))
-    assert stored() == {"n0": "sport"}
+    assert stored_labels() == {"n0": "sport"}

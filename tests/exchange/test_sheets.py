@@ -16,7 +16,16 @@ from graph_al.exchange.sheets import (
     write_votes,
 )
 from graph_al.project.reports import predictions
-from tests.town import CLASSES, TRUTH, fill, first, read_rows, stored, tell, write_rows
+from tests.town import (
+    CLASSES,
+    TRUTH,
+    fill_sheet,
+    first_labels,
+    read_rows,
+    stored_labels,
+    tell,
+    write_rows,
+)
 
 HEADER = ("node", "label")
 
@@ -36,7 +45,7 @@ def assert_kept(project, path, reason):
 
 
 def test_a_batch_goes_out_and_comes_back(project):
-    tell(project, first(3))
+    tell(project, first_labels(3))
     questions = write_batch(project, "batch.csv", 4, annotator="first")
     rows = read_rows("batch.csv")
     assert list(rows[0]) == [
@@ -51,7 +60,7 @@ def test_a_batch_goes_out_and_comes_back(project):
     assert [(row["node"], [row["suggested"]]) for row in rows] == [
         (q.node, q.suggested) for q in questions
     ]
-    fill("batch.csv", TRUTH, slice(3))
+    fill_sheet("batch.csv", TRUTH, slice(3))
     done = add_sheet(project, "batch.csv")
     assert (done.added.labels, done.blank) == (3, 1)
     assert project.export().annotator.tolist() == [""] * 3 + ["first"] * 3
@@ -70,7 +79,7 @@ def test_a_batch_goes_out_and_comes_back(project):
 def test_a_sheet_however_it_was_saved(project, content):
     Path("sheet.csv").write_bytes(content)
     add_sheet(project, "sheet.csv")
-    assert stored() == {"n1": "sport", "n5": "trade"}
+    assert stored_labels() == {"n1": "sport", "n5": "trade"}
 
 
 @pytest.mark.parametrize("closing", ['said "no"', 'a 5"'])
@@ -99,13 +108,13 @@ def test_every_bad_row_is_named_and_nothing_is_added(project):
         "row 7: The label 'arts' has no node",
     ):
         assert problem in str(refusal.value)
-    assert stored() == {}
+    assert stored_labels() == {}
 
 
 def test_another_column_can_hold_the_answers(project):
     write_rows("s.csv", [("id", "label", "my guess"), ("n0", "trade", "arts")])
     add_sheet(project, "s.csv", label_column="My Guess")
-    assert stored() == {"n0": "arts"}
+    assert stored_labels() == {"n0": "arts"}
 
 
 def test_all_tabs_of_answers_are_added_and_any_other_is_kept(project):
@@ -135,7 +144,7 @@ def test_all_tabs_of_answers_are_added_and_any_other_is_kept(project):
     ],
 )
 def test_a_sheet_with_anything_typed_in_it_is_kept(project, column, reason):
-    tell(project, first(3))
+    tell(project, first_labels(3))
     (question,) = write_batch(project, "batch.csv", 1)
     typed = next(name for name in CLASSES if [name] != question.suggested)
     edit("batch.csv", lambda frame: frame.__setitem__(column, typed))
@@ -182,21 +191,21 @@ def test_an_answer_that_is_typed_again_after_a_correction_is_kept(project):
 
 
 def test_a_note_beside_an_unchanged_prediction_is_kept(project):
-    tell(project, first(3))
+    tell(project, first_labels(3))
     write_predictions(project, "all.csv")
     edit("all.csv", lambda frame: frame.insert(3, "note", pd.Series({"n10": "odd"})))
     assert_kept(project, "all.csv", "row 12, column 'note'")
 
 
 def test_the_answer_for_a_node_that_has_left_can_be_corrected(project):
-    tell(project, first(3))
+    tell(project, first_labels(3))
     project.update(
         edges=pd.DataFrame({"from": ["n1"], "to": ["n2"]}), nodes=pd.DataFrame({"id": ["n1"]})
     )
     write_rows("s.csv", [HEADER, ("n0", "trade")])
     add_sheet(project, "s.csv")
     project.update(edges="edges.csv")
-    assert stored()["n0"] == "trade"
+    assert stored_labels()["n0"] == "trade"
 
 
 def test_the_users_own_tables_are_kept(project):
@@ -207,7 +216,7 @@ def test_the_users_own_tables_are_kept(project):
 
 
 def test_only_changed_predictions_count_as_labels(project):
-    tell(project, first(3))
+    tell(project, first_labels(3))
     for _ in range(2):
         write_predictions(project, "all.csv", probabilities=True)
     with pytest.raises(UserError, match="none of their labels was changed"):
@@ -223,7 +232,13 @@ def test_only_changed_predictions_count_as_labels(project):
     write_predictions(project, "later.csv")
     done = add_sheet(project, "all.csv")
     assert (done.added.labels, done.unchanged) == (2, 118)
-    assert stored() == {"n0": "sport", "n1": "arts", "n2": "trade", "n10": "arts", "n11": "trade"}
+    assert stored_labels() == {
+        "n0": "sport",
+        "n1": "arts",
+        "n2": "trade",
+        "n10": "arts",
+        "n11": "trade",
+    }
     write_predictions(project, "all.csv")
 
 
@@ -231,7 +246,7 @@ def test_only_changed_predictions_count_as_labels(project):
 def test_predictions_in_parts_are_those_made_at_once(project, monkeypatch, suffix):
     tell(project, {node: TRUTH[node] for node in ("n0", "n49", "n50", "n119")})
     whole = project.predict(probabilities=True)
-    monkeypatch.setattr(predictions, "_CELLS", 50 * predictions._FEWEST_COLUMNS)
+    monkeypatch.setattr(predictions, "_CHUNK_CELLS", 50 * predictions._MIN_COLUMNS)
     assert stream_predictions(project, f"all{suffix}", True) == {"given": 4, "predicted": 116}
     read = {".csv": pd.read_csv, ".parquet": pd.read_parquet}[suffix](f"all{suffix}")
     pd.testing.assert_frame_equal(read, whole, atol=2e-4)
@@ -240,7 +255,7 @@ def test_predictions_in_parts_are_those_made_at_once(project, monkeypatch, suffi
 
 
 def test_predictions_may_come_back_sorted_filtered_and_renamed(project):
-    tell(project, first(3))
+    tell(project, first_labels(3))
     table = write_predictions(project, "all.parquet").sort_values("confidence")[:10]
     project.rename_class("arts", "culture")
     node = table.node[table.label != "trade"].iloc[0]
@@ -248,7 +263,7 @@ def test_predictions_may_come_back_sorted_filtered_and_renamed(project):
         "a.xlsx", index=False
     )
     assert add_sheet(project, "a.xlsx").added.labels == 1
-    assert stored()[node] == "trade"
+    assert stored_labels()[node] == "trade"
 
 
 def test_predictions_from_elsewhere_are_refused(project):
@@ -266,4 +281,4 @@ def test_exported_votes_rebuild_the_answers_in_a_new_project(project):
     assert list(rows[0]) == [*HEADER, "annotator", "time"]
     assert [row["label"] for row in rows] == ["sport", "?", "arts", "trade"]
     add_sheet(Project.create("q", edges="edges.csv", classes=CLASSES), "votes.csv")
-    assert stored("q") == stored()
+    assert stored_labels("q") == stored_labels()

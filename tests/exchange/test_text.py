@@ -11,8 +11,8 @@ import pytest
 from graph_al import Project, UserError
 from graph_al.exchange import matching
 from graph_al.exchange.sheets import add_sheet, write_batch, write_predictions
-from graph_al.ingest.tables.spelling import escaped, may_become, unescaped
-from tests.town import fill, read_rows, stored, write_ring, write_rows
+from graph_al.ingest.tables.spreadsheet_text import escape_formula, may_become, unescape_formula
+from tests.town import fill_sheet, read_rows, stored_labels, write_ring, write_rows
 
 IDS = [
     *("007", "7", "7.0", "1e3", "1000", "1.10", "1.1", "true", "TRUE", "NA", "null", "-5"),
@@ -52,14 +52,15 @@ def test_a_csv_round_trip(awkward):
     sheet = read_rows("batch.csv")
     assert {row["node"] for row in sheet} - set(IDS) == {"''=1+1", "'@me", "'+49 30"}
     assert {row["your label"] for row in sheet} == {"'=2*2"}
-    fill("batch.csv", {escaped(node): name for node, name in TRUTH.items()})
+    fill_sheet("batch.csv", {escape_formula(node): name for node, name in TRUTH.items()})
     add_sheet(awkward, "batch.csv")
-    assert stored() == TRUTH
+    assert stored_labels() == TRUTH
     write_predictions(awkward, "all.parquet")
     write_predictions(awkward, "all.csv")
     assert pd.read_parquet("all.parquet").set_index("node").label.to_dict() == TRUTH
     assert {
-        unescaped(row["node"]): unescaped(row["label"]) for row in read_rows("all.csv")
+        unescape_formula(row["node"]): unescape_formula(row["label"])
+        for row in read_rows("all.csv")
     } == TRUTH
     assert ",=" not in Path("all.csv").read_text("utf-8")
 
@@ -77,7 +78,7 @@ def test_a_workbook_holds_text_cells_only(awkward):
     assert {(cell.data_type, cell.number_format) for cell in book.active["A"]} == {("s", "@")}
     fill_workbook("b.xlsx", lambda _: "01")
     add_sheet(awkward, "b.xlsx")
-    assert stored() == dict.fromkeys(IDS, "01")
+    assert stored_labels() == dict.fromkeys(IDS, "01")
 
 
 def test_the_page_shows_markup_as_text(run, awkward):
@@ -92,18 +93,18 @@ def test_a_rewritten_id_is_restored_by_its_rank_or_refused(folder):
     project = ring(["007", "7", "0042", "x"])
     write_batch(project, "batch.csv")
     truth = {"007": "a", "7": "b", "0042": "a", "x": "b"}
-    fill("batch.csv", truth)
+    fill_sheet("batch.csv", truth)
     rows = [(row["node"].lstrip("0"), row["label"], row["rank"]) for row in read_rows("batch.csv")]
     write_rows("s.csv", [("node", "label", "rank"), *rows])
     assert len(add_sheet(project, "s.csv").notes) == 2
-    assert stored() == truth
+    assert stored_labels() == truth
     project.undo()
 
     write_rows("s.csv", [("node", "label"), ("42", "a"), ("7", "a")])
     with pytest.raises(UserError, match="row 3: '7' could be any of the nodes '007', '7'"):
         add_sheet(project, "s.csv")
     answer(project, {"42": "a", "[7]": "b"})
-    assert stored() == {"0042": "a", "7": "b"}
+    assert stored_labels() == {"0042": "a", "7": "b"}
 
 
 @pytest.mark.parametrize(
@@ -130,7 +131,7 @@ def test_sheets_saved_by_libreoffice(folder, written, saved):
     project = ring(ids)
     write_batch(project, f"b.{written}")
     if written == "csv":
-        fill("b.csv", {escaped(node): name for node, name in truth.items()})
+        fill_sheet("b.csv", {escape_formula(node): name for node, name in truth.items()})
     else:
         fill_workbook("b.xlsx", truth.get)
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
@@ -138,7 +139,7 @@ def test_sheets_saved_by_libreoffice(folder, written, saved):
     convert = ["soffice", profile, "--headless", *in_utf8, "--convert-to", saved, f"b.{written}"]
     subprocess.run(convert, check=True, capture_output=True)
     add_sheet(project, f"b.{saved}")
-    assert stored() == truth
+    assert stored_labels() == truth
 
 
 def test_long_ids_are_matched_without_trying_every_pair(folder, monkeypatch):

@@ -5,10 +5,10 @@ import shutil
 import pytest
 
 from graph_al import UserError
+from graph_al.experiment.mlflow_store import connect
 from graph_al.experiment.mlflow_view import save_view
 from graph_al.experiment.tracked_job import build_job, run_tracked
-from graph_al.experiment.tracking import connect
-from graph_al.presets import names, preset
+from graph_al.presets import list_presets, preset
 from tests.support import composed
 
 SMALL = ["dataset=sbm", "dataset.nodes=120", "dataset.classes=3", "runs=2", "budget.per_class=2"]
@@ -23,7 +23,7 @@ def run_job(folder, strategy, *overrides):
 
 @pytest.mark.parametrize("group", ["dataset", "strategy"])
 def test_hydra_and_python_build_the_same_components(group):
-    for name in names(group):
+    for name in list_presets(group):
         built = getattr(build_job(composed("config", f"{group}={name}")), group)
         assert repr(built) == repr(preset(group, name))  # policies have no equality
 

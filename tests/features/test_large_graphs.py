@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from graph_al import ActiveLearner, Block, Graph
 from graph_al.data import chunked
 from graph_al.features import diffusion, pca
-from graph_al.features.channels import channels_of
+from graph_al.features.channel_cache import channels_of
 from graph_al.features.embedding import normalise_rows, propagate, reduced_features
 from graph_al.testing.samples import small_data
 
@@ -76,9 +76,9 @@ def test_the_channels_hold_the_features_and_the_edges(small_chunks, rng):
     graph, nodes = graph_with(rng.normal(size=(SIZE, 40))), rng.permutation(SIZE)
     channels, raw = channels_of(graph, 1), reduced_features(graph)
     wide = np.stack([normalise_rows(raw), normalise_rows(propagate(graph, raw, 0.1, 10))], axis=1)
-    np.testing.assert_allclose(channels.wide_rows(nodes), wide[nodes], atol=5e-3)
+    np.testing.assert_allclose(channels.feature_rows(nodes), wide[nodes], atol=5e-3)
     local = normalise_rows(graph.propagation.toarray())
-    np.testing.assert_allclose(channels.local_rows(nodes).toarray(), local[nodes], atol=1e-6)
+    np.testing.assert_allclose(channels.adjacency_rows(nodes).toarray(), local[nodes], atol=1e-6)
 
 
 def test_measurements_far_from_zero_are_standardised(small_chunks, rng):

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from graph_al import ActiveLearner, Block, Graph, Relation
-from graph_al.features.channels import COMMON, channels_of
+from graph_al.features.channel_cache import channels_of
+from graph_al.features.channels import COMMON_CHANNELS
 
 SIZE = 1200
 TRUTH = np.arange(SIZE) % 2
@@ -65,7 +66,7 @@ def test_one_small_block_among_wide_noise(rng):
 def test_edges_that_are_listed_both_ways_with_one_value_add_no_channel(rng):
     ends = random_pairs(rng, 500)
     relation = Relation("knows", np.vstack([ends, ends[:, ::-1]]), weights=np.ones(1000))
-    assert set(channels_of(Graph([relation], SIZE), 1).names) <= set(COMMON)
+    assert set(channels_of(Graph([relation], SIZE), 1).names) <= set(COMMON_CHANNELS)
 
 
 @pytest.mark.parametrize("weights", [[0, 0, 3e38], [np.nan, 1, 2], [np.nan] * 3, [-1, -2, -2]])
@@ -74,4 +75,4 @@ def test_odd_values_and_clashing_names_give_finite_channels(weights):
     blocks = [Block("x", "counts", np.zeros((5, 2))), Block("x", "embedding", [[1]], nodes=[4])]
     channels = channels_of(Graph(relations, 5, blocks), 1)
     assert np.isfinite(channels.rows(np.arange(5))).all()
-    assert len(set(channels.names)) == len(channels.names) == channels.owners.max() + 1
+    assert len(set(channels.names)) == len(channels.names) == channels.column_channels.max() + 1

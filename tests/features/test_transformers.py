@@ -11,7 +11,8 @@ from graph_al import Block, Graph, Relation, UserError
 from graph_al.data import chunked
 from graph_al.data.fitted import from_arrays, to_arrays
 from graph_al.features.channel_builder import ChannelTransformer
-from graph_al.features.channels import Channels, channels_of
+from graph_al.features.channel_cache import channels_of
+from graph_al.features.channels import Channels
 from graph_al.features.embedding import FeatureReducer, reduced_features
 from graph_al.features.network_inputs import InputTransformer, NetworkInputs, prepare_inputs
 
@@ -55,7 +56,7 @@ GRAPHS = {
 def dense(output):
     if isinstance(output, Channels):
         nodes = np.arange(len(output))
-        return np.hstack([output.rows(nodes), *output.wide_rows(nodes).transpose(1, 0, 2)])
+        return np.hstack([output.rows(nodes), *output.feature_rows(nodes).transpose(1, 0, 2)])
     return output.rows.toarray() - output.centre if isinstance(output, NetworkInputs) else output
 
 
@@ -111,12 +112,12 @@ def test_a_grown_graph_keeps_the_old_nodes_channels(fitted):
     old, grown = channels_of(MIXED, 1), with_copy(MIXED)
     new = fitted.transform(grown)
     assert (new.names, new.homophily) == (old.names, old.homophily)
-    np.testing.assert_array_equal(new.owners, old.owners)
-    np.testing.assert_array_equal(new.spreads, old.spreads)
+    np.testing.assert_array_equal(new.column_channels, old.column_channels)
+    np.testing.assert_array_equal(new.mean_squares, old.mean_squares)
     np.testing.assert_allclose(dense(new)[:SIZE], dense(old), atol=0.02)
     assert np.isfinite(dense(new)).all()
     nodes = np.arange(SIZE)
-    assert np.abs(channels_of(grown, 1).wide_rows(nodes) - old.wide_rows(nodes)).max() > 0.3
+    assert np.abs(channels_of(grown, 1).feature_rows(nodes) - old.feature_rows(nodes)).max() > 0.3
 
 
 def test_a_new_node_joins_the_community_of_its_neighbours():

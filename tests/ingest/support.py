@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from graph_al.ingest.assemble import assemble
+from graph_al.ingest.graph_builder import ingest_graph
 from graph_al.ingest.sources import Sources
 
 EDGES = "source,target\nann,bob\nbob,zoë\nzoë,007\n007,NA\n"
@@ -21,7 +21,7 @@ def read(edges=EDGES, nodes=None, features=None, **options):
     sources = {"edges": edges, "nodes": nodes, "features": features}
     for role, source in sources.items():
         options[role] = file(f"{role}.csv", source) if isinstance(source, str | bytes) else source
-    return assemble(Sources.of(**options))
+    return ingest_graph(Sources.of(**options))
 
 
 def names(ingested):

@@ -96,7 +96,7 @@ def test_unlabelled_nodes_of_a_multi_label_file_are_neither_asked_for_nor_scored
         .load()
         .targets
     )
-    assert data.answerable.tolist() == [True, True, False] * 40
+    assert data.has_label.tolist() == [True, True, False] * 40
 
 
 @pytest.mark.parametrize("name", ["données.npz", "graph (1).npz", "~/g.npz"])

@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from graph_al import Project, UserError
 from graph_al.ingest import limits
 from graph_al.ingest.columns import labels
-from graph_al.ingest.graphs import edges
+from graph_al.ingest.graphs import reader
 from graph_al.ingest.tables import files
 from tests.ingest.support import NUMBERED, file, read
 
@@ -22,7 +22,7 @@ pytestmark = pytest.mark.usefixtures("folder")
 @pytest.fixture
 def lower_limit(monkeypatch):
     def call(name, most):
-        monkeypatch.setattr(limits, name, getattr(limits, name)._replace(most=most))
+        monkeypatch.setattr(limits, name, getattr(limits, name)._replace(maximum=most))
 
     return call
 
@@ -30,7 +30,7 @@ def lower_limit(monkeypatch):
 @pytest.fixture
 def edges_stay_unread(monkeypatch):
     """Fail the test if edges are read."""
-    monkeypatch.setattr(edges, "_from_table", lambda *_: pytest.fail("the edges were read"))
+    monkeypatch.setattr(reader, "_read_edge_table", lambda *_: pytest.fail("the edges were read"))
 
 
 def sparse_file(*shape):
@@ -85,7 +85,7 @@ def test_refusal_by_the_lines_of_a_table(row, lower_limit, monkeypatch):
 
 @pytest.mark.parametrize("block", [97, 10_000])
 def test_the_lines_of_one_cell_are_one_row(block, lower_limit, monkeypatch):
-    monkeypatch.setattr(files, "BLOCK", block)
+    monkeypatch.setattr(files, "CHUNK_BYTES", block)
     lower_limit("NODES", 100)
     nodes = "id,bio\n" + "".join(f'{node},"5"" disk{chr(10) * 20}"\n' for node in range(100))
     assert len(read(NUMBERED, nodes).graph) == 100
@@ -94,7 +94,7 @@ def test_the_lines_of_one_cell_are_one_row(block, lower_limit, monkeypatch):
 @pytest.mark.usefixtures("edges_stay_unread")
 def test_refusal_by_the_metadata_of_parquet(lower_limit):
     pd.DataFrame({"id": range(4), "vector": [[0.5] * 30] * 4}).to_parquet("n.parquet")
-    lower_limit("HELD_VALUES", 100)
+    lower_limit("VALUES_IN_MEMORY", 100)
     with pytest.raises(UserError, match="100 feature values"):
         read(nodes=Path("n.parquet"))
 
@@ -108,7 +108,7 @@ def test_refusal_by_the_unpacked_size(lower_limit):
 
 def test_a_label_column_is_refused_at_the_first_class_too_many(monkeypatch):
     seen = []
-    monkeypatch.setattr(labels, "loose", lambda cell: seen.append(cell) or cell)
+    monkeypatch.setattr(labels, "match_key", lambda cell: seen.append(cell) or cell)
     nodes = "id,y\n" + "".join(f"{node},c{node}\n" for node in range(5_000))
     with pytest.raises(UserError, match="limit of 1,000 classes"):
         read(NUMBERED, nodes, label_column="y")
@@ -117,14 +117,14 @@ def test_a_label_column_is_refused_at_the_first_class_too_many(monkeypatch):
 
 @pytest.mark.usefixtures("edges_stay_unread")
 def test_refusal_by_the_start_of_a_long_label_column(monkeypatch):
-    monkeypatch.setattr(files, "BLOCK", 20_000)
+    monkeypatch.setattr(files, "CHUNK_BYTES", 20_000)
     nodes = "id,y\n" + "".join(f"{node},c{node}\n" for node in range(5_000))
     with pytest.raises(UserError, match="limit of 1,000 classes"):
         read(NUMBERED, nodes, label_column="y")
 
 
 def test_too_many_ids_end_the_reading_of_edges(lower_limit, monkeypatch):
-    monkeypatch.setattr(files, "BLOCK", 1_000)
+    monkeypatch.setattr(files, "CHUNK_BYTES", 1_000)
     lower_limit("NODES", 100)
     with pytest.raises(UserError, match="limit of 100 nodes"):
         read("".join(f"{node},{node + 1}\n" for node in range(1_000)) + "1,\n")

@@ -10,7 +10,7 @@ import pytest
 
 from graph_al import Project
 from tests.ingest.support import read
-from tests.town import label_batch, predicted, read_rows
+from tests.town import label_batch, predicted_labels, read_rows
 
 
 def test_the_tutorial(run, monkeypatch):
@@ -45,7 +45,7 @@ def test_a_hundred_labels_on_facebook_pages(folder, real_data):
     )
     for _ in range(5):
         label_batch(project, truth, 20)
-    assert (pd.Series(predicted(project)) == truth).mean() >= 0.8
+    assert (pd.Series(predicted_labels(project)) == truth).mean() >= 0.8
 
 
 MOVIES = {"ends": "user,movie", "target": "movie", "label_column": "genres", "multilabel": True}

@@ -6,7 +6,7 @@ import pytest
 from graph_al import ActiveLearner, UserError
 from graph_al.policy.direct import direct_width
 from graph_al.policy.network import initial_weights
-from graph_al.policy.policy import Policy, Source
+from graph_al.policy.policy import Policy, SourceRecord
 from graph_al.policy.state import StateFeatures
 from graph_al.strategies.dag import DAG
 from graph_al.testing.samples import small_data
@@ -23,7 +23,7 @@ def policy():
         StateFeatures(heuristic="computed", structure="struc2vec", history="computed"),
         initial_weights(4, 8, rng),
         {GRAPH.structure_key: rng.normal(size=(120, 4)).astype(np.float16)},
-        [Source("g", "signature", "key", np.array([1, 5]))],
+        [SourceRecord("g", "signature", "key", np.array([1, 5]))],
         {"return": [(6, 0.5)]},
         direct=rng.normal(size=direct_width(COLUMNS)).astype(np.float32),
         attribute_columns=COLUMNS,

@@ -4,16 +4,16 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from graph_al import Graph
-from graph_al.kernels.linear import Sparse
+from graph_al.kernels.linalg import CSRMatrix
 from graph_al.policy import struc2vec_kernels as kernels
 from graph_al.policy.struc2vec import Struc2Vec
-from graph_al.presets import read
+from graph_al.presets import read_preset
 
 KARATE = np.array(nx.karate_club_graph().edges)
 
 
 def struc2vec(**changes):
-    return Struc2Vec(**dict(read("strategy", "dag_single").struc2vec) | changes)
+    return Struc2Vec(**dict(read_preset("strategy", "dag_single").struc2vec) | changes)
 
 
 def twin_ranks(one, other):
@@ -25,7 +25,7 @@ def twin_ranks(one, other):
 def test_distances_match_a_worked_example():
     """In the tree 0-1, 0-2, 0-3, 3-4, the first rings of 0 and 3 have the degrees 1 1 2 and 1 3."""
     rings = kernels.ring_sequences(
-        Sparse.of(Graph([(0, 1), (0, 2), (0, 3), (3, 4)], 5).adjacency), 4
+        CSRMatrix.of(Graph([(0, 1), (0, 2), (0, 3), (3, 4)], 5).adjacency), 4
     )
     distances = kernels.structural_distances(rings, 4, np.array([(0, 3), (1, 2)]))
     step = 3.5 / 2.5 - 1

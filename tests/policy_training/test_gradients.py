@@ -7,7 +7,7 @@ import pytest
 
 from graph_al import Graph
 from graph_al.policy.direct import direct_width
-from graph_al.policy.network import Network, PolicyWeights
+from graph_al.policy.network import PolicyNetwork, PolicyWeights
 from graph_al.policy.state import StateBuilder, StateFeatures
 from graph_al.policy_training.dag_distill import imitate
 from graph_al.policy_training.episode import Episode, Trajectory
@@ -38,7 +38,7 @@ ROLLOUTS = RolloutPool(None, None, Workers(1), [])
 
 def all_episodes(weights):
     """Each possible episode, with its probability."""
-    network = Network(weights, STATES)
+    network = PolicyNetwork(weights, STATES)
     for picks in permutations(range(5), 2):
         choices = []
         for step, node in enumerate(picks):
@@ -101,7 +101,7 @@ def test_equations_6_and_7_give_the_gradient_of_equation_5():
         return gain - 0.7 * divergence(weights, UNIVERSAL)
 
     def shaped(episode):
-        universal, _ = imitate(Network(UNIVERSAL, STATES), episode)
+        universal, _ = imitate(PolicyNetwork(UNIVERSAL, STATES), episode)
         expert = episode.trajectory.log_probabilities()
         return shaped_rewards(episode.rewards, expert, universal, kl_weight=0.7)
 
@@ -109,7 +109,7 @@ def test_equations_6_and_7_give_the_gradient_of_equation_5():
 
 
 def test_equation_8_descends_the_divergence():
-    student = Network(UNIVERSAL, STATES)
+    student = PolicyNetwork(UNIVERSAL, STATES)
     estimate = expected(lambda episode: imitate(student, episode)[1])
     assert_is_gradient(estimate, lambda weights: -divergence(EXPERT, weights), UNIVERSAL)
 

@@ -8,8 +8,8 @@ import pytest
 
 from graph_al import Strategy, UserError
 from graph_al.classifiers.gnn.gcn import GCN
-from graph_al.presets import names, preset, read
-from graph_al.project.components import build_components, stored_form
+from graph_al.presets import list_presets, preset, read_preset
+from graph_al.project.components import build_components, serialise_component
 from graph_al.strategies.pagerank import PageRank
 from graph_al.strategies.search import Search
 
@@ -17,8 +17,8 @@ DEFAULTS = {"strategy": {"name": "random"}, "classifier": {"name": "constant"}}
 UNTRAINED = [
     (group, name)
     for group in DEFAULTS
-    for name in names(group)
-    if not {"sources", "episodes"} & read(group, name).keys() and name != "dag_pretrained"
+    for name in list_presets(group)
+    if not {"sources", "episodes"} & read_preset(group, name).keys() and name != "dag_pretrained"
 ]
 
 
@@ -31,7 +31,7 @@ class Mine(Strategy):
 
 
 def store(group, component):
-    return stored_form(group, component, Path())
+    return serialise_component(group, component, Path())
 
 
 def build(group, stored):
@@ -56,8 +56,12 @@ def test_a_built_preset_is_stored_without_a_path_and_comes_back_equal(group, nam
         ("strategy", "pagerank", {"name": "pagerank"}),
         ("strategy", PageRank, {"name": "pagerank"}),
         ("strategy", f"{PageRank.__module__}.PageRank", {"name": "pagerank"}),
-        ("strategy", read("strategy", "anrmab_equal")._target_, {"name": "anrmab"}),
-        ("strategy", read("strategy", "dag_pretrained")._target_, {"name": "dag_pretrained"}),
+        ("strategy", read_preset("strategy", "anrmab_equal")._target_, {"name": "anrmab"}),
+        (
+            "strategy",
+            read_preset("strategy", "dag_pretrained")._target_,
+            {"name": "dag_pretrained"},
+        ),
         ("strategy", partial(Search, column=1), {"name": "search", "column": 1}),
         ("strategy", Mine(0.5), {"_target_": f"{__name__}.Mine", "damping": 0.5}),
         ("classifier", partial(GCN, hidden=8), {"name": "gcn", "hidden": 8}),

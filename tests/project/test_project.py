@@ -9,7 +9,16 @@ import pytest
 from graph_al import Project, UserError
 from graph_al.presets import preset
 from graph_al.strategies.dag import PRETRAINED
-from tests.town import CLASSES, TRUTH, first, label_batch, predicted, stored, tell, write_town
+from tests.town import (
+    CLASSES,
+    TRUTH,
+    first_labels,
+    label_batch,
+    predicted_labels,
+    stored_labels,
+    tell,
+    write_town,
+)
 
 
 def test_from_files_to_predictions_in_a_folder_that_moves(project, capsys):
@@ -75,9 +84,9 @@ def test_corrections_are_reported_and_undone_in_turn(project):
     assert tell(project, {"n0": "arts", "n1": "sport"}).number is None
     assert project.export().label.tolist() == ["arts", "arts", "sport"]
     assert project.undo().number == added.number
-    assert stored() == {"n0": "arts", "n1": "arts"}
+    assert stored_labels() == {"n0": "arts", "n1": "arts"}
     project.undo()
-    assert stored() == {}
+    assert stored_labels() == {}
     with pytest.raises(UserError, match="no add to take back"):
         project.undo()
     with pytest.raises(UserError, match="Change 1 made the project"):
@@ -88,7 +97,7 @@ def test_any_earlier_addition_can_be_undone(project):
     early = tell(project, {"n0": "law", "n1": "art", "n2": "trade"}, new_classes=["law", "art"])
     tell(project, {"n1": "sport", "n3": "law"})
     project.undo(early.number)
-    assert stored() == {"n1": "sport", "n3": "law"}
+    assert stored_labels() == {"n1": "sport", "n3": "law"}
     assert project.classes == [*CLASSES, "law"]
     for number in (early.number, 99):
         with pytest.raises(UserError, match=f"no change {number}"):
@@ -100,24 +109,24 @@ def test_a_class_is_added_only_on_purpose(project):
         tell(project, {"n0": "law"})
     many = [f"c{number}" for number in range(20)]  # these widen the model
     tell(project, {"n0": "law", "n1": "sport"}, new_classes=["law", *many])
-    assert list(predicted(project).values())[3:5] == ["law", "sport"]
+    assert list(predicted_labels(project).values())[3:5] == ["law", "sport"]
     project.undo()
     assert project.classes == CLASSES
 
 
 def test_classes_are_renamed_and_merged(project):
-    tell(project, first(6))
+    tell(project, first_labels(6))
     label_batch(project, TRUTH, 10, audit=True)
     accuracy = project.status().audits[0].accuracy
     project.rename_class("ARTS", "culture")
     assert project.classes == ["culture", "sport", "trade"]
-    assert (stored()["n0"], project.status().audits[0].accuracy) == ("culture", accuracy)
+    assert (stored_labels()["n0"], project.status().audits[0].accuracy) == ("culture", accuracy)
     assert tell(project, {"n3": "arts"}).known == 1
 
     merge = project.merge_classes(["culture", "sport"], into="leisure")
-    assert set(predicted(project).values()) == {"leisure", "trade"} == set(project.classes)
+    assert set(predicted_labels(project).values()) == {"leisure", "trade"} == set(project.classes)
     project.undo(merge.number)
-    assert (stored()["n0"], stored()["n1"]) == ("culture", "sport")
+    assert (stored_labels()["n0"], stored_labels()["n1"]) == ("culture", "sport")
     with pytest.raises(UserError, match="merge them"):
         project.rename_class("sport", "trade")
     with pytest.raises(UserError, match="only in spelling"):
@@ -125,7 +134,7 @@ def test_classes_are_renamed_and_merged(project):
 
 
 def test_a_merge_whose_old_name_was_reused_cannot_be_undone(project):
-    tell(project, first(3))
+    tell(project, first_labels(3))
     merge = project.merge_classes(["sport"], into="arts")
     project.rename_class("arts", "sport")
     with pytest.raises(UserError, match="renamed to 'sport'"):
@@ -135,7 +144,7 @@ def test_a_merge_whose_old_name_was_reused_cannot_be_undone(project):
 def test_a_series_of_answers_is_read_by_its_index(project):
     project.tell(["n0", "n1"], pd.Series({"n1": "sport", "n0": "arts"}))
     project.tell(["n2", "n3"], pd.Series(["trade", "arts"], index=[7, 3]))
-    assert stored() == first(4)
+    assert stored_labels() == first_labels(4)
     for answers in ({"arts", "sport"}, ["arts", pd.NA]):
         with pytest.raises(UserError):
             project.tell(["n4", "n5"], answers)
@@ -147,8 +156,8 @@ def test_a_project_can_start_without_classes_or_features(folder):
     assert (project.report.features, len(project.ask(3))) == (0, 3)
     tell(project, {"n0": "arts"}, new_classes=["arts"])
     assert project.status().outlook == "early"
-    tell(project, first(15), new_classes=CLASSES)
-    assert sum(TRUTH[node] == label for node, label in predicted(project).items()) > 90
+    tell(project, first_labels(15), new_classes=CLASSES)
+    assert sum(TRUTH[node] == label for node, label in predicted_labels(project).items()) > 90
 
 
 def test_several_labels_for_a_node(folder):
@@ -182,7 +191,7 @@ def test_only_the_target_is_asked_for_and_predicted(folder):
     project = Project.create("p", classes="a,b", **options)
     assert sorted(project.ask(99)) == [1, 2, 3, 4, 5]
     project.tell([1, 5], ["a", "b"])
-    assert predicted(project) == {1: "a", 2: "a", 3: "a", 4: "b", 5: "b"}
+    assert predicted_labels(project) == {1: "a", 2: "a", 3: "a", 4: "b", 5: "b"}
     assert (project.status().nodes, project.status().open) == (8, 3)
 
     filtered = Project.create("q", classes="a,b", only={"year": 2}, **options)
@@ -207,7 +216,7 @@ def test_a_project_keeps_its_strategy(folder, strategy):
 
 @pytest.mark.parametrize("strategy", ["age", "featprop", PRETRAINED])
 def test_the_strategy_and_classifier_can_be_replaced(project, strategy):
-    tell(project, first(9))
+    tell(project, first_labels(9))
     before = project.predict()
     project.configure(strategy=strategy, classifier="gcn")
     project = Project.open("p")
@@ -259,4 +268,4 @@ def test_an_invalid_component_changes_nothing(project, change, message):
 def test_mistakes_are_named(project, mistake, message):
     with pytest.raises(UserError, match=message):
         mistake(project)
-    assert stored() == {}
+    assert stored_labels() == {}

@@ -18,7 +18,7 @@ from graph_al import Project, UserError
 from graph_al.project.operations import creation
 from graph_al.project.storage.journal import FORMAT
 from tests.support import ROOT
-from tests.town import TRUTH, first, stored, tell, write_rows
+from tests.town import TRUTH, first_labels, stored_labels, tell, write_rows
 
 resource = pytest.importorskip("resource")
 FIRST = {"n0": "sport"}
@@ -29,8 +29,8 @@ KILLER = """
 import os, signal, sqlite3, sys
 from graph_al.cli import label as cli
 from graph_al.exchange import sheets
-import graph_al.project.model, graph_al.project.updating
-import graph_al.project.storage.migration
+import graph_al.project.model, graph_al.project.operations.update
+import graph_al.project.operations.migration
 connect = sqlite3.connect
 for line in sys.stdin:
     nth, *arguments = line.split()
@@ -58,7 +58,7 @@ for line in sys.stdin:
 def sheet(project):
     """Record one answer, write s.csv to change it and add more, and return s.csv's answers."""
     tell(project, FIRST)
-    answers = first(4) | {"n9": "law"}
+    answers = first_labels(4) | {"n9": "law"}
     write_rows("s.csv", [("node", "label"), *answers.items()])
     return answers
 
@@ -99,8 +99,8 @@ def test_a_kill_at_any_write(sheet, kills):
     ]:
         for _ in kills(line):
             journals += Path("p/answers.sqlite-journal").exists()
-            assert stored() == before
-        assert stored() == after
+            assert stored_labels() == before
+        assert stored_labels() == after
     assert journals > 2
 
 
@@ -109,7 +109,7 @@ def test_a_killed_update_leaves_the_old_graph(sheet, kills):
     write_rows("more.csv", [("source", "target"), ("n0", "new")])
     for _ in kills("update p --edges more.csv"):
         assert len(Project.open("p").predict()) == 120
-    assert (len(Project.open("p").predict()), stored()) == (121, FIRST)
+    assert (len(Project.open("p").predict()), stored_labels()) == (121, FIRST)
     assert len(list(Path("p/graphs").iterdir())) == 2
 
 
@@ -118,7 +118,7 @@ def test_a_killed_migration_loses_nothing(folder, kills):
     shutil.copytree(specimen, "p")
     for _ in kills("history p"):
         shutil.copytree("p", "copy")
-        assert stored("copy") == {"n0": "arts", "n1": "sport", "n2": "trade", "n3": None}
+        assert stored_labels("copy") == {"n0": "arts", "n1": "sport", "n2": "trade", "n3": None}
         assert len(Project.open("copy").predict()) == 12
         shutil.rmtree("copy")
 
@@ -131,9 +131,9 @@ def test_a_full_disk(run, sheet):
     # The limit stops the journal at first, and later the database in the middle of the commit.
     for size in (0, 2_000, 6_000):
         refused("add p s.csv --new-class law", size)
-        assert stored() == FIRST
+        assert stored_labels() == FIRST
     run("add p s.csv --new-class law")
-    assert stored() == sheet
+    assert stored_labels() == sheet
 
     run("predict p")
     files, predictions = set(Path().rglob("*")), Path("all.csv").read_bytes()
@@ -153,7 +153,7 @@ def test_concurrent_writers_lose_and_repeat_nothing(project):
 
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(add, range(6)))
-    assert stored() == TRUTH
+    assert stored_labels() == TRUTH
     assert [len(change.votes) for change in project.changes()] == [0, 40, 40, 40]
 
 
@@ -166,7 +166,7 @@ def test_a_project_appears_whole_and_never_over_another(project, monkeypatch):
     monkeypatch.setattr(creation, "validate_components", rival_finishes_first)
     with pytest.raises(UserError, match="is a project already"):
         Project.create("q", edges="edges.csv")
-    assert stored("q") == FIRST
+    assert stored_labels("q") == FIRST
     assert not list(Path().glob(".q*"))
 
 
@@ -212,4 +212,4 @@ assert not {"torch", "dgl"} & set(sys.modules)
 """
     paths = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     subprocess.run([sys.executable, "-c", script], env=paths, check=True)
-    assert stored() == sheet
+    assert stored_labels() == sheet

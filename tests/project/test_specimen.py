@@ -29,10 +29,11 @@ import pytest
 from graph_al import Project, UserError
 from graph_al.exchange.sheets import add_sheet
 from graph_al.project.components import build_components
-from graph_al.project.storage import journal, migration
+from graph_al.project.operations import migration
+from graph_al.project.storage import journal
 from graph_al.project.team import assignments
 from tests.support import ROOT
-from tests.town import CLASSES, TRUTH, predicted, stored, write_rows
+from tests.town import CLASSES, TRUTH, predicted_labels, stored_labels, write_rows
 
 SPECIMENS = ROOT / "tests/specimens"
 MADE = datetime(2026, 12, 27, 11, tzinfo=UTC)
@@ -65,7 +66,7 @@ def audit_scores(project):
 
 def open_format_2_with(settings):
     shutil.copytree(SPECIMENS / "project-2", "p")
-    with journal.connected(Path("p")) as opened, opened.transaction():
+    with journal.open_journal(Path("p")) as opened, opened.transaction():
         opened.append("settings", settings)
     return Project.open("p")
 
@@ -77,7 +78,7 @@ def specimen(folder):
 
 
 def test_format_2_keeps_its_history(specimen):
-    assert (stored(), specimen.classes) == (ANSWERS, CLASSES)
+    assert (stored_labels(), specimen.classes) == (ANSWERS, CLASSES)
     assert [change.number for change in specimen.changes() if change.undone] == [4]
     assert specimen.export().drop(columns="time")[1:6].to_numpy().tolist() == [
         ["n1", "sport", "first", "sure"],
@@ -101,15 +102,17 @@ def test_format_2_keeps_its_graph_and_its_open_batch(specimen, monkeypatch):
     questions = specimen.questions(2, annotator="first")
     ages = [(question.node, question.details["age"]) for question in questions]
     assert ages == [("n6", "76"), ("n9", "60")]
-    assert predicted(specimen) == {f"n{n}": CLASSES[n % 3] for n in range(11)} | {"n12": "trade"}
+    assert predicted_labels(specimen) == {f"n{n}": CLASSES[n % 3] for n in range(11)} | {
+        "n12": "trade"
+    }
 
 
 def test_format_2_accepts_further_changes(specimen):
     specimen.tell(["n4"], ["games"])
     specimen.undo(5)
-    assert (stored()["n4"], stored()["n2"]) == ("sport", "shops")
+    assert (stored_labels()["n4"], stored_labels()["n2"]) == ("sport", "shops")
     updated = specimen.update(edges=pd.DataFrame({"from": ["n11"], "to": ["n8"]}))
-    assert (updated.returned, stored()["n11"]) == (1, "trade")
+    assert (updated.returned, stored_labels()["n11"]) == (1, "trade")
 
 
 def test_a_sheet_of_format_1_does_not_pass_the_users_columns_off_as_votes(folder):
@@ -193,6 +196,6 @@ def test_a_read_only_project_of_format_2_opens_unless_it_holds_import_paths(fold
     shutil.copytree(SPECIMENS / "project-2", "p")
     shutil.copytree(SPECIMENS / "project-2-team", "team")
     monkeypatch.setattr(os, "access", lambda *_: False)
-    assert (stored(), run_sql("PRAGMA user_version")) == (ANSWERS, [(2,)])
+    assert (stored_labels(), run_sql("PRAGMA user_version")) == (ANSWERS, [(2,)])
     with pytest.raises(UserError, match="has to be upgraded, but is read-only"):
         Project.open("team")

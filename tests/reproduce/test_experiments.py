@@ -3,15 +3,15 @@
 import pytest
 
 from graph_al.experiment.tracked_job import build_job
-from graph_al.presets import build, names
+from graph_al.presets import build_component, list_presets
 from tests.support import composed
 
 GROUPS, UNGROUPED = ("all", "rivals", "leaderboards"), ("real_conditions", "sweep")
-EXPERIMENTS = [name for name in names("experiment") if name not in GROUPS]
+EXPERIMENTS = [name for name in list_presets("experiment") if name not in GROUPS]
 
 
 def experiment(name):
-    return build("experiment", composed("reproduce", f"experiment={name}").experiment)
+    return build_component("experiment", composed("reproduce", f"experiment={name}").experiment)
 
 
 def test_the_statistics_and_the_comparisons_share_their_stand_ins():

@@ -12,8 +12,8 @@ import pandas as pd
 import pytest
 
 from graph_al.data.readers.sbm import SBM
-from graph_al.experiment.tracking import connect
-from graph_al.presets import names
+from graph_al.experiment.mlflow_store import connect
+from graph_al.presets import list_presets
 from graph_al.strategies.random import Random
 from tests.support import command, run_command, run_in_process, write_ppi
 
@@ -179,7 +179,7 @@ def test_a_joblib_worker_that_dies_fails_its_cell_and_no_other(reproduce, tmp_pa
 
 def test_help_lists_the_experiments():
     listed = re.findall(r"^  (\w+)  ", run_command(MODULE, "--help").stdout, re.MULTILINE)
-    assert listed == names("experiment")
+    assert listed == list_presets("experiment")
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ import pytest
 from sklearn.metrics import average_precision_score, precision_recall_fscore_support
 
 from graph_al import UserError
-from graph_al.data.class_scores import class_scores
+from graph_al.data.class_scores import score_classes
 from graph_al.experiment.results import load_results
-from graph_al.experiment.runs import replay, scored_run
+from graph_al.experiment.runs import replay, run_and_score
 from graph_al.presets import preset
 from graph_al.simulation.run import Simulation
 from graph_al.testing.samples import small_data, small_setup
@@ -18,7 +18,7 @@ from tests.support import alone, run_in_process, write_sparse_npz
 
 
 def with_rare_class(data, share, seed=0):
-    return preset("protocol", "default", rare_share=share).posed(alone(data), seed)
+    return preset("protocol", "default", rare_share=share).prepare_dataset(alone(data), seed)
 
 
 @pytest.mark.parametrize("multilabel", [False, True])
@@ -72,7 +72,7 @@ def test_the_whole_graph_is_no_source_for_its_thinned_self(tmp_path):
 def test_class_scores_are_scikit_learns():
     rng = np.random.default_rng(0)
     probs, truth = rng.random((200, 3)).round(1), rng.random((200, 3)) < [0.5, 0.1, 0.03]
-    _, _, *ours = zip(*class_scores(probs, probs > 0.6, truth), strict=True)
+    _, _, *ours = zip(*score_classes(probs, probs > 0.6, truth), strict=True)
     theirs = precision_recall_fscore_support(truth, probs > 0.6)[:3]
     np.testing.assert_allclose(ours, [*theirs, average_precision_score(truth, probs, average=None)])
 
@@ -96,7 +96,7 @@ def test_a_job_shows_that_a_high_score_found_no_rare_node(tmp_path):
 def test_the_text_graphs_load(real_data, name, nodes, labelled, classes):
     real_data(name)
     (data,) = preset("dataset", name, embed=None).load().targets
-    assert (len(data.graph), data.answerable.sum(), data.task.num_classes) == (
+    assert (len(data.graph), data.has_label.sum(), data.task.num_classes) == (
         nodes,
         labelled,
         classes,
@@ -114,7 +114,7 @@ def test_bitcoin_otc_has_its_distrusted_traders(real_data):
 def test_a_crowd_spends_its_budget_and_a_replay_repeats_it(ask_again):
     data, oracle = small_data(nodes=900, noise=1.5), preset("oracle", "crowd", ask_again=ask_again)
     setup = replace(small_setup("diffusion", budget={"total": 120, "batch": 20}), oracle=oracle)
-    run = scored_run(setup, data, preset("strategy", "lookahead"), 0)
+    run = run_and_score(setup, data, preset("strategy", "lookahead"), 0)
     assert len(run.queried) == 120
     assert (len(set(run.queried)) < 120) == ask_again
     assert min(run.reliabilities, key=run.reliabilities.get) == "annotator_3"

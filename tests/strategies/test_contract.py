@@ -4,19 +4,19 @@ import numpy as np
 import pytest
 
 from graph_al import Strategy
-from graph_al.presets import names
+from graph_al.presets import list_presets
 from graph_al.testing import StrategyContract
 from tests.support import ready
 
 
 class TestOurStrategies(StrategyContract):
-    @pytest.fixture(params=names("strategy"))
+    @pytest.fixture(params=list_presets("strategy"))
     def strategy(self, request):
         return ready(request.param)
 
 
 def test_all_but_scikit_activemls_serve_multi_label_tasks():
-    refusing = [name for name in names("strategy") if not ready(name).supports_multilabel]
+    refusing = [name for name in list_presets("strategy") if not ready(name).supports_multilabel]
     assert refusing == ["activeml", "badge"]
 
 

@@ -16,8 +16,8 @@ from graph_al.policy.correction import (
     WEIGHTS,
     CorrectedVarianceReduction,
 )
-from graph_al.policy.policy import Policy, Source
-from graph_al.policy_training.base import applied
+from graph_al.policy.policy import Policy, SourceRecord
+from graph_al.policy_training.base import prepare_strategy
 from graph_al.presets import preset
 from graph_al.strategies import dag
 from graph_al.strategies.dag import DAG, PRETRAINED
@@ -30,7 +30,7 @@ CLASS_OF = DATA.labels.argmax(axis=1)
 def corrected(sources=(), **weights):
     table = np.zeros(TABLE_SHAPE, np.float32)
     table[0] = [weights.get(name, 0) for name in WEIGHTS]
-    return DAG(Policy.of_correction(table, list(sources), {}, {}), greedy=True)
+    return DAG(Policy.from_correction(table, list(sources), {}, {}), greedy=True)
 
 
 def picks(strategy, batches, told=(), graph=DATA.graph):
@@ -123,12 +123,12 @@ def test_the_shipped_policy_is_small_and_names_its_sources():
 
 @pytest.mark.parametrize("structure", [DATA.graph.structure_key, "another order"])
 def test_only_the_shipped_policy_is_scored_on_labels_that_it_saw(structure, tmp_path, monkeypatch):
-    strategy = corrected([Source("sbm", DATA.signature, structure, np.arange(3000))])
+    strategy = corrected([SourceRecord("sbm", DATA.signature, structure, np.arange(3000))])
     with pytest.raises(UserError, match="may have seen test labels"):
-        applied(strategy, DATA, small_setup())
+        prepare_strategy(strategy, DATA, small_setup())
     strategy.policy.save(tmp_path / "shipped.npz")
     monkeypatch.setattr(dag, "PRETRAINED", tmp_path / "shipped.npz")
-    trained = applied(dag.pretrained(greedy=True), DATA, small_setup())
+    trained = prepare_strategy(dag.pretrained(greedy=True), DATA, small_setup())
     assert "no fair test" in trained.note and len(trained.target_labels_seen) == 3000
 
 

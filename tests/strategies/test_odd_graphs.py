@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from graph_al import ActiveLearner, Graph, UserError
 from graph_al.data.task import Task
-from graph_al.kernels.lanes import padded
-from graph_al.kernels.linear import clear
-from graph_al.presets import names, preset
+from graph_al.kernels.linalg import zero_rows
+from graph_al.kernels.simd import padded_zeros
+from graph_al.presets import list_presets, preset
 from graph_al.strategies.dag import DAG
 from tests.support import ROOT, TINY_STRUC2VEC, ready, run_command
 
@@ -85,7 +85,7 @@ def label_everything(case, strategy, **components):
 
 
 @pytest.mark.parametrize("classifier", ["gcn", "diffusion"])
-@pytest.mark.parametrize("name", names("strategy"))
+@pytest.mark.parametrize("name", list_presets("strategy"))
 @on_odd_graphs
 def test_every_strategy_asks_for_each_node_once(name, classifier, case):
     case = replace(case, multilabel=case.multilabel and ready(name).supports_multilabel)
@@ -105,7 +105,7 @@ def test_both_trainers_give_the_same_logits(case):
     nodes = np.arange(0, case.size, 2)
     for engine in ("auto", "dgl"):
         trainer = preset("trainer", "default", engine=engine)
-        model = trainer.start(preset("classifier", "gcn", dropout=0), graph, task, seed=0)
+        model = trainer.build_network(preset("classifier", "gcn", dropout=0), graph, task, seed=0)
         model.add(nodes, np.eye(3, dtype=bool)[nodes % 3])
         losses.append(model.train(3))
         logits.append(model.logits())
@@ -128,7 +128,7 @@ def test_no_kernel_leaves_its_arrays(tmp_path):
     """Runs the compiled part of this file again, with bounds checks."""
     if os.environ.get("NUMBA_BOUNDSCHECK"):
         with pytest.raises(IndexError):  # so the checks are really on
-            clear(np.array([2], np.uint32), padded(2, 1))
+            zero_rows(np.array([2], np.uint32), padded_zeros(2, 1))
         return
     # numba's cache does not tell checked kernels from unchecked ones.
     checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "0", "NUMBA_CACHE_DIR": str(tmp_path)}

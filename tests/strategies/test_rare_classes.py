@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from graph_al import ActiveLearner, Graph, UserError
-from graph_al.data.decisions import balanced_rule
+from graph_al.data.decisions import fit_balanced_rule
 from graph_al.data.task import Task
 
 
@@ -77,7 +77,7 @@ def test_the_rule_is_as_good_as_the_best_of_many():
 
     tilts = product([1], np.geomspace(1, 8, 7), np.geomspace(1, 8, 7))
     best = max(score(task.decide(probs * tilt)) for tilt in tilts)
-    assert score(balanced_rule(task, probs).decide(task, probs)) > best - 0.005
+    assert score(fit_balanced_rule(task, probs).decide(task, probs)) > best - 0.005
     assert best > score(task.decide(probs)) + 0.02
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from graph_al import UserError
-from graph_al.utils.array_cache import cached_arrays
-from graph_al.utils.files import replacing
+from graph_al.utils.array_cache import load_or_build_arrays
+from graph_al.utils.files import atomic_write
 
 
 def counting_entry():
@@ -15,7 +15,7 @@ def counting_entry():
         builds.append(1)
         return {"values": np.arange(1000)}
 
-    return builds, lambda *_: cached_arrays("kind", "key", build, ["values"])["values"]
+    return builds, lambda *_: load_or_build_arrays("kind", "key", build, ["values"])["values"]
 
 
 def test_an_entry_is_built_once_even_when_many_ask_at_once(new_cache):
@@ -41,7 +41,7 @@ def test_a_damaged_entry_is_rebuilt(new_cache, damage):
 def test_a_failed_write_leaves_the_old_file(tmp_path):
     path = tmp_path / "file.txt"
     path.write_text("old")
-    with pytest.raises(RuntimeError), replacing(path) as scratch:
+    with pytest.raises(RuntimeError), atomic_write(path) as scratch:
         scratch.write_text("half")
         raise RuntimeError
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

@@ -9,8 +9,8 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from graph_al import Project
-from graph_al.project.demo import demo_project
-from tests.town import TRUTH, first, tell, write_town
+from graph_al.project.demo import open_demo_project
+from tests.town import TRUTH, first_labels, tell, write_town
 from tests.web.support import served, votes
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
@@ -84,7 +84,7 @@ def test_labelling_by_keyboard_alone(enter, address, project):
 
 
 def test_enter_takes_the_suggestion_which_answered_nodes_support(enter, project):
-    tell(project, first(45))
+    tell(project, first_labels(45))
     with served(project) as address:
         page = enter(address)
         label = TRUTH[node_on(page)]
@@ -171,7 +171,7 @@ def test_it_works_without_script(enter, address):
 
 
 def test_an_audit_a_search_and_a_ruling(enter, address, project):
-    tell(project, first(30))
+    tell(project, first_labels(30))
     page = enter(address)
     page.get_by_role("link", name="Progress").click()
     page.get_by_label("Random nodes").fill("3")
@@ -191,7 +191,7 @@ def test_an_audit_a_search_and_a_ruling(enter, address, project):
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1200), ("dark", 360)])
 def test_every_page_is_accessible_and_fits(enter, project, scheme, width):
-    tell(project, first(30) | {"n7": "trade"}, annotator="b")
+    tell(project, first_labels(30) | {"n7": "trade"}, annotator="b")
     project.tell(["n0"], ["sport"], annotator="c", notes=["unsure"])
     paths = ["/name", "/label", "/progress", "/review", "/review/search?text=ball", "/nowhere"]
     with served(project) as address:
@@ -206,9 +206,9 @@ def test_every_page_is_accessible_and_fits(enter, project, scheme, width):
 
 @pytest.mark.slow
 def test_the_demo_shows_a_digit_whose_key_is_its_class(enter, folder):
-    with served(demo_project(folder / "p")) as address:
+    with served(open_demo_project(folder / "p")) as address:
         page = enter(address)
         assert len(page.locator("dd.picture").inner_text().splitlines()) == 8
         node = press(page, "0")
     assert votes() == [[int(node), "0", "a"]]
-    assert demo_project(folder / "p").status().labelled == 1
+    assert open_demo_project(folder / "p").status().labelled == 1

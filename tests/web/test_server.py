@@ -16,7 +16,7 @@ from graph_al.project.session import background_trainer
 from graph_al.project.storage.journal import Journal
 from graph_al.web.guard import MAX_BODY_BYTES
 from graph_al.web.server import Server, choose_access
-from tests.town import TRUTH, first, read_rows, tell, write_rows
+from tests.town import TRUTH, first_labels, read_rows, tell, write_rows
 from tests.web.support import answer, node_on, served, server_process, visitor, votes
 
 
@@ -115,13 +115,13 @@ def test_answers_are_taken_while_the_model_fails(address, monkeypatch):
     def broken(*arguments):
         raise UserError("Training diverged.")
 
-    monkeypatch.setattr(background_trainer, "picking_learner", broken)
+    monkeypatch.setattr(background_trainer, "build_query_learner", broken)
     assert len(label(client, 5)) == len(votes()) == 5
     assert "Training diverged" in client.post("/mode", data={"find": "arts"}).text
 
 
 def test_an_audit_hides_all_that_could_sway_it(address, project):
-    tell(project, first(60))
+    tell(project, first_labels(60))
     client = visitor(address, "a")
     page = client.post("/audit", data={"count": 6, "stratify": True})
     for _ in range(6):
@@ -136,7 +136,7 @@ def test_an_audit_hides_all_that_could_sway_it(address, project):
 
 
 def test_find_asks_for_the_class(address, project):
-    tell(project, first(30))
+    tell(project, first_labels(30))
     client = visitor(address, "a")
     assert "Searching for" in client.post("/mode", data={"find": "SPORT"}).text
     assert [TRUTH[node] for node in label(client, 8)] == ["sport"] * 8
@@ -155,7 +155,7 @@ def test_a_dispute_is_listed_until_it_is_ruled(address, project):
 def test_predictions_are_browsed_and_their_download_can_be_corrected(address, project):
     client = visitor(address, "a")
     assert "none yet" in client.get("/review/predictions").text
-    tell(project, first(30))
+    tell(project, first_labels(30))
     page = client.get("/review/predictions", params={"name": "trade", "page": 2}).text
     assert "30 in all" in page and page.count("/review/node?") == 5
     assert "No open node" in client.get("/review/predictions?high=20").text

@@ -9,20 +9,26 @@ import numpy as np
 from graph_al.classifiers.base import SampleWeight
 from graph_al.classifiers.compiled import operands as operands
 from graph_al.classifiers.compiled import training as kernels
-from graph_al.classifiers.compiled.inference import WholeGraph, before_relu, predict
-from graph_al.classifiers.compiled.operands import NOBODY
-from graph_al.classifiers.compiled.training import Activations, Field, Operators, Part, Weights
+from graph_al.classifiers.compiled.inference import WholeGraph, compute_preactivations, predict
+from graph_al.classifiers.compiled.operands import NO_ROWS
+from graph_al.classifiers.compiled.training import (
+    Activations,
+    GCNWeights,
+    Operators,
+    ReceptiveField,
+    RowSubset,
+)
 from graph_al.classifiers.gcn import GCNSettings
 from graph_al.classifiers.network import learns_bias, normalise_weights
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Targets, Task
 from graph_al.features.network_inputs import Norm
 from graph_al.kernels.adam import Parameter
-from graph_al.kernels.dense_rows import DenseRows
-from graph_al.kernels.lanes import padded
-from graph_al.kernels.linear import Matrix, Rows, Sparse, copy_rows
-from graph_al.kernels.pairs import HAS_PAIRS
-from graph_al.kernels.sliced import sliced, sliced_transpose
+from graph_al.kernels.dense import GrowableMatrix
+from graph_al.kernels.int16_dot import HAS_INT16_DOT
+from graph_al.kernels.linalg import CSRMatrix, Indices, Matrix, copy_rows
+from graph_al.kernels.simd import padded_zeros
+from graph_al.kernels.sliced import slice_rows, slice_transpose
 
 _DENSE = 0.05  # from this share of non-zero features on, dense rows of one hop beat sparse of two
 _SLICING_EPOCHS = 2  # what slicing a row costs, in the epochs over which it pays back
@@ -45,13 +51,13 @@ class CompiledGCN:
         self._graph, self._task, self._scaling, self._seed = graph, task, scaling, seed
         self._rates = (learning_rate, weight_decay, options.dropout)
         # Products take 16 bits where dropout drowns the noise.
-        self._rounded = options.dropout > 0 and operands.bears_rounding(graph, *scaling)
+        self._rounded = options.dropout > 0 and operands.tolerates_rounding(graph, *scaling)
         self._width, self._hidden = graph.features.shape[1], options.hidden
         self._weights = self._initial_weights(learns_bias(options.bias, task))
         self._dense = graph.features.nnz >= _DENSE * len(graph) * self._width
-        propagated = DenseRows.blank(0, self._width, self._rounded and HAS_PAIRS)
-        blank = _slice_rows(self._operators.features, NOBODY, 0)
-        self._field = Field(NOBODY, NOBODY, NOBODY, blank, blank, propagated)
+        propagated = GrowableMatrix.blank(0, self._width, self._rounded and HAS_INT16_DOT)
+        blank = _slice_rows(self._operators.features, NO_ROWS, 0)
+        self._field = ReceptiveField(NO_ROWS, NO_ROWS, NO_ROWS, blank, blank, propagated)
         self._unsliced_work = 0  # rows times epochs, since the field was last sliced
         self._reached = np.zeros((2, len(graph) + 1), bool)
         self._targets = np.empty((0, task.num_classes), np.float32)
@@ -60,7 +66,7 @@ class CompiledGCN:
 
     def add(self, nodes: Nodes, targets: Targets) -> None:
         added, operators = nodes.astype(np.uint32), self._operators
-        field, near = self._field, kernels.reach(operators.second, added, self._reached[0])
+        field, near = self._field, kernels.mark_reached(operators.second, added, self._reached[0])
         labelled, one_hop = (
             np.concatenate([field.nodes, added]),
             np.concatenate([field.one_hop, near]),
@@ -69,10 +75,10 @@ class CompiledGCN:
             propagated = field.propagated.extended(self._propagate(near))
             self._field = field._replace(nodes=labelled, one_hop=one_hop, propagated=propagated)
         else:
-            far = kernels.reach(operators.first, near, self._reached[1])
+            far = kernels.mark_reached(operators.first, near, self._reached[1])
             parts = _append_rows(field.first, near), _append_rows(field.features, far)
             two_hops = np.concatenate([field.two_hops, far])
-            self._field = Field(labelled, one_hop, two_hops, *parts, field.propagated)
+            self._field = ReceptiveField(labelled, one_hop, two_hops, *parts, field.propagated)
         self._targets = np.ascontiguousarray(np.concatenate([self._targets, targets]), np.float32)
 
     def train(self, epochs: int, sample_weight: SampleWeight | None = None) -> Floats:
@@ -109,7 +115,7 @@ class CompiledGCN:
 
     def embed(self) -> Floats:
         work = self._scratch[0]
-        before_relu(self._whole_graph, self._weights, work)
+        compute_preactivations(self._whole_graph, self._weights, work)
         return np.maximum(work.sums[:-1, : self._hidden], 0)
 
     def copy(self) -> Self:
@@ -121,26 +127,28 @@ class CompiledGCN:
 
     @property
     def _operators(self) -> Operators:
-        return operands.operators_of(self._graph, *self._scaling)
+        return operands.build_operators(self._graph, *self._scaling)
 
     @property
     def _whole_graph(self) -> WholeGraph:
-        return operands.whole_graph(self._graph, *self._scaling, self._rounded)
+        return operands.build_whole_graph(self._graph, *self._scaling, self._rounded)
 
     @property
     def _scratch(self) -> tuple[Activations, Matrix]:
         sizes = self._hidden, self._task.num_classes
-        return operands.scratch(self._graph, *sizes, self._rounded, get_ident())
+        return operands.allocate_scratch(self._graph, *sizes, self._rounded, get_ident())
 
-    def _initial_weights(self, has_bias: bool) -> Weights:
+    def _initial_weights(self, has_bias: bool) -> GCNWeights:
         twister, classes = np.random.RandomState(self._seed % 2**32), self._task.num_classes
         drawn = _glorot(self._width, self._hidden, twister)
         first = Parameter.of(np.vstack([drawn, np.einsum("f,fh", self._operators.centre, drawn)]))
-        stacked = padded(*first.value.shape, dtype=operands.storage(self._rounded))
+        stacked = padded_zeros(
+            self._width + 1, first.value.shape[1], dtype=operands.storage_dtype(self._rounded)
+        )
         copy_rows(np.arange(len(stacked), dtype=np.uint32), first.value, stacked)
         second = Parameter.of(_glorot(self._hidden, classes, twister).T)
         bias = Parameter.of(np.zeros((1, classes), np.float32))
-        return Weights(first, second, bias, has_bias, stacked)
+        return GCNWeights(first, second, bias, has_bias, stacked)
 
     def _slice_if_cheaper(self, epochs: int) -> None:
         """Slice anew once the rows that came since have lost as much time as that takes."""
@@ -153,10 +161,10 @@ class CompiledGCN:
                 features=_slice_rows(features, field.two_hops, self._width + 1),
             )
 
-    def _propagate(self, near: Rows) -> Matrix:
+    def _propagate(self, near: Indices) -> Matrix:
         """Return these rows of ÂX, from the whole graph's if those were computed."""
         known = self._whole_graph.propagated.floats
-        return known[near] if len(known) else operands.propagated_rows(self._operators, near)
+        return known[near] if len(known) else operands.propagate_rows(self._operators, near)
 
 
 def _glorot(inputs: int, outputs: int, twister: np.random.RandomState) -> Floats:
@@ -166,11 +174,11 @@ def _glorot(inputs: int, outputs: int, twister: np.random.RandomState) -> Floats
     return draws * (2 * bound / _FLOAT_STEPS) - bound
 
 
-def _slice_rows(matrix: Sparse, rows: Rows, width: int) -> Part:
+def _slice_rows(matrix: CSRMatrix, rows: Indices, width: int) -> RowSubset:
     """Lay out these rows, and their transpose, for many products."""
-    return Part(sliced(matrix, rows), sliced_transpose(matrix, rows, width), NOBODY)
+    return RowSubset(slice_rows(matrix, rows), slice_transpose(matrix, rows, width), NO_ROWS)
 
 
-def _append_rows(part: Part, rows: Rows) -> Part:
+def _append_rows(part: RowSubset, rows: Indices) -> RowSubset:
     """Add rows that are not yet sliced."""
-    return Part(part.settled, part.transposed, np.concatenate([part.recent, rows]))
+    return RowSubset(part.settled, part.transposed, np.concatenate([part.recent, rows]))

@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graph_al.classifiers.compiled.training import Activations, Weights
-from graph_al.kernels.compiler import inlined, kernel
-from graph_al.kernels.dense_rows import DenseRows, gather_dense
-from graph_al.kernels.lanes import LANES, LINE, load, load_line, store, zero_line, zeros
-from graph_al.kernels.lanewise import where_positive
-from graph_al.kernels.linear import Matrix, Rows
-from graph_al.kernels.sliced import SLICE_ROWS, Sliced, matmul, matmul_slice
+from graph_al.classifiers.compiled.training import Activations, GCNWeights
+from graph_al.kernels.compiler import inline_kernel, kernel
+from graph_al.kernels.dense import GrowableMatrix, gather_dense
+from graph_al.kernels.linalg import Indices, Matrix
+from graph_al.kernels.simd import LANES, LINE_FLOATS, load, load_line, store, zero_line, zeros
+from graph_al.kernels.sliced import SLICE_ROWS, SlicedMatrix, matmul, matmul_slice
+from graph_al.kernels.vector_math import where_positive
 
 
 class WholeGraph(NamedTuple):
@@ -20,15 +20,15 @@ class WholeGraph(NamedTuple):
     two. Otherwise `propagated` has no rows.
     """
 
-    nodes: Rows
-    features: Sliced
-    first: Sliced
-    second: Sliced
-    propagated: DenseRows
+    nodes: Indices
+    features: SlicedMatrix
+    first: SlicedMatrix
+    second: SlicedMatrix
+    propagated: GrowableMatrix
 
 
 @kernel
-def before_relu(graph: WholeGraph, weights: Weights, work: Activations) -> None:
+def compute_preactivations(graph: WholeGraph, weights: GCNWeights, work: Activations) -> None:
     """Write every node's first-layer pre-activations to `work.sums`."""
     if graph.propagated.height:
         gather_dense(graph.propagated, graph.nodes, weights.first.value[:-1], work.sums)
@@ -38,7 +38,7 @@ def before_relu(graph: WholeGraph, weights: Weights, work: Activations) -> None:
 
 
 @kernel
-def predict(graph: WholeGraph, weights: Weights, work: Activations, scores: Matrix) -> Matrix:
+def predict(graph: WholeGraph, weights: GCNWeights, work: Activations, scores: Matrix) -> Matrix:
     """Return the (C, N) logits of all nodes, without dropout.
 
     `scores` is scratch space for each node's class scores, padded to whole cache lines. The second
@@ -51,7 +51,7 @@ def predict(graph: WholeGraph, weights: Weights, work: Activations, scores: Matr
             transposed[unit, c] = second[c, unit]
     active = np.empty((SLICE_ROWS, len(transposed)), np.float32)
     if graph.propagated.height:
-        before_relu(graph, weights, work)
+        compute_preactivations(graph, weights, work)
     else:
         matmul(graph.features, weights.stacked, work.projected)
     _compute_scores(graph, transposed, work, active, scores)
@@ -61,13 +61,13 @@ def predict(graph: WholeGraph, weights: Weights, work: Activations, scores: Matr
     return logits
 
 
-@inlined
+@inline_kernel
 def _propagate(
-    second: Sliced, scores: Matrix, bias: Matrix, pooled: Matrix, logits: Matrix
+    second: SlicedMatrix, scores: Matrix, bias: Matrix, pooled: Matrix, logits: Matrix
 ) -> None:
     """Set `logits = (second @ scores + bias).T`. `pooled` is scratch space for one slice."""
     for index in range(len(second.starts) - 1):
-        for offset in range(0, scores.shape[1], LINE):
+        for offset in range(0, scores.shape[1], LINE_FLOATS):
             for i, line in enumerate(matmul_slice(second, index, scores, offset, zero_line())):
                 store(pooled, i, offset, line + load_line(bias, 0, offset))
         for c in range(len(logits)):
@@ -75,7 +75,7 @@ def _propagate(
                 logits[c, second.rows[SLICE_ROWS * index + i]] = pooled[i, c]
 
 
-@inlined
+@inline_kernel
 def _compute_scores(
     graph: WholeGraph, second: Matrix, work: Activations, active: Matrix, out: Matrix
 ) -> None:
@@ -96,12 +96,12 @@ def _compute_scores(
                 sums = matmul_slice(graph.first, index, work.projected, offset, zeros())
                 for i, vector in enumerate(sums):
                     store(active, i, offset, where_positive(vector, vector))
-        for offset in range(0, out.shape[1], LINE):
+        for offset in range(0, out.shape[1], LINE_FLOATS):
             for i, line in enumerate(_multiply_slice(active, second, offset)):
                 store(out, rows[SLICE_ROWS * index + i], offset, line)
 
 
-@inlined
+@inline_kernel
 def _multiply_slice(rows: Matrix, weights: Matrix, offset: int) -> tuple[Any, ...]:
     """Return one cache line of `rows @ weights`, from column `offset`, for each of four rows."""
     first, second, third, fourth = zero_line(), zero_line(), zero_line(), zero_line()

@@ -11,22 +11,22 @@ from numpy.typing import NDArray
 
 from graph_al.kernels.adam import Parameter, StepRates, adam_step, correct_bias, step_vector
 from graph_al.kernels.compiler import kernel
-from graph_al.kernels.dense_rows import DenseRows, gather_dense, scatter_dense
+from graph_al.kernels.dense import GrowableMatrix, gather_dense, scatter_dense
 from graph_al.kernels.dropout import hash32, relu_dropout
-from graph_al.kernels.lanes import LANES, load, padded, store, zeros
-from graph_al.kernels.lanewise import where_positive
-from graph_al.kernels.linear import (
+from graph_al.kernels.linalg import (
+    CSRMatrix,
+    Indices,
     Matrix,
-    Rows,
-    Sparse,
     add_scaled,
-    clear,
     copy_rows,
     dot,
     gather,
     scatter,
+    zero_rows,
 )
-from graph_al.kernels.sliced import Sliced, matmul
+from graph_al.kernels.simd import LANES, load, padded_zeros, store, zeros
+from graph_al.kernels.sliced import SlicedMatrix, matmul
+from graph_al.kernels.vector_math import where_positive
 
 
 class Operators(NamedTuple):
@@ -37,13 +37,13 @@ class Operators(NamedTuple):
     `features` and `first` are augmented so that they subtract `centre` implicitly.
     """
 
-    features: Sparse
-    first: Sparse
-    second: Sparse
+    features: CSRMatrix
+    first: CSRMatrix
+    second: CSRMatrix
     centre: NDArray[np.float32]
 
 
-class Weights(NamedTuple):
+class GCNWeights(NamedTuple):
     """Holds the GCN's parameters: W₁, W₂ transposed, and the (1, C) output bias.
 
     The bias stays zero unless `learns_bias`. `stacked` is [W₁; centre @ W₁], and may be bfloat16.
@@ -56,15 +56,15 @@ class Weights(NamedTuple):
     learns_bias: bool
     stacked: Matrix
 
-    def copy(self) -> "Weights":
+    def copy(self) -> "GCNWeights":
         """Return a deep copy that is still aligned and padded."""
-        stacked = padded(len(self.stacked), self.stacked.shape[1], dtype=self.stacked.dtype)
+        stacked = padded_zeros(len(self.stacked), self.stacked.shape[1], dtype=self.stacked.dtype)
         stacked[:] = self.stacked
         parameters = self.first.copy(), self.second.copy(), self.bias.copy()
-        return Weights(*parameters, self.learns_bias, stacked)
+        return GCNWeights(*parameters, self.learns_bias, stacked)
 
 
-class Part(NamedTuple):
+class RowSubset(NamedTuple):
     """Holds a growing subset of the rows of a sparse matrix.
 
     Attributes:
@@ -73,12 +73,12 @@ class Part(NamedTuple):
         recent: the indices of the rows added since, which are read from the CSR matrix.
     """
 
-    settled: Sliced
-    transposed: Sliced
-    recent: Rows
+    settled: SlicedMatrix
+    transposed: SlicedMatrix
+    recent: Indices
 
 
-class Field(NamedTuple):
+class ReceptiveField(NamedTuple):
     """Lists the labelled nodes, the nodes within one hop of them, and those within two.
 
     Where features are dense, `propagated` holds (first @ features)[one_hop], which saves every
@@ -86,12 +86,12 @@ class Field(NamedTuple):
     first[one_hop] and features[two_hops].
     """
 
-    nodes: Rows
-    one_hop: Rows
-    two_hops: Rows
-    first: Part
-    features: Part
-    propagated: DenseRows
+    nodes: Indices
+    one_hop: Indices
+    two_hops: Indices
+    first: RowSubset
+    features: RowSubset
+    propagated: GrowableMatrix
 
 
 class Activations(NamedTuple):
@@ -114,7 +114,7 @@ class Activations(NamedTuple):
 
 
 @kernel
-def reach(matrix: Sparse, rows: Rows, reached: NDArray[np.bool_]) -> Rows:
+def mark_reached(matrix: CSRMatrix, rows: Indices, reached: NDArray[np.bool_]) -> Indices:
     """Mark in `reached` the columns in which `rows` have entries, and return the new ones."""
     starts, columns, _ = matrix
     new_columns = np.empty(len(reached), np.uint32)
@@ -129,7 +129,9 @@ def reach(matrix: Sparse, rows: Rows, reached: NDArray[np.bool_]) -> Rows:
 
 
 @kernel
-def _forward_first(operators: Operators, field: Field, weights: Weights, work: Activations) -> None:
+def _forward_first(
+    operators: Operators, field: ReceptiveField, weights: GCNWeights, work: Activations
+) -> None:
     """Write the first layer's pre-activations to `work.hidden`, for the nodes within one hop."""
     if field.propagated.height:
         gather_dense(field.propagated, field.one_hop, weights.first.value[:-1], work.hidden)
@@ -142,7 +144,7 @@ def _forward_first(operators: Operators, field: Field, weights: Weights, work: A
 
 @kernel
 def _forward_second(
-    operators: Operators, field: Field, weights: Matrix, bias: Matrix, work: Activations
+    operators: Operators, field: ReceptiveField, weights: Matrix, bias: Matrix, work: Activations
 ) -> Matrix:
     """Return the (C, n) logits of the labelled nodes. `weights` is W₂ transposed."""
     pooled = work.pooled
@@ -192,24 +194,28 @@ def _sigmoid_loss(logits: Matrix, targets: Matrix, sample_weight: NDArray[np.flo
 
 @kernel
 def _backward_second(
-    operators: Operators, field: Field, weights: Parameter, work: Activations, logit_grads: Matrix
+    operators: Operators,
+    field: ReceptiveField,
+    weights: Parameter,
+    work: Activations,
+    logit_grads: Matrix,
 ) -> None:
     """Accumulate the gradient of W₂, and leave that of the hidden layer in `work.sums`."""
     pooled, value, gradient = work.pooled, weights.value, weights.gradient
     for i, node in enumerate(field.nodes):
         for c in range(len(logit_grads)):
             add_scaled(gradient, c, logit_grads[c, i], pooled, node)
-    clear(field.nodes, pooled)
+    zero_rows(field.nodes, pooled)
     for i, node in enumerate(field.nodes):
         for c in range(len(logit_grads)):
             add_scaled(pooled, node, logit_grads[c, i], value, c)
-    clear(field.one_hop, work.sums)
+    zero_rows(field.one_hop, work.sums)
     scatter(operators.second, field.nodes, pooled, work.sums)
 
 
 @kernel
 def _backward_first(
-    operators: Operators, field: Field, gradient: Matrix, work: Activations, dropout: float
+    operators: Operators, field: ReceptiveField, gradient: Matrix, work: Activations, dropout: float
 ) -> None:
     """Backpropagate `work.sums` through dropout, ReLU and the first layer into `gradient`."""
     # A dropped unit is zero like an inactive one, so one test undoes ReLU and dropout together.
@@ -221,7 +227,7 @@ def _backward_first(
     if field.propagated.height:
         scatter_dense(field.propagated, field.one_hop, grads, gradient[:-1])
     else:
-        clear(field.features.recent, work.sums)
+        zero_rows(field.features.recent, work.sums)
         matmul(field.first.transposed, grads, work.sums)
         scatter(operators.first, field.first.recent, grads, work.sums)
         copy_rows(field.two_hops, work.sums, work.projected)
@@ -230,7 +236,7 @@ def _backward_first(
 
 
 @kernel
-def _step_first(weights: Weights, centre: NDArray[np.float32], rates: StepRates) -> None:
+def _step_first(weights: GCNWeights, centre: NDArray[np.float32], rates: StepRates) -> None:
     """Take an Adam step on W₁.
 
     The same pass over its rows adds the centre's share of the gradient, and refreshes `stacked`.
@@ -250,11 +256,11 @@ def _step_first(weights: Weights, centre: NDArray[np.float32], rates: StepRates)
 @kernel
 def train(
     operators: Operators,
-    field: Field,
+    field: ReceptiveField,
     targets: Matrix,
     sample_weight: NDArray[np.float32],
     multilabel: bool,
-    weights: Weights,
+    weights: GCNWeights,
     work: Activations,
     steps: tuple[int, int],
     rates: tuple[float, float, float],

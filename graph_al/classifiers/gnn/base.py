@@ -9,7 +9,7 @@ import torch
 from pydantic import ValidationError
 
 from graph_al.utils.errors import UserError
-from graph_al.utils.settings import explain
+from graph_al.utils.settings import describe_error
 
 _GENERATOR_LOCK = threading.RLock()
 
@@ -61,4 +61,4 @@ def build_module(
         with seeded_torch(seed):
             return factory(features, classes)
     except ValidationError as error:
-        raise UserError(f"Bad classifier setting: {explain(error)}") from error
+        raise UserError(f"Bad classifier setting: {describe_error(error)}") from error

@@ -14,7 +14,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from pydantic import NonNegativeInt, PositiveInt
 
-from graph_al.data.dataset import Dataset, DatasetReader, LabelledGraph, OwnSplit
+from graph_al.data.dataset import Dataset, DatasetReader, LabelledGraph, SplitMasks
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.readers.published import PublishedDataset, open_user_file
 from graph_al.utils.array_cache import open_npz
@@ -118,7 +118,7 @@ def read_npz(path: Path, binary_features: bool = False) -> tuple[Graph, NDArray[
     return Graph(edges, size, features), labels
 
 
-def _read_split(path: Path, size: int, index: int | None) -> OwnSplit | None:
+def _read_split(path: Path, size: int, index: int | None) -> SplitMasks | None:
     """Read split number `index`. If that is None, read the only split, or else return None.
 
     A mask is (N,), or holds several splits along either axis. A key such as `idx_train` lists
@@ -142,7 +142,7 @@ def _read_split(path: Path, size: int, index: int | None) -> OwnSplit | None:
         raise UserError(f"{path} has {count} splits, and dataset.split counts from 0.")
     if index is None and count != 1:
         return None
-    return OwnSplit(*(mask[min(index or 0, len(mask) - 1)] for mask in masks))
+    return SplitMasks(*(mask[min(index or 0, len(mask) - 1)] for mask in masks))
 
 
 def _read_first(archive: Any, keys: Sequence[str]) -> Any:

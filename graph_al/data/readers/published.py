@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from graph_al.data.dataset import DatasetReader
-from graph_al.data.download import MissingDataError, fetch_file, find
-from graph_al.utils.errors import reading
+from graph_al.data.download import MissingDataError, fetch_file, find_file
+from graph_al.utils.errors import wrap_read_errors
 from graph_al.utils.settings import settings
 
 
@@ -36,12 +36,12 @@ class PublishedDataset(DatasetReader):
         url, name = f"{self.url}/{file}" if self.url else file, Path(file).name
         checksum = self.sha256.get(name)
         try:
-            path = fetch_file(self.home, url, checksum) if self.url else find(self.home, name)
+            path = fetch_file(self.home, url, checksum) if self.url else find_file(self.home, name)
         except MissingDataError as error:
             if checksum and (others := [other for other in self.sha256 if other != name]):
                 raise MissingDataError(f"{error} Its other files: {', '.join(others)}.") from error
             raise
-        with reading(path, f"Replace it with an intact copy of {url}"):
+        with wrap_read_errors(path, f"Replace it with an intact copy of {url}"):
             yield path
 
     @contextmanager
@@ -50,7 +50,9 @@ class PublishedDataset(DatasetReader):
 
         This is for combining files that each parse, but may be inconsistent with each other.
         """
-        with reading(f"the files of {self.name}", f"Replace them with intact ones from {self.url}"):
+        with wrap_read_errors(
+            f"the files of {self.name}", f"Replace them with intact ones from {self.url}"
+        ):
             yield
 
 
@@ -64,5 +66,5 @@ def open_user_file(path: Path, layout: str) -> Iterator[Path]:
     path = path.expanduser()
     if not path.is_file():
         raise MissingDataError(f"There is no file {path}. Point dataset.path at {layout}.")
-    with reading(path, f"dataset.path must name {layout}."):
+    with wrap_read_errors(path, f"dataset.path must name {layout}."):
         yield path

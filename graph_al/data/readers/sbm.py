@@ -6,10 +6,10 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from graph_al.data.blocks import Block
-from graph_al.data.chunked import blocks_of
+from graph_al.data.chunked import row_chunks
 from graph_al.data.dataset import Dataset, DatasetReader, GraphRoles, LabelledGraph
 from graph_al.data.graph import Graph
-from graph_al.data.relations import DEFAULT_NAME, Relation
+from graph_al.data.relations import DEFAULT_RELATION, Relation
 from graph_al.utils.settings import Fraction, settings
 
 _DEGREE_TAIL = 2.5  # Pareto shape: hubs, but a finite variance
@@ -57,9 +57,9 @@ class SBM(DatasetReader):
         centres = rng.normal(size=(self.classes, self.features))
         centres /= np.linalg.norm(centres, axis=1, keepdims=True)
         features = np.empty((self.nodes, self.features), np.float32)
-        for rows in blocks_of(self.nodes):
+        for rows in row_chunks(self.nodes):
             noise = rng.normal(0, self.noise / np.sqrt(self.features), features[rows].shape)
             features[rows] = centres[labels[rows]] + noise
-        relation = Relation(DEFAULT_NAME, ends, directed=False)
+        relation = Relation(DEFAULT_RELATION, ends, directed=False)
         graph = Graph([relation], self.nodes, [Block("features", "matrix", features)])
         return LabelledGraph.of(f"sbm_{member}", graph, labels)

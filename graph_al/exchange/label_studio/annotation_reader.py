@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 from graph_al.exchange.answer_reader import plain_header
 from graph_al.ingest import limits
 from graph_al.ingest.tables import files
-from graph_al.ingest.tables.names import plain_name
+from graph_al.ingest.tables.column_names import normalise_name
 from graph_al.ingest.tables.table import Table, as_text
-from graph_al.utils.errors import UserError, reading
-from graph_al.utils.messages import listed
+from graph_al.utils.errors import UserError, wrap_read_errors
+from graph_al.utils.messages import format_names
 
 _KNOWN_FIELDS = {
     *("node", "text", "exactnode", "drawnfor", "answeredas", "note", "id", "annotator", ""),
@@ -57,17 +57,17 @@ def read_json_export(path: Path, label: str, encoding: str | None) -> list[Annot
     Raises:
         UserError: if the file is no such export, or lacks the nodes or the choices.
     """
-    with reading(path, _EXPORT_AGAIN):
-        tasks = json.loads(files.text(path, limits.DOCUMENT_BYTES, encoding))
+    with wrap_read_errors(path, _EXPORT_AGAIN):
+        tasks = json.loads(files.read_text(path, limits.DOCUMENT_BYTES, encoding))
     tasks = [tasks] if isinstance(tasks, dict) else tasks
     if not isinstance(tasks, list) or not all(map(_is_task, tasks)):
         raise UserError(f"{path} is JSON, but no export of Label Studio. {_EXPORT_AGAIN}")
     records: list[tuple[str, Record]] = []
     for position, task in enumerate(tasks, 1):
         place = f"task {task['id']}" if task.get("id") else f"entry {position}"
-        with reading(f"{path}, {place}", _EXPORT_AGAIN):
+        with wrap_read_errors(f"{path}, {place}", _EXPORT_AGAIN):
             flat = [task] if "annotation_id" in task else _flatten_task(task)
-            records += [(place, {plain_name(key): row[key] for key in row}) for row in flat]
+            records += [(place, {normalise_name(key): row[key] for key in row}) for row in flat]
     return _parse_records(path, records, label)
 
 
@@ -99,7 +99,9 @@ def _is_task(entry: Any) -> bool:
 
 def _flatten_task(task: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """Yield a JSON-MIN record for each annotation of a task, ignoring drafts and predictions."""
-    data = {key: value for key, value in task["data"].items() if plain_name(key) in _KNOWN_FIELDS}
+    data = {
+        key: value for key, value in task["data"].items() if normalise_name(key) in _KNOWN_FIELDS
+    }
     data.pop("note", None)
     if not task.get("annotations"):
         yield data
@@ -123,12 +125,12 @@ def _parse_records(path: Path, records: list[tuple[str, Record]], label: str) ->
     # Otherwise answers under another name would pass for empty ones.
     if label not in fields and (others := sorted(fields - _KNOWN_FIELDS)):
         raise UserError(
-            f"{path} has no choices called {label}, but has {listed(others)}. "
+            f"{path} has no choices called {label}, but has {format_names(others)}. "
             "Another `label_column` can be named."
         )
     annotations = []
     for place, record in records:
-        with reading(f"{path}, {place}", _EXPORT_AGAIN):
+        with wrap_read_errors(f"{path}, {place}", _EXPORT_AGAIN):
             annotations.append(_parse_record(place, record, label))
     return annotations
 

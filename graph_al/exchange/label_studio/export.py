@@ -9,10 +9,10 @@ from graph_al.annotations.votes import Vote
 from graph_al.exchange.answer_reader import AnswerRow, parse_votes
 from graph_al.exchange.label_studio.annotation_reader import Annotation
 from graph_al.ingest.classes import SEPARATOR, SKIP, Classes
-from graph_al.project.state import State
+from graph_al.project.state import ProjectState
 from graph_al.project.storage.node_index import NodeKey
 from graph_al.utils.errors import UserError
-from graph_al.utils.messages import listed
+from graph_al.utils.messages import format_names
 
 
 @dataclass
@@ -33,7 +33,7 @@ class LabelStudioExport:
     known: int = 0
     notes: list[str] = field(default_factory=list)
 
-    def read_votes(self, state: State, classes: Classes, annotator: str = "") -> list[Vote]:
+    def read_votes(self, state: ProjectState, classes: Classes, annotator: str = "") -> list[Vote]:
         """Return each annotator's last vote for each node, oldest first, if it is new.
 
         Raises:
@@ -68,8 +68,9 @@ class LabelStudioExport:
         if annotator and len(accounts) > 1:
             if annotator not in account_of:
                 raise UserError(
-                    f"{self.path} has the answers of {listed(list(map(_account_name, accounts)))}, "
-                    "and `annotator` would make one person of them. Leave it out."
+                    f"{self.path} has the answers of "
+                    f"{format_names(list(map(_account_name, accounts)))}, and `annotator` would "
+                    "make one person of them. Leave it out."
                 )
             annotator = ""
         self.notes += [
@@ -121,13 +122,15 @@ def _to_row(item: Annotation, name: str, index: int, classes: Classes) -> Answer
     return AnswerRow(item.place, item.node, label, "", name, item.note, f"{index:09}", item.role)
 
 
-def _drop_known_votes(state: State, timed_votes: list[tuple[Vote, datetime | None]]) -> list[Vote]:
+def _drop_known_votes(
+    state: ProjectState, timed_votes: list[tuple[Vote, datetime | None]]
+) -> list[Vote]:
     """Drop the votes that the project has recorded since their annotations were last edited.
 
     Every export repeats the old annotations, which must not undo a correction or become rulings.
     """
     added = defaultdict(list)
-    for change in state.history.standing:
+    for change in state.history.active_changes:
         for vote in change.votes:
             added[vote.node, vote.annotator, vote.answer].append((change.time, vote.note))
     return [

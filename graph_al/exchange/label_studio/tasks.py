@@ -13,7 +13,7 @@ from graph_al.project.project import Project
 from graph_al.utils.errors import UserError
 
 if TYPE_CHECKING:
-    from graph_al.project.asking import Question
+    from graph_al.project.operations.queries import Question
 
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _TEXT_TAG = "shown"  # the tag that the answers refer to

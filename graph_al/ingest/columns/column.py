@@ -10,11 +10,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from graph_al.ingest.tables.names import is_id_name
-from graph_al.ingest.tables.numbers import could_be_ids, is_missing, numbers, vectors
+from graph_al.ingest.tables.column_names import is_id_name
+from graph_al.ingest.tables.number_parsing import (
+    could_be_ids,
+    is_missing,
+    parse_numbers,
+    parse_vectors,
+)
 from graph_al.ingest.tables.table import TEXT, Table
-from graph_al.utils.errors import UserError, unknown
-from graph_al.utils.messages import counted
+from graph_al.utils.errors import UserError, unknown_name
+from graph_al.utils.messages import format_count
 
 _MIN_SHARE = 0.9  # of the filled cells that must be numbers, dates or distinct ids
 _SAMPLE_SIZE = 5_000
@@ -55,12 +60,12 @@ class TableColumn:
     @cached_property
     def as_numbers(self) -> tuple[NDArray[np.float64], pd.Series]:
         """Return the values, with NaN for missing ones, and the cells that are not numbers."""
-        return numbers(self.table, self.position)
+        return parse_numbers(self.table, self.position)
 
     @cached_property
     def as_vectors(self) -> tuple[NDArray[np.float32], NDArray[np.intp]] | None:
         """Return the vectors and the rows that have one, or None if the cells are not vectors."""
-        return vectors(self.table, self.position)
+        return parse_vectors(self.table, self.position)
 
     @cached_property
     def normalised(self) -> pd.Series:
@@ -80,8 +85,8 @@ class TableColumn:
         """Add a note to the table if some cells of this numeric column are not numbers."""
         if len(invalid := self.as_numbers[1]):
             self.table.notes.append(
-                f"In column {self.name!r}, {counted(len(invalid), 'cell')} without a number taken "
-                f"as missing, such as {invalid.iloc[0]!r} in row {invalid.index[0]}"
+                f"In column {self.name!r}, {format_count(len(invalid), 'cell')} without a number "
+                f"taken as missing, such as {invalid.iloc[0]!r} in row {invalid.index[0]}"
             )
 
     def infer_type(self, classes: Collection[str]) -> ColumnType:
@@ -135,7 +140,7 @@ def find_columns(table: Table, names: Iterable[str]) -> Iterator[TableColumn]:
         if name not in positions:
             raise UserError(
                 f"{table.path} lacks a column that the features were fitted on. "
-                f"{unknown('column', name, positions)}"
+                f"{unknown_name('column', name, positions)}"
             )
         if counts[name] > 1:
             raise UserError(f"{table.path} has {counts[name]} columns called {name!r}. Rename one.")

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from graph_al.data.blocks import Block
 from graph_al.ingest.columns.column import TableColumn
 from graph_al.ingest.columns.vocabulary import Vocabulary, build_vocabulary, locate_terms, term_key
-from graph_al.ingest.tables.numbers import is_missing
+from graph_al.ingest.tables.number_parsing import is_missing
 from graph_al.utils.errors import UserError
 
 _MAX_VOCABULARY = 20_000

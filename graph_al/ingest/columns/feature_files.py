@@ -9,21 +9,21 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from graph_al.data.blocks import Block, Kind, first_not_finite
+from graph_al.data.blocks import Block, FeatureKind, find_non_finite
 from graph_al.ingest import limits
-from graph_al.ingest.arrays import check_shape, read_array, read_market
+from graph_al.ingest.arrays import check_shape, read_array, read_mtx
 from graph_al.ingest.columns.column import find_columns
 from graph_al.ingest.columns.node_tables import find_id_column, infer_header
 from graph_al.ingest.columns.vocabulary import Vocabulary, build_vocabulary, locate_terms
 from graph_al.ingest.ids import holds_ids
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import files
-from graph_al.ingest.tables.names import ID_NAMES, plain_name
-from graph_al.ingest.tables.numbers import could_be_ids, strict_numbers, vectors
+from graph_al.ingest.tables.column_names import ID_NAMES, normalise_name
+from graph_al.ingest.tables.number_parsing import could_be_ids, parse_vectors, require_numbers
 from graph_al.ingest.tables.reader import read_table
 from graph_al.ingest.tables.table import TEXT, Table
-from graph_al.utils.errors import UserError, reading
-from graph_al.utils.messages import counted, listed
+from graph_al.utils.errors import UserError, wrap_read_errors
+from graph_al.utils.messages import format_count, format_names
 
 _FEATURE_NAMES = ("feature", "featureid", "featurename", "attribute", "word", "term")
 _VALUE_NAMES = ("value", "count", "weight")
@@ -41,7 +41,7 @@ class FeatureFileEncoder:
     """
 
     name: str
-    kind: Kind
+    kind: FeatureKind
     width: int
     vocabulary: Vocabulary | None = None
     columns: tuple[str, ...] = ()
@@ -70,7 +70,7 @@ class FeatureFileEncoder:
             values = values @ sp.csr_array(entries, (len(names), self.width))
         elif names is not None or file.block.width != self.width:
             raise UserError(
-                f"{file.path} must have {counted(self.width, 'number')} for each node, as "
+                f"{file.path} must have {format_count(self.width, 'number')} for each node, as "
                 f"{self.name} had."
             )
         return replace(file, block=Block(self.name, self.kind, values), encoder=self)
@@ -106,11 +106,11 @@ def read_features(source: Any, known_ids: pd.Index, options: Sources) -> Feature
         UserError: if the file cannot be read, is past a limit, or has a value that is not finite.
     """
     file = _read_file(source, known_ids, options, None)
-    if kind := cast(Kind | None, options.feature_kind):
+    if kind := cast(FeatureKind | None, options.feature_kind):
         file.block = replace(file.block, kind=kind)
         file.encoder = file.encoder and replace(file.encoder, kind=kind)
-    size = counted(file.block.width, "feature")
-    file.notes.insert(0, f"{file.path.name}: {size}, as {file.block.evident_kind}")
+    size = format_count(file.block.width, "feature")
+    file.notes.insert(0, f"{file.path.name}: {size}, as {file.block.inferred_kind}")
     return file
 
 
@@ -118,13 +118,13 @@ def _read_file(
     source: Any, known_ids: pd.Index, options: Sources, fitted: FeatureFileEncoder | None
 ) -> FeatureFile:
     """Read a file in the layout of the `fitted` encoder, or guess the layout if there is none."""
-    suffix = files.stated_kind(source) if isinstance(source, Path) else ""
+    suffix = files.detect_format(source) if isinstance(source, Path) else ""
     if suffix == ".mtx":
-        with reading(source, "Check that it is a Matrix Market file."):
-            file = _from_matrix(source, read_market(source, options.encoding))
+        with wrap_read_errors(source, "Check that it is a Matrix Market file."):
+            file = _from_matrix(source, read_mtx(source, options.encoding))
     elif suffix in (".npy", ".npz", ".json"):
         forms = "a numeric .npy, a .npz of scipy.sparse.save_npz, or JSON from node to features"
-        with reading(source, f"Give {forms}."):
+        with wrap_read_errors(source, f"Give {forms}."):
             if suffix == ".json":
                 file = _read_json(source, options, fitted)
             else:
@@ -134,7 +134,7 @@ def _read_file(
     else:
         check_shape(Path("the matrix"), source.shape, source.size)
         file = _from_matrix(Path("the matrix"), source)
-    if cell := first_not_finite(file.block.values):
+    if cell := find_non_finite(file.block.values):
         row = f"row {cell[0]}, counted from 0," if file.ids is None else repr(file.ids[cell[0]])
         raise UserError(f"{file.path}: {row} has a value that is too large or not finite.")
     return file
@@ -162,13 +162,13 @@ def _from_triples(
     matrix = sp.csr_array((np.asarray(values, np.float64), cells), (len(ids), len(names)))
     file = _from_matrix(path, matrix, ids, build_vocabulary(names.tolist()))
     if repeats := len(columns) - matrix.nnz:
-        file.notes.append(f"{path.name}: {counted(repeats, 'repeated pair')} added up")
+        file.notes.append(f"{path.name}: {format_count(repeats, 'repeated pair')} added up")
     return file
 
 
 def _read_json(path: Path, options: Sources, fitted: FeatureFileEncoder | None) -> FeatureFile:
     """Read a map from each node to a vector, a list of feature ids, or a map of their values."""
-    by_node = json.loads(files.text(path, limits.DOCUMENT_BYTES, options.encoding))
+    by_node = json.loads(files.read_text(path, limits.DOCUMENT_BYTES, options.encoding))
     if not isinstance(by_node, dict):
         raise ValueError("it is not a map")
     ids, warnings = pd.Index(list(by_node), dtype=TEXT), []
@@ -220,7 +220,7 @@ def _read_tabular(
     if not len(table):
         raise UserError(f"{table.path} has a header but no rows. Check that it is the right file.")
     id_column = find_id_column(table, None, known_ids)
-    if id_column is None and table.header and not plain_name(table.header[0]):
+    if id_column is None and table.header and not normalise_name(table.header[0]):
         id_column = 0  # as pandas writes its index
     if fitted.vocabulary is not None if fitted else _is_long(table, id_column, known_ids):
         file = _read_long(table, id_column or 0)
@@ -233,13 +233,13 @@ def _read_tabular(
 
 def _is_long(table: Table, id_column: int | None, known_ids: pd.Index) -> bool:
     """Guess whether a table has a row for each pair of node and feature."""
-    first, names_features = table.text(id_column or 0), table.called(_FEATURE_NAMES) is not None
+    first, names_features = table.text(id_column or 0), table.find_any(_FEATURE_NAMES) is not None
     has_ids = id_column is not None or holds_ids(first.drop_duplicates(), known_ids)
     repeats = names_features or not first.is_unique
     # A narrow matrix of small whole numbers could pass for a long table, but for its length.
     is_unnamed = table.header in (None, list(map(str, range(table.width))))
     is_matrix = is_unnamed and len(table) == len(known_ids)
-    is_named = names_features and table.called(_VALUE_NAMES) is not None
+    is_named = names_features and table.find_any(_VALUE_NAMES) is not None
     return has_ids and repeats and (table.width in (2, 3) or is_named) and not is_matrix
 
 
@@ -251,17 +251,17 @@ def _read_wide(table: Table, id_column: int | None, names: tuple[str, ...]) -> F
     check_shape(table.path, (len(table), len(columns)), len(table) * len(columns))
     arrays = []
     for column in columns:
-        parsed = vectors(table, column)
+        parsed = parse_vectors(table, column)
         if parsed and len(parsed[1]) == len(table):
             arrays.append(parsed[0])
         else:
             with np.errstate(over="ignore"):  # `_read_file` names what overflows
-                arrays.append(strict_numbers(table, column).astype(np.float32))
+                arrays.append(require_numbers(table, column).astype(np.float32))
     if not arrays:
         raise UserError(f"{table.path} has no features beside its ids.")
     ids = None
     if id_column is not None:
-        cells = table.filled(id_column, "the node's id")
+        cells = table.required_text(id_column, "the node's id")
         if (is_repeat := cells.duplicated()).any():
             row = is_repeat.idxmax()
             raise UserError(
@@ -277,13 +277,13 @@ def _read_long(table: Table, id_column: int) -> FeatureFile:
     others = [column for column in range(table.width) if column != id_column]
     if not others:
         raise UserError(f"{table.path} has no features beside its ids.")
-    named = table.called(_FEATURE_NAMES)
+    named = table.find_any(_FEATURE_NAMES)
     feature_column = others.pop(0 if named is None else others.index(named))
-    rows, ids = pd.factorize(table.filled(id_column, "the node's id").str.strip())
-    if (value_column := table.called(_VALUE_NAMES)) is None:
+    rows, ids = pd.factorize(table.required_text(id_column, "the node's id").str.strip())
+    if (value_column := table.find_any(_VALUE_NAMES)) is None:
         value_column = next(iter(others), None)
-    values = np.ones(len(table)) if value_column is None else strict_numbers(table, value_column)
+    values = np.ones(len(table)) if value_column is None else require_numbers(table, value_column)
     if ignored := [table.names[column] for column in others if column != value_column]:
-        table.notes.append(f"{table.path.name}: ignored {listed(ignored)}")
-    features = table.filled(feature_column, "the feature")
+        table.notes.append(f"{table.path.name}: ignored {format_names(ignored)}")
+    features = table.required_text(feature_column, "the feature")
     return _from_triples(table.path, ids, rows, features, values)

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from graph_al.ingest.tables.names import plain_name
+from graph_al.ingest.tables.column_names import normalise_name
 from graph_al.utils.errors import UserError
-from graph_al.utils.messages import listed
+from graph_al.utils.messages import format_names
 
 
 def infer_kind(
@@ -22,18 +22,18 @@ def infer_kind(
     Raises:
         UserError: if no clue singles out one kind.
     """
-    name, stem = plain_name(column), plain_name(path.stem)
+    name, stem = normalise_name(column), normalise_name(path.stem)
     candidates: Sequence[list[str]] = (
         list(fits),
-        [kind for kind in fits if name and plain_name(columns.get(kind, "")) == name],
-        [kind for kind in fits if plain_name(kind) and name.startswith(plain_name(kind))],
-        [kind for kind in fits if plain_name(kind) and plain_name(kind) in stem],
+        [kind for kind in fits if name and normalise_name(columns.get(kind, "")) == name],
+        [kind for kind in fits if normalise_name(kind) and name.startswith(normalise_name(kind))],
+        [kind for kind in fits if normalise_name(kind) and normalise_name(kind) in stem],
         [kind for kind in fits if fits[kind] > 0],
     )
     for kinds in candidates:
         if len(kinds) == 1:
             return kinds[0]
     raise UserError(
-        f"{path} could describe any of the kinds {listed(fits)}. Put the kind into the file's "
-        "name, name it as the `target`, or list the files in a `spec`."
+        f"{path} could describe any of the kinds {format_names(fits)}. Put the kind into the "
+        "file's name, name it as the `target`, or list the files in a `spec`."
     )

@@ -9,14 +9,14 @@ import pandas as pd
 from graph_al.ingest import limits
 from graph_al.ingest.classes import NO_CLASS, SKIP, Answer, Classes, split_labels
 from graph_al.ingest.sources import Sources
-from graph_al.ingest.tables.numbers import could_be_ids, vectors
-from graph_al.ingest.tables.spelling import loose
+from graph_al.ingest.tables.number_parsing import could_be_ids, parse_vectors
+from graph_al.ingest.tables.spreadsheet_text import match_key
 from graph_al.ingest.tables.table import TEXT, Table
 from graph_al.utils.errors import UserError
 
 _LOOKS_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "-1", "unknown", "missing"}
 _LOOKS_MISSING |= {"unlabeled", "unlabelled", "tbd", "<na>", "todo", "undefined", "unclassified"}
-_LOOKS_MISSING |= set(map(loose, ("-99", "-100", "-999", "-9999")))
+_LOOKS_MISSING |= set(map(match_key, ("-99", "-100", "-999", "-9999")))
 _YES, _NO = ("1", "true", "yes", "x"), ("0", "false", "no", "")
 
 
@@ -58,7 +58,7 @@ def read_labels(
 
 def check_label_column(start: Table, options: Sources, rows: int) -> None:
     """Refuse too many classes early, from the `start` of a table that has `rows` rows in all."""
-    column = start.seek(options.label_column[0])
+    column = start.find_optional(options.label_column[0])
     if column is None or start.header is None or options.classes or options.only or options.target:
         return
     if not options.multilabel or not _as_indicator_columns(start, column):
@@ -71,8 +71,8 @@ def check_label_column(start: Table, options: Sources, rows: int) -> None:
 
 def _distinct_labels(cells: pd.Series, options: Sources) -> Iterator[str]:
     """Yield the distinct cells that hold a label, lazily: a wrong column may hold millions."""
-    missing = {"", *map(loose, options.missing_label)}
-    return (cell for cell in cells.unique() if loose(cell) not in missing)
+    missing = {"", *map(match_key, options.missing_label)}
+    return (cell for cell in cells.unique() if match_key(cell) not in missing)
 
 
 def _class_names(table: Table, cells: Iterable[str], multilabel: bool) -> set[str]:
@@ -81,7 +81,7 @@ def _class_names(table: Table, cells: Iterable[str], multilabel: bool) -> set[st
     for cell in cells:
         if not multilabel:
             names.add(cell.strip())
-        elif loose(cell) != NO_CLASS:
+        elif match_key(cell) != NO_CLASS:
             names.update(split_labels(cell))
         limits.CLASSES.check(len(names), f"The label column of {table.path}")
     return names
@@ -89,7 +89,7 @@ def _class_names(table: Table, cells: Iterable[str], multilabel: bool) -> set[st
 
 def _as_indicator_columns(table: Table, column: int) -> Table | None:
     """Return one column for each class, if each cell lists 0s and 1s (as DGL's do)."""
-    parsed = vectors(table, column)
+    parsed = parse_vectors(table, column)
     if not parsed or not np.isin(parsed[0], (0, 1)).all() or could_be_ids(parsed[0]):
         return None
     cells = np.full((len(table), parsed[0].shape[1]), "")
@@ -112,12 +112,14 @@ def _infer_classes(table: Table, cells: Iterable[str], multilabel: bool) -> Clas
             f"{example!r} is one class. If a node may have several, set `multilabel`."
         )
     for name in classes.names:
-        if loose(name) in _LOOKS_MISSING and (name != "-1" or set(classes.names) != {"-1", "1"}):
+        if match_key(name) in _LOOKS_MISSING and (
+            name != "-1" or set(classes.names) != {"-1", "1"}
+        ):
             table.warnings.append(
                 f"{name!r} is a class. If it means that a node has no label yet, name it as a "
                 "`missing_label`."
             )
-        if variants := classes.twins(name):
+        if variants := classes.spelling_variants(name):
             raise UserError(
                 f"{table.path} has the labels {name!r} and {variants[0]!r}. "
                 "Say with `classes` whether they are one class or two."
@@ -134,7 +136,7 @@ def _read_indicators(
 ) -> tuple[Classes, dict[int, Answer]]:
     """Read multi-label answers from one 0/1 column for each class. A blank row has no label."""
     limits.check_classes(len(columns), len(table))
-    names, missing = options.classes, set(map(loose, options.missing_label))
+    names, missing = options.classes, set(map(match_key, options.missing_label))
     if names and len(names) != len(columns):
         raise UserError(f"Give {len(columns)} `classes`, one for each label column, or none.")
     header = table.names
@@ -149,7 +151,7 @@ def _read_indicators(
     for name, column in zip(current, columns, strict=True):
         cells = table.text(column)
         cells = cells.map(
-            {cell: "" if loose(cell) in missing else loose(cell) for cell in cells.unique()}
+            {cell: "" if match_key(cell) in missing else match_key(cell) for cell in cells.unique()}
         )
         if (is_invalid := ~cells.isin(_YES + _NO)).any():
             raise UserError(

@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 from graph_al.ingest import limits
 from graph_al.ingest.ids import NO_IDS, count_shared, holds_ids, infer_row_ids, locate, union
 from graph_al.ingest.sources import Sources
-from graph_al.ingest.tables.layout import Recognise
-from graph_al.ingest.tables.names import ID_NAMES, is_id_name, plain_name
-from graph_al.ingest.tables.reader import read_pieces, read_table
+from graph_al.ingest.tables.column_names import ID_NAMES, is_id_name, normalise_name
+from graph_al.ingest.tables.parquet_and_frames import UNNAMED_INDEX
+from graph_al.ingest.tables.reader import read_chunked, read_table
+from graph_al.ingest.tables.sniffing import HeaderScorer
 from graph_al.ingest.tables.table import TEXT, Table
-from graph_al.ingest.tables.typed import UNNAMED_INDEX
 from graph_al.utils.errors import UserError
-from graph_al.utils.messages import counted
+from graph_al.utils.messages import format_count
 
 NUMBER = re.compile(r"[+-]?[\d.,]+([eE][+-]?\d+)?")
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 1_000, 50  # where a better column of ids is sought
@@ -51,12 +51,12 @@ def read_node_table(source: Any, options: Sources, edge_ids: pd.Index) -> Table:
 
 def read_first_chunk(path: Path, options: Sources) -> Table:
     """Read the start of a node table. It has a header only if that holds expected names."""
-    return read_pieces(path, _header_scorer(options), limits.NODES, options).first
+    return read_chunked(path, _header_scorer(options), limits.NODES, options).first
 
 
-def _header_scorer(options: Sources) -> Recognise:
+def _header_scorer(options: Sources) -> HeaderScorer:
     """Return a function that counts the expected column names in a candidate header."""
-    wanted = {plain_name(name) for name in options.node_columns if not name.isdecimal()}
+    wanted = {normalise_name(name) for name in options.node_columns if not name.isdecimal()}
     known = (wanted - {"last", "all", ""}) | set(ID_NAMES)
     return lambda names: len(known.intersection(names))
 
@@ -114,7 +114,7 @@ def find_id_column(table: Table, name: str | None, known: pd.Index = NO_IDS) -> 
     """
     if name:
         return table.find(name)
-    named = table.called(ID_NAMES)
+    named = table.find_any(ID_NAMES)
     if named is not None or (index := table.index_column) is None:
         return named
     is_left_over = table.names[index] == UNNAMED_INDEX and len(known)
@@ -144,14 +144,14 @@ def assign_ids(
     """
     column = find_id_column(table, name, edge_ids)
     if column is None and edge_column and table.header:
-        column = table.called([plain_name(edge_column)])
+        column = table.find_any([normalise_name(edge_column)])
     if column is None and not _starts_with_ids(table, edge_ids):
         numbers = infer_row_ids(len(table), edge_ids)
         if numbers is not None:
             table.notes.append(f"{table.path.name} has no ids: its first row is node {numbers[0]}")
             return NodeTable(table, numbers, None, np.ones(len(table), bool))
     column = column or 0
-    ids = table.filled(column, "the node's id")
+    ids = table.required_text(column, "the node's id")
     if len(edge_ids) and not (matches := count_shared(ids, edge_ids)):
         raise _no_match_error(table, column, edge_ids)
     if len(edge_ids) and not name:
@@ -166,7 +166,9 @@ def assign_ids(
                 f"{table.path}, rows {ids.index[ids == node][0]} and {clashes.idxmax()}: node "
                 f"{node!r} comes twice, with other values. Delete one, or check `id_column`."
             )
-        table.notes.append(f"{table.path.name}: {counted((~kept).sum(), 'repeated row')} dropped")
+        table.notes.append(
+            f"{table.path.name}: {format_count((~kept).sum(), 'repeated row')} dropped"
+        )
         table = replace(table, cells=table.cells[kept])
     return NodeTable(table, pd.Index(ids[kept]), column, kept)
 
@@ -184,7 +186,7 @@ def merge_tables(tables: Sequence[NodeTable]) -> NodeTable:
         rows = locate(ids, part.ids)
         for column, name in enumerate(part.table.names):
             if column != part.id_column:
-                name = names.setdefault(plain_name(name), name)
+                name = names.setdefault(normalise_name(name), name)
                 cells = (
                     part.table.text(column).set_axis(rows).reindex(range(len(ids)), fill_value="")
                 )
@@ -228,7 +230,10 @@ def _starts_with_ids(table: Table, edge_ids: pd.Index) -> bool:
 
 def _warn_of_better_ids(table: Table, column: int, matches: int, edge_ids: pd.Index) -> list[str]:
     """Return a warning if another column fits the edges better, or as well as an unnamed one."""
-    is_unnamed = table.header is not None and plain_name(table.header[column]) in ("", "unnamed0")
+    is_unnamed = table.header is not None and normalise_name(table.header[column]) in (
+        "",
+        "unnamed0",
+    )
     if matches == min(len(table), len(edge_ids)) and not is_unnamed:
         return []
     start = replace(table, cells=table.cells.iloc[:_SAMPLE_ROWS])

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from graph_al.ingest.tables.names import plain_name
-from graph_al.ingest.tables.spelling import loose
+from graph_al.ingest.tables.column_names import normalise_name
+from graph_al.ingest.tables.spreadsheet_text import match_key
 from graph_al.ingest.tables.table import Table
 from graph_al.utils.errors import UserError
 
@@ -20,7 +20,11 @@ def read_split(table: Table, chosen: str | None) -> tuple[NDArray[np.int8] | Non
     Raises:
         UserError: if the column that the user has `chosen` holds a word that names no part.
     """
-    column = table.seek(chosen) if chosen else table.called(["split", "fold", "set", "partition"])
+    column = (
+        table.find_optional(chosen)
+        if chosen
+        else table.find_any(["split", "fold", "set", "partition"])
+    )
     if column is not None:
         cells = table.text(column).str.strip().str.lower()
         if (is_valid := cells.isin(_PARTS)).all():
@@ -29,7 +33,7 @@ def read_split(table: Table, chosen: str | None) -> tuple[NDArray[np.int8] | Non
             row = is_valid.idxmin()
             raise UserError(f"{table.path}, row {row}: {cells[row]!r} is not train, val or test.")
 
-    names = [plain_name(name) for name in table.header or []]
+    names = [normalise_name(name) for name in table.header or []]
     masks = {
         names.index(f"{word}mask"): part
         for word, part in _PARTS.items()
@@ -38,6 +42,6 @@ def read_split(table: Table, chosen: str | None) -> tuple[NDArray[np.int8] | Non
     parts = np.zeros(len(table), np.int8)
     for column, part in masks.items():
         cells = table.text(column)
-        is_set = cells.isin([cell for cell in cells.unique() if loose(cell) in ("1", "true")])
+        is_set = cells.isin([cell for cell in cells.unique() if match_key(cell) in ("1", "true")])
         parts[is_set.to_numpy(bool)] = part
     return (parts if masks else None), list(masks)

@@ -18,9 +18,9 @@ from graph_al.ingest.columns.encoders import (
     TextEncoder,
     VectorEncoder,
 )
-from graph_al.ingest.tables.names import plain_name
+from graph_al.ingest.tables.column_names import normalise_name
 from graph_al.ingest.tables.table import Table
-from graph_al.utils.messages import listed
+from graph_al.utils.messages import format_names
 
 _MAX_DENSE_COUNTS = 12  # any more columns that are mostly zero make a sparse block of counts
 _LABEL_NAMES = ("label", "labels", "class", "y", "target")
@@ -144,11 +144,15 @@ def encode_table(
         by_type[types[position]].append(_EncodedColumn(column.name, encoder, output))
         del column  # frees its cached parses before the blocks are stacked
     for column_type, columns in by_type.items():
-        table.notes.append(f"{column_type.value}: {listed([item.name for item in columns], 8)}")
+        table.notes.append(
+            f"{column_type.value}: {format_names([item.name for item in columns], 8)}"
+        )
     numeric, categories = by_type[ColumnType.NUMBER], by_type[ColumnType.CATEGORY]
     texts, vectors = by_type[ColumnType.TEXT], by_type[ColumnType.VECTOR]
     for name, _, _ in categories + numeric:
-        if plain_name(name) in _LABEL_NAMES and (plain_name(name) != "y" or "x" not in names):
+        if normalise_name(name) in _LABEL_NAMES and (
+            normalise_name(name) != "y" or "x" not in names
+        ):
             table.warnings.append(
                 f"The column {name!r} is a feature. If it holds known labels, name it as "
                 "`label_column`."

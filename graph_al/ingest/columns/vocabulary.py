@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from graph_al.ingest.tables.numbering import places_among
+from graph_al.ingest.tables.id_codes import find_positions
 from graph_al.ingest.tables.table import TEXT
 
 Vocabulary = NDArray[np.str_]
@@ -33,4 +33,4 @@ def locate_terms(vocabulary: Vocabulary, terms: pd.Index) -> NDArray[np.intp]:
     """Return the position of each term in the vocabulary, or -1 for an unseen term."""
     if ((terms.str.len() > _MAX_TERM_LENGTH) | terms.str.endswith("\0")).any():
         terms = terms.map(term_key).astype(TEXT)
-    return places_among(pd.Index(vocabulary, dtype=TEXT), terms)
+    return find_positions(pd.Index(vocabulary, dtype=TEXT), terms)

@@ -6,21 +6,21 @@ import pandas as pd
 
 from graph_al.data.relations import Relation
 from graph_al.ingest import limits
-from graph_al.ingest.graphs.links import (
+from graph_al.ingest.graphs.edge_file import (
     NO_KINDS,
     EdgeFile,
     EndKinds,
-    Links,
+    FileRelation,
     index_ends,
     split_types,
 )
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import files
-from graph_al.ingest.tables.names import find_named_ends, plain_name
-from graph_al.ingest.tables.numbering import dictionary_encode
+from graph_al.ingest.tables.column_names import find_named_ends, normalise_name
+from graph_al.ingest.tables.id_codes import dictionary_encode
 from graph_al.ingest.tables.reader import empty_file_error
 from graph_al.ingest.tables.table import TEXT
-from graph_al.utils.errors import UserError, reading
+from graph_al.utils.errors import UserError, wrap_read_errors
 
 
 def read_adjacency_list(path: Path, kinds: EndKinds | None, options: Sources) -> EdgeFile:
@@ -28,9 +28,9 @@ def read_adjacency_list(path: Path, kinds: EndKinds | None, options: Sources) ->
 
     Cells are separated by the user's delimiter, else by tabs if the file has any, else by spaces.
     """
-    with reading(path, "Check that it is text."):
-        text = files.text(path, limits.DOCUMENT_BYTES, options.encoding)
-    is_sif = files.kind(path) == ".sif"
+    with wrap_read_errors(path, "Check that it is text."):
+        text = files.read_text(path, limits.DOCUMENT_BYTES, options.encoding)
+    is_sif = files.suffix(path) == ".sif"
     delimiter = options.delimiter or ("\t" if "\t" in text else None)
     nodes: list[str] = []  # the first of each line, which may have no neighbours
     edges = []
@@ -42,7 +42,7 @@ def read_adjacency_list(path: Path, kinds: EndKinds | None, options: Sources) ->
             raise UserError(f"{path}, row {number}: SIF needs a node, a relation and a node.")
         if not is_sif and "{" in line:
             raise UserError(f"{path}, row {number}: attributes do not belong in an adjacency list.")
-        if is_sif and not nodes and find_named_ends(list(map(plain_name, cells))) == [0, 2]:
+        if is_sif and not nodes and find_named_ends(list(map(normalise_name, cells))) == [0, 2]:
             continue  # a header
         nodes.append(cells[0])
         edges += [(cells[0], neighbour, cells[1] * is_sif) for neighbour in cells[1 + is_sif :]]
@@ -54,4 +54,4 @@ def read_adjacency_list(path: Path, kinds: EndKinds | None, options: Sources) ->
     ids, pairs = index_ends(path, starts, ends, kinds)
     ids[kinds[0]] = ids[kinds[0]].append(pd.Index(nodes, dtype=TEXT)).unique()
     relations = split_types(Relation(files.stem(path), pairs), types)
-    return EdgeFile(path, ids, [Links(kinds, relation) for relation in relations])
+    return EdgeFile(path, ids, [FileRelation(kinds, relation) for relation in relations])

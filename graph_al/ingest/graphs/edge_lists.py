@@ -9,24 +9,24 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from graph_al.data.relations import DEFAULT_NAME
+from graph_al.data.relations import DEFAULT_RELATION
 from graph_al.ingest import limits
-from graph_al.ingest.graphs.edge_values import EdgeValues
-from graph_al.ingest.graphs.links import NO_KINDS, EdgeFile, EndKinds, Links, index_ends
+from graph_al.ingest.graphs.edge_attributes import EdgeAttributes
+from graph_al.ingest.graphs.edge_file import NO_KINDS, EdgeFile, EndKinds, FileRelation, index_ends
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import files
-from graph_al.ingest.tables.layout import is_comment
-from graph_al.ingest.tables.names import (
-    end_columns,
+from graph_al.ingest.tables.column_names import (
     find_named_ends,
     find_numbered_ends,
-    plain_name,
-    stated_kind,
+    guess_end_columns,
+    normalise_name,
+    parse_neo4j_kind,
 )
-from graph_al.ingest.tables.numbering import DictionaryEncoder, places_among, small_numbers
+from graph_al.ingest.tables.id_codes import DictionaryEncoder, find_positions, parse_small_ints
+from graph_al.ingest.tables.sniffing import is_comment
 from graph_al.ingest.tables.table import TEXT, ChunkedTable, Table
 from graph_al.utils.errors import UserError
-from graph_al.utils.messages import listed
+from graph_al.utils.messages import format_names
 from graph_al.utils.progress import progress_bar
 
 _INTEGER = r"\s*-?\d+\s*"
@@ -43,14 +43,14 @@ def read_edge_list(chunks: ChunkedTable, kinds: EndKinds | None, options: Source
         raise UserError(f"{table.path} has a header but no edges. Check that it is the right file.")
     names = table.names
     end_cols = [table.find(name) for name in options.edge_columns]
-    end_cols = end_cols or end_columns(table.header or [])
+    end_cols = end_cols or guess_end_columns(table.header or [])
     if end_cols[0] == end_cols[1]:
         raise UserError(f"`edge_columns` names the column {names[end_cols[0]]!r} twice.")
     kinds = kinds or _detect_kinds(table, end_cols)
-    name = files.stem(table.path) if table.path.suffix else DEFAULT_NAME
-    attributes = EdgeValues(table, end_cols, options, name)
+    name = files.stem(table.path) if table.path.suffix else DEFAULT_RELATION
+    attributes = EdgeAttributes(table, end_cols, options, name)
     ids, edges = _scan_rows(chunks._replace(first=table), end_cols, kinds, attributes)
-    relations = [Links(kinds, relation) for relation in attributes.relations(edges)]
+    relations = [FileRelation(kinds, relation) for relation in attributes.relations(edges)]
     end_names = [names[column] for column in end_cols]
     file = EdgeFile(table.path, ids, relations, columns=dict(zip(kinds, end_names, strict=True)))
 
@@ -58,8 +58,8 @@ def read_edge_list(chunks: ChunkedTable, kinds: EndKinds | None, options: Source
     unused = [column for column in range(table.width) if column not in used]
     if table.header or table.width > 2:
         uses = [f"{use} from {names[column]!r}" for use, column in attributes.columns.items()]
-        uses += [f"ignored {listed([names[column] for column in unused])}"] * bool(unused)
-        file.notes.append("; ".join([f"Edge columns: {listed(end_names)}", *uses]))
+        uses += [f"ignored {format_names([names[column] for column in unused])}"] * bool(unused)
+        file.notes.append("; ".join([f"Edge columns: {format_names(end_names)}", *uses]))
 
     if not options.edge_format and not options.edge_columns and _could_be_matrix(table):
         file.warnings.append(
@@ -77,12 +77,12 @@ def read_edge_list(chunks: ChunkedTable, kinds: EndKinds | None, options: Source
         file.warnings += _check_kind_columns(table, end_cols)
     file.warnings += _check_title(table, ids, len(edges))
     if table.header is None and options.header is None and _could_be_header(table, edges, kinds):
-        file.doubtful = [table.text(column).iloc[0] for column in end_cols]
+        file.possible_header = [table.text(column).iloc[0] for column in end_cols]
     return file
 
 
 def _scan_rows(
-    chunks: ChunkedTable, end_cols: list[int], kinds: EndKinds, attributes: EdgeValues
+    chunks: ChunkedTable, end_cols: list[int], kinds: EndKinds, attributes: EdgeAttributes
 ) -> tuple[dict[str, pd.Index], NDArray[np.int32]]:
     """Encode the ends of all rows, and feed each chunk to `attributes`.
 
@@ -90,7 +90,7 @@ def _scan_rows(
         The distinct ids by kind, and the edges as (E, 2) positions in them.
     """
     first, num_rows = chunks.first, 0
-    encoders = [DictionaryEncoder(limits.NODES.most) for _ in end_cols]
+    encoders = [DictionaryEncoder(limits.NODES.maximum) for _ in end_cols]
     with progress_bar(f"reading {first.path.name}", chunks.num_rows, "row") as bar:
         for chunk in chain([first], map(first.with_chunk, chunks.rest)):
             limits.EDGES.check(num_rows := num_rows + len(chunk), first.path)
@@ -106,15 +106,15 @@ def _scan_rows(
 def _read_ids(chunk: Table, column: int) -> pd.Series:
     """Return a column of ids as text, or as it is if it is typed as small integers."""
     cells = chunk.cells[column]
-    is_integer = cells.dtype != TEXT and small_numbers(cells) is not None
-    return cells if is_integer else chunk.filled(column, "an end of the edge")
+    is_integer = cells.dtype != TEXT and parse_small_ints(cells) is not None
+    return cells if is_integer else chunk.required_text(column, "an end of the edge")
 
 
 def _detect_kinds(table: Table, end_cols: list[int]) -> EndKinds:
     """Return the kinds of node that a KONECT title or a Neo4j header states, else `NO_KINDS`."""
     if re.match(r"%\s*bip\b", table.title):  # KONECT numbers each side from 1
         return "left", "right"
-    start, end = (stated_kind(table.names[column]) for column in end_cols)
+    start, end = (parse_neo4j_kind(table.names[column]) for column in end_cols)
     return start, end
 
 
@@ -127,7 +127,7 @@ def _has_header(table: Table) -> bool:
     first_row, body = table.first_row(), table.cells.iloc[1:]
     if len(first_row) > 2 and not first_row[0]:  # as pandas writes its index
         return True
-    if end_cols := find_numbered_ends([plain_name(cell) for cell in first_row]):
+    if end_cols := find_numbered_ends([normalise_name(cell) for cell in first_row]):
         names = [first_row[column] for column in end_cols]
         return not any(body[column].isin(names).any() for column in end_cols)
 
@@ -173,7 +173,7 @@ def _could_be_triples(table: Table) -> bool:
 
 def _check_kind_columns(table: Table, end_cols: list[int]) -> list[str]:
     """Return a warning if columns such as source_type and target_type give one id two kinds."""
-    names, ends = [plain_name(name) for name in table.names], []
+    names, ends = [normalise_name(name) for name in table.names], []
     for column in end_cols:
         candidates = [names[column].removesuffix("id") + word for word in ("type", "kind")]
         if matches := [names.index(name) for name in candidates if name in names]:
@@ -215,14 +215,14 @@ def _check_end_columns(
         values = pd.Index(sample.text(column).unique())
         is_text = not values.str.fullmatch(r"[-+\d.,eE ]*").all()
         is_ragged = "" in values and table.header is None
-        holds_ids = 2 * (places_among(ids, values) >= 0).sum() >= len(values.drop("", "ignore"))
+        holds_ids = 2 * (find_positions(ids, values) >= 0).sum() >= len(values.drop("", "ignore"))
         if (is_text or is_ragged) and holds_ids and any(values):
             return [
                 f"{table.path.name}: column {names[column]!r} holds nodes too, and is ignored. "
                 "If it is an end of the edges, name both with `edge_columns`."
             ]
     start, end = (names[column] for column in end_cols)
-    keys = [plain_name(start), plain_name(end)]
+    keys = [normalise_name(start), normalise_name(end)]
     has_words = bool(table.header) and not any(key.isdecimal() for key in keys)
     if has_words and len(shared) and not find_named_ends(keys) and not find_numbered_ends(keys):
         return [

@@ -9,7 +9,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from graph_al.ingest.tables.names import ID_NAMES
+from graph_al.ingest.tables.column_names import ID_NAMES
 from graph_al.ingest.tables.table import as_text
 
 _GML_TOKEN = re.compile(r'"(?:\\"(?![\s\]]*(?:\n|\Z))|[^"])*"|#.*|[\[\]]|[^\s\[\]"]+')

@@ -13,20 +13,20 @@ import pandas as pd
 import scipy.sparse as sp
 
 from graph_al.data.chunked import release_mmap
-from graph_al.data.convert import matrix_relation
-from graph_al.data.relations import Relation, pieces_of
+from graph_al.data.convert import relation_from_matrix
+from graph_al.data.relations import Relation, edge_chunks
 from graph_al.ingest import arrays, limits
-from graph_al.ingest.graphs.links import NO_KINDS, EdgeFile, EndKinds, Links
-from graph_al.ingest.ids import numbered
+from graph_al.ingest.graphs.edge_file import NO_KINDS, EdgeFile, EndKinds, FileRelation
+from graph_al.ingest.ids import range_ids
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import files
-from graph_al.ingest.tables.layout import KONECT_HEADER
-from graph_al.ingest.tables.names import find_named_ends, plain_name
-from graph_al.ingest.tables.numbering import places_among
-from graph_al.ingest.tables.numbers import numbers
-from graph_al.ingest.tables.spelling import as_number, loose
+from graph_al.ingest.tables.column_names import find_named_ends, normalise_name
+from graph_al.ingest.tables.id_codes import find_positions
+from graph_al.ingest.tables.number_parsing import parse_numbers
+from graph_al.ingest.tables.sniffing import KONECT_HEADER
+from graph_al.ingest.tables.spreadsheet_text import match_key, parse_decimal
 from graph_al.ingest.tables.table import TEXT, Table
-from graph_al.utils.errors import UserError, reading
+from graph_al.utils.errors import UserError, wrap_read_errors
 
 _MAX_LIST_COLUMNS = 8  # a square table with more columns is not an edge list
 _BOOLEANS = {"true": 1.0, "x": 1.0, "false": 0.0}
@@ -37,17 +37,19 @@ def read_matrix_file(path: Path, kinds: EndKinds | None, options: Sources) -> Ed
 
     By default, a dense array of shape (E, 2) or (2, E), other than (2, 2), is a list of edges.
     """
-    with reading(path, "Give a Matrix Market file, a .npy, or a .npz of scipy.sparse.save_npz."):
-        is_mtx = files.stated_kind(path) == ".mtx"
+    with wrap_read_errors(
+        path, "Give a Matrix Market file, a .npy, or a .npz of scipy.sparse.save_npz."
+    ):
+        is_mtx = files.detect_format(path) == ".mtx"
         if is_mtx:
-            matrix = arrays.read_market(path, options.encoding, of_edges=True)
+            matrix = arrays.read_mtx(path, options.encoding, of_edges=True)
         else:
             matrix = arrays.read_array(path, of_edges=True)
     form = options.edge_format
     is_list = not sp.issparse(matrix) and 2 in matrix.shape and matrix.shape != (2, 2)
     if form == "list" or (form is None and is_list):
         return _convert_edge_array(path, matrix, kinds or NO_KINDS)
-    row_ids, col_ids = (numbered(size, int(is_mtx)) for size in matrix.shape)
+    row_ids, col_ids = (range_ids(size, int(is_mtx)) for size in matrix.shape)
     return replace(_convert_matrix(path, matrix, row_ids, col_ids, kinds, form), is_numbered=True)
 
 
@@ -77,21 +79,21 @@ def read_matrix_table(table: Table, kinds: EndKinds | None, options: Sources) ->
 
     col_ids = pd.Index([body.names[column] for column in columns], dtype=TEXT)
     if id_column is None:
-        row_ids = numbered(len(body), 0)
+        row_ids = range_ids(len(body), 0)
     else:
-        row_ids = pd.Index(body.filled(id_column, "the node"))
+        row_ids = pd.Index(body.required_text(id_column, "the node"))
     is_symmetric = np.array_equal(values, values.T)
     if names_match and not col_ids.isin(row_ids).all():
-        col_ids = col_ids.map(loose).map({loose(id_): id_ for id_ in row_ids}).astype(TEXT)
-    elif body.header is None or col_ids.equals(numbered(len(row_ids), 0)):
-        col_ids = row_ids if len(row_ids) == len(columns) else numbered(len(columns), 0)
+        col_ids = col_ids.map(match_key).map({match_key(id_): id_ for id_ in row_ids}).astype(TEXT)
+    elif body.header is None or col_ids.equals(range_ids(len(row_ids), 0)):
+        col_ids = row_ids if len(row_ids) == len(columns) else range_ids(len(columns), 0)
     elif id_column is None and len(col_ids) == len(row_ids):
         row_ids = col_ids
     elif is_symmetric and not names_match and not kinds and not values.diagonal().any():
         col_ids = row_ids  # R rewrites the names in the header
 
     has_blank_corner = id_column == 0 and body.header is not None and not body.header[0]
-    has_names = has_blank_corner and len(numbers(body, 0)[1]) and len(col_ids) > 2
+    has_names = has_blank_corner and len(parse_numbers(body, 0)[1]) and len(col_ids) > 2
     is_certain = form or has_names or (is_symmetric and len(row_ids) > 3)
     if not is_certain and not _is_matrix(values, row_ids, col_ids, body.header is not None):
         return None
@@ -114,16 +116,16 @@ def _header_matches_rows(first_row: list[str], table: Table) -> bool:
     """Return whether, after a corner cell, the first row and column hold the same set of names."""
     if len(table) + bool(table.header) != table.width or table.width < 3:
         return False
-    if as_number(first_row[0]) is not None:
+    if parse_decimal(first_row[0]) is not None:
         return False
     row_names = table.text(0).iloc[0 if table.header else 1 :]
-    names = set(map(loose, first_row[1:]))
-    return len(names) == len(row_names) and names == set(map(loose, row_names))
+    names = set(map(match_key, first_row[1:]))
+    return len(names) == len(row_names) and names == set(map(match_key, row_names))
 
 
 def _is_edge_list(table: Table) -> bool:
     """Return whether a table's shape, column names or KONECT title show it to be an edge list."""
-    is_long = len(table) > limits.COLUMNS.most and table.width <= _MAX_LIST_COLUMNS
+    is_long = len(table) > limits.COLUMNS.maximum and table.width <= _MAX_LIST_COLUMNS
     is_declared = bool(find_named_ends(table.normalised_header) or KONECT_HEADER.match(table.title))
     return table.width < 3 or len(table) < 2 or is_long or is_declared
 
@@ -137,14 +139,14 @@ def _is_header(first_row: list[str], table: Table) -> bool:
 
 def _has_row_names(table: Table) -> bool:
     """Return whether the first column holds node ids, by its name, its words or the shape."""
-    is_named = table.header is not None and plain_name(table.header[0]) in ("", "id", "node")
+    is_named = table.header is not None and normalise_name(table.header[0]) in ("", "id", "node")
     has_words = bool(len(_parse_entries(table, 0)[1]))
     return is_named or table.width == len(table) + 1 or has_words
 
 
 def _parse_entries(table: Table, column: int) -> tuple[Any, pd.Series]:
     """Return a column's numbers, with 1 for "true" or "x" and 0 for "false", and invalid cells."""
-    values, invalid = numbers(table, column)
+    values, invalid = parse_numbers(table, column)
     booleans = invalid.str.strip().str.lower().map(_BOOLEANS)
     if len(invalid) and booleans.notna().all():
         values[table.cells.index.get_indexer(invalid.index)] = booleans
@@ -194,7 +196,7 @@ def _convert_matrix(
     matrix.eliminate_zeros()
     if form == "incidence" and not _is_incidence(matrix) and _is_incidence(sp.csc_array(matrix.T)):
         matrix, row_ids, col_ids = sp.csc_array(matrix.T), col_ids, row_ids
-    is_square = len(row_ids) == len(col_ids) and (places_among(col_ids, row_ids) >= 0).all()
+    is_square = len(row_ids) == len(col_ids) and (find_positions(col_ids, row_ids) >= 0).all()
     is_incidence = _is_incidence(matrix)
     if form is None and kinds and kinds[0] != kinds[1]:
         form = "two_mode"
@@ -204,7 +206,7 @@ def _convert_matrix(
     if form == "adjacency":
         if not is_square:
             raise UserError(f"{path} is not an adjacency matrix: its rows and columns differ.")
-        relation = matrix_relation(name, matrix[:, places_among(col_ids, row_ids)])
+        relation = relation_from_matrix(name, matrix[:, find_positions(col_ids, row_ids)])
         description = "an adjacency matrix"
     elif form == "incidence" and is_incidence:
         ends, signs = matrix.indices.reshape(-1, 2), matrix.data.reshape(-1, 2)
@@ -219,7 +221,7 @@ def _convert_matrix(
         ids = dict(zip(end_kinds, (row_ids, col_ids), strict=True))
         description = f"a matrix between the kinds {end_kinds[0]!r} and {end_kinds[1]!r}"
     note = f"{path.name}: read as {description}; set `edge_format` if that is wrong"
-    return EdgeFile(path, ids, [Links(end_kinds, relation)], notes=[note])
+    return EdgeFile(path, ids, [FileRelation(end_kinds, relation)], notes=[note])
 
 
 def _is_incidence(matrix: sp.csc_array) -> bool:
@@ -234,7 +236,7 @@ def _convert_edge_array(path: Path, array: Any, kinds: EndKinds) -> EdgeFile:
         raise error
     pairs = array if array.shape[1] == 2 else array.T
     ends = np.empty(pairs.shape, np.int32)
-    for rows in pieces_of(len(pairs)):
+    for rows in edge_chunks(len(pairs)):
         chunk = pairs[rows]
         if (chunk.dtype.kind == "f" and (chunk % 1).any()) or chunk.min() < 0:
             raise error
@@ -242,5 +244,5 @@ def _convert_edge_array(path: Path, array: Any, kinds: EndKinds) -> EdgeFile:
         ends[rows] = chunk
         release_mmap(array)
     max_ids = [side.max() for side in ends.T] if kinds[0] != kinds[1] else [ends.max()] * 2
-    ids = {kind: numbered(max_id + 1, 0) for kind, max_id in zip(kinds, max_ids, strict=True)}
-    return EdgeFile(path, ids, [Links(kinds, Relation(files.stem(path), ends))])
+    ids = {kind: range_ids(max_id + 1, 0) for kind, max_id in zip(kinds, max_ids, strict=True)}
+    return EdgeFile(path, ids, [FileRelation(kinds, Relation(files.stem(path), ends))])

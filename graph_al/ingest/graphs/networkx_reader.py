@@ -9,14 +9,14 @@ import pandas as pd
 from graph_al.data.relations import Relation
 from graph_al.ingest import limits
 from graph_al.ingest.graphs import lenient_parsers as parsers
-from graph_al.ingest.graphs.links import NO_KINDS, EdgeFile, EndKinds, Links, split_types
+from graph_al.ingest.graphs.edge_file import NO_KINDS, EdgeFile, EndKinds, FileRelation, split_types
 from graph_al.ingest.graphs.pajek import parse_pajek
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import files
-from graph_al.ingest.tables.names import TYPE_NAMES, WEIGHT_NAMES, plain_name
-from graph_al.ingest.tables.numbering import dictionary_encode
+from graph_al.ingest.tables.column_names import TYPE_NAMES, WEIGHT_NAMES, normalise_name
+from graph_al.ingest.tables.id_codes import dictionary_encode
 from graph_al.ingest.tables.table import TEXT, as_text, table_from_records
-from graph_al.utils.errors import UserError, reading
+from graph_al.utils.errors import UserError, wrap_read_errors
 
 SUFFIXES = (".graphml", ".gexf", ".gml", ".pajek", ".json", ".cyjs")
 _DRAWING_ATTRIBUTES = ("viz", "graphics", "LabelGraphics")
@@ -26,8 +26,8 @@ def read_graph_file(path: Path, kinds: EndKinds | None, options: Sources) -> Edg
     """Read a file that lists both nodes and edges. Raises UserError if `kinds` are given."""
     if kinds:
         raise UserError(f"{path} lists its nodes itself, so `ends` does not apply. Use `only`.")
-    suffix = files.stated_kind(path)
-    with reading(path, "Export it again, or give the edges as CSV."):
+    suffix = files.detect_format(path)
+    with wrap_read_errors(path, "Export it again, or give the edges as CSV."):
         graph = _parse_file(path, suffix, options.encoding)
     return _convert_graph(path, graph, options, by_label=suffix in (".gml", ".pajek"))
 
@@ -37,7 +37,7 @@ def _parse_file(path: Path, suffix: str, encoding: str | None) -> Any:
     if suffix in (".graphml", ".gexf"):
         data = files.read_bytes(path, limits.DOCUMENT_BYTES)
         return parsers.parse_gexf(data) if suffix == ".gexf" else parsers.parse_graphml(data)
-    text = files.text(path, limits.DOCUMENT_BYTES, encoding)
+    text = files.read_text(path, limits.DOCUMENT_BYTES, encoding)
     if suffix == ".pajek":
         return parse_pajek(path, text)
     return parsers.parse_gml(text) if suffix == ".gml" else parsers.parse_node_link(text)
@@ -62,15 +62,15 @@ def _convert_graph(path: Path, graph: Any, options: Sources, by_label: bool) -> 
         records.append({"id": node} | record)
     table = table_from_records(path, records)
 
-    column = table.seek(options.id_column) if options.id_column else None
+    column = table.find_optional(options.id_column) if options.id_column else None
     if options.id_column and not options.nodes:
         column = table.find(options.id_column)
-    labels = table.called(["label"])
+    labels = table.find_any(["label"])
     by_label = by_label and column is None and "label" not in options.label_column
     if by_label and labels is not None and table.text(labels).is_unique and all(table.text(labels)):
         column = labels
         notes.append(f"{path.name}: nodes go by their labels; `id_column` id takes their numbers")
-    ids = pd.Index(table.filled(column or 0, "the node's id"), dtype=TEXT)
+    ids = pd.Index(table.required_text(column or 0, "the node's id"), dtype=TEXT)
     if not ids.is_unique:
         raise UserError(f"{path}: two nodes have the id {ids[ids.duplicated()][0]!r}.")
     if column:
@@ -82,18 +82,18 @@ def _convert_graph(path: Path, graph: Any, options: Sources, by_label: bool) -> 
     return EdgeFile(path, {"": ids}, _convert_edges(path, graph, options), table, notes=notes)
 
 
-def _convert_edges(path: Path, graph: Any, options: Sources) -> list[Links]:
+def _convert_edges(path: Path, graph: Any, options: Sources) -> list[FileRelation]:
     """Return a relation for each edge type, with weights if an attribute has them."""
     position = {node: i for i, node in enumerate(graph)}
     defaults = graph.graph.get("edge_default", {})
     edges = [(position[u], position[v], defaults | data) for u, v, data in graph.edges(data=True)]
-    keys = {plain_name(str(key)): key for *_, data in edges for key in data}
+    keys = {normalise_name(str(key)): key for *_, data in edges for key in data}
 
     def read_attribute(chosen: str | None, usual_names: tuple[str, ...]) -> list[str]:
         """Return each edge's `chosen` attribute, else one with a usual name, or [] if absent."""
-        if chosen not in (None, "none") and plain_name(chosen or "") not in keys:
+        if chosen not in (None, "none") and normalise_name(chosen or "") not in keys:
             raise UserError(f"The edges of {path} have no attribute {chosen!r}.")
-        names = [plain_name(chosen)] if chosen else usual_names
+        names = [normalise_name(chosen)] if chosen else usual_names
         key = next((keys[name] for name in names if name in keys), None)
         return [] if key is None else [as_text(data.get(key)) for *_, data in edges]
 
@@ -104,4 +104,4 @@ def _convert_edges(path: Path, graph: Any, options: Sources) -> list[Links]:
     ends = np.array([edge[:2] for edge in edges], np.int32)
     untyped = Relation(files.stem(path), ends, graph.is_directed(), weights)
     relations = split_types(untyped, dictionary_encode(types) if types else None)
-    return [Links(NO_KINDS, relation) for relation in relations]
+    return [FileRelation(NO_KINDS, relation) for relation in relations]

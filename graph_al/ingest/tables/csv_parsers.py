@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from graph_al.ingest.tables.layout import SPACES, Dialect
+from graph_al.ingest.tables.sniffing import SPACES, Dialect
 from graph_al.ingest.tables.table import TEXT
 from graph_al.ingest.tables.text_chunks import ends_in_quotes
 

@@ -11,12 +11,12 @@ import pandas as pd
 
 from graph_al.ingest import limits
 from graph_al.ingest.sources import Sources
-from graph_al.ingest.tables import layout, line_filters, text_chunks
+from graph_al.ingest.tables import line_filters, sniffing, text_chunks
 from graph_al.ingest.tables.csv_parsers import parse_later_chunk, parse_with_pandas
-from graph_al.ingest.tables.layout import Dialect, Recognise, is_comment
+from graph_al.ingest.tables.sniffing import Dialect, HeaderScorer, is_comment
 from graph_al.ingest.tables.table import TEXT, ChunkedTable, Table
 from graph_al.utils.errors import UserError
-from graph_al.utils.messages import counted
+from graph_al.utils.messages import format_count
 
 
 @dataclass
@@ -52,7 +52,7 @@ class _TextLayout:
 
 def read_delimited(
     path: Path,
-    scorer: Recognise,
+    scorer: HeaderScorer,
     row_limit: limits.Limit,
     options: Sources,
     comments: bool,
@@ -81,7 +81,7 @@ def count_text_rows(path: Path, row_limit: limits.Limit, options: Sources, is_he
 
 def _inspect(
     path: Path,
-    scorer: Recognise,
+    scorer: HeaderScorer,
     row_limit: limits.Limit,
     options: Sources,
     comments: bool,
@@ -96,18 +96,20 @@ def _inspect(
     return num_rows, file, layout
 
 
-def _sniff_layout(file: _TextFile, scorer: Recognise, delimiter: str | None) -> _TextLayout | None:
+def _sniff_layout(
+    file: _TextFile, scorer: HeaderScorer, delimiter: str | None
+) -> _TextLayout | None:
     """Guess the layout from the first lines, or return None if they hold no table."""
-    sample = list(islice(_decode_lines(file.read_chunks()), layout.SAMPLE_ROWS))
+    sample = list(islice(_decode_lines(file.read_chunks()), sniffing.SAMPLE_ROWS))
     if any("\0" in line for line in sample):
         raise ValueError("it is not text")
-    dialect = layout.sniff_dialect(sample, scorer, delimiter)
+    dialect = sniffing.sniff_dialect(sample, scorer, delimiter)
     rows = dialect.split(sample)
-    start, has_header = layout.find_table_start(rows, scorer)
+    start, has_header = sniffing.find_table_start(rows, scorer)
     if start == len(rows):
         return None
     first_row = rows[start]
-    if dialect.delimiter == layout.SPACES and not first_row[0].strip("#%"):
+    if dialect.delimiter == sniffing.SPACES and not first_row[0].strip("#%"):
         first_row = first_row[1:]  # a header within a comment
     body = [row for row in rows[start + 1 :] if not (file.allows_comments and is_comment(row))]
     if has_header and _has_row_names(first_row, body):
@@ -137,7 +139,9 @@ def _parse_chunks(file: _TextFile, layout: _TextLayout, table: Table) -> Iterato
             multiline += [column[_is_multiline(column)] for _, column in cells.items()]
         yield cells
     if (count := sum(comment_counts) - layout.num_comments) > 0:
-        table.notes.insert(0, f"{path.name}: skipped {counted(count, 'comment')} within the table")
+        table.notes.insert(
+            0, f"{path.name}: skipped {format_count(count, 'comment')} within the table"
+        )
     if any(map(len, multiline)):
         table.warnings.extend(_check_quotes(file, layout, pd.concat(multiline).sort_index()))
 

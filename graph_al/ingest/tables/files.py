@@ -11,9 +11,9 @@ from typing import Any
 import charset_normalizer
 
 from graph_al.ingest import limits
-from graph_al.utils.errors import UserError, reading
+from graph_al.utils.errors import UserError, wrap_read_errors
 
-BLOCK = 2**24
+CHUNK_BYTES = 2**24
 _SIGNATURE_BYTES = 2**12
 # In order of preference. Ids are not prose, so the likeliest language is a poor guide.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
@@ -34,7 +34,7 @@ _UNSUPPORTED = {
 }
 
 
-def kind(path: Path) -> str:
+def suffix(path: Path) -> str:
     """Return the lower-case suffix before any `.gz`, such as `.csv` for `Edges.CSV.gz`."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
@@ -44,22 +44,22 @@ def stem(path: Path) -> str:
     return Path(re.sub(r"(?i)\.gz$", "", path.name)).stem
 
 
-def stated_kind(path: Path) -> str:
+def detect_format(path: Path) -> str:
     """Return the usual suffix of the format that the first bytes show, else the file's suffix.
 
     Raises:
         UserError: if the file is damaged, or is recognised as something that cannot be read.
     """
-    if kind(path) == ".tgf":  # its content looks like any table
+    if suffix(path) == ".tgf":  # its content looks like any table
         raise UserError(f"{path} is in a format that is not read here. Export it as GraphML.")
-    with open_binary(path) as file, reading(path, "Check that it is whole."):
+    with open_binary(path) as file, wrap_read_errors(path, "Check that it is whole."):
         head = file.read(_SIGNATURE_BYTES).replace(b"\0", b"")
     head = head.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")  # byte-order marks and white space
     for pattern, description in _UNSUPPORTED.items():
         if re.match(pattern, head, re.IGNORECASE):
             raise UserError(f"{path} is {description}.")
     matches = (name for name, start in _SIGNATURES.items() if re.match(start, head, re.IGNORECASE))
-    return next(matches, kind(path))
+    return next(matches, suffix(path))
 
 
 def is_gzipped(path: Path) -> bool:
@@ -77,9 +77,9 @@ def read_bytes(path: Path, limit: limits.Limit) -> bytes:
 
 
 def read_chunks(path: Path, limit: limits.Limit | None = None) -> Iterator[bytes]:
-    """Yield the decompressed file `BLOCK` at a time, checking the total against `limit`."""
+    """Yield the decompressed file `CHUNK_BYTES` at a time, checking the total against `limit`."""
     with open_binary(path) as file:
-        while chunk := file.read(BLOCK):
+        while chunk := file.read(CHUNK_BYTES):
             if limit:
                 limit.check(file.tell(), path)
             yield chunk
@@ -103,7 +103,7 @@ def guess_encoding(data: bytes, path: Path) -> str:
     return min((match.encoding for match in matches), key=_ENCODINGS.index)
 
 
-def text(path: Path, limit: limits.Limit, encoding: str | None) -> str:
+def read_text(path: Path, limit: limits.Limit, encoding: str | None) -> str:
     """Return the whole file decoded, without a byte-order mark. A missing encoding is guessed."""
     data = read_bytes(path, limit)
     with io.TextIOWrapper(io.BytesIO(data), encoding or guess_encoding(data, path)) as file:

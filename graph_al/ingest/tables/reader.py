@@ -15,19 +15,19 @@ from graph_al.ingest import limits
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import files
 from graph_al.ingest.tables.delimited import count_text_rows, read_delimited
-from graph_al.ingest.tables.layout import SAMPLE_ROWS, Recognise, find_table_start
+from graph_al.ingest.tables.parquet_and_frames import chunk_frame, inspect_parquet, read_parquet
+from graph_al.ingest.tables.sniffing import SAMPLE_ROWS, HeaderScorer, find_table_start
 from graph_al.ingest.tables.table import TEXT, ChunkedTable, Table, as_text, drop_rows
-from graph_al.ingest.tables.typed import chunk_frame, inspect_parquet, read_parquet
-from graph_al.utils.errors import UserError, reading
-from graph_al.utils.messages import listed
+from graph_al.utils.errors import UserError, wrap_read_errors
+from graph_al.utils.messages import format_names
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET_SUFFIXES = (".parquet", ".pq")
 
 
 def read_table(
     source: Any,
-    scorer: Recognise,
+    scorer: HeaderScorer,
     row_limit: limits.Limit,
     options: Sources,
     comments: bool = False,
@@ -50,12 +50,12 @@ def read_table(
     Raises:
         UserError: if the file is empty, malformed, not a table, or past a limit.
     """
-    return read_pieces(source, scorer, row_limit, options, comments, is_held=True).first
+    return read_chunked(source, scorer, row_limit, options, comments, is_held=True).first
 
 
-def read_pieces(
+def read_chunked(
     source: Any,
-    scorer: Recognise,
+    scorer: HeaderScorer,
     row_limit: limits.Limit,
     options: Sources,
     comments: bool = False,
@@ -69,7 +69,7 @@ def read_pieces(
     """
     if not isinstance(source, Path):
         return chunk_frame(source, "the frame", row_limit, is_held)
-    if (suffix := files.stated_kind(source)) in WORKBOOKS:
+    if (suffix := files.detect_format(source)) in WORKBOOK_SUFFIXES:
         table = _read_best_tab(source, scorer, row_limit)
         return ChunkedTable(table, iter(()), len(table))
     if suffix == ".json":
@@ -89,12 +89,12 @@ def count_rows(path: Path, row_limit: limits.Limit, options: Sources, is_held: b
     Raises:
         UserError: if the file is past a limit.
     """
-    if files.stated_kind(path) in _PARQUET_SUFFIXES:
+    if files.detect_format(path) in _PARQUET_SUFFIXES:
         return inspect_parquet(path, row_limit, is_held)[1]
     return count_text_rows(path, row_limit, options, is_held)
 
 
-def read_workbook(path: Path, scorer: Recognise, row_limit: limits.Limit) -> dict[str, Table]:
+def read_workbook(path: Path, scorer: HeaderScorer, row_limit: limits.Limit) -> dict[str, Table]:
     """Read each tab that is not empty, by its name. See `read_table` for arguments and errors."""
     tables = {}
     with _wrap_errors(path):
@@ -132,12 +132,12 @@ def _read_tabs(path: Path) -> dict[str, list[list[str]]]:
     }
 
 
-def _read_best_tab(path: Path, scorer: Recognise, row_limit: limits.Limit) -> Table:
+def _read_best_tab(path: Path, scorer: HeaderScorer, row_limit: limits.Limit) -> Table:
     """Read the tab whose header has most of the expected names, and note that others were not."""
     tabs = read_workbook(path, scorer, row_limit)
     best = max(tabs, key=lambda tab: scorer(tabs[tab].normalised_header))
     if others := [tab for tab in tabs if tab != best]:
-        tabs[best].notes.append(f"{path.name}: read the tab {best!r}, not {listed(others)}")
+        tabs[best].notes.append(f"{path.name}: read the tab {best!r}, not {format_names(others)}")
     return tabs[best]
 
 
@@ -212,4 +212,6 @@ def _wrap_chunk_errors(path: Path, chunks: Iterator[pd.DataFrame]) -> Iterator[p
 
 def _wrap_errors(path: Path) -> AbstractContextManager[None]:
     """Return a context that turns any parser's exception into a UserError that names the file."""
-    return reading(path, "Check that it is a table, and that its name ends as its format does.")
+    return wrap_read_errors(
+        path, "Check that it is a table, and that its name ends as its format does."
+    )

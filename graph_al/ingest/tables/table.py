@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 import pyarrow as pa
 
-from graph_al.ingest.tables.names import plain_name
-from graph_al.utils.errors import UserError, unknown
+from graph_al.ingest.tables.column_names import normalise_name
+from graph_al.utils.errors import UserError, unknown_name
 
 TEXT = pd.StringDtype("pyarrow")
 _MAX_EXACT_FLOAT = 1e15
@@ -58,7 +58,7 @@ class Table:
     @property
     def normalised_header(self) -> list[str]:
         """Return the normalised names in the header, or [] if there is no header."""
-        return [plain_name(name) for name in self.header or []]
+        return [normalise_name(name) for name in self.header or []]
 
     def text(self, column: int) -> pd.Series:
         """Return a column as text, with "" for a missing value and `;` between a list's items."""
@@ -69,7 +69,7 @@ class Table:
             return pd.Series(map(as_text, pa.array(cells).to_pylist()), cells.index, TEXT)
         return cells.astype(pd.ArrowDtype(pa.large_string())).astype(TEXT).fillna("")
 
-    def filled(self, column: int, what: str) -> pd.Series:
+    def required_text(self, column: int, what: str) -> pd.Series:
         """Return a column as text. Raises UserError ("`what` is missing") if a cell is blank."""
         cells = self.text(column)
         if (blank := cells.str.strip() == "").any():
@@ -97,11 +97,11 @@ class Table:
 
     def find(self, name: str) -> int:
         """Return the column with this name or number (from 1), or `last`, else raise UserError."""
-        if (column := self.seek(name)) is None:
-            raise UserError(f"{self.path}: {unknown('column', name, self.names)}")
+        if (column := self.find_optional(name)) is None:
+            raise UserError(f"{self.path}: {unknown_name('column', name, self.names)}")
         return column
 
-    def seek(self, name: str) -> int | None:
+    def find_optional(self, name: str) -> int | None:
         """Return the column with this name or number (from 1), or `last`, else None.
 
         Names are compared exactly, then normalised, then up to any colon (for Neo4j's `age:int`).
@@ -110,7 +110,7 @@ class Table:
             UserError: if several columns match equally well.
         """
         names = self.names
-        for key in (str, plain_name, lambda text: text.partition(":")[0]):
+        for key in (str, normalise_name, lambda text: text.partition(":")[0]):
             matches = [i for i, other in enumerate(names) if key(other) == key(name) != ""]
             if len(matches) > 1:
                 raise UserError(
@@ -122,7 +122,7 @@ class Table:
             return len(names) - 1
         return int(name) - 1 if name.isdecimal() and 1 <= int(name) <= len(names) else None
 
-    def called(self, names: Sequence[str]) -> int | None:
+    def find_any(self, names: Sequence[str]) -> int | None:
         """Return the column of the first of these normalised names that the header has, or None."""
         header = self.normalised_header
         return next((header.index(name) for name in names if name in header), None)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from graph_al.ingest import limits
 from graph_al.ingest.tables import files
-from graph_al.ingest.tables.layout import SAMPLE_ROWS, SPACES, Dialect
+from graph_al.ingest.tables.sniffing import SAMPLE_ROWS, SPACES, Dialect
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ def _cache_per_file(scan: Callable[..., T]) -> Callable[..., T]:
 
     @wraps(scan)
     def wrapper(path: Path, *args: Hashable) -> T:
-        if (stat := path.stat()).st_size <= files.BLOCK:
+        if (stat := path.stat()).st_size <= files.CHUNK_BYTES:
             return scan(path, *args)
         return cached((path.resolve(), stat.st_size, stat.st_mtime_ns), path, *args)
 

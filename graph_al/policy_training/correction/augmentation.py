@@ -22,9 +22,9 @@ def augment(data: LabelledGraph, rng: np.random.Generator) -> LabelledGraph:
     """
     for _ in range(_ATTEMPTS):
         nodes = _draw_region(data.graph, rng)
-        labels = (data.labels & data.answerable[:, None])[nodes]
+        labels = (data.labels & data.has_label[:, None])[nodes]
         labels, multilabel = _draw_classes(labels, data.task.multilabel, rng)
-        known = data.answerable[nodes]
+        known = data.has_label[nodes]
         kept = _draw_mask(labels, known, rng) if not multilabel else np.ones(len(nodes), bool)
         labels = labels[:, labels[kept].sum(axis=0) >= _MIN_MEMBERS]
         known &= labels.any(axis=1) | multilabel

@@ -55,6 +55,6 @@ def _name(family: LabelledGraph | None) -> str:
 
 
 def _without_test_labels(data: LabelledGraph, setup: Setup) -> LabelledGraph:
-    known = data.answerable
+    known = data.has_label
     known[setup.test_nodes(data)] = False
     return replace(data, labels=data.labels & known[:, None], known=known)

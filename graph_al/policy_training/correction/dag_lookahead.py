@@ -12,24 +12,25 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from graph_al.data.dataset import Dataset
 from graph_al.data.task import Floats
 from graph_al.policy.correction import TABLE_SHAPE
-from graph_al.policy.policy import Policy, Source, TrainingHistory
-from graph_al.policy_training.base import Trainable, Trained, applied, derive_seed
+from graph_al.policy.policy import Policy, SourceRecord, TrainingHistory
+from graph_al.policy_training.base import Trainable, TrainedStrategy, derive_seed, prepare_strategy
 from graph_al.policy_training.correction.curriculum import Curriculum
 from graph_al.policy_training.correction.regression import NormalEquations, fit_table
 from graph_al.policy_training.correction.rollouts import Rollouts, run_rollouts
 from graph_al.policy_training.keys import training_key, training_record
-from graph_al.policy_training.sources import SourceGraphs, Transfer
+from graph_al.policy_training.sources import SourceGraphs, SourceSettings
 from graph_al.presets import preset
 from graph_al.simulation.run import Setup
 from graph_al.strategies.dag import DAG
 from graph_al.utils.array_cache import load_arrays, save_arrays
-from graph_al.utils.files import cache_folder, cached
-from graph_al.utils.parallel import Workers, progress
+from graph_al.utils.files import cache_folder, load_or_build
+from graph_al.utils.parallel import Workers
+from graph_al.utils.progress import show_progress
 from graph_al.utils.settings import settings
 
 
 @settings
-class DAGLookahead(Transfer, Trainable):
+class DAGLookahead(SourceSettings, Trainable):
     """Learns the table of `graph_al.policy.correction` by perturbing the policy's weights.
 
     Each round scores random perturbations of the current policy, and then refits the table by
@@ -60,7 +61,7 @@ class DAGLookahead(Transfer, Trainable):
     doubt: PositiveFloat
     family_spread: NonNegativeFloat
 
-    def train(self, dataset: Dataset, setup: Setup, workers: Workers) -> list[Trained]:
+    def train(self, dataset: Dataset, setup: Setup, workers: Workers) -> list[TrainedStrategy]:
         """Return one policy for all targets. Each task's rollouts are cached."""
         sources = self.source_graphs(dataset, setup).training
         trainer = replace(setup.trainer, epochs_per_query=1, final_epochs=self.final_epochs)
@@ -69,7 +70,9 @@ class DAGLookahead(Transfer, Trainable):
         keyed = replace(self, family_spread=0)  # it affects only the last fit, and no rollout
         key = training_key(keyed, training, SourceGraphs(sources, []))
         policy = self._train_policy(Curriculum.of(sources, self.turns, training), key, workers)
-        return [applied(DAG(policy, greedy=True), target, setup) for target in dataset.targets]
+        return [
+            prepare_strategy(DAG(policy, greedy=True), target, setup) for target in dataset.targets
+        ]
 
     def _train_policy(self, curriculum: Curriculum, key: str, workers: Workers) -> Policy:
         """Run the rounds, each around the table that was fitted to all earlier ones."""
@@ -77,7 +80,7 @@ class DAGLookahead(Transfer, Trainable):
         history: TrainingHistory = {"correction": []}
         tasks = -(-self.episodes // self.episodes_per_task)
         rounds = [part.tolist() for part in np.array_split(range(tasks), self.rounds) if len(part)]
-        with progress(None, "policy training", unit="task", total=tasks) as bar:
+        with show_progress(None, "policy training", unit="task", total=tasks) as bar:
             for done, numbers in enumerate(rounds, 1):
                 results = workers.fork(partial(self._run_task, curriculum, table, key), numbers)
                 for number, rollouts in zip(numbers, results, strict=True):
@@ -90,7 +93,7 @@ class DAGLookahead(Transfer, Trainable):
                 episodes = len(systems) * self.episodes_per_task
                 history["correction"].append((episodes, float(np.linalg.norm(table))))
         record = training_record(self, curriculum.setup)
-        return Policy.of_correction(table, list(_sources(curriculum, tasks)), history, record)
+        return Policy.from_correction(table, list(_sources(curriculum, tasks)), history, record)
 
     def _run_task(self, curriculum: Curriculum, table: Floats, key: str, number: int) -> Rollouts:
         """Run the rollouts of task `number`. They are cached, so that a killed training resumes."""
@@ -106,11 +109,11 @@ class DAGLookahead(Transfer, Trainable):
             save_arrays(path, results._asdict())
 
         path = cache_folder("practice") / f"{key}-{number}.npz"
-        return cached(path, write, lambda file: Rollouts(**load_arrays(file)))
+        return load_or_build(path, write, lambda file: Rollouts(**load_arrays(file)))
 
 
-def _sources(curriculum: Curriculum, tasks: int) -> Iterator[Source]:
+def _sources(curriculum: Curriculum, tasks: int) -> Iterator[SourceRecord]:
     """Yield a record of each source that was used. All its non-test labels count as seen."""
     for data in dict.fromkeys(filter(None, curriculum.cycle[:tasks])):
-        seen = np.flatnonzero(data.answerable).astype(np.int32)
-        yield Source(data.name, data.signature, data.graph.structure_key, seen)
+        seen = np.flatnonzero(data.has_label).astype(np.int32)
+        yield SourceRecord(data.name, data.signature, data.graph.structure_key, seen)

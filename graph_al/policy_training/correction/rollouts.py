@@ -45,7 +45,7 @@ def run_rollouts(
     Every episode's picks are scored by each of `classifiers`, at the budgets of `per_class` that
     the task allows. All are scored on the same nodes, which none can query.
     """
-    known, classes = rng.permutation(np.flatnonzero(data.answerable)), data.task.num_classes
+    known, classes = rng.permutation(np.flatnonzero(data.has_label)), data.task.num_classes
     scored = np.sort(known[: min(round(_SCORED_SHARE * len(known)), _MAX_SCORED)])
     data = replace(data, fixed_test=known[:0], fixed_validation=scored, fixed_pool=None)
     limit = (len(known) - len(scored)) // 2

@@ -9,19 +9,19 @@ import pandas as pd
 import pyarrow as pa
 
 from graph_al.annotations.votes import Vote
-from graph_al.ingest.assemble import Reading, assemble_on_disk
+from graph_al.ingest.graph_builder import IngestedGraph, ingest_graph_on_disk
+from graph_al.ingest.input_size import estimate_size
 from graph_al.ingest.report import Report
 from graph_al.ingest.sources import Sources
-from graph_al.ingest.survey import survey
-from graph_al.project.components import build_components, stored_form
-from graph_al.project.history import addition
-from graph_al.project.state import State
+from graph_al.project.components import build_components, serialise_component
+from graph_al.project.history import encode_addition
+from graph_al.project.state import ProjectState
 from graph_al.project.storage import journal
 from graph_al.project.storage.disk_space import check_disk_space, estimate_bytes, measure_bytes
-from graph_al.project.storage.versions import write_version
+from graph_al.project.storage.graph_io import write_version
 from graph_al.project.store import Store
 from graph_al.utils.errors import UserError
-from graph_al.utils.files import flush
+from graph_al.utils.files import fsync_path
 
 
 def create_project(folder: Path, sources: Sources, settings: dict[str, Any]) -> Report:
@@ -32,37 +32,37 @@ def create_project(folder: Path, sources: Sources, settings: dict[str, Any]) -> 
     scratch.mkdir(parents=True)
     try:
         settings |= {
-            group: stored_form(group, settings[group], scratch)
+            group: serialise_component(group, settings[group], scratch)
             for group in ("strategy", "classifier")
         }
         build_components(scratch, settings)  # to report a mistake before the slow reading of files
         report = _write_project(scratch, sources, settings)
         pa.default_memory_pool().release_unused()
         validate_components(Store(scratch).state())
-        flush(scratch)
+        fsync_path(scratch)
         _check_unused(folder)
         if target.exists():
             target.rmdir()
         scratch.rename(target)
-        flush(target.parent)
+        fsync_path(target.parent)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
     return report
 
 
-def validate_components(state: State) -> None:
+def validate_components(state: ProjectState) -> None:
     """Query one node, to show that the components work on this graph and to build its channels."""
     state.model.build_learner({}).ask(1)
 
 
-def table_votes(read: Reading) -> list[Vote]:
+def table_votes(read: IngestedGraph) -> list[Vote]:
     """Return the labels in the node tables as anonymous votes."""
     rows = read.nodes.iloc[list(read.answers)]
     keys = zip(rows.kind.tolist(), rows.id.tolist(), strict=True)
     return list(map(Vote, keys, read.answers.values()))
 
 
-def has_integer_ids(sources: Sources, read: Reading) -> bool:
+def has_integer_ids(sources: Sources, read: IngestedGraph) -> bool:
     """Tell whether the targets' ids came from frames, as integers and not as text."""
     frames = [file for file in (*sources.edges, *sources.nodes) if isinstance(file, pd.DataFrame)]
     if not frames:
@@ -88,15 +88,17 @@ def _write_project(folder: Path, sources: Sources, settings: dict[str, Any]) -> 
 
     This is a separate function so that the input is freed before the channels need memory.
     """
-    check_disk_space(folder.parent, estimate_bytes(survey(sources)))
-    read = assemble_on_disk(sources)
+    check_disk_space(folder.parent, estimate_bytes(estimate_size(sources)))
+    read = ingest_graph_on_disk(sources)
     check_disk_space(folder.parent, measure_bytes(read))
     version = write_version(
-        folder, read, options=sources.record, integer_ids=has_integer_ids(sources, read)
+        folder, read, options=sources.stored_options, integer_ids=has_integer_ids(sources, read)
     )
-    with journal.connected(folder, new=True) as opened, opened.transaction():
-        opened.start()
+    with journal.open_journal(folder, new=True) as opened, opened.transaction():
+        opened.create_tables()
         opened.append("settings", settings | {"multilabel": read.classes.multilabel})
         opened.append("graph", version.description)
-        opened.append("addition", addition("init", read.classes.names, table_votes(read), True))
+        opened.append(
+            "addition", encode_addition("init", read.classes.names, table_votes(read), True)
+        )
     return read.report

@@ -20,7 +20,7 @@ from graph_al.project.reports.intervals import (
     estimate_mean,
     estimate_recall,
 )
-from graph_al.project.state import State
+from graph_al.project.state import ProjectState
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ def node_f1(label: Sequence[str], predicted: Sequence[str]) -> float:
     return 2 * len(set(label) & set(predicted)) / total if total else 1.0
 
 
-def score_audit(state: State, batch: Batch) -> Audit:
+def score_audit(state: ProjectState, batch: Batch) -> Audit:
     """Score the predictions that were stored with an audit against people's answers."""
     answers = state.audit_answers(question.node for question in batch.questions)
     asked = [

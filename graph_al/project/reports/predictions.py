@@ -9,22 +9,22 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from graph_al.annotations.votes import is_model_labelled
-from graph_al.ingest.classes import SEPARATOR, written
+from graph_al.ingest.classes import SEPARATOR, format_answer
 from graph_al.project.model import Predictions
-from graph_al.project.state import State
+from graph_al.project.state import ProjectState
 from graph_al.utils.errors import UserError
 
 _OPTIONAL_COLUMNS = ("note", "answered_as")
 _SOURCES = ["predicted", "given", "model-labelled"]
-_CELLS, _FEWEST_COLUMNS = 2**21, 16  # a chunk has so many cells, and counts as at least so wide
+_CHUNK_CELLS, _MIN_COLUMNS = 2**21, 16  # a chunk has so many cells, and counts as at least so wide
 
 
-def predict_targets(state: State, probabilities: bool) -> pd.DataFrame:
+def predict_targets(state: ProjectState, probabilities: bool) -> pd.DataFrame:
     """Return the frame of `Project.predict`, with a row for each target."""
-    return pd.concat(prediction_parts(state, probabilities), ignore_index=True)
+    return pd.concat(predict_in_chunks(state, probabilities), ignore_index=True)
 
 
-def prediction_parts(state: State, probabilities: bool) -> Iterator[pd.DataFrame]:
+def predict_in_chunks(state: ProjectState, probabilities: bool) -> Iterator[pd.DataFrame]:
     """Yield the frame of `Project.predict` in chunks of rows, to bound the memory.
 
     Raises:
@@ -41,7 +41,7 @@ def prediction_parts(state: State, probabilities: bool) -> Iterator[pd.DataFrame
     sources[labelled] = [1 + is_model_labelled(state.votes[node]) for node in labels]
     names = version.index.target_names()
 
-    size = _CELLS // max(len(model.classes.names), _FEWEST_COLUMNS)
+    size = _CHUNK_CELLS // max(len(model.classes.names), _MIN_COLUMNS)
     for start in range(0, len(targets), size):
         chunk, inside = slice(start, start + size), (labelled >= start) & (labelled < start + size)
         predicted, ids = model.predict(learner, targets[chunk]), names[chunk]
@@ -68,7 +68,7 @@ def _to_frame(
     return pd.DataFrame(columns)
 
 
-def export_votes(state: State) -> pd.DataFrame:
+def export_votes(state: ProjectState) -> pd.DataFrame:
     """Return the frame of `Project.export`, with a row for each vote that was not undone."""
     version = state.version
     names = {node: version.index.name(node) for node in state.history.votes}
@@ -77,8 +77,8 @@ def export_votes(state: State) -> pd.DataFrame:
         if uses[name] > 1 and node not in version.index:
             names[node] = ":".join(node)
     rows = [
-        (version.to_user_id(names[node]), written(answer), annotator, change.time, note, role)
-        for change in state.history.standing
+        (version.to_user_id(names[node]), format_answer(answer), annotator, change.time, note, role)
+        for change in state.history.active_changes
         for node, answer, annotator, note, role in change.votes
     ]
     frame = pd.DataFrame(rows, columns=["node", "label", "annotator", "time", *_OPTIONAL_COLUMNS])

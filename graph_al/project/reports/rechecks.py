@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from graph_al.annotations.votes import has_ruling, is_disputed, is_model_labelled
 from graph_al.ingest.classes import Answer
 from graph_al.project.reports.diagnostics import ModelDiagnostics
-from graph_al.project.state import State
+from graph_al.project.state import ProjectState
 
 Reason = Literal["disputed", "doubted", "model-labelled"]
 
@@ -18,7 +18,7 @@ class Recheck(NamedTuple):
     expected: Answer  # the leave-one-out prediction, if that contradicts the label
 
 
-def find_rechecks(state: State, diagnostics: ModelDiagnostics) -> list[Recheck]:
+def find_rechecks(state: ProjectState, diagnostics: ModelDiagnostics) -> list[Recheck]:
     """List the disputed nodes, then those whose label the model doubts, then the model-labelled.
 
     Each node is listed once, and none of them has a ruling.

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from sklearn.manifold import TSNE
 
 from graph_al.bayes.linear_model import detail_for
-from graph_al.features.channels import channels_of
-from graph_al.project.state import State
+from graph_al.features.channel_cache import channels_of
+from graph_al.project.state import ProjectState
 from graph_al.utils.errors import UserError
 
 _MAX_OPEN_NODES, _MAX_LABELLED_NODES, _MAX_EDGES = 1_200, 300, 3_000
@@ -34,7 +34,7 @@ class Sketch:
     lines: list[tuple[Dot, Dot]]
 
 
-def build_sketch(state: State) -> Sketch:
+def build_sketch(state: ProjectState) -> Sketch:
     """Map random open nodes and the latest labelled ones, by t-SNE of their channels.
 
     Raises:
@@ -55,7 +55,7 @@ def build_sketch(state: State) -> Sketch:
         Dot(version.to_user_id(version.index.name_at(node)), x, y, answer, node in labels)
         for node, answer, (x, y) in zip(nodes.tolist(), answers, points, strict=True)
     ]
-    ends = np.column_stack(channels.local_rows(nodes)[:, nodes].nonzero())
+    ends = np.column_stack(channels.adjacency_rows(nodes)[:, nodes].nonzero())
     pairs = rng.permutation(ends[ends[:, 0] < ends[:, 1]])[:_MAX_EDGES]
     return Sketch(dots, [(dots[start], dots[end]) for start, end in pairs])
 

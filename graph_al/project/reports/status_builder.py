@@ -15,7 +15,7 @@ from graph_al.project.reports.diagnostics import (
 )
 from graph_al.project.reports.status import Annotator, ClassCount, Doubt, Status, Step
 from graph_al.project.reports.warnings import find_warnings
-from graph_al.project.state import State, select_label_votes
+from graph_al.project.state import ProjectState, select_label_votes
 from graph_al.project.team.agreement import compute_agreement
 from graph_al.project.team.assignments import live_assignments
 
@@ -23,7 +23,7 @@ _MAX_DOUBTS = 5
 _BROWSER_VOTES_PER_STEP = 20
 
 
-def build_status(state: State, max_steps: int) -> Status:
+def build_status(state: ProjectState, max_steps: int) -> Status:
     """Compute the status, with the effect of the last `max_steps` additions."""
     history, description = state.history, state.version.description
     names = history.classes.names
@@ -60,7 +60,7 @@ def build_status(state: State, max_steps: int) -> Status:
     return replace(status, warnings=list(find_warnings(status)))
 
 
-def _summarise_annotators(state: State) -> dict[str, Annotator]:
+def _summarise_annotators(state: ProjectState) -> dict[str, Annotator]:
     current = (vote for votes in state.history.votes.values() for vote in label_votes(votes))
     answers = Counter(vote.annotator for vote in current if vote.annotator)
     waiting = Counter(name for name, _ in live_assignments(state))
@@ -73,7 +73,7 @@ def _summarise_annotators(state: State) -> dict[str, Annotator]:
     }
 
 
-def _compute_outlook(state: State, diagnostics: ModelDiagnostics) -> Outlook:
+def _compute_outlook(state: ProjectState, diagnostics: ModelDiagnostics) -> Outlook:
     """Compute the outlook from the actively picked labels.
 
     An audit's random labels teach less, so they must not count as evidence against more labels.
@@ -87,9 +87,9 @@ def _compute_outlook(state: State, diagnostics: ModelDiagnostics) -> Outlook:
     return "likely" if outlook == "early" and diagnostics.outlook() == "likely" else outlook
 
 
-def _measure_steps(state: State, diagnostics: ModelDiagnostics, count: int) -> list[Step]:
+def _measure_steps(state: ProjectState, diagnostics: ModelDiagnostics, count: int) -> list[Step]:
     """Refit the model as of each of the last `count` steps, to see what each of them changed."""
-    additions = [change for change in state.history.standing if change.votes]
+    additions = [change for change in state.history.active_changes if change.votes]
     changes = _select_step_ends(additions)[-count - 1 :]
     past = (state.by_position(state.history.votes_until(change.number)) for change in changes)
     stages = list(map(select_label_votes, past))
@@ -109,7 +109,7 @@ def _select_step_ends(changes: list[Change]) -> list[Change]:
     return ends
 
 
-def _list_doubts(state: State, diagnostics: ModelDiagnostics) -> list[Doubt]:
+def _list_doubts(state: ProjectState, diagnostics: ModelDiagnostics) -> list[Doubt]:
     """Describe the most suspect labels that no ruling has settled."""
     version, suspects = state.version, diagnostics.find_suspect_labels()
     worst = [s for s in suspects if not has_ruling(state.votes[s.node])][:_MAX_DOUBTS]

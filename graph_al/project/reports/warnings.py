@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from graph_al.project.reports.status import Status
-from graph_al.utils.messages import counted, listed
+from graph_al.utils.messages import format_count, format_names
 
 _MAX_RELIABILITY_GAP = 0.2  # below the best annotator
 _MIN_ANSWERS = 10  # before an annotator's reliability is compared
@@ -15,7 +15,7 @@ def find_warnings(status: Status) -> Iterator[str]:
     yield from _annotator_warnings(status)
     if status.absent:
         yield (
-            f"Answers for {counted(status.absent, 'node')} that left the graph are kept, but "
+            f"Answers for {format_count(status.absent, 'node')} that left the graph are kept, but "
             "not used."
         )
 
@@ -24,21 +24,21 @@ def _class_warnings(status: Status) -> Iterator[str]:
     """Warn of classes that have no label, are never predicted, or are in no audit."""
     labelled = [name for name, count in status.classes.items() if count.labels]
     if status.labelled and (unseen := [name for name in status.classes if name not in labelled]):
-        yield f"No label yet for {listed(unseen)}. If you know of an example, add it."
+        yield f"No label yet for {format_names(unseen)}. If you know of an example, add it."
     if status.open and (missed := [c for c in labelled if not status.classes[c].predicted]):
         is_plain = status.goal == "accuracy"
         advice = "If it matters, set the `goal` to balanced, or" if is_plain else "To teach it,"
         yield (
-            f"No open node is predicted to be {listed(missed)}, though it has labels. {advice} ask "
-            "for more members with `find`."
+            f"No open node is predicted to be {format_names(missed)}, though it has labels. "
+            f"{advice} ask for more members with `find`."
         )
     scored = [audit for audit in status.audits if audit.scored]
     unaudited = [c for c in labelled if not any(audit.classes[c].members for audit in scored)]
     if scored and unaudited:
         advice = " An audit with `stratify` draws from each predicted class."
         yield (
-            f"No audit has met a node of {listed(unaudited)}, so the accuracy says nothing about "
-            f"it.{advice * (not scored[-1].stratified)}"
+            f"No audit has met a node of {format_names(unaudited)}, so the accuracy says nothing "
+            f"about it.{advice * (not scored[-1].stratified)}"
         )
 
 
@@ -58,4 +58,5 @@ def _annotator_warnings(status: Status) -> Iterator[str]:
             "with itself. Have a person `recheck` them."
         )
     if status.disputed:
-        yield f"The answers differ for {counted(status.disputed, 'node')}. Ask for a `recheck`."
+        disputed = format_count(status.disputed, "node")
+        yield f"The answers differ for {disputed}. Ask for a `recheck`."

@@ -9,11 +9,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from graph_al.learner import ActiveLearner
-from graph_al.project.asking import make_questions, picking_learner
-from graph_al.project.history import Question
+from graph_al.project.history import StoredQuestion
 from graph_al.project.model import Labels
+from graph_al.project.operations.queries import build_query_learner, make_questions
 from graph_al.project.session.neighbours import NeighbourIndex
-from graph_al.project.state import State
+from graph_al.project.state import ProjectState
 from graph_al.project.store import Store
 from graph_al.project.team.assignments import assigned_nodes
 
@@ -34,11 +34,11 @@ class ModelSnapshot:
             is sought its likely members.
     """
 
-    state: State
+    state: ProjectState
     learner: ActiveLearner
     labels: Labels
     neighbours: NeighbourIndex
-    questions: dict[str | None, tuple[Question, ...]]
+    questions: dict[str | None, tuple[StoredQuestion, ...]]
 
 
 class BackgroundTrainer:
@@ -55,7 +55,7 @@ class BackgroundTrainer:
         self._thread = threading.Thread(target=self._run, name="trainer", daemon=True)
         self._thread.start()
 
-    def snapshot(self, state: State, find: str | None = None) -> ModelSnapshot:
+    def snapshot(self, state: ProjectState, find: str | None = None) -> ModelSnapshot:
         """Return the latest snapshot, which may lack the newest votes.
 
         It waits for a refit if that snapshot is of another graph, or has no questions for `find`.
@@ -116,12 +116,12 @@ class BackgroundTrainer:
                 log.warning("The model could not be fitted: %s", error)
             self._error = error
 
-    def _fit(self, state: State, last: ModelSnapshot | None) -> ModelSnapshot:
+    def _fit(self, state: ProjectState, last: ModelSnapshot | None) -> ModelSnapshot:
         """Fit a learner to a state, and pick the next questions."""
         is_same_graph = last and last.state.version.folder == state.version.folder
         neighbours = last.neighbours if last and is_same_graph else NeighbourIndex(state.version)
         rng = np.random.default_rng([state.history.settings["seed"], len(state.votes)])
-        learner = picking_learner(state, _QUEUE_SIZE, int(rng.integers(2**32)))
+        learner = build_query_learner(state, _QUEUE_SIZE, int(rng.integers(2**32)))
         assigned = state.version.index.positions(assigned_nodes(state))
         pending = [node for node in assigned if node not in state.votes]
         count = min(_QUEUE_SIZE, state.open - len(pending))

@@ -20,7 +20,7 @@ class EdgeSummary(NamedTuple):
     """Describes an edge as seen from one of its ends: its relation, direction and weight."""
 
     relation: str
-    way: Direction
+    direction: Direction
     value: float | None
 
 

@@ -16,11 +16,11 @@ from graph_al.project.reports.rechecks import Reason, Recheck, find_rechecks
 from graph_al.project.reports.sketch import Sketch, build_sketch
 from graph_al.project.reports.status import Status
 from graph_al.project.reports.status_builder import build_status
-from graph_al.project.session.cards import NodeSummary, summarise_nodes
+from graph_al.project.session.node_views import NodeSummary, summarise_nodes
 from graph_al.project.session.session import LabellingSession, select_columns
-from graph_al.project.state import State
+from graph_al.project.state import ProjectState
 
-PAGE = 25  # rows
+PAGE_SIZE = 25  # rows
 _STATUS_STEPS = 12
 
 T = TypeVar("T")
@@ -37,14 +37,14 @@ class Page(Generic[T]):
     @property
     def has_next(self) -> bool:
         """Tell whether another page follows."""
-        return self.number * PAGE < self.total
+        return self.number * PAGE_SIZE < self.total
 
 
 @dataclass(frozen=True)
 class RecheckRow:
     """Shows a node to recheck: why, its votes, and the model's classes if it doubts the label."""
 
-    mention: NodeSummary
+    summary: NodeSummary
     reason: Reason
     votes: list[Vote]
     expected: Answer
@@ -54,7 +54,7 @@ class RecheckRow:
 class PredictionRow:
     """Shows an unlabelled node, its predicted classes, and the probability that they are right."""
 
-    mention: NodeSummary
+    summary: NodeSummary
     classes: list[str]
     confidence: float
 
@@ -96,7 +96,7 @@ class Review:
     def search(self, text: str, columns: Sequence[str] | None) -> list[NodeSummary]:
         """Return up to a page of targets whose id starts with `text`, or whose columns have it."""
         state, snapshot = self._session.latest()
-        nodes = snapshot.neighbours.search(text.strip(), PAGE) if text.strip() else []
+        nodes = snapshot.neighbours.search(text.strip(), PAGE_SIZE) if text.strip() else []
         return summarise_nodes(snapshot, nodes, select_columns(state, columns), state.labels.get)
 
     def predictions(
@@ -125,7 +125,7 @@ class Review:
             return list(filter(None, label.split(SEPARATOR))) if classes.multilabel else [label]
 
         if name:
-            name = classes.named(name)
+            name = classes.resolve(name)
             frame = frame[frame.label.isin([c for c in frame.label.unique() if name in split(c)])]
         order = np.argsort(frame.confidence.to_numpy() * (-1 if descending else 1), kind="stable")
         shown, columns = frame.iloc[_slice_page(order, page)], select_columns(state, columns)
@@ -133,7 +133,7 @@ class Review:
         rows = map(PredictionRow, summaries, map(split, shown.label), shown.confidence)
         return Page(list(rows), page, len(frame))
 
-    def _cached(self, state: State, compute: Callable[[State], T]) -> T:
+    def _cached(self, state: ProjectState, compute: Callable[[ProjectState], T]) -> T:
         """Return `compute(state)`, reusing its last result if the model and audits are the same."""
         with self._lock:
             key = state.history.fingerprint, len(state.history.audits)
@@ -142,19 +142,19 @@ class Review:
             return self._cache[compute][1]
 
 
-def _build_status(state: State) -> Status:
+def _build_status(state: ProjectState) -> Status:
     return build_status(state, _STATUS_STEPS)
 
 
-def _find_rechecks(state: State) -> list[Recheck]:
+def _find_rechecks(state: ProjectState) -> list[Recheck]:
     return find_rechecks(state, ModelDiagnostics(state.model, state.label_votes, state.votes))
 
 
-def _predict_unlabelled(state: State) -> pd.DataFrame:
+def _predict_unlabelled(state: ProjectState) -> pd.DataFrame:
     """Return the predictions for the targets without a label, indexed by position."""
     frame = predict_targets(state, probabilities=False).set_axis(state.model.graph.target_nodes)
     return frame[frame.source == "predicted"]
 
 
 def _slice_page(rows: Any, page: int) -> Any:
-    return rows[(page - 1) * PAGE : page * PAGE]
+    return rows[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]

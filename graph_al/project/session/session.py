@@ -7,19 +7,24 @@ from typing import Self
 import numpy as np
 
 from graph_al.annotations.votes import Vote, parse_role
-from graph_al.project.asking import BatchRequest, assignment_lock, start_batch, unfinished_audit
-from graph_al.project.history import BROWSER, Question, batch_content
+from graph_al.project.history import BROWSER, StoredQuestion, encode_batch
+from graph_al.project.operations.additions import extend_classes, record_votes
+from graph_al.project.operations.queries import (
+    BatchRequest,
+    assignment_lock,
+    find_unfinished_audit,
+    start_batch,
+)
 from graph_al.project.project import Project
 from graph_al.project.session.background_trainer import BackgroundTrainer, ModelSnapshot
-from graph_al.project.session.cards import Card, build_view
-from graph_al.project.state import State
+from graph_al.project.session.node_views import NodeView, build_view
+from graph_al.project.state import ProjectState
 from graph_al.project.storage.node_index import NodeKey
 from graph_al.project.team.assignments import (
     assigned_nodes,
     draw_second_opinions,
     pending_questions,
 )
-from graph_al.project.telling import extended, record_votes
 from graph_al.utils.errors import UserError
 
 
@@ -41,14 +46,14 @@ class LabellingSession:
     def __exit__(self, *error: object) -> None:
         self._trainer.close()
 
-    def next_card(
+    def next_view(
         self,
         annotator: str,
         *,
         audit: bool = False,
         find: str | None = None,
         columns: Sequence[str] | None = None,
-    ) -> Card | None:
+    ) -> NodeView | None:
         """Assign an annotator their next node, which stays the same until they answer it.
 
         Args:
@@ -62,11 +67,11 @@ class LabellingSession:
             UserError: if the class is unknown, or the model cannot be fitted.
         """
         state, snapshot = self.latest()
-        if audit and (rows := unfinished_audit(state, annotator)[1]):
+        if audit and (rows := find_unfinished_audit(state, annotator)[1]):
             return build_view(
                 state, snapshot, rows[0][1], select_columns(state, columns), audit=True
             )
-        find = None if find is None else state.history.classes.named(find)
+        find = None if find is None else state.history.classes.resolve(find)
         request = BatchRequest(1, annotator, find=find)
         question = self._assign(request, self._trainer.snapshot(state, find))
         question = question or self._assign(request, self._trainer.refit())
@@ -74,10 +79,12 @@ class LabellingSession:
             return None
         state, snapshot = self.latest()
         if question.node not in state.version.index:  # an update has just removed it
-            return self.next_card(annotator, find=find, columns=columns)
+            return self.next_view(annotator, find=find, columns=columns)
         return build_view(state, snapshot, question, select_columns(state, columns), audit=False)
 
-    def card(self, node: str, annotator: str, columns: Sequence[str] | None = None) -> Card:
+    def view_node(
+        self, node: str, annotator: str, columns: Sequence[str] | None = None
+    ) -> NodeView:
         """Describe any target, with the suggestion that it was last asked with.
 
         If the node is in this annotator's last audit, labels and suggestions stay hidden.
@@ -87,10 +94,10 @@ class LabellingSession:
         """
         state, snapshot = self.latest()
         key = state.version.key_of(node)
-        audit, _ = unfinished_audit(state, annotator)
+        audit, _ = find_unfinished_audit(state, annotator)
         is_audited = audit is not None and any(q.node == key for q in audit.questions)
         asked = (q for batch in reversed(state.history.batches) for q in batch.questions)
-        question = next((q for q in asked if q.node == key), Question(key, None, None))
+        question = next((q for q in asked if q.node == key), StoredQuestion(key, None, None))
         return build_view(state, snapshot, question, select_columns(state, columns), is_audited)
 
     def answer(
@@ -116,9 +123,9 @@ class LabellingSession:
         state, new_class = self.project.store.state(), new_class.strip()
         is_new = classes is not None and new_class and not state.history.classes.has(new_class)
         added = [new_class] if is_new else []
-        known, answer = extended(state, added), None
+        known, answer = extend_classes(state, added), None
         if classes is not None:
-            chosen = {known.named(name) for name in (*classes, *filter(None, [new_class]))}
+            chosen = {known.resolve(name) for name in (*classes, *filter(None, [new_class]))}
             if len(chosen) != 1 and not known.multilabel:
                 raise UserError("Choose one class, or skip the node.")
             answer = tuple(name for name in known.names if name in chosen)
@@ -127,12 +134,12 @@ class LabellingSession:
         with self._lock:
             record_votes(self.project.store, [vote], added, BROWSER)
 
-    def trail(self, annotator: str) -> dict[NodeKey, Vote]:
+    def last_votes(self, annotator: str) -> dict[NodeKey, Vote]:
         """Return an annotator's last vote for each node, in the order of their first votes."""
-        changes = self.project.store.state().history.standing
+        changes = self.project.store.state().history.active_changes
         return {v.node: v for change in changes for v in change.votes if v.annotator == annotator}
 
-    def latest(self) -> tuple[State, ModelSnapshot]:
+    def latest(self) -> tuple[ProjectState, ModelSnapshot]:
         """Return the latest state, and a snapshot of the model on the same graph version."""
         while True:
             state = self.project.store.state()
@@ -140,7 +147,7 @@ class LabellingSession:
             if snapshot.state.version.folder == state.version.folder:
                 return state, snapshot
 
-    def _assign(self, request: BatchRequest, snapshot: ModelSnapshot) -> Question | None:
+    def _assign(self, request: BatchRequest, snapshot: ModelSnapshot) -> StoredQuestion | None:
         """Return the annotator's pending question, or else reserve a new one for them.
 
         That is a second opinion if one is due, or else the snapshot's best pick that is still free.
@@ -161,11 +168,11 @@ class LabellingSession:
             rng = np.random.default_rng(len(state.history.entries))
             shared = draw_second_opinions(state, request.annotator, 1, rng)
             if question := shared[0] if shared else next(free, None):
-                store.record("batch", batch_content(batch._replace(questions=(question,))))
+                store.record("batch", encode_batch(batch._replace(questions=(question,))))
             return question
 
 
-def select_columns(state: State, wanted: Sequence[str] | None) -> list[str]:
+def select_columns(state: ProjectState, wanted: Sequence[str] | None) -> list[str]:
     """Return the wanted columns that the graph still has, in its order, or by default a sheet's."""
     description = state.version.description
     if wanted is None:
@@ -173,12 +180,12 @@ def select_columns(state: State, wanted: Sequence[str] | None) -> list[str]:
     return [name for name in description["columns"] if name in wanted]
 
 
-def _find_key(state: State, node: str, annotator: str) -> NodeKey:
+def _find_key(state: ProjectState, node: str, annotator: str) -> NodeKey:
     """Look up a node's key, even if an update removed the node while it was on the screen."""
     try:
         return state.version.key_of(node)
     except UserError:
-        asked = [key for name, key in state.history.holds if name == annotator]
+        asked = [key for name, key in state.history.assignments if name == annotator]
         for key in (*asked, *state.history.votes):
             if node in (key[1], ":".join(key)):
                 return key

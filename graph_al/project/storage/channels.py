@@ -16,16 +16,16 @@ from typing import Any
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from graph_al.data.chunked import Some
+from graph_al.data.chunked import RowIndex
 from graph_al.data.graph import Graph
 from graph_al.features.channels import Channels
 from graph_al.ingest import limits
 from graph_al.project.storage.disk_space import channel_bytes, check_disk_space
 from graph_al.project.storage.row_file import DamagedError, RowFile
 from graph_al.utils.array_cache import load_arrays, save_arrays
-from graph_al.utils.files import flush, load_if_sound
+from graph_al.utils.files import fsync_path, load_if_valid
 
-_VERSION = 6  # raise it when the channels change, and projects rebuild theirs
+_VERSION = 7  # raise it when the channels change, and projects rebuild theirs
 _BUFFER_BYTES = 16  # tiny, so that a read fetches only the rows that are needed
 
 RowFiles = dict[str, RowFile]  # by the name of their field in `Channels`
@@ -45,7 +45,7 @@ class _RepairingTable:
     files: RowFiles
     rebuild: Callable[[], RowFiles]
 
-    def __getitem__(self, rows: Some) -> NDArray[Any]:
+    def __getitem__(self, rows: RowIndex) -> NDArray[Any]:
         try:
             return self.files[self.name][rows]
         except DamagedError:
@@ -67,13 +67,13 @@ def open_channels(prefix: Path, load_graph: Callable[[], Graph], detail: int) ->
     manifest = prefix.with_name(f"{prefix.name}-channels-v{_VERSION}-{detail}.npz")
 
     def load_or_build() -> tuple[dict[str, Any], RowFiles]:
-        if (loaded := load_if_sound(manifest, _load)) is not None:
+        if (loaded := load_if_valid(manifest, _load)) is not None:
             return loaded
         manifest.parent.mkdir(exist_ok=True)
         for outdated in manifest.parent.glob(f"{prefix.name}-channels-v[!{_VERSION}]-*"):
             outdated.unlink(missing_ok=True)
         with FileLock(manifest.with_suffix(".lock")):
-            if load_if_sound(manifest, _load) is None:  # unless another process was first
+            if load_if_valid(manifest, _load) is None:  # unless another process was first
                 _build(load_graph(), detail, manifest)
             return _load(manifest)
 
@@ -89,9 +89,9 @@ def open_channels(prefix: Path, load_graph: Callable[[], Graph], detail: int) ->
 
 def _build(graph: Graph, detail: int, manifest: Path) -> None:
     """Compute and write the channels. The manifest comes last, and marks them as complete."""
-    from graph_al.features.channel_builder import describe, memory_needed
+    from graph_al.features.channel_builder import build_channels, estimate_build_memory
 
-    limits.check_memory(memory_needed(graph))
+    limits.check_memory(estimate_build_memory(graph))
     _remove(manifest)
     edges, features = sum(map(len, graph.relations)), sum(block.width for block in graph.blocks)
     check_disk_space(manifest.parent, channel_bytes(len(graph), edges, features, detail))
@@ -108,13 +108,13 @@ def _build(graph: Graph, detail: int, manifest: Path) -> None:
 
     with ExitStack() as on_failure:
         on_failure.callback(_remove, manifest)
-        built = describe(graph, detail, allocate)
+        built = build_channels(graph, detail, allocate)
         for name in layout:
-            flush(_table_path(manifest, name))
+            fsync_path(_table_path(manifest, name))
         values = {f.name: getattr(built, f.name) for f in fields(Channels) if f.name not in layout}
         save_arrays(manifest, values | {"layout": json.dumps(layout)})
-        flush(manifest)
-        flush(manifest.parent)
+        fsync_path(manifest)
+        fsync_path(manifest.parent)
         on_failure.pop_all()
 
 

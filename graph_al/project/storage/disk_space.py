@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import scipy.sparse as sp
 
-from graph_al.features.channels import WIDTHS
-from graph_al.features.reduction import WIDTH
+from graph_al.features.channels import CHANNEL_WIDTHS
+from graph_al.features.reduction import MAX_WIDTH
 from graph_al.utils.errors import UserError
 
 if TYPE_CHECKING:  # a command that only reads the channels need not import the file readers
-    from graph_al.ingest.assemble import Reading
-    from graph_al.ingest.survey import Extent
+    from graph_al.ingest.graph_builder import IngestedGraph
+    from graph_al.ingest.input_size import InputSize
 
 _INDEX_BYTES_PER_NODE = 32  # beside its id, which the node index holds twice
 _PER_RELATION_COLUMNS, _MIN_FEATURE_COLUMNS = 48, 128
@@ -27,12 +27,12 @@ def check_disk_space(folder: Path, needed: int) -> None:
         )
 
 
-def estimate_bytes(extent: "Extent") -> int:
+def estimate_bytes(extent: "InputSize") -> int:
     """Estimate the bytes for a graph and its channels from its files' headers, before reading."""
     return _graph_bytes(extent.nodes, extent.edges, extent.features, extent.values)
 
 
-def measure_bytes(read: "Reading") -> int:
+def measure_bytes(read: "IngestedGraph") -> int:
     """Compute the bytes for a graph that has been read, its edge weights, ids and channels."""
     graph = read.graph
     values = sum(block.values.size * (1 + sp.issparse(block.values)) for block in graph.blocks)
@@ -43,8 +43,8 @@ def measure_bytes(read: "Reading") -> int:
 
 def channel_bytes(nodes: int, edges: int, features: int, detail: int = 1) -> int:
     """Estimate the bytes for the channels of a graph with one relation, and scratch files."""
-    columns = (sum(WIDTHS.values()) + _PER_RELATION_COLUMNS) * detail
-    feature_columns = min(max(features, _MIN_FEATURE_COLUMNS), WIDTH)
+    columns = (sum(CHANNEL_WIDTHS.values()) + _PER_RELATION_COLUMNS) * detail
+    feature_columns = min(max(features, _MIN_FEATURE_COLUMNS), MAX_WIDTH)
     return 4 * (columns + feature_columns + 16) * nodes + 20 * edges
 
 

@@ -4,11 +4,11 @@ import logging
 
 from graph_al.data.download import MissingDataError
 from graph_al.data.task import Floats
-from graph_al.ingest.class_texts import class_texts
+from graph_al.ingest.class_texts import describe_classes
 from graph_al.ingest.classes import Classes
 from graph_al.project.storage.graph_version import GraphVersion
 from graph_al.utils.array_cache import digest, load_arrays, save_arrays
-from graph_al.utils.files import load_if_sound
+from graph_al.utils.files import load_if_valid
 
 log = logging.getLogger(__name__)
 
@@ -20,16 +20,16 @@ def load_hints(version: GraphVersion, classes: Classes) -> Floats | None:
     meaningful name or description, or the sentence model is unavailable.
     """
     prefix, options = version.derived_prefix, version.description["options"] or {}
-    texts = class_texts(classes, options.get("describe", ()))
+    texts = describe_classes(classes, options.get("describe", ()))
     if not options.get("embed") or len(texts) < 2 or not any(texts):
         return None
     path = prefix.with_name(f"{prefix.name}-hints-{digest(texts)}.npz")
-    if (cached := load_if_sound(path, lambda file: load_arrays(file)["hints"])) is not None:
+    if (cached := load_if_valid(path, lambda file: load_arrays(file)["hints"])) is not None:
         return cached
-    from graph_al.ingest.sentences import class_hints
+    from graph_al.ingest.zero_shot import compute_class_hints
 
     try:
-        hints = class_hints(
+        hints = compute_class_hints(
             version.graph, texts, options.get("embed_model"), version.description["from_tables"]
         )
     except MissingDataError as error:

@@ -48,7 +48,7 @@ class Journal:
         with self.sql:
             yield
 
-    def start(self) -> None:
+    def create_tables(self) -> None:
         """Create the tables that the file lacks and set the current format, in a transaction."""
         if self.format < 2:
             self._create_append_only("entries", "kind TEXT NOT NULL, time TEXT NOT NULL, ")
@@ -62,7 +62,7 @@ class Journal:
         """Add an entry, in a transaction."""
         last = "SELECT number, checksum FROM entries ORDER BY number DESC LIMIT 1"
         number, checksum = self.sql.execute(last).fetchone() or (0, "")
-        row = (number + 1, kind, time or now(), json.dumps(content, separators=(",", ":")))
+        row = (number + 1, kind, time or utc_now(), json.dumps(content, separators=(",", ":")))
         self.sql.execute(
             "INSERT INTO entries VALUES (?, ?, ?, ?, ?)", (*row, _checksum(checksum, row))
         )
@@ -89,19 +89,19 @@ class Journal:
                 break
             number, checksum = number + 1, _checksum(checksum, row)
             if (row[0], stored_checksum) != (number, checksum):
-                raise damaged(self._path)
+                raise damage_error(self._path)
             _, kind, time, content = row
             if kind == "settings" and self.format > 2:
                 content = self._read_amendment(number, checksum) or content
             entries.append(Entry(number, kind, time, json.loads(content), checksum))
         if length != number:
-            raise damaged(self._path)
+            raise damage_error(self._path)
         return entries
 
     def _read_amendment(self, number: int, entry_checksum: str) -> str | None:
         row = self.sql.execute("SELECT * FROM amendments WHERE number = ?", [number]).fetchone()
         if row and row[2] != _checksum(entry_checksum, row[:2]):
-            raise damaged(self._path)
+            raise damage_error(self._path)
         return row and row[1]
 
     def _create_append_only(self, table: str, more_columns: str = "") -> None:
@@ -117,7 +117,7 @@ class Journal:
 
 
 @contextmanager
-def connected(folder: Path, new: bool = False) -> Iterator[Journal]:
+def open_journal(folder: Path, new: bool = False) -> Iterator[Journal]:
     """Open a project's journal, or create its file if `new`, and close it afterwards.
 
     Raises:
@@ -127,7 +127,7 @@ def connected(folder: Path, new: bool = False) -> Iterator[Journal]:
     if not new and not path.is_file():
         raise UserError(f"{folder} is not a project: it has no {FILE}.")
     connection = sqlite3.connect(path, _TIMEOUT_SECONDS, isolation_level=None)
-    with closing(connection), blaming_damage(path):
+    with closing(connection), report_damage(path):
         journal = Journal(connection, folder)
         if journal.format > FORMAT:
             raise UserError(
@@ -135,30 +135,30 @@ def connected(folder: Path, new: bool = False) -> Iterator[Journal]:
                 f"{FORMAT}. Upgrade graph_al."
             )
         if not new and journal.format < 1:
-            raise damaged(path)
+            raise damage_error(path)
         # Also syncs the removal of SQLite's rollback file, or a power cut could undo a commit.
         connection.execute("PRAGMA synchronous = EXTRA")
         yield journal
 
 
 @contextmanager
-def blaming_damage(path: Path) -> Iterator[None]:
+def report_damage(path: Path) -> Iterator[None]:
     """Report SQLite's errors as damage to `path`, but pass on those such as a full disk or lock."""
     try:
         yield
     except sqlite3.DatabaseError as error:
         code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
         if code in (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            raise damaged(path) from error
+            raise damage_error(path) from error
         raise
 
 
-def damaged(path: Path) -> UserError:
+def damage_error(path: Path) -> UserError:
     """Return the error for a damaged file of a project."""
     return UserError(f"{path} is damaged. Restore it from a copy.")
 
 
-def now() -> str:
+def utc_now() -> str:
     """Return the current time in UTC, in ISO format."""
     return datetime.now(UTC).isoformat(timespec="seconds")
 

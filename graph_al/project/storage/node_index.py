@@ -7,9 +7,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from graph_al.project.storage.journal import blaming_damage, damaged
+from graph_al.project.storage.journal import damage_error, report_damage
 from graph_al.utils.errors import UserError
-from graph_al.utils.messages import listed
+from graph_al.utils.messages import format_names
 
 NodeKey = tuple[str, str]  # a node's kind and id, which survive any update of the graph
 
@@ -36,7 +36,7 @@ class NodeIndex:
     def __init__(self, folder: Path) -> None:
         self._path = folder / FILE
         if not self._path.is_file():
-            raise damaged(self._path)
+            raise damage_error(self._path)
         address = f"{self._path.resolve().as_uri()}?immutable=1"
         self._sql = sqlite3.connect(address, uri=True, check_same_thread=False)
         self._lock = threading.Lock()
@@ -58,7 +58,9 @@ class NodeIndex:
         """
         keys = self._query("SELECT kind, id FROM nodes WHERE id = ? AND target", name)
         if len(keys) > 1:
-            raise UserError(f"{name!r} could be any of {listed([':'.join(key) for key in keys])}.")
+            raise UserError(
+                f"{name!r} could be any of {format_names([':'.join(key) for key in keys])}."
+            )
         kind, _, id_ = name.partition(":")
         if not keys and kind and id_ and (kind, id_) in self:
             return kind, id_
@@ -123,9 +125,9 @@ class NodeIndex:
         """Read text columns of the node at a position. Raises `UserError` if they are damaged."""
         rows = self._query(f"SELECT {columns} FROM nodes WHERE rowid = ?", int(position) + 1)
         if not rows or not all(isinstance(value, str) for value in rows[0]):
-            raise damaged(self._path)
+            raise damage_error(self._path)
         return rows[0]
 
     def _query(self, query: str, *parameters: Any) -> list[Any]:
-        with self._lock, blaming_damage(self._path):
+        with self._lock, report_damage(self._path):
             return self._sql.execute(query, parameters).fetchall()

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graph_al.data.chunked import Some
+from graph_al.data.chunked import RowIndex
 
 _MAX_GAP_BYTES = 2048  # two rows at most this far apart are fetched in one read
 
@@ -50,7 +50,7 @@ class RowFile:
             self._file.write(records.data)
             self._file.flush()
 
-    def __getitem__(self, index: Some) -> NDArray[Any]:
+    def __getitem__(self, index: RowIndex) -> NDArray[Any]:
         """Read rows. Raises `DamagedError` if one of them is not as it was written."""
         rows = np.arange(*index.indices(self.shape[0])) if isinstance(index, slice) else index
         if not len(rows):

@@ -14,9 +14,10 @@ from graph_al.data.blocks import Block
 from graph_al.data.disk_rows import DiskRows
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.relations import Relation
-from graph_al.features.channels import Channels, load_channels
+from graph_al.features.channel_cache import load_channels
+from graph_al.features.channels import Channels
 from graph_al.project.storage.channels import open_channels
-from graph_al.utils.errors import reading
+from graph_al.utils.errors import wrap_read_errors
 from graph_al.utils.progress import progress_bar
 
 _CHECKSUM_CHUNK_BYTES = 2**24
@@ -88,7 +89,9 @@ class StoredGraph(Graph):
         if name not in self._description["checksums"]:
             return None
         path = self._folder / f"{name}.npy"
-        with reading(path, "Restore it from a copy, or update the project from your files."):
+        with wrap_read_errors(
+            path, "Restore it from a copy, or update the project from your files."
+        ):
             if _checksum(path) != self._description["checksums"][name]:
                 raise ValueError("it is damaged")
             return np.asarray(np.load(path, "r"))
@@ -132,7 +135,7 @@ def _write_array(path: Path, rows: Any) -> None:
     header = {"descr": np.dtype(np.float32).str, "fortran_order": False, "shape": rows.shape}
     with path.open("wb") as file, progress_bar("storing features", rows.shape[0], "row") as bar:
         np.lib.format.write_array_header_1_0(file, header)
-        for chunk in rows.pieces():
+        for chunk in rows.iter_chunks():
             file.write(chunk.data)
             bar.update(len(chunk))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import permutations
 
 from graph_al.ingest.classes import Answer
-from graph_al.project.state import State
+from graph_al.project.state import ProjectState
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Agreement:
     alpha: float | None
 
 
-def compute_agreement(state: State) -> Agreement | None:
+def compute_agreement(state: ProjectState) -> Agreement | None:
     """Compute the agreement, or return None if no two named people have answered the same node."""
     answers, equal, nodes = Counter[Answer](), 0.0, 0
     for votes in state.history.votes.values():

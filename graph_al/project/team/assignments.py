@@ -6,12 +6,12 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from graph_al.annotations.votes import MODEL, has_ruling
-from graph_al.project.history import Assignment, Batch, Question
-from graph_al.project.state import State
+from graph_al.project.history import Assignment, Batch, StoredQuestion
+from graph_al.project.state import ProjectState
 from graph_al.project.storage.node_index import NodeKey
 
 
-def live_assignments(state: State) -> dict[tuple[str, NodeKey], Assignment]:
+def live_assignments(state: ProjectState) -> dict[tuple[str, NodeKey], Assignment]:
     """Return the unanswered assignments by annotator and node, oldest first.
 
     It leaves out those that are anonymous, are older than `hold_hours`, or lost their node.
@@ -20,18 +20,18 @@ def live_assignments(state: State) -> dict[tuple[str, NodeKey], Assignment]:
     cutoff = (datetime.now(UTC) - age).isoformat(timespec="seconds")
     return {
         (annotator, node): assignment
-        for (annotator, node), assignment in state.history.holds.items()
+        for (annotator, node), assignment in state.history.assignments.items()
         if annotator and state.history.batches[assignment.batch].time > cutoff
         if node in state.version.index
     }
 
 
-def assigned_nodes(state: State) -> set[NodeKey]:
+def assigned_nodes(state: ProjectState) -> set[NodeKey]:
     """Return the nodes that are reserved for some annotator."""
     return {node for _, node in live_assignments(state)}
 
 
-def pending_questions(state: State, batch: Batch) -> list[Question]:
+def pending_questions(state: ProjectState, batch: Batch) -> list[StoredQuestion]:
     """Return the earlier questions with this batch's annotator and purpose that need an answer."""
     history, pending = state.history, []
     for (annotator, node), assignment in live_assignments(state).items():
@@ -48,8 +48,8 @@ def pending_questions(state: State, batch: Batch) -> list[Question]:
 
 
 def draw_second_opinions(
-    state: State, annotator: str, count: int, rng: np.random.Generator
-) -> list[Question]:
+    state: ProjectState, annotator: str, count: int, rng: np.random.Generator
+) -> list[StoredQuestion]:
     """Draw other people's nodes for an annotator's next `count` questions.
 
     It draws as many as keep the share of such nodes among all their questions at the `overlap`.
@@ -85,6 +85,6 @@ def draw_second_opinions(
     # Reuse each node's first suggestion: a new one would reveal the answer that was given since.
     first = {q.node: q for batch in reversed(history.batches) for q in batch.questions}
     return [
-        first.get(nodes[row], Question(nodes[row], None, None))._replace(shared=True)
+        first.get(nodes[row], StoredQuestion(nodes[row], None, None))._replace(shared=True)
         for row in rng.permutation(len(nodes))[:due]
     ]

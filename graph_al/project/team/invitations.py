@@ -5,23 +5,23 @@ import secrets
 
 from graph_al.project.history import Invitation
 from graph_al.project.store import Store
-from graph_al.utils.errors import UserError, unknown
+from graph_al.utils.errors import UserError, unknown_name
 
-LONGEST_NAME = 80
+MAX_NAME_LENGTH = 80
 
 
-def checked_name(annotator: str) -> str:
+def parse_name(annotator: str) -> str:
     """Normalise the spaces in a name. Raises `UserError` if it is empty, long or unprintable."""
     name = " ".join(annotator.split())
-    if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
-        raise UserError(f"A name needs from 1 to {LONGEST_NAME} printable characters.")
+    if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
+        raise UserError(f"A name needs from 1 to {MAX_NAME_LENGTH} printable characters.")
     return name
 
 
 def invite(store: Store, annotator: str, reviewer: bool) -> str:
     """Create and return a secret for an annotator, which replaces their earlier one."""
     secret = secrets.token_urlsafe(24)
-    content = {"annotator": checked_name(annotator), "reviewer": reviewer}
+    content = {"annotator": parse_name(annotator), "reviewer": reviewer}
     store.record("invitation", content | {"sha256": _checksum(secret)})
     return secret
 
@@ -32,12 +32,12 @@ def revoke(store: Store, annotator: str) -> None:
         names = [name for name, _ in state.history.invitations.values()]
         if not names:
             raise UserError("Nobody has a link.")
-        if checked_name(annotator) not in names:
-            raise unknown("annotator with a link", annotator, names)
-        journal.append("invitation", {"annotator": checked_name(annotator), "sha256": None})
+        if parse_name(annotator) not in names:
+            raise unknown_name("annotator with a link", annotator, names)
+        journal.append("invitation", {"annotator": parse_name(annotator), "sha256": None})
 
 
-def invitation_for(store: Store, secret: str) -> Invitation | None:
+def find_invitation(store: Store, secret: str) -> Invitation | None:
     """Return the invitation that a secret belongs to, or None if the secret is not valid."""
     return store.state().history.invitations.get(_checksum(secret))
 

@@ -5,9 +5,9 @@ from typing import Any
 from hydra.core.global_hydra import GlobalHydra
 from omegaconf import DictConfig, OmegaConf
 
-from graph_al.presets import build
+from graph_al.presets import build_component
 from graph_al.reproduce.comparison import CONSTANT, Comparison, FinishedSweep
-from graph_al.utils.errors import UserError, unknown
+from graph_al.utils.errors import UserError, unknown_name
 
 
 def list_options(group: str) -> list[str]:
@@ -37,7 +37,7 @@ def check_experiment(name: str, config: DictConfig) -> None:
     if "figure" not in config:  # not a comparison
         return
     # Without its figure, which would import Matplotlib.
-    experiment = build("experiment", OmegaConf.merge(config, {"figure": None}))
+    experiment = build_component("experiment", OmegaConf.merge(config, {"figure": None}))
     if isinstance(experiment, Comparison) and not isinstance(experiment, FinishedSweep):
         _check_names(experiment)
 
@@ -51,11 +51,13 @@ def _check_names(experiment: Comparison) -> None:
         for override in spec.overrides:
             group, _, option = override.partition("=")
             if group in known and option not in known[group]:
-                raise unknown(group, option, {*known[group], *_find_variants(experiment, group)})
+                raise unknown_name(
+                    group, option, {*known[group], *_find_variants(experiment, group)}
+                )
     methods = {*experiment.methods, *experiment.variants, *known["strategy"], CONSTANT}
     for method in (*experiment.our_methods, *experiment.baselines):
         if method not in methods:
-            raise unknown("method", method, methods)
+            raise unknown_name("method", method, methods)
 
 
 def _find_variants(experiment: Comparison, group: str) -> list[str]:

@@ -12,8 +12,8 @@ from graph_al.data.download import MissingDataError
 from graph_al.experiment.job import Job
 from graph_al.experiment.tracked_job import build_job
 from graph_al.policy_training.dag_joint import DAGJoint
-from graph_al.policy_training.sources import GRAPH_SELECTORS, Transfer
-from graph_al.presets import names as built_in
+from graph_al.policy_training.sources import GRAPH_SELECTORS, SourceSettings
+from graph_al.presets import list_presets as built_in
 from graph_al.reproduce.cell import (
     Cell,
     CellStatus,
@@ -150,11 +150,11 @@ class Planner:
             self._last_read = dataset_settings, job.load_dataset()
         dataset = self._last_read[1]
         sources = dataset.targets
-        if isinstance(job.strategy, Transfer):
+        if isinstance(job.strategy, SourceSettings):
             sources = job.strategy.source_graphs(dataset, job.setup).all
         graphs = dataset.targets + sources
         if isinstance(job.strategy, DAGJoint):
-            graphs += job.strategy.companions()
+            graphs += job.strategy.load_other_targets()
         workload = Workload(
             list(map(GraphSize.measure, dataset.targets)),
             list(map(GraphSize.measure, sources)),

@@ -13,7 +13,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from graph_al.experiment.setting_types import check_setting_types
-from graph_al.presets import flatten, names
+from graph_al.presets import flatten, list_presets
 from graph_al.reproduce.planning import checks
 from graph_al.utils.errors import UserError
 
@@ -125,16 +125,18 @@ def _check_types(config: DictConfig) -> None:
             checks.check_whole_number(key, config[key], minimum=1)
     # An option that the user wrote may give a setting another type.
     built_in = {
-        group: names(group)
+        group: list_presets(group)
         for group in _GROUPS
-        if config[group] and set(checks.list_options(group)) == set(names(group))
+        if config[group] and set(checks.list_options(group)) == set(list_presets(group))
     }
     check_setting_types(config, built_in, strict=True)
 
 
 def _has_fixed_protocol(name: str, experiment: DictConfig) -> bool:
     """Tell whether the scores will be compared with published ones, in a paper or in our docs."""
-    return bool(experiment.get("published")) or (name in names("experiment") and name != "sweep")
+    return bool(experiment.get("published")) or (
+        name in list_presets("experiment") and name != "sweep"
+    )
 
 
 def _format_command(arguments: Sequence[str]) -> str:

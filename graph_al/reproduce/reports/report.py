@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from graph_al.experiment.tracking import build_run_url
+from graph_al.experiment.mlflow_store import build_run_url
 from graph_al.reproduce.planning.request import ReproduceRequest
 from graph_al.reproduce.reports.markup import as_html, format_value
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from graph_al.experiment.table import collect_notes
+from graph_al.experiment.summary import collect_notes
 from graph_al.reproduce.cell import Cell
 from graph_al.reproduce.comparison import CONSTANT, Comparison, FinishedSweep
 from graph_al.reproduce.conditions import Conditions

@@ -10,7 +10,7 @@ from graph_al.reproduce.cell import OURS
 from graph_al.reproduce.comparison import CONSTANT, Axis, Comparison
 from graph_al.reproduce.figures.base import TitleLookup
 from graph_al.reproduce.reports.markup import BETTER, HIDDEN, WORSE, TableEntry
-from graph_al.utils.messages import counted
+from graph_al.utils.messages import format_count
 
 _GROUP_KEYS = ["dataset", "classifier", "budget", "metric"]  # methods compete within each group
 _SCORED_ON = {"open": "the nodes without an answer"}
@@ -125,16 +125,16 @@ def _describe_setup(experiment: Comparison, scored: pd.DataFrame) -> Iterator[st
     nodes = " or ".join(_SCORED_ON.get(on, f"{on} nodes") for on in scored.scored_on.unique())
     along = ", averaged over the learning curve" * (experiment.score == "curve")
     fewest, most = scored.runs.min(), scored.runs.max()
-    runs = f"{fewest} to " * int(fewest < most) + counted(most, "run")
+    runs = f"{fewest} to " * int(fewest < most) + format_count(most, "run")
     yield f"{metrics} in percent on {nodes}{along}: mean ± standard deviation over {runs}."
 
     classifiers = scored.classifier[scored.method != CONSTANT].unique()
     if len(classifiers) == 1:
         yield f"Classifier: {experiment.title_of(classifiers[0])}."
     if scored.budget.nunique() == 1 and scored.budget.iloc[0] % 1 == 0:
-        yield f"Budget: {counted(int(scored.budget.iloc[0]), 'label')} per class."
+        yield f"Budget: {format_count(int(scored.budget.iloc[0]), 'label')} per class."
     elif scored.labels.nunique() == 1:
-        yield f"Budget: {counted(scored.labels.iloc[0], 'label')}."
+        yield f"Budget: {format_count(scored.labels.iloc[0], 'label')}."
 
 
 def _format_budgets(rows: pd.DataFrame) -> pd.Series:

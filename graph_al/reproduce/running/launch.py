@@ -22,7 +22,7 @@ from graph_al.reproduce.running.queue import JobQueue
 from graph_al.reproduce.running.schedule import estimate_progress, order_jobs
 from graph_al.reproduce.running.worker import record_failure, run_next_job
 from graph_al.utils.files import cache_folder
-from graph_al.utils.parallel import progress
+from graph_al.utils.progress import show_progress
 
 _BAR_FORMAT = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} gone, about {remaining} left{postfix}"
 
@@ -89,7 +89,7 @@ def _show_progress(jobs: Sequence[JobFolder]) -> Iterator[None]:
     stop, total = threading.Event(), sum(queued.cost for queued in queue)
 
     def watch() -> None:
-        with progress(
+        with show_progress(
             None, "sweep", total=total, bar_format=_BAR_FORMAT, miniters=0, smoothing=0
         ) as bar:
             is_last_poll = False

@@ -16,7 +16,7 @@ from graph_al.experiment.tracked_job import build_job, run_tracked
 from graph_al.reproduce.cell import JobFolder, compute_code_key, compute_dataset_key
 from graph_al.reproduce.running.queue import JobQueue
 from graph_al.utils.errors import UserError
-from graph_al.utils.files import cached
+from graph_al.utils.files import load_or_build
 
 
 class _CachingReader(DatasetReader):
@@ -58,7 +58,7 @@ def run_next_job(config: DictConfig) -> None:
         return
     with _log_to(folder.progress_file):
         try:
-            cached(folder.results_file, lambda _: _run_job(folder), load_results)
+            load_or_build(folder.results_file, lambda _: _run_job(folder), load_results)
         except Exception as error:
             traceback.print_exc()
             record_failure(folder, error)

@@ -91,7 +91,7 @@ def trained_with_dropout(data, **changes):
 def test_training_in_16_bits_follows_that_in_floats(monkeypatch, sparse):
     data = with_sparse_features(small_data()) if sparse else small_data()
     losses, logits = trained_with_dropout(data)
-    monkeypatch.setattr(operands, "bears_rounding", lambda *_: False)
+    monkeypatch.setattr(operands, "tolerates_rounding", lambda *_: False)
     exact_losses, exact_logits = trained_with_dropout(data)
     assert not np.array_equal(losses, exact_losses)
     np.testing.assert_allclose(losses, exact_losses, rtol=0.01)

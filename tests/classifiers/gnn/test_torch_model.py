@@ -4,11 +4,11 @@ import torch
 
 from graph_al.backend import dgl
 from graph_al.classifiers.gnn.torch_model import dense_inputs, looped_graph, receptive_field
-from graph_al.presets import names, preset
+from graph_al.presets import list_presets, preset
 from graph_al.simulation.run import Simulation
 from graph_al.testing.samples import small_data, small_setup
 
-LEARNERS = set(names("classifier")) - {"constant"}
+LEARNERS = set(list_presets("classifier")) - {"constant"}
 
 
 @pytest.mark.parametrize("name", sorted(LEARNERS - {"diffusion", "linear", "propagation"}))

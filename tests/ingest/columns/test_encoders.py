@@ -9,7 +9,7 @@ import pytest
 import scipy.sparse as sp
 
 from graph_al import UserError
-from graph_al.ingest import sentences
+from graph_al.ingest import sentences, zero_shot
 from graph_al.ingest.columns.feature_files import FeatureFileEncoder
 from graph_al.ingest.columns.node_tables import read_node_table
 from graph_al.ingest.columns.table_encoder import ColumnRoles, TableEncoder
@@ -156,8 +156,9 @@ def test_each_kind_of_node_has_its_encoder():
 
 def test_embedded_columns_are_recognised_by_kind_and_origin(monkeypatch, fake_model):
     ingested = read(NUMBERED, NODES, np.array(MATRIX), embed="bio", feature_kind="embedding")
-    monkeypatch.setattr(sentences, "hints_from", lambda graph, blocks, vectors: layout(blocks))
-    used = sentences.class_hints(ingested.graph, ["a", "b"], "tiny", ingested.from_tables)
+    monkeypatch.setattr(zero_shot, "embedded", sentences.embedded)
+    monkeypatch.setattr(zero_shot, "hints_from", lambda graph, blocks, vectors: layout(blocks))
+    used = zero_shot.compute_class_hints(ingested.graph, ["a", "b"], "tiny", ingested.from_tables)
     assert used == [("bio (embedded)", "embedding", 2)]
 
 

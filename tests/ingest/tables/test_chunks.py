@@ -11,8 +11,8 @@ from graph_al import Project, UserError
 from graph_al.data import disk_rows, relations
 from graph_al.ingest import limits
 from graph_al.ingest.graphs import edge_lists
-from graph_al.ingest.tables import files, numbering, typed
-from graph_al.project.storage import versions
+from graph_al.ingest.tables import files, id_codes, parquet_and_frames
+from graph_al.project.storage import graph_io
 from tests.ingest.support import file, names, read
 
 ENDS = np.random.default_rng(0).integers(40, size=(150, 2))
@@ -26,15 +26,15 @@ def shrink(monkeypatch):
     """Return a function that shrinks every chunk to a few dozen rows."""
 
     def call():
-        monkeypatch.setattr(files, "BLOCK", 250)
-        monkeypatch.setattr(typed, "CHUNK_ROWS", 40)
+        monkeypatch.setattr(files, "CHUNK_BYTES", 250)
+        monkeypatch.setattr(parquet_and_frames, "CHUNK_ROWS", 40)
         monkeypatch.setattr(
-            edge_lists, "DictionaryEncoder", lambda _: numbering.DictionaryEncoder(30)
+            edge_lists, "DictionaryEncoder", lambda _: id_codes.DictionaryEncoder(30)
         )
-        monkeypatch.setattr(relations, "_AT_ONCE", 7)
-        monkeypatch.setattr(versions, "_AT_ONCE", 7)
-        monkeypatch.setattr(disk_rows, "_WINDOW", 10)
-        monkeypatch.setattr(disk_rows, "_GATHERED", 4)
+        monkeypatch.setattr(relations, "_CHUNK_SIZE", 7)
+        monkeypatch.setattr(graph_io, "_CHUNK_SIZE", 7)
+        monkeypatch.setattr(disk_rows, "_WINDOW_SIZE", 10)
+        monkeypatch.setattr(disk_rows, "_WINDOWS_PER_PASS", 4)
 
     return call
 
@@ -166,7 +166,7 @@ def test_a_column_that_fills_late_gets_a_warning(shrink):
 
 
 def test_an_edge_list_may_have_more_cells_than_a_table_that_is_held(shrink, monkeypatch):
-    monkeypatch.setattr(limits, "CELLS", limits.CELLS._replace(most=100))
+    monkeypatch.setattr(limits, "CELLS", limits.CELLS._replace(maximum=100))
     shrink()
     assert read(rows() * 3).report.relations == {"edges": 3 * len(ENDS)}
 
@@ -206,4 +206,4 @@ def test_the_simple_graph_is_right_when_built_in_chunks(shrink):
     halves = [relations.Relation("", half) for half in np.split(ENDS, 2)]
     union = relations.simple_union(halves, 40)
     assert union.has_canonical_format and (union.toarray() == expected).all()
-    assert len(relations.simple_pairs(halves)) == expected.sum() / 2
+    assert len(relations.encode_edges(halves)) == expected.sum() / 2

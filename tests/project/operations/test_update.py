@@ -8,7 +8,15 @@ import pandas as pd
 import pytest
 
 from graph_al import Project, UserError
-from tests.town import CLASSES, TRUTH, first, label_batch, predicted, stored, tell
+from tests.town import (
+    CLASSES,
+    TRUTH,
+    first_labels,
+    label_batch,
+    predicted_labels,
+    stored_labels,
+    tell,
+)
 
 
 @pytest.fixture
@@ -18,9 +26,9 @@ def town(project):
 
 def test_nodes_leave_and_return_with_their_answers(project, town):
     edges, nodes = town
-    tell(project, first(9) | {"n9": None})
+    tell(project, first_labels(9) | {"n9": None})
     label_batch(project, TRUTH, 10, audit=True)
-    answers, audits = stored(), project.status().audits
+    answers, audits = stored_labels(), project.status().audits
 
     gone = ["n0", "n9"]
     fewer = edges[~edges.isin(gone).any(axis=1)]
@@ -30,16 +38,16 @@ def test_nodes_leave_and_return_with_their_answers(project, town):
         0,
         project.report.edges - updated.report.edges,
     )
-    assert stored() == {node: answer for node, answer in answers.items() if node not in gone}
+    assert stored_labels() == {node: answer for node, answer in answers.items() if node not in gone}
     assert (project.status().audits, project.status().absent) == (audits, 2)
     assert len(project.export()) == len(answers)
 
     assert project.update(edges="edges.csv", nodes="nodes.csv").returned == 2
-    assert stored() == answers
+    assert stored_labels() == answers
 
 
 def test_what_is_left_out_stays_as_it_was(project, town):
-    tell(project, first(9))
+    tell(project, first_labels(9))
     before = project.predict(probabilities=True)
     Path("nodes.csv").unlink()
     project.update(edges="edges.csv")
@@ -50,7 +58,11 @@ def test_what_is_left_out_stays_as_it_was(project, town):
 
     new = pd.DataFrame({"source": "new", "target": ["n1", "n4", "n7"]})
     updated = project.update(edges=[town[0], new])
-    assert (updated.added, updated.edges_added, predicted(project)["new"]) == (["new"], 3, "sport")
+    assert (updated.added, updated.edges_added, predicted_labels(project)["new"]) == (
+        ["new"],
+        3,
+        "sport",
+    )
     assert project.questions(1)[0].details.keys() == {"about", "age"}
 
 
@@ -77,7 +89,7 @@ def test_a_label_column_adds_new_labels_and_overrules_nobody(town):
     project = Project.create("q", edges=edges, nodes=table("a", "a", "a"), label_column="kind")
     project.tell(["n0", "n3"], ["b", "b"], new_classes=["b"])
     updated = project.update(nodes=table("a", "c", "", "a", "a"))
-    assert stored("q") == {"n0": "b", "n1": "c", "n2": "a", "n3": "b", "n4": "a"}
+    assert stored_labels("q") == {"n0": "b", "n1": "c", "n2": "a", "n3": "b", "n4": "a"}
     assert (updated.labels, updated.new_classes) == (2, ["c"])
     assert "'n3'" in updated.report.warnings[0]
 
@@ -89,7 +101,7 @@ def test_answers_follow_their_nodes_into_a_kind(folder):
     with pytest.raises(UserError, match="Name the `target`"):
         project.update(edges=ratings, ends="user,item")
     updated = project.update(edges=ratings, ends="user,item", target="item")
-    assert (updated.report.nodes, updated.absent, stored()) == (5, 0, {"1": "a", "3": "b"})
+    assert (updated.report.nodes, updated.absent, stored_labels()) == (5, 0, {"1": "a", "3": "b"})
     assert project.update(edges=ratings[:2]).report.kinds == {"item": 2, "user": 1}
 
 
@@ -121,7 +133,7 @@ def test_indicator_label_columns_follow_a_renamed_class(town):
     project = Project.create("q", edges=edges, nodes=table, label_column=["a", "b"])
     project.rename_class("a", "z")
     assert project.update(nodes=table).labels == 0
-    assert (project.classes, stored("q")) == (["z", "b"], {"n0": "z", "n1": "b"})
+    assert (project.classes, stored_labels("q")) == (["z", "b"], {"n0": "z", "n1": "b"})
 
 
 def test_ids_that_were_only_respelled_are_pointed_out(folder):
@@ -140,7 +152,7 @@ def test_votes_for_two_kinds_stay_apart_after_their_nodes_have_left(folder):
 
 
 def test_a_refused_update_changes_nothing(project):
-    tell(project, first(3))
+    tell(project, first_labels(3))
     before, files = project.predict(), set(Path("p/graphs").iterdir())
     Path("bad.csv").write_text("source,target\nn0,\n")
     for options in ({"edges": "bad.csv"}, {}, {"edges": "edges.csv", "multilabel": True}):

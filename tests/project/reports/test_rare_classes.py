@@ -11,7 +11,7 @@ from graph_al.project.reports.audit import (
     estimate_accuracy,
     score_class,
 )
-from tests.town import TRUTH, first, label_batch, tell
+from tests.town import TRUTH, first_labels, label_batch, tell
 
 FRAUD = {node: "fraud" if node % 25 == 0 else "fine" for node in range(1500)}
 
@@ -78,7 +78,7 @@ def test_stratified_intervals_hold_the_truth():
 
 
 def test_a_small_audit_does_not_hide_a_large_one(project, run):
-    tell(project, first(6))
+    tell(project, first_labels(6))
     label_batch(project, TRUTH, 40, audit=True)
     label_batch(project, TRUTH, 2)
     label_batch(project, TRUTH, 3, audit=True)

@@ -12,7 +12,7 @@ from graph_al.presets import preset
 from graph_al.project.reports import diagnostics
 from graph_al.project.reports.intervals import clopper_pearson
 from tests.ingest.support import read
-from tests.town import CLASSES, TRUTH, first, label_batch, predicted, read_rows, tell
+from tests.town import CLASSES, TRUTH, first_labels, label_batch, predicted_labels, read_rows, tell
 
 
 def test_counts_movement_and_outlook(project):
@@ -27,8 +27,8 @@ def test_counts_movement_and_outlook(project):
     tell(project, {"n0": "sport", "n1": "arts"})  # both wrong, and corrected next
     early = project.status()
     assert early.outlook == "early" and "'trade'" in early.warnings[0]
-    tell(project, first(30))
-    tell(project, first(60))
+    tell(project, first_labels(30))
+    tell(project, first_labels(60))
     status = project.status()
     assert [(count.labels, count.predicted) for count in status.classes.values()] == [(20, 20)] * 3
     assert [step.labels for step in status.steps] == [2, 30, 60]
@@ -42,7 +42,7 @@ def test_counts_movement_and_outlook(project):
 
 def test_on_a_large_graph_the_predicted_counts_are_scaled_from_a_sample(project, monkeypatch):
     monkeypatch.setattr(diagnostics, "_SAMPLE_SIZE", 50)
-    tell(project, first(30))
+    tell(project, first_labels(30))
     assert [count.predicted for count in project.status().classes.values()] == [30] * 3
     monkeypatch.setattr(diagnostics, "MAX_COUNTED_NODES", 50)
     counts = [count.predicted for count in project.status().classes.values()]
@@ -50,7 +50,7 @@ def test_on_a_large_graph_the_predicted_counts_are_scaled_from_a_sample(project,
 
 
 def test_a_wrong_answer_is_doubted(project):
-    tell(project, first(45) | {"n7": "trade"})
+    tell(project, first_labels(45) | {"n7": "trade"})
     (doubt,) = project.status().doubts
     assert (doubt.node, doubt.given, doubt.expected) == ("n7", ["trade"], ["sport"])
     assert doubt.details["about"] == read_rows("nodes.csv")[7]["about"]
@@ -58,7 +58,7 @@ def test_a_wrong_answer_is_doubted(project):
 
 def test_an_audit_scores_the_predictions_made_before_its_answers(project):
     tell(project, {"n0": "arts", "n2": "sport"})  # the second is wrong
-    before, questions = predicted(project), project.questions(20, audit=True)
+    before, questions = predicted_labels(project), project.questions(20, audit=True)
     assert not any(question.suggested or question.confidence for question in questions)
     nodes = [question.node for question in questions]
     project.tell(nodes[1:8], TRUTH)

@@ -4,33 +4,33 @@ import pytest
 
 from graph_al.project.session.review import Review
 from graph_al.project.session.session import LabellingSession
-from tests.town import TRUTH, first, stored, tell
+from tests.town import TRUTH, first_labels, stored_labels, tell
 
 
 @pytest.fixture
 def session(project):
-    tell(project, first(45) | {"n7": "trade"}, annotator="a")
+    tell(project, first_labels(45) | {"n7": "trade"}, annotator="a")
     with LabellingSession(project) as session:
         yield session
 
 
 def test_a_node_stays_assigned_until_it_is_answered(session):
-    view = session.next_card("b")
-    assert session.next_card("b").node == view.node != session.next_card("c").node
+    view = session.next_view("b")
+    assert session.next_view("b").node == view.node != session.next_view("c").node
     assert view.suggested == (TRUTH[view.node],)
     assert {supporter.label for supporter in view.supporters} == {view.suggested}
-    assert view.neighbours and all(neighbour.ties for neighbour in view.neighbours)
+    assert view.neighbours and all(neighbour.edges for neighbour in view.neighbours)
 
     session.answer(view.node, [], "b", new_class="law")
-    assert stored()[view.node] == "law"
-    assert list(session.trail("b")) == [("", view.node)]
-    assert session.next_card("b").node != view.node
+    assert stored_labels()[view.node] == "law"
+    assert list(session.last_votes("b")) == [("", view.node)]
+    assert session.next_view("b").node != view.node
 
 
 def test_a_ruling_takes_a_node_off_the_review_list(session):
     review = Review(session)
     (row,) = review.cases(1, None).rows
-    assert (row.mention.node, row.reason, row.expected) == ("n7", "doubted", ("sport",))
+    assert (row.summary.node, row.reason, row.expected) == ("n7", "doubted", ("sport",))
     session.answer("n7", ["sport"], "r", role="reviewer")
     assert not review.cases(1, None).rows
     assert [summary.label for summary in review.search("n7", None)[:2]] == [("sport",), None]

@@ -8,7 +8,7 @@ import pytest
 
 from graph_al import Graph, Relation, UserError
 from graph_al.features import channel_builder
-from graph_al.features.channels import channels_of
+from graph_al.features.channel_cache import channels_of
 from graph_al.project.storage.channels import open_channels
 from graph_al.project.storage.disk_space import channel_bytes
 from graph_al.project.storage.row_file import DamagedError, RowFile
@@ -54,8 +54,8 @@ def test_stored_channels_are_those_in_memory(graph, tmp_path):
     stored = open_channels(tmp_path / "graph", pytest.fail, 2)
     assert (stored.names, stored.homophily) == (in_memory.names, in_memory.homophily)
     np.testing.assert_array_equal(stored.rows(nodes), in_memory.rows(nodes))
-    np.testing.assert_array_equal(stored.wide_rows(nodes), in_memory.wide_rows(nodes))
-    assert not (stored.local_rows(nodes) != in_memory.local_rows(nodes)).nnz
+    np.testing.assert_array_equal(stored.feature_rows(nodes), in_memory.feature_rows(nodes))
+    assert not (stored.adjacency_rows(nodes) != in_memory.adjacency_rows(nodes)).nnz
 
 
 @pytest.mark.parametrize("first", range(5))
@@ -72,7 +72,7 @@ def test_a_table_repairs_itself_whoever_reads_it(graph, tmp_path, caplog, first)
 
 
 def test_the_estimated_disk_space_suffices(graph, tmp_path):
-    scratch = 2 * SIZE * len(open_channels(tmp_path / "graph", lambda: graph, 1).owners)
+    scratch = 2 * SIZE * len(open_channels(tmp_path / "graph", lambda: graph, 1).column_channels)
     used = scratch + sum(path.stat().st_size for path in tmp_path.glob("*.rows"))
     assert 0.9 < used / channel_bytes(SIZE, 2000, 128) <= 1
 
@@ -88,7 +88,7 @@ def test_an_interrupted_build_leaves_no_table(graph, tmp_path, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(channel_builder, "community", interrupt)
+    monkeypatch.setattr(channel_builder, "embed_communities", interrupt)
     with pytest.raises(KeyboardInterrupt):
         open_channels(tmp_path / "graph", lambda: graph, 1)
     assert {path.suffix for path in tmp_path.iterdir()} <= {".lock"}

@@ -16,9 +16,9 @@ import scipy.sparse as sp
 
 from graph_al import Project, UserError
 from graph_al.exchange.sheets import add_sheet, write_batch
-from graph_al.utils.errors import reading
+from graph_al.utils.errors import wrap_read_errors
 from tests.support import damaged
-from tests.town import TRUTH, fill, first, label_batch, stored, tell, write_town
+from tests.town import TRUTH, fill_sheet, first_labels, label_batch, stored_labels, tell, write_town
 
 TRIALS = int(os.environ.get("FUZZ_TRIALS", 10))
 
@@ -70,7 +70,7 @@ def test_create_leaves_a_whole_project_or_none(folder, file):
     for succeeded in outcomes(file, lambda: Project.create("p", classes="a,b", **files)):
         assert Path("p").exists() == succeeded
         if succeeded:
-            assert stored() == {}
+            assert stored_labels() == {}
             shutil.rmtree("p")
 
 
@@ -85,16 +85,16 @@ def test_an_out_of_range_index_in_sparse_features_is_refused(folder, layout):
 
 def test_a_damaged_sheet_is_added_whole_or_not_at_all(project):
     write_batch(project, "batch.csv", 6)
-    fill("batch.csv", TRUTH)
+    fill_sheet("batch.csv", TRUTH)
     rows = Path("batch.csv").read_text().splitlines()
     for spoiled in range(1, 7):
         lines = [row.replace(",", ",x", 1) if n == spoiled else row for n, row in enumerate(rows)]
         Path("s.csv").write_text("\n".join(lines))
         with pytest.raises(UserError, match=f"row {spoiled + 1}"):
             add_sheet(project, "s.csv")
-        assert stored() == {}
+        assert stored_labels() == {}
     for succeeded in outcomes("batch.csv", lambda: add_sheet(project, "batch.csv")):
-        assert bool(stored()) == succeeded
+        assert bool(stored_labels()) == succeeded
         if succeeded:
             project.undo()
 
@@ -131,7 +131,7 @@ def test_damage_that_leaves_a_plausible_history_is_caught(project, change):
 
 
 def test_a_lack_of_memory_is_not_blamed_on_a_file():
-    with pytest.raises(MemoryError), reading("a file", "Restore it from a copy."):
+    with pytest.raises(MemoryError), wrap_read_errors("a file", "Restore it from a copy."):
         raise MemoryError
 
 
@@ -140,15 +140,15 @@ def test_a_lack_of_memory_is_not_blamed_on_a_file():
     ("name", "damage"),
     [
         ("vectors", "bit"),
-        ("own", "zeros"),
-        ("smooth", "cut"),
+        ("raw", "zeros"),
+        ("diffused", "cut"),
         ("spans", "bit"),
         ("entries", "zeros"),
     ],
 )
 def test_damaged_channels_are_rebuilt(project, caplog, strategy, name, damage):
     project.configure(strategy=strategy)
-    tell(project, first(60))
+    tell(project, first_labels(60))
     intact = Project.open(shutil.copytree("p", "intact"))
     (path,) = Path("p/derived").glob(f"*.{name}.rows")
     sound = path.read_bytes()

@@ -9,10 +9,19 @@ import pytest
 from graph_al import Project, UserError
 from graph_al.data.download import MissingDataError
 from graph_al.ingest import sentences
-from graph_al.ingest.class_texts import class_texts
+from graph_al.ingest.class_texts import describe_classes
 from graph_al.ingest.classes import Classes
 from graph_al.presets import preset
-from tests.town import CLASSES, TRUTH, first, predicted, read_rows, tell, write_rows, write_town
+from tests.town import (
+    CLASSES,
+    TRUTH,
+    first_labels,
+    predicted_labels,
+    read_rows,
+    tell,
+    write_rows,
+    write_town,
+)
 
 _TOPICS = ["arts paint music", "sport ball race", "trade shop bank"]
 
@@ -42,7 +51,7 @@ def create(folder, model):
 
 def test_names_give_suggestions_before_the_first_label(create, run):
     project = create(classes=CLASSES)
-    assert predicted(project) == TRUTH
+    assert predicted_labels(project) == TRUTH
     assert all(q.suggested == [TRUTH[q.node]] for q in project.questions(5))
     assert project.predict().confidence.mean() > 0.8
     assert "predicted" in run("status p --html status.html")
@@ -53,7 +62,7 @@ def test_descriptions_stand_in_for_names_and_follow_a_renaming(create):
     assert project.questions(1)[0].suggested is None
     project.update(describe=dict(enumerate(_TOPICS)))
     project.rename_class("1", "x")
-    assert [predicted(project)[node] for node in ("n0", "n1", "n2")] == ["0", "x", "2"]
+    assert [predicted_labels(project)[node] for node in ("n0", "n1", "n2")] == ["0", "x", "2"]
     with pytest.raises(UserError, match="describe"):
         project.update(describe="cooking=food")
 
@@ -61,9 +70,9 @@ def test_descriptions_stand_in_for_names_and_follow_a_renaming(create):
 def test_answers_overrule_misleading_names(create):
     shifted = {node: CLASSES[CLASSES.index(label) - 1] for node, label in TRUTH.items()}
     misled, plain = create(classes=CLASSES), create("q", classes=["a", "b", "c"])
-    tell(misled, {node: shifted[node] for node in first(6)})
-    plain.tell(first(6), [*"cab"] * 2)
-    assert predicted(misled) == shifted
+    tell(misled, {node: shifted[node] for node in first_labels(6)})
+    plain.tell(first_labels(6), [*"cab"] * 2)
+    assert predicted_labels(misled) == shifted
     np.testing.assert_allclose(misled.predict().confidence, plain.predict().confidence, atol=0.03)
 
 
@@ -80,7 +89,7 @@ def test_update_embeds_only_new_texts(create, new_cache, monkeypatch):
         kind, "encode", lambda self, texts, **k: embedded.extend(texts) or encode(self, texts, **k)
     )
     project.update(nodes="nodes.csv")
-    assert embedded == ["a shop and a bank"] and predicted(project)["new"] == "trade"
+    assert embedded == ["a shop and a bank"] and predicted_labels(project)["new"] == "trade"
 
 
 def test_a_project_outlives_its_model(create, model, new_cache, caplog):
@@ -89,9 +98,9 @@ def test_a_project_outlives_its_model(create, model, new_cache, caplog):
     shutil.rmtree("mine")
     new_cache()
     project = Project.open("p")
-    assert predicted(project) == TRUTH
-    tell(project, first(6), new_classes=["cooking"])
-    assert predicted(project) == TRUTH and "names are left unused" in caplog.text
+    assert predicted_labels(project) == TRUTH
+    tell(project, first_labels(6), new_classes=["cooking"])
+    assert predicted_labels(project) == TRUTH and "names are left unused" in caplog.text
 
 
 def test_a_model_that_cannot_be_loaded_is_refused(create, folder):
@@ -125,7 +134,7 @@ def test_a_job_gets_the_hints(folder, model):
 def test_only_meaningful_names_are_embedded():
     names = ["3", "c1", "class_2", "Other", "MachineLearning", "tv_show", "体育"]
     texts = ["", "", "", "", "Machine Learning", "tv show", "体育"]
-    assert class_texts(Classes(names, False), []) == texts
+    assert describe_classes(Classes(names, False), []) == texts
 
 
 def test_the_default_model_if_it_was_downloaded():
@@ -138,5 +147,5 @@ def test_the_default_model_if_it_was_downloaded():
 
 def test_of_several_labels_the_names_suggest_the_fitting_one(create):
     project = create(classes=CLASSES, multilabel=True, embed=["about", "About"])
-    assert predicted(project) == TRUTH
+    assert predicted_labels(project) == TRUTH
     assert sum("Embedded by" in note for note in project.report.notes) == 1

@@ -6,7 +6,17 @@ import pytest
 
 from graph_al import Project, UserError
 from graph_al.project.storage import journal
-from tests.town import CLASSES, TRUTH, fill, first, predicted, read_rows, stored, tell, write_rows
+from tests.town import (
+    CLASSES,
+    TRUTH,
+    fill_sheet,
+    first_labels,
+    predicted_labels,
+    read_rows,
+    stored_labels,
+    tell,
+    write_rows,
+)
 
 WRONG = {node: CLASSES[(CLASSES.index(label) + 1) % 3] for node, label in TRUTH.items()}
 
@@ -23,7 +33,7 @@ def test_annotators_get_separate_nodes_except_for_a_tenth(project):
 def test_unanswered_nodes_come_first_and_return_to_the_pool_in_time(project, monkeypatch):
     project.configure(overlap=0)
     with monkeypatch.context() as patch:
-        patch.setattr(journal, "now", lambda: "2020-01-01T00:00:00+00:00")
+        patch.setattr(journal, "utc_now", lambda: "2020-01-01T00:00:00+00:00")
         project.ask(120, annotator="absent")
     mine = project.ask(100, annotator="a")
     project.tell(mine[:10], TRUTH, annotator="a")
@@ -46,7 +56,9 @@ def test_a_second_opinion_is_not_shown_the_first(project):
 def test_agreement_is_krippendorffs(project):
     answers = {"a": "0 1 0 0 0 0 0 0 1 0", "b": "1 1 1 0 0 1 0 0 0 0"}
     for name, row in answers.items():
-        project.tell(first(10), [CLASSES[int(digit)] for digit in row.split()], annotator=name)
+        project.tell(
+            first_labels(10), [CLASSES[int(digit)] for digit in row.split()], annotator=name
+        )
     agreement = project.status().agreement
     assert (agreement.nodes, agreement.share, round(agreement.alpha, 3)) == (10, 0.6, 0.095)
 
@@ -56,7 +68,10 @@ def test_one_sound_annotator_outweighs_two_bad_ones(project, run):
     project.tell(nodes[:60], TRUTH, annotator="sound")
     for name, assigned in (("bad", nodes[59:75]), ("worse", nodes[59:60] + nodes[75:90])):
         added = project.tell(assigned, WRONG, annotator=name)
-    assert stored()["n59"] == predicted(project)["n59"] == TRUTH["n59"] and not added.corrections
+    assert (
+        stored_labels()["n59"] == predicted_labels(project)["n59"] == TRUTH["n59"]
+        and not added.corrections
+    )
     status = project.status()
     assert (
         status.annotators["bad"].reliability < 0.5 < 0.95 < status.annotators["sound"].reliability
@@ -68,30 +83,34 @@ def test_a_skip_erases_only_the_same_annotators_answer(project):
     project.tell(["n0", "n1"], ["arts", "sport"], annotator="a")
     project.tell(["n0"], [None], annotator="b")
     project.tell(["n1"], [None], annotator="a")
-    assert stored() == {"n0": "arts", "n1": None}
+    assert stored_labels() == {"n0": "arts", "n1": None}
 
 
 @pytest.mark.parametrize("reviewer", ["--annotator r", ""])
 def test_a_recheck_ends_in_rulings_that_later_votes_do_not_change(project, run, reviewer):
-    tell(project, first(45) | {"n7": "trade"}, annotator="a")
+    tell(project, first_labels(45) | {"n7": "trade"}, annotator="a")
     for name in "bc":
         project.tell(["n0"], ["sport"], annotator=name)
     run(f"next p --recheck {reviewer}")
-    assert fill("batch.csv", TRUTH | {"n0": "trade"}) == ["n0", "n7"]
+    assert fill_sheet("batch.csv", TRUTH | {"n0": "trade"}) == ["n0", "n7"]
     assert "Added 2 labels" in run("add p batch.csv") and "2 known" in run("add p batch.csv")
     for name in "def":
         project.tell(["n0"], ["sport"], annotator=name)
-    assert (stored()["n0"], stored()["n7"], project.status().disputed) == ("trade", "sport", 0)
+    assert (stored_labels()["n0"], stored_labels()["n7"], project.status().disputed) == (
+        "trade",
+        "sport",
+        0,
+    )
     with pytest.raises(UserError, match="No answer is disputed"):
         project.ask(recheck=True)
     project.tell(["n0"], ["arts"], annotator="s", role="reviewer")
-    assert stored()["n0"] == "arts"
+    assert stored_labels()["n0"] == "arts"
     project.undo()
-    assert stored()["n0"] == "trade"
+    assert stored_labels()["n0"] == "trade"
 
 
 def test_a_programs_answers_are_marked_and_stay_out_of_audits(project, run):
-    tell(project, first(30))
+    tell(project, first_labels(30))
     audited = project.ask(5, audit=True)
     project.tell(audited, WRONG, annotator="program", role="model")
     status = project.status()
@@ -147,7 +166,7 @@ def test_adding_an_export_again_repeats_no_vote(project, run):
 
 
 def test_each_annotator_audits_other_nodes(project):
-    tell(project, first(6))
+    tell(project, first_labels(6))
     one, other = (set(project.ask(10, audit=True, annotator=name)) for name in "ab")
     assert len(one & other) < 5
 
@@ -159,7 +178,7 @@ def test_an_anonymous_recheck_may_come_back_under_a_name(project):
     assert project.tell(nodes, ["arts"], annotator="a").known == 1  # an old sheet is no ruling
     project.tell(nodes, ["trade"], annotator="r")
     project.tell(nodes, ["arts"], annotator="d")
-    assert stored() == {"n0": "trade"}
+    assert stored_labels() == {"n0": "trade"}
 
 
 def test_a_name_is_a_programs_or_a_persons(project):

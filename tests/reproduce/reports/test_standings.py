@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graph_al.presets import build, preset
+from graph_al.presets import build_component, preset
 from graph_al.reproduce.reports.standings import compute_standings, describe_rank_tests
 from tests.support import composed
 
@@ -40,7 +40,9 @@ def test_labels_to_match_are_read_off_the_curve(ranked):
 
 
 def test_only_planned_strategies_run_once_for_each_budget():
-    board = build("experiment", composed("reproduce", "experiment=leaderboard").experiment)
+    board = build_component(
+        "experiment", composed("reproduce", "experiment=leaderboard").experiment
+    )
     jobs = pd.DataFrame(board.grid()).groupby(["method", "dataset"]).size() // 2
     assert (jobs["lookahead", "cora"], jobs["featprop", "cora"]) == (1, 4)
     assert sorted(jobs["dag_single"].index) == ["citeseer", "cora", "pubmed"]
@@ -70,7 +72,7 @@ def test_gains_are_tested_across_graphs_in_the_chosen_metric():
 @pytest.mark.parametrize(("runs", "fewer"), [(20, 5), (5, 2), (1, 1)])
 def test_costly_graphs_get_a_quarter_of_the_runs(runs, fewer):
     config = composed("reproduce", "experiment=leaderboard", f"experiment.runs={runs}")
-    board = build("experiment", config.experiment)
+    board = build_component("experiment", config.experiment)
     assert [board.split_seeds(0, "age", name) for name in ("cora", "pcg")] == [
         [range(runs)],
         [range(fewer)],
@@ -79,13 +81,15 @@ def test_costly_graphs_get_a_quarter_of_the_runs(runs, fewer):
 
 def test_rows_that_depart_from_their_papers_are_marked_and_explained():
     words = "experiment=leaderboard", "experiment.methods=[random,dag_joint]"
-    board = build("experiment", composed("reproduce", *words).experiment)
+    board = build_component("experiment", composed("reproduce", *words).experiment)
     assert [board.title_of(name) for name in board.methods] == ["Random", "DAG-Joint †"]
     (note,) = board.departure_notes
     assert note.startswith("DAG-Joint †: reads degree rings in place of struc2vec")
 
 
 def test_no_untuned_graph_is_a_source_of_the_shipped_policy():
-    board = build("experiment", composed("reproduce", "experiment=leaderboard").experiment)
+    board = build_component(
+        "experiment", composed("reproduce", "experiment=leaderboard").experiment
+    )
     sources = {source.name for source in preset("strategy", "dag_pretrained").policy.sources}
     assert set(board.untuned) < set(board.datasets) and not sources & {*board.untuned, "pubmed"}

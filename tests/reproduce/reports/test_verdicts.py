@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from graph_al.presets import build
+from graph_al.presets import build_component
 from graph_al.reproduce.cell import Cell, JobFolder
 from graph_al.reproduce.reports.markup import as_markdown, write_table
 from graph_al.reproduce.reports.tables import format_legend, format_scores
@@ -18,7 +18,7 @@ NOISE = np.tile([-2.0, -1, 0, 1, 2], 2)
 
 
 def experiment(name="dag_table2", **changes):
-    built = build("experiment", composed("reproduce", f"experiment={name}").experiment)
+    built = build_component("experiment", composed("reproduce", f"experiment={name}").experiment)
     return replace(built, targets={"dag_single": {"cora": 73.2}, "mine": {"cora": 60}}, **changes)
 
 

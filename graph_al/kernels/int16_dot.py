@@ -12,12 +12,12 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from graph_al.kernels.compiler import CPU_FEATURES
-from graph_al.kernels.lanes import LANES
+from graph_al.kernels.simd import LANES
 
 # For each processor feature, its number of lanes and its multiply-add instruction.
 _INSTRUCTIONS = {"avx512bw": (16, "avx512.pmaddw.d.512"), "avx2": (8, "avx2.pmadd.wd")}
 _SUPPORTED = [op for feature, op in _INSTRUCTIONS.items() if CPU_FEATURES.get(feature)]
-HAS_PAIRS = bool(_SUPPORTED)
+HAS_INT16_DOT = bool(_SUPPORTED)
 # This instruction also accumulates. No sum overflows, but the saturating form is used because LLVM
 # would split the plain one into two instructions again.
 _FUSED = "avx512.vpdpwssds.512" if CPU_FEATURES.get("avx512vnni") else None
@@ -61,7 +61,7 @@ def add_products(_: Any, sums: Any, pair: Any, pairs: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         totals, scalar, vector = arguments
-        if not HAS_PAIRS:  # callers must still compile, though they never run
+        if not HAS_INT16_DOT:  # callers must still compile, though they never run
             return totals
         width = _SUPPORTED[0][0]
         words = ir.VectorType(_WORD, width)

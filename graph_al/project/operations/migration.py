@@ -21,16 +21,23 @@ import scipy.sparse as sp
 from graph_al.annotations.votes import Vote
 from graph_al.data.blocks import Block
 from graph_al.data.graph import Graph
-from graph_al.data.relations import DEFAULT_NAME, Relation
-from graph_al.ingest.assemble import Reading
+from graph_al.data.relations import DEFAULT_RELATION, Relation
 from graph_al.ingest.classes import Classes
-from graph_al.ingest.columns.described import distinct_names
+from graph_al.ingest.columns.node_attributes import make_names_distinct
+from graph_al.ingest.graph_builder import IngestedGraph
 from graph_al.ingest.report import Report
 from graph_al.ingest.tables.table import TEXT
-from graph_al.project.history import INIT, Batch, Question, addition, batch_content, situation_of
+from graph_al.project.history import (
+    INIT,
+    Batch,
+    StoredQuestion,
+    encode_addition,
+    encode_batch,
+    format_fingerprint,
+)
+from graph_al.project.storage.graph_io import remove_versions, write_version
 from graph_al.project.storage.journal import FILE, Entry, Journal
-from graph_al.project.storage.versions import remove_versions, write_version
-from graph_al.utils.errors import UserError, reading
+from graph_al.utils.errors import UserError, wrap_read_errors
 
 # The presets of the classes and functions that format 2 could store, by their paths below
 # `graph_al` at the time. These are stored data, and must not follow a move or a renaming.
@@ -83,20 +90,20 @@ def migrate(folder: Path, journal: Journal) -> None:
         return  # it can be read as it is
     with journal.transaction():
         if journal.format == 2:
-            journal.start()
+            journal.create_tables()
             for entry, content in _find_amendments(journal):
                 journal.amend(entry, content)
         if journal.format != 1:
             return
-        with reading(folder / FILE, _RESTORE):
+        with wrap_read_errors(folder / FILE, _RESTORE):
             ids = [id_ for (id_,) in journal.sql.execute("SELECT id FROM nodes ORDER BY position")]
             ((multilabel, seed),) = journal.sql.execute("SELECT multilabel, seed FROM settings")
         version = write_version(folder, _read_graph(folder, ids), options=None, integer_ids=False)
-        journal.start()
+        journal.create_tables()
         components = {"strategy": {"name": "lookahead"}, "classifier": {"name": "diffusion"}}
         journal.append("settings", {"multilabel": bool(multilabel), "seed": seed} | components)
         journal.append("graph", version.description)
-        with reading(folder / FILE, _RESTORE):
+        with wrap_read_errors(folder / FILE, _RESTORE):
             entries = _convert_history(journal.sql, ids)
         for kind, content, time in entries:
             journal.append(kind, content, time)
@@ -132,23 +139,23 @@ def _name_component(stored: dict[str, Any]) -> dict[str, Any]:
     return stored
 
 
-def _read_graph(folder: Path, ids: list[str]) -> Reading:
+def _read_graph(folder: Path, ids: list[str]) -> IngestedGraph:
     """Read and check the edges, features and user's columns of a project of format 1."""
     size = len(ids)
-    with reading(folder / _EDGES, _RESTORE):
+    with wrap_read_errors(folder / _EDGES, _RESTORE):
         upper = sp.load_npz(folder / _EDGES)
         upper.check_format(full_check=True)
-        relation = Relation(DEFAULT_NAME, np.column_stack(upper.nonzero()), directed=False)
-    with reading(folder / _FEATURES, _RESTORE):
+        relation = Relation(DEFAULT_RELATION, np.column_stack(upper.nonzero()), directed=False)
+    with wrap_read_errors(folder / _FEATURES, _RESTORE):
         features = np.load(folder / _FEATURES)
         if (len(features), upper.shape, features.ndim) != (size, (size, size), 2):
             raise ValueError(f"it does not go with {_EDGES}")
         # N standardised values lie within √N of zero. NaN fails this test too.
         if not np.abs([features.min(), features.max()]).max() <= 2 * np.sqrt(size):
             raise ValueError("it holds numbers that are huge or not finite")
-    with reading(folder / _DETAILS, _RESTORE):
+    with wrap_read_errors(folder / _DETAILS, _RESTORE):
         details = pd.read_parquet(folder / _DETAILS).astype(TEXT)
-    details.columns = distinct_names(details)
+    details.columns = make_names_distinct(details)
 
     graph = Graph([relation], size, [Block("reduced features", "embedding", features)])
     is_listed = np.arange(size) < len(details)
@@ -156,7 +163,9 @@ def _read_graph(folder: Path, ids: list[str]) -> Reading:
     nodes["linked"] = (graph.degrees > 0) | ~is_listed
     details = details.reindex(range(size)).fillna("")
     report = Report(edges=graph.adjacency.nnz // 2)
-    read = Reading(graph, nodes, details, list(details), 0, Classes([], False), {}, None, report)
+    read = IngestedGraph(
+        graph, nodes, details, list(details), 0, Classes([], False), {}, None, report
+    )
     return replace(read, from_edge_files=True)
 
 
@@ -194,17 +203,19 @@ def _convert_history(
         added = {node: parse_answer(text) for node, text in answers[number]}
         votes = [Vote(("", ids[node]), answer) for node, answer in added.items()]
         names = [name for (name,) in classes[number]]
-        entries.append(("addition", addition(source, names, votes, number == INIT), _utc(time)))
+        entries.append(
+            ("addition", encode_addition(source, names, votes, number == INIT), _utc(time))
+        )
         if number not in undone:
             labelled = (labelled | added.keys()) - {node for node in added if added[node] is None}
-        situation = situation_of(_EPOCH, number, undone)
+        situation = format_fingerprint(_EPOCH, number, undone)
         for batch, audit in batches[number]:
             asked = (
-                Question(("", ids[node]), parse_answer(text), confidence)
+                StoredQuestion(("", ids[node]), parse_answer(text), confidence)
                 for node, text, confidence in questions[batch]
             )
             drawn = Batch(tuple(asked), bool(audit), number, len(labelled), situation)
-            entries.append(("batch", batch_content(drawn), _utc(time)))
+            entries.append(("batch", encode_batch(drawn), _utc(time)))
     return entries + [("undo", {"change": number}, _utc(time)) for number, time in undone.items()]
 
 

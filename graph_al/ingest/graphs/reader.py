@@ -6,17 +6,17 @@ from typing import Any
 
 from graph_al.ingest import limits
 from graph_al.ingest.graphs import adjacency_lists, matrices, networkx_reader
+from graph_al.ingest.graphs.edge_file import EdgeFile, EndKinds, FileRelation
 from graph_al.ingest.graphs.edge_lists import read_edge_list
-from graph_al.ingest.graphs.links import EdgeFile, EndKinds, Links
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import files
-from graph_al.ingest.tables.names import find_named_ends, plain_name
-from graph_al.ingest.tables.reader import read_pieces, read_table
+from graph_al.ingest.tables.column_names import find_named_ends, normalise_name
+from graph_al.ingest.tables.reader import read_chunked, read_table
 from graph_al.ingest.tables.table import ChunkedTable
 from graph_al.utils.errors import UserError
 
 # By the format's usual suffix. Any other file is read as a table.
-OTHER_FORMATS = {
+FORMAT_READERS = {
     **dict.fromkeys(networkx_reader.SUFFIXES, networkx_reader.read_graph_file),
     **dict.fromkeys((".mtx", ".npy", ".npz"), matrices.read_matrix_file),
     **dict.fromkeys((".sif", ".adjlist"), adjacency_lists.read_adjacency_list),
@@ -37,24 +37,24 @@ def read_edges(source: Any, kinds: EndKinds | None, options: Sources) -> EdgeFil
     Raises:
         UserError: if the file is malformed, contradicts the options, or is past a limit.
     """
-    if isinstance(source, Path) and (read := OTHER_FORMATS.get(files.stated_kind(source))):
+    if isinstance(source, Path) and (read := FORMAT_READERS.get(files.detect_format(source))):
         file = read(source, kinds, options)
     else:
-        file = _from_table(source, kinds, options)
+        file = _read_edge_table(source, kinds, options)
     if options.undirected:
-        file.links = [Links(k, replace(r, directed=False)) for k, r in file.links]
+        file.relations = [FileRelation(k, replace(r, directed=False)) for k, r in file.relations]
     return file
 
 
-def _from_table(source: Any, kinds: EndKinds | None, options: Sources) -> EdgeFile:
+def _read_edge_table(source: Any, kinds: EndKinds | None, options: Sources) -> EdgeFile:
     """Read a table as a matrix if it looks like one, and else as an edge list."""
-    expected = {plain_name(name) for name in options.edge_columns if not name.isdecimal()}
+    expected = {normalise_name(name) for name in options.edge_columns if not name.isdecimal()}
 
     def scorer(names: list[str]) -> int:
         is_header = (expected and expected <= set(names)) or find_named_ends(names)
         return 2 if is_header and options.header is not False else 0
 
-    table, rest, num_rows = read_pieces(source, scorer, limits.EDGES, options, comments=True)
+    table, rest, num_rows = read_chunked(source, scorer, limits.EDGES, options, comments=True)
     if table.width < 2:
         raise UserError(
             f"{table.path} has one column, and an edge needs two. "

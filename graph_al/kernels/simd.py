@@ -24,16 +24,18 @@ from numpy.typing import NDArray
 
 from graph_al.kernels.compiler import CPU_FEATURES
 
-LANES, LINE = 32, 16
+LANES, LINE_FLOATS = 32, 16
 # How many vectors a loop sums into at once. With fewer, each addition would wait for the previous
 # one, and more would spill from the registers.
 NUM_ACCUMULATORS = 8 if CPU_FEATURES.get("avx512f") else 2
 LINE_BYTES = 64
 BFLOAT16 = np.int16  # numpy has no bfloat16, so its bits are stored in this type
-_WORDS = ir.VectorType(ir.IntType(32), LINE)
+_WORDS = ir.VectorType(ir.IntType(32), LINE_FLOATS)
 
 
-def padded(rows: int, columns: int, multiple: int = LANES, dtype: Any = np.float32) -> NDArray[Any]:
+def padded_zeros(
+    rows: int, columns: int, multiple: int = LANES, dtype: Any = np.float32
+) -> NDArray[Any]:
     """Allocate a matrix of zeros that is aligned to a cache line and padded for SIMD vectors.
 
     The number of columns is rounded up to a multiple of `multiple`.
@@ -46,7 +48,7 @@ def padded(rows: int, columns: int, multiple: int = LANES, dtype: Any = np.float
 
 def pad(matrix: NDArray[Any], rows: int | None = None) -> NDArray[np.float32]:
     """Copy a matrix into an aligned and padded float32 one, with `rows` rows if that is given."""
-    copy = padded(rows or len(matrix), matrix.shape[1])
+    copy = padded_zeros(rows or len(matrix), matrix.shape[1])
     copy[: len(matrix), : matrix.shape[1]] = matrix
     return copy
 
@@ -107,7 +109,10 @@ def _to_bfloat16(builder: Any, floats: Any) -> Any:
     """Emit the rounding of a vector to bfloat16, packed as `_from_bfloat16` expects."""
     ints = ir.VectorType(_WORDS.element, LANES)
     bits = builder.add(builder.bitcast(floats, ints), ints(2**15))  # rounds to the nearest
-    low, high = (builder.shuffle_vector(bits, bits, _shuffle_mask(n, n + LINE)) for n in (0, LINE))
+    low, high = (
+        builder.shuffle_vector(bits, bits, _shuffle_mask(n, n + LINE_FLOATS))
+        for n in (0, LINE_FLOATS)
+    )
     return builder.or_(builder.lshr(low, _WORDS(16)), builder.and_(high, _WORDS(-(2**16))))
 
 
@@ -148,7 +153,7 @@ def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
 @intrinsic
 def load_line(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """Load `matrix[row, column : column + LINE_FLOATS]` as a vector."""
-    return _load_intrinsic(SimdVector(LINE), matrix, row, column)
+    return _load_intrinsic(SimdVector(LINE_FLOATS), matrix, row, column)
 
 
 @intrinsic
@@ -167,7 +172,7 @@ def _zeros_intrinsic(vector: SimdVector) -> Any:
     return zeros
 
 
-zeros, zero_line = (_zeros_intrinsic(SimdVector(width)) for width in (LANES, LINE))
+zeros, zero_line = (_zeros_intrinsic(SimdVector(width)) for width in (LANES, LINE_FLOATS))
 
 
 @intrinsic

@@ -18,11 +18,11 @@ from graph_al.kernels.fixed_point import (
     quantise_tiles,
     tiled_matmul,
 )
-from graph_al.kernels.lanes import LANES, NUM_ACCUMULATORS, load, store, zero_accumulators, zeros
-from graph_al.kernels.linear import Matrix, Rows, Sparse
+from graph_al.kernels.linalg import CSRMatrix, Indices, Matrix
+from graph_al.kernels.simd import LANES, NUM_ACCUMULATORS, load, store, zero_accumulators, zeros
 
 
-class DenseRows(NamedTuple):
+class GrowableMatrix(NamedTuple):
     """Holds a dense matrix in the first `height` rows of `floats`. The rest is spare capacity.
 
     If `rounded`, products read its fixed-point copies: `by_row`, and `tiles` for the transpose.
@@ -36,7 +36,7 @@ class DenseRows(NamedTuple):
     rounded: bool
 
     @classmethod
-    def blank(cls, capacity: int, width: int, rounded: bool) -> "DenseRows":
+    def blank(cls, capacity: int, width: int, rounded: bool) -> "GrowableMatrix":
         """Allocate an empty matrix with room for `capacity` rows."""
         copies = (
             Int16Matrix.blank(rounded * capacity, width),
@@ -45,17 +45,17 @@ class DenseRows(NamedTuple):
         return cls(np.empty((capacity, width), np.float32), *copies, 0, rounded)
 
     @classmethod
-    def of(cls, floats: Matrix, rounded: bool) -> "DenseRows":
+    def of(cls, floats: Matrix, rounded: bool) -> "GrowableMatrix":
         """Wrap an existing matrix. No tiles are built, so the result is only for `gather_dense`."""
         by_row = Int16Matrix.of(floats if rounded else floats[:0])
         return cls(floats, by_row, Int16Matrix.blank(0, TILE_ROWS), len(floats), rounded)
 
-    def copy(self, capacity: int = 0) -> "DenseRows":
+    def copy(self, capacity: int = 0) -> "GrowableMatrix":
         """Return a deep copy with room for at least `capacity` rows."""
-        empty = DenseRows.blank(max(capacity, self.height), self.floats.shape[1], self.rounded)
+        empty = GrowableMatrix.blank(max(capacity, self.height), self.floats.shape[1], self.rounded)
         return empty.extended(self.floats[: self.height])
 
-    def extended(self, rows: Matrix) -> "DenseRows":
+    def extended(self, rows: Matrix) -> "GrowableMatrix":
         """Return the matrix with `rows` appended.
 
         The result may share this matrix's storage, so only the result should be extended further.
@@ -67,11 +67,11 @@ class DenseRows(NamedTuple):
         if self.rounded and len(rows):
             quantise_rows(self.floats[:height], self.height, self.by_row)
             quantise_tiles(self.floats[:height], self.height, self.tiles)
-        return DenseRows(self.floats, self.by_row, self.tiles, height, self.rounded)
+        return GrowableMatrix(self.floats, self.by_row, self.tiles, height, self.rounded)
 
 
 @kernel
-def gather_dense(matrix: DenseRows, rows: Rows, right: Matrix, out: Matrix) -> None:
+def gather_dense(matrix: GrowableMatrix, rows: Indices, right: Matrix, out: Matrix) -> None:
     """Set `out[rows] = matrix @ right`."""
     if matrix.rounded:
         inner = np.arange(len(right), dtype=np.uint32)
@@ -81,7 +81,7 @@ def gather_dense(matrix: DenseRows, rows: Rows, right: Matrix, out: Matrix) -> N
 
 
 @kernel
-def scatter_dense(matrix: DenseRows, rows: Rows, right: Matrix, out: Matrix) -> None:
+def scatter_dense(matrix: GrowableMatrix, rows: Indices, right: Matrix, out: Matrix) -> None:
     """Add `matrix.T @ right[rows]` to `out`."""
     if matrix.rounded:
         tiled_matmul(matrix.tiles, right, rows, out)
@@ -90,7 +90,7 @@ def scatter_dense(matrix: DenseRows, rows: Rows, right: Matrix, out: Matrix) -> 
 
 
 @kernel
-def add_sparse_product(left: Sparse, rows: Rows, right: Sparse, out: Matrix) -> None:
+def add_sparse_product(left: CSRMatrix, rows: Indices, right: CSRMatrix, out: Matrix) -> None:
     """Add `left[rows] @ right`, a product of sparse matrices, to `out[:len(rows)]`."""
     for i, row in enumerate(rows):
         for entry in range(left.starts[row], left.starts[row + np.uint32(1)]):
@@ -100,7 +100,7 @@ def add_sparse_product(left: Sparse, rows: Rows, right: Sparse, out: Matrix) -> 
 
 
 @kernel
-def _gather_floats(matrix: Matrix, rows: Rows, right: Matrix, out: Matrix) -> None:
+def _gather_floats(matrix: Matrix, rows: Indices, right: Matrix, out: Matrix) -> None:
     """Set `out[rows] = matrix[:len(rows)] @ right`."""
     last = len(rows) - 1
     for offset in range(0, out.shape[1], LANES):
@@ -116,7 +116,7 @@ def _gather_floats(matrix: Matrix, rows: Rows, right: Matrix, out: Matrix) -> No
 
 
 @kernel
-def _scatter_floats(matrix: Matrix, rows: Rows, right: Matrix, out: Matrix) -> None:
+def _scatter_floats(matrix: Matrix, rows: Indices, right: Matrix, out: Matrix) -> None:
     """Add `matrix[:len(rows)].T @ right[rows]` to `out`."""
     last = len(rows) - 1
     for offset in range(0, out.shape[1], LANES):

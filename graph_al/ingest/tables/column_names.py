@@ -45,7 +45,7 @@ _END_PATTERNS = [
 _NUMBERED_PAIR = re.compile(r"(.+)1(id)?,\1[2](id)?|(..+)a,\4b|u,v|i,j")
 
 
-def plain_name(name: str) -> str:
+def normalise_name(name: str) -> str:
     """Reduce a column name to lower-case letters and digits.
 
     `Node ID`, `node_id` and `#nodeId` all give `nodeid`. Neo4j's `:START_ID` and `:END_ID` give
@@ -62,7 +62,7 @@ def is_id_name(name: str) -> bool:
     return bool(_ID_NAME.search(name))
 
 
-def stated_kind(name: str) -> str:
+def parse_neo4j_kind(name: str) -> str:
     """Return the kind of node in a Neo4j column name such as `:START_ID(Reader)`, or else ""."""
     role = _NEO4J_ROLE.fullmatch(name.strip())
     return (role and role[2]) or ""
@@ -91,8 +91,8 @@ def find_numbered_ends(names: Sequence[str]) -> list[int]:
     )
 
 
-def end_columns(header: Sequence[str]) -> list[int]:
+def guess_end_columns(header: Sequence[str]) -> list[int]:
     """Return an edge list's [start, end] columns: by name, else the first two after any index."""
-    names = [plain_name(name) for name in header]
+    names = [normalise_name(name) for name in header]
     has_index = len(names) > 2 and names[0] in ("", "unnamed0", "index", "id", "edgeid")
     return find_named_ends(names) or find_numbered_ends(names) or ([1, 2] if has_index else [0, 1])

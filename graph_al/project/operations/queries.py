@@ -12,11 +12,11 @@ from graph_al.annotations.votes import MODEL, is_model_labelled, label_votes
 from graph_al.ingest import limits
 from graph_al.learner import ActiveLearner
 from graph_al.project import history
-from graph_al.project.history import Batch, batch_content
+from graph_al.project.history import Batch, encode_batch
 from graph_al.project.reports.audit import draw_stratified
 from graph_al.project.reports.diagnostics import ModelDiagnostics
 from graph_al.project.reports.rechecks import find_rechecks
-from graph_al.project.state import State
+from graph_al.project.state import ProjectState
 from graph_al.project.store import Store
 from graph_al.project.team.assignments import (
     assigned_nodes,
@@ -26,7 +26,9 @@ from graph_al.project.team.assignments import (
 )
 from graph_al.utils.errors import UserError
 
-RankedQuestions = list[tuple[int, history.Question]]  # each with its place in its batch, from 1
+RankedQuestions = list[
+    tuple[int, history.StoredQuestion]
+]  # each with its place in its batch, from 1
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def ask(store: Store, request: BatchRequest) -> list[Question]:
         request = _validate(state, request)
         ranked, batch = _choose_questions(state, request)
         if batch:
-            store.record("batch", batch_content(batch))
+            store.record("batch", encode_batch(batch))
     return _present(state, ranked, request.audit)
 
 
@@ -75,14 +77,16 @@ def assignment_lock(store: Store) -> FileLock:
     return FileLock(store.folder / "asking.lock")
 
 
-def start_batch(state: State, request: BatchRequest) -> Batch:
+def start_batch(state: ProjectState, request: BatchRequest) -> Batch:
     """Return a batch that records the request and the present state, but has no questions yet."""
     past, labels = state.history, sum(map(bool, map(label_votes, state.votes.values())))
-    batch = Batch((), request.audit, past.standing[-1].number, labels, past.fingerprint)
+    batch = Batch((), request.audit, past.active_changes[-1].number, labels, past.fingerprint)
     return batch._replace(annotator=request.annotator, find=request.find, recheck=request.recheck)
 
 
-def unfinished_audit(state: State, annotator: str) -> tuple[Batch | None, RankedQuestions]:
+def find_unfinished_audit(
+    state: ProjectState, annotator: str
+) -> tuple[Batch | None, RankedQuestions]:
     """Return an annotator's last audit, if any, and its questions that no person has answered."""
     audits = [batch for batch in state.history.audits if batch.annotator == annotator]
     if not audits:
@@ -95,7 +99,9 @@ def unfinished_audit(state: State, annotator: str) -> tuple[Batch | None, Ranked
     ]
 
 
-def _choose_questions(state: State, request: BatchRequest) -> tuple[RankedQuestions, Batch | None]:
+def _choose_questions(
+    state: ProjectState, request: BatchRequest
+) -> tuple[RankedQuestions, Batch | None]:
     """Return the questions, and the batch to record, or None if it is recorded already.
 
     Questions that an equal request was given come first, and only the remainder is drawn anew.
@@ -125,7 +131,7 @@ def _choose_questions(state: State, request: BatchRequest) -> tuple[RankedQuesti
     return list(enumerate(batch.questions, 1)), None if is_recorded else batch
 
 
-def _present(state: State, ranked: RankedQuestions, audit: bool) -> list[Question]:
+def _present(state: ProjectState, ranked: RankedQuestions, audit: bool) -> list[Question]:
     """Add the user's ids and columns to recorded questions, and hide an audit's predictions."""
     version = state.version
     rows = version.details([version.index.position(question.node) or 0 for _, question in ranked])
@@ -141,7 +147,7 @@ def _present(state: State, ranked: RankedQuestions, audit: bool) -> list[Questio
     ]
 
 
-def _validate(state: State, request: BatchRequest) -> BatchRequest:
+def _validate(state: ProjectState, request: BatchRequest) -> BatchRequest:
     """Check a request, and return it with `stratify` decided and `find` spelled as its class."""
     count, _, audit, stratify, find, recheck = request
     if not isinstance(count, int | np.integer) or count < 1:
@@ -155,11 +161,11 @@ def _validate(state: State, request: BatchRequest) -> BatchRequest:
         raise UserError("An audit measures predictions, and there are none yet. Add labels first.")
     if stratify is None:
         stratify = state.setting("goal") == "balanced"
-    find = None if find is None else state.history.classes.named(find)
+    find = None if find is None else state.history.classes.resolve(find)
     return request._replace(stratify=audit and bool(stratify), find=find)
 
 
-def _explain_empty_batch(state: State, request: BatchRequest) -> str:
+def _explain_empty_batch(state: ProjectState, request: BatchRequest) -> str:
     if request.recheck:
         return "No answer is disputed, doubted or model-labelled, or others are rechecking them."
     if state.open:
@@ -172,14 +178,14 @@ def _explain_empty_batch(state: State, request: BatchRequest) -> str:
     return "Every node has an answer or was skipped, so only predicting is left."
 
 
-def _resume_audit(state: State, request: BatchRequest) -> RankedQuestions:
+def _resume_audit(state: ProjectState, request: BatchRequest) -> RankedQuestions:
     """Return the rest of a partly answered audit, unless its annotator moved on to other nodes."""
-    audit, remaining = unfinished_audit(state, request.annotator)
+    audit, remaining = find_unfinished_audit(state, request.annotator)
     if audit is None or bool(audit.sizes) != request.stratify:
         return []
     answered = {
         vote.node
-        for change in state.history.standing
+        for change in state.history.active_changes
         for vote in (change.votes if change.number > audit.after else ())
         if request.annotator in ("", vote.annotator) and vote.role != MODEL
     }
@@ -187,7 +193,7 @@ def _resume_audit(state: State, request: BatchRequest) -> RankedQuestions:
     return remaining if answered and answered <= {q.node for q in audit.questions} else []
 
 
-def _draw_audit(state: State, batch: Batch, request: BatchRequest) -> Batch:
+def _draw_audit(state: ProjectState, batch: Batch, request: BatchRequest) -> Batch:
     """Fill a batch with random open nodes. From one state, a larger draw extends a smaller one."""
     if not state.open:
         return batch
@@ -209,7 +215,7 @@ def _draw_audit(state: State, batch: Batch, request: BatchRequest) -> Batch:
     return batch._replace(questions=make_questions(state, learner, picks.tolist()))
 
 
-def _add_rechecks(state: State, batch: Batch, request: BatchRequest) -> Batch:
+def _add_rechecks(state: ProjectState, batch: Batch, request: BatchRequest) -> Batch:
     """Fill up a batch with labelled nodes that need a recheck, and that nobody is rechecking."""
     if not state.label_votes:
         return batch
@@ -221,11 +227,13 @@ def _add_rechecks(state: State, batch: Batch, request: BatchRequest) -> Batch:
     nodes = list(islice(free, request.size - len(batch.questions)))
     # A recheck suggests the current label, with its leave-one-out probability as the confidence.
     support = diagnostics.label_support()
-    questions = (history.Question(key(node), state.labels[node], support[node]) for node in nodes)
+    questions = (
+        history.StoredQuestion(key(node), state.labels[node], support[node]) for node in nodes
+    )
     return batch._replace(questions=(*batch.questions, *questions))
 
 
-def _add_picks(state: State, batch: Batch, request: BatchRequest) -> Batch:
+def _add_picks(state: ProjectState, batch: Batch, request: BatchRequest) -> Batch:
     """Fill up a batch with the strategy's picks, and the annotator's share of second opinions."""
     rng = np.random.default_rng([state.history.settings["seed"], len(state.votes), False])
     seed, wanted = int(rng.integers(2**32)), request.size - len(batch.questions)
@@ -234,9 +242,9 @@ def _add_picks(state: State, batch: Batch, request: BatchRequest) -> Batch:
     )
     taken = assigned_nodes(state) | {question.node for question in batch.questions}
     pending = [node for node in state.version.index.positions(taken) if node not in state.votes]
-    added: list[history.Question] = []
+    added: list[history.StoredQuestion] = []
     if count := min(wanted - len(shared), state.open - len(pending)):
-        learner = picking_learner(state, request.size, seed)
+        learner = build_query_learner(state, request.size, seed)
         picks = learner.ask(count, find=request.find, pending=pending)
         added += make_questions(state, learner, picks)
     for question in shared:  # at random places and not last, as sheets are often left unfinished
@@ -244,18 +252,20 @@ def _add_picks(state: State, batch: Batch, request: BatchRequest) -> Batch:
     return batch._replace(questions=(*batch.questions, *added))
 
 
-def picking_learner(state: State, count: int, seed: int) -> ActiveLearner:
+def build_query_learner(state: ProjectState, count: int, seed: int) -> ActiveLearner:
     """Build a learner whose pool is the open nodes, with a budget of `count` more labels."""
     step, pool = len(state.label_votes), state.model.open_mask(state.votes)
     return state.build_learner(seed=seed, pool=pool, budget=step + count, step=step)
 
 
 def make_questions(
-    state: State, learner: ActiveLearner, nodes: list[int]
-) -> tuple[history.Question, ...]:
+    state: ProjectState, learner: ActiveLearner, nodes: list[int]
+) -> tuple[history.StoredQuestion, ...]:
     """Return a question for each position, with the learner's prediction if there can be one."""
     keys = map(state.version.index.key, nodes)
     if not state.can_predict:
-        return tuple(history.Question(key, None, None) for key in keys)
+        return tuple(history.StoredQuestion(key, None, None) for key in keys)
     predicted = state.model.predict(learner, np.array(nodes))
-    return tuple(map(history.Question, keys, predicted.answers(), predicted.confidence.tolist()))
+    return tuple(
+        map(history.StoredQuestion, keys, predicted.answers(), predicted.confidence.tolist())
+    )

@@ -17,11 +17,11 @@ from graph_al.annotations.votes import (
 )
 from graph_al.ingest import limits
 from graph_al.ingest.classes import Answer, Classes
-from graph_al.project.history import BROWSER, History, addition
-from graph_al.project.state import State
+from graph_al.project.history import BROWSER, History, encode_addition
+from graph_al.project.state import ProjectState
 from graph_al.project.storage.node_index import NodeKey
 from graph_al.project.store import Store
-from graph_al.utils.errors import UserError, unknown
+from graph_al.utils.errors import UserError, unknown_name
 
 _MISSING_VALUES = ("nan", "<NA>", "NaT")  # as numpy and pandas print them
 
@@ -63,7 +63,7 @@ def parse_text(value: Any) -> str:
     return "" if value is None or str(value) in _MISSING_VALUES else str(value)
 
 
-def extended(state: State, new_classes: Iterable[Any]) -> Classes:
+def extend_classes(state: ProjectState, new_classes: Iterable[Any]) -> Classes:
     """Return the project's classes with these added. Raises `UserError` if they are too many."""
     names = (str(name).strip() for name in as_list(new_classes, "the new classes"))
     classes = state.history.classes.extended(names)
@@ -72,7 +72,13 @@ def extended(state: State, new_classes: Iterable[Any]) -> Classes:
 
 
 def parse_votes(
-    state: State, classes: Classes, nodes: Any, answers: Any, annotator: str, notes: Any, role: str
+    state: ProjectState,
+    classes: Classes,
+    nodes: Any,
+    answers: Any,
+    annotator: str,
+    notes: Any,
+    role: str,
 ) -> list[Vote]:
     """Convert the arguments of `Project.tell` to votes.
 
@@ -113,11 +119,13 @@ def record_votes(
         UserError: if a class is unknown, or a vote's role does not suit its annotator.
     """
     with store.transaction() as (journal, state):
-        classes = extended(state, new_classes)
+        classes = extend_classes(state, new_classes)
         if missing := {name for vote in votes for name in vote.answer or ()} - set(classes.names):
-            raise unknown("class", min(missing), classes.names)
+            raise unknown_name("class", min(missing), classes.names)
         new_votes = _select_new_votes(state.history, votes, source)
-        content = addition(source, classes.names[len(state.history.classes.names) :], new_votes)
+        content = encode_addition(
+            source, classes.names[len(state.history.classes.names) :], new_votes
+        )
         if new_votes or content["classes"]:
             journal.append("addition", content)
     return partial(_summarise, state, content, new_votes, len(votes))
@@ -167,7 +175,7 @@ def _infer_role(history: History, vote: Vote, earlier: Sequence[Vote], source: s
     if vote.role or is_program:
         return vote.role or MODEL
     # A recheck that was drawn without an annotator may come back under any name.
-    is_unassigned = source != BROWSER and (name, vote.node) not in history.holds
+    is_unassigned = source != BROWSER and (name, vote.node) not in history.assignments
     is_recheck = history.is_rechecking(name, vote.node) or (
         is_unassigned and history.is_rechecking("", vote.node) and not _is_known(vote, earlier)
     )
@@ -175,7 +183,9 @@ def _infer_role(history: History, vote: Vote, earlier: Sequence[Vote], source: s
     return REVIEWER if has_ruled or is_recheck else ""
 
 
-def _summarise(before: State, content: dict[str, Any], votes: Sequence[Vote], total: int) -> Added:
+def _summarise(
+    before: ProjectState, content: dict[str, Any], votes: Sequence[Vote], total: int
+) -> Added:
     """Describe the addition with this `content`, which kept `votes` out of `total` submitted."""
     history, version = before.history, before.version
     revoted = dict.fromkeys(vote.node for vote in votes if vote.node in history.votes)

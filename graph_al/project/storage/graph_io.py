@@ -15,24 +15,24 @@ import pyarrow as pa
 from graph_al.data.blocks import Block
 from graph_al.data.disk_rows import DiskRows
 from graph_al.data.graph import Graph, Nodes
-from graph_al.ingest.assemble import Reading
 from graph_al.ingest.classes import Classes
-from graph_al.ingest.columns.described import Described
 from graph_al.ingest.columns.feature_files import FeatureFile
-from graph_al.ingest.graphs.links import EdgeFile, Links
-from graph_al.ingest.parts import Parts
+from graph_al.ingest.columns.node_attributes import NodeAttributes
+from graph_al.ingest.graph_builder import IngestedGraph
+from graph_al.ingest.graphs.edge_file import EdgeFile, FileRelation
+from graph_al.ingest.parsed_files import ParsedFiles
 from graph_al.ingest.tables.table import TEXT
 from graph_al.project.storage.details import read_details, write_details
 from graph_al.project.storage.graph_version import DERIVED, GRAPHS, GraphVersion
 from graph_al.project.storage.node_index import write_index
 from graph_al.project.storage.stored_graph import write_graph
-from graph_al.utils.files import flush
+from graph_al.utils.files import fsync_path
 from graph_al.utils.progress import progress_bar
 
-_AT_ONCE = 100_000  # the most nodes whose ids are Python objects at one time
+_CHUNK_SIZE = 100_000  # the most nodes whose ids are Python objects at one time
 
 
-def write_version(project: Path, read: Reading, **extra: Any) -> GraphVersion:
+def write_version(project: Path, read: IngestedGraph, **extra: Any) -> GraphVersion:
     """Write a graph into a new folder of the project. `extra` goes into its description.
 
     The files are synced on return, but the version takes effect only once the journal names it.
@@ -48,27 +48,27 @@ def write_version(project: Path, read: Reading, **extra: Any) -> GraphVersion:
     description |= {"from_edge_files": read.from_edge_files}
     description |= {"columns": list(read.details), "shown": read.shown}
     for path in (*folder.iterdir(), folder, folder.parent, project):
-        flush(path)
+        fsync_path(path)
     return GraphVersion(project, description)
 
 
-def _index_rows(read: Reading) -> Iterator[tuple[str, str, str | None, bool]]:
+def _index_rows(read: IngestedGraph) -> Iterator[tuple[str, str, str | None, bool]]:
     """Yield the rows of the node index, converting a chunk of nodes at a time."""
     is_target = np.zeros(len(read.graph), bool)
     is_target[read.graph.target_nodes] = True
     with progress_bar("storing ids", len(is_target), "node") as bar:
-        for start in range(0, len(is_target), _AT_ONCE):
-            chunk = read.nodes.iloc[start : start + _AT_ONCE]
+        for start in range(0, len(is_target), _CHUNK_SIZE):
+            chunk = read.nodes.iloc[start : start + _CHUNK_SIZE]
             texts = chunk.kind, chunk.id, chunk.name.where(chunk.name != chunk.id)
             columns = (pa.array(column).cast(pa.large_string()).to_pylist() for column in texts)
-            yield from zip(*columns, is_target[start : start + _AT_ONCE].tolist(), strict=True)
+            yield from zip(*columns, is_target[start : start + _CHUNK_SIZE].tolist(), strict=True)
             bar.update(len(chunk))
 
 
 def read_ids(version: GraphVersion) -> pd.Index:
     """Read the ids of all nodes, in the order of their positions."""
-    starts = range(0, version.description["nodes"], _AT_ONCE)
-    chunks = (version.index.ids_between(start, start + _AT_ONCE) for start in starts)
+    starts = range(0, version.description["nodes"], _CHUNK_SIZE)
+    chunks = (version.index.ids_between(start, start + _CHUNK_SIZE) for start in starts)
     ids = pa.chunked_array(pa.array(chunk, pa.large_string()) for chunk in chunks)
     return pd.Index(pd.array(ids.combine_chunks(), TEXT))
 
@@ -89,7 +89,7 @@ def remove_versions(project: Path, but: Collection[str]) -> None:
                 path.unlink()
 
 
-def read_parts(version: GraphVersion, ids: pd.Index, classes: Classes) -> Parts:
+def read_parts(version: GraphVersion, ids: pd.Index, classes: Classes) -> ParsedFiles:
     """Split a stored graph back into node tables, edges and feature files.
 
     An update uses these in place of the files that it is not given. `ids` come from `read_ids`.
@@ -105,7 +105,7 @@ def read_parts(version: GraphVersion, ids: pd.Index, classes: Classes) -> Parts:
     def kind_of(block: Block) -> str:
         return kind_at[0 if block.nodes is None else block.nodes[0]]
 
-    parts, linked_ids = Parts(classes), {}
+    parts, linked_ids = ParsedFiles(classes), {}
     places = np.full(len(graph), -1)  # of each node among the `linked_ids` of its kind
     parts.from_edge_files = description["from_edge_files"]
     parts.features_list_nodes = description["options"] is not None  # format 1 generated features
@@ -117,15 +117,15 @@ def read_parts(version: GraphVersion, ids: pd.Index, classes: Classes) -> Parts:
             row_of = np.full(len(graph), -1)
             row_of[rows] = np.arange(len(rows))
             blocks = [
-                replace(b.renumbered(row_of, len(rows)), name=b.name.removeprefix(f"{kind} "))
+                replace(b.renumber(row_of, len(rows)), name=b.name.removeprefix(f"{kind} "))
                 for b in graph.blocks[:split]
                 if kind_of(b) == kind
             ]
             cells = details.iloc[rows].reset_index(drop=True)
-            parts.tables[kind] = Described(
+            parts.tables[kind] = NodeAttributes(
                 "the node table", ids[rows], blocks, cells, description["shown"], is_target[rows]
             )
-    links = [Links(tuple(kind_at[r.ends[0]]), r.renumbered(places)) for r in graph.relations]
+    links = [FileRelation(tuple(kind_at[r.ends[0]]), r.renumber(places)) for r in graph.relations]
     parts.edges = [EdgeFile(Path("the edges"), linked_ids, links)] if linked_ids else []
     for number, block in enumerate(graph.blocks[split:], split):
         block_ids = ids if block.nodes is None else ids[block.nodes]

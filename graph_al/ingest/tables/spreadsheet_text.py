@@ -18,65 +18,65 @@ _DATE_OR_TIME = re.compile(r"[0-9]+([-/:.][0-9]+)+")
 _MAX_DIGITS = 15  # the significant digits that a spreadsheet keeps
 
 
-def escaped(text: str) -> str:
+def escape_formula(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE.fullmatch(text) else text
 
 
-def unescaped(cell: str) -> str:
+def unescape_formula(cell: str) -> str:
     """Remove the apostrophe that keeps a cell from running as a formula."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
 
 
-def loose(text: str) -> str:
+def match_key(text: str) -> str:
     """Return a key that ignores case, white space and the way a number or a date is written."""
     text = unicodedata.normalize("NFKC", text).strip()
-    if (number := as_number(text)) is not None:
+    if (number := parse_decimal(text)) is not None:
         return str(number.normalize()) if _count_digits(number) <= _MAX_DIGITS else text
     if _DATE_OR_TIME.fullmatch(text):
         return re.sub(r"\b0+(?=[0-9])", "", text)
     return " ".join(text.casefold().split())
 
 
-def is_fragile(text: str) -> bool:
+def is_rewritable(text: str) -> bool:
     """Return whether a spreadsheet may save this CSV cell under another spelling."""
     if _SHORT_INTEGER.fullmatch(text):
         return False
     text = text.strip()
-    return as_number(text) is not None or _is_date_or_boolean(text)
+    return parse_decimal(text) is not None or _is_date_or_boolean(text)
 
 
-def may_be_rewritten(cell: str) -> bool:
+def looks_rewritten(cell: str) -> bool:
     """Return whether a spreadsheet could have made this cell from other text: `7`, not `007`."""
-    if (number := as_number(cell)) is not None:
+    if (number := parse_decimal(cell)) is not None:
         return bool(_SHOWN_NUMBER.fullmatch(cell)) and _count_digits(number) <= _MAX_DIGITS
     return _is_date_or_boolean(cell)
 
 
 def may_become(text: str, cell: str) -> bool:
     """Return whether `text`, written to a sheet, could come back as `cell`."""
-    if loose(text) in (loose(cell), loose(unescaped(cell))):
+    if match_key(text) in (match_key(cell), match_key(unescape_formula(cell))):
         return True
-    written, shown = as_number(text.strip()), as_number(cell.strip())
+    written, shown = parse_decimal(text.strip()), parse_decimal(cell.strip())
     if written is None or shown is None:
         return False
     is_rounded = "e" in cell.lower() or _count_digits(written) > _MAX_DIGITS
-    return is_rounded and abs(written - shown) < rounding_of(cell)
+    return is_rounded and abs(written - shown) < max_rounding_error(cell)
 
 
-def rounding_of(cell: str) -> Decimal:
+def max_rounding_error(cell: str) -> Decimal:
     """Return how far a number may be from the `cell` that a spreadsheet rounded or cut it to.
 
     The result is 0 if the cell is not a number, or has more digits than a spreadsheet writes.
     """
-    shown, has_exponent = as_number(cell.strip()), "e" in cell.lower()
+    shown, has_exponent = parse_decimal(cell.strip()), "e" in cell.lower()
     if shown is None or (not has_exponent and _count_digits(shown) > _MAX_DIGITS):
         return Decimal(0)
     digits = min(len(shown.as_tuple().digits), _MAX_DIGITS) if has_exponent else _MAX_DIGITS
     return Decimal(10) ** (shown.adjusted() - digits + 1)
 
 
-def as_number(text: str) -> Decimal | None:
+def parse_decimal(text: str) -> Decimal | None:
     """Parse a number with a decimal point or comma exactly, or return None if it is not one."""
     return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 

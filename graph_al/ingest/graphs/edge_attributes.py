@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from graph_al.data.relations import Relation
 from graph_al.ingest import limits
-from graph_al.ingest.graphs.links import check_type_count, split_types
+from graph_al.ingest.graphs.edge_file import check_type_count, split_types
 from graph_al.ingest.sources import Sources
-from graph_al.ingest.tables.names import TYPE_NAMES, WEIGHT_NAMES
-from graph_al.ingest.tables.numbering import DictionaryEncoder
-from graph_al.ingest.tables.numbers import is_missing, numbers
+from graph_al.ingest.tables.column_names import TYPE_NAMES, WEIGHT_NAMES
+from graph_al.ingest.tables.id_codes import DictionaryEncoder
+from graph_al.ingest.tables.number_parsing import is_missing, parse_numbers
 from graph_al.ingest.tables.table import Table
 from graph_al.utils.errors import UserError
 
@@ -23,7 +23,7 @@ _UNDIRECTED_TITLE = re.compile(r"(?im)^%\s*sym\b|\bundirected\b")  # KONECT's an
 _MIN_TIMESTAMP = 1e8  # an unnamed column whose numbers are all larger holds times, not weights
 
 
-class EdgeValues:
+class EdgeAttributes:
     """Collects the attributes of edges from the chunks of a table, and builds relations with them.
 
     Args:
@@ -53,7 +53,7 @@ class EdgeValues:
             for column in (weights, signs)
             if column is not None and not np.isnan(_parse_signs(first.text(column))).any()
         }
-        self._types, self._weights = DictionaryEncoder(limits.RELATIONS.most), bytearray()
+        self._types, self._weights = DictionaryEncoder(limits.RELATIONS.maximum), bytearray()
         self._num_weights, self._min_weight = 0, np.inf  # of those that are not missing
 
     def add(self, chunk: Table) -> None:
@@ -82,9 +82,9 @@ class EdgeValues:
 
     def _check_types(self, num_distinct: int) -> None:
         """Refuse too many types if the user named their column, and else ignore that column."""
-        if num_distinct > limits.RELATIONS.most and self._options.type_column:
+        if num_distinct > limits.RELATIONS.maximum and self._options.type_column:
             check_type_count(self._types.result().values.str.strip().nunique(), self._name)
-        elif num_distinct > limits.RELATIONS.most:
+        elif num_distinct > limits.RELATIONS.maximum:
             self.columns.pop("types", None)
 
     def _add_weights(self, chunk: Table) -> None:
@@ -118,7 +118,7 @@ class EdgeValues:
     def _parse_column(self, chunk: Table, column: int) -> tuple[NDArray[np.float64], pd.Series]:
         """Return a column's numbers, or ±1 for one of + and -, and its invalid cells."""
         if column not in self._plus_minus_columns:
-            return numbers(chunk, column)
+            return parse_numbers(chunk, column)
         values = _parse_signs(cells := chunk.text(column))
         return values, cells[np.isnan(values) & ~is_missing(cells).to_numpy(bool)]
 
@@ -128,7 +128,7 @@ def _find_column(
 ) -> int | None:
     """Return the user's `chosen` column, else one with a usual name. The choice "none" is None."""
     if chosen:
-        return table.seek(chosen) if chosen == "none" else table.find(chosen)
+        return table.find_optional(chosen) if chosen == "none" else table.find(chosen)
     names = table.normalised_header
     matches = (names.index(name) for name in usual_names if name in names)
     return next((column for column in matches if column not in end_cols), None)

@@ -7,8 +7,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from graph_al.kernels.compiler import inlined
-from graph_al.kernels.lanes import LANES, as_vectors
+from graph_al.kernels.compiler import inline_kernel
+from graph_al.kernels.simd import LANES, as_vectors
 
 
 @intrinsic
@@ -34,7 +34,7 @@ def where_set(_: Any, bits: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def total(_: Any, vector: Any) -> Any:
+def reduce_sum(_: Any, vector: Any) -> Any:
     """Sum the lanes of a vector."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -78,7 +78,7 @@ def flush_to_zero(_: Any, vector: Any, threshold: Any) -> Any:
     return vector(vector, threshold), generate
 
 
-@inlined
+@inline_kernel
 def fast_sqrt(vector: Any) -> Any:
     """Approximate the square roots of positive floats, to one part in a million.
 

@@ -10,23 +10,23 @@ from numpy.typing import NDArray
 from graph_al.data.blocks import Block
 from graph_al.data.disk_rows import DiskRows
 from graph_al.data.graph import Graph, Nodes
-from graph_al.data.relations import Relation, links, pieces_of, simple_pairs
+from graph_al.data.relations import Relation, edge_chunks, encode_edges, iter_edge_ends
 from graph_al.ingest import ids, limits
-from graph_al.ingest.class_texts import class_texts
+from graph_al.ingest.class_texts import describe_classes
 from graph_al.ingest.classes import Answer, Classes
 from graph_al.ingest.columns.feature_files import FeatureFileEncoder
 from graph_al.ingest.columns.table_encoder import TableEncoder
-from graph_al.ingest.parts import Parts, parse_files
+from graph_al.ingest.input_size import estimate_size
+from graph_al.ingest.parsed_files import ParsedFiles, parse_files
 from graph_al.ingest.report import Report
 from graph_al.ingest.sources import Sources
-from graph_al.ingest.survey import survey
 from graph_al.ingest.tables.table import TEXT
 from graph_al.utils.errors import UserError
-from graph_al.utils.messages import listed
+from graph_al.utils.messages import format_names
 
 
 @dataclass
-class Reading:
+class IngestedGraph:
     """Holds a graph whose nodes are numbered by position, and all else that its files say.
 
     Attributes:
@@ -60,7 +60,7 @@ class Reading:
     file_encoders: list[tuple[str, FeatureFileEncoder | None]] = field(default_factory=list)
 
 
-def assemble(options: Sources) -> Reading:
+def ingest_graph(options: Sources) -> IngestedGraph:
     """Read the files into memory, and join them by their ids.
 
     Args:
@@ -72,8 +72,8 @@ def assemble(options: Sources) -> Reading:
     Raises:
         UserError: if a file cannot be read, is past a limit, or does not fit the others.
     """
-    survey(options)
-    ingested = assemble_on_disk(options)
+    estimate_size(options)
+    ingested = ingest_graph_on_disk(options)
     blocks = ingested.graph.blocks
     for number, block in enumerate(blocks):
         if isinstance(block.values, DiskRows):
@@ -81,7 +81,7 @@ def assemble(options: Sources) -> Reading:
     return ingested
 
 
-def assemble_on_disk(options: Sources, earlier: Parts | None = None) -> Reading:
+def ingest_graph_on_disk(options: Sources, earlier: ParsedFiles | None = None) -> IngestedGraph:
     """Read and join the files for a graph that is to be stored, leaving .npy features on disk.
 
     The caller should estimate the input's size first, so that oversized files are refused early.
@@ -102,11 +102,11 @@ def assemble_on_disk(options: Sources, earlier: Parts | None = None) -> Reading:
     parsed = parse_files(options, report, earlier)
     index = _NodeNumbering(parsed, options.target)
     limits.check_classes(len(parsed.classes.names), index.size)
-    texts = class_texts(parsed.classes, options.describe, strict=not earlier)
+    texts = describe_classes(parsed.classes, options.describe, strict=not earlier)
     vague = [name for name, text in zip(parsed.classes.names, texts, strict=True) if not text]
     if options.embed and vague:
         report.notes.append(
-            f"Names that give no guess, unless you `describe` them: {listed(vague)}"
+            f"Names that give no guess, unless you `describe` them: {format_names(vague)}"
         )
     if options.describe and not options.embed:
         report.notes.append("`describe` has no effect without `embed`")
@@ -147,7 +147,7 @@ def assemble_on_disk(options: Sources, earlier: Parts | None = None) -> Reading:
     )
     tables = (table for kind, table in parsed.tables.items() if options.target in (None, kind))
     shown = list(dict.fromkeys(name for table in tables for name in table.shown))
-    ingested = Reading(
+    ingested = IngestedGraph(
         graph, nodes, details, shown, from_tables, parsed.classes, answers, split, report
     )
     ingested.from_edge_files = parsed.from_edge_files
@@ -160,7 +160,7 @@ def assemble_on_disk(options: Sources, earlier: Parts | None = None) -> Reading:
 class _NodeNumbering:
     """Gives every node a position in the graph, kind by kind, starting with the target kind."""
 
-    def __init__(self, parsed: Parts, target: str | None) -> None:
+    def __init__(self, parsed: ParsedFiles, target: str | None) -> None:
         known = parsed.known_ids()
         for kind, file in parsed.features:
             known[kind] = ids.union(known.get(kind, ids.NO_IDS), file.ids)
@@ -170,8 +170,8 @@ class _NodeNumbering:
         }
         if "" in self.ids and len(self.ids) > 1:
             raise UserError(
-                f"Some files have the kinds {listed(list(filter(None, self.ids)))}, and others "
-                "none. Give `ends` for each file of edges."
+                f"Some files have the kinds {format_names(list(filter(None, self.ids)))}, and "
+                "others none. Give `ends` for each file of edges."
             )
         sizes = np.array(list(map(len, self.ids.values())))
         self.size = int(sizes.sum())
@@ -208,11 +208,11 @@ class _NodeNumbering:
 def _place_block(block: Block, kind: str, positions: Nodes, size: int) -> Block:
     """Move a block's rows to their nodes' positions, and prefix its name with `kind`, if any."""
     named = replace(block, name=f"{kind} {block.name}") if kind else block
-    return named.renumbered(positions, size)
+    return named.renumber(positions, size)
 
 
 def _build_relations(
-    parsed: Parts, index: _NodeNumbering
+    parsed: ParsedFiles, index: _NodeNumbering
 ) -> tuple[list[Relation], NDArray[np.bool_]]:
     """Return uniquely named relations over positions, and which nodes the edge files mention."""
     relations, linked, uses = [], np.zeros(index.size, bool), Counter[str]()
@@ -222,9 +222,9 @@ def _build_relations(
             for kind, node_ids in file.ids.items()
         }
         linked[np.concatenate(list(positions.values()))] = True
-        for kinds, relation in file.links:
+        for kinds, relation in file.relations:
             ends = np.empty(relation.ends.shape, np.int32)
-            for rows in pieces_of(len(ends)):
+            for rows in edge_chunks(len(ends)):
                 for side, kind in enumerate(kinds):
                     ends[rows, side] = positions[kind].take(relation.ends[rows, side])
             count = uses[relation.name] = uses[relation.name] + 1
@@ -235,7 +235,7 @@ def _build_relations(
 
 
 def _find_targets(
-    parsed: Parts, index: _NodeNumbering, positions: dict[str, Nodes], options: Sources
+    parsed: ParsedFiles, index: _NodeNumbering, positions: dict[str, Nodes], options: Sources
 ) -> Nodes | None:
     """Return the nodes that `only` or `target` select for labelling; None means all."""
     if options.only:
@@ -250,10 +250,12 @@ def _find_targets(
     return None if options.target is None else index.members(options.target)
 
 
-def _fill_report(ingested: Reading, parsed: Parts, index: _NodeNumbering, options: Sources) -> None:
+def _fill_report(
+    ingested: IngestedGraph, parsed: ParsedFiles, index: _NodeNumbering, options: Sources
+) -> None:
     """Add the graph's counts, and the notes and warnings on its edges and ids, to its report."""
     graph, report = ingested.graph, ingested.report
-    report.nodes, report.edges = len(graph), len(simple_pairs(graph.relations))
+    report.nodes, report.edges = len(graph), len(encode_edges(graph.relations))
     report.features = sum(block.width for block in graph.blocks)
     report.relations = {relation.name: len(relation) for relation in graph.relations}
     report.kinds = {kind: len(members) for kind, members in graph.kinds.items()}
@@ -263,7 +265,7 @@ def _fill_report(ingested: Reading, parsed: Parts, index: _NodeNumbering, option
     report.loops = sum(int(np.equal(*relation.ends.T).sum()) for relation in graph.relations)
     report.repeats = sum(report.relations.values()) - report.loops - report.edges
     is_isolated = np.ones(len(graph), bool)
-    for starts, ends in links(graph.relations):
+    for starts, ends in iter_edge_ends(graph.relations):
         is_isolated[starts] = is_isolated[ends] = False
     report.isolated = ingested.nodes.name[is_isolated].tolist()
 
@@ -277,12 +279,12 @@ def _fill_report(ingested: Reading, parsed: Parts, index: _NodeNumbering, option
         report.warnings += ids.warn_of_odd_ids(node_ids)
     if len(graph.kinds) > 1 and graph.targets is None:
         report.warnings.append(
-            f"All of the kinds {listed(graph.kinds)} will be asked for. To label one, "
+            f"All of the kinds {format_names(graph.kinds)} will be asked for. To label one, "
             "name it as the `target`."
         )
     report.warnings += [
-        f"{file.path.name}: the first row, {listed(file.doubtful)}, is read as an edge. If it is a "
-        "header or a count, set `header`."
+        f"{file.path.name}: the first row, {format_names(file.possible_header)}, is read as an "
+        "edge. If it is a header or a count, set `header`."
         for file in parsed.edges
-        if file.doubtful
+        if file.possible_header
     ]

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from graph_al.ingest.tables.names import plain_name
+from graph_al.ingest.tables.column_names import normalise_name
 
 Row = Sequence[str]
 # Takes a row's cells as normalised names, and returns how many are names that the caller expects.
-Recognise = Callable[[list[str]], int]
+HeaderScorer = Callable[[list[str]], int]
 
 SPACES = " "  # the delimiter that stands for any run of spaces and tabs
 SAMPLE_ROWS = 200  # how many lines are sniffed
@@ -40,7 +40,7 @@ def is_comment(row: Row) -> bool:
     return bool(row and _COMMENT.match(row[0]))
 
 
-def sniff_dialect(lines: Sequence[str], scorer: Recognise, delimiter: str | None) -> Dialect:
+def sniff_dialect(lines: Sequence[str], scorer: HeaderScorer, delimiter: str | None) -> Dialect:
     """Choose the delimiter that reveals the expected header, else the one with the evenest rows.
 
     The user's `delimiter` takes precedence if it occurs in the lines.
@@ -69,7 +69,7 @@ def sniff_dialect(lines: Sequence[str], scorer: Recognise, delimiter: str | None
     return Dialect(best, bool(later_cells) and all(cell[0] == " " for cell in later_cells[-20:]))
 
 
-def find_table_start(rows: Sequence[Row], scorer: Recognise) -> tuple[int, bool]:
+def find_table_start(rows: Sequence[Row], scorer: HeaderScorer) -> tuple[int, bool]:
     """Find the first row below any title and comments.
 
     Returns:
@@ -96,9 +96,9 @@ def find_table_start(rows: Sequence[Row], scorer: Recognise) -> tuple[int, bool]
     return start, False
 
 
-def _score_row(row: Row, scorer: Recognise) -> int:
+def _score_row(row: Row, scorer: HeaderScorer) -> int:
     """Count the expected column names in a row."""
-    return scorer([plain_name(cell) for cell in row])
+    return scorer([normalise_name(cell) for cell in row])
 
 
 def _is_title(rows: Sequence[Row], table_width: int, max_wide: int) -> bool:

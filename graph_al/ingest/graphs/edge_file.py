@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 
 from graph_al.data.relations import Relation
 from graph_al.ingest import limits
-from graph_al.ingest.tables.numbering import CodedColumn, dictionary_encode, places_among
+from graph_al.ingest.tables.id_codes import CodedColumn, dictionary_encode, find_positions
 from graph_al.ingest.tables.table import Table
-from graph_al.utils.messages import listed
+from graph_al.utils.messages import format_names
 
 EndKinds = tuple[str, str]  # the kinds of node at which edges start and end
 NO_KINDS: EndKinds = ("", "")  # for a graph with one unnamed kind
 
 
-class Links(NamedTuple):
+class FileRelation(NamedTuple):
     """Holds a relation in which each end of an edge is a position in a file's ids of its kind."""
 
     kinds: EndKinds
@@ -43,27 +43,27 @@ class EdgeFile:
 
     path: Path
     ids: dict[str, pd.Index]
-    links: list[Links]
+    relations: list[FileRelation]
     nodes: Table | None = None
     columns: dict[str, str] = field(default_factory=dict)
     is_numbered: bool = False
-    doubtful: list[str] | None = None
+    possible_header: list[str] | None = None
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     @property
     def starts_with_count(self) -> bool:
         """Return whether the possible header holds the number of rows below it."""
-        num_edges = sum(len(relation) for _, relation in self.links)
-        return str(num_edges - 1) in (self.doubtful or [])
+        num_edges = sum(len(relation) for _, relation in self.relations)
+        return str(num_edges - 1) in (self.possible_header or [])
 
     def drop_first_row(self) -> None:
         """Treat the first row as a header, by removing its two ids. No other edge may use them."""
-        kept = ~self.ids[""].isin(self.doubtful)
+        kept = ~self.ids[""].isin(self.possible_header)
         positions = np.where(kept, kept.cumsum() - 1, -1)
-        self.links = [Links(k, r.renumbered(positions)) for k, r in self.links]
-        self.notes.append(f"Edge columns: {listed(self.doubtful or [])}")
-        self.ids, self.doubtful = {"": self.ids[""][kept]}, None
+        self.relations = [FileRelation(k, r.renumber(positions)) for k, r in self.relations]
+        self.notes.append(f"Edge columns: {format_names(self.possible_header or [])}")
+        self.ids, self.possible_header = {"": self.ids[""][kept]}, None
 
 
 def index_ends(
@@ -76,7 +76,7 @@ def index_ends(
     """
     ids, end_codes = dict(zip(kinds, (starts.values, ends.values), strict=True)), ends.codes
     if kinds[0] == kinds[1]:
-        recode = places_among(starts.values, ends.values).astype(np.int32)
+        recode = find_positions(starts.values, ends.values).astype(np.int32)
         is_new = recode < 0
         recode[is_new] = len(starts.values) + np.arange(is_new.sum())
         ids, end_codes = {kinds[0]: starts.values.append(ends.values[is_new])}, recode[end_codes]

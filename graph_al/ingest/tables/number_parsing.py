@@ -25,7 +25,7 @@ def is_missing(cells: pd.Series) -> pd.Series:
     return cells.str.strip().str.lower().isin(_MISSING)
 
 
-def numbers(table: Table, column: int) -> tuple[NDArray[np.float64], pd.Series]:
+def parse_numbers(table: Table, column: int) -> tuple[NDArray[np.float64], pd.Series]:
     """Parse a column, allowing decimal commas, thousands separators, currency and percent signs.
 
     This may record the column's decimal mark in the table, or add a warning that it is ambiguous.
@@ -56,7 +56,7 @@ def numbers(table: Table, column: int) -> tuple[NDArray[np.float64], pd.Series]:
     return values, cells[np.isnan(values) & ~is_missing(cells).to_numpy(bool)]
 
 
-def vectors(table: Table, column: int) -> tuple[NDArray[np.float32], NDArray[np.intp]] | None:
+def parse_vectors(table: Table, column: int) -> tuple[NDArray[np.float32], NDArray[np.intp]] | None:
     """Parse a column whose cells are equally long lists of numbers, such as `[0.5, 1.5]`.
 
     Returns:
@@ -79,7 +79,7 @@ def vectors(table: Table, column: int) -> tuple[NDArray[np.float32], NDArray[np.
     rows = np.flatnonzero(lengths)
     if not len(rows) or np.ptp(lengths[rows]):
         return None
-    limits.HELD_VALUES.check(int(lengths.sum()), table.path)
+    limits.VALUES_IN_MEMORY.check(int(lengths.sum()), table.path)
     try:
         flat = pc.list_flatten(lists).cast(pa.float32(), safe=False)
     except pa.ArrowInvalid:
@@ -92,9 +92,9 @@ def could_be_ids(rows: NDArray[np.float32]) -> bool:
     return bool((rows >= 0).all() and (rows % 1 == 0).all() and np.diff(np.sort(rows)).all())
 
 
-def strict_numbers(table: Table, column: int) -> NDArray[np.float64]:
+def require_numbers(table: Table, column: int) -> NDArray[np.float64]:
     """Parse a column of features. Raises UserError if a cell is missing or is not a number."""
-    values, _ = numbers(table, column)
+    values, _ = parse_numbers(table, column)
     if len(invalid := np.flatnonzero(np.isnan(values))):
         row, cell = table.cells.index[invalid[0]], table.text(column).iloc[invalid[0]]
         raise UserError(

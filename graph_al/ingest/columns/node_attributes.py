@@ -16,17 +16,17 @@ from graph_al.ingest.columns.node_tables import NodeTable
 from graph_al.ingest.columns.splits import read_split
 from graph_al.ingest.columns.table_encoder import ColumnRoles, TableEncoder, encode_table
 from graph_al.ingest.sources import Sources
-from graph_al.ingest.tables.names import SHEET_NAMES, plain_name
-from graph_al.ingest.tables.spelling import loose
+from graph_al.ingest.tables.column_names import SHEET_NAMES, normalise_name
+from graph_al.ingest.tables.spreadsheet_text import match_key
 from graph_al.ingest.tables.table import Table
 from graph_al.utils.errors import UserError
-from graph_al.utils.messages import listed
+from graph_al.utils.messages import format_names
 
 _MAX_SHOWN = 12  # columns in a sheet
 
 
 @dataclass
-class Described:
+class NodeAttributes:
     """Holds what a node table says about its nodes. All rows are in the order of `ids`.
 
     Attributes:
@@ -58,13 +58,13 @@ def check_columns(tables: Sequence[Table], options: Sources) -> None:
         if not tables:
             raise UserError(f"The column {name!r} needs a table: give `nodes`.")
         is_exempt = name == options.id_column or (name,) == options.label_column == ("all",)
-        if not is_exempt and all(table.seek(name) is None for table in tables):
+        if not is_exempt and all(table.find_optional(name) is None for table in tables):
             tables[0].find(name)
 
 
 def read_attributes(
     nodes: NodeTable, options: Sources, classes: Classes, has_targets: bool
-) -> tuple[Described, Classes]:
+) -> tuple[NodeAttributes, Classes]:
     """Return a table's attributes, and `classes` extended by any new ones in its labels.
 
     Labels are read only if the table `has_targets`. Notes and warnings go to the table.
@@ -88,7 +88,7 @@ def read_attributes(
         ("Ignored, as a split", roles.split),
     ):
         if columns:
-            table.notes.append(f"{heading}: {listed([names[column] for column in columns])}")
+            table.notes.append(f"{heading}: {format_names([names[column] for column in columns])}")
 
     encoder, blocks, types = encode_table(table, roles, classes.names, options.embed_model)
     if encoder.texts and not encoder.sentences:
@@ -98,7 +98,7 @@ def read_attributes(
             "labels, and downloads a model"
         )
     details, shown = _select_details(nodes, roles, types)
-    attributes = Described(
+    attributes = NodeAttributes(
         table.path.name, nodes.ids, blocks, details, shown, is_target, nodes.kept, answers, split
     )
     return replace(attributes, encoder=encoder), classes
@@ -111,7 +111,7 @@ def _assign_roles(
     table, names = nodes.table, nodes.table.names
 
     def find(wanted: Iterable[str]) -> list[int]:
-        return [column for column in map(table.seek, wanted) if column is not None]
+        return [column for column in map(table.find_optional, wanted) if column is not None]
 
     marked = [column for column, name in enumerate(names) if name.endswith(":IGNORE")]  # Neo4j
     ignored = {*find(options.ignore_column), *marked}
@@ -155,7 +155,7 @@ def _select_details(
     columns = [column for column in readable if column != nodes.id_column]
     cells = {column: table.text(column).array for column in columns}
     details = pd.DataFrame(cells, range(len(table)))
-    details.columns = distinct_names(names[column] for column in columns)
+    details.columns = make_names_distinct(names[column] for column in columns)
     return details, [name for name, column in zip(details, columns, strict=True) if column in shown]
 
 
@@ -165,21 +165,23 @@ def _match_conditions(table: Table, options: Sources) -> NDArray[np.bool_] | Non
         return None
     matches = np.ones(len(table), bool)
     for name, values in options.conditions.items():
-        if (column := table.seek(name)) is None:
+        if (column := table.find_optional(name)) is None:
             return np.zeros(len(table), bool)
-        cells, allowed = table.text(column), set(map(loose, values))
+        cells, allowed = table.text(column), set(map(match_key, values))
         distinct = cells.unique()
-        if not (spellings := [cell for cell in distinct if loose(cell) in allowed]):
-            raise UserError(f"No node has {name}={values[0]}. The column holds {listed(distinct)}.")
+        if not (spellings := [cell for cell in distinct if match_key(cell) in allowed]):
+            raise UserError(
+                f"No node has {name}={values[0]}. The column holds {format_names(distinct)}."
+            )
         matches &= cells.isin(spellings).to_numpy(bool)
     return matches
 
 
-def distinct_names(names: Iterable[str]) -> list[str]:
+def make_names_distinct(names: Iterable[str]) -> list[str]:
     """Prefix column names with "your" until none repeats or equals one that sheets reserve."""
     taken: list[str] = []
     for name in names:
-        while plain_name(name) in SHEET_NAMES or name in taken:
+        while normalise_name(name) in SHEET_NAMES or name in taken:
             name = f"your {name}"
         taken.append(name)
     return taken

@@ -9,30 +9,30 @@ import pyarrow as pa
 from filelock import FileLock
 
 from graph_al.annotations.votes import Vote
-from graph_al.data.relations import count_common, simple_pairs
-from graph_al.ingest.assemble import Reading, assemble_on_disk
-from graph_al.ingest.class_texts import class_texts
-from graph_al.ingest.ids import twins
+from graph_al.data.relations import count_common_edges, encode_edges
+from graph_al.ingest.class_texts import describe_classes
+from graph_al.ingest.graph_builder import IngestedGraph, ingest_graph_on_disk
+from graph_al.ingest.ids import warn_of_spelling_variants
+from graph_al.ingest.input_size import estimate_size
 from graph_al.ingest.report import Report
 from graph_al.ingest.sources import FILES, Sources
-from graph_al.ingest.survey import survey
-from graph_al.ingest.tables.numbering import places_among
+from graph_al.ingest.tables.id_codes import find_positions
 from graph_al.ingest.tables.table import TEXT
-from graph_al.project.history import addition
+from graph_al.project.history import encode_addition
 from graph_al.project.operations.creation import has_integer_ids, table_votes, validate_components
-from graph_al.project.state import State
+from graph_al.project.state import ProjectState
 from graph_al.project.storage.disk_space import check_disk_space, estimate_bytes, measure_bytes
-from graph_al.project.storage.graph_version import GraphVersion
-from graph_al.project.storage.versions import (
+from graph_al.project.storage.graph_io import (
     nodes_by_kind,
     read_ids,
     read_parts,
     remove_versions,
     write_version,
 )
+from graph_al.project.storage.graph_version import GraphVersion
 from graph_al.project.store import Store
 from graph_al.utils.errors import UserError
-from graph_al.utils.messages import counted, listed
+from graph_al.utils.messages import format_count, format_names
 
 # By type of file, the options that take effect only while such a file is read.
 _READ_OPTIONS = {
@@ -93,14 +93,16 @@ def update_graph(store: Store, options: dict[str, Any]) -> Updated:
         try:
             new, updated, votes = _build_version(state, options)
             pa.default_memory_pool().release_unused()
-            classes = addition("update", updated.new_classes, [])
+            classes = encode_addition("update", updated.new_classes, [])
             validate_components(state.after("graph", new.description).after("addition", classes))
             with store.transaction() as (journal, state):
                 later = state.after("graph", new.description)
                 journal.append("graph", new.description)
                 votes = _select_new_labels(later, votes, updated.report)
                 if votes or updated.new_classes:
-                    journal.append("addition", addition("update", updated.new_classes, votes, True))
+                    journal.append(
+                        "addition", encode_addition("update", updated.new_classes, votes, True)
+                    )
         except BaseException:
             remove_versions(store.folder, but={*existing, store.state().version.folder.name})
             raise
@@ -113,13 +115,13 @@ def update_graph(store: Store, options: dict[str, Any]) -> Updated:
 
 
 def _build_version(
-    state: State, options: dict[str, Any]
+    state: ProjectState, options: dict[str, Any]
 ) -> tuple[GraphVersion, Updated, list[Vote]]:
     """Read and write the new graph. Returns it, its differences and its tables' labels."""
     # A separate instance, so that the arrays that it maps are released on return.
     old = GraphVersion(state.folder, state.version.description)
     sources, classes = _merge_options(state, options), state.history.classes
-    check_disk_space(state.folder, estimate_bytes(survey(sources)))
+    check_disk_space(state.folder, estimate_bytes(estimate_size(sources)))
     old_ids = read_ids(old)
     parts = read_parts(
         old, old_ids, classes.extended(Sources.of(classes=options.get("classes")).classes)
@@ -129,7 +131,7 @@ def _build_version(
     drops_features = is_reduced and (sources.nodes or sources.features or sources.spec)
     if drops_features:
         parts.features, is_reduced = [], False
-    read = assemble_on_disk(sources, parts)
+    read = ingest_graph_on_disk(sources, parts)
     del parts
     check_disk_space(state.folder, measure_bytes(read))
     if drops_features:
@@ -139,27 +141,27 @@ def _build_version(
     new = write_version(
         state.folder,
         read,
-        options=None if is_reduced else sources.record,
+        options=None if is_reduced else sources.stored_options,
         integer_ids=old.description["integer_ids"] or has_integer_ids(sources, read),
         renamed_kinds=renamed,
     )
     updated = _compare_versions(old, old_ids, new, read, renamed)
     if updated.added and updated.removed:
         changed_ids = pd.Index([*map(str, updated.removed), *map(str, updated.added)], dtype=TEXT)
-        read.report.warnings += twins(changed_ids)
+        read.report.warnings += warn_of_spelling_variants(changed_ids)
     updated.replaced = [role for role in FILES if getattr(sources, role)]
     updated.new_classes = [name for name in read.classes.names if name not in classes.names]
     return new, updated, table_votes(read)
 
 
-def _select_new_labels(state: State, votes: list[Vote], report: Report) -> list[Vote]:
+def _select_new_labels(state: ProjectState, votes: list[Vote], report: Report) -> list[Vote]:
     """Return the label column's votes that are new or changed.
 
     The column never overrules a label from another source. Such a conflict adds a warning.
     """
     history, new_votes, conflicts = state.history, [], []
     from_tables = {
-        v.node: v for change in history.standing if change.from_table for v in change.votes
+        v.node: v for change in history.active_changes if change.from_table for v in change.votes
     }
     for vote in votes:
         earlier, last = history.votes.get(vote.node, ()), from_tables.get(vote.node)
@@ -173,13 +175,14 @@ def _select_new_labels(state: State, votes: list[Vote], report: Report) -> list[
             new_votes.append(vote)
     if conflicts:
         report.warnings.append(
-            f"The label column differs from the answers for {counted(len(conflicts), 'node')}, "
-            f"and the answers are kept: {listed(conflicts)}."
+            "The label column differs from the answers for "
+            f"{format_count(len(conflicts), 'node')}, and the answers are kept: "
+            f"{format_names(conflicts)}."
         )
     return new_votes
 
 
-def _merge_options(state: State, options: dict[str, Any]) -> Sources:
+def _merge_options(state: ProjectState, options: dict[str, Any]) -> Sources:
     """Lay the new options over the stored ones. Raises `UserError` if one could have no effect."""
     stored = state.version.description["options"] or {}
     classes = state.history.classes
@@ -190,7 +193,7 @@ def _merge_options(state: State, options: dict[str, Any]) -> Sources:
         stored = stored | {"ends": ()}
     sources = Sources.of(**stored | options | {"multilabel": classes.multilabel})
     if "describe" in options:
-        class_texts(classes.extended(sources.classes), sources.describe, strict=True)
+        describe_classes(classes.extended(sources.classes), sources.describe, strict=True)
     previous = Sources.of(**stored)
     for role, names in _READ_OPTIONS.items():
         is_read = getattr(sources, role) or sources.spec
@@ -203,7 +206,9 @@ def _merge_options(state: State, options: dict[str, Any]) -> Sources:
     return sources
 
 
-def _find_renamed_kinds(state: State, read: Reading, sources: Sources) -> dict[str, str]:
+def _find_renamed_kinds(
+    state: ProjectState, read: IngestedGraph, sources: Sources
+) -> dict[str, str]:
     """Map the targets' old kind to the new one if the old kind is gone, so that votes follow.
 
     That happens when nodes gain kinds, when they lose them, and when the kind is renamed.
@@ -218,19 +223,23 @@ def _find_renamed_kinds(state: State, read: Reading, sources: Sources) -> dict[s
 
 
 def _compare_versions(
-    old: GraphVersion, old_ids: pd.Index, new: GraphVersion, read: Reading, renamed: dict[str, str]
+    old: GraphVersion,
+    old_ids: pd.Index,
+    new: GraphVersion,
+    read: IngestedGraph,
+    renamed: dict[str, str],
 ) -> Updated:
     """Find the nodes, and count the edges, that were added and removed."""
     positions = np.full(len(old_ids), -1)  # of the old nodes in the new graph
     kinds = nodes_by_kind(read.graph)
     for kind, old_nodes in nodes_by_kind(old.graph).items():
         if (new_nodes := kinds.get(renamed.get(kind, kind))) is not None:
-            rows = places_among(pd.Index(read.nodes.id)[new_nodes], old_ids[old_nodes])
+            rows = find_positions(pd.Index(read.nodes.id)[new_nodes], old_ids[old_nodes])
             positions[old_nodes] = np.where(rows < 0, -1, new_nodes[rows])
     is_new = np.ones(len(read.graph), bool)
     is_new[positions[positions >= 0]] = False
-    old_pairs = simple_pairs([relation.renumbered(positions) for relation in old.graph.relations])
-    kept = count_common(old_pairs, simple_pairs(read.graph.relations))
+    old_pairs = encode_edges([relation.renumber(positions) for relation in old.graph.relations])
+    kept = count_common_edges(old_pairs, encode_edges(read.graph.relations))
     return Updated(
         read.report,
         added=[new.to_user_id(name) for name in read.nodes.name[is_new]],

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from graph_al.utils.errors import UserError, reading
-from graph_al.utils.files import writable_folder
+from graph_al.utils.errors import UserError, wrap_read_errors
+from graph_al.utils.files import make_writable_folder
 
 EXPERIMENT = "graph_al"  # one for all jobs, so that any two can be compared
 _SQLITE, _ARTIFACTS = "sqlite:///", "mlartifacts"
@@ -71,7 +71,7 @@ def connect() -> tuple[Any, str]:
         "Point MLFLOW_TRACKING_URI at a working store, such as sqlite:///mlflow.db, or unset it."
     )
     with (
-        reading(f"the MLflow store {_without_password(uri)}", remedy, most=None),
+        wrap_read_errors(f"the MLflow store {_without_password(uri)}", remedy, limit=None),
         FileLock(f"{database}.lock") if database else nullcontext(),
     ):
         client = open_client()
@@ -96,7 +96,7 @@ def _locate_database() -> Path | None:
     if re.search(r"\?[^=]*(/|$)", uri):  # a ? that starts no option
         raise UserError(f"In MLFLOW_TRACKING_URI={uri}, write a path's ? as %3F and its % as %25.")
     database = Path(make_url(uri).database or "").resolve()
-    writable_folder(database.parent, "MLFLOW_TRACKING_URI")
+    make_writable_folder(database.parent, "MLFLOW_TRACKING_URI")
     return database
 
 

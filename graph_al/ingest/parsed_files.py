@@ -10,23 +10,23 @@ import pandas as pd
 from graph_al.ingest import ids
 from graph_al.ingest.classes import Classes
 from graph_al.ingest.columns import node_tables
-from graph_al.ingest.columns.described import Described, check_columns, read_attributes
 from graph_al.ingest.columns.feature_files import FeatureFile, read_features
 from graph_al.ingest.columns.kinds import infer_kind
+from graph_al.ingest.columns.node_attributes import NodeAttributes, check_columns, read_attributes
 from graph_al.ingest.columns.node_tables import NodeTable
-from graph_al.ingest.graphs.edges import read_edges
-from graph_al.ingest.graphs.links import EdgeFile
+from graph_al.ingest.graphs.edge_file import EdgeFile
+from graph_al.ingest.graphs.reader import read_edges
 from graph_al.ingest.report import Report
 from graph_al.ingest.sources import Sources
-from graph_al.ingest.tables.names import stated_kind
-from graph_al.ingest.tables.numbering import places_among
+from graph_al.ingest.tables.column_names import parse_neo4j_kind
+from graph_al.ingest.tables.id_codes import find_positions
 from graph_al.ingest.tables.table import Table
-from graph_al.utils.errors import UserError, unknown
-from graph_al.utils.messages import counted, listed
+from graph_al.utils.errors import UserError, unknown_name
+from graph_al.utils.messages import format_count, format_names
 
 
 @dataclass
-class Parts:
+class ParsedFiles:
     """Holds the contents of each file, by the user's ids, before they are joined into a graph.
 
     Attributes:
@@ -38,7 +38,7 @@ class Parts:
 
     classes: Classes
     edges: list[EdgeFile] = field(default_factory=list)
-    tables: dict[str, Described] = field(default_factory=dict)
+    tables: dict[str, NodeAttributes] = field(default_factory=dict)
     features: list[tuple[str, FeatureFile]] = field(default_factory=list)
     from_edge_files: bool = False
     features_list_nodes: bool = True
@@ -65,12 +65,14 @@ class Parts:
         return {kind: name for file in self.edges for kind, name in file.columns.items()}
 
 
-def parse_files(options: Sources, report: Report, earlier: Parts | None) -> Parts:
+def parse_files(options: Sources, report: Report, earlier: ParsedFiles | None) -> ParsedFiles:
     """Parse the files that `options` name, adding notes and warnings to the `report`.
 
     In an update, whatever `options` leave out is taken from the `earlier` files.
     """
-    parsed = replace(earlier) if earlier else Parts(Classes(options.classes, options.multilabel))
+    parsed = (
+        replace(earlier) if earlier else ParsedFiles(Classes(options.classes, options.multilabel))
+    )
     table_sources: list[tuple[str | None, Sources]] = [
         (None, replace(options, nodes=(source,))) for source in options.nodes
     ]
@@ -112,7 +114,7 @@ def parse_files(options: Sources, report: Report, earlier: Parts | None) -> Part
 
 
 def _keep_features(
-    kind: str, file: FeatureFile, earlier: Parts, parsed: Parts, report: Report
+    kind: str, file: FeatureFile, earlier: ParsedFiles, parsed: ParsedFiles, report: Report
 ) -> tuple[str, FeatureFile]:
     """Keep a feature file through an update, less the nodes removed from their table."""
     assert file.ids is not None
@@ -123,7 +125,7 @@ def _keep_features(
     new = known[ids.locate(earlier.known_ids().get(kind, ids.NO_IDS), known) < 0]
     if len(lacking := new[ids.locate(file.ids, new) < 0]):
         report.warnings.append(
-            f"{file.path.name} has no row for {counted(len(lacking), 'new node')}, such as "
+            f"{file.path.name} has no row for {format_count(len(lacking), 'new node')}, such as "
             f"{lacking[0]!r}. To describe them, give `features` anew."
         )
     if kept.all():
@@ -133,7 +135,10 @@ def _keep_features(
 
 
 def _read_node_tables(
-    table_sources: list[tuple[str | None, Sources]], parsed: Parts, has_tables: bool, report: Report
+    table_sources: list[tuple[str | None, Sources]],
+    parsed: ParsedFiles,
+    has_tables: bool,
+    report: Report,
 ) -> dict[str, NodeTable]:
     """Return one merged table for each kind, from node tables or a graph file's attributes."""
     linked, by_kind = parsed.edge_ids(), defaultdict(list)
@@ -154,7 +159,7 @@ def _read_node_tables(
                 NodeTable(file.nodes, file.ids[""], 0, np.ones(len(file.nodes), bool))
             )
         elif file.nodes is not None and file.nodes.width > 1:
-            unused = listed(file.nodes.names[1:])
+            unused = format_names(file.nodes.names[1:])
             report.notes.append(
                 f"{file.path.name}: `nodes` stands in the place of its attributes {unused}"
             )
@@ -175,22 +180,24 @@ def _name_matrix_rows(edges: list[EdgeFile], table: Table, options: Sources) -> 
         return False
     if _all_known(names, file.ids[""]):
         return False
-    numberings = (ids.numbered(len(names), first) for first in (0, 1))
+    numberings = (ids.range_ids(len(names), first) for first in (0, 1))
     file.ids = {"": next((numbers for numbers in numberings if _all_known(names, numbers)), names)}
     file.notes.append(f"{file.path.name} has no ids: its first row is node {file.ids[''][0]!r}")
     return True
 
 
 def _all_known(names: pd.Index, known: pd.Index) -> bool:
-    return bool((places_among(known, names) >= 0).all())
+    return bool((find_positions(known, names) >= 0).all())
 
 
-def _infer_table_kind(table: Table, parsed: Parts, options: Sources, is_only_table: bool) -> str:
+def _infer_table_kind(
+    table: Table, parsed: ParsedFiles, options: Sources, is_only_table: bool
+) -> str:
     """Return the kind of node that a table describes."""
     column = node_tables.find_id_column(table, options.id_column) or 0
     name, linked = table.names[column], parsed.edge_ids()
-    if stated_kind(name) and not options.ends:
-        return stated_kind(name)
+    if parse_neo4j_kind(name) and not options.ends:
+        return parse_neo4j_kind(name)
     if is_only_table and options.target in linked:
         return options.target or ""
     if len(linked) < 2:
@@ -205,14 +212,14 @@ def _resolve_first_row(file: EdgeFile, tables: dict[str, NodeTable]) -> None:
     The row is a header if its two ends are the only ids that the table lacks, and an edge if the
     table lists one of them.
     """
-    if not file.doubtful or list(file.ids) != [""] or "" not in tables:
+    if not file.possible_header or list(file.ids) != [""] or "" not in tables:
         return
     unlisted = file.ids[""][ids.locate(tables[""].ids, file.ids[""]) < 0]
-    are_unlisted = unlisted.isin(file.doubtful).sum() == len(set(file.doubtful))
-    if are_unlisted and len(unlisted) == len(set(file.doubtful)) == 2:
+    are_unlisted = unlisted.isin(file.possible_header).sum() == len(set(file.possible_header))
+    if are_unlisted and len(unlisted) == len(set(file.possible_header)) == 2:
         file.drop_first_row()
     elif not are_unlisted and not file.starts_with_count:
-        file.doubtful = None
+        file.possible_header = None
 
 
 def _check_target(target: str | None, kinds: set[str]) -> None:
@@ -220,11 +227,11 @@ def _check_target(target: str | None, kinds: set[str]) -> None:
     if target is not None and target not in kinds:
         if kinds <= {""}:
             raise UserError("`target` needs kinds of node. Name them with `ends`, or use `only`.")
-        raise unknown("kind of node", target, kinds)
+        raise unknown_name("kind of node", target, kinds)
 
 
 def _read_features(
-    source: Any, parsed: Parts, options: Sources, report: Report
+    source: Any, parsed: ParsedFiles, options: Sources, report: Report
 ) -> tuple[str, FeatureFile]:
     """Read a feature file, give its rows ids, and return it with the kind that it describes."""
     known = parsed.known_ids() or {"": ids.NO_IDS}
@@ -254,12 +261,12 @@ def _read_features(
     return kind, file
 
 
-def _count_rows(parsed: Parts, kind: str, known: pd.Index) -> int:
+def _count_rows(parsed: ParsedFiles, kind: str, known: pd.Index) -> int:
     """Return how many rows a feature file without ids must have to describe this kind."""
     return len(parsed.tables[kind].ids) if kind in parsed.tables else len(known)
 
 
-def _name_rows(file: FeatureFile, table: Described | None, known: pd.Index) -> None:
+def _name_rows(file: FeatureFile, table: NodeAttributes | None, known: pd.Index) -> None:
     """Give the rows of a file without ids the node table's ids, or else the edges' numbers."""
     count = file.block.values.shape[0]
     if table is None:
@@ -274,7 +281,7 @@ def _name_rows(file: FeatureFile, table: Described | None, known: pd.Index) -> N
     kept = np.ones(len(table.ids), bool) if table.kept is None else table.kept
     if count != len(kept):
         raise UserError(
-            f"{file.path} has {counted(count, 'row')} and {table.name} has {len(kept):,}. "
+            f"{file.path} has {format_count(count, 'row')} and {table.name} has {len(kept):,}. "
             "Give one row of features for each row of the node table, in its order."
         )
     file.ids = table.ids

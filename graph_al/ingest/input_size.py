@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 from graph_al.ingest import arrays, limits
 from graph_al.ingest.columns.labels import check_label_column
 from graph_al.ingest.columns.node_tables import read_first_chunk
-from graph_al.ingest.graphs.edges import OTHER_FORMATS
+from graph_al.ingest.graphs.reader import FORMAT_READERS
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import files
-from graph_al.ingest.tables.reader import WORKBOOKS, count_rows
-from graph_al.utils.errors import UserError, reading
+from graph_al.ingest.tables.reader import WORKBOOK_SUFFIXES, count_rows
+from graph_al.utils.errors import UserError, wrap_read_errors
 
 
-class Extent(NamedTuple):
+class InputSize(NamedTuple):
     """Holds lower bounds on the input's size, from the files' headers and line counts."""
 
     nodes: int = 0
@@ -24,7 +24,7 @@ class Extent(NamedTuple):
     on_disk: int = 0  # how many of the feature values can stay in their files
 
 
-def survey(options: Sources) -> Extent:
+def estimate_size(options: Sources) -> InputSize:
     """Estimate the input's size, and raise a LimitError if it is already past a limit.
 
     Any other fault in a file is left for its reader to report.
@@ -35,7 +35,7 @@ def survey(options: Sources) -> Extent:
     edges = [
         _try_measure(_measure_edges, file, options) for file in options.edges
     ]  # last: the slowest
-    total = Extent(
+    total = InputSize(
         max((size.nodes for size in (*edges, *tables, *matrices)), default=0),
         sum(size.edges for size in edges),
         sum(size.features for size in matrices),
@@ -52,47 +52,47 @@ def survey(options: Sources) -> Extent:
 
 
 def _try_measure(
-    measure: Callable[[Path, Sources], Extent], source: Any, options: Sources
-) -> Extent:
+    measure: Callable[[Path, Sources], InputSize], source: Any, options: Sources
+) -> InputSize:
     """Measure a file, counting a frame or an unreadable file as empty."""
     if isinstance(source, Path):
         try:
-            with reading(source, ""):
+            with wrap_read_errors(source, ""):
                 return measure(source, options)
         except limits.LimitError:
             raise
         except UserError:
             pass
-    return Extent()
+    return InputSize()
 
 
-def _measure_edges(path: Path, options: Sources) -> Extent:
-    if (suffix := files.stated_kind(path)) in (".npy", ".npz", ".mtx"):
-        shape, values = arrays.stated_size(path, options.encoding, of_edges=True)
-        return Extent(edges=values // 2) if suffix == ".npy" and 2 in shape else Extent()
-    if suffix in (*OTHER_FORMATS, *WORKBOOKS):
+def _measure_edges(path: Path, options: Sources) -> InputSize:
+    if (suffix := files.detect_format(path)) in (".npy", ".npz", ".mtx"):
+        shape, values = arrays.read_size(path, options.encoding, of_edges=True)
+        return InputSize(edges=values // 2) if suffix == ".npy" and 2 in shape else InputSize()
+    if suffix in (*FORMAT_READERS, *WORKBOOK_SUFFIXES):
         limits.DOCUMENT_BYTES.check(path.stat().st_size, path)
-        return Extent()
-    return Extent(edges=count_rows(path, limits.EDGES, options, is_held=False))
+        return InputSize()
+    return InputSize(edges=count_rows(path, limits.EDGES, options, is_held=False))
 
 
-def _measure_nodes(path: Path, options: Sources) -> Extent:
-    if files.stated_kind(path) in WORKBOOKS:
+def _measure_nodes(path: Path, options: Sources) -> InputSize:
+    if files.detect_format(path) in WORKBOOK_SUFFIXES:
         limits.DOCUMENT_BYTES.check(path.stat().st_size, path)
-        return Extent()
+        return InputSize()
     rows = count_rows(path, limits.NODES, options, is_held=True)
-    if path.stat().st_size > files.BLOCK and len(options.label_column) == 1:
+    if path.stat().st_size > files.CHUNK_BYTES and len(options.label_column) == 1:
         check_label_column(read_first_chunk(path, options), options, rows)
-    return Extent(nodes=rows)
+    return InputSize(nodes=rows)
 
 
-def _measure_features(path: Path, options: Sources) -> Extent:
-    if (suffix := files.stated_kind(path)) in (".npy", ".npz", ".mtx"):
-        shape, values = arrays.stated_size(path, options.encoding)
+def _measure_features(path: Path, options: Sources) -> InputSize:
+    if (suffix := files.detect_format(path)) in (".npy", ".npz", ".mtx"):
+        shape, values = arrays.read_size(path, options.encoding)
         stays_on_disk = suffix == ".npy" and not files.is_gzipped(path)
-        return Extent(shape[0], 0, shape[1], values, values * stays_on_disk)
-    if suffix in (".json", *WORKBOOKS):
+        return InputSize(shape[0], 0, shape[1], values, values * stays_on_disk)
+    if suffix in (".json", *WORKBOOK_SUFFIXES):
         limits.DOCUMENT_BYTES.check(path.stat().st_size, path)
     else:
         count_rows(path, limits.LONG_ROWS, options, is_held=True)
-    return Extent()
+    return InputSize()

@@ -45,11 +45,11 @@ class DictionaryEncoder:
 
     def add(self, cells: pd.Series) -> None:
         """Append a chunk of cells, which are text or small non-negative integers."""
-        if self._lookup is not None and (numbers := small_numbers(cells)) is not None:
+        if self._lookup is not None and (numbers := parse_small_ints(cells)) is not None:
             self._add_ints(numbers, self._lookup)
             return
         self._lookup = None
-        self._buffer += arrow(cells).cast(pa.large_string()).chunks
+        self._buffer += to_arrow(cells).cast(pa.large_string()).chunks
         # Arrow hashes the known values anew each time, so it gets at least twice as many others.
         if sum(map(len, self._buffer)) >= max(2 * len(self), self._min_batch):
             self._flush()
@@ -88,12 +88,12 @@ def dictionary_encode(cells: Any) -> CodedColumn:
     return encoder.result()
 
 
-def small_numbers(cells: pd.Series | pd.Index) -> NDArray[np.int32] | None:
+def parse_small_ints(cells: pd.Series | pd.Index) -> NDArray[np.int32] | None:
     """Return the cells as integers, or None unless all are in [0, 50 million) and there are some.
 
     Text must be spelled as `str` would spell the integer, so `007` and `+7` give None.
     """
-    values = arrow(cells)
+    values = to_arrow(cells)
     if values.null_count or not len(values):
         return None
     if pa.types.is_large_string(values.type):
@@ -110,23 +110,23 @@ def small_numbers(cells: pd.Series | pd.Index) -> NDArray[np.int32] | None:
     return numbers.astype(np.int32, copy=False) if is_small else None
 
 
-def places_among(ids: pd.Index, sought: pd.Index) -> NDArray[np.intp]:
+def find_positions(ids: pd.Index, sought: pd.Index) -> NDArray[np.intp]:
     """Return the first position in `ids` of each of `sought`, or -1 where it is absent.
 
     Unlike pandas' `get_indexer`, this makes no Python object for each id.
     """
-    numbers = small_numbers(ids)
-    if numbers is not None and (keys := small_numbers(sought)) is not None:
+    numbers = parse_small_ints(ids)
+    if numbers is not None and (keys := parse_small_ints(sought)) is not None:
         # Positions count from 1 here, as pages of zeros take no memory until they are written.
         lookup = np.zeros(max(numbers.max(), keys.max()) + 1, np.int32)
         lookup[numbers[::-1]] = np.arange(len(numbers), 0, -1)
         return lookup[keys].astype(np.intp) - 1
     if not len(ids) or not len(sought):
         return np.full(len(sought), -1)
-    return pc.index_in(arrow(sought), arrow(ids)).fill_null(-1).to_numpy().astype(np.intp)
+    return pc.index_in(to_arrow(sought), to_arrow(ids)).fill_null(-1).to_numpy().astype(np.intp)
 
 
-def arrow(cells: pd.Series | pd.Index) -> pa.ChunkedArray:
+def to_arrow(cells: pd.Series | pd.Index) -> pa.ChunkedArray:
     """Return the cells as an Arrow array, without a copy if pandas already stores them so."""
     is_typed = isinstance(cells.dtype, pd.ArrowDtype)
     values = pa.array(cells.array if is_typed else pd.array(cells.array, TEXT, copy=False))

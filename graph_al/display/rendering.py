@@ -2,7 +2,7 @@
 
 import jinja2
 
-from graph_al.ingest.classes import written
+from graph_al.ingest.classes import format_answer
 
 _GOLDEN_ANGLE = 137.5  # hues this far apart stay distinct for many classes
 # SVG paths around the origin, of radius 1 or so: circle, square, triangle, diamond, cross, wedge.
@@ -16,7 +16,7 @@ _SHAPES = (
 )
 
 
-def templates(package: str) -> jinja2.Environment:
+def load_templates(package: str) -> jinja2.Environment:
     """Return an autoescaping Jinja environment for a package's templates and the shared ones."""
     environment = jinja2.Environment(
         loader=jinja2.ChoiceLoader([jinja2.PackageLoader(name) for name in (package, __package__)]),
@@ -26,7 +26,11 @@ def templates(package: str) -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters |= {"written": written, "colour": _class_colour, "shape": _class_shape}
+    environment.filters |= {
+        "written": format_answer,
+        "colour": _class_colour,
+        "shape": _class_shape,
+    }
     environment.filters |= {"percent": "{:.0%}".format, "number": "{:,}".format}
     return environment
 

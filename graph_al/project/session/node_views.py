@@ -7,10 +7,10 @@ import numpy as np
 
 from graph_al.annotations.votes import Vote, current_votes, is_disputed, latest_answer
 from graph_al.ingest.classes import Answer
-from graph_al.project.history import Question
+from graph_al.project.history import StoredQuestion
 from graph_al.project.session.background_trainer import ModelSnapshot
 from graph_al.project.session.neighbours import EdgeSummary
-from graph_al.project.state import State
+from graph_al.project.state import ProjectState
 
 _MAX_NEIGHBOURS, _MAX_SUPPORTERS, _MAX_SUPPORTER_CANDIDATES = 10, 3, 200
 
@@ -25,11 +25,11 @@ class NodeSummary:
     node: str
     details: dict[str, str]
     label: Answer
-    ties: list[EdgeSummary] = field(default_factory=list)
+    edges: list[EdgeSummary] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class Card:
+class NodeView:
     """Describes a node to answer. In an `audit` it has no label, vote or suggestion.
 
     Attributes:
@@ -53,8 +53,12 @@ class Card:
 
 
 def build_view(
-    state: State, snapshot: ModelSnapshot, question: Question, columns: Sequence[str], audit: bool
-) -> Card:
+    state: ProjectState,
+    snapshot: ModelSnapshot,
+    question: StoredQuestion,
+    columns: Sequence[str],
+    audit: bool,
+) -> NodeView:
     """Describe a question's node, from the latest state and a snapshot of the same graph."""
     index, votes = state.version.index, state.history.votes.get(question.node, ())
     node = index.position(question.node)
@@ -72,8 +76,8 @@ def build_view(
         lambda other: None if audit else _find_recent_label(state, snapshot, other),
     )
     for neighbour, its_edges in zip(others, edges.values(), strict=False):
-        neighbour.ties.extend(its_edges)
-    return Card(
+        neighbour.edges.extend(its_edges)
+    return NodeView(
         index.name_at(node),
         snapshot.neighbours.details([node], columns)[0],
         audit,
@@ -100,7 +104,7 @@ def summarise_nodes(
     ]
 
 
-def _find_recent_label(state: State, snapshot: ModelSnapshot, node: int) -> Answer:
+def _find_recent_label(state: ProjectState, snapshot: ModelSnapshot, node: int) -> Answer:
     """Return another node's label without a refit, which the next question cannot wait for.
 
     A dispute is settled as in the snapshot, unless the node has had a vote since.
@@ -111,7 +115,7 @@ def _find_recent_label(state: State, snapshot: ModelSnapshot, node: int) -> Answ
 
 
 def _find_supporters(
-    state: State, snapshot: ModelSnapshot, node: int, suggested: tuple[str, ...]
+    state: ProjectState, snapshot: ModelSnapshot, node: int, suggested: tuple[str, ...]
 ) -> list[int]:
     """Return the labelled nodes with most influence on a node that have a suggested class.
 

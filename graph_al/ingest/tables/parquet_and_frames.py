@@ -22,7 +22,7 @@ def read_parquet(path: Path, row_limit: limits.Limit, is_held: bool) -> ChunkedT
     source, num_rows = inspect_parquet(path, row_limit, is_held)
 
     def read_chunks() -> Iterator[Table]:
-        with pq.ParquetFile(source, pre_buffer=False, buffer_size=files.BLOCK) as file:
+        with pq.ParquetFile(source, pre_buffer=False, buffer_size=files.CHUNK_BYTES) as file:
             is_one_chunk = is_held or num_rows <= CHUNK_ROWS
             offset = 0
             for batch in [file.read()] if is_one_chunk else file.iter_batches(CHUNK_ROWS):
@@ -48,7 +48,7 @@ def inspect_parquet(path: Path, row_limit: limits.Limit, is_held: bool) -> tuple
         groups = map(metadata.row_group, range(metadata.num_row_groups))
         columns = (group.column(i) for group in groups for i in range(group.num_columns))
         list_items = sum(column.num_values for column in columns if "." in column.path_in_schema)
-        limits.HELD_VALUES.check(list_items, path)
+        limits.VALUES_IN_MEMORY.check(list_items, path)
     return source, metadata.num_rows
 
 

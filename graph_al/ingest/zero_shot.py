@@ -1,0 +1,33 @@
+"""Score each node against each class's text, by the similarity of their embeddings."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from graph_al.bayes.hints import hints_from
+from graph_al.data.graph import Graph
+from graph_al.data.task import Floats
+from graph_al.ingest.sentences import embedded
+from graph_al.utils.errors import UserError
+
+
+def compute_class_hints(
+    graph: Graph, texts: Sequence[str], model: str | None, from_tables: int
+) -> Floats:
+    """Return (N, C) zero-shot scores: how similar the nodes' embedded texts are to each class's.
+
+    Args:
+        graph: the nodes, with the blocks that `model` embedded.
+        texts: a text for each class, or "" for a class that gets no hint.
+        model: the sentence model, if not the default one.
+        from_tables: how many of the graph's first blocks come from node tables. Among those, only
+            embedded texts are of the kind `embedding`.
+
+    Raises:
+        UserError: if the model cannot be loaded, or its vectors have another width than the nodes'.
+    """
+    vectors = embedded(texts, model) * np.array([[bool(text)] for text in texts])
+    blocks = [block for block in graph.blocks[:from_tables] if block.kind == "embedding"]
+    if any(block.width != vectors.shape[1] for block in blocks):
+        raise UserError(f"The model {model} is not the one that embedded the nodes' texts.")
+    return hints_from(graph, blocks, vectors)
