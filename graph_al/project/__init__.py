@@ -10,5 +10,4 @@
 - `store` and `state` give the project as of its latest journal entry.
 - `history` replays the journal, and `model` fits a learner to the votes.
 - `storage` reads and writes the files.
-- `votes` says which votes count, and what label they amount to.
 """
