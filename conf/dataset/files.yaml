@@ -19,6 +19,8 @@ target: null
 only: null
 
 id_column: null
+column_type: null  # such as ['zip=category'], or a map from columns to types
+list_separator: null
 text_column: null
 ignore_column: null
 embed: null

@@ -12,6 +12,7 @@ from graph_al.utils.errors import UserError, unknown_name
 FILES = ("edges", "nodes", "features", "spec")
 EDGE_FORMATS = ("list", "adjacency", "incidence", "two_mode")
 FEATURE_KINDS = ("counts", "measurements", "embedding")
+COLUMN_TYPES = ("number", "category", "date", "date:dmy", "date:mdy", "text", "list", "ignore")
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
@@ -38,6 +39,9 @@ class Sources:
         id_column: the node tables' column of ids.
         label_column: the column of known labels; or several 0/1 indicator columns, or "all".
         missing_label: texts in that column that mean no label.
+        column_type: texts `COLUMN=TYPE` that overrule the inferred type of a column of nodes or
+            edges, with one of `COLUMN_TYPES`.
+        list_separator: the character between several labels, features or edge ends in one cell.
         text_column: columns to encode as bags of words, whatever they look like.
         ignore_column: columns that are neither used nor kept.
         embed: columns of text that a sentence model also embeds.
@@ -65,6 +69,8 @@ class Sources:
     id_column: str | None = None
     label_column: tuple[str, ...] = ()
     missing_label: tuple[str, ...] = ()
+    column_type: tuple[str, ...] = ()
+    list_separator: str | None = None
     text_column: tuple[str, ...] = ()
     ignore_column: tuple[str, ...] = ()
     embed: tuple[str, ...] = ()
@@ -110,6 +116,12 @@ class Sources:
         return allowed
 
     @property
+    def column_types(self) -> dict[str, str]:
+        """Return the type that `column_type` gives each column. The last one given counts."""
+        pairs = (text.rpartition("=") for text in self.column_type)
+        return {column: name.strip().lower() for column, _, name in pairs}
+
+    @property
     def node_columns(self) -> list[str]:
         """Return the columns of node tables that the options name."""
         named = [self.id_column, self.split_column, *self.label_column]
@@ -130,6 +142,13 @@ class Sources:
             raise UserError("Give `ends` once for all files of `edges`, or once for each.")
         if any("=" not in condition for condition in self.only):
             raise UserError("`only` takes a condition such as country=DE.")
+        for column, name in self.column_types.items():
+            if not column:
+                raise UserError("`column_type` takes a column and its type, such as zip=category.")
+            if name not in COLUMN_TYPES:
+                raise unknown_name("`column_type`", name, COLUMN_TYPES)
+        if self.list_separator is not None and len(self.list_separator) != 1:
+            raise UserError("`list_separator` takes one character, or the word tab or space.")
         if self.describe and not all(text.partition("=")[2].strip() for text in self.describe):
             raise UserError("`describe` takes a class and a text, such as 'ml=machine learning'.")
         if self.embed_model and not self.embed:
@@ -158,7 +177,7 @@ def _parse_option(name: str, value: Any, default: Any) -> Any:
         pairs = _as_list(value)
         is_one_pair = pairs and all(isinstance(item, str) and "," not in item for item in pairs)
         return tuple(map(_split_names, [pairs] if is_one_pair else pairs))
-    if name in ("only", "describe") and isinstance(value, Mapping):
+    if name in ("only", "describe", "column_type") and isinstance(value, Mapping):
         return tuple(f"{key}={item}" for key in value for item in _as_list(value[key]))
     if name in ("classes", "edge_columns"):
         return _split_names(value)
@@ -166,7 +185,9 @@ def _parse_option(name: str, value: Any, default: Any) -> Any:
         return str(folder.resolve())  # later commands may run elsewhere
     if default == ():
         return tuple(map(str, _as_list(value)))
-    return _DELIMITER_NAMES.get(str(value), str(value)) if name == "delimiter" else str(value)
+    if name in ("delimiter", "list_separator"):
+        return _DELIMITER_NAMES.get(str(value), str(value))
+    return str(value)
 
 
 def _as_list(value: Any) -> list[Any]:
