@@ -10,6 +10,7 @@ from unittest.mock import patch
 
 import pandas as pd
 import pytest
+from joblib.externals.loky import get_reusable_executor
 
 from graph_al.data.readers.sbm import SBM
 from graph_al.experiment.mlflow_store import connect
@@ -170,6 +171,7 @@ def test_a_killed_sweep_resumes_under_another_launcher(reproduce, tmp_path, new_
 def test_a_joblib_worker_that_dies_fails_its_cell_and_no_other(reproduce, tmp_path, new_cache):
     reproduce(*SMALL, "experiment.methods=[anrmab]")
     new_cache()
+    get_reusable_executor(reuse=True).shutdown()  # an earlier test's workers have the old cache
     sweep = [*SMALL, "experiment.methods=[bad,anrmab]", variant("bad", Dying)]
     options = ["hydra.launcher.n_jobs=2", f"output_dir={tmp_path}/joblib"]
     assert "1 of the cells failed" in run_in_process(MODULE, *sweep, *options)
