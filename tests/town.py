@@ -62,7 +62,7 @@ def label_batch(project, truth, count, **options):
 
 def stored_labels(folder="p"):
     """Return the labels on disk, by id: classes joined by semicolons, or None for a skip."""
-    state = Project.open(folder).store.state()
+    state = Project.open(folder)._store.state()
     return {
         state.version.index.name_at(node): ";".join(state.labels[node])
         if node in state.labels

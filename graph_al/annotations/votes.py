@@ -6,10 +6,11 @@ Learners and projects share these rules. The module imports no numpy, so light c
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
-from graph_al.utils.errors import unknown_name
+from graph_al.utils.errors import UserError, unknown_name
 
 MODEL, REVIEWER = "model", "reviewer"  # the roles beside a person's, which is ""
 ANONYMOUS = ""  # the annotator of a vote without a name
+MAX_NAME_LENGTH = 80
 
 
 class Vote(NamedTuple):
@@ -38,6 +39,14 @@ def identify_annotator(name: Hashable) -> Any:
     if isinstance(name, str):
         return name.strip()
     return ANONYMOUS if name is None else name
+
+
+def parse_name(annotator: str) -> str:
+    """Normalise the spaces in a name. Raises `UserError` if it is empty, long or unprintable."""
+    name = " ".join(annotator.split())
+    if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
+        raise UserError(f"A name needs from 1 to {MAX_NAME_LENGTH} printable characters.")
+    return name
 
 
 def parse_role(role: str | None) -> str:

@@ -13,10 +13,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from graph_al.cli import label_server
+from graph_al.cli import label_inputs, label_server
 from graph_al.cli import label_text as text
 from graph_al.cli.label_options import build_parser
-from graph_al.project.project import Project
+from graph_al.project import Project
 from graph_al.utils.errors import UserError
 from graph_al.utils.messages import format_count
 
@@ -62,18 +62,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _init(folder: Path, **options: Any) -> Iterable[str]:
-    return text.describe_creation(folder, Project.create(folder, **options).report)
+    return label_inputs.describe_creation(folder, Project.create(folder, **options).report)
 
 
 def _update(project: Project, **options: Any) -> Iterable[str]:
-    return text.describe_update(project.update(**options))
+    return label_inputs.describe_update(project.update(**options))
 
 
 def _next(project: Project, n: int, out: Path, **options: Any) -> Iterable[str]:
     from graph_al.exchange.sheets import write_batch
 
     questions = write_batch(project, out, n, **options)
-    classes = project.store.state().history.classes
+    classes = project.snapshot().classes
     return text.describe_batch(len(questions), n, out, options["audit"], classes)
 
 

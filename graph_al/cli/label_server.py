@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from graph_al.project.project import Project
+from graph_al.project import Project
 from graph_al.utils.errors import UserError
 
 _FIRST_REVIEWER = "owner"
@@ -31,9 +31,7 @@ def serve(project: Project, host: str, port: int, public_url: str | None = None)
 
 def demo(folder: Path, host: str, port: int, public_url: str | None = None) -> Iterable[str]:
     """Serve the demo project of handwritten digits, creating it if needed."""
-    from graph_al.project.demo import open_demo_project
-
-    return serve(open_demo_project(folder), host, port, public_url)
+    return serve(Project.demo(folder), host, port, public_url)
 
 
 def invite(project: Project, name: str, reviewer: bool, url: str) -> Iterable[str]:

@@ -6,8 +6,7 @@ from tabulate import tabulate
 
 from graph_al.cli.label_text import options_to_flags
 from graph_al.display.status import Wording, describe_status
-from graph_al.project.project import Project
-from graph_al.project.reports.status import Status
+from graph_al.project import Project, Status
 
 _CURVE_STEPS = 30
 _WORDING = Wording(

@@ -2,22 +2,19 @@
 
 import json
 import re
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graph_al.ingest.classes import NO_CLASS, SEPARATOR, SKIP, Classes, format_answer
-from graph_al.ingest.report import Report
 from graph_al.ingest.sources import Sources
-from graph_al.project.history import Change
+from graph_al.project import Change
 from graph_al.utils.messages import format_count, format_names
 
 if TYPE_CHECKING:
     from graph_al.exchange.sheets import AddedSheet
-    from graph_al.project.operations.update import Updated
 
-_MAX_LISTED = 20
+MAX_LISTED = 20
 _OPTIONS = (
     *vars(Sources()),
     *("out", "new_class", "goal", "find", "audit", "stratify", "recheck", "annotator"),
@@ -29,38 +26,6 @@ _OPTION = re.compile(f"`({'|'.join(_OPTIONS)})`")
 def options_to_flags(message: str) -> str:
     """Rewrite the options in a library message as flags: `id_column` becomes --id-column."""
     return _OPTION.sub(lambda name: f"--{name[1].replace('_', '-')}", message)
-
-
-def describe_creation(folder: Path, report: Any) -> Iterator[str]:
-    """Describe what `init` read, and say how to go on."""
-    yield from _describe_input(report, is_new=True)
-    command = f"graph-al label next {shlex.quote(str(folder))} --out batch.xlsx"
-    yield f"Made {folder}. Ask for the first nodes with: {command}"
-
-
-def describe_update(update: "Updated") -> Iterator[str]:
-    """Describe what `update` read, and what it changed."""
-    yield from _describe_input(update.report, is_new=False)
-    for verb, nodes, edges in (
-        ("Added", update.added, update.edges_added),
-        ("Removed", update.removed, update.edges_removed),
-    ):
-        examples = f" ({format_names(list(map(str, nodes)))})" if nodes else ""
-        counts = f"{format_count(len(nodes), 'node')}{examples} and {format_count(edges, 'edge')}"
-        yield f"{verb} {counts}."
-    replaced = ", ".join(update.replaced) or "no file"
-    yield f"Read anew: {replaced}. All else, and every answer, stays."
-    if update.absent:
-        yield (
-            f"Answers for {format_count(update.absent, 'node')} that left are kept, and count if "
-            "they return."
-        )
-    if update.returned:
-        yield f"Answers for {format_count(update.returned, 'node')} that returned count again."
-    if update.labels:
-        yield f"The label column brought {format_count(update.labels, 'new answer')}."
-    if update.new_classes:
-        yield f"New classes: {format_names(update.new_classes, _MAX_LISTED)}"
 
 
 def describe_batch(
@@ -80,7 +45,7 @@ def describe_batch(
             "Then export as JSON, and run add."
         )
         return
-    choices = format_names(classes.names, _MAX_LISTED) or "classes of your own"
+    choices = format_names(classes.names, MAX_LISTED) or "classes of your own"
     if classes.multilabel:
         choices += f", joined by {SEPARATOR} ({NO_CLASS} for no class)"
     yield f"Fill in the label column with {choices}, or {SKIP} to skip a node. Then run add."
@@ -99,15 +64,15 @@ def describe_addition(sheet: "AddedSheet") -> Iterator[str]:
     details = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
     yield f"Added {format_count(added.labels, 'label')}" + (f" ({details})." if details else ".")
     if added.new_classes:
-        yield f"New classes: {format_names(added.new_classes, _MAX_LISTED)}"
+        yield f"New classes: {format_names(added.new_classes, MAX_LISTED)}"
     changes = [
         f"Changed {str(node)!r} from {format_answer(before)!r} to {format_answer(after)!r}"
         for node, before, after in added.corrections
     ]
     for lines in (changes, sheet.notes):
-        yield from lines[:_MAX_LISTED]
-        if len(lines) > _MAX_LISTED:
-            yield f"... and {len(lines) - _MAX_LISTED:,} more"
+        yield from lines[:MAX_LISTED]
+        if len(lines) > MAX_LISTED:
+            yield f"... and {len(lines) - MAX_LISTED:,} more"
 
 
 def describe_classes(names: Sequence[str], multilabel: bool = False) -> list[str]:
@@ -115,7 +80,7 @@ def describe_classes(names: Sequence[str], multilabel: bool = False) -> list[str
     if not names:
         return ["No classes yet: name them with add --new-class"]
     kind = ", any number for a node" if multilabel else ""
-    return [f"{format_count(len(names), 'class')}{kind}: {format_names(names, _MAX_LISTED)}"]
+    return [f"{format_count(len(names), 'class')}{kind}: {format_names(names, MAX_LISTED)}"]
 
 
 def describe_settings(stored: Mapping[str, Any]) -> Iterator[str]:
@@ -131,27 +96,3 @@ def describe_change(change: Change) -> str:
     return (
         source if change.is_merge else f"{format_count(len(change.votes), 'answer')} from {source}"
     )
-
-
-def _describe_input(report: Report, is_new: bool) -> Iterator[str]:
-    """Describe the graph that was read, with the notes and warnings about its files."""
-    width = format_count(report.features, "feature") if report.features else "no features"
-    yield f"{format_count(report.nodes, 'node')}, {format_count(report.edges, 'edge')}, {width}"
-    yield from describe_classes(report.classes, report.multilabel)
-    if is_new:
-        yield f"{format_count(report.labels, 'label')} given"
-    for what, counts in (("kind", report.kinds), ("relation", report.relations)):
-        if len(counts) > 1:
-            shown = [f"{name!r} ({count:,})" for name, count in counts.items()][:_MAX_LISTED]
-            yield f"{format_count(len(counts), what)}: {', '.join(shown)}"
-    if report.targets < report.nodes:
-        yield f"{format_count(report.targets, 'node')} to label"
-    if report.relations:
-        yield (
-            f"{format_count(report.repeats, 'duplicate edge')} (in either direction) and "
-            f"{format_count(report.loops, 'self-loop')} not counted"
-        )
-        examples = f": {format_names(report.isolated)}" if report.isolated else ""
-        yield format_count(len(report.isolated), "isolated node") + examples
-    yield from map(options_to_flags, report.notes)
-    yield from (f"Warning: {options_to_flags(warning)}" for warning in report.warnings)

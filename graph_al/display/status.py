@@ -4,9 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from graph_al.ingest.classes import format_answer
-from graph_al.project.reports.audit import Audit
-from graph_al.project.reports.intervals import Estimate
-from graph_al.project.reports.status import Status
+from graph_al.project import Audit, Estimate, Status
 from graph_al.utils.messages import format_count
 
 _MAX_STEPS = 5

@@ -17,8 +17,7 @@ from graph_al.ingest.tables.column_names import ID_NAMES, normalise_name
 from graph_al.ingest.tables.reader import WORKBOOK_SUFFIXES, read_table, read_workbook
 from graph_al.ingest.tables.spreadsheet_text import unescape_formula
 from graph_al.ingest.tables.table import Table
-from graph_al.project.state import ProjectState
-from graph_al.project.storage.node_index import NodeKey
+from graph_al.project import NodeKey, ProjectSnapshot
 from graph_al.utils.errors import UserError
 from graph_al.utils.messages import format_names
 
@@ -91,26 +90,32 @@ class AnswerSheet:
             )
         return cls(path, tabs, {tab: tables[tab] for tab in tables if tab not in tabs}, label)
 
-    def read_votes(self, state: ProjectState, classes: Classes, annotator: str = "") -> list[Vote]:
+    def read_votes(
+        self, snapshot: ProjectSnapshot, classes: Classes, annotator: str = ""
+    ) -> list[Vote]:
         """Return the sheet's votes, with `annotator` as the name for rows that have none.
 
         Raises:
             UserError: if any row is bad.
         """
-        rows = [row for tab in self.tabs for row in self._parse_rows(tab, state, classes)]
+        rows = [row for tab in self.tabs for row in self._parse_rows(tab, snapshot, classes)]
         named_rows = [row._replace(annotator=row.annotator.strip() or annotator) for row in rows]
-        votes = [vote for _, vote in parse_votes(self.path, named_rows, state, classes, self.notes)]
+        votes = [
+            vote for _, vote in parse_votes(self.path, named_rows, snapshot, classes, self.notes)
+        ]
         self.blank = len(rows) - len(votes)
         return votes
 
-    def _parse_rows(self, tab: str, state: ProjectState, classes: Classes) -> Iterator[AnswerRow]:
+    def _parse_rows(
+        self, tab: str, snapshot: ProjectSnapshot, classes: Classes
+    ) -> Iterator[AnswerRow]:
         """Return a tab's rows. Of a predictions file, return only those that a person changed."""
         table = self.tabs[tab]
-        self._check_stray_quotes(table, state)
-        user_names = user_columns(state, table) - set(NODE_NAMES)
+        self._check_stray_quotes(table, snapshot)
+        user_names = user_columns(snapshot, table) - set(NODE_NAMES)
         source = table.find_any(["source"]) if self.label_name == "label" else None
         if source is not None and are_from_model(table.text(source)).any():
-            table, count = find_changed_rows(state, classes, table), len(table)
+            table, count = find_changed_rows(snapshot, classes, table), len(table)
             self.unchanged += count - len(table)
         self.read_rows[tab] = table
 
@@ -126,7 +131,7 @@ class AnswerSheet:
         rest = cells("annotator"), cells(*NOTE_NAMES), cells("time"), cells(ROLE_NAME)
         return map(AnswerRow, places, cells(*NODE_NAMES), labels, ranks, *rest)
 
-    def _check_stray_quotes(self, table: Table, state: ProjectState) -> None:
+    def _check_stray_quotes(self, table: Table, snapshot: ProjectSnapshot) -> None:
         """Refuse a text file in which two stray quotes have merged several rows into one cell."""
         if not table.delimiter or table.find_any(NODE_NAMES) != 0:
             return
@@ -134,7 +139,7 @@ class AnswerSheet:
             cells = table.text(column)
             for row, cell in cells[cells.str.contains("[\r\n]")].items():
                 starts = (line.partition(table.delimiter) for line in cell.splitlines()[1:])
-                if any(mark and state.version.index.has(start) for start, mark, _ in starts):
+                if any(mark and snapshot.has_node(start) for start, mark, _ in starts):
                     problem = "a quote makes one cell of the next rows. Remove it."
                     raise UserError(f"{self.path}, row {row}: {problem}")
 
@@ -171,7 +176,7 @@ def _has_answers(plain_names: list[str], label: str) -> bool:
 
 
 def parse_votes(
-    path: Path, rows: list[AnswerRow], state: ProjectState, classes: Classes, notes: list[str]
+    path: Path, rows: list[AnswerRow], snapshot: ProjectSnapshot, classes: Classes, notes: list[str]
 ) -> list[tuple[AnswerRow, Vote]]:
     """Return each row that has an answer, with its vote, in order of time and without repeats.
 
@@ -180,7 +185,7 @@ def parse_votes(
     Raises:
         UserError: if any row is bad. The message names up to ten.
     """
-    matcher = NodeMatcher(state, [(row.node, row.rank) for row in rows])
+    matcher = NodeMatcher(snapshot, [(row.node, row.rank) for row in rows])
     votes: list[tuple[AnswerRow, Vote]] = []
     first_rows: dict[tuple[NodeKey, str, str], tuple[AnswerRow, Vote]] = {}
     problems = []
@@ -202,7 +207,7 @@ def parse_votes(
             continue
         if first_row is row or first_vote != vote:
             votes.append((row, vote))
-        name, cell = state.version.index.name(vote.node), row.node
+        name, cell = snapshot.name_of(vote.node), row.node
         if name not in (cell, cell.strip(), cell[1:], cell[1:-1]):
             notes.append(f"{row.place.capitalize()}: read {cell!r} as node {name!r}")
     if problems:
@@ -210,11 +215,10 @@ def parse_votes(
     return votes
 
 
-def user_columns(state: ProjectState, table: Table) -> set[str]:
+def user_columns(snapshot: ProjectSnapshot, table: Table) -> set[str]:
     """Return the normalised names of the node table's columns that a sheet repeats."""
-    description = state.version.description
-    names = set(map(normalise_name, description["shown"]))
-    if description["options"] is None and table.find_any(["rank"]) is not None:
+    names = set(map(normalise_name, snapshot.shown_columns))
+    if snapshot.is_from_format_1 and table.find_any(["rank"]) is not None:
         # Format 1 did not prefix a user's column with these names, as sheets had no such columns.
         absent = (name for name in ("note", "annotator") if table.find_any([f"your{name}"]) is None)
         names |= {name for name in absent if f"your{name}" in names}

@@ -17,8 +17,7 @@ from graph_al.ingest.tables.spreadsheet_text import (
     parse_decimal,
     unescape_formula,
 )
-from graph_al.project.state import ProjectState
-from graph_al.project.storage.node_index import NodeKey
+from graph_al.project import NodeKey, ProjectSnapshot
 from graph_al.utils.errors import UserError
 from graph_al.utils.messages import format_names
 
@@ -32,16 +31,16 @@ class NodeMatcher:
     project asked for, with the help of the sheet's `rank` column.
 
     Args:
-        state: the project's current state.
+        snapshot: the project's current snapshot.
         rows: the sheet's (node, rank) cells, including those of rows without an answer.
     """
 
-    def __init__(self, state: ProjectState, rows: Sequence[tuple[str, str]]) -> None:
-        self._index = index = state.version.index
-        self._answered = state.history.votes
+    def __init__(self, snapshot: ProjectSnapshot, rows: Sequence[tuple[str, str]]) -> None:
+        self._snapshot = snapshot
+        self._answered = snapshot.answered_nodes
         self._cells = {cell for cell, _ in rows}
-        batches = [[asked.node for asked in batch.questions] for batch in state.history.batches]
-        self._asked = {node: index.name(node) for batch in batches for node in batch}
+        batches = [[node for node, _ in batch] for batch in snapshot.batches]
+        self._asked = {node: snapshot.name_of(node) for batch in batches for node in batch}
         self._by_spelling: dict[str, list[NodeKey]] = defaultdict(list)
         self._by_value: list[tuple[Decimal, NodeKey]] = []
         for node, name in self._asked.items():
@@ -78,11 +77,11 @@ class NodeMatcher:
         matches = {node for node in at_rank if self._fits(node, cell)}
         if not matches and (exact := self._find_exact(cell)) is not None:
             matches = {exact, *filter(self._may_be_hidden, self._find_similar(cell))}
-            if (unescaped_node := self._index.find(unescape_formula(cell))) is not None:
+            if (unescaped_node := self._snapshot.find_target(unescape_formula(cell))) is not None:
                 matches.add(unescaped_node)
         matches = matches or set(self._find_similar(cell))
         if len(matches) > 1:
-            names = sorted(map(self._index.name, matches))
+            names = sorted(map(self._snapshot.name_of, matches))
             raise UserError(
                 f"{cell!r} could be any of the nodes {format_names(names)}, as spreadsheets "
                 f"rewrite such ids. Write the one that you mean in brackets, as in [{names[0]}]."
@@ -96,10 +95,8 @@ class NodeMatcher:
     def _removed_nodes(self) -> dict[str, list[NodeKey]]:
         """Return the answered nodes that have left the graph, by their ids."""
         nodes = defaultdict(list)
-        positions = self._index.positions(self._answered)
-        for node, position in zip(self._answered, positions, strict=True):
-            if position is None:
-                nodes[node[1]].append(node)
+        for node in self._snapshot.removed_nodes():
+            nodes[node[1]].append(node)
         return nodes
 
     def _find_similar(self, cell: str) -> Iterator[NodeKey]:
@@ -130,13 +127,15 @@ class NodeMatcher:
         stripped = cell.strip()
         integer = re.sub(r"^(-?[0-9]+)[.,]0{1,2}$", r"\1", stripped)
         spellings = [cell, unescape_formula(cell), stripped, _strip_brackets(cell), integer]
-        return next(filter(None, map(self._index.find, dict.fromkeys(spellings))), None)
+        return next(filter(None, map(self._snapshot.find_target, dict.fromkeys(spellings))), None)
 
     def _unknown_error(self, cell: str) -> UserError:
         """Return the error for a cell that names no node to label."""
-        if self._index.has(cell.strip()):
+        if self._snapshot.has_node(cell.strip()):
             return UserError(f"Node {cell!r} is not among the nodes to label.")
-        known = dict.fromkeys([*self._asked.values(), *self._index.ids_around(cell, _NEARBY_IDS)])
+        known = dict.fromkeys(
+            [*self._asked.values(), *self._snapshot.ids_around(cell, _NEARBY_IDS)]
+        )
         (nearest,) = difflib.get_close_matches(cell, known, n=1, cutoff=0)
         hint = ""
         if is_rewritable(cell):

@@ -22,7 +22,7 @@ from graph_al.ingest.tables.spreadsheet_text import (
     unescape_formula,
 )
 from graph_al.ingest.tables.table import TEXT, Table
-from graph_al.project.state import ProjectState
+from graph_al.project import ProjectSnapshot
 from graph_al.utils.errors import UserError
 from graph_al.utils.files import durable_write, load_if_valid
 
@@ -69,7 +69,7 @@ def are_from_model(sources: pd.Series) -> NDArray[np.bool_]:
     return sources.str.strip().str.lower().isin(["predicted", "model-labelled"]).to_numpy(bool)
 
 
-def find_changed_rows(state: ProjectState, classes: Classes, table: Table) -> Table:
+def find_changed_rows(snapshot: ProjectSnapshot, classes: Classes, table: Table) -> Table:
     """Return the rows of a predictions file in which a person changed the label or the source.
 
     Raises:
@@ -82,7 +82,7 @@ def find_changed_rows(state: ProjectState, classes: Classes, table: Table) -> Ta
 
     # The file came from the copy whose confidences, and then labels, agree with it best.
     best, best_fit = None, (0.0, 0.0)
-    for path in _list_copies(state.folder):
+    for path in _list_copies(snapshot.folder):
         if (copy := load_if_valid(path, pd.read_parquet)) is None:
             continue
         indices = _match_rows(nodes, pd.Index(copy.node, dtype=TEXT))

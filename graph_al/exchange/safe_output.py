@@ -8,12 +8,10 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from graph_al.annotations.votes import Vote, current_votes
 from graph_al.exchange.answer_reader import NODE_NAMES, NOTE_NAMES, ROLE_NAME, AnswerSheet
 from graph_al.exchange.unread_cells import find_unread_cells
 from graph_al.ingest.tables.column_names import SHEET_NAMES, normalise_name
-from graph_al.project.project import Project
-from graph_al.project.state import ProjectState
+from graph_al.project import Project, ProjectSnapshot
 from graph_al.utils.errors import UserError
 from graph_al.utils.files import durable_write, file_digest
 
@@ -27,14 +25,10 @@ def check_output(project: Project, path: Path, suffixes: tuple[str, ...]) -> Non
         raise UserError(f"Cannot write {path}: its name must end in {' or '.join(suffixes)}.")
     if not path.parent.is_dir():
         raise UserError(f"Cannot write {path}: there is no folder {path.parent}. Make it first.")
-    state = project.store.state()
-    if (
-        not path.exists()
-        or not path.stat().st_size
-        or file_digest(path) in state.history.written_files
-    ):
+    snapshot = project.snapshot()
+    if not path.exists() or not path.stat().st_size or snapshot.has_written(file_digest(path)):
         return
-    if loss := _describe_loss(state, path):
+    if loss := _describe_loss(snapshot, path):
         raise UserError(f"{path} {loss}, or choose another `out`.")
 
 
@@ -65,11 +59,10 @@ def write_output(
             return
         if on_written:
             on_written(checksum)
-        if checksum not in project.store.state().history.written_files:
-            project.store.record("file", {"sha256": checksum, "holds": content_kind})
+        project.record_file(checksum, content_kind)
 
 
-def _describe_loss(state: ProjectState, path: Path) -> str | None:
+def _describe_loss(snapshot: ProjectSnapshot, path: Path) -> str | None:
     """Say what replacing the file would lose and what to do, or return None if it is safe."""
     if path.suffix.lower() in (".json", ".xml"):
         return "exists and is not as this project wrote it. Move it"
@@ -77,7 +70,7 @@ def _describe_loss(state: ProjectState, path: Path) -> str | None:
         sheet = AnswerSheet.read(path)
     except UserError:
         return _FOREIGN_FILE
-    user_names = {normalise_name(name) for name in state.version.description["shown"]}
+    user_names = {normalise_name(name) for name in snapshot.shown_columns}
     for table in sheet.tabs.values():
         names = {normalise_name(name) for name in table.header or [] if not name.startswith("p:")}
         # A node table may have ids and labels too, beside columns that exist nowhere else.
@@ -88,12 +81,12 @@ def _describe_loss(state: ProjectState, path: Path) -> str | None:
         if not names & {"rank", "source"} and not all(table.text(table.find_any(["label"]) or 0)):
             return _FOREIGN_FILE
     try:
-        votes = sheet.read_votes(state, state.history.classes)
+        votes = sheet.read_votes(snapshot, snapshot.classes)
     except UserError:
         return "has answers that were not added. Add it once it is mended, move it"
-    if not _are_added(state, votes, source_name(path)):
+    if not snapshot.has_votes(votes, source_name(path)):
         return "has answers that were not added. Add it"
-    if place := next(find_unread_cells(state, sheet), None):
+    if place := next(find_unread_cells(snapshot, sheet), None):
         return f"has something typed in {place}, which was not added. Move the file"
     return None
 
@@ -101,21 +94,3 @@ def _describe_loss(state: ProjectState, path: Path) -> str | None:
 def source_name(path: Path) -> str:
     """Return the `source` under which the history records an addition from this file."""
     return repr(path.name)[1:-1]
-
-
-def _are_added(state: ProjectState, votes: list[Vote], source: str) -> bool:
-    """Return whether the project already has all of these votes from the file named `source`.
-
-    An answer that was corrected since counts as added only if it came from this file. Otherwise
-    someone typed it again, to take the correction back.
-    """
-    changes = (change for change in state.history.active_changes if change.source == source)
-    from_file = {vote.node: vote for change in changes for vote in change.votes}
-    for vote in {(vote.node, vote.annotator): vote for vote in votes}.values():
-        added = current_votes(state.history.votes.get(vote.node, ()))
-        added += [from_file[vote.node]] if vote.node in from_file else []
-        if not any(
-            known.answer == vote.answer and vote.note in ("", known.note) for known in added
-        ):
-            return False
-    return True

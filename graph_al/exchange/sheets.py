@@ -22,13 +22,11 @@ from graph_al.ingest.classes import format_answer
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import files
 from graph_al.ingest.tables.column_names import normalise_name
-from graph_al.project.operations import additions
-from graph_al.project.operations.additions import Added
-from graph_al.project.project import Project
+from graph_al.project import Added, Project
 from graph_al.utils.errors import UserError
 
 if TYPE_CHECKING:
-    from graph_al.project.operations.queries import Question
+    from graph_al.project import Question
 
 _TABLE_SUFFIXES = (".csv", ".parquet")
 
@@ -82,7 +80,7 @@ def write_batch(
         details = [*question.details.values(), *assigned.values()]
         rows.append([str(question.node), "", question.rank, *suggestion, *details])
     if path.suffix.lower() == ".xlsx":
-        write = partial(write_workbook, rows=rows, classes=project.store.state().history.classes)
+        write = partial(write_workbook, rows=rows, classes=project.snapshot().classes)
     else:
         write = partial(write_csv, rows=rows)
     write_output(project, path, "batch", write)
@@ -119,20 +117,20 @@ def add_sheet(
     Raises:
         UserError: if the file has no answers, or has bad rows, which the message names.
     """
-    path, state = Path(path), project.store.state()
+    path, snapshot = Path(path), project.snapshot()
     text_options = Sources.of(delimiter=delimiter, encoding=encoding)
     sheet = _read_answer_file(path, label_column, text_options)
-    classes = additions.extend_classes(state, new_classes)
-    added_classes = classes.names[len(state.history.classes.names) :]
+    classes = snapshot.extend_classes(new_classes)
+    added_classes = classes.names[len(snapshot.classes.names) :]
     try:
-        votes = sheet.read_votes(state, classes, (annotator or "").strip())
+        votes = sheet.read_votes(snapshot, classes, (annotator or "").strip())
     except UserError as error:
         raise UserError(f"{error}\nNothing was added.") from None
     if isinstance(sheet, LabelStudioExport):
         unread, unchanged, known = [], 0, sheet.known
         reason = "has no answers. Submit some in Label Studio, and add its export"
     else:
-        places = find_unread_cells(state, sheet)
+        places = find_unread_cells(snapshot, sheet)
         unread = [f"Not read: what is typed in {place}" for place in places]
         unchanged, known = sheet.unchanged, 0
         reason = "has no answers. Fill in its label column, and save it"
@@ -195,8 +193,6 @@ def stream_predictions(
     Raises:
         UserError: if writing would overwrite someone's work, or there are no labels yet.
     """
-    from graph_al.project.reports.predictions import predict_in_chunks
-
     check_output(project, Path(path), _TABLE_SUFFIXES)
     sources: Counter[str] = Counter()
 
@@ -204,7 +200,7 @@ def stream_predictions(
         sources.update(chunk.source.value_counts().to_dict())
         return chunk
 
-    chunks = predict_in_chunks(project.store.state(), probabilities)
+    chunks = project.predict_in_chunks(probabilities)
     _write_predictions(project, Path(path), map(count_sources, chunks))
     return sources
 

@@ -11,17 +11,17 @@ from graph_al.ingest.tables.column_names import normalise_name
 from graph_al.ingest.tables.number_parsing import parse_numbers
 from graph_al.ingest.tables.spreadsheet_text import match_key, unescape_formula
 from graph_al.ingest.tables.table import Table
-from graph_al.project.state import ProjectState
+from graph_al.project import ProjectSnapshot
 
 _COMMENTS = re.compile(r"xl/(comments|threadedComments)")
 
 
-def find_unread_cells(state: ProjectState, sheet: AnswerSheet) -> Iterator[str]:
+def find_unread_cells(snapshot: ProjectSnapshot, sheet: AnswerSheet) -> Iterator[str]:
     """Yield where typed text was not read, as in "row 3, column 'rank'".
 
     Only the first place of each sort is given. `sheet.read_votes` must have been called.
     """
-    classes = state.history.classes
+    classes = snapshot.classes
     choices = {*map(match_key, (*classes.names, *classes.former, SKIP))}
     for tab, table in sheet.other_tabs.items():
         if table.width > 1 or not set(map(match_key, table.text(0))) <= choices:
@@ -33,18 +33,20 @@ def find_unread_cells(state: ProjectState, sheet: AnswerSheet) -> Iterator[str]:
     for tab, table in sheet.tabs.items():
         if table.title.strip() and not table.title.startswith("sep="):
             yield "a row above the header"
-        yield from _find_unread_notes(state, table, sheet.label_name, sheet.read_rows[tab])
+        yield from _find_unread_notes(snapshot, table, sheet.label_name, sheet.read_rows[tab])
         if table.find_any(["rank", "source"]) is not None:
             yield from _find_text_in_numbers(table)
-        if table.find_any(["rank"]) is not None and (place := _find_edited_question(state, table)):
+        if table.find_any(["rank"]) is not None and (
+            place := _find_edited_question(snapshot, table)
+        ):
             yield place
 
 
 def _find_unread_notes(
-    state: ProjectState, table: Table, label_name: str, read_rows: Table
+    snapshot: ProjectSnapshot, table: Table, label_name: str, read_rows: Table
 ) -> Iterator[str]:
     """Yield each note column's first unread cell. One column is read, in answered rows only."""
-    user_names = user_columns(state, table)
+    user_names = user_columns(snapshot, table)
     names = [name for name in NOTE_NAMES if name not in user_names]
     labels = read_rows.text(read_rows.find_any([label_name]) or 0)
     answered = labels.index[labels.str.strip() != ""]
@@ -63,12 +65,11 @@ def _find_text_in_numbers(table: Table) -> Iterator[str]:
             yield f"row {words.index[0]}, column {name!r}"
 
 
-def _find_edited_question(state: ProjectState, table: Table) -> str | None:
+def _find_edited_question(snapshot: ProjectSnapshot, table: Table) -> str | None:
     """Return the first suggestion or user's column that someone typed over, or None."""
-    version = state.version
-    classes, suggestions = state.history.classes, defaultdict(set)
-    for question in (asked for batch in state.history.batches for asked in batch.questions):
-        suggestions[version.index.name(question.node)].add((question.node, question.suggested))
+    classes, suggestions = snapshot.classes, defaultdict(set)
+    for node, suggested in (question for batch in snapshot.batches for question in batch):
+        suggestions[snapshot.name_of(node)].add((node, suggested))
     names = table.text(table.find_any(NODE_NAMES) or 0).map(unescape_formula)
     names = names[names.isin(suggestions)]
     if (column := table.find_any(["suggested"])) is not None:
@@ -76,10 +77,10 @@ def _find_edited_question(state: ProjectState, table: Table) -> str | None:
             known = {suggested for _, suggested in suggestions[names[row]]}
             if cell.strip() and not (classes.can_read(cell) and classes.read(cell) in known):
                 return f"row {row}, column 'suggested'"
-    if any(entry.kind == "graph" for entry in state.history.entries[2:]):
+    if snapshot.was_updated:
         return None  # an update may have changed the user's columns
-    positions = [version.index.position(next(iter(suggestions[name]))[0]) or 0 for name in names]
-    for row, details in zip(names.index, version.details(positions), strict=True):
+    nodes = [next(iter(suggestions[name]))[0] for name in names]
+    for row, details in zip(names.index, snapshot.details(nodes), strict=True):
         for name, text in details.items():
             cell = table.text(table.names.index(name))[row] if name in table.names else ""
             if _plain_words(cell) - _plain_words(text):

@@ -1,9 +1,10 @@
 """Keeps a labelling project in a folder: its graph, its history of votes, and a model of both.
 
-`project.Project` is the entry point. Each layer imports only from those listed after it:
+Other packages import only the names below: `Project`, and the types that its methods return.
+Inside, each layer imports only from those listed after it:
 
-- `session` serves annotators who answer one node at a time.
 - `project` is the public interface.
+- `session` serves annotators who answer one node at a time, and `snapshot` is a read-only view.
 - `operations` creates and updates a project, draws batches and records votes.
 - `reports` computes predictions, audits and the status.
 - `team` assigns nodes to annotators, invites them and measures their agreement.
@@ -11,3 +12,52 @@
 - `history` replays the journal, and `model` fits a learner to the votes.
 - `storage` reads and writes the files.
 """
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from graph_al.project.history import Change as Change
+    from graph_al.project.history import Invitation as Invitation
+    from graph_al.project.operations.additions import Added as Added
+    from graph_al.project.operations.queries import Question as Question
+    from graph_al.project.operations.update import Updated as Updated
+    from graph_al.project.project import Project as Project
+    from graph_al.project.reports.audit import Audit as Audit
+    from graph_al.project.reports.intervals import Estimate as Estimate
+    from graph_al.project.reports.status import Status as Status
+    from graph_al.project.session.neighbours import EdgeSummary as EdgeSummary
+    from graph_al.project.session.node_views import NodeView as NodeView
+    from graph_al.project.session.review import PAGE_SIZE as PAGE_SIZE
+    from graph_al.project.session.session import LabellingSession as LabellingSession
+    from graph_al.project.settings import DEFAULTS as DEFAULTS
+    from graph_al.project.settings import GOALS as GOALS
+    from graph_al.project.snapshot import ProjectSnapshot as ProjectSnapshot
+    from graph_al.project.storage.node_index import NodeKey as NodeKey
+
+_MODULES = {
+    "Added": "operations.additions",
+    "Audit": "reports.audit",
+    "Change": "history",
+    "DEFAULTS": "settings",
+    "EdgeSummary": "session.neighbours",
+    "Estimate": "reports.intervals",
+    "GOALS": "settings",
+    "Invitation": "history",
+    "LabellingSession": "session.session",
+    "NodeKey": "storage.node_index",
+    "NodeView": "session.node_views",
+    "PAGE_SIZE": "session.review",
+    "Project": "project",
+    "ProjectSnapshot": "snapshot",
+    "Question": "operations.queries",
+    "Status": "reports.status",
+    "Updated": "operations.update",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import a public name on first use, so that light commands do not wait for numpy."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,12 +1,12 @@
 """Defines `Project`, the library interface behind the `graph-al label` commands."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graph_al.annotations.votes import Vote, identify_annotator, parse_role
 from graph_al.ingest.classes import Classes
-from graph_al.project.history import INIT, Change
+from graph_al.project.history import INIT, Change, Invitation
 from graph_al.project.operations.additions import (
     Added,
     extend_classes,
@@ -15,6 +15,7 @@ from graph_al.project.operations.additions import (
     record_votes,
 )
 from graph_al.project.settings import DEFAULTS, parse_settings
+from graph_al.project.snapshot import ProjectSnapshot
 from graph_al.project.storage import journal
 from graph_al.project.store import Store
 from graph_al.project.team import invitations
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from graph_al.project.operations.update import Updated
     from graph_al.project.reports.sketch import Sketch
     from graph_al.project.reports.status import Status
+    from graph_al.project.session.session import LabellingSession
 
 
 class Project:
@@ -45,7 +47,7 @@ class Project:
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder).expanduser().absolute()
         self.report: Report | None = None
-        self.store = Store(self.folder)
+        self._store = Store(self.folder)
 
     @classmethod
     def create(
@@ -102,13 +104,32 @@ class Project:
                 from graph_al.project.operations.migration import migrate
 
                 migrate(project.folder, opened)
-        project.store.state()
+        project._store.state()
         return project
+
+    @classmethod
+    def demo(cls, folder: str | Path) -> "Project":
+        """Open the project in this folder, or else create one of handwritten digits there."""
+        from graph_al.project.demo import load_demo_inputs
+
+        if (Path(folder).expanduser() / journal.FILE).exists():
+            return cls.open(folder)
+        return cls.create(folder, **load_demo_inputs())
+
+    def snapshot(self) -> ProjectSnapshot:
+        """Return a read-only view of the classes, nodes, batches and votes as they are now."""
+        return ProjectSnapshot(self._store.state())
+
+    def session(self) -> "LabellingSession":
+        """Start a session that serves one node at a time. Use it in a `with` statement."""
+        from graph_al.project.session.session import LabellingSession
+
+        return LabellingSession(self._store)
 
     @property
     def classes(self) -> list[str]:
         """List the names of the classes, in the order of their probabilities."""
-        return list(self.store.state().history.classes.names)
+        return list(self._store.state().history.classes.names)
 
     def ask(self, count: int = 20, **options: Any) -> list[Any]:
         """Return the ids of the nodes to label next. See `questions` for arguments and errors."""
@@ -146,7 +167,7 @@ class Project:
         from graph_al.project.operations.queries import BatchRequest, ask
 
         name = identify_annotator(parse_text(annotator))
-        return ask(self.store, BatchRequest(count, name, audit, stratify, find, recheck))
+        return ask(self._store, BatchRequest(count, name, audit, stratify, find, recheck))
 
     def tell(
         self,
@@ -177,7 +198,7 @@ class Project:
         Raises:
             UserError: if a node or a class is unknown.
         """
-        state = self.store.state()
+        state = self._store.state()
         classes, name = (
             extend_classes(state, new_classes),
             identify_annotator(parse_text(annotator)),
@@ -187,11 +208,16 @@ class Project:
 
     def add_votes(self, votes: Sequence[Vote], new_classes: Iterable[str], source: str) -> Added:
         """Record votes whose nodes and classes have been looked up already, as `tell` does."""
-        return record_votes(self.store, votes, new_classes, source)()
+        return record_votes(self._store, votes, new_classes, source)()
+
+    def record_file(self, checksum: str, content_kind: str) -> None:
+        """Remember that the project wrote a file with this SHA-256, and what it holds."""
+        if checksum not in self._store.state().history.written_files:
+            self._store.record("file", {"sha256": checksum, "holds": content_kind})
 
     def changes(self) -> list[Change]:
         """Return each addition of answers and each merge, oldest first, undone ones included."""
-        return list(self.store.state().history.changes.values())
+        return list(self._store.state().history.changes.values())
 
     def undo(self, number: int | None = None) -> Change:
         """Undo one of the `changes`. Classes that it added go too, unless a later answer uses them.
@@ -206,7 +232,7 @@ class Project:
             UserError: if there is no such change, it is the first or is undone already, or it is a
                 merge one of whose old names has been reused.
         """
-        with self.store.transaction() as (opened, state):
+        with self._store.transaction() as (opened, state):
             undoable = {c.number: c for c in state.history.active_changes if c.number != INIT}
             if number is None:
                 number = max((c.number for c in undoable.values() if not c.is_merge), default=0)
@@ -231,7 +257,7 @@ class Project:
         Raises:
             UserError: if `old` is not a class, or `new` is one already or is not a valid name.
         """
-        with self.store.transaction() as (opened, state):
+        with self._store.transaction() as (opened, state):
             classes, new = state.history.classes, str(new).strip()
             old = classes.resolve(old)
             if new in classes.names:
@@ -252,7 +278,7 @@ class Project:
         Raises:
             UserError: if a class is unknown, or there are fewer than two to merge.
         """
-        with self.store.transaction() as (opened, state):
+        with self._store.transaction() as (opened, state):
             known, into = state.history.classes, str(into).strip()
             names = [classes] if isinstance(classes, str) else classes
             old = [name for name in dict.fromkeys(map(known.resolve, names)) if name != into]
@@ -296,9 +322,9 @@ class Project:
         }
         settings |= parse_settings(goal=goal, overlap=overlap, hold_hours=hold_hours)
         if settings:
-            validate_components(self.store.state().after("settings", settings))
-            self.store.record("settings", settings)
-        return DEFAULTS | self.store.state().history.settings
+            validate_components(self._store.state().after("settings", settings))
+            self._store.record("settings", settings)
+        return DEFAULTS | self._store.state().history.settings
 
     def invite(self, annotator: str, *, reviewer: bool = False) -> str:
         """Create a secret that admits an annotator to the server, and revoke their earlier one.
@@ -313,15 +339,19 @@ class Project:
         Raises:
             UserError: if the name is empty or too long.
         """
-        return invitations.invite(self.store, annotator, reviewer)
+        return invitations.invite(self._store, annotator, reviewer)
 
     def revoke(self, annotator: str) -> None:
         """Invalidate an annotator's secret at once. Raises `UserError` if they have none."""
-        invitations.revoke(self.store, annotator)
+        invitations.revoke(self._store, annotator)
 
     def invited(self) -> list[str]:
         """Return the annotators who have a valid secret."""
-        return [name for name, _ in self.store.state().history.invitations.values()]
+        return [name for name, _ in self._store.state().history.invitations.values()]
+
+    def find_invitation(self, secret: str) -> Invitation | None:
+        """Return whom a secret admits and with which rights, or None if it is not valid."""
+        return invitations.find_invitation(self._store, secret)
 
     def update(self, **options: Any) -> "Updated":
         """Replace the graph, keeping every answer, skip and audit.
@@ -338,7 +368,7 @@ class Project:
         """
         from graph_al.project.operations.update import update_graph
 
-        return update_graph(self.store, options)
+        return update_graph(self._store, options)
 
     def predict(self, probabilities: bool = False) -> "pd.DataFrame":
         """Predict the label of every target. A labelled node keeps its label.
@@ -354,7 +384,13 @@ class Project:
         """
         from graph_al.project.reports.predictions import predict_targets
 
-        return predict_targets(self.store.state(), probabilities)
+        return predict_targets(self._store.state(), probabilities)
+
+    def predict_in_chunks(self, probabilities: bool = False) -> "Iterator[pd.DataFrame]":
+        """Yield the rows of `predict` a chunk at a time, to bound the memory."""
+        from graph_al.project.reports.predictions import predict_in_chunks
+
+        return predict_in_chunks(self._store.state(), probabilities)
 
     def export(self) -> "pd.DataFrame":
         """Return every vote and skip that was not undone, oldest first.
@@ -364,7 +400,7 @@ class Project:
         """
         from graph_al.project.reports.predictions import export_votes
 
-        return export_votes(self.store.state())
+        return export_votes(self._store.state())
 
     def status(self, steps: int = 5) -> "Status":
         """Report the project's progress.
@@ -377,7 +413,7 @@ class Project:
         """
         from graph_al.project.reports.status_builder import build_status
 
-        return build_status(self.store.state(), steps)
+        return build_status(self._store.state(), steps)
 
     def sketch(self) -> "Sketch":
         """Return a two-dimensional map of up to 1,500 nodes, with their classes.
@@ -387,7 +423,7 @@ class Project:
         """
         from graph_al.project.reports.sketch import build_sketch
 
-        return build_sketch(self.store.state())
+        return build_sketch(self._store.state())
 
 
 def _check_new_name(classes: Classes, name: str, replaced: list[str]) -> None:

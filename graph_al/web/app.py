@@ -8,26 +8,26 @@ from fastapi.responses import Response
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from graph_al.project.session.review import Review
-from graph_al.project.session.session import LabellingSession
+from graph_al.project import LabellingSession, Project
 from graph_al.utils.errors import UserError
 from graph_al.web import labelling, login, progress, reviewing
 from graph_al.web.context import RequestContext, ServerState
 from graph_al.web.guard import AccessPolicy, GuardMiddleware
 
 
-def create_app(session: LabellingSession, access: AccessPolicy) -> FastAPI:
+def create_app(project: Project, session: LabellingSession, access: AccessPolicy) -> FastAPI:
     """Build the application that serves one labelling session.
 
     Args:
-        session: supplies the questions and records the answers.
+        project: the project to label.
+        session: its session, which supplies the questions and records the answers.
         access: which requests to accept, and how annotators are identified.
 
     Returns:
         An ASGI application.
     """
     app = FastAPI(openapi_url=None)  # its API documentation would fetch scripts from elsewhere
-    app.state.server = ServerState(session, Review(session), access)
+    app.state.server = ServerState(project, session, access)
     app.add_middleware(GuardMiddleware, access)
     for module in (login, labelling, progress, reviewing):
         app.include_router(module.router)

@@ -9,11 +9,9 @@ from urllib.parse import quote, unquote, urlencode
 from fastapi import Depends, HTTPException, Request
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
 
+from graph_al.annotations.votes import parse_name
 from graph_al.display.rendering import load_templates
-from graph_al.project.history import Invitation
-from graph_al.project.session.review import Review
-from graph_al.project.session.session import LabellingSession
-from graph_al.project.team.invitations import find_invitation, parse_name
+from graph_al.project import Invitation, LabellingSession, Project
 from graph_al.web.filters import FILTERS
 from graph_al.web.guard import AccessPolicy
 
@@ -27,14 +25,14 @@ _TEMPLATES.filters |= {function.__name__: function for function in FILTERS}
 class ServerState:
     """This state is shared by all requests to one project's server."""
 
+    project: Project
     session: LabellingSession
-    review: Review
     access: AccessPolicy
 
     @cached_property
     def cookie_prefix(self) -> str:
         """Return a prefix for this project's cookies, as a host's ports all share cookies."""
-        folder = str(self.session.project.folder).encode(errors="replace")
+        folder = str(self.project.folder).encode(errors="replace")
         return f"graph_al_{hashlib.sha256(folder).hexdigest()[:8]}_"
 
 
@@ -48,7 +46,7 @@ class RequestContext:
     def __init__(self, request: Request) -> None:
         self.server: ServerState = request.app.state.server
         self.session, self._request = self.server.session, request
-        self.project, self.review = self.session.project, self.server.review
+        self.project, self.review = self.server.project, self.session.review
         self.user: Invitation | None = None
 
     @property
@@ -65,7 +63,7 @@ class RequestContext:
         """
         if (chosen := self.cookie("columns")) is None:
             return None
-        names = self.project.store.state().version.description["columns"]
+        names = self.project.snapshot().columns
         return [name for number, name in enumerate(names) if str(number) in chosen.split(".")]
 
     def cookie(self, name: str) -> str | None:
@@ -104,7 +102,7 @@ def _require_annotator(request: Request) -> RequestContext:
     """Identify the user by their cookie, or refuse. On a local server, everyone may review."""
     context = _create_context(request)
     if context.server.access.needs_secret:
-        context.user = find_invitation(context.project.store, context.cookie("secret") or "")
+        context.user = context.project.find_invitation(context.cookie("secret") or "")
         if context.user is None:
             raise HTTPException(401, NEEDS_LINK)
     elif name := context.cookie("name"):

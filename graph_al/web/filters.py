@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import urlencode
 
-from graph_al.project.session.neighbours import EdgeSummary
+from graph_al.project import EdgeSummary
 
 # The shortcuts of the classes. b, c, n and s are taken by back, new class, note and skip.
 _KEYS = "1234567890qwertyuiopadfghjklzxvm"

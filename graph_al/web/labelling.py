@@ -6,8 +6,7 @@ from fastapi import APIRouter, Form
 from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
-from graph_al.project.operations.queries import find_unfinished_audit
-from graph_al.project.session.node_views import NodeView
+from graph_al.project import NodeView
 from graph_al.web.context import AsAnnotator, RequestContext
 
 MAX_NOTE_LENGTH, MAX_CLASS_LENGTH = 2000, 200
@@ -27,7 +26,7 @@ class AnswerForm(BaseModel):
     def save(self, context: RequestContext, node: str, role: str | None = None) -> None:
         """Record the answer as the current annotator's vote for `node`."""
         # A click on a class wins over text in the field for a new class.
-        is_clicked = self.answer and not context.project.store.state().history.classes.multilabel
+        is_clicked = self.answer and not context.project.snapshot().classes.multilabel
         context.session.answer(
             node,
             None if self.skip else self.answer,
@@ -42,20 +41,19 @@ class AnswerForm(BaseModel):
 def label_page(context: AsAnnotator, node: str | None = None, saved: str | None = None) -> Response:
     """Show the annotator's next node, or `node`. `saved` is the node that was just answered."""
     session, annotator, mode = context.session, context.annotator, context.cookie("mode") or ""
-    state = context.project.store.state()
+    snapshot = context.project.snapshot()
     class_name = mode.removeprefix(FIND)
-    find = class_name if mode.startswith(FIND) and state.history.classes.has(class_name) else None
+    find = class_name if mode.startswith(FIND) and snapshot.classes.has(class_name) else None
     if node is None:
         card = session.next_view(annotator, audit=mode == AUDIT, find=find, columns=context.columns)
     else:
         card = session.view_node(node, annotator, context.columns)
-    audit, unanswered = find_unfinished_audit(state, annotator)
     return context.render(
         "label",
         **card_variables(context, card, saved),
         find=find,
-        audit_left=len(unanswered) if mode == AUDIT and audit else None,
-        open=state.open,
+        audit_left=session.count_audit_left(annotator) if mode == AUDIT else None,
+        open=snapshot.open,
     )
 
 
@@ -77,7 +75,7 @@ def choose_columns(
 @router.post("/mode")
 def choose_mode(context: AsAnnotator, find: Annotated[str, Form()] = "") -> Response:
     """Start a search for the class `find` or, without one, return to ordinary labelling."""
-    classes = context.project.store.state().history.classes
+    classes = context.project.snapshot().classes
     return context.redirect("/label", mode=FIND + classes.resolve(find) if find else "")
 
 
@@ -88,21 +86,16 @@ def card_variables(
 
     The node named `saved` is confirmed as saved only if the project really holds a vote for it.
     """
-    state = context.project.store.state()
-    index, my_votes = state.version.index, context.session.last_votes(context.annotator)
-    key = state.version.key_of(card.node) if card else None
-    answered = list(my_votes)
-    before = answered[: answered.index(key)] if key in my_votes else answered
-    previous = next((node for node in reversed(before) if index.position(node) is not None), None)
-    saved_votes = (my_votes[node] for node in reversed(answered) if index.name(node) == saved)
+    snapshot = context.project.snapshot()
+    votes = context.session.votes_of(context.annotator, card.node if card else None, saved)
     return {
         "card": card,
-        "classes": state.history.classes,
-        "columns": state.version.description["columns"],
-        "relations": state.version.description["relations"],
-        "my_vote": my_votes.get(key) if key else None,
-        "answered": len(my_votes),
-        "previous": previous and index.name(previous),
-        "saved": next(saved_votes, None) if saved else None,
+        "classes": snapshot.classes,
+        "columns": snapshot.columns,
+        "relations": snapshot.relations,
+        "my_vote": votes.current,
+        "answered": votes.answered,
+        "previous": votes.previous,
+        "saved": votes.saved,
         "max_length": {"note": MAX_NOTE_LENGTH, "class": MAX_CLASS_LENGTH},
     }

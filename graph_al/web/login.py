@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, HTTPException
 from fastapi.responses import Response
 
-from graph_al.project.team.invitations import MAX_NAME_LENGTH, find_invitation, parse_name
+from graph_al.annotations.votes import MAX_NAME_LENGTH, parse_name
 from graph_al.web.context import NEEDS_LINK, AsAnyone, RequestContext
 
 router = APIRouter()
@@ -34,7 +34,7 @@ def set_name(context: AsAnyone, name: Annotated[str, Form()] = "") -> Response:
 @router.get("/join/{secret}")
 def join(context: AsAnyone, secret: str) -> Response:
     """Check the secret of an invitation link, store it in a cookie, and start labelling."""
-    if (invitation := find_invitation(context.project.store, secret)) is None:
+    if (invitation := context.project.find_invitation(secret)) is None:
         raise HTTPException(401, "This link is wrong or was revoked. Ask for a new one.")
     return context.redirect("/label", secret=secret, name=invitation.annotator, mode="")
 

@@ -6,7 +6,6 @@ from fastapi import APIRouter, Form
 from fastapi.responses import Response
 
 from graph_al.display.status import Wording, describe_status
-from graph_al.project.operations.queries import find_unfinished_audit
 from graph_al.web.context import AsAnnotator
 from graph_al.web.labelling import AUDIT
 
@@ -22,13 +21,13 @@ router = APIRouter()
 @router.get("/progress")
 def progress_page(context: AsAnnotator) -> Response:
     """Show the project's status, with its curve and its map."""
-    status, state = context.review.status(), context.project.store.state()
+    status = context.review.status()
     return context.render(
         "progress",
         status=status,
         paragraphs=list(describe_status(status, BROWSER_WORDING)),
-        can_predict=state.can_predict,
-        audit_left=len(find_unfinished_audit(state, context.annotator)[1]),
+        can_predict=context.project.snapshot().can_predict,
+        audit_left=context.session.count_audit_left(context.annotator) or 0,
     )
 
 

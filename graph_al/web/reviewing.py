@@ -9,7 +9,7 @@ from fastapi.responses import Response
 
 from graph_al.annotations.votes import REVIEWER
 from graph_al.exchange.sheets import stream_predictions
-from graph_al.project.session.review import PAGE_SIZE
+from graph_al.project import PAGE_SIZE
 from graph_al.web.context import AsReviewer
 from graph_al.web.labelling import AnswerForm, card_variables
 
@@ -57,7 +57,7 @@ def predictions_page(
 ) -> Response:
     """List the predictions of class `name`, or any, with `low` to `high` percent confidence."""
     rows, project = None, context.project
-    if project.store.state().can_predict:
+    if project.snapshot().can_predict:
         limits = low / 100, high / 100
         rows = context.review.predictions(name, limits, first == "sure", page, context.columns)
     query = {"name": name, "low": low, "high": high, "first": first}

@@ -6,8 +6,7 @@ from urllib.parse import urlsplit
 
 import uvicorn
 
-from graph_al.project.project import Project
-from graph_al.project.session.session import LabellingSession
+from graph_al.project import Project
 from graph_al.utils.errors import UserError
 from graph_al.web.app import create_app
 from graph_al.web.guard import LOOPBACK_NAMES, AccessPolicy
@@ -53,9 +52,9 @@ class Server:
 
     def run(self) -> None:
         """Serve until the process is interrupted, or `stop` is called."""
-        with self._socket, LabellingSession(self._project) as session:
+        with self._socket, self._project.session() as session:
             config = uvicorn.Config(
-                create_app(session, self.access),
+                create_app(self._project, session, self.access),
                 log_level="warning",
                 access_log=False,  # it would hold the annotators' secrets
                 proxy_headers=False,

@@ -92,7 +92,7 @@ def test_classes_that_cannot_be_offered_are_refused_before_a_draw(folder, classe
     project = odd_project(classes=classes)
     with pytest.raises(UserError, match=why):
         write_batch(project, "tasks.json", 2)
-    assert not project.store.state().history.batches
+    assert not project._store.state().history.batches
 
 
 def test_an_audit_has_no_predictions(project, run):
@@ -223,7 +223,7 @@ def test_a_batch_comes_back_under_its_annotator(project):
     path = export((one, ["arts"], 5, PAST), (two, ["arts"], 3, PAST), (two, ["sport"], 5, PAST))
     assert "'label-studio-5' for 'ann'" in add_sheet(project, path).notes[0]
     assert [name for _, _, name, _ in last_votes(project)] == ["ann", "label-studio-3", "ann"]
-    assert not project.store.state().history.assignments
+    assert not project._store.state().history.assignments
 
 
 def test_a_batch_for_an_address_is_not_given_to_another(project):

@@ -34,7 +34,7 @@ def play_random_history(project, rng, multilabel):
 
 
 def labels_of_a_bare_learner(project, multilabel):
-    state = project.store.state()
+    state = project._store.state()
     learner = ActiveLearner(state.version.graph, CLASSES, multilabel=multilabel, trusted=["ruling"])
     for node, votes in state.label_votes.items():
         for vote in votes:

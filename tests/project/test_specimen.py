@@ -93,7 +93,7 @@ def test_format_2_keeps_its_history(specimen):
 
 
 def test_format_2_keeps_its_graph_and_its_open_batch(specimen, monkeypatch):
-    graph = specimen.store.state().version.graph
+    graph = specimen._store.state().version.graph
     weights = {relation.name: set(relation.weights) for relation in graph.relations}
     assert weights == {"knows": {1.5}, "owes": {-2}}
     assert [block.kind for block in graph.blocks] == ["measurements", "counts", "embedding"]

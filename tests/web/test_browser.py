@@ -9,7 +9,6 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from graph_al import Project
-from graph_al.project.demo import open_demo_project
 from tests.town import TRUTH, first_labels, tell, write_town
 from tests.web.support import served, votes
 
@@ -206,9 +205,9 @@ def test_every_page_is_accessible_and_fits(enter, project, scheme, width):
 
 @pytest.mark.slow
 def test_the_demo_shows_a_digit_whose_key_is_its_class(enter, folder):
-    with served(open_demo_project(folder / "p")) as address:
+    with served(Project.demo(folder / "p")) as address:
         page = enter(address)
         assert len(page.locator("dd.picture").inner_text().splitlines()) == 8
         node = press(page, "0")
     assert votes() == [[int(node), "0", "a"]]
-    assert open_demo_project(folder / "p").status().labelled == 1
+    assert Project.demo(folder / "p").status().labelled == 1

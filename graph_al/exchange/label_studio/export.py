@@ -9,8 +9,7 @@ from graph_al.annotations.votes import Vote
 from graph_al.exchange.answer_reader import AnswerRow, parse_votes
 from graph_al.exchange.label_studio.annotation_reader import Annotation
 from graph_al.ingest.classes import SEPARATOR, SKIP, Classes
-from graph_al.project.state import ProjectState
-from graph_al.project.storage.node_index import NodeKey
+from graph_al.project import NodeKey, ProjectSnapshot
 from graph_al.utils.errors import UserError
 from graph_al.utils.messages import format_names
 
@@ -33,7 +32,9 @@ class LabelStudioExport:
     known: int = 0
     notes: list[str] = field(default_factory=list)
 
-    def read_votes(self, state: ProjectState, classes: Classes, annotator: str = "") -> list[Vote]:
+    def read_votes(
+        self, snapshot: ProjectSnapshot, classes: Classes, annotator: str = ""
+    ) -> list[Vote]:
         """Return each annotator's last vote for each node, oldest first, if it is new.
 
         Raises:
@@ -50,10 +51,10 @@ class LabelStudioExport:
             if row.note and not row.label
         ]
         last: dict[tuple[NodeKey, str], tuple[Vote, datetime | None]] = {}
-        for row, vote in parse_votes(self.path, rows, state, classes, self.notes):
+        for row, vote in parse_votes(self.path, rows, snapshot, classes, self.notes):
             last.pop((vote.node, vote.annotator), None)
             last[vote.node, vote.annotator] = vote, submitted[int(row.time)].time
-        votes = _drop_known_votes(state, list(last.values()))
+        votes = _drop_known_votes(snapshot, list(last.values()))
         self.blank, self.known = len(self.annotations) - len(last), len(last) - len(votes)
         return votes
 
@@ -123,14 +124,14 @@ def _to_row(item: Annotation, name: str, index: int, classes: Classes) -> Answer
 
 
 def _drop_known_votes(
-    state: ProjectState, timed_votes: list[tuple[Vote, datetime | None]]
+    snapshot: ProjectSnapshot, timed_votes: list[tuple[Vote, datetime | None]]
 ) -> list[Vote]:
     """Drop the votes that the project has recorded since their annotations were last edited.
 
     Every export repeats the old annotations, which must not undo a correction or become rulings.
     """
     added = defaultdict(list)
-    for change in state.history.active_changes:
+    for change in snapshot.changes:
         for vote in change.votes:
             added[vote.node, vote.annotator, vote.answer].append((change.time, vote.note))
     return [

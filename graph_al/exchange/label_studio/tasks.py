@@ -9,11 +9,11 @@ from xml.etree import ElementTree
 from graph_al.annotations.votes import REVIEWER
 from graph_al.exchange.safe_output import check_output, write_output
 from graph_al.ingest.classes import Classes
-from graph_al.project.project import Project
+from graph_al.project import Project
 from graph_al.utils.errors import UserError
 
 if TYPE_CHECKING:
-    from graph_al.project.operations.queries import Question
+    from graph_al.project import Question
 
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _TEXT_TAG = "shown"  # the tag that the answers refer to
@@ -40,7 +40,7 @@ def write_tasks(project: Project, path: Path, count: int, **options: Any) -> "li
             there is nothing to ask.
     """
     check_output(project, config_path(path), (".xml",))
-    config = _build_config(project.store.state().history.classes)
+    config = _build_config(project.snapshot().classes)
     questions = project.questions(count, **options)
     extra = {}
     if annotator := str(options.get("annotator") or "").strip():

@@ -11,8 +11,7 @@ from filelock import FileLock
 from graph_al.annotations.votes import MODEL, is_model_labelled, label_votes
 from graph_al.ingest import limits
 from graph_al.learner import ActiveLearner
-from graph_al.project import history
-from graph_al.project.history import Batch, encode_batch
+from graph_al.project.history import Batch, StoredQuestion, encode_batch
 from graph_al.project.reports.audit import draw_stratified
 from graph_al.project.reports.diagnostics import ModelDiagnostics
 from graph_al.project.reports.rechecks import find_rechecks
@@ -26,9 +25,7 @@ from graph_al.project.team.assignments import (
 )
 from graph_al.utils.errors import UserError
 
-RankedQuestions = list[
-    tuple[int, history.StoredQuestion]
-]  # each with its place in its batch, from 1
+RankedQuestions = list[tuple[int, StoredQuestion]]  # each with its place in its batch, from 1
 
 
 @dataclass(frozen=True)
@@ -227,9 +224,7 @@ def _add_rechecks(state: ProjectState, batch: Batch, request: BatchRequest) -> B
     nodes = list(islice(free, request.size - len(batch.questions)))
     # A recheck suggests the current label, with its leave-one-out probability as the confidence.
     support = diagnostics.label_support()
-    questions = (
-        history.StoredQuestion(key(node), state.labels[node], support[node]) for node in nodes
-    )
+    questions = (StoredQuestion(key(node), state.labels[node], support[node]) for node in nodes)
     return batch._replace(questions=(*batch.questions, *questions))
 
 
@@ -242,7 +237,7 @@ def _add_picks(state: ProjectState, batch: Batch, request: BatchRequest) -> Batc
     )
     taken = assigned_nodes(state) | {question.node for question in batch.questions}
     pending = [node for node in state.version.index.positions(taken) if node not in state.votes]
-    added: list[history.StoredQuestion] = []
+    added: list[StoredQuestion] = []
     if count := min(wanted - len(shared), state.open - len(pending)):
         learner = build_query_learner(state, request.size, seed)
         picks = learner.ask(count, find=request.find, pending=pending)
@@ -260,12 +255,10 @@ def build_query_learner(state: ProjectState, count: int, seed: int) -> ActiveLea
 
 def make_questions(
     state: ProjectState, learner: ActiveLearner, nodes: list[int]
-) -> tuple[history.StoredQuestion, ...]:
+) -> tuple[StoredQuestion, ...]:
     """Return a question for each position, with the learner's prediction if there can be one."""
     keys = map(state.version.index.key, nodes)
     if not state.can_predict:
-        return tuple(history.StoredQuestion(key, None, None) for key in keys)
+        return tuple(StoredQuestion(key, None, None) for key in keys)
     predicted = state.model.predict(learner, np.array(nodes))
-    return tuple(
-        map(history.StoredQuestion, keys, predicted.answers(), predicted.confidence.tolist())
-    )
+    return tuple(map(StoredQuestion, keys, predicted.answers(), predicted.confidence.tolist()))

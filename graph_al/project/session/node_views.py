@@ -91,6 +91,14 @@ def build_view(
     )
 
 
+def select_columns(state: ProjectState, wanted: Sequence[str] | None) -> list[str]:
+    """Return the wanted columns that the graph still has, in its order, or by default a sheet's."""
+    description = state.version.description
+    if wanted is None:
+        return description["shown"]
+    return [name for name in description["columns"] if name in wanted]
+
+
 def summarise_nodes(
     snapshot: ModelSnapshot,
     nodes: list[int],

@@ -16,9 +16,10 @@ from graph_al.project.reports.rechecks import Reason, Recheck, find_rechecks
 from graph_al.project.reports.sketch import Sketch, build_sketch
 from graph_al.project.reports.status import Status
 from graph_al.project.reports.status_builder import build_status
-from graph_al.project.session.node_views import NodeSummary, summarise_nodes
-from graph_al.project.session.session import LabellingSession, select_columns
+from graph_al.project.session.background_trainer import ModelSnapshot
+from graph_al.project.session.node_views import NodeSummary, select_columns, summarise_nodes
 from graph_al.project.state import ProjectState
+from graph_al.project.store import Store
 
 PAGE_SIZE = 25  # rows
 _STATUS_STEPS = 12
@@ -65,22 +66,24 @@ class Review:
     `page` counts from 1, and `columns` are as in `LabellingSession`.
     """
 
-    def __init__(self, session: LabellingSession) -> None:
-        self._session = session
+    def __init__(
+        self, store: Store, latest: Callable[[], tuple[ProjectState, ModelSnapshot]]
+    ) -> None:
+        self._store, self._latest = store, latest
         self._cache: dict[Callable[..., Any], tuple[Any, Any]] = {}
         self._lock = threading.Lock()
 
     def status(self) -> Status:
         """Return `Project.status`."""
-        return self._cached(self._session.project.store.state(), _build_status)
+        return self._cached(self._store.state(), _build_status)
 
     def sketch(self) -> Sketch:
         """Return `Project.sketch`, or raise its `UserError`."""
-        return self._cached(self._session.project.store.state(), build_sketch)
+        return self._cached(self._store.state(), build_sketch)
 
     def cases(self, page: int, columns: Sequence[str] | None) -> Page[RecheckRow]:
         """Return a page of the nodes to recheck: disputed, then doubted, then model-labelled."""
-        state, snapshot = self._session.latest()
+        state, snapshot = self._latest()
         rechecks = self._cached(state, _find_rechecks)
         shown = _slice_page(rechecks, page)
         nodes = [recheck.node for recheck in shown]
@@ -95,7 +98,7 @@ class Review:
 
     def search(self, text: str, columns: Sequence[str] | None) -> list[NodeSummary]:
         """Return up to a page of targets whose id starts with `text`, or whose columns have it."""
-        state, snapshot = self._session.latest()
+        state, snapshot = self._latest()
         nodes = snapshot.neighbours.search(text.strip(), PAGE_SIZE) if text.strip() else []
         return summarise_nodes(snapshot, nodes, select_columns(state, columns), state.labels.get)
 
@@ -117,7 +120,7 @@ class Review:
         Raises:
             UserError: if the class is unknown, or nothing can be predicted yet.
         """
-        state, snapshot = self._session.latest()
+        state, snapshot = self._latest()
         frame, classes = self._cached(state, _predict_unlabelled), state.history.classes
         frame = frame[frame.confidence.between(*confidences)]
 

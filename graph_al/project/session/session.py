@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -15,11 +15,12 @@ from graph_al.project.operations.queries import (
     find_unfinished_audit,
     start_batch,
 )
-from graph_al.project.project import Project
 from graph_al.project.session.background_trainer import BackgroundTrainer, ModelSnapshot
-from graph_al.project.session.node_views import NodeView, build_view
+from graph_al.project.session.node_views import NodeView, build_view, select_columns
+from graph_al.project.session.review import Review
 from graph_al.project.state import ProjectState
 from graph_al.project.storage.node_index import NodeKey
+from graph_al.project.store import Store
 from graph_al.project.team.assignments import (
     assigned_nodes,
     draw_second_opinions,
@@ -28,16 +29,36 @@ from graph_al.project.team.assignments import (
 from graph_al.utils.errors import UserError
 
 
+class AnnotatorVotes(NamedTuple):
+    """Sums up an annotator's votes, for the page that shows one node.
+
+    Attributes:
+        answered: how many nodes they have answered.
+        current: their last vote for the node on the page.
+        previous: the name of the target that they answered before that node.
+        saved: their last vote for the node that was just answered.
+    """
+
+    answered: int
+    current: Vote | None
+    previous: str | None
+    saved: Vote | None
+
+
 class LabellingSession:
     """Assigns nodes and records votes one at a time, while the model is refitted in the background.
 
     Any number of threads may use it, beside other processes. Use it in a `with` statement, whose
     end stops the background thread. Nodes are named by their ids as text. `columns` are the user's
     columns to show; by default they are those that a sheet shows.
+
+    Attributes:
+        review: the lists and reports for a reviewer's pages.
     """
 
-    def __init__(self, project: Project) -> None:
-        self.project, self._trainer = project, BackgroundTrainer(project.store)
+    def __init__(self, store: Store) -> None:
+        self._store, self._trainer = store, BackgroundTrainer(store)
+        self.review = Review(store, self._latest)
         self._lock = threading.Lock()  # threads queue here, as the file locks are polled and slower
 
     def __enter__(self) -> Self:
@@ -66,7 +87,7 @@ class LabellingSession:
         Raises:
             UserError: if the class is unknown, or the model cannot be fitted.
         """
-        state, snapshot = self.latest()
+        state, snapshot = self._latest()
         if audit and (rows := find_unfinished_audit(state, annotator)[1]):
             return build_view(
                 state, snapshot, rows[0][1], select_columns(state, columns), audit=True
@@ -77,7 +98,7 @@ class LabellingSession:
         question = question or self._assign(request, self._trainer.refit())
         if question is None:
             return None
-        state, snapshot = self.latest()
+        state, snapshot = self._latest()
         if question.node not in state.version.index:  # an update has just removed it
             return self.next_view(annotator, find=find, columns=columns)
         return build_view(state, snapshot, question, select_columns(state, columns), audit=False)
@@ -92,7 +113,7 @@ class LabellingSession:
         Raises:
             UserError: if the node is unknown.
         """
-        state, snapshot = self.latest()
+        state, snapshot = self._latest()
         key = state.version.key_of(node)
         audit, _ = find_unfinished_audit(state, annotator)
         is_audited = audit is not None and any(q.node == key for q in audit.questions)
@@ -120,7 +141,7 @@ class LabellingSession:
         Raises:
             UserError: if the node or a class is unknown.
         """
-        state, new_class = self.project.store.state(), new_class.strip()
+        state, new_class = self._store.state(), new_class.strip()
         is_new = classes is not None and new_class and not state.history.classes.has(new_class)
         added = [new_class] if is_new else []
         known, answer = extend_classes(state, added), None
@@ -132,17 +153,31 @@ class LabellingSession:
         key = _find_key(state, node, annotator)
         vote = Vote(key, answer, annotator, note.strip(), parse_role(role))
         with self._lock:
-            record_votes(self.project.store, [vote], added, BROWSER)
+            record_votes(self._store, [vote], added, BROWSER)
 
-    def last_votes(self, annotator: str) -> dict[NodeKey, Vote]:
-        """Return an annotator's last vote for each node, in the order of their first votes."""
-        changes = self.project.store.state().history.active_changes
-        return {v.node: v for change in changes for v in change.votes if v.annotator == annotator}
+    def votes_of(self, annotator: str, node: str | None, saved: str | None) -> AnnotatorVotes:
+        """Sum up an annotator's votes while `node` is shown, and `saved` was just answered."""
+        state = self._store.state()
+        index, changes = state.version.index, state.history.active_changes
+        votes = {v.node: v for change in changes for v in change.votes if v.annotator == annotator}
+        key = None if node is None else state.version.key_of(node)
+        answered = list(votes)
+        before = answered[: answered.index(key)] if key in votes else answered
+        previous = next((index.name(other) for other in reversed(before) if other in index), None)
+        saved_votes = (votes[other] for other in reversed(answered) if index.name(other) == saved)
+        return AnnotatorVotes(
+            len(votes), votes.get(key), previous, next(saved_votes, None) if saved else None
+        )
 
-    def latest(self) -> tuple[ProjectState, ModelSnapshot]:
+    def count_audit_left(self, annotator: str) -> int | None:
+        """Count the unanswered nodes of an annotator's last audit. None means they have none."""
+        audit, unanswered = find_unfinished_audit(self._store.state(), annotator)
+        return None if audit is None else len(unanswered)
+
+    def _latest(self) -> tuple[ProjectState, ModelSnapshot]:
         """Return the latest state, and a snapshot of the model on the same graph version."""
         while True:
-            state = self.project.store.state()
+            state = self._store.state()
             snapshot = self._trainer.snapshot(state)
             if snapshot.state.version.folder == state.version.folder:
                 return state, snapshot
@@ -152,7 +187,7 @@ class LabellingSession:
 
         That is a second opinion if one is due, or else the snapshot's best pick that is still free.
         """
-        store = self.project.store
+        store = self._store
         with self._lock, assignment_lock(store):
             state = store.state()
             batch = start_batch(state, request)
@@ -170,14 +205,6 @@ class LabellingSession:
             if question := shared[0] if shared else next(free, None):
                 store.record("batch", encode_batch(batch._replace(questions=(question,))))
             return question
-
-
-def select_columns(state: ProjectState, wanted: Sequence[str] | None) -> list[str]:
-    """Return the wanted columns that the graph still has, in its order, or by default a sheet's."""
-    description = state.version.description
-    if wanted is None:
-        return description["shown"]
-    return [name for name in description["columns"] if name in wanted]
 
 
 def _find_key(state: ProjectState, node: str, annotator: str) -> NodeKey:

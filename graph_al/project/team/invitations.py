@@ -3,19 +3,10 @@
 import hashlib
 import secrets
 
+from graph_al.annotations.votes import parse_name
 from graph_al.project.history import Invitation
 from graph_al.project.store import Store
 from graph_al.utils.errors import UserError, unknown_name
-
-MAX_NAME_LENGTH = 80
-
-
-def parse_name(annotator: str) -> str:
-    """Normalise the spaces in a name. Raises `UserError` if it is empty, long or unprintable."""
-    name = " ".join(annotator.split())
-    if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
-        raise UserError(f"A name needs from 1 to {MAX_NAME_LENGTH} printable characters.")
-    return name
 
 
 def invite(store: Store, annotator: str, reviewer: bool) -> str:

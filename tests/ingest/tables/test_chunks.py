@@ -181,7 +181,7 @@ def test_an_array_is_stored_and_follows_its_nodes_through_an_update(dtype, order
         return file("nodes.csv", "\n".join(["id", *map(str, ids)]))
 
     def stored():
-        return project.store.state().version.graph.blocks[0].values.tolist()
+        return project._store.state().version.graph.blocks[0].values.tolist()
 
     links = file("edges.csv", "source,target\n1,2\n2,3\n")
     project = Project.create("p", edges=links, nodes=table(range(40)), features="f.npy")

@@ -123,7 +123,7 @@ def test_kept_features_do_not_keep_a_removed_node(town):
     updated = project.update(edges=edges.replace("n0", "new"), nodes=nodes.replace("n0", "new"))
     assert (updated.removed, updated.added) == (["n0"], ["new"])
     assert "`features`" in updated.report.warnings[0]
-    kept = project.store.state().version.graph.blocks[-1]
+    kept = project._store.state().version.graph.blocks[-1]
     assert kept.values.ravel().tolist() == kept.nodes.tolist() == list(range(1, 120))
 
 

@@ -2,15 +2,13 @@
 
 import pytest
 
-from graph_al.project.session.review import Review
-from graph_al.project.session.session import LabellingSession
 from tests.town import TRUTH, first_labels, stored_labels, tell
 
 
 @pytest.fixture
 def session(project):
     tell(project, first_labels(45) | {"n7": "trade"}, annotator="a")
-    with LabellingSession(project) as session:
+    with project.session() as session:
         yield session
 
 
@@ -23,12 +21,12 @@ def test_a_node_stays_assigned_until_it_is_answered(session):
 
     session.answer(view.node, [], "b", new_class="law")
     assert stored_labels()[view.node] == "law"
-    assert list(session.last_votes("b")) == [("", view.node)]
+    assert session.votes_of("b", view.node, None).current.node == ("", view.node)
     assert session.next_view("b").node != view.node
 
 
 def test_a_ruling_takes_a_node_off_the_review_list(session):
-    review = Review(session)
+    review = session.review
     (row,) = review.cases(1, None).rows
     assert (row.summary.node, row.reason, row.expected) == ("n7", "doubted", ("sport",))
     session.answer("n7", ["sport"], "r", role="reviewer")
