@@ -10,4 +10,4 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      strategy: random,age,anrmab,dag_distill,lookahead
+      strategy: random,age,anrmab_greedy,dag_distill_plus,lookahead

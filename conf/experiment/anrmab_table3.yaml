@@ -4,7 +4,8 @@ title: "ANRMAB, Table 3: means over the learning curve"
 notes:
   - >-
     From 4 to 20 labels per class, scored at each whole number per class. Equal weights is our
-    control: ANRMAB without the bandit's update.
+    control: ANRMAB without the bandit's update. ANRMAB-Greedy is our variant, which takes the
+    likeliest node where the paper samples.
 datasets: [citeseer, cora, pubmed]
 claims:
   - [anrmab, anrmab_no_entropy]

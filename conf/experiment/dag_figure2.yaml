@@ -1,13 +1,15 @@
-defaults: [shared/paper, _self_]
+defaults: [shared/transfer, _self_]
 
 title: "DAG, Figure 2: scores by budget"
 notes:
   - >-
     One policy is trained, and AGE is tuned, at each budget: for Pubmed on Cora and Citeseer, and
     for PPI on its first four graphs. Bars are standard deviations. The paper prints no values; its
-    text has DAG-Distill at 76 with 15 labels on Pubmed, where AGE needs 30.
+    text has DAG-Distill at 76 with 15 labels on Pubmed, where AGE needs 30. The protocol is that of
+    Tables 3 and 4, and DAG-Distill-Plus is our variant.
 datasets: [pubmed, ppi_four_sources]
-methods: [random, age_tuned, dag_distill]
+methods: [random, age_tuned, dag_distill, dag_distill_plus]
+baselines: [random]
 budgets: {pubmed: [2, 5, 10, 20], ppi_four_sources: [1, 2, 5, 10]}
 variants:
   ppi_four_sources:

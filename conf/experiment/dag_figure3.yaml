@@ -1,4 +1,4 @@
-defaults: [shared/paper, _self_]
+defaults: [shared/transfer, _self_]
 
 title: "DAG, Figure 3: what DAG-Distill picks on Cora"
 notes:
@@ -7,4 +7,6 @@ notes:
     Citeseer alone, where the paper's is trained on Cora too.
 datasets: [cora]
 methods: [dag_distill]
+baselines: []
+claims: []
 figure: {_target_: graph_al.reproduce.figures.case_study.CaseStudy, columns: 7}

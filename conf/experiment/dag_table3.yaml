@@ -6,6 +6,9 @@ notes:
     In each group of five graphs, two train the policy, one validates it and two are scored, at 20
     labels. The paper lists neither its groups nor its ten labels, so only the order of the methods
     can be compared.
+  - >-
+    The Plus rows are our variants, which add a linear term, node features and a trial against random
+    picks. The untrained policy is the paper's network at its initial weights.
 datasets: [ppi_0_4, ppi_5_9, ppi_10_14, ppi_15_19]
 variants:
   ppi_0_4: [dataset=ppi, dataset.group=0]

@@ -5,12 +5,17 @@ notes:
   - >-
     Five labels per class. No label of a scored graph trains a policy or tunes AGE. Under every
     method the classifier trains four epochs after each query, which suits transfer better than one.
+  - >-
+    The Plus rows are our variants, which add a linear term, node features and a trial against random
+    picks. The untrained policy is the paper's network at its initial weights.
 datasets: [pubmed, coauthor_cs, cora_full]
 variants:
   # One policy serves all three graphs.
   dag_joint: [strategy=dag_joint, &all "strategy.other_targets=[pubmed,coauthor_cs,cora_full]"]
   dag_distill: [strategy=dag_distill, *all]
   dag_untrained: [strategy=dag_joint, strategy.episodes=0, *all]
+  dag_joint_plus: [strategy=dag_joint_plus, *all]
+  dag_distill_plus: [strategy=dag_distill_plus, *all]
 blocks: 3
 published:
   random:

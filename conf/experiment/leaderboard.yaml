@@ -22,8 +22,8 @@ datasets: [cora, citeseer, pubmed, cora_ml, coauthor_cs, amazon_photo, facebook_
            actor, chameleon_filtered, pcg, airports, digits, uai, polblogs, minesweeper, wisconsin]
 untuned: [uai, polblogs, minesweeper, wisconsin]  # no setting was chosen on them, and no policy trained
 methods: [random, degree, pagerank, density, entropy, margin, coreset, badge, age, age_tuned, anrmab,
-          featprop, graphpart, grain, diffusal, geem, gpa, dag_single, dag_joint, dag_distill,
-          dag_pretrained, lookahead]
+          anrmab_greedy, featprop, graphpart, grain, diffusal, geem, gpa, dag_single, dag_joint_plus,
+          dag_distill_plus, dag_pretrained, lookahead]
 classifiers: [gcn, diffusion]
 runs: 20
 costly: [coauthor_cs, pcg, uai]  # 15 classes or more: a quarter of the runs, but at least two
@@ -38,12 +38,12 @@ never_on:  # method: datasets that it skips
   badge: [pcg]  # it does not support multi-label tasks
   age_tuned: &sources [cora, citeseer]  # the graphs that these methods train on
   gpa: *sources
-  dag_joint: *sources
-  dag_distill: *sources
+  dag_joint_plus: *sources
+  dag_distill_plus: *sources
 highlighted: [lookahead, random, age, dag_pretrained, graphpart, geem]  # coloured in the figures
 departures:  # how a method differs from its paper; its title gets a dagger
   badge: one node at a time, among 2,000 drawn, where its batches' diversity plays no part.
-  anrmab: takes the likeliest node instead of sampling.
+  anrmab_greedy: our variant of ANRMAB, which takes the likeliest node instead of sampling.
   featprop: clusters reduced features, and takes the nodes nearest k-means centres for medoids.
   graphpart: as FeatProp, in eight parts merged from Louvain's communities.
   grain: measures distances in a random projection.
@@ -52,10 +52,10 @@ departures:  # how a method differs from its paper; its title gets a dagger
     weighs 300 drawn candidates on 500 drawn nodes, with one Newton step for each refit, on reduced
     features; it is scored by the row's classifier.
   gpa: trained under this protocol and the row's classifier.
-  dag_joint: &transferred >-
-    reads degree rings in place of struc2vec, so that one policy serves every graph, and has a direct
-    term and a trial against random picks.
-  dag_distill: *transferred
+  dag_joint_plus: &transferred >-
+    our variant, with a linear term and a trial against random picks. It reads degree rings in place of
+    struc2vec, so that one policy serves every graph.
+  dag_distill_plus: *transferred
   dag_pretrained: a learned correction to look-ahead, not the paper's network.
 
 common:
@@ -64,7 +64,7 @@ common:
 variants:  # one policy serves every graph
   age_tuned: [strategy=age_tuned, &from "strategy.sources=[cora,citeseer]"]
   gpa: [strategy=gpa, *from]
-  dag_joint: [strategy=dag_joint, *from, strategy.state.structure=rings]
-  dag_distill: [strategy=dag_distill, *from, strategy.state.structure=rings]
+  dag_joint_plus: [strategy=dag_joint_plus, *from, strategy.state.structure=rings]
+  dag_distill_plus: [strategy=dag_distill_plus, *from, strategy.state.structure=rings]
 
 rows: [classifier, budget, method]

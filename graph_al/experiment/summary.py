@@ -10,6 +10,7 @@ from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 
 from graph_al.data.task import METRICS
+from graph_al.experiment.variants import mention_variant
 
 
 def format_table(all_results: Sequence[dict[str, Any]]) -> str:
@@ -19,7 +20,8 @@ def format_table(all_results: Sequence[dict[str, Any]]) -> str:
     lines = [columns, *([row[name] for name in columns] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     table = "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
-    return "\n\n".join([table, *collect_notes(all_results)])
+    variants = dict.fromkeys(mention_variant(results["strategy"]) for results in all_results)
+    return "\n\n".join([table, *collect_notes(all_results), *filter(None, variants)])
 
 
 def collect_notes(all_results: Iterable[dict[str, Any]]) -> list[str]:

@@ -14,6 +14,7 @@ from graph_al.experiment.job import Job, JobOutput
 from graph_al.experiment.mlflow_run import SINGLE_JOBS, MlflowRun, RunGroup, track_run
 from graph_al.experiment.plot import plot_results
 from graph_al.experiment.results import Results, load_results, save_results, summarise
+from graph_al.experiment.variants import resolve_strategy_name
 from graph_al.kernels.compiler import start_compiler
 from graph_al.presets import build_component
 from graph_al.simulation.run import Setup
@@ -79,6 +80,7 @@ def run_tracked(
     job = replace(job, dataset=reader or job.dataset)
     make_writable_folder(output_dir, "output_dir")
     names = {group: choices[group] for group in _NAMED_GROUPS}
+    names["strategy"] = resolve_strategy_name(names["strategy"], config.strategy)
     if config.dataset.get("path"):
         names["dataset"] = Path(str(config.dataset.path)).stem
     elif names["dataset"] == "files":

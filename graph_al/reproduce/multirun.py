@@ -9,6 +9,7 @@ from typing import Any
 from omegaconf import OmegaConf
 
 from graph_al.experiment.results import Results, load_results
+from graph_al.experiment.variants import resolve_strategy_name
 from graph_al.presets import flatten, list_presets, read_preset
 from graph_al.reproduce.cell import Cell, JobFolder, compute_per_class
 from graph_al.reproduce.comparison import CONSTANT, FinishedSweep
@@ -85,6 +86,9 @@ def _read_job(file: Path) -> _FinishedJob:
         config: Any = OmegaConf.to_container(OmegaConf.load(file.with_name("config.yaml")))
         job = _FinishedJob(file.parent, load_results(file), dict(flatten(config)))
         _normalise_targets(job)
+        # Earlier releases ran our variants under the papers' names. A job keeps its policy.
+        strategy = config["strategy"] | {"policy": next(file.parent.glob("policy*.npz"), None)}
+        job.results["strategy"] = resolve_strategy_name(job.results["strategy"], strategy)
         return job
 
 

@@ -15,7 +15,7 @@ from graph_al.utils.parallel import Workers
 from tests.support import BRIEF_TRAINING, alone, write_sparse_npz
 
 FAMILY, SETUP = small_family(), small_setup()
-METHODS = ["dag_single", "dag_joint", "dag_distill"]
+METHODS = ["dag_single", "dag_joint", "dag_distill", "dag_distill_plus"]
 
 
 def train(name, dataset=FAMILY, setup=SETUP, workers=1, **changes):

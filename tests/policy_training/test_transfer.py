@@ -1,4 +1,4 @@
-"""What the transferred policies add to the paper's: node features, and a trial against random."""
+"""Tests what our variants add to the paper's policies: node features, and a trial."""
 
 from dataclasses import replace
 
@@ -21,7 +21,7 @@ FAMILY, SETUP = small_family(), small_setup()
 COLUMNS = FAMILY.targets[0].graph.features.shape[1]
 
 
-def train(name="dag_joint", dataset=FAMILY, **changes):
+def train(name="dag_joint_plus", dataset=FAMILY, **changes):
     strategy = preset("strategy", name, **BRIEF_TRAINING | changes)
     return strategy.train(dataset, SETUP, Workers(1))[0]
 
@@ -31,7 +31,7 @@ def with_features(data, features):
     return replace(data, graph=Graph(edges, len(data.graph), features))
 
 
-@pytest.mark.parametrize("name", ["dag_joint", "dag_distill"])
+@pytest.mark.parametrize("name", ["dag_joint_plus", "dag_distill_plus"])
 def test_a_rule_in_the_features_carries_over_to_another_graph(name, monkeypatch, new_cache):
     def value(graph, nodes):
         return graph.features.toarray()[nodes, 0]
@@ -100,7 +100,7 @@ def test_a_policy_that_fails_its_trial_picks_at_random_and_says_so(tmp_path, cap
         return [run["queried"] for run in load_results(tmp_path / "results.json")["runs"]]
 
     new_cache()
-    policy = ["strategy=dag_joint", "strategy.state.structure=rings", "strategy.trial_runs=2"]
+    policy = ["strategy=dag_joint_plus", "strategy.state.structure=rings", "strategy.trial_runs=2"]
     abstaining = picks(*policy, "strategy.episodes=12")
-    assert "dag_joint on sbm: The policy did not beat random picks" in capsys.readouterr().out
+    assert "dag_joint_plus on sbm: The policy did not beat random picks" in capsys.readouterr().out
     assert abstaining == picks("strategy=random") != picks(*policy, "strategy.episodes=0")

@@ -28,6 +28,7 @@ import pytest
 
 from graph_al import Project, UserError
 from graph_al.exchange.sheets import add_sheet
+from graph_al.presets import preset
 from graph_al.project.components import build_components
 from graph_al.project.operations import migration
 from graph_al.project.storage import journal
@@ -151,9 +152,29 @@ def test_every_import_path_of_format_2_becomes_a_name(folder, path):
     group = "strategy" if path.startswith("strategies") else "classifier"
     settings = {"column": 1} if "Search" in path else {}
     project = open_format_2_with({group: {"_target_": f"graph_al.{path}", **settings}})
-    name = path.replace(":", ".").split(".")[-1].lower()
+    name = path.replace(":", ".").split(".")[-1].lower().replace("anrmab", "anrmab_greedy")
     assert project.configure()[group] == {"name": name, **settings}
     assert build_components(Path("p"), project.configure())[group]
+
+
+@pytest.mark.parametrize(
+    ("stored", "changes"),
+    [
+        ({"name": "anrmab"}, {}),
+        ({"name": "anrmab", "greedy": False}, {"greedy": False}),
+        ({"name": "anrmab_equal"}, {"adapt": False}),
+        ({"name": "anrmab_no_entropy"}, {"arms": ["centrality", "density"]}),
+        ({"name": "anrmab_no_centrality"}, {"arms": ["entropy", "density"]}),
+        ({"name": "anrmab_no_density", "arms": ["entropy"]}, {"arms": ["entropy"]}),
+        ({"name": "anrmab_no_density"}, {"arms": ["entropy", "centrality"]}),
+    ],
+)
+def test_anrmab_in_format_2_stays_the_greedy_variant(folder, stored, changes):
+    project = open_format_2_with({"strategy": stored})
+    released = preset("strategy", "anrmab", **{"advice": "percentile", "greedy": True} | changes)
+    assert build_components(Path("p"), project.configure())["strategy"] == released
+    project.configure(strategy="anrmab")
+    assert Project.open("p").configure()["strategy"] == {"name": "anrmab"}
 
 
 def test_a_users_class_keeps_its_path_and_other_code_stays_refused(folder):

@@ -36,6 +36,7 @@ def test_published_figures_and_claims_name_real_cells(name):
         (method, name) for method, figures in comparison.published.items() for name in figures
     } <= cells
     assert not comparison.targets
+    assert not [name for name in comparison.published if name.endswith(("_plus", "_greedy"))]
     assert {method for claim in comparison.claims for method in claim} <= set(comparison.methods)
     for *_, overrides in (grid[0], grid[-1]):
         assert build_job(composed("config", *overrides)).runs
@@ -51,6 +52,7 @@ def test_fifty_runs_are_spread_over_three_policies(name):
     [
         ("dag_table2", 1, 50),
         ("dag_table4", 4, 50),
+        ("dag_figure2", 4, 50),
         ("anrmab_table3", 1, 20),
         ("leaderboard", 4, 20),
     ],

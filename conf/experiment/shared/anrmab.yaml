@@ -9,6 +9,7 @@ methods:
   - random
   - anrmab
   - anrmab_equal
+  - anrmab_greedy
 common: {protocol: {initial_per_class: 4}, budget: {per_class: 20}, curve_points: 17}
 runs: 20
 published_runs: 10

@@ -61,12 +61,15 @@ titles:
   dag_single: DAG-Single
   dag_joint: DAG-Joint
   dag_distill: DAG-Distill
+  dag_joint_plus: DAG-Joint-Plus
+  dag_distill_plus: DAG-Distill-Plus
   dag_pretrained: DAG-Pretrained
   pagerank: PageRank
   density: Density
   margin: Margin
   coreset: Coreset
   anrmab: ANRMAB
+  anrmab_greedy: ANRMAB-Greedy
   featprop: FeatProp
   graphpart: GraphPart
   grain: GRAIN

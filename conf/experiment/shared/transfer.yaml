@@ -1,7 +1,8 @@
 # @package experiment
 defaults: [paper, _self_]
 
-methods: [random, entropy, degree, age_tuned, dag_joint, dag_distill, dag_untrained]
+methods: [random, entropy, degree, age_tuned, dag_joint, dag_distill, dag_untrained,
+          dag_joint_plus, dag_distill_plus]
 variants:
   dag_untrained: [strategy=dag_joint, strategy.episodes=0]
 common: {trainer: {epochs_per_query: 4}}  # as in a plain job

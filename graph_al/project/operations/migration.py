@@ -1,7 +1,8 @@
 """Upgrade a project of an earlier format in place.
 
 Format 1 kept its history as a set of tables over the nodes' positions. Format 2 had today's
-journal, but could store a built-in strategy or classifier by its import path.
+journal, but could store a built-in strategy or classifier by its import path, and its ANRMAB
+presets were those of our greedy variant.
 """
 
 import json
@@ -9,6 +10,7 @@ import os
 import re
 import sqlite3
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -70,6 +72,14 @@ _FORMAT_2_PRESETS = {
     "strategies.random.Random": "random",
     "strategies.search.Search": "search",
 }
+# What format 2's ANRMAB presets changed in the one that is now called `anrmab_greedy`.
+_FORMAT_2_ANRMAB: dict[str, dict[str, Any]] = {
+    "anrmab": {},
+    "anrmab_equal": {"adapt": False},
+    "anrmab_no_centrality": {"arms": ["entropy", "density"]},
+    "anrmab_no_density": {"arms": ["entropy", "centrality"]},
+    "anrmab_no_entropy": {"arms": ["centrality", "density"]},
+}
 _EDGES, _FEATURES, _DETAILS = "edges.npz", "features.npy", "nodes.parquet"
 _EPOCH = 2  # of the history, after its settings and its graph
 _RESTORE = "Restore it from a copy."
@@ -85,13 +95,14 @@ def migrate(folder: Path, journal: Journal) -> None:
         UserError: if the project is damaged, or is read-only and cannot be read as it is.
     """
     if journal.format == 2 and not all(os.access(folder / name, os.W_OK) for name in ("", FILE)):
-        if _find_amendments(journal):
+        # A preset's new name is no obstacle, as a read-only project cannot draw a batch anyway.
+        if _find_amendments(journal, _name_component):
             raise UserError(f"{folder} has to be upgraded, but is read-only. Use a writable copy.")
         return  # it can be read as it is
     with journal.transaction():
         if journal.format == 2:
             journal.create_tables()
-            for entry, content in _find_amendments(journal):
+            for entry, content in _find_amendments(journal, _upgrade_component):
                 journal.amend(entry, content)
         if journal.format != 1:
             return
@@ -113,8 +124,10 @@ def migrate(folder: Path, journal: Journal) -> None:
             (folder / name).unlink()
 
 
-def _find_amendments(journal: Journal) -> list[tuple[Entry, dict[str, Any]]]:
-    """Return each `settings` entry that holds one of our import paths, with its new content.
+def _find_amendments(
+    journal: Journal, upgrade: Callable[[dict[str, Any]], dict[str, Any]]
+) -> list[tuple[Entry, dict[str, Any]]]:
+    """Return each `settings` entry with a component that `upgrade` changes, and its new content.
 
     They are amended because a new `settings` entry would count as a change of model, so that an
     open batch would be drawn anew and a lengthened audit would count twice.
@@ -122,10 +135,18 @@ def _find_amendments(journal: Journal) -> list[tuple[Entry, dict[str, Any]]]:
     amendments = []
     for entry in journal.entries_after(None):
         groups = entry.content.keys() & {"strategy", "classifier"}
-        content = entry.content | {key: _name_component(entry.content[key]) for key in groups}
+        content = entry.content | {key: upgrade(entry.content[key]) for key in groups}
         if content != entry.content:
             amendments.append((entry, content))
     return amendments
+
+
+def _upgrade_component(stored: dict[str, Any]) -> dict[str, Any]:
+    """Return the stored form of format 3 that builds what `stored` built in format 2."""
+    named = _name_component(stored)
+    if "_target_" in named or named.get("name") not in _FORMAT_2_ANRMAB:
+        return named
+    return _FORMAT_2_ANRMAB[named["name"]] | named | {"name": "anrmab_greedy"}
 
 
 def _name_component(stored: dict[str, Any]) -> dict[str, Any]:

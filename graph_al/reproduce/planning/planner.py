@@ -11,6 +11,7 @@ from graph_al.data.dataset import Dataset, LabelledGraph
 from graph_al.data.download import MissingDataError
 from graph_al.experiment.job import Job
 from graph_al.experiment.tracked_job import build_job
+from graph_al.experiment.variants import resolve_strategy_name
 from graph_al.policy_training.dag_joint import DAGJoint
 from graph_al.policy_training.sources import GRAPH_SELECTORS, SourceSettings
 from graph_al.presets import list_presets as built_in
@@ -67,7 +68,14 @@ class Planner:
         if experiment.varies_budget and _BUDGET_SETTINGS & set(self._request.user_keys):
             key = "per_class=[2,5]" if isinstance(experiment, Leaderboard) else "budgets"
             raise UserError(f"This experiment compares budgets. Set them with experiment.{key}.")
-        return [self._plan_with_stand_in(experiment, spec) for spec in experiment.grid()]
+        # A change to every job can turn a paper's method into a variant that the grid has already.
+        cells: dict[tuple[str, str, str, float], Cell] = {}
+        for spec in experiment.grid():
+            cell = self._plan_with_stand_in(experiment, spec)
+            key = cell.dataset, cell.method, cell.classifier, cell.budget
+            if key not in cells or cell.method == spec.method:
+                cells[key] = cell
+        return list(cells.values())
 
     def check_all_settings_were_used(self) -> None:
         """Raise a `UserError` if the user changed a setting that no planned job has."""
@@ -104,6 +112,7 @@ class Planner:
             return Cell(dataset, method, classifier, per_class, [], error, is_ours=is_ours)
 
         dataset = self._name_dataset(dataset, config.dataset, info.name)
+        method = resolve_strategy_name(method, config.strategy)
         names = {"dataset": dataset, "strategy": method, "classifier": classifier}
         labels, jobs = job.setup.budget.labels(info.classes), []
         for seeds in experiment.split_seeds(self._request.seed, method, spec.dataset):

@@ -80,11 +80,11 @@ def test_costly_graphs_get_a_quarter_of_the_runs(runs, fewer):
 
 
 def test_rows_that_depart_from_their_papers_are_marked_and_explained():
-    words = "experiment=leaderboard", "experiment.methods=[random,dag_joint]"
+    words = "experiment=leaderboard", "experiment.methods=[random,dag_joint_plus]"
     board = build_component("experiment", composed("reproduce", *words).experiment)
-    assert [board.title_of(name) for name in board.methods] == ["Random", "DAG-Joint †"]
+    assert [board.title_of(name) for name in board.methods] == ["Random", "DAG-Joint-Plus †"]
     (note,) = board.departure_notes
-    assert note.startswith("DAG-Joint †: reads degree rings in place of struc2vec")
+    assert note.startswith("DAG-Joint-Plus †: our variant, with a linear term")
 
 
 def test_no_untuned_graph_is_a_source_of_the_shipped_policy():
