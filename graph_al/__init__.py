@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from graph_al.data.relations import Relation
     from graph_al.learner import ActiveLearner
     from graph_al.project.project import Project
+    from graph_al.simulation.oracles.base import Oracle
     from graph_al.strategies.base import Strategy, View
     from graph_al.utils.errors import UserError
 
@@ -20,6 +21,7 @@ __all__ = [
     "Classifier",
     "Estimator",
     "Graph",
+    "Oracle",
     "Project",
     "Relation",
     "Strategy",
@@ -33,6 +35,7 @@ _MODULES = {
     "Classifier": "classifiers.gnn.base",
     "Estimator": "classifiers.base",
     "Graph": "data.graph",
+    "Oracle": "simulation.oracles.base",
     "Project": "project.project",
     "Relation": "data.relations",
     "Strategy": "strategies.base",

@@ -106,6 +106,7 @@ class ActiveLearner:
             int(model_seed.generate_state(1)[0]),
             self._hints,
         )
+        self._strategy.check_classifier(estimator.capabilities, classifier)
         self._models = LearnerModels(estimator, tunes_cutoff=training.cutoff == "best_f1")
         self._open = _pool_mask(graph, pool)
         self._votes = VoteLog(graph, len(self.classes))
@@ -180,7 +181,8 @@ class ActiveLearner:
             nodes: their ids.
             answers: one for each node, or a mapping from nodes to answers. In a multi-label task
                 an answer is a collection of classes, a mapping from classes to 0 or 1, or a row
-                of booleans in the order of `classes`.
+                of booleans in the order of `classes`. In any task the answers may be an (n, C)
+                matrix of probabilities, which the models learn as soft targets.
             annotator: who gave them: one name, or a list with a name for each. A node may have an
                 answer from each annotator, and they are weighed by their reliabilities.
             replace: whether an answer may take the place of its annotator's earlier one. One
@@ -292,11 +294,12 @@ class ActiveLearner:
         """Return the labels and their weights, and pass them to the models if they are new."""
         if self._labels is None:
             if self._votes.has_one_annotator:
-                self._labels = self._votes.answers_by_node(), None
+                targets, weights = self._votes.answers_by_node(), None
+                labels = targets if targets.dtype == bool else self._task.decide(targets)
             else:
-                self._labels = self._aggregate().labels, self._aggregate().sample_weight
-            labels, weights = self._labels
-            self._models.set_labels(self._votes.nodes, labels, weights, self._batch_ends)
+                _, labels, targets, weights, *_ = self._aggregate()
+            self._labels = labels, weights
+            self._models.set_labels(self._votes.nodes, targets, weights, self._batch_ends)
         return self._labels
 
     def _fitted(self) -> LearnerModels:

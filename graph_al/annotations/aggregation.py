@@ -17,7 +17,7 @@ from scipy.special import log_softmax, softmax
 from graph_al.annotations.vote_log import VoteLog
 from graph_al.bayes.kernel_variances import Doubles
 from graph_al.bayes.linear_model import BayesianLinearModel
-from graph_al.data.task import Indicators
+from graph_al.data.task import Indicators, Targets
 
 _PRIOR_RELIABILITY, _PRIOR_STRENGTH = 0.92, 6  # the strength is in votes
 _INVERSE_TEMPERATURES = np.geomspace(0.5, 8, 13)
@@ -32,6 +32,7 @@ class AggregatedLabels(NamedTuple):
 
     probabilities: Doubles  # (n, C): the posterior probability of each class
     labels: Indicators  # (n, C): the likeliest of the answers that were given
+    targets: Targets  # (n, C): the labels or, where a vote gave probabilities, the mean vote
     sample_weight: Doubles  # (n,): at most 1, which a vote of the best annotator gets
     error_probabilities: Doubles  # (n,): that the label is wrong; of several, the most doubtful
     reliabilities: Doubles  # for each annotator, and not each node
@@ -51,7 +52,7 @@ def aggregate_votes(
     result = em.summarise(em.log_likelihood)
     for _ in range(_REFITS):
         if not log.has_one_annotator:
-            model.fit(log.nodes, result.labels, result.sample_weight)
+            model.fit(log.nodes, result.targets, result.sample_weight)
         result = em.run(_leave_one_out_scores(model))
     return result
 
@@ -61,8 +62,9 @@ class _DawidSkene:
 
     def __init__(self, log: VoteLog, multilabel: bool, is_trusted: NDArray[np.bool_]) -> None:
         self._rows, self._annotators, answers = log.votes
+        self._answers = answers
         self._multilabel, self._is_trusted = multilabel, is_trusted
-        self._votes = np.stack([~answers, answers], axis=2) if multilabel else answers[:, None]
+        self._votes = np.stack([1 - answers, answers], axis=2) if multilabel else answers[:, None]
         self._shape = len(log.nodes), *self._votes.shape[1:]
         self._options = self._shape[2]
         # A label is one of the answers that were given: of the trusted ones, if there are any.
@@ -98,20 +100,31 @@ class _DawidSkene:
         )
         best = reliabilities.max(where=~self._is_trusted, initial=1.01 / options)
         signal = ((by_votes.mean(axis=1) * options - 1) / (best * options - 1)).clip(0, 1)
+        labels = chosen == 1 if self._multilabel else chosen == np.arange(options)
         return AggregatedLabels(
             posterior[:, :, 1] if self._multilabel else posterior[:, 0],
-            chosen == 1 if self._multilabel else chosen == np.arange(options),
+            labels,
+            self._soften(labels),
             np.maximum(signal**2, _MIN_WEIGHT),
             1 - by_all.min(axis=1),
             reliabilities,
         )
+
+    def _soften(self, labels: Indicators) -> Targets:
+        """Replace the label of a node that has a soft vote by the mean of its votes."""
+        if self._answers.dtype == bool:
+            return labels
+        sums, is_soft = np.zeros(labels.shape), np.zeros(len(labels), bool)
+        np.add.at(sums, self._rows, self._answers)
+        is_soft[self._rows[(self._answers % 1).any(axis=1)]] = True
+        return np.where(is_soft[:, None], sums / np.bincount(self._rows)[:, None], labels)
 
     def _set_reliabilities(self, estimates: Doubles) -> None:
         """Store them, and recompute each option's log likelihood less the best option's."""
         self._reliabilities = np.where(self._is_trusted, _TRUSTED_RELIABILITY, estimates)
         # Nobody counts as worse than chance.
         right = np.maximum(self._reliabilities, 1.01 / self._options)[self._annotators, None, None]
-        logs = np.log(np.where(self._votes, right, (1 - right) / (self._options - 1)))
+        logs = np.log(self._votes * right + (1 - self._votes) * (1 - right) / (self._options - 1))
         sums = np.zeros(self._shape)
         np.add.at(sums, self._rows, logs)
         self.log_likelihood = sums - sums.max(axis=2, keepdims=True)
@@ -124,7 +137,7 @@ class _DawidSkene:
     def _any_vote(self, kept: NDArray[np.bool_] | slice = slice(None)) -> Indicators:
         """Mark the options that any of these votes chose."""
         marks = np.zeros(self._shape, bool)
-        np.logical_or.at(marks, self._rows[kept], self._votes[kept])
+        np.logical_or.at(marks, self._rows[kept], self._votes[kept] > 0)
         return marks
 
 

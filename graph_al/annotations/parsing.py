@@ -1,12 +1,15 @@
 """Parse the answers that programs pass to `tell`: lists, arrays, series and mappings."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from graph_al.utils.errors import UserError, unknown_name
 
 if TYPE_CHECKING:
-    from graph_al.data.task import Indicators
+    from graph_al.data.task import Targets
+
+_TOLERANCE = 0.02  # on the sum of a row of probabilities, which may have been rounded
 
 
 def as_list(values: Any, what: str) -> list[Any]:
@@ -59,13 +62,22 @@ def classes_in(answer: Any, classes: Sequence[Hashable]) -> list[Any]:
     return [name for name, mark in zip(classes, items, strict=True) if mark]
 
 
-def encode(answers: list[Any], column_of: Mapping[Hashable, int], multilabel: bool) -> "Indicators":
-    """Convert the answers to (n, C) booleans, or raise a `UserError` for an unknown class."""
+def encode(answers: list[Any], column_of: Mapping[Hashable, int], multilabel: bool) -> "Targets":
+    """Convert the answers to (n, C) booleans, or to floats if they are rows of probabilities.
+
+    Raises:
+        UserError: if a class is unknown, or such a row is no distribution.
+    """
     import numpy as np
 
     classes = list(column_of)
-    if multilabel and _is_indicator_matrix(answers, len(classes)):
-        return np.array(answers, bool)
+    rows = [row.tolist() if isinstance(row, np.ndarray) else row for row in answers]
+    if _is_matrix(rows, len(classes), multilabel):
+        if problem := find_invalid_row(matrix := np.array(rows, float), multilabel):
+            raise UserError(f"The answer {answers[problem[0]]!r} {problem[1]}.")
+        if not multilabel:
+            matrix /= matrix.sum(axis=1, keepdims=True)
+        return matrix.astype(bool) if np.isin(matrix, (0, 1)).all() else matrix
     indicators = np.zeros((len(answers), len(classes)), bool)
     for row, answer in zip(indicators, answers, strict=True):
         for name in classes_in(answer, classes) if multilabel else [answer]:
@@ -77,9 +89,22 @@ def encode(answers: list[Any], column_of: Mapping[Hashable, int], multilabel: bo
     return indicators
 
 
-def _is_indicator_matrix(answers: list[Any], width: int) -> bool:
-    """Tell rows of marks from lists of classes: [0, 1] could be either, but not beside [1, 1]."""
-    rows = all(isinstance(row, list) and len(row) == width for row in answers)
-    if not rows or not all(item in (0, 1) for row in answers for item in row):
+def find_invalid_row(rows: "Targets", multilabel: bool) -> tuple[int, str] | None:
+    """Return the index of the first row that holds no probabilities, with the reason, or None."""
+    if (is_outside := ~((rows >= 0) & (rows <= 1)).all(axis=1)).any():
+        return int(is_outside.argmax()), "has a value that is no probability from 0 to 1"
+    if not multilabel and (is_off := abs(rows.sum(axis=1) - 1) > _TOLERANCE).any():
+        return int(is_off.argmax()), "does not add up to 1, though a node has exactly one class"
+    return None
+
+
+def _is_matrix(answers: list[Any], width: int, multilabel: bool) -> bool:
+    """Tell rows of numbers from lists of classes: [0, 1] could be either, but not beside [1, 1]."""
+    if not answers or not all(isinstance(row, list) and len(row) == width for row in answers):
         return False
-    return any(len(set(row)) < width for row in answers)
+    values = [value for row in answers for value in row]
+    if not all(isinstance(value, Real) for value in values):
+        return False
+    if not multilabel or any(isinstance(value, float) and 0 < value < 1 for value in values):
+        return True
+    return set(values) <= {0, 1} and any(len(set(row)) < width for row in answers)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from graph_al.annotations.votes import Vote, current_votes
 from graph_al.data.graph import Graph, Nodes
-from graph_al.data.task import Indicators
+from graph_al.data.task import Targets
 from graph_al.utils.errors import UserError
 
 
@@ -18,7 +18,7 @@ class VoteArrays(NamedTuple):
 
     rows: NDArray[np.intp]  # the index of each vote's node among the labelled ones
     annotators: NDArray[np.intp]  # numbered from 0
-    answers: Indicators
+    answers: Targets
 
 
 class VoteLog:
@@ -38,7 +38,7 @@ class VoteLog:
         self._row_of: dict[int, int] = {}
 
     def append(
-        self, nodes: Nodes, answers: Indicators, names: Sequence[Hashable], replace: bool
+        self, nodes: Nodes, answers: Targets, names: Sequence[Hashable], replace: bool
     ) -> None:
         """Append the votes atomically.
 
@@ -72,7 +72,7 @@ class VoteLog:
         """Return whether there is at most one annotator, so that no vote needs a weight."""
         return len(self.annotators) < 2
 
-    def answers_by_node(self) -> Indicators:
+    def answers_by_node(self) -> Targets:
         """Return the answers in the order of `nodes`, if each node has just one."""
         return self.votes.answers[np.argsort(self.votes.rows)]
 

@@ -85,6 +85,8 @@ class Simulation:
             setup.protocol.score_on
         )
         self._team = setup.oracle.team(data, np.random.default_rng([seed, _ORACLE_STREAM]))
+        if not isinstance(setup.oracle, Truth):  # a short run would notice the time
+            self._team.check(data, setup.oracle)
         self._find = setup.column_to_find(data)
         self.queried: list[int] = []
         self.asking_seconds = 0.0  # this thread's CPU time, so other runs do not add to it
@@ -177,7 +179,7 @@ class Simulation:
     def _answer(self, nodes: Nodes) -> None:
         """Tell the learner the oracle's answers for `nodes`."""
         rows, names = self._team.answer(nodes)
-        answers = rows if self._data.task.multilabel else rows.argmax(axis=1)
+        answers = rows.astype(bool) if ((rows == 0) | (rows == 1)).all() else rows
         self.learner.tell(self._data.graph.ids(nodes), answers, annotator=names)
 
 

@@ -1,14 +1,14 @@
 """Define the interface of a query strategy, and the view of the run that it receives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graph_al.classifiers.base import Estimator, SampleWeight
+from graph_al.classifiers.base import Capability, Estimator, SampleWeight
 from graph_al.classifiers.diffusion import BayesianEstimator
 from graph_al.classifiers.models import LearnerModels
 from graph_al.data.graph import Graph, Nodes
@@ -87,9 +87,15 @@ class View:
 
 
 class Strategy(ABC):
-    """Chooses the nodes to label. It holds settings only, so one instance serves many runs."""
+    """Chooses the nodes to label. It holds settings only, so one instance serves many runs.
+
+    Attributes:
+        supports_multilabel: whether it serves multi-label tasks.
+        requires: the optional methods of `view.model` that it calls: "embed", "sample", "refit".
+    """
 
     supports_multilabel = True
+    requires: ClassVar[Collection[Capability]] = ()
 
     @abstractmethod
     def select(self, view: View, count: int) -> Nodes:
@@ -101,4 +107,15 @@ class Strategy(ABC):
             raise UserError(
                 f"{type(self).__name__} does not support multi-label tasks. "
                 "Choose another strategy."
+            )
+
+    def check_classifier(self, capabilities: Collection[Capability], classifier: Any) -> None:
+        """Raise a `UserError` that names the classifier, unless it offers all that is required."""
+        required = [self.requires] if isinstance(self.requires, str) else self.requires
+        if missing := [name for name in required if name not in capabilities]:
+            made = getattr(classifier, "func", classifier)
+            name = made if isinstance(made, str) else getattr(made, "__name__", type(made).__name__)
+            raise UserError(
+                f"The strategy {type(self).__name__} needs view.model.{missing[0]}, which the "
+                f"classifier {name} does not offer. Choose another classifier, such as diffusion."
             )

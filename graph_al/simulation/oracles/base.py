@@ -7,9 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from graph_al.annotations.parsing import find_invalid_row
 from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Nodes
-from graph_al.data.task import Indicators
+from graph_al.data.task import Targets
+from graph_al.utils.errors import UserError
 
 
 @dataclass
@@ -18,17 +20,31 @@ class OracleTeam:
 
     Attributes:
         names: each annotator's name, or None for an anonymous one.
-        answers: (annotators, N, C) indicators of what each annotator says of each node.
+        answers: (annotators, N, C) booleans or probabilities: each annotator's answers.
         next_annotator: (N,) the index of the annotator who gets each node next.
         ask_again: whether the learner may query a node that already has a vote.
     """
 
     names: Sequence[str | None]
-    answers: Indicators
+    answers: Targets
     next_annotator: NDArray[np.int64]
     ask_again: bool = False
 
-    def answer(self, nodes: Nodes) -> tuple[Indicators, list[str | None]]:
+    def check(self, data: LabelledGraph, oracle: "Oracle") -> None:
+        """Raise a `UserError` that names the oracle, unless every answer is a valid target."""
+        name, shape = type(oracle).__name__, self.answers.shape[1:]
+        if shape != data.labels.shape or self.answers.dtype.kind not in "biuf":
+            raise UserError(
+                f"{name}.answers must return booleans or probabilities of the shape "
+                f"{data.labels.shape}, not {self.answers.dtype} of the shape {shape}."
+            )
+        nodes = np.flatnonzero(data.has_label)  # no other node is ever asked for
+        for answers in self.answers:
+            if problem := find_invalid_row(answers[nodes], data.task.multilabel):
+                node = data.graph.ids(nodes[[problem[0]]])[0]
+                raise UserError(f"{name}'s answer for node {node!r} {problem[1]}.")
+
+    def answer(self, nodes: Nodes) -> tuple[Targets, list[str | None]]:
         """Return the answers for `nodes` and who gave each, and pass the nodes on to the next."""
         indices = self.next_annotator[nodes]
         self.next_annotator[nodes] = (indices + 1) % len(self.names)
@@ -44,14 +60,14 @@ class Oracle(ABC):
         return ""
 
     @abstractmethod
-    def answers(self, data: LabelledGraph, rng: np.random.Generator) -> Indicators:
-        """Return the oracle's answer for every node, as (N, C) indicators.
+    def answers(self, data: LabelledGraph, rng: np.random.Generator) -> Targets:
+        """Return the oracle's answer for every node, as (N, C) booleans or probabilities.
 
         Answers are drawn before the first query, so a node gets the same answer under every
-        strategy, and comparisons stay paired.
+        strategy, and comparisons stay paired. Unless the task is multi-label, a row adds up to 1.
         """
 
     def team(self, data: LabelledGraph, rng: np.random.Generator) -> OracleTeam:
         """Return the annotators of one run: by default a single anonymous one."""
         first = np.zeros(len(data.graph), np.int64)
-        return OracleTeam([None], self.answers(data, rng)[None], first)
+        return OracleTeam([None], np.asarray(self.answers(data, rng))[None], first)
