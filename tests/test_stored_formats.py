@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from graph_al import ActiveLearner, Project
+from graph_al.data.dataset import LabelledGraph
 from graph_al.experiment.results import load_results
 from graph_al.experiment.summary import format_table
 from graph_al.policy.correction import WEIGHTS
@@ -49,6 +50,15 @@ def test_policy_format_4():
     intercepts = dict(zip(WEIGHTS, strategy.policy.correction[0], strict=True))
     assert (intercepts["likeness"], intercepts["hubs"]) == pytest.approx((-0.26973012, 0.08353681))
     assert len(set(ActiveLearner(small_data().graph, ["a", "b"], strategy).ask(3))) == 3
+
+
+def test_policy_format_5():
+    """Its source is `small_data()`, of which it read every label but each third node's."""
+    (source,) = DAG.load(SPECIMENS / "policy-5.npz").policy.sources
+    assert source.labels_seen.tolist() == [node for node in range(120) if node % 3]
+    data = small_data()
+    part = LabelledGraph.of("part", data.graph.subgraph(np.arange(30, 90)), data.labels[30:90])
+    assert source.find_seen_nodes(part).tolist() == [node for node in range(60) if node % 3]
 
 
 @pytest.mark.parametrize(("version", "picks"), [(1, PICKS), (2, PICKS_WITH_A_DIRECT_TERM)])

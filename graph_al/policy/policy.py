@@ -9,19 +9,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graph_al.data.graph import Graph
+from graph_al.data.dataset import LabelledGraph
+from graph_al.data.graph import Graph, Nodes
 from graph_al.data.structural import DEGREE_BINS
 from graph_al.data.task import Floats
 from graph_al.kernels.linalg import Matrix
 from graph_al.policy.correction import CANDIDATE_FEATURES, TABLE_SHAPE
 from graph_al.policy.direct import direct_width
 from graph_al.policy.network import PolicyNetwork, PolicyWeights, structure_width
+from graph_al.policy.overlap import RowHashes, find_shared_nodes, hash_rows
 from graph_al.policy.state import StateBuilder, StateFeatures
 from graph_al.policy.struc2vec import Embeddings
-from graph_al.utils.array_cache import digest, load_arrays, save_arrays
+from graph_al.utils.array_cache import Arrays, digest, load_arrays, save_arrays
 from graph_al.utils.errors import UserError, wrap_read_errors
 
-FORMAT = 4
+FORMAT = 5
 RING_WIDTH = 3 * DEGREE_BINS  # the number of structural features under `structure="rings"`
 _MAX_ABS_VALUE = np.float32(1e6)  # far above any trained value, yet the products cannot overflow
 
@@ -37,13 +39,32 @@ class SourceRecord:
         name: the graph's name.
         signature: identifies the graph whatever the order of its nodes.
         structure_key: identifies its edges, with the nodes in this order.
-        labels_seen: the nodes whose labels were read.
+        labels_seen: the nodes whose labels were read, in ascending order.
+        row_hashes: the sorted hashes of those nodes' features; None in files before format 5.
     """
 
     name: str
     signature: str
     structure_key: str
     labels_seen: NDArray[np.integer]
+    row_hashes: RowHashes | None = None
+
+    @classmethod
+    def of(cls, data: LabelledGraph, seen: NDArray[np.bool_]) -> "SourceRecord":
+        """Record that the labels of the nodes in the mask `seen` were read."""
+        hashes = np.sort(hash_rows(data.graph)[seen])
+        return cls(data.name, data.signature, data.graph.structure_key, seen.nonzero()[0], hashes)
+
+    def find_seen_nodes(self, target: LabelledGraph) -> Nodes:
+        """Return the nodes of `target` whose labels were read on this source."""
+        if self.signature == target.signature and self.structure_key == target.graph.structure_key:
+            return self.labels_seen.astype(np.int64)
+        if self.signature == target.signature:  # reordered or thinned, so it may be any node
+            return np.flatnonzero(target.has_label)
+        if self.row_hashes is None:
+            return np.empty(0, np.int64)
+        shared = find_shared_nodes(self.row_hashes, target.graph)
+        return shared[target.has_label[shared]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,8 +141,11 @@ class Policy:
 
     def save(self, path: Path) -> None:
         """Write the policy to an npz file that loads without unpickling."""
-        sources = [asdict(source) for source in self.sources]
-        seen = {f"labels_seen/{i}": source.pop("labels_seen") for i, source in enumerate(sources)}
+        sources, seen = [asdict(source) for source in self.sources], {}
+        for i, source in enumerate(sources):
+            seen[f"seen_mask/{i}"] = np.packbits(np.bincount(source.pop("labels_seen")))
+            if (hashes := source.pop("row_hashes")) is not None:
+                seen[f"row_hashes/{i}"] = hashes
         header = {
             "format": FORMAT,
             "state": asdict(self.features),
@@ -167,10 +191,7 @@ class Policy:
                     for name, vectors in arrays.items()
                     if name.startswith("embedding/")
                 },
-                [
-                    SourceRecord(**source, labels_seen=arrays[f"labels_seen/{i}"])
-                    for i, source in enumerate(header["sources"])
-                ],
+                [_read_source(header, arrays, i) for i in range(len(header["sources"]))],
                 {name: [(x, y) for x, y in pairs] for name, pairs in header["history"].items()},
                 header["settings"],
                 arrays["direct"].astype(np.float32),
@@ -203,6 +224,17 @@ class Policy:
         agree &= self.attribute_columns >= 0
         agree &= self.direct.shape in ((0,), (direct_width(self.attribute_columns),))
         return bool(agree and self.weights.size and not widths - {(width,)})
+
+
+def _read_source(header: dict[str, Any], arrays: Arrays, index: int) -> SourceRecord:
+    """Read one source's record. Raise a `ValueError` if its hashes are not one for each node."""
+    if header["format"] < 5:
+        return SourceRecord(**header["sources"][index], labels_seen=arrays[f"labels_seen/{index}"])
+    seen = np.flatnonzero(np.unpackbits(arrays[f"seen_mask/{index}"]))
+    hashes = arrays.get(f"row_hashes/{index}")
+    if hashes is not None and (hashes.shape, hashes.dtype) != (seen.shape, np.uint32):
+        raise ValueError("its arrays do not fit together")
+    return SourceRecord(**header["sources"][index], labels_seen=seen, row_hashes=hashes)
 
 
 def _upgrade_table(table: Floats) -> Floats:

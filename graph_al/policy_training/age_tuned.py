@@ -53,18 +53,14 @@ class AGETuned(SourceSettings, Trainable):
             rollouts = RolloutPool.of(graphs, setup, workers)
             runs, tried = self.validation_runs, show_progress(candidates, "tuning AGE")
             scores = [metric_value(rollouts.validate(age, runs), self.metric) for age in tried]
-            counts = [seen.sum() for seen in rollouts.labels_seen]
-            return {"scores": np.array(scores), "labels_seen": np.array(counts)}
+            return {"scores": np.array(scores), "labels_seen": np.concatenate(rollouts.labels_seen)}
 
         key = training_key(self, setup, graphs)
         results = load_or_build_arrays("age", key, search, ["scores", "labels_seen"])
         best = candidates[results["scores"].argmax()]
         log.info("Tuned AGE: %s", best.weights or f"basef={best.basef}")
-        counts = zip(graphs.all, results["labels_seen"].tolist(), strict=True)
-        trained = TrainedStrategy(
-            best, source_labels_seen={data.name: count for data, count in counts}
-        )
-        return [trained] * len(dataset.targets)
+        sources = graphs.record(results["labels_seen"])
+        return [TrainedStrategy.of(best, sources, target, setup, {}) for target in dataset.targets]
 
     def _build_candidates(self) -> list[AGE]:
         shares = np.ndindex((self.grid + 1,) * len(CRITERIA))

@@ -1,12 +1,13 @@
 """Define the interface of strategies that have to be trained before they can pick."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from graph_al.data.dataset import Dataset, LabelledGraph
-from graph_al.policy.policy import Policy, TrainingHistory
+from graph_al.policy.policy import Policy, SourceRecord, TrainingHistory
 from graph_al.simulation.run import Setup
 from graph_al.strategies.base import Strategy
 from graph_al.strategies.dag import DAG, pretrained
@@ -24,7 +25,7 @@ class TrainedStrategy:
         source_labels_seen: how many labels training read on each source graph, by its name.
         history: the metrics of the training.
         policy: the policy behind the strategy, if it has one that can be saved.
-        saw_test_labels: whether training may have read labels of the target's test nodes.
+        leaking_sources: the sources on which training may have read the target's test labels.
     """
 
     strategy: Strategy
@@ -32,22 +33,53 @@ class TrainedStrategy:
     source_labels_seen: dict[str, int] = field(default_factory=dict)
     history: TrainingHistory = field(default_factory=dict)
     policy: Policy | None = None
-    saw_test_labels: bool = False
+    leaking_sources: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls,
+        strategy: Strategy,
+        sources: Sequence[SourceRecord],
+        target: LabelledGraph,
+        setup: Setup,
+        history: TrainingHistory,
+    ) -> "TrainedStrategy":
+        """Wrap a strategy for `target`, finding which of its labels were read on `sources`."""
+        seen, test = (
+            [source.find_seen_nodes(target) for source in sources],
+            setup.test_nodes(target),
+        )
+        pairs = zip(sources, seen, strict=True)
+        return cls(
+            strategy,
+            sorted({node for nodes in seen for node in nodes.tolist()}),
+            {source.name: len(source.labels_seen) for source in sources},
+            history,
+            leaking_sources=[source.name for source, nodes in pairs if np.isin(test, nodes).any()],
+        )
 
     @property
     def note(self) -> str:
-        """Return a warning for the report of the scores, or an empty string."""
-        if self.saw_test_labels:
-            return (
-                "The policy was trained on this graph with other test nodes, so it may have seen "
-                "the labels that score it. These scores are no fair test."
+        """Return the warnings for the report of the scores, or an empty string."""
+        notes = []
+        if self.leaking_sources:
+            notes.append(
+                f"The scored graph shares nodes with {', '.join(self.leaking_sources)}, on which "
+                "the strategy was trained. Their labels count as hidden labels. Some are test "
+                "labels, so these scores are no fair test of transfer to a new graph."
             )
-        if self.policy is None or not self.policy.abstains:
-            return ""
-        return (
-            "The policy did not beat random picks on the validation nodes, so it abstains: these "
-            "scores are those of random picks. strategy.trial_runs=0 trains one that never does."
-        )
+        if self.policy and any(source.row_hashes is None for source in self.policy.sources):
+            notes.append(
+                "The policy's file is of an earlier release, so a part or an edited copy of one of "
+                "its sources would go unnoticed."
+            )
+        if self.policy and self.policy.abstains:
+            notes.append(
+                "The policy did not beat random picks on the validation nodes, so it abstains: "
+                "these scores are those of random picks. strategy.trial_runs=0 trains one that "
+                "never does."
+            )
+        return " ".join(notes)
 
 
 class Trainable(ABC):
@@ -74,28 +106,22 @@ def prepare_strategy(strategy: Strategy, target: LabelledGraph, setup: Setup) ->
     """Wrap a ready strategy for `target`, recording which labels its policy has seen, if any.
 
     Raises:
-        UserError: if the policy may have seen test labels of `target`. For the shipped policy, this
-            sets `saw_test_labels` instead.
+        UserError: if the policy was trained on `target` itself, and may have seen its test labels.
+            The shipped policy gets a note instead, as does one whose source only shares nodes.
     """
     if not isinstance(strategy, DAG):
         return TrainedStrategy(strategy)
     policy = strategy.policy
-    counts = {source.name: len(source.labels_seen) for source in policy.sources}
-    trained = TrainedStrategy(strategy, [], counts, policy.history, policy)
+    trained = TrainedStrategy.of(strategy, policy.sources, target, setup, policy.history)
     for source in policy.sources:
-        if source.signature != target.signature:
-            continue
-        reordered = source.structure_key != target.graph.structure_key
-        leaks = reordered or bool(np.isin(setup.test_nodes(target), source.labels_seen).any())
+        leaks = source.signature == target.signature and source.name in trained.leaking_sources
         # The shipped policy has to run with any seed, and its users cannot be asked to retrain it.
-        if leaks and policy.content_key != pretrained(greedy=True).policy.content_key:
+        if leaks and not np.array_equal(policy.correction, pretrained(True).policy.correction):
             raise UserError(
                 f"The policy may have seen test labels of {target.name}: it was trained on "
                 f"{source.name} with other test nodes. Use its dataset and seed, or retrain."
             )
-        seen = np.flatnonzero(target.has_label) if reordered else source.labels_seen
-        trained = replace(trained, target_labels_seen=seen.tolist(), saw_test_labels=leaks)
-    return trained
+    return replace(trained, policy=policy)
 
 
 def derive_seed(*key: int) -> int:

@@ -7,7 +7,7 @@ from graph_al.data.download import MissingDataError
 from graph_al.policy.policy import Policy
 from graph_al.policy_training.base import TrainedStrategy, prepare_strategy
 from graph_al.policy_training.reinforce import PolicyTraining
-from graph_al.policy_training.sources import SourceSettings, load_dataset
+from graph_al.policy_training.sources import SourceSettings, find_same_graph, load_dataset
 from graph_al.simulation.run import Setup
 from graph_al.strategies.dag import DAG
 from graph_al.utils.errors import UserError
@@ -43,7 +43,7 @@ class DAGJoint(SourceSettings, PolicyTraining):
         return graphs
 
     def train(self, dataset: Dataset, setup: Setup, workers: Workers) -> list[TrainedStrategy]:
-        """Train or load one policy for all targets. Raise a `UserError` if it saw any of them."""
+        """Train or load one policy for all targets. Raise a `UserError` if it trained on one."""
         if self.policy:
             policy = Policy.load(self.policy)
         else:
@@ -51,11 +51,12 @@ class DAGJoint(SourceSettings, PolicyTraining):
             policy = self.train_policy(
                 sources, dataset.targets + self.load_other_targets(), setup, workers
             )
-        for target in dataset.targets:
-            if any(source.signature == target.signature for source in policy.sources):
+        for source in policy.sources:
+            if target := find_same_graph(source, dataset):
                 raise UserError(
-                    f"The policy was trained on {target.name}, so this would be no transfer. "
-                    "Score another dataset, or apply it with strategy=dag_single."
+                    f"The policy was trained on {source.name}, which is {target.name} wholly or in "
+                    "part, so this would be no transfer. Score another dataset, or apply it with "
+                    "strategy=dag_single."
                 )
         return [
             prepare_strategy(DAG(policy, self.greedy), target, setup) for target in dataset.targets

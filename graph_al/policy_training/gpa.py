@@ -73,9 +73,9 @@ class GPATraining(SourceSettings, Trainable):
             ["weights", "labels_seen", "validations"],
         )
         vector_to_parameters(torch.tensor(arrays["weights"]), network.parameters())
-        counts = {d.name: int(n) for d, n in zip(graphs.all, arrays["labels_seen"], strict=True)}
+        strategy, sources = GPA(network), graphs.record(arrays["labels_seen"])
         history = {"validation_micro_f1": [(int(n), score) for n, score in arrays["validations"]]}
-        return [TrainedStrategy(GPA(network), [], counts, history)] * len(dataset.targets)
+        return [TrainedStrategy.of(strategy, sources, t, setup, history) for t in dataset.targets]
 
     def _optimise(self, network: GPANetwork, rollouts: RolloutPool) -> Arrays:
         """Train `network`. Return the best weights, the labels seen and the validation scores."""
@@ -109,7 +109,7 @@ class GPATraining(SourceSettings, Trainable):
 
         return {
             "weights": weights[np.argmax([score for _, score in validations])],
-            "labels_seen": np.array([seen.sum() for seen in rollouts.labels_seen]),
+            "labels_seen": np.concatenate(rollouts.labels_seen),
             "validations": np.array(validations),
         }
 

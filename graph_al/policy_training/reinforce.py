@@ -12,7 +12,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 from graph_al.data.dataset import LabelledGraph
 from graph_al.policy.direct import initial_direct_weights
 from graph_al.policy.network import PolicyNetwork, PolicyWeights, initial_weights
-from graph_al.policy.policy import RING_WIDTH, Policy, SourceRecord
+from graph_al.policy.policy import RING_WIDTH, Policy
 from graph_al.policy.state import StateBuilder, StateFeatures
 from graph_al.policy.struc2vec import Embeddings, Struc2Vec
 from graph_al.policy_training.base import Trainable
@@ -248,8 +248,5 @@ class PolicyTraining(Trainable):
         """Test the policy against random picks, and record the result and the labels seen."""
         on_trial = bool(self.trial_runs and self.episodes)
         abstains = on_trial and not rollouts.beats_random(DAG(policy, self.greedy), self.trial_runs)
-        sources = [
-            SourceRecord(data.name, data.signature, data.graph.structure_key, np.flatnonzero(seen))
-            for data, seen in zip(rollouts.graphs.all, rollouts.labels_seen, strict=True)
-        ]
+        sources = rollouts.graphs.record(np.concatenate(rollouts.labels_seen))
         return replace(policy, sources=sources, abstains=abstains)

@@ -4,11 +4,14 @@ import logging
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from hydra import compose
 from hydra.core.global_hydra import GlobalHydra
+from numpy.typing import NDArray
 from omegaconf import OmegaConf
 
 from graph_al.data.dataset import Dataset, LabelledGraph
+from graph_al.policy.policy import SourceRecord
 from graph_al.presets import build_component, list_presets, preset, read_preset
 from graph_al.simulation.run import Setup
 from graph_al.utils.errors import UserError, wrap_read_errors
@@ -30,6 +33,11 @@ class SourceGraphs(NamedTuple):
         """Return the training and validation graphs, each once."""
         return list(dict.fromkeys(self.training + self.validation))
 
+    def record(self, seen: NDArray[np.bool_]) -> list[SourceRecord]:
+        """Return a record for each graph of `all`, from their joined masks of the labels seen."""
+        masks = np.split(seen, np.cumsum([len(data.graph) for data in self.all])[:-1])
+        return list(map(SourceRecord.of, self.all, masks))
+
     def require_queries(self, setup: Setup) -> None:
         """Raise a `UserError` if the initial labels leave no budget on a training graph."""
         for data in self.training:
@@ -45,8 +53,8 @@ class SourceSettings:
     Attributes:
         sources: dataset names, npz files or YAML files. A dataset with several graphs (a family)
             stands for its training graphs. None takes the scored dataset's training graphs.
-        fallback_sources: what None stands for if that dataset has no training graphs. The scored
-            graph is left out of these.
+        fallback_sources: what None stands for if that dataset has no training graphs. Any that
+            shares nodes with a scored graph is left out.
     """
 
     sources: list[str] | str | None
@@ -66,7 +74,7 @@ class SourceSettings:
             origins = [dataset]
         else:
             origins = [load_dataset(name) for name in self.fallback_sources]
-            origins = [origin for origin in origins if not _is_target(origin.targets[0], dataset)]
+            origins = [origin for origin in origins if not _shares_nodes(origin, dataset)]
 
         training = [data for origin in origins for data in origin.sources or origin.targets]
         held_out = (origin.validation or origin.sources or origin.targets for origin in origins)
@@ -75,10 +83,11 @@ class SourceSettings:
             raise UserError("There is no source graph. Name some with strategy.sources=[a,b].")
         graphs = SourceGraphs(training, validation)
         for data in graphs.all:
-            if _is_target(data, dataset):
+            if find_same_graph(SourceRecord.of(data, data.has_label), dataset):
                 raise UserError(
-                    f"The source {data.name} is a graph that is being scored. Choose other "
-                    "strategy.sources, or use strategy=dag_single to train on the graph itself."
+                    f"The source {data.name} is a graph that is being scored, wholly or in part. "
+                    "Choose other strategy.sources, or use strategy=dag_single to train on the "
+                    "graph itself."
                 )
             setup.protocol.check(data, setup.budget)
         log.info("Source graphs: %s", ", ".join(data.name for data in training))
@@ -104,6 +113,21 @@ def load_dataset(name: str) -> Dataset:
     return preset("dataset", name).load()
 
 
-def _is_target(data: LabelledGraph, dataset: Dataset) -> bool:
-    """Return whether `data` is one of the targets, in any order of its nodes."""
-    return any(data.signature == target.signature for target in dataset.targets)
+def find_same_graph(source: SourceRecord, dataset: Dataset) -> LabelledGraph | None:
+    """Return the target that `source` is a copy of, if any, be it reordered, edited or cut.
+
+    That takes most nodes of the smaller of the two. The graphs of a family may share any number of
+    nodes, as PPI's share proteins, so there only an exact copy counts.
+    """
+    for target in dataset.targets:
+        smaller = min(len(source.labels_seen), target.has_label.sum())
+        is_copy = not dataset.sources and len(source.find_seen_nodes(target)) > smaller / 2
+        if is_copy or source.signature == target.signature:
+            return target
+    return None
+
+
+def _shares_nodes(origin: Dataset, dataset: Dataset) -> bool:
+    """Return whether a target of `origin` has labelled nodes in common with one of `dataset`."""
+    sources = [SourceRecord.of(data, data.has_label) for data in origin.targets]
+    return any(len(s.find_seen_nodes(target)) for s in sources for target in dataset.targets)

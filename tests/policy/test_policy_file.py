@@ -23,7 +23,7 @@ def policy():
         StateFeatures(heuristic="computed", structure="struc2vec", history="computed"),
         initial_weights(4, 8, rng),
         {GRAPH.structure_key: rng.normal(size=(120, 4)).astype(np.float16)},
-        [SourceRecord("g", "signature", "key", np.array([1, 5]))],
+        [SourceRecord("g", "signature", "key", np.array([1, 5]), np.uint32([0, 7]))],
         {"return": [(6, 0.5)]},
         direct=rng.normal(size=direct_width(COLUMNS)).astype(np.float32),
         attribute_columns=COLUMNS,
@@ -37,10 +37,11 @@ def saved(policy, tmp_path):
 
 
 def test_a_saved_policy_picks_the_same_and_needs_no_unpickling(policy, saved):
-    assert json.loads(np.load(saved, allow_pickle=False)["header"].item())["format"] == 4
+    assert json.loads(np.load(saved, allow_pickle=False)["header"].item())["format"] == 5
     loaded = DAG.load(saved)
     assert loaded.policy.history == policy.history
     assert loaded.policy.sources[0].labels_seen.tolist() == [1, 5]
+    assert loaded.policy.sources[0].row_hashes.tolist() == [0, 7]
     picks = [ActiveLearner(GRAPH, range(3), dag).ask(8) for dag in (loaded, DAG(policy, True))]
     assert picks[0] == picks[1]
 
@@ -48,10 +49,11 @@ def test_a_saved_policy_picks_the_same_and_needs_no_unpickling(policy, saved):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"header": json.dumps({"format": 5})}, "policy format 5.*Upgrade"),
+        ({"header": json.dumps({"format": 6})}, "policy format 6.*Upgrade"),
         ({"header": "{"}, "Cannot read the policy"),
         ({"weights": np.ones((12, 8))}, "do not fit together"),
         ({"correction": np.ones((2, 2))}, "do not fit together"),
+        ({"row_hashes/0": np.uint32([7])}, "do not fit together"),
         ({"direct": np.ones(9)}, "do not fit together"),
         ({"direct": np.full(direct_width(COLUMNS), np.inf)}, "not finite"),
         ({"weights": np.full((13, 8), np.nan)}, "not finite"),

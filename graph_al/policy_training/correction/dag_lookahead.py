@@ -115,5 +115,4 @@ class DAGLookahead(SourceSettings, Trainable):
 def _sources(curriculum: Curriculum, tasks: int) -> Iterator[SourceRecord]:
     """Yield a record of each source that was used. All its non-test labels count as seen."""
     for data in dict.fromkeys(filter(None, curriculum.cycle[:tasks])):
-        seen = np.flatnonzero(data.has_label).astype(np.int32)
-        yield SourceRecord(data.name, data.signature, data.graph.structure_key, seen)
+        yield SourceRecord.of(data, data.has_label)
