@@ -47,6 +47,7 @@ class ActiveLearner:
 
     Attributes:
         diagnostics: what the strategy logged, by name and then by number of labels.
+        memory: what the strategy keeps from query to query, as its `View.memory`.
 
     Raises:
         UserError: if an argument is invalid, or the strategy cannot serve this graph and task.
@@ -116,7 +117,8 @@ class ActiveLearner:
         self._labels: tuple[Indicators, SampleWeight | None] | None = None
         self._asked: dict[int | None, Nodes] = {}  # since the last answer, by the class sought
         self._step = step
-        self._memory: dict[str, Any] = {}
+        self.memory: dict[str, Any] = {}
+        self._spellings: dict[Any, Any] = {ANONYMOUS: None}  # each annotator's name as first given
         self.diagnostics: dict[str, dict[int, float]] = defaultdict(dict)
 
     def ask(
@@ -204,6 +206,9 @@ class ActiveLearner:
             return
         labelled = len(self._votes.nodes)
         self._votes.append(positions, indicators, list(map(identify_annotator, names)), replace)
+        for name in dict.fromkeys(names):
+            spelling = name.strip() if isinstance(name, str) else name
+            self._spellings.setdefault(identify_annotator(name), spelling)
         if len(self._votes.nodes) > labelled:
             self._batch_ends.append(len(self._votes.nodes))
         self._open[positions] = False
@@ -213,7 +218,7 @@ class ActiveLearner:
         """Return for each annotator the estimated share of right answers, or of right labels."""
         if not self._votes.annotators:
             return {}
-        names = (None if name == ANONYMOUS else name for name in self._votes.annotators)
+        names = (self._spellings[name] for name in self._votes.annotators)
         return dict(zip(names, self._aggregate().reliabilities.tolist(), strict=True))
 
     def labels(self) -> dict[Any, Any]:
@@ -335,7 +340,7 @@ class ActiveLearner:
             budget=self._budget,
             step=self._step,
             rng=self._rng,
-            memory=self._memory,
+            memory=self.memory,
             log=self._record_diagnostic,
             goal=self.goal,
             weights=weights,

@@ -3,7 +3,9 @@
 Learners and projects share these rules. The module imports no numpy, so light commands stay quick.
 """
 
+import unicodedata
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from graph_al.utils.errors import UserError, unknown_name
@@ -11,6 +13,9 @@ from graph_al.utils.errors import UserError, unknown_name
 MODEL, REVIEWER = "model", "reviewer"  # the roles beside a person's, which is ""
 ANONYMOUS = ""  # the annotator of a vote without a name
 MAX_NAME_LENGTH = 80
+# Invisible characters that names may hold: the zero-width non-joiner and joiner, as in Persian and
+# Sinhala, and the marks of writing direction.
+_WITHOUT_JOINERS = dict.fromkeys(map(ord, "\u200c\u200d\u200e\u200f\u061c"))
 
 
 class Vote(NamedTuple):
@@ -35,16 +40,28 @@ class Vote(NamedTuple):
 
 
 def identify_annotator(name: Hashable) -> Any:
-    """Return the value by which an annotator is known, or `ANONYMOUS` for None or a blank."""
+    """Return the value that all spellings of an annotator's name share.
+
+    Letter case, Unicode form, spacing and invisible joiners make no difference, but accents do.
+    None and a blank give `ANONYMOUS`.
+    """
     if isinstance(name, str):
-        return name.strip()
+        return _fold_name(name)
     return ANONYMOUS if name is None else name
+
+
+@lru_cache(maxsize=4096)
+def _fold_name(name: str) -> str:
+    # Case folding can leave a text unnormalised, so it is normalised on both sides.
+    folded = unicodedata.normalize("NFKD", name.translate(_WITHOUT_JOINERS)).casefold()
+    return " ".join(unicodedata.normalize("NFKC", folded).split())
 
 
 def parse_name(annotator: str) -> str:
     """Normalise the spaces in a name. Raises `UserError` if it is empty, long or unprintable."""
     name = " ".join(annotator.split())
-    if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
+    is_printable = name.translate(_WITHOUT_JOINERS).isprintable()
+    if not (identify_annotator(name) and len(name) <= MAX_NAME_LENGTH and is_printable):
         raise UserError(f"A name needs from 1 to {MAX_NAME_LENGTH} printable characters.")
     return name
 
@@ -81,9 +98,14 @@ def label_votes(votes: Sequence[Vote]) -> list[Vote]:
     return [vote for vote in current_votes(votes) if vote.answer is not None]
 
 
+def find_ruling(votes: Sequence[Vote]) -> Vote | None:
+    """Return the ruling that settles the node, or None."""
+    return next((vote for vote in current_votes(votes) if vote.is_ruling), None)
+
+
 def has_ruling(votes: Sequence[Vote]) -> bool:
     """Return whether a ruling settles the node."""
-    return any(vote.is_ruling for vote in current_votes(votes))
+    return find_ruling(votes) is not None
 
 
 def is_disputed(votes: Sequence[Vote]) -> bool:

@@ -21,6 +21,7 @@ from graph_al.utils.errors import UserError
 from graph_al.utils.messages import format_count
 
 _INTERRUPTED = 130  # the shell's exit status for Ctrl+C
+_UNDOABLE = "This is change {}, which undo can take back."
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -109,14 +110,31 @@ def _export(project: Project, out: Path) -> Iterable[str]:
 
 
 def _history(project: Project) -> Iterable[str]:
+    snapshot = project.snapshot()
     for change in project.changes():
-        description = text.describe_change(change) + " (taken back)" * change.undone
+        description = text.describe_change(change, snapshot) + " (taken back)" * change.undone
         yield f"{change.number:>4}  {change.time}  {description}"
 
 
 def _undo(project: Project, number: int | None = None) -> Iterable[str]:
     change = project.undo(number)
-    return [f"Took back {'' if change.is_merge else 'the '}{text.describe_change(change)}."]
+    article = "the " * (change.kind == "addition")
+    yield f"Took back {article}{text.describe_change(change, project.snapshot())}."
+    yield from text.describe_corrections(change.corrections)
+
+
+def _withdraw(project: Project, node: str) -> Iterable[str]:
+    change = project.withdraw_ruling(node)
+    yield f"Withdrew the ruling on {node!r}."
+    yield from text.describe_corrections(change.corrections)
+    yield _UNDOABLE.format(change.number)
+
+
+def _remove_class(project: Project, name: str, with_answers: bool) -> Iterable[str]:
+    change = project.remove_class(name, with_answers=with_answers)
+    yield from text.describe_classes(project.classes)
+    yield from text.describe_corrections(change.corrections)
+    yield _UNDOABLE.format(change.number)
 
 
 def _rename(project: Project, old: str, new: str) -> Iterable[str]:
@@ -127,7 +145,7 @@ def _rename(project: Project, old: str, new: str) -> Iterable[str]:
 def _merge(project: Project, classes: list[str], into: str) -> Iterable[str]:
     number = project.merge_classes(classes, into).number
     yield from text.describe_classes(project.classes)
-    yield f"This is change {number}, which undo can take back."
+    yield _UNDOABLE.format(number)
 
 
 def _configure(project: Project, **options: Any) -> Iterable[str]:
@@ -135,10 +153,10 @@ def _configure(project: Project, **options: Any) -> Iterable[str]:
 
 
 _COMMANDS: dict[str, Any] = {
-    command.__name__.lstrip("_"): command
+    command.__name__.lstrip("_").replace("_", "-"): command
     for command in (
         *(_init, _update, _next, _add, _status, _predict, _export),
-        *(_history, _undo, _rename, _merge, _configure),
+        *(_history, _undo, _withdraw, _rename, _merge, _remove_class, _configure),
         *(label_server.serve, label_server.demo, label_server.invite, label_server.revoke),
     )
 }

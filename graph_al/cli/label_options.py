@@ -66,6 +66,7 @@ def build_parser() -> ArgumentParser:
     option("--annotator", metavar="NAME", help="who answered, where the sheet does not say")
     option("--role", choices=("model", "reviewer"), help="a program answered, or these are rulings")
     option("--label-column", metavar="C", help="the answers' column (default: label)")
+    option("--again", action="store_true", help="count rows that an earlier add brought, too")
     add_text_options(option)
 
     option = command("status", "show the progress, and whether more labels will help").add_argument
@@ -95,9 +96,11 @@ def build_parser() -> ArgumentParser:
 
     add_input_options(command("update", "replace all or part of the graph, and keep every answer"))
 
-    command("history", "list the adds and merges, with their numbers")
-    option = command("undo", "take back an add or a merge").add_argument
+    command("history", "list the adds and other changes, with their numbers")
+    option = command("undo", "take back an add or another change").add_argument
     option("number", nargs="?", type=at_least(1), help="from history (default: the last add)")
+
+    command("withdraw", "take back the ruling on one node").add_argument("node", metavar="NODE")
 
     option = command("rename", "give a class another name").add_argument
     option("old", metavar="OLD")
@@ -106,6 +109,10 @@ def build_parser() -> ArgumentParser:
     option = command("merge", "make several classes one").add_argument
     option("classes", nargs="+", metavar="CLASS")
     option("--into", required=True, metavar="CLASS", help="an old class, or a new name")
+
+    option = command("remove-class", "remove a class that was added by mistake").add_argument
+    option("name", metavar="CLASS")
+    option("--with-answers", action="store_true", help="take back the answers that have it, too")
 
     _add_settings_options(command("configure", "show or change the settings").add_argument)
     return root

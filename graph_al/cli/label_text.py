@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from graph_al.ingest.classes import NO_CLASS, SEPARATOR, SKIP, Classes, format_answer
+from graph_al.ingest.classes import NO_CLASS, SEPARATOR, SKIP, Answer, Classes, format_answer
 from graph_al.ingest.sources import Sources
-from graph_al.project import Change
+from graph_al.project import Change, Correction, ProjectSnapshot
 from graph_al.utils.messages import format_count, format_names
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ MAX_LISTED = 20
 _OPTIONS = (
     *vars(Sources()),
     *("out", "new_class", "goal", "find", "audit", "stratify", "recheck", "annotator"),
+    *("role", "with_answers"),
     *("overlap", "hold_hours", "host", "port", "public_url"),
 )
 _OPTION = re.compile(f"`({'|'.join(_OPTIONS)})`")
@@ -65,14 +66,34 @@ def describe_addition(sheet: "AddedSheet") -> Iterator[str]:
     yield f"Added {format_count(added.labels, 'label')}" + (f" ({details})." if details else ".")
     if added.new_classes:
         yield f"New classes: {format_names(added.new_classes, MAX_LISTED)}"
-    changes = [
-        f"Changed {str(node)!r} from {format_answer(before)!r} to {format_answer(after)!r}"
-        for node, before, after in added.corrections
-    ]
-    for lines in (changes, sheet.notes):
-        yield from lines[:MAX_LISTED]
-        if len(lines) > MAX_LISTED:
-            yield f"... and {len(lines) - MAX_LISTED:,} more"
+    if added.corrections:
+        yield from describe_corrections(added.corrections)
+    if added.outdated:
+        yield (
+            f"Left out {format_count(len(added.outdated), 'row')} that an earlier add brought, "
+            "where the label is another by now. To count such rows anew, add with --again."
+        )
+    yield from _shorten(
+        added.outdated,
+        lambda row: (
+            f"{str(row.node)!r} is {format_answer(row.answer)!r} in the file, and "
+            f"{_describe_label(row.label)} in the project"
+        ),
+    )
+    yield from _shorten(sheet.notes, str)
+
+
+def describe_corrections(corrections: Sequence[Correction]) -> Iterator[str]:
+    """List the labels that changed."""
+    if not corrections:
+        yield "No label changed."
+    yield from _shorten(
+        corrections,
+        lambda row: (
+            f"Changed {str(row.node)!r} from {_describe_label(row.before)} to "
+            f"{_describe_label(row.after)}"
+        ),
+    )
 
 
 def describe_classes(names: Sequence[str], multilabel: bool = False) -> list[str]:
@@ -90,9 +111,31 @@ def describe_settings(stored: Mapping[str, Any]) -> Iterator[str]:
         yield f"{name}: {shown if isinstance(shown, str) else json.dumps(shown)}"
 
 
-def describe_change(change: Change) -> str:
-    """Describe an addition of answers, or a merge, in a few words."""
+def describe_change(change: Change, snapshot: ProjectSnapshot) -> str:
+    """Describe a change in a few words: for an addition, who answered, and a single answer."""
     source = change.source if change.source.isprintable() else repr(change.source)
-    return (
-        source if change.is_merge else f"{format_count(len(change.votes), 'answer')} from {source}"
-    )
+    if change.kind != "addition":
+        return source
+    parts = [format_count(len(change.votes), "answer"), f"from {source}"]
+    if names := list(filter(None, change.annotators)):
+        parts.append(
+            f"by {format_names(names)}" + " and without a name" * ("" in change.annotators)
+        )
+    elif change.votes and not change.from_table:
+        parts.append("without a name")
+    if len(change.votes) == 1:
+        (vote,) = change.votes
+        answer = f"{format_answer(vote.answer)!r}" + ", a ruling," * vote.is_ruling
+        parts.append(f"({answer} for {snapshot.name_of(vote.node)!r})")
+    return " ".join(parts)
+
+
+def _describe_label(label: Answer) -> str:
+    return "no label" if label is None else repr(format_answer(label))
+
+
+def _shorten(rows: Sequence[Any], describe: Callable[[Any], str]) -> Iterator[str]:
+    """Describe the first rows, and count the rest."""
+    yield from map(describe, rows[:MAX_LISTED])
+    if len(rows) > MAX_LISTED:
+        yield f"... and {len(rows) - MAX_LISTED:,} more"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from graph_al.annotations.votes import Vote, parse_role
+from graph_al.annotations.votes import Vote, identify_annotator, parse_role
 from graph_al.exchange.matching import NodeMatcher
 from graph_al.exchange.prediction_copies import are_from_model, find_changed_rows
 from graph_al.ingest import limits
@@ -192,7 +192,7 @@ def parse_votes(
     for row in sorted((row for row in rows if row.label.strip()), key=lambda row: row.time):
         try:
             vote = _parse_vote(row, matcher, classes)
-            key = vote.node, vote.annotator, row.time
+            key = vote.node, identify_annotator(vote.annotator), row.time
             first_row, first_vote = first_rows.setdefault(key, (row, vote))
             if first_vote.answer != vote.answer and not row.time:
                 raise UserError(

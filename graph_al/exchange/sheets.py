@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,8 +22,9 @@ from graph_al.ingest.classes import format_answer
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import files
 from graph_al.ingest.tables.column_names import normalise_name
-from graph_al.project import Added, Project
+from graph_al.project import Added, Project, SheetOrigin
 from graph_al.utils.errors import UserError
+from graph_al.utils.files import file_digest
 
 if TYPE_CHECKING:
     from graph_al.project import Question
@@ -97,6 +98,7 @@ def add_sheet(
     new_classes: Iterable[str] = (),
     delimiter: str | None = None,
     encoding: str | None = None,
+    again: bool = False,
 ) -> AddedSheet:
     """Add the answers in a file to a project, atomically.
 
@@ -110,6 +112,8 @@ def add_sheet(
         label_column: the column of the answers, if it has another name.
         new_classes: classes to add first.
         delimiter, encoding: those of a text file, if they are detected wrongly.
+        again: whether a row counts even if an earlier file brought it, with the same annotator,
+            node and label. By default it is left out, so that an old sheet reverts nothing.
 
     Returns:
         What was added, and what was left out.
@@ -127,19 +131,18 @@ def add_sheet(
     except UserError as error:
         raise UserError(f"{error}\nNothing was added.") from None
     if isinstance(sheet, LabelStudioExport):
-        unread, unchanged, known = [], 0, sheet.known
+        unread, unchanged, edited = [], 0, sheet.edited
         reason = "has no answers. Submit some in Label Studio, and add its export"
     else:
         places = find_unread_cells(snapshot, sheet)
         unread = [f"Not read: what is typed in {place}" for place in places]
-        unchanged, known = sheet.unchanged, 0
+        unchanged, edited = sheet.unchanged, {}
         reason = "has no answers. Fill in its label column, and save it"
-    if not votes and not added_classes and not known:
+    if not votes and not added_classes:
         reason = "holds predictions, and none of their labels was changed" if unchanged else reason
         raise UserError("\n".join([f"{path} {reason}.", *unread]))
-    votes = [vote._replace(role=vote.role or parse_role(role)) for vote in votes]
-    added = project.add_votes(votes, added_classes, source_name(path))
-    added = replace(added, known=added.known + known)
+    origin = SheetOrigin(file_digest(path), parse_role(role), again, edited)
+    added = project.add_votes(votes, added_classes, source_name(path), origin)
     return AddedSheet(added, sheet.blank, unchanged, unread + sheet.notes)
 
 

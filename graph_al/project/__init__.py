@@ -5,11 +5,11 @@ Inside, each layer imports only from those listed after it:
 
 - `project` is the public interface.
 - `session` serves annotators who answer one node at a time, and `snapshot` is a read-only view.
-- `operations` creates and updates a project, draws batches and records votes.
+- `operations` creates and updates a project, draws batches, records votes and revises them.
 - `reports` computes predictions, audits and the status.
 - `team` assigns nodes to annotators, invites them and measures their agreement.
 - `store` and `state` give the project as of its latest journal entry.
-- `history` replays the journal, and `model` fits a learner to the votes.
+- `replay` turns the journal into the records of `history`, and `model` fits a learner to the votes.
 - `storage` reads and writes the files.
 """
 
@@ -18,9 +18,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from graph_al.project.history import Change as Change
+    from graph_al.project.history import Correction as Correction
     from graph_al.project.history import Invitation as Invitation
     from graph_al.project.operations.additions import Added as Added
+    from graph_al.project.operations.new_votes import SheetOrigin as SheetOrigin
     from graph_al.project.operations.queries import Question as Question
+    from graph_al.project.operations.revisions import Ruling as Ruling
     from graph_al.project.operations.update import Updated as Updated
     from graph_al.project.project import Project as Project
     from graph_al.project.reports.audit import Audit as Audit
@@ -51,6 +54,9 @@ _MODULES = {
     "Project": "project",
     "ProjectSnapshot": "snapshot",
     "Question": "operations.queries",
+    "Ruling": "operations.revisions",
+    "SheetOrigin": "operations.new_votes",
+    "Correction": "history",
     "Status": "reports.status",
     "Updated": "operations.update",
 }

@@ -63,6 +63,7 @@ class ProjectModel:
 
     def __init__(self, graph: Graph, classes: Classes, components: dict[str, Any]) -> None:
         self.graph, self.classes, self._components = graph, classes, components
+        self.strategy = components.get("strategy")
         # A learner needs two classes, so a project that has fewer is padded with placeholders.
         self._padded_names = [*classes.names, *range(2 - len(classes.names))]
 

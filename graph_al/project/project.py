@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from graph_al.annotations.votes import Vote, identify_annotator, parse_role
-from graph_al.ingest.classes import Classes
-from graph_al.project.history import INIT, Change, Invitation
+from graph_al.annotations.votes import Vote, parse_role
+from graph_al.project.history import Change, Invitation
+from graph_al.project.operations import revisions
 from graph_al.project.operations.additions import (
     Added,
     extend_classes,
@@ -14,6 +14,7 @@ from graph_al.project.operations.additions import (
     parse_votes,
     record_votes,
 )
+from graph_al.project.operations.new_votes import SheetOrigin
 from graph_al.project.settings import DEFAULTS, parse_settings
 from graph_al.project.snapshot import ProjectSnapshot
 from graph_al.project.storage import journal
@@ -166,7 +167,7 @@ class Project:
         """
         from graph_al.project.operations.queries import BatchRequest, ask
 
-        name = identify_annotator(parse_text(annotator))
+        name = parse_text(annotator)
         return ask(self._store, BatchRequest(count, name, audit, stratify, find, recheck))
 
     def tell(
@@ -187,7 +188,7 @@ class Project:
             answers: one for each node, or a mapping from nodes. Each is a class, a collection of
                 classes in a multi-label project, or None to skip the node.
             annotator: who gave them. An annotator's later answer replaces their earlier one.
-            notes: a text for each node, or a mapping from nodes.
+            notes: a text for each node, or a mapping from nodes. An empty one clears a note.
             role: "model" if a program gave the answers, or "reviewer" if they are rulings.
             new_classes: classes to add first.
             source: the name under which `changes` lists this addition.
@@ -196,19 +197,20 @@ class Project:
             The counts of what was recorded, the labels that changed, and the number for `undo`.
 
         Raises:
-            UserError: if a node or a class is unknown.
+            UserError: if a node or a class is unknown, or the annotator is a program and the role
+                is not "model", or the other way round.
         """
         state = self._store.state()
-        classes, name = (
-            extend_classes(state, new_classes),
-            identify_annotator(parse_text(annotator)),
-        )
+        classes, name = extend_classes(state, new_classes), parse_text(annotator)
         votes = parse_votes(state, classes, nodes, answers, name, notes, parse_role(role))
-        return self.add_votes(votes, classes.names[len(state.history.classes.names) :], source)
+        added = classes.names[len(state.history.classes.names) :]
+        return record_votes(self._store, votes, added, source, clears_notes=notes is not None)()
 
-    def add_votes(self, votes: Sequence[Vote], new_classes: Iterable[str], source: str) -> Added:
-        """Record votes whose nodes and classes have been looked up already, as `tell` does."""
-        return record_votes(self._store, votes, new_classes, source)()
+    def add_votes(
+        self, votes: Sequence[Vote], new_classes: Iterable[str], source: str, sheet: SheetOrigin
+    ) -> Added:
+        """Record a file's votes as `tell` does, but for those that an earlier file brought."""
+        return record_votes(self._store, votes, new_classes, source, sheet)()
 
     def record_file(self, checksum: str, content_kind: str) -> None:
         """Remember that the project wrote a file with this SHA-256, and what it holds."""
@@ -216,7 +218,7 @@ class Project:
             self._store.record("file", {"sha256": checksum, "holds": content_kind})
 
     def changes(self) -> list[Change]:
-        """Return each addition of answers and each merge, oldest first, undone ones included."""
+        """Return the additions, merges, removals and withdrawals, oldest first, even if undone."""
         return list(self._store.state().history.changes.values())
 
     def undo(self, number: int | None = None) -> Change:
@@ -226,30 +228,30 @@ class Project:
             number: the change's number. By default it is the last addition that is not undone.
 
         Returns:
-            The change.
+            The change, with the labels that undoing it changed as its `corrections`.
 
         Raises:
-            UserError: if there is no such change, it is the first or is undone already, or it is a
-                merge one of whose old names has been reused.
+            UserError: if there is no such change, it is the first or is undone already, or a class
+                name that it did away with has been reused.
         """
-        with self._store.transaction() as (opened, state):
-            undoable = {c.number: c for c in state.history.active_changes if c.number != INIT}
-            if number is None:
-                number = max((c.number for c in undoable.values() if not c.is_merge), default=0)
-                if not number:
-                    raise UserError(
-                        "There is no add to take back. To change a label, add the new one."
-                    )
-            if number == INIT:
-                raise UserError("Change 1 made the project. To change a label, add the new one.")
-            if number not in undoable:
-                raise UserError(f"There is no change {number!r} to take back.")
-            if name := state.history.find_reused_name(number):
-                raise UserError(
-                    f"Change {number} cannot be taken back: a class was renamed to {name!r} since."
-                )
-            opened.append("undo", {"change": number})
-        return undoable[number]
+        return revisions.undo(self._store, number)
+
+    def rulings(self) -> list[revisions.Ruling]:
+        """Return the rulings that stand, newest first."""
+        return revisions.list_rulings(self._store.state())
+
+    def withdraw_ruling(self, node: Any) -> Change:
+        """Withdraw the ruling on one node, and keep every other vote that came with it.
+
+        The node's label is then what it would be had that reviewer not ruled.
+
+        Returns:
+            The change, with its `corrections`. It can be undone by its number.
+
+        Raises:
+            UserError: if the node is unknown, or has no ruling.
+        """
+        return revisions.withdraw_ruling(self._store, node)
 
     def rename_class(self, old: str, new: str) -> None:
         """Rename the class `old` to `new`. Sheets that are added later may use either name.
@@ -257,13 +259,7 @@ class Project:
         Raises:
             UserError: if `old` is not a class, or `new` is one already or is not a valid name.
         """
-        with self._store.transaction() as (opened, state):
-            classes, new = state.history.classes, str(new).strip()
-            old = classes.resolve(old)
-            if new in classes.names:
-                raise UserError(f"{new!r} is a class already. To combine the two, merge them.")
-            _check_new_name(classes, new, [old])
-            opened.append("rename", {"old": old, "new": new})
+        revisions.rename_class(self._store, old, new)
 
     def merge_classes(self, classes: Iterable[str], into: str) -> Change:
         """Merge several classes into one.
@@ -278,16 +274,23 @@ class Project:
         Raises:
             UserError: if a class is unknown, or there are fewer than two to merge.
         """
-        with self._store.transaction() as (opened, state):
-            known, into = state.history.classes, str(into).strip()
-            names = [classes] if isinstance(classes, str) else classes
-            old = [name for name in dict.fromkeys(map(known.resolve, names)) if name != into]
-            if len(old) < (1 if into in known.names else 2):
-                raise UserError("Name at least two classes to merge.")
-            if into not in known.names:
-                _check_new_name(known, into, old)
-            opened.append("merge", {"old": old, "new": into})
-        return self.changes()[len(state.history.changes)]
+        return revisions.merge_classes(self._store, classes, into)
+
+    def remove_class(self, name: str, *, with_answers: bool = False) -> Change:
+        """Remove a class, such as one that was added by mistake.
+
+        Args:
+            name: the class.
+            with_answers: whether to take back the answers that have it. A multi-label answer keeps
+                its other classes, if it has any.
+
+        Returns:
+            The change, with its `corrections`. It can be undone by its number.
+
+        Raises:
+            UserError: if the class is unknown, or a current answer has it and would be lost.
+        """
+        return revisions.remove_class(self._store, name, with_answers)
 
     def configure(
         self,
@@ -337,12 +340,12 @@ class Project:
             The secret, for the link `/join/SECRET`. It is not stored, so it cannot be shown again.
 
         Raises:
-            UserError: if the name is empty or too long.
+            UserError: if the name is empty or too long, or is a program's.
         """
         return invitations.invite(self._store, annotator, reviewer)
 
     def revoke(self, annotator: str) -> None:
-        """Invalidate an annotator's secret at once. Raises `UserError` if they have none."""
+        """End an annotator's secret and their holds. Raises `UserError` if they have neither."""
         invitations.revoke(self._store, annotator)
 
     def invited(self) -> list[str]:
@@ -424,9 +427,3 @@ class Project:
         from graph_al.project.reports.sketch import build_sketch
 
         return build_sketch(self._store.state())
-
-
-def _check_new_name(classes: Classes, name: str, replaced: list[str]) -> None:
-    """Raise a `UserError` if a class name is invalid, or is spelled almost like one that stays."""
-    if similar := set(classes.extended([name]).spelling_variants(name)) - set(replaced):
-        raise UserError(f"{name!r} differs from the class {min(similar)!r} only in spelling.")

@@ -3,9 +3,8 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from graph_al.annotations.votes import Vote, current_votes
+from graph_al.annotations.votes import Vote, current_votes, identify_annotator
 from graph_al.ingest.classes import Answer, Classes
-from graph_al.project.history import Change
 from graph_al.project.operations.additions import extend_classes
 from graph_al.project.state import ProjectState
 from graph_al.project.storage.node_index import NodeKey
@@ -53,11 +52,6 @@ class ProjectSnapshot:
         return [[(q.node, q.suggested) for q in batch.questions] for batch in self._history.batches]
 
     @property
-    def changes(self) -> list[Change]:
-        """List the changes that were not undone, oldest first."""
-        return self._history.active_changes
-
-    @property
     def answered_nodes(self) -> Collection[NodeKey]:
         """Return the nodes that have a vote, including those that have left the graph."""
         return self._history.votes.keys()
@@ -102,9 +96,9 @@ class ProjectSnapshot:
         An answer that was corrected since counts only if it came from this file. Otherwise someone
         typed it again, to take the correction back.
         """
-        changes = (change for change in self.changes if change.source == source)
+        changes = (change for change in self._history.active_changes if change.source == source)
         from_file = {vote.node: vote for change in changes for vote in change.votes}
-        for vote in {(vote.node, vote.annotator): vote for vote in votes}.values():
+        for vote in {(v.node, identify_annotator(v.annotator)): v for v in votes}.values():
             added = current_votes(self._history.votes.get(vote.node, ()))
             added += [from_file[vote.node]] if vote.node in from_file else []
             if not any(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from graph_al.annotations.votes import MODEL, Vote, is_disputed, label_votes, latest_answer
 from graph_al.ingest.classes import Answer
-from graph_al.project.history import History
+from graph_al.project.replay import History
 from graph_al.project.settings import DEFAULTS
 from graph_al.project.storage.graph_version import GraphVersion
 from graph_al.project.storage.journal import Entry

@@ -3,8 +3,9 @@
 Equation and algorithm numbers refer to that paper.
 """
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ from graph_al.data.task import Floats
 from graph_al.strategies.base import Strategy, View
 from graph_al.strategies.criteria import Criterion, percentiles, score_pool
 from graph_al.strategies.density import Space
+from graph_al.strategies.resumable import SavedMemory
 from graph_al.utils.settings import DropRate, settings
 
 Vector = NDArray[np.float64]
@@ -63,6 +65,11 @@ class PickRecord:
     def probability(self) -> float:
         """Return the probability ψ_* of the pick under the mixture of arms (Eq. 5)."""
         return float(self.arm_probabilities @ self.advice)
+
+    @property
+    def importance(self) -> float:
+        """Return the pick's weight 1 / (ψ N_u) in Eq. 6."""
+        return 1 / (self.probability * self.pool_size)
 
 
 def importance_weighted_accuracy(correct: Vector, importance: Vector, horizon: int) -> float:
@@ -138,6 +145,34 @@ class ANRMAB(Strategy):
             pool, scores = np.delete(pool, index), np.delete(scores, index, axis=1)
         return np.array(picks)
 
+    def save_memory(self, memory: Mapping[str, Any]) -> SavedMemory | None:
+        """Return the bandit and its pending picks as plain values, as `Resumable` asks."""
+        if not self.adapt or (run := memory.get("run")) is None:
+            return None
+        picks = {
+            node: [pick.advice.tolist(), pick.arm_probabilities.tolist(), pick.pool_size]
+            for node, pick in run.pending.items()
+        }
+        bandit = run.bandit
+        return SavedMemory([bandit.log_weights.tolist(), bandit.horizon, bandit.num_nodes], picks)
+
+    def restore_memory(
+        self, saved: SavedMemory, seen: Sequence[int], probabilities: Callable[[], Floats]
+    ) -> dict[str, Any]:
+        """Rebuild the run from what `save_memory` returned, as `Resumable` asks."""
+
+        def per_arm(values: Any) -> Vector:
+            return np.asarray_chkfinite(values, float).reshape(len(self.arms))
+
+        log_weights, horizon, num_nodes = saved.run
+        run = _BanditRun(Bandit(per_arm(log_weights), int(horizon), int(num_nodes)))
+        for node, (advice, arm_probabilities, size) in saved.picks.items():
+            run.pending[node] = PickRecord(per_arm(advice), per_arm(arm_probabilities), int(size))
+        picks = (run.pending.pop(node, None) for node in seen)
+        run.importance = [pick.importance if pick else 0.0 for pick in picks]
+        run.outputs_at_pick = probabilities() if self.reward_model == "before" else None
+        return {"run": run}
+
     def _compute_advice(self, scores: Floats) -> Vector:
         """Turn one arm's scores into its probability distribution over the pool."""
         if self.advice == "one_hot":
@@ -165,7 +200,7 @@ class ANRMAB(Strategy):
         correct = agrees.mean(axis=1) if view.task.multilabel else agrees.all(axis=1)
         for node in view.labelled[len(run.importance) :]:
             pick = run.pending.pop(int(node), None)
-            run.importance.append(1 / (pick.probability * pick.pool_size) if pick else 0.0)
+            run.importance.append(pick.importance if pick else 0.0)
             if pick:
                 seen, importance = correct[: len(run.importance)], np.array(run.importance)
                 reward = self._reward(seen, importance, run.bandit.horizon)

@@ -1,11 +1,10 @@
-"""Turn a Label Studio export into votes: name their annotators, and drop those added before."""
+"""Turn a Label Studio export into votes: the last of each annotator for each node."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from graph_al.annotations.votes import Vote
+from graph_al.annotations.votes import Vote, identify_annotator
 from graph_al.exchange.answer_reader import AnswerRow, parse_votes
 from graph_al.exchange.label_studio.annotation_reader import Annotation
 from graph_al.ingest.classes import SEPARATOR, SKIP, Classes
@@ -20,7 +19,7 @@ class LabelStudioExport:
 
     Attributes:
         blank: how many annotations were empty, or were replaced by a later one.
-        known: how many votes the project had already.
+        edited: by node and `identify_annotator`, when each vote was last edited, if that is known.
         notes: remarks for the user.
 
     These three are filled in by `read_votes`.
@@ -29,13 +28,13 @@ class LabelStudioExport:
     path: Path
     annotations: list[Annotation]
     blank: int = 0
-    known: int = 0
+    edited: dict[tuple[NodeKey, str], datetime] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def read_votes(
         self, snapshot: ProjectSnapshot, classes: Classes, annotator: str = ""
     ) -> list[Vote]:
-        """Return each annotator's last vote for each node, oldest first, if it is new.
+        """Return each annotator's last vote for each node, oldest first.
 
         Raises:
             UserError: if any annotation is bad, or `annotator` would merge several accounts.
@@ -50,13 +49,15 @@ class LabelStudioExport:
             for row in rows
             if row.note and not row.label
         ]
-        last: dict[tuple[NodeKey, str], tuple[Vote, datetime | None]] = {}
+        last: dict[tuple[NodeKey, str], Vote] = {}
         for row, vote in parse_votes(self.path, rows, snapshot, classes, self.notes):
-            last.pop((vote.node, vote.annotator), None)
-            last[vote.node, vote.annotator] = vote, submitted[int(row.time)].time
-        votes = _drop_known_votes(snapshot, list(last.values()))
-        self.blank, self.known = len(self.annotations) - len(last), len(last) - len(votes)
-        return votes
+            key = vote.node, identify_annotator(vote.annotator)
+            last.pop(key, None)
+            last[key] = vote
+            if time := submitted[int(row.time)].time:
+                self.edited[key] = time
+        self.blank = len(self.annotations) - len(last)
+        return list(last.values())
 
     def _assign_names(self, submitted: list[Annotation], annotator: str) -> list[str]:
         """Return the name of each annotation's annotator.
@@ -67,7 +68,7 @@ class LabelStudioExport:
         account_of = _match_accounts(submitted)
         accounts = sorted({item.account for item in submitted})
         if annotator and len(accounts) > 1:
-            if annotator not in account_of:
+            if identify_annotator(annotator) not in map(identify_annotator, account_of):
                 raise UserError(
                     f"{self.path} has the answers of "
                     f"{format_names(list(map(_account_name, accounts)))}, and `annotator` would "
@@ -121,25 +122,3 @@ def _to_row(item: Annotation, name: str, index: int, classes: Classes) -> Answer
     if item.choices == [] and classes.multilabel:
         label = SEPARATOR  # an empty list, as `none` may be a class
     return AnswerRow(item.place, item.node, label, "", name, item.note, f"{index:09}", item.role)
-
-
-def _drop_known_votes(
-    snapshot: ProjectSnapshot, timed_votes: list[tuple[Vote, datetime | None]]
-) -> list[Vote]:
-    """Drop the votes that the project has recorded since their annotations were last edited.
-
-    Every export repeats the old annotations, which must not undo a correction or become rulings.
-    """
-    added = defaultdict(list)
-    for change in snapshot.changes:
-        for vote in change.votes:
-            added[vote.node, vote.annotator, vote.answer].append((change.time, vote.note))
-    return [
-        vote
-        for vote, time in timed_votes
-        if time is None
-        or not any(
-            datetime.fromisoformat(when) >= time.replace(microsecond=0) and vote.note in ("", note)
-            for when, note in added.get((vote.node, vote.annotator, vote.answer), ())
-        )
-    ]

@@ -1,37 +1,31 @@
 """Turns a user's answers into votes, and records those that the project does not have yet."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from graph_al.annotations.parsing import as_list, classes_in, in_order_of
-from graph_al.annotations.votes import (
-    MODEL,
-    REVIEWER,
-    Vote,
-    current_votes,
-    is_disputed,
-    latest_answer,
-)
+from graph_al.annotations.votes import Vote
 from graph_al.ingest import limits
-from graph_al.ingest.classes import Answer, Classes
-from graph_al.project.history import BROWSER, History, encode_addition
+from graph_al.ingest.classes import Answer
+from graph_al.project.class_names import ProjectClasses, written_names
+from graph_al.project.history import BROWSER, Correction, encode_addition, encode_votes
+from graph_al.project.operations.new_votes import Selection, SheetOrigin, select_votes
 from graph_al.project.state import ProjectState
 from graph_al.project.storage.node_index import NodeKey
 from graph_al.project.store import Store
-from graph_al.utils.errors import UserError, unknown_name
+from graph_al.utils.errors import UserError
 
 _MISSING_VALUES = ("nan", "<NA>", "NaT")  # as numpy and pandas print them
 
 
-class Correction(NamedTuple):
-    """Gives a node's label before and after an addition changed it. None stands for a skip."""
+class OutdatedRow(NamedTuple):
+    """Gives a sheet's answer that was left out as added before, and the node's other label now."""
 
     node: Any
-    before: Answer
-    after: Answer
+    answer: Answer
+    label: Answer
 
 
 @dataclass(frozen=True)
@@ -44,6 +38,8 @@ class Added:
         known: how many answers were left out, as their annotator had given them already.
         corrections: the nodes whose labels changed.
         new_classes: the classes that were added.
+        outdated: those of a sheet's `known` rows that an earlier sheet brought, and that differ
+            from today's label.
     """
 
     number: int | None
@@ -52,6 +48,7 @@ class Added:
     known: int
     corrections: list[Correction]
     new_classes: list[str]
+    outdated: list[OutdatedRow]
 
 
 def parse_text(value: Any) -> str:
@@ -63,7 +60,7 @@ def parse_text(value: Any) -> str:
     return "" if value is None or str(value) in _MISSING_VALUES else str(value)
 
 
-def extend_classes(state: ProjectState, new_classes: Iterable[Any]) -> Classes:
+def extend_classes(state: ProjectState, new_classes: Iterable[Any]) -> ProjectClasses:
     """Return the project's classes with these added. Raises `UserError` if they are too many."""
     names = (str(name).strip() for name in as_list(new_classes, "the new classes"))
     classes = state.history.classes.extended(names)
@@ -73,7 +70,7 @@ def extend_classes(state: ProjectState, new_classes: Iterable[Any]) -> Classes:
 
 def parse_votes(
     state: ProjectState,
-    classes: Classes,
+    classes: ProjectClasses,
     nodes: Any,
     answers: Any,
     annotator: str,
@@ -107,9 +104,19 @@ def parse_votes(
 
 
 def record_votes(
-    store: Store, votes: Sequence[Vote], new_classes: Iterable[str], source: str
+    store: Store,
+    votes: Sequence[Vote],
+    new_classes: Iterable[str],
+    source: str,
+    sheet: SheetOrigin | None = None,
+    clears_notes: bool = False,
 ) -> Callable[[], Added]:
     """Append the new classes and the new votes to the journal, atomically.
+
+    Args:
+        sheet: describes the file that the votes were read from, if any.
+        clears_notes: whether a vote without a note takes away the note of an otherwise equal one.
+            One from the browser always does, as the page showed that note.
 
     Returns:
         A function that summarises the addition. That may need to fit the model, so a caller that
@@ -119,104 +126,65 @@ def record_votes(
         UserError: if a class is unknown, or a vote's role does not suit its annotator.
     """
     with store.transaction() as (journal, state):
-        classes = extend_classes(state, new_classes)
-        if missing := {name for vote in votes for name in vote.answer or ()} - set(classes.names):
-            raise unknown_name("class", min(missing), classes.names)
-        new_votes = _select_new_votes(state.history, votes, source)
-        content = encode_addition(
-            source, classes.names[len(state.history.classes.names) :], new_votes
-        )
-        if new_votes or content["classes"]:
+        history, classes = state.history, extend_classes(state, new_classes)
+        votes = follow_renames(votes, classes)
+        selected = select_votes(history, votes, source, sheet, clears_notes or source == BROWSER)
+        content = encode_addition(source, classes.names[len(history.classes.names) :], selected.new)
+        content["sheet"] = sheet and sheet.checksum
+        number = len(history.changes) + 1 if selected.new or content["classes"] else None
+        if number:
             journal.append("addition", content)
-    return partial(_summarise, state, content, new_votes, len(votes))
+        if sheet and selected.known:
+            rows = encode_votes(selected.known)
+            journal.append("known", {"sheet": sheet.checksum, "change": number, "votes": rows})
+    return partial(_summarise, state, number, content, selected, len(votes))
 
 
-def _select_new_votes(history: History, votes: Sequence[Vote], source: str) -> list[Vote]:
-    """Return the votes that add or change something, with their roles filled in."""
-    incoming: dict[NodeKey, list[Vote]] = defaultdict(list)
-    for vote in votes:
-        incoming[vote.node].append(vote)
-    replayed = {
-        node for node in incoming if _is_replay(incoming[node], history.votes.get(node, ()))
-    }
-    new_votes = []
-    updated: dict[NodeKey, tuple[Vote, ...]] = {}
-    for vote in (vote for vote in votes if vote.node not in replayed):
-        earlier = updated.get(vote.node, history.votes.get(vote.node, ()))
-        vote = vote._replace(role=_infer_role(history, vote, earlier, source))
-        if not _is_known(vote, earlier):
-            new_votes.append(vote)
-            updated[vote.node] = (*earlier, vote)
-    return new_votes
+def follow_renames(votes: Iterable[Vote], classes: ProjectClasses) -> list[Vote]:
+    """Return the votes with today's classes, which may have changed since the votes were read."""
+    resolve = cache(classes.from_names)
+    return [
+        vote._replace(answer=resolve(written_names(vote.answer))) if vote.answer else vote
+        for vote in votes
+    ]
 
 
-def _is_replay(votes: Sequence[Vote], earlier: Sequence[Vote]) -> bool:
-    """Tell whether several votes for a node repeat a run of its earlier ones, as in an export."""
-    if len(votes) < 2:
-        return False
-    new, old = ([(v.answer, v.annotator, v.note) for v in run] for run in (votes, earlier))
-    return any(old[start : start + len(new)] == new for start in range(len(old)))
-
-
-def _infer_role(history: History, vote: Vote, earlier: Sequence[Vote], source: str) -> str:
-    """Return the role to store with a vote, given its node's earlier votes.
-
-    An annotator who once voted as a program always does. An answer to a recheck is a ruling, and
-    so is a reviewer's change to their ruling.
-    """
-    name, is_program = vote.annotator, history.is_program.get(vote.annotator)
-    if vote.role == MODEL and not name:
-        raise UserError("A model's answers need its name. Give it as the `annotator`.")
-    if vote.role and is_program is not None and is_program != (vote.role == MODEL):
-        raise UserError(
-            f"{name!r} has answered as a {'model' if is_program else 'person'}. Give these "
-            "answers another `annotator`."
-        )
-    if vote.role or is_program:
-        return vote.role or MODEL
-    # A recheck that was drawn without an annotator may come back under any name.
-    is_unassigned = source != BROWSER and (name, vote.node) not in history.assignments
-    is_recheck = history.is_rechecking(name, vote.node) or (
-        is_unassigned and history.is_rechecking("", vote.node) and not _is_known(vote, earlier)
-    )
-    has_ruled = any(other.is_ruling and other.annotator == name for other in current_votes(earlier))
-    return REVIEWER if has_ruled or is_recheck else ""
+def find_corrections(
+    before: ProjectState, after: ProjectState, nodes: Iterable[NodeKey]
+) -> list[Correction]:
+    """List those of these nodes whose labels differ between two states."""
+    version = before.version
+    return [
+        Correction(version.to_user_id(version.index.name(node)), old, new)
+        for node in nodes
+        if (old := before.label_of(node)) != (new := after.label_of(node))
+    ]
 
 
 def _summarise(
-    before: ProjectState, content: dict[str, Any], votes: Sequence[Vote], total: int
+    before: ProjectState,
+    number: int | None,
+    content: dict[str, Any],
+    selected: Selection,
+    total: int,
 ) -> Added:
-    """Describe the addition with this `content`, which kept `votes` out of `total` submitted."""
-    history, version = before.history, before.version
+    """Describe the addition with this `content`, for which `total` votes were submitted."""
+    history, version, votes = before.history, before.version, selected.new
     revoted = dict.fromkeys(vote.node for vote in votes if vote.node in history.votes)
     after = before.after("addition", content) if revoted else before
-    corrections = [
-        Correction(version.to_user_id(version.index.name(node)), old, new)
-        for node in revoted
-        if (old := before.label_of(node)) != (new := after.label_of(node))
+    outdated = [
+        OutdatedRow(version.to_user_id(version.index.name(vote.node)), vote.answer, label)
+        for vote in selected.repeated
+        if (label := after.label_of(vote.node)) != vote.answer
     ]
-    skips, classes = sum(vote.answer is None for vote in votes), content["classes"]
-    number = len(history.changes) + 1 if votes or classes else None
-    return Added(number, len(votes) - skips, skips, total - len(votes), corrections, classes)
+    skips = sum(vote.answer is None for vote in votes)
+    counts = len(votes) - skips, skips, total - len(votes)
+    return Added(
+        number, *counts, find_corrections(before, after, revoted), content["classes"], outdated
+    )
 
 
-def _is_known(vote: Vote, earlier: Sequence[Vote]) -> bool:
-    """Tell whether a vote only repeats its annotator's last one, and so would change nothing.
-
-    A ruling or an anonymous label overrules other votes, so it must also match the node's label.
-    """
-    last = next((other for other in reversed(earlier) if other.annotator == vote.annotator), None)
-    if not last or last.answer != vote.answer or vote.note not in ("", last.note):
-        return False
-    if vote.is_ruling:
-        return last.is_ruling and latest_answer(earlier) == vote.answer
-    if vote.role and vote.role != last.role:
-        return False
-    is_settled = not is_disputed(earlier) and latest_answer(earlier) == vote.answer
-    return bool(vote.annotator) or vote.answer is None or is_settled
-
-
-def _parse_answer(classes: Classes, value: Any) -> Answer:
+def _parse_answer(classes: ProjectClasses, value: Any) -> Answer:
     """Convert a class, a collection of classes or None to class names in the project's order."""
     if value is None:
         return None
@@ -229,5 +197,5 @@ def _parse_answer(classes: Classes, value: Any) -> Answer:
             raise UserError(f"{value!r} is not one class, and this project is not multi-label.")
         return _parse_answer(classes, items[0])
     known = [int(name) if name in ("0", "1") else name for name in classes.names]
-    chosen = {name for item in classes_in(value, known) for name in classes.read(str(item)) or ()}
-    return tuple(name for name in classes.names if name in chosen)
+    items = (classes.read(str(item)) for item in classes_in(value, known))
+    return classes.from_names(name for item in items for name in written_names(item))

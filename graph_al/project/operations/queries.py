@@ -2,7 +2,7 @@
 
 from contextlib import nullcontext
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,9 @@ from filelock import FileLock
 from graph_al.annotations.votes import MODEL, is_model_labelled, label_votes
 from graph_al.ingest import limits
 from graph_al.learner import ActiveLearner
+from graph_al.presets import preset
 from graph_al.project.history import Batch, StoredQuestion, encode_batch
+from graph_al.project.operations.strategy_memory import restore_memory, save_memory
 from graph_al.project.reports.audit import draw_stratified
 from graph_al.project.reports.diagnostics import ModelDiagnostics
 from graph_al.project.reports.rechecks import find_rechecks
@@ -23,6 +25,7 @@ from graph_al.project.team.assignments import (
     live_assignments,
     pending_questions,
 )
+from graph_al.strategies.resumable import Resumable
 from graph_al.utils.errors import UserError
 
 RankedQuestions = list[tuple[int, StoredQuestion]]  # each with its place in its batch, from 1
@@ -78,13 +81,15 @@ def start_batch(state: ProjectState, request: BatchRequest) -> Batch:
     """Return a batch that records the request and the present state, but has no questions yet."""
     past, labels = state.history, sum(map(bool, map(label_votes, state.votes.values())))
     batch = Batch((), request.audit, past.active_changes[-1].number, labels, past.fingerprint)
-    return batch._replace(annotator=request.annotator, find=request.find, recheck=request.recheck)
+    annotator = past.spelling(request.annotator)
+    return batch._replace(annotator=annotator, find=request.find, recheck=request.recheck)
 
 
 def find_unfinished_audit(
     state: ProjectState, annotator: str
 ) -> tuple[Batch | None, RankedQuestions]:
     """Return an annotator's last audit, if any, and its questions that no person has answered."""
+    annotator = state.history.spelling(annotator)
     audits = [batch for batch in state.history.audits if batch.annotator == annotator]
     if not audits:
         return None, []
@@ -132,6 +137,16 @@ def _present(state: ProjectState, ranked: RankedQuestions, audit: bool) -> list[
     """Add the user's ids and columns to recorded questions, and hide an audit's predictions."""
     version = state.version
     rows = version.details([version.index.position(question.node) or 0 for _, question in ranked])
+    known = set(state.history.classes.names)  # a class may have gone since it was suggested
+    ranked = [
+        (
+            rank,
+            asked
+            if known.issuperset(asked.suggested or ())
+            else StoredQuestion(asked.node, None, None),
+        )
+        for rank, asked in ranked
+    ]
     return [
         Question(
             version.to_user_id(version.index.name(node)),
@@ -140,7 +155,7 @@ def _present(state: ProjectState, ranked: RankedQuestions, audit: bool) -> list[
             None if audit else confidence,
             details,
         )
-        for (rank, (node, suggested, confidence, _)), details in zip(ranked, rows, strict=True)
+        for (rank, (node, suggested, confidence, *_)), details in zip(ranked, rows, strict=True)
     ]
 
 
@@ -159,7 +174,8 @@ def _validate(state: ProjectState, request: BatchRequest) -> BatchRequest:
     if stratify is None:
         stratify = state.setting("goal") == "balanced"
     find = None if find is None else state.history.classes.resolve(find)
-    return request._replace(stratify=audit and bool(stratify), find=find)
+    annotator = state.history.spelling(request.annotator)
+    return request._replace(annotator=annotator, stratify=audit and bool(stratify), find=find)
 
 
 def _explain_empty_batch(state: ProjectState, request: BatchRequest) -> str:
@@ -248,17 +264,27 @@ def _add_picks(state: ProjectState, batch: Batch, request: BatchRequest) -> Batc
 
 
 def build_query_learner(state: ProjectState, count: int, seed: int) -> ActiveLearner:
-    """Build a learner whose pool is the open nodes, with a budget of `count` more labels."""
+    """Build a learner whose pool is the open nodes, with a budget of `count` more labels.
+
+    A `Resumable` strategy gets its memory back. It learns over many batches, so it plans for at
+    least the default budget.
+    """
     step, pool = len(state.label_votes), state.model.open_mask(state.votes)
-    return state.build_learner(seed=seed, pool=pool, budget=step + count, step=step)
+    if isinstance(state.model.strategy, Resumable):
+        count = max(count, preset("budget", "default").labels(len(state.history.classes.names)))
+    learner = state.build_learner(seed=seed, pool=pool, budget=step + count, step=step)
+    learner.memory.update(restore_memory(state))
+    return learner
 
 
 def make_questions(
     state: ProjectState, learner: ActiveLearner, nodes: list[int]
 ) -> tuple[StoredQuestion, ...]:
     """Return a question for each position, with the learner's prediction if there can be one."""
-    keys = map(state.version.index.key, nodes)
-    if not state.can_predict:
-        return tuple(StoredQuestion(key, None, None) for key in keys)
-    predicted = state.model.predict(learner, np.array(nodes))
-    return tuple(map(StoredQuestion, keys, predicted.answers(), predicted.confidence.tolist()))
+    keys, memories = map(state.version.index.key, nodes), save_memory(state, learner, nodes)
+    answers: list[Any] = [None] * len(nodes)
+    confidences = answers
+    if state.can_predict:
+        predicted = state.model.predict(learner, np.array(nodes))
+        answers, confidences = predicted.answers(), predicted.confidence.tolist()
+    return tuple(map(StoredQuestion, keys, answers, confidences, repeat(False), memories))

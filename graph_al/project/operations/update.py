@@ -14,11 +14,14 @@ from graph_al.ingest.class_texts import describe_classes
 from graph_al.ingest.graph_builder import IngestedGraph, ingest_graph_on_disk
 from graph_al.ingest.ids import warn_of_spelling_variants
 from graph_al.ingest.input_size import estimate_size
+from graph_al.ingest.parsed_files import ParsedFiles
 from graph_al.ingest.report import Report
 from graph_al.ingest.sources import FILES, Sources
 from graph_al.ingest.tables.id_codes import find_positions
 from graph_al.ingest.tables.table import TEXT
+from graph_al.project.class_names import written_names
 from graph_al.project.history import encode_addition
+from graph_al.project.operations.additions import follow_renames
 from graph_al.project.operations.creation import has_integer_ids, table_votes, validate_components
 from graph_al.project.state import ProjectState
 from graph_al.project.storage.disk_space import check_disk_space, estimate_bytes, measure_bytes
@@ -49,6 +52,10 @@ _READ_OPTIONS = {
     ),
     "features": ("feature_kind",),
 }
+_REBUILT = (
+    "The stored graph was damaged, so it was rebuilt from these files alone, and cannot be "
+    "compared with them. It had {nodes:,} nodes and {edges:,} edges."
+)
 _FEATURES_REPLACED = (
     "This project kept its features only in reduced form, and not how they were read. They are "
     "replaced by those of the files given now, under the options given now."
@@ -91,13 +98,17 @@ def update_graph(store: Store, options: dict[str, Any]) -> Updated:
         previous = state.version.folder
         existing = {path.name for path in previous.parent.iterdir()}
         try:
-            new, updated, votes = _build_version(state, options)
+            new, updated, votes, is_rebuilt = _build_version(state, options)
+            read_classes = updated.new_classes
             pa.default_memory_pool().release_unused()
             classes = encode_addition("update", updated.new_classes, [])
             validate_components(state.after("graph", new.description).after("addition", classes))
             with store.transaction() as (journal, state):
                 later = state.after("graph", new.description)
                 journal.append("graph", new.description)
+                # A class may have been renamed or merged while the files were read.
+                updated.new_classes = _select_new_classes(later, read_classes, votes)
+                votes = follow_renames(votes, later.history.classes.extended(updated.new_classes))
                 votes = _select_new_labels(later, votes, updated.report)
                 if votes or updated.new_classes:
                     journal.append(
@@ -107,7 +118,8 @@ def update_graph(store: Store, options: dict[str, Any]) -> Updated:
             remove_versions(store.folder, but={*existing, store.state().version.folder.name})
             raise
         remove_versions(store.folder, but=[previous.name, new.folder.name])
-    before, after = (s.version.index.positions(s.history.votes) for s in (state, later))
+    after = later.version.index.positions(later.history.votes)
+    before = after if is_rebuilt else state.version.index.positions(state.history.votes)
     updated.absent, updated.labels = after.count(None), len(votes)
     pairs = zip(before, after, strict=False)
     updated.returned = sum(was is None and now is not None for was, now in pairs)
@@ -116,19 +128,29 @@ def update_graph(store: Store, options: dict[str, Any]) -> Updated:
 
 def _build_version(
     state: ProjectState, options: dict[str, Any]
-) -> tuple[GraphVersion, Updated, list[Vote]]:
-    """Read and write the new graph. Returns it, its differences and its tables' labels."""
+) -> tuple[GraphVersion, Updated, list[Vote], bool]:
+    """Read and write the new graph.
+
+    Returns:
+        The new version, its differences, its tables' labels, and whether the old one was damaged.
+    """
     # A separate instance, so that the arrays that it maps are released on return.
     old = GraphVersion(state.folder, state.version.description)
     sources, classes = _merge_options(state, options), state.history.classes
     check_disk_space(state.folder, estimate_bytes(estimate_size(sources)))
-    old_ids = read_ids(old)
-    parts = read_parts(
-        old, old_ids, classes.extended(Sources.of(classes=options.get("classes")).classes)
-    )
+    # A former name among the given classes stands for the class that it became.
+    named = Sources.of(classes=options.get("classes")).classes
+    known = classes.extended(name for name in named if name not in classes.former)
+    try:
+        old_ids = read_ids(old)
+        parts = read_parts(old, old_ids, known)
+    except UserError as error:
+        _check_rebuild(old, sources, error)
+        old_ids, parts = None, ParsedFiles(known)
     # A project from format 1 has only reduced features, which any new source of features replaces.
     is_reduced = old.description["options"] is None
-    drops_features = is_reduced and (sources.nodes or sources.features or sources.spec)
+    has_features = sources.nodes or sources.features or sources.spec
+    drops_features = is_reduced and (has_features or old_ids is None)
     if drops_features:
         parts.features, is_reduced = [], False
     read = ingest_graph_on_disk(sources, parts)
@@ -145,13 +167,41 @@ def _build_version(
         integer_ids=old.description["integer_ids"] or has_integer_ids(sources, read),
         renamed_kinds=renamed,
     )
-    updated = _compare_versions(old, old_ids, new, read, renamed)
+    if old_ids is None:
+        updated = Updated(read.report, [], [], 0, 0, [])
+        read.report.warnings.insert(0, _REBUILT.format(**old.description))
+    else:
+        updated = _compare_versions(old, old_ids, new, read, renamed)
     if updated.added and updated.removed:
         changed_ids = pd.Index([*map(str, updated.removed), *map(str, updated.added)], dtype=TEXT)
         read.report.warnings += warn_of_spelling_variants(changed_ids)
     updated.replaced = [role for role in FILES if getattr(sources, role)]
     updated.new_classes = [name for name in read.classes.names if name not in classes.names]
-    return new, updated, table_votes(read)
+    return new, updated, table_votes(read), old_ids is None
+
+
+def _check_rebuild(old: GraphVersion, sources: Sources, damage: UserError) -> None:
+    """Raise a `UserError` unless the given files replace every part of a damaged graph."""
+    description = old.description
+    split, is_reduced = description["from_tables"], description["options"] is None
+    needed = {
+        "edges": description["edges"],
+        "nodes": (split or description["columns"]) and not description["from_edge_files"],
+        "features": description["blocks"][split:] and not is_reduced,
+    }
+    missing = [f"`{role}`" for role in needed if needed[role] and not getattr(sources, role)]
+    if missing and not sources.spec:
+        raise UserError(f"{damage} This update lacks {' and '.join(missing)}.") from damage
+
+
+def _select_new_classes(state: ProjectState, new: list[str], votes: list[Vote]) -> list[str]:
+    """Return the `new` classes and those of the votes that are neither current nor former ones."""
+    classes = state.history.classes
+    used = (name for vote in votes for name in written_names(vote.answer))
+    names = dict.fromkeys([*new, *used])
+    return [
+        n for n in names if n not in classes.names and classes.former.get(n) not in classes.names
+    ]
 
 
 def _select_new_labels(state: ProjectState, votes: list[Vote], report: Report) -> list[Vote]:

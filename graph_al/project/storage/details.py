@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.dataset
 import pyarrow.parquet as pq
 
+from graph_al.project.storage.node_index import REBUILD_ADVICE
 from graph_al.utils.errors import wrap_read_errors
 
 FILE = "details.parquet"
@@ -25,11 +26,11 @@ def read_detail_rows(
     """Read some columns for the nodes at these positions, without loading the whole file."""
     if not nodes or not columns:
         return [{} for _ in nodes]
-    with wrap_read_errors(folder / FILE, "Restore it from a copy."):
+    with wrap_read_errors(folder / FILE, REBUILD_ADVICE):
         return pyarrow.dataset.dataset(folder / FILE).take(nodes, columns=list(columns)).to_pylist()
 
 
 def read_details(folder: Path) -> pa.Table:
     """Read the details of all nodes, verifying their checksums."""
-    with wrap_read_errors(folder / FILE, "Restore it from a copy."):
+    with wrap_read_errors(folder / FILE, REBUILD_ADVICE):
         return pq.read_table(folder / FILE, page_checksum_verification=True)

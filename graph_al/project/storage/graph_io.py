@@ -23,7 +23,8 @@ from graph_al.ingest.graphs.edge_file import EdgeFile, FileRelation
 from graph_al.ingest.parsed_files import ParsedFiles
 from graph_al.ingest.tables.table import TEXT
 from graph_al.project.storage.details import read_details, write_details
-from graph_al.project.storage.graph_version import DERIVED, GRAPHS, GraphVersion
+from graph_al.project.storage.graph_version import DERIVED, GRAPHS, GraphVersion, file_checksum
+from graph_al.project.storage.node_index import FILE as INDEX_FILE
 from graph_al.project.storage.node_index import write_index
 from graph_al.project.storage.stored_graph import write_graph
 from graph_al.utils.files import fsync_path
@@ -46,6 +47,7 @@ def write_version(project: Path, read: IngestedGraph, **extra: Any) -> GraphVers
     description = write_graph(folder, read.graph, read.report.edges, **masks) | extra
     description |= {"folder": folder.name, "from_tables": read.from_tables}
     description |= {"from_edge_files": read.from_edge_files}
+    description |= {"index_checksum": file_checksum(folder / INDEX_FILE)}
     description |= {"columns": list(read.details), "shown": read.shown}
     for path in (*folder.iterdir(), folder, folder.parent, project):
         fsync_path(path)

@@ -1,17 +1,35 @@
 """Gives access to one stored version of a project's graph, without importing numpy until needed."""
 
+import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from graph_al.project.storage.node_index import NodeIndex, NodeKey
+from graph_al.project.storage.journal import damage_error
+from graph_al.project.storage.node_index import FILE as INDEX_FILE
+from graph_al.project.storage.node_index import (
+    REBUILD_ADVICE,
+    NodeIndex,
+    NodeKey,
+)
 from graph_al.utils.errors import UserError
 
 if TYPE_CHECKING:
     from graph_al.project.storage.stored_graph import StoredGraph
 
 GRAPHS, DERIVED = "graphs", "derived"  # subfolders of a project; the second can be rebuilt
+_CHECKSUM_CHUNK_BYTES = 2**24
+
+
+def file_checksum(path: Path) -> int:
+    """Return the CRC-32 of a file."""
+    checksum = 0
+    with path.open("rb") as file:
+        while chunk := file.read(_CHECKSUM_CHUNK_BYTES):
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum
 
 
 class GraphVersion:
@@ -30,8 +48,24 @@ class GraphVersion:
 
     @cached_property
     def index(self) -> NodeIndex:
-        """Open the index that maps node ids to positions."""
-        return NodeIndex(self.folder)
+        """Open the index that maps node ids to positions. Raises `UserError` if it is damaged.
+
+        A version that was written without a checksum is checked row by row. An empty file among
+        the derived ones then remembers the checksum with which it passed.
+        """
+        path, description = self.folder / INDEX_FILE, self.description
+        checksum = file_checksum(path) if path.is_file() else None
+        if checksum is None or description.get("index_checksum", checksum) != checksum:
+            raise damage_error(path, REBUILD_ADVICE)
+        index, passed = NodeIndex(self.folder), Path(f"{self.derived_prefix}-index-{checksum}.ok")
+        if "index_checksum" not in description and not passed.exists():
+            kinds = ["", *description["kinds"]]
+            if not index.is_consistent(description["nodes"], description["targets"], kinds):
+                raise damage_error(path, REBUILD_ADVICE)
+            with suppress(OSError):  # the project may be read-only
+                passed.parent.mkdir(exist_ok=True)
+                passed.touch()
+        return index
 
     @cached_property
     def graph(self) -> "StoredGraph":

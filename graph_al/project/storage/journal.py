@@ -17,6 +17,7 @@ from graph_al.utils.errors import UserError
 
 FORMAT = 3
 FILE = "answers.sqlite"
+_RESTORE = "Restore it from a copy."
 _TIMEOUT_SECONDS = 60  # to wait for another command's transaction
 
 
@@ -142,20 +143,22 @@ def open_journal(folder: Path, new: bool = False) -> Iterator[Journal]:
 
 
 @contextmanager
-def report_damage(path: Path) -> Iterator[None]:
+def report_damage(path: Path, advice: str = _RESTORE) -> Iterator[None]:
     """Report SQLite's errors as damage to `path`, but pass on those such as a full disk or lock."""
     try:
         yield
     except sqlite3.DatabaseError as error:
         code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
         if code in (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            raise damage_error(path) from error
+            raise damage_error(path, advice) from error
         raise
+    except UnicodeDecodeError as error:  # SQLite's own message quoted a damaged part
+        raise damage_error(path, advice) from error
 
 
-def damage_error(path: Path) -> UserError:
+def damage_error(path: Path, advice: str = _RESTORE) -> UserError:
     """Return the error for a damaged file of a project."""
-    return UserError(f"{path} is damaged. Restore it from a copy.")
+    return UserError(f"{path} is damaged. {advice}")
 
 
 def utc_now() -> str:

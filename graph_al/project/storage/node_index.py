@@ -1,11 +1,13 @@
 """Maps the user's node ids to positions in one graph version, without loading the graph."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Collection, Iterable
 from contextlib import closing
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
 from graph_al.project.storage.journal import damage_error, report_damage
 from graph_al.utils.errors import UserError
@@ -14,6 +16,7 @@ from graph_al.utils.messages import format_names
 NodeKey = tuple[str, str]  # a node's kind and id, which survive any update of the graph
 
 FILE = "nodes.sqlite"
+REBUILD_ADVICE = "Restore it from a copy, or update the project from all of your original files."
 _MIN_BULK_KEYS = 50_000  # from this many keys on, one scan of all nodes beats a query for each
 
 
@@ -26,6 +29,11 @@ def write_index(folder: Path, rows: Iterable[tuple[str, str, str | None, bool]])
         connection.execute("CREATE INDEX nodes_by_id ON nodes (id)")
 
 
+def sqlite_uri(path: PurePath) -> str:
+    """Return a file's URI for SQLite, which refuses the host in a Windows share's `as_uri`."""
+    return f"file:{quote(os.fsencode(path), safe='')}"
+
+
 class NodeIndex:
     """Looks up nodes in an SQLite file, from any thread.
 
@@ -35,9 +43,7 @@ class NodeIndex:
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / FILE
-        if not self._path.is_file():
-            raise damage_error(self._path)
-        address = f"{self._path.resolve().as_uri()}?immutable=1"
+        address = f"{sqlite_uri(self._path.resolve())}?immutable=1"
         self._sql = sqlite3.connect(address, uri=True, check_same_thread=False)
         self._lock = threading.Lock()
         self._positions: dict[NodeKey, int | None] = {}
@@ -49,6 +55,16 @@ class NodeIndex:
     def __contains__(self, node: NodeKey) -> bool:
         """Tell whether the node is a target of this graph version."""
         return self.position(node) is not None
+
+    def is_consistent(self, nodes: int, targets: int, kinds: Collection[str]) -> bool:
+        """Check every row against SQLite's index of the ids, and against the graph's counts."""
+        counts = """SELECT count(*), max(rowid), sum(target = 1), sum(target = 0),
+            total(name != kind || ':' || id) FROM nodes"""
+        return (
+            self._query("PRAGMA integrity_check") == [("ok",)]
+            and self._query(counts) == [(nodes, nodes, targets, nodes - targets, 0)]
+            and all(kind in kinds for (kind,) in self._query("SELECT DISTINCT kind FROM nodes"))
+        )
 
     def find(self, name: str) -> NodeKey | None:
         """Return the key of the target with this id or this `kind:id`, or None if there is none.
@@ -125,9 +141,9 @@ class NodeIndex:
         """Read text columns of the node at a position. Raises `UserError` if they are damaged."""
         rows = self._query(f"SELECT {columns} FROM nodes WHERE rowid = ?", int(position) + 1)
         if not rows or not all(isinstance(value, str) for value in rows[0]):
-            raise damage_error(self._path)
+            raise damage_error(self._path, REBUILD_ADVICE)
         return rows[0]
 
     def _query(self, query: str, *parameters: Any) -> list[Any]:
-        with self._lock, report_damage(self._path):
+        with self._lock, report_damage(self._path, REBUILD_ADVICE):
             return self._sql.execute(query, parameters).fetchall()

@@ -1,6 +1,5 @@
 """Writes a graph's arrays into a folder once, and reads each of them back on first use."""
 
-import zlib
 from collections.abc import Iterator
 from functools import cached_property, partial
 from pathlib import Path
@@ -17,10 +16,10 @@ from graph_al.data.relations import Relation
 from graph_al.features.channel_cache import load_channels
 from graph_al.features.channels import Channels
 from graph_al.project.storage.channels import open_channels
+from graph_al.project.storage.graph_version import file_checksum
+from graph_al.project.storage.node_index import REBUILD_ADVICE
 from graph_al.utils.errors import wrap_read_errors
 from graph_al.utils.progress import progress_bar
-
-_CHECKSUM_CHUNK_BYTES = 2**24
 
 
 def write_graph(folder: Path, graph: Graph, edges: int, **extra: NDArray[Any]) -> dict[str, Any]:
@@ -32,7 +31,7 @@ def write_graph(folder: Path, graph: Graph, edges: int, **extra: NDArray[Any]) -
     for name, array in (*_named_arrays(graph), *extra.items()):
         if array is not None:
             _write_array(folder / f"{name}.npy", array)
-            checksums[name] = _checksum(folder / f"{name}.npy")
+            checksums[name] = file_checksum(folder / f"{name}.npy")
     return {
         "nodes": len(graph),
         "edges": edges,
@@ -89,10 +88,8 @@ class StoredGraph(Graph):
         if name not in self._description["checksums"]:
             return None
         path = self._folder / f"{name}.npy"
-        with wrap_read_errors(
-            path, "Restore it from a copy, or update the project from your files."
-        ):
-            if _checksum(path) != self._description["checksums"][name]:
+        with wrap_read_errors(path, REBUILD_ADVICE):
+            if file_checksum(path) != self._description["checksums"][name]:
                 raise ValueError("it is damaged")
             return np.asarray(np.load(path, "r"))
 
@@ -138,11 +135,3 @@ def _write_array(path: Path, rows: Any) -> None:
         for chunk in rows.iter_chunks():
             file.write(chunk.data)
             bar.update(len(chunk))
-
-
-def _checksum(path: Path) -> int:
-    checksum = 0
-    with path.open("rb") as file:
-        while chunk := file.read(_CHECKSUM_CHUNK_BYTES):
-            checksum = zlib.crc32(chunk, checksum)
-    return checksum

@@ -2,26 +2,30 @@
 
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
-
-import numpy as np
+from math import ceil
+from typing import TYPE_CHECKING
 
 from graph_al.annotations.votes import MODEL, has_ruling
 from graph_al.project.history import Assignment, Batch, StoredQuestion
 from graph_al.project.state import ProjectState
 from graph_al.project.storage.node_index import NodeKey
 
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
 
 def live_assignments(state: ProjectState) -> dict[tuple[str, NodeKey], Assignment]:
     """Return the unanswered assignments by annotator and node, oldest first.
 
-    It leaves out those that are anonymous, are older than `hold_hours`, or lost their node.
+    It leaves out those that are anonymous, released or older than `hold_hours`, or lost their node.
     """
     age = timedelta(hours=state.setting("hold_hours"))
     cutoff = (datetime.now(UTC) - age).isoformat(timespec="seconds")
     return {
         (annotator, node): assignment
         for (annotator, node), assignment in state.history.assignments.items()
-        if annotator and state.history.batches[assignment.batch].time > cutoff
+        if annotator and not assignment.released
+        if state.history.batches[assignment.batch].time > cutoff
         if node in state.version.index
     }
 
@@ -48,14 +52,14 @@ def pending_questions(state: ProjectState, batch: Batch) -> list[StoredQuestion]
 
 
 def draw_second_opinions(
-    state: ProjectState, annotator: str, count: int, rng: np.random.Generator
+    state: ProjectState, annotator: str, count: int, rng: "Generator"
 ) -> list[StoredQuestion]:
     """Draw other people's nodes for an annotator's next `count` questions.
 
     It draws as many as keep the share of such nodes among all their questions at the `overlap`.
     A node qualifies if exactly one other named person has it, and it has no ruling.
     """
-    history = state.history
+    history, annotator = state.history, state.history.spelling(annotator)
     is_shared = {
         question.node: question.shared
         for batch in history.batches
@@ -64,7 +68,7 @@ def draw_second_opinions(
     }
     overlap = state.setting("overlap")
     owed = int(overlap * (len(is_shared) + count) + 0.5) - sum(is_shared.values())
-    due = min(owed, int(np.ceil(overlap * count)))
+    due = min(owed, ceil(overlap * count))
     if due <= 0:
         return []
     people: dict[NodeKey, set[str]] = defaultdict(set)
@@ -85,6 +89,8 @@ def draw_second_opinions(
     # Reuse each node's first suggestion: a new one would reveal the answer that was given since.
     first = {q.node: q for batch in reversed(history.batches) for q in batch.questions}
     return [
-        first.get(nodes[row], StoredQuestion(nodes[row], None, None))._replace(shared=True)
+        first.get(nodes[row], StoredQuestion(nodes[row], None, None))._replace(
+            shared=True, memory=""
+        )
         for row in rng.permutation(len(nodes))[:due]
     ]

@@ -184,7 +184,7 @@ def test_an_anonymous_recheck_may_come_back_under_a_name(project):
 def test_a_name_is_a_programs_or_a_persons(project):
     project.tell(["n0"], ["arts"], annotator="a", notes=[float("nan")])
     project.tell(["n1"], ["sport"], annotator="program", role="model")
-    project.tell(list(TRUTH)[2:], TRUTH, annotator="program")
+    project.tell(list(TRUTH)[2:], TRUTH, annotator="program", role="model")
     assert project.status().model_labelled == 119 and "note" not in project.export()
     assert "agrees with itself" in project.status().warnings[0]
     with pytest.raises(UserError, match="as a person"):

@@ -1,0 +1,416 @@
+"""Replays a project's journal into its settings, classes, votes and batches.
+
+To add a kind of entry, write a method `_apply_KIND` and list it in `_APPLY`. Naming the kind in
+`ChangeKind` gives it a number, by which it can be undone.
+"""
+
+import copy
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property
+from random import Random
+from typing import Any, get_args
+
+from graph_al.annotations.votes import MODEL, Vote, identify_annotator
+from graph_al.ingest.classes import Answer
+from graph_al.project.class_names import ProjectClasses
+from graph_al.project.history import (
+    BROWSER,
+    Assignment,
+    Batch,
+    Change,
+    ChangeKind,
+    Invitation,
+    StoredQuestion,
+    StoredSheet,
+    decode_rows,
+    format_fingerprint,
+)
+from graph_al.project.storage.journal import Entry
+from graph_al.project.storage.node_index import NodeKey
+from graph_al.utils.errors import UserError
+
+_NOT_FILES = (BROWSER, "tell", "init", "update")  # among the sources of additions
+
+
+class History:
+    """Holds what the journal says up to one entry. It never changes: `after` returns a new one.
+
+    Every annotator appears under one name, which is their `spelling`.
+
+    Attributes:
+        settings, graph: the latest settings, and the description of the latest graph version.
+        changes: by number, undone ones included.
+        votes: each node's votes that were not undone, oldest first. The nodes are in the order of
+            their first votes.
+        sheets: the rows that files brought, unless their addition was undone.
+        written_files: by the checksum of each file that the project wrote, what the file held.
+        assignments: the unanswered ones by annotator and node, expired ones included.
+        is_program: for each annotator who has voted, whether it is a program.
+        invitations: those that were not revoked, by the checksums of their secrets.
+        demoted: for each annotator who was revoked or invited as a plain one, and not as a
+            reviewer since, the number of batches that had been drawn by then.
+    """
+
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        self.settings: dict[str, Any] = {}
+        self.graph: dict[str, Any] = {}
+        self.changes: dict[int, Change] = {}
+        self.batches: list[Batch] = []
+        self.votes: dict[NodeKey, tuple[Vote, ...]] = {}
+        self.sheets: list[StoredSheet] = []
+        self.written_files: dict[str, str] = {}
+        self.assignments: dict[tuple[str, NodeKey], Assignment] = {}
+        self.is_program: dict[str, bool] = {}
+        self.invitations: dict[str, Invitation] = {}
+        self.demoted: dict[str, int] = {}
+        self._holders: dict[NodeKey, frozenset[str]] = {}  # everyone who was assigned each node
+        self._spellings: dict[str, str] = {"": ""}  # by `identify_annotator`
+        self._class_names: dict[str, None] = {}  # an ordered set
+        self._former_names: dict[str, str] = {}
+        self._undone: set[int] = set()
+        self._revision = 0  # counts the entries that change the graph, the settings or a class name
+
+    def after(self, entries: list[Entry]) -> "History":
+        """Return the history with these entries appended."""
+        if not entries:
+            return self
+        if undone := {entry.content["change"] for entry in entries if entry.kind == "undo"}:
+            return self._replay(self.entries + entries, self._undone | undone)
+        later = History()
+        vars(later).update({name: copy.copy(getattr(self, name)) for name in vars(later)})
+        later._apply(entries)
+        return later
+
+    def without_merges(self) -> "History":
+        """Return the history as it would be if every merge were undone."""
+        merges = {change.number for change in self.changes.values() if change.is_merge}
+        return self._replay(self.entries, self._undone | merges)
+
+    @cached_property
+    def classes(self) -> ProjectClasses:
+        """Return the current classes, which also recognise their former names."""
+        names = list(self._class_names)
+        return ProjectClasses(names, self.settings["multilabel"], self._former_names)
+
+    @cached_property
+    def active_changes(self) -> list[Change]:
+        """List the active changes, which are those that were not undone, oldest first."""
+        return [change for change in self.changes.values() if not change.undone]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Identify the model's inputs: equal fingerprints mean equal graph, settings and votes."""
+        return format_fingerprint(self._revision, self.active_changes[-1].number, self._undone)
+
+    @cached_property
+    def audits(self) -> list[Batch]:
+        """List the audits, without those drawn right after a change that has since been undone.
+
+        An audit that was asked for again with more nodes appears once, in its longest form.
+        """
+        drawn = (batch for batch in self.batches if batch.audit and batch.after not in self._undone)
+        longest = {(batch.situation, batch.annotator, bool(batch.sizes)): batch for batch in drawn}
+        return list(longest.values())
+
+    def spelling(self, annotator: str) -> str:
+        """Return an annotator's name as it was first spelled, or as given if they are new."""
+        return self._spellings.get(identify_annotator(annotator), annotator.strip())
+
+    def question(self, assignment: Assignment) -> StoredQuestion:
+        """Return the question that an assignment points to."""
+        return self.batches[assignment.batch].questions[assignment.row]
+
+    def is_rechecking(self, annotator: str, node: NodeKey, holder: str | None = None) -> bool:
+        """Tell whether the node awaits a recheck that this annotator's answer would settle.
+
+        The recheck is that of `holder`, by default the annotator. One that was drawn before they
+        were `demoted` does not count.
+        """
+        assignment = self.assignments.get((annotator if holder is None else holder, node))
+        if assignment is None or assignment.batch < self.demoted.get(annotator, 0):
+            return False
+        return self.batches[assignment.batch].recheck
+
+    def votes_until(self, number: int) -> dict[NodeKey, tuple[Vote, ...]]:
+        """Return each node's votes from the active changes up to and including this one."""
+        votes: dict[NodeKey, tuple[Vote, ...]] = {}
+        for change in self.active_changes:
+            if change.number <= number:
+                _append_votes(votes, change)
+        return votes
+
+    def find_reused_name(self, number: int) -> str | None:
+        """Return a class name that this change did away with and that a later renaming took.
+
+        Such a change cannot be undone, as replaying the renaming would merge the two classes.
+        """
+        change = [entry for entry in self.entries if entry.kind in get_args(ChangeKind)][number - 1]
+        later = self.entries[change.number :]
+        names = (entry.content["new"] for entry in later if entry.kind == "rename")
+        return next((name for name in names if name in change.content.get("old", ())), None)
+
+    @staticmethod
+    def _replay(entries: list[Entry], undone: set[int]) -> "History":
+        """Replay a whole journal, skipping the `undone` changes."""
+        history = History()
+        history._undone = undone
+        history._apply(entries)
+        return history
+
+    def _apply(self, entries: list[Entry]) -> None:
+        for entry in entries:
+            if entry.kind not in _APPLY:
+                raise UserError(
+                    f"The project has an entry of a later kind, {entry.kind!r}. Upgrade graph_al."
+                )
+            self.entries.append(entry)
+            _APPLY[entry.kind](self, entry)
+
+    def _apply_settings(self, entry: Entry) -> None:
+        self._revision += 1
+        self.settings |= entry.content
+
+    def _apply_graph(self, entry: Entry) -> None:
+        self._revision += 1
+        self.graph = entry.content
+        if kinds := entry.content.get("renamed_kinds"):
+            self._remap(lambda node: (kinds.get(node[0], node[0]), node[1]), lambda same: same)
+
+    def _apply_file(self, entry: Entry) -> None:
+        self.written_files[entry.content["sha256"]] = entry.content["holds"]
+
+    def _apply_invitation(self, entry: Entry) -> None:
+        name, checksum = self._register(entry.content["annotator"]), entry.content["sha256"]
+        self.invitations = {k: v for k, v in self.invitations.items() if v.annotator != name}
+        if not checksum:  # such an entry only revokes
+            self.demoted[name] = len(self.batches)
+            self._release(name, lambda batch: True)
+            return
+        self.invitations[checksum] = Invitation(name, entry.content["reviewer"])
+        if entry.content["reviewer"]:
+            self.demoted.pop(name, None)
+        elif name not in self.demoted:
+            self.demoted[name] = len(self.batches)
+            self._release(name, lambda batch: batch.recheck)
+
+    def _apply_batch(self, entry: Entry) -> None:
+        questions, batch = (
+            decode_rows(StoredQuestion, entry.content["questions"]),
+            Batch(**entry.content),
+        )
+        name = self._register(batch.annotator)
+        if batch.audit:  # it replaces the annotator's earlier audit
+            self._release(name, lambda earlier: earlier.audit)
+        for row, question in enumerate(questions if name or batch.recheck else ()):
+            self.assignments.pop((name, question.node), None)  # to move it to the end
+            self.assignments[name, question.node] = Assignment(len(self.batches), row)
+            self._holders[question.node] = self._holders.get(question.node, frozenset()) | {name}
+        self.batches.append(batch._replace(questions=questions, annotator=name, time=entry.time))
+
+    def _apply_addition(self, entry: Entry) -> None:
+        content, votes = entry.content, [*decode_rows(Vote, entry.content["votes"])]
+        classes, from_table = tuple(content["classes"]), content.get("from_table", False)
+        change = self._append_change(
+            entry, content["source"], classes=classes, votes=tuple(votes), from_table=from_table
+        )
+        if change.undone:
+            return
+        self._class_names |= dict.fromkeys(classes)
+        for row, written in content.get("written", ()):
+            votes[row] = votes[row]._replace(answer=self._resolve_names(written))
+        # A class that an undone addition introduced stays if a later vote uses it.
+        self._class_names |= dict.fromkeys(name for vote in votes for name in vote.answer or ())
+        change = self.changes[change.number] = change._replace(votes=self._name_votes(votes))
+        for vote in change.votes if self.assignments else ():
+            self._end_assignments(vote)
+        _append_votes(self.votes, change)
+        # Before the key `sheet` was written, only the source told of a file.
+        checksum = content.get("sheet", None if from_table or change.source in _NOT_FILES else "")
+        if checksum is not None:
+            self.sheets.append(StoredSheet(checksum, entry.time, change.votes))
+
+    def _apply_known(self, entry: Entry) -> None:
+        """Credit a file with rows that it repeated, as long as the votes that it repeated stay."""
+        if entry.content["change"] not in self._undone:
+            rows = decode_rows(Vote, entry.content["votes"])
+            votes = tuple(
+                vote
+                for vote in (row._replace(annotator=self.spelling(row.annotator)) for row in rows)
+                if any(vote[:3] == earlier[:3] for earlier in self.votes.get(vote.node, ()))
+            )
+            self.sheets.append(StoredSheet(entry.content["sheet"], entry.time, votes))
+
+    def _apply_withdrawal(self, entry: Entry) -> None:
+        kind, id_ = node = tuple(entry.content["node"])
+        reviewer = self.spelling(entry.content["annotator"])
+        if self._append_change(entry, f"withdrawing the ruling on {id_}").undone:
+            return
+        for change in (self.changes[number] for number in entry.content["changes"]):
+            rulings = (v for v in change.votes if v.node == node and v.is_ruling)
+            withdrawn = {id(vote) for vote in rulings if vote.annotator == reviewer}
+            if withdrawn and not change.undone:
+                kept = tuple(vote for vote in change.votes if id(vote) not in withdrawn)
+                self.changes[change.number] = change._replace(votes=kept)
+                self.votes[kind, id_] = tuple(
+                    v for v in self.votes[kind, id_] if id(v) not in withdrawn
+                )
+        if not self.votes.get((kind, id_)):
+            self.votes.pop((kind, id_), None)
+
+    def _apply_rename(self, entry: Entry) -> None:
+        self._revision += 1
+        self._rename_classes([entry.content["old"]], entry.content["new"])
+
+    def _apply_merge(self, entry: Entry) -> None:
+        old, new = entry.content["old"], entry.content["new"]
+        if not self._append_change(entry, f"merging {', '.join(old)} into {new}").undone:
+            self._rename_classes(old, new)
+
+    def _apply_removal(self, entry: Entry) -> None:
+        """Remove a class. A multi-label answer keeps its other classes; any other vote goes."""
+        (name,) = entry.content["old"]
+        if self._append_change(entry, f"removing the class {name}").undone:
+            return
+        self._class_names.pop(name, None)
+        self._former_names = {was: now for was, now in self._former_names.items() if now != name}
+
+        def drop(votes: Iterable[Vote]) -> tuple[Vote, ...]:
+            return tuple(
+                vote._replace(answer=vote.answer and tuple(n for n in vote.answer if n != name))
+                for vote in votes
+                if vote.answer != (name,)
+            )
+
+        self._replace_votes(drop)
+
+    def _append_change(self, entry: Entry, source: str, **fields: Any) -> Change:
+        number = len(self.changes) + 1
+        fields |= {"kind": entry.kind, "undone": number in self._undone}
+        self.changes[number] = Change(number, source, entry.time, **fields)
+        return self.changes[number]
+
+    def _register(self, annotator: str) -> str:
+        """Return an annotator's `spelling`, and fix it if they are new."""
+        return self._spellings.setdefault(identify_annotator(annotator), annotator.strip())
+
+    def _name_votes(self, votes: list[Vote]) -> tuple[Vote, ...]:
+        """Give each vote its annotator's `spelling`, and note which annotators are programs."""
+        names = {}
+        for written, is_model in dict.fromkeys((v.annotator, v.role == MODEL) for v in votes):
+            name = self._register(written)
+            # Release 0.1 let a person and a program differ in spelling only. They stay apart.
+            if self.is_program.setdefault(name, is_model) != is_model and name != written:
+                name = self._register(f"{written} ({'model' if is_model else 'person'})")
+                self.is_program.setdefault(name, is_model)
+            names[written, is_model] = name
+        if all(name == written for (written, _), name in names.items()):
+            return tuple(votes)
+        return tuple(v._replace(annotator=names[v.annotator, v.role == MODEL]) for v in votes)
+
+    def _end_assignments(self, vote: Vote) -> None:
+        """End the assignment that a vote answers, and release those that it makes needless.
+
+        These are the other annotators' if it is a ruling, or if its annotator was not asked and so
+        stands in for them. A program stands in for nobody, and neither does someone who only
+        changes their answer to a node on which a second opinion is awaited.
+        """
+        was_asked = self.assignments.pop((vote.annotator, vote.node), None) is not None
+        if vote.is_ruling:
+            self.assignments.pop(("", vote.node), None)
+        elif was_asked or vote.role == MODEL:
+            return
+        has_voted = any(v.annotator == vote.annotator for v in self.votes.get(vote.node, ()))
+        for holder in self._holders.get(vote.node, ()):
+            held = self.assignments.get((holder, vote.node))
+            if held and (vote.is_ruling or not (has_voted and self.question(held).shared)):
+                self.assignments[holder, vote.node] = held._replace(released=True)
+
+    def _release(self, annotator: str, selects: Callable[[Batch], bool]) -> None:
+        """Release an annotator's assignments from the batches that `selects` accepts."""
+        for (name, node), held in self.assignments.items():
+            if name == annotator and selects(self.batches[held.batch]):
+                self.assignments[name, node] = held._replace(released=True)
+
+    def _resolve_names(self, written: Iterable[str]) -> tuple[str, ...]:
+        """Return the classes that these current or former names mean at this point."""
+        former = self._former_names
+        return self._sort_classes(
+            n if n in self._class_names else former.get(n, n) for n in written
+        )
+
+    def _sort_classes(self, names: Iterable[str]) -> tuple[str, ...]:
+        """Return distinct names in the order of the classes, with unknown ones last."""
+        if len(distinct := tuple(dict.fromkeys(names))) < 2:
+            return distinct
+        return tuple(sorted(distinct, key=[*self._class_names, *distinct].index))
+
+    def _rename_classes(self, old: list[str], new: str) -> None:
+        """Replace the classes `old` by `new`, in the list of classes and in every answer."""
+
+        def rename(name: str) -> str:
+            return new if name in old else name
+
+        self._class_names = dict.fromkeys(map(rename, self._class_names))
+        self._former_names = {was: rename(now) for was, now in self._former_names.items()}
+        self._former_names |= dict.fromkeys(old, new)
+        self._remap(
+            lambda same: same, lambda answer: answer and self._sort_classes(map(rename, answer))
+        )
+
+    def _remap(
+        self, map_node: Callable[[NodeKey], NodeKey], map_answer: Callable[[Answer], Answer]
+    ) -> None:
+        """Apply two functions to every node and every answer in the history."""
+        map_answer = cache(map_answer)
+
+        def map_rows(rows: Iterable[Any]) -> tuple[Any, ...]:
+            """Map votes or questions, both of which start with a node and an answer."""
+            return tuple(type(row)(map_node(row[0]), map_answer(row[1]), *row[2:]) for row in rows)
+
+        self._replace_votes(map_rows)
+        self._holders = {map_node(node): names for node, names in self._holders.items()}
+        self.assignments = {
+            (name, map_node(node)): at for (name, node), at in self.assignments.items()
+        }
+        self.batches = [
+            batch._replace(questions=map_rows(batch.questions)) for batch in self.batches
+        ]
+
+    def _replace_votes(self, convert: Callable[[tuple[Vote, ...]], tuple[Vote, ...]]) -> None:
+        """Convert the votes of every sheet and active change, and collect them by node anew."""
+        self.sheets = [sheet._replace(votes=convert(sheet.votes)) for sheet in self.sheets]
+        self.votes = {}
+        for number, change in self.changes.items():
+            if not change.undone:
+                self.changes[number] = change._replace(votes=convert(change.votes))
+                _append_votes(self.votes, self.changes[number])
+
+
+_APPLY: dict[str, Callable[[History, Entry], None]] = {
+    "settings": History._apply_settings,
+    "graph": History._apply_graph,
+    "file": History._apply_file,
+    "invitation": History._apply_invitation,
+    "batch": History._apply_batch,
+    "addition": History._apply_addition,
+    "known": History._apply_known,
+    "withdrawal": History._apply_withdrawal,
+    "rename": History._apply_rename,
+    "merge": History._apply_merge,
+    "removal": History._apply_removal,
+    "undo": lambda history, entry: None,  # `after` replays the journal without that change
+}
+
+
+def _append_votes(votes: dict[NodeKey, tuple[Vote, ...]], change: Change) -> None:
+    """Add a change's votes to `votes`, in place.
+
+    New nodes enter in a fixed pseudo-random order, because a file is often sorted by class.
+    """
+    nodes = sorted({vote.node for vote in change.votes if vote.node not in votes})
+    if len(nodes) > 1:
+        Random(0).shuffle(nodes)
+    votes.update(dict.fromkeys(nodes, ()))
+    for vote in change.votes:
+        votes[vote.node] += (vote,)
