@@ -8,7 +8,7 @@ import torch
 
 from graph_al.classifiers.gnn.base import seeded_torch
 from graph_al.classifiers.gnn.gcn import propagate
-from graph_al.classifiers.gnn.torch_model import dense_inputs, looped_graph
+from graph_al.classifiers.gnn.inputs import dense_inputs, looped_graph
 from graph_al.data.dataset import LabelledGraph
 from graph_al.simulation.run import Setup
 from graph_al.utils.parallel import one_thread_per_worker

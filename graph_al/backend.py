@@ -1,18 +1,10 @@
 """Imports DGL so that it works beside a current torch. All other modules get `dgl` from here."""
 
-import os
-import sys
-from importlib.metadata import version
-from types import ModuleType
+from graph_al.utils.dgl_import import prepare_dgl_import
 
-# Without this DGL prints a notice and writes a file to the home folder.
-os.environ.setdefault("DGLBACKEND", "pytorch")
+prepare_dgl_import()
 
-# DGL 2 ships GraphBolt binaries for old torch versions only, and nothing here needs them.
-if version("dgl").startswith("2.") and "dgl" not in sys.modules:
-    sys.modules["dgl.graphbolt"] = ModuleType("dgl.graphbolt")
-
-import dgl
-import dgl.nn
+import dgl  # noqa: E402
+import dgl.nn  # noqa: E402
 
 __all__ = ["dgl"]

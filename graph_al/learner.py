@@ -12,8 +12,9 @@ from graph_al.annotations.parsing import as_list, encode, in_order_of
 from graph_al.annotations.vote_log import VoteLog
 from graph_al.annotations.votes import ANONYMOUS, identify_annotator
 from graph_al.classifiers.base import SampleWeight
+from graph_al.classifiers.forms import AnyClassifier
 from graph_al.classifiers.models import LearnerModels
-from graph_al.classifiers.trainer import AnyClassifier, Trainer
+from graph_al.classifiers.trainer import Trainer
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Goal, Indicators, Task
 from graph_al.presets import preset, read_preset

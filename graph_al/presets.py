@@ -3,12 +3,14 @@
 A group is a subfolder of `conf/`, such as `strategy`. A preset is one of its files.
 """
 
+import inspect
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
 
+from graph_al.utils.dgl_import import prepare_dgl_import
 from graph_al.utils.errors import UserError, unknown_name
 from graph_al.utils.files import CONF
 
@@ -67,12 +69,21 @@ def flatten(tree: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, An
 
 
 def build_component(group: str, config: Mapping[Any, Any] | Any) -> Any:
-    """Instantiate a config's `_target_` with Hydra. A bad setting raises a UserError."""
+    """Instantiate a config's `_target_` with Hydra. A bad setting raises a UserError.
+
+    A classifier that still needs the graph's sizes becomes a partial, with or without `_partial_`.
+    """
     from hydra.errors import InstantiationException
     from hydra.utils import instantiate
 
     try:
-        return instantiate(config, _convert_="all")
+        if group != "classifier" or "_target_" not in config:
+            return instantiate(config, _convert_="all")
+        if not str(config["_target_"]).startswith("graph_al."):
+            prepare_dgl_import()
+        factory = instantiate(config, _convert_="all", _partial_=True)
+        is_partial = config.get("_partial_") or _needs_arguments(factory)
+        return factory if is_partial else build_from_settings(group, factory, {})
     except InstantiationException as error:
         raise _bad_setting_error(group, error.__cause__ or error) from error
 
@@ -88,6 +99,16 @@ def build_from_settings(
         return factory(**settings)
     except (TypeError, ValueError) as error:
         raise _bad_setting_error(group, error) from error
+
+
+def _needs_arguments(factory: Any) -> bool:
+    """Return whether a partial builds a torch module, or lacks a positional argument."""
+    try:
+        parameters = inspect.signature(factory).parameters.values()
+    except ValueError:  # an unknown setting, which a call will name
+        parameters = inspect.signature(factory.func).parameters.values()
+    lacking = [p for p in parameters if p.kind == p.POSITIONAL_OR_KEYWORD and p.default is p.empty]
+    return hasattr(factory.func, "forward") or bool(lacking)
 
 
 def _bad_setting_error(group: str, cause: BaseException) -> UserError:

@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from examples import gin, least_sure, zero_shot
+from examples import least_sure, variation_ratio, zero_shot
 from graph_al.exchange.sheets import add_sheet
 from tests.support import ROOT, run_in_process, write_ppi
 from tests.town import TRUTH, fill_sheet, stored_labels
@@ -38,10 +38,32 @@ def test_a_job_refuses_a_task_that_the_strategy_does_not_support(tmp_path, monke
     assert "does not support multi-label" in run_in_process("graph_al", *job, *data)
 
 
-def test_a_model_from_outside_is_the_classifier(run_documented):
-    (job,) = run_documented(gin, "threads=1", "curve_points=0", "strategy=random")
-    assert (job["classifier"], job["engine"]) == ("gin", "dgl")
+@pytest.mark.parametrize("name", ["gin", "plain_dgl", "plain_pyg"])
+def test_a_model_from_outside_is_the_classifier(run_documented, name):
+    example = pytest.importorskip(f"examples.{name}")  # PyG is optional
+    short = "threads=1", "curve_points=0", "strategy=random", "budget.batch=50"
+    (job,) = run_documented(example, *short, "trainer.final_epochs=60")
+    assert (job["classifier"], job["engine"]) == (name, "dgl")
     assert job["summary"]["micro_f1"]["mean"] > 0.75
+
+
+def test_a_scikit_learn_pipeline_is_the_classifier(run_documented):
+    jobs = run_documented(least_sure, "runs=1", "classifier=svm", "budget.batch=5")
+    assert {job["engine"] for job in jobs} == {"closed_form"}
+    assert jobs[0]["summary"]["micro_f1"]["mean"] > 0.6
+
+
+def test_a_strategy_samples_from_the_classifier(run_documented):
+    jobs = run_documented(variation_ratio, "runs=1", "curve_points=0")
+    assert [job["strategy"] for job in jobs] == ["variation_ratio", "bald"]
+    assert min(job["summary"]["micro_f1"]["mean"] for job in jobs) > 0.6
+
+
+@pytest.mark.parametrize("classifier", ["classifier=svm", "classifier.dropout=0"])
+def test_a_job_refuses_a_classifier_that_cannot_sample(tmp_path, monkeypatch, classifier):
+    monkeypatch.chdir(ROOT)
+    job = ["--config-dir", "examples/conf", "strategy=variation_ratio", f"output_dir={tmp_path}"]
+    assert "sample" in run_in_process("graph_al", *job, classifier)
 
 
 def test_ask_and_tell():

@@ -43,3 +43,23 @@ class BaselineEstimator(Estimator):
     def class_prior(self) -> Floats:
         """Return each class's weighted frequency in the training set."""
         return (self.weights @ self.targets / (self.weights.sum() or 1)).astype(np.float32)
+
+
+class DiscriminativeEstimator(BaselineEstimator):
+    """Fits one model to the classes that were seen, or one to each label of a multi-label task."""
+
+    @abstractmethod
+    def _fit_predict(self, targets: Targets) -> Floats:
+        """Return (N, K) probabilities, from (n, K) targets over two or more exclusive classes."""
+
+    def _predict_all(self) -> Floats:
+        # A class that all labels have, or none, leaves nothing to fit, and keeps its frequency.
+        probabilities, targets = np.tile(self.class_prior, (len(self.graph), 1)), self.targets
+        varying = np.flatnonzero((targets > 0).any(axis=0) & (targets < 1).any(axis=0))
+        if self.task.multilabel:
+            for label in varying:
+                sides = np.column_stack([1 - targets[:, label], targets[:, label]])
+                probabilities[:, label] = self._fit_predict(sides)[:, 1]
+        elif len(varying):
+            probabilities[:, varying] = self._fit_predict(targets[:, varying])
+        return probabilities

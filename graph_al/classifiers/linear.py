@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import PositiveFloat
 
 from graph_al.classifiers.base import Estimator, EstimatorFactory
-from graph_al.classifiers.baseline import BaselineEstimator
+from graph_al.classifiers.baseline import DiscriminativeEstimator
 from graph_al.data.graph import Graph
 from graph_al.data.graph_cache import cached_per_graph
 from graph_al.data.task import Floats, Targets, Task
@@ -24,25 +24,13 @@ class Linear(EstimatorFactory):
         return _LogisticEstimator(graph, task, self.inverse_penalty)
 
 
-class _LogisticEstimator(BaselineEstimator):
+class _LogisticEstimator(DiscriminativeEstimator):
     def __init__(self, graph: Graph, task: Task, inverse_penalty: float) -> None:
         super().__init__(graph, task)
         self._inverse_penalty = inverse_penalty
 
     def embed(self) -> Floats:
         return _inputs(self.graph)
-
-    def _predict_all(self) -> Floats:
-        # A class that all labels have, or none, leaves nothing to fit, and keeps its frequency.
-        probabilities, targets = np.tile(self.class_prior, (len(self.graph), 1)), self.targets
-        varying = np.flatnonzero((targets > 0).any(axis=0) & (targets < 1).any(axis=0))
-        if self.task.multilabel:
-            for label in varying:
-                sides = np.column_stack([1 - targets[:, label], targets[:, label]])
-                probabilities[:, label] = self._fit_predict(sides)[:, 1]
-        elif len(varying):
-            probabilities[:, varying] = self._fit_predict(targets[:, varying])
-        return probabilities
 
     def _fit_predict(self, targets: Targets) -> Floats:
         """Fit one regression, in which a soft target is a weighted sample of each class."""

@@ -7,6 +7,7 @@ from typing import Literal, Protocol, Self
 import numpy as np
 
 from graph_al.classifiers.base import Estimator, SampleWeight
+from graph_al.classifiers.stopping import EarlyStopping
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Targets, Task
 from graph_al.utils.errors import UserError
@@ -15,7 +16,13 @@ Bias = Literal["multilabel", "always", "never"]  # the tasks for which the GCN l
 
 
 class Network(Protocol):
-    """Trains a neural network on one graph, by the compiled engine or by torch."""
+    """Trains a neural network on one graph, by the compiled engine or by torch.
+
+    Attributes:
+        is_stochastic: whether `sample_logits` varies from pass to pass.
+    """
+
+    is_stochastic: bool
 
     def add(self, nodes: Nodes, targets: Targets) -> None:
         """Append nodes to the training set."""
@@ -46,10 +53,10 @@ class NetworkEstimator(Estimator):
     Args:
         initialise: returns the untrained network.
         final_epochs: those that `converged` adds.
+        restart: whether every fit instead takes the final epochs, from the initial weights.
+        stopping: ends the final epochs by validation labels. Copies and refits never get it: they
+            take as many epochs as it last chose.
     """
-
-    capabilities = frozenset({"embed", "sample", "refit"})
-    warm_start = True
 
     def __init__(
         self,
@@ -59,14 +66,21 @@ class NetworkEstimator(Estimator):
         initialise: Callable[[], Network],
         epochs_per_query: int,
         final_epochs: int,
+        restart: bool = False,
+        stopping: EarlyStopping | None = None,
     ) -> None:
         super().__init__(graph, task, seed)
-        self._initialise, self._epochs = initialise, epochs_per_query
-        self._final_epochs = final_epochs
+        self._initialise, self._epochs = initialise, 0 if restart else epochs_per_query
+        self._final_epochs, self._stopping = final_epochs, stopping
+        self._is_final = restart  # whether `_network` includes the final epochs
+        self._kept_epochs = final_epochs  # those of them that `_network` has
         self._batch_ends = [0]
         self._base, self._base_batches = initialise(), 0  # trained on so many batches, unweighted
         self._network: Network | None = None  # trained on all batches
         self._converged: Self | None = None
+        self.warm_start = not restart
+        if self._base.is_stochastic:
+            self.capabilities |= {"sample"}
 
     def fit(
         self, nodes: Nodes, targets: Targets, sample_weight: SampleWeight | None = None
@@ -95,18 +109,20 @@ class NetworkEstimator(Estimator):
 
     def converged(self) -> Self:
         """Return a copy that is trained for the final epochs too."""
+        if self._is_final:
+            return self
         if self._converged is None:
-            network = self._trained().copy()
-            if len(self.nodes):
-                network.train(self._final_epochs, self.sample_weight)
-            self._converged = converged = copy.copy(self)
-            converged._network, converged._final_epochs = network, 0
+            network, converged = self._trained(), copy.copy(self)
+            converged._is_final, converged._network = True, converged._train_final(network)
+            self._converged = converged
         return self._converged
 
     def embed(self) -> Floats:
         return self._trained().embed()
 
     def sample(self, count: int) -> Floats:
+        if "sample" not in self.capabilities:
+            raise UserError("The classifier has no dropout, so it cannot sample predictions.")
         network, rng = self._trained(), np.random.default_rng([self.seed, len(self.nodes)])
         return np.array([self.task.probabilities(network.sample_logits(rng)) for _ in range(count)])
 
@@ -114,6 +130,7 @@ class NetworkEstimator(Estimator):
         self._trained()  # once, and not again in every copy
         other = copy.copy(self)
         other._base, other._network, other._converged = self._base.copy(), None, None
+        other._final_epochs, other._stopping = self._kept_epochs, None
         return other
 
     @property
@@ -130,7 +147,29 @@ class NetworkEstimator(Estimator):
             if self.sample_weight is not None and len(self.nodes):
                 self._network = self._base.copy()
                 self._train_batch(self._network, self._base_batches, self.sample_weight)
+            if self._is_final:
+                self._network = self._train_final(self._network)
         return self._network
+
+    def _train_final(self, network: Network) -> Network:
+        """Return a copy of the network after the final epochs, or after the best of them."""
+
+        def train(start: Network, epochs: int) -> Network:
+            trained = start.copy()
+            trained.train(epochs, self.sample_weight)
+            return trained
+
+        if not len(self.nodes):
+            return network
+        if (stopping := self._stopping) is None:
+            return train(network, self._final_epochs)
+        best, self._kept_epochs = stopping.select(
+            network,
+            train,
+            lambda trained: stopping.score(self, trained.logits()),
+            self._final_epochs,
+        )
+        return best
 
     def _train_batch(self, network: Network, batch: int, weights: SampleWeight | None) -> None:
         rows = slice(*self._batch_ends[batch : batch + 2])

@@ -3,29 +3,33 @@
 torch and DGL take seconds to import, so they are left until a network needs them.
 """
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal
 
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from graph_al.classifiers.base import Estimator, EstimatorFactory
-from graph_al.classifiers.gcn import gcn_settings
+from graph_al.classifiers.base import Estimator
+from graph_al.classifiers.forms import AnyClassifier, classifier_form
+from graph_al.classifiers.gcn import GCNSettings, gcn_settings
 from graph_al.classifiers.network import Network, NetworkEstimator
+from graph_al.classifiers.scikit import ScikitEstimator, check_scikit_classifier
+from graph_al.classifiers.stopping import EarlyStopping
 from graph_al.data.graph import Graph
 from graph_al.data.task import Floats, Task
 from graph_al.features.network_inputs import Norm
+from graph_al.presets import build_from_settings
+from graph_al.utils.errors import UserError
 from graph_al.utils.settings import settings
 
-# The callable is a subclass of `Estimator`, or builds a torch module from the numbers of features
-# and of classes. Either may be wrapped in `functools.partial`.
-AnyClassifier = EstimatorFactory | Callable[..., Any]
-Engine = Literal["compiled", "dgl", "closed_form"]
+Engine = Literal["compiled", "dgl", "closed_form"]  # "dgl" is torch, with or without DGL
 
 
 @settings
 class Trainer:
-    """Holds the settings by which neural networks are trained; `conf/trainer` explains them."""
+    """Holds the settings by which neural networks are trained; `conf/trainer` explains them.
+
+    `stopping` is not a setting: a simulation fills it in with its run's validation labels.
+    """
 
     engine: Literal["auto", "dgl"]
     epochs_per_query: NonNegativeInt
@@ -35,49 +39,78 @@ class Trainer:
     feature_norm: Norm
     centre_features: bool
     cutoff: Literal["best_f1", "half"]
+    device: str
+    restart: bool
+    patience: PositiveInt | None
+    stopping: EarlyStopping | None = None
 
     def build_estimator(
-        self, classifier: AnyClassifier, graph: Graph, task: Task, seed: int, hints: Floats | None
+        self, classifier: Any, graph: Graph, task: Task, seed: int, hints: Floats | None
     ) -> Estimator:
-        """Return the classifier as an estimator that is not yet fitted."""
-        if isinstance(classifier, EstimatorFactory):
-            return classifier.build(graph, task, seed, hints)
-        if _is_estimator_class(classifier):
+        """Return the classifier, which is an `AnyClassifier`, as an estimator not yet fitted.
+
+        Raises:
+            UserError: if the classifier does not work on this graph and device, or if `patience`
+                has no validation labels.
+        """
+        form = classifier_form(classifier)
+        if form == "factory":
+            return _instantiate(classifier).build(graph, task, seed, hints)
+        if form == "estimator":
             return classifier(graph, task, seed, hints)
-        initialise = partial(self.build_network, classifier, graph, task, seed)
-        epochs = self.epochs_per_query, self.final_epochs
-        return NetworkEstimator(graph, task, seed, initialise, *epochs)
+        if form == "scikit":
+            return ScikitEstimator(graph, task, seed, _instantiate(classifier))
+        if self.patience and self.stopping is None:
+            raise UserError(
+                "trainer.patience needs validation labels, and there are none. Only a job on a "
+                "dataset with validation nodes has them. Set trainer.patience=null."
+            )
+        initialise: Any = partial(self.build_network, classifier, graph, task, seed)
+        if not self._compiled_settings(classifier):
+            initialise = initialise().copy  # so that a module is checked once
+        schedule = self.epochs_per_query, self.final_epochs, self.restart, self.stopping
+        return NetworkEstimator(graph, task, seed, initialise, *schedule)
 
     def build_network(self, classifier: Any, graph: Graph, task: Task, seed: int) -> Network:
         """Return an untrained network. A seed gives the same initial weights in both engines."""
         scaling = self.feature_norm, self.centre_features
         arguments = graph, task, scaling, self.learning_rate, self.weight_decay, seed
-        if self.engine == "auto" and (options := gcn_settings(classifier)):
+        if options := self._compiled_settings(classifier):
             from graph_al.classifiers.compiled.engine import CompiledGCN
 
             return CompiledGCN(options, *arguments)
 
         from graph_al.classifiers.gnn.torch_model import TorchModel
 
-        return TorchModel(classifier, *arguments)
+        return TorchModel(classifier, *arguments, self.device)
 
     def engine_for(self, classifier: AnyClassifier) -> Engine:
         """Return the engine that will train the classifier.
 
         Raises:
-            UserError: if one of the classifier's settings is invalid.
+            UserError: if one of the classifier's settings is invalid, or the device is missing.
         """
-        if isinstance(classifier, EstimatorFactory) or _is_estimator_class(classifier):
+        form = classifier_form(classifier)
+        if form == "scikit":
+            check_scikit_classifier(_instantiate(classifier))
+        if form != "network":
             return "closed_form"
-        if self.engine == "auto" and gcn_settings(classifier):
+        if self._compiled_settings(classifier):
             return "compiled"
 
-        from graph_al.classifiers.gnn.base import build_module
+        from graph_al.classifiers.gnn.base import build_module, find_device
 
+        find_device(self.device)
+        assert callable(classifier)
         build_module(classifier, 2, 2, seed=0)
         return "dgl"
 
+    def _compiled_settings(self, classifier: Any) -> GCNSettings | None:
+        """Return the GCN's settings if the compiled engine is to train it."""
+        return gcn_settings(classifier) if (self.engine, self.device) == ("auto", "cpu") else None
 
-def _is_estimator_class(classifier: Any) -> bool:
-    target = classifier.func if isinstance(classifier, partial) else classifier
-    return isinstance(target, type) and issubclass(target, Estimator)
+
+def _instantiate(classifier: Any) -> Any:
+    """Call a class or a partial, and return an instance as it is."""
+    is_unbuilt = isinstance(classifier, type | partial)
+    return build_from_settings("classifier", classifier, {}) if is_unbuilt else classifier

@@ -105,7 +105,8 @@ class Job:
             return [
                 prepare_strategy(self.strategy, target, self.setup) for target in dataset.targets
             ]
-        setup = self.setup
+        # `early_stopping` affects scoring alone, and is no part of a policy's cache key.
+        setup = replace(self.setup, protocol=replace(self.setup.protocol, early_stopping=[]))
         if self.training_per_class:
             budget = replace(setup.budget, per_class=self.training_per_class, total=None)
             setup = replace(setup, budget=budget)
@@ -146,7 +147,12 @@ class Job:
         setup, classes = self.setup, data.task.num_classes
         labels = setup.protocol.initial_per_class * classes + 2
         budget = replace(setup.budget, total=min(labels, setup.budget.labels(classes)), batch=1)
-        short_setup = replace(setup, budget=budget, trainer=replace(setup.trainer, final_epochs=1))
+        short_setup = replace(
+            setup,
+            budget=budget,
+            trainer=replace(setup.trainer, final_epochs=1),
+            protocol=replace(setup.protocol, early_stopping=[]),
+        )
         seeds = [setup.seed] * min(workers.count if workers.processes else 1, self.runs)
         list(workers.fork(partial(run_and_score, short_setup, data, strategy), seeds))
 

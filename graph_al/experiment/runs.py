@@ -55,10 +55,10 @@ def run_and_score(
         if labels in sizes:
             simulation.ask()  # first, so that the training that it waits for counts as its time
             curve_seconds -= time.thread_time()
-            scores_at[labels] = _stop_early(setup, data, simulation, seed).report()
+            scores_at[labels] = simulation.report()
             curve_seconds += time.thread_time()
-    scored, queried = _stop_early(setup, data, simulation, seed), np.array(simulation.queried, int)
-    scores, per_class = scored.report(), scored.report_by_class()
+    queried = np.array(simulation.queried, int)
+    scores, per_class = simulation.report(), simulation.report_by_class()
     curve_seconds -= time.thread_time()
     curve = [
         scores_at.get(size) or _score_mid_batch(setup, data, queried, seed, size) for size in sizes
@@ -69,7 +69,7 @@ def run_and_score(
         simulation.split.initial,
         queried,
         scores,
-        simulation.split.validation[: None if setup.protocol.early_stopping else 0],
+        simulation.split.validation[: None if setup.stops_early else 0],
         simulation.asking_seconds,
         simulation.learner.diagnostics,
         per_class,
@@ -84,21 +84,7 @@ def _score_mid_batch(
 ) -> Scores:
     """Score the run at a size that falls inside a batch, using that batch's first picks."""
     shorter = replace(setup, budget=replace(setup.budget, total=size))
-    return _stop_early(setup, data, replay(shorter, data, queried, seed).run(), seed).report()
-
-
-def _stop_early(setup: Setup, data: LabelledGraph, simulation: Simulation, seed: int) -> Simulation:
-    """Replay the run with each number of final epochs, and return the best on validation nodes.
-
-    Without `protocol.early_stopping`, or without labels, the simulation is returned as it is.
-    """
-    if not simulation.num_labels:
-        return simulation
-    budget = replace(setup.budget, total=simulation.num_labels)
-    trainers = (replace(setup.trainer, final_epochs=n) for n in setup.protocol.early_stopping)
-    setups = (replace(setup, budget=budget, trainer=trainer) for trainer in trainers)
-    stopped = (replay(trial, data, np.array(simulation.queried), seed).run() for trial in setups)
-    return max(stopped, key=lambda s: s.score(s.split.validation)["micro_f1"], default=simulation)
+    return replay(shorter, data, queried, seed).run().report()
 
 
 def space_curve_sizes(initial: int, budget: int, batch: int, points: int) -> list[int]:

@@ -3,12 +3,14 @@
 A stored component has one of three forms, none of which depends on this package's layout:
 
 - `{"name": "gcn", "hidden": 8}` is a preset in `conf/`, with the settings that were given;
-- `{"_target_": "my_module.MyClass", ...}` is a user's class, with its settings;
+- `{"_target_": "my_module.MyClass", ...}` is a user's class, with its settings. Those of a
+  scikit-learn classifier may hold further estimators in the same form;
 - `{"policy": "FILE.npz"}` is a trained policy that was copied into the project.
 """
 
 import json
 import shutil
+import sys
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from functools import partial
@@ -18,7 +20,10 @@ from typing import Any
 
 from omegaconf import OmegaConf
 
+from graph_al.classifiers.forms import classifier_form
 from graph_al.presets import build_from_settings, list_presets, read_preset, require_preset
+from graph_al.project.scikit_components import build_scikit, is_scikit, serialise_scikit
+from graph_al.utils.dgl_import import prepare_dgl_import
 from graph_al.utils.errors import UserError, wrap_read_errors
 from graph_al.utils.files import CONF, durable_write, file_digest
 
@@ -82,6 +87,8 @@ def _build(group: str, stored: Mapping[str, Any], folder: Path) -> Any:
     is_preset = "_target_" not in config
     if is_preset:
         config = _read_preset(group, config.pop("name", "")) | config
+    elif group == "classifier" and is_scikit(_import_target(group, config["_target_"])):
+        return build_scikit(config, partial(_import_target, group))
     target, is_factory = config.pop("_target_"), config.pop("_partial_", False)
     make = _import_target(group, target)
     if not is_preset:
@@ -102,9 +109,9 @@ def _check_user_class(group: str, target: str, cls: Any) -> bool:
             return False
         if group == "classifier" and issubclass(cls, Estimator):
             return True
-        from graph_al.classifiers.gnn.base import Classifier  # only now, as it loads torch
+        from torch.nn import Module  # only now, as it is slow to import
 
-        if group == "classifier" and issubclass(cls, Classifier):
+        if group == "classifier" and issubclass(cls, Module):
             return True
     raise UserError(f"{target} is not a class of {group}.")
 
@@ -157,6 +164,14 @@ def _to_config(component: Any) -> dict[str, Any]:
     """Return the `_target_` and the settings of a mapping, a class, a partial or an instance."""
     if isinstance(component, Mapping):
         return dict(component)
+    if isinstance(component, partial) and component.args:
+        raise TypeError("a partial's positional arguments have no names to store")
+    if is_scikit(type(component)):
+        return serialise_scikit(component, _dotted_path)
+    if isinstance(component, partial) and is_scikit(component.func):
+        return serialise_scikit(component(), _dotted_path)
+    if hasattr(component, "forward"):
+        classifier_form(component)  # refuses an instance of a module
     if isinstance(component, type):
         return {"_target_": _dotted_path(component)}
     if isinstance(component, partial):
@@ -167,6 +182,7 @@ def _to_config(component: Any) -> dict[str, Any]:
 
 
 def _import_target(group: str, target: str) -> Any:
+    prepare_dgl_import()
     try:
         return resolve_name(str(target))
     except (ImportError, AttributeError, ValueError) as error:
@@ -179,7 +195,10 @@ def _dotted_path(make: Any) -> str:
         raise UserError(
             f"Define {make.__name__} in a module, so that later commands can import it."
         )
-    return f"{make.__module__}.{make.__qualname__}"
+    # Libraries rename their private modules, such as `sklearn.ensemble._forest`.
+    public = make.__module__.partition("._")[0]
+    is_exported = getattr(sys.modules.get(public), make.__qualname__, None) is make
+    return f"{public if is_exported else make.__module__}.{make.__qualname__}"
 
 
 def _copy_policy(path: Path, folder: Path) -> str:

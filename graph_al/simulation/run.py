@@ -1,13 +1,16 @@
 """Run the learner's ask/tell loop with answers from an oracle, and score the result."""
 
 import time
+import weakref
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from pydantic import NonNegativeInt
 
-from graph_al.classifiers.trainer import AnyClassifier, Trainer
+from graph_al.classifiers.forms import AnyClassifier, classifier_form
+from graph_al.classifiers.stopping import EarlyStopping
+from graph_al.classifiers.trainer import Trainer
 from graph_al.data.class_scores import ClassScores, score_classes
 from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Nodes
@@ -17,7 +20,7 @@ from graph_al.learner import ActiveLearner
 from graph_al.simulation.oracles.base import Oracle
 from graph_al.simulation.oracles.truth import Truth
 from graph_al.strategies.base import Strategy, View
-from graph_al.utils.errors import unknown_name
+from graph_al.utils.errors import UserError, unknown_name
 from graph_al.utils.settings import settings
 
 _ORACLE_STREAM = 104  # separates the oracle's random numbers from others of the same seed
@@ -46,6 +49,24 @@ class Setup:
     oracle: Oracle = field(default_factory=Truth)
     goal: Goal = "accuracy"
     find: str | int | None = None
+
+    @property
+    def stops_early(self) -> bool:
+        """Return whether validation labels choose how long the classifier trains."""
+        is_set = bool(self.trainer.patience or self.protocol.early_stopping)
+        return is_set and classifier_form(self.classifier) == "network"
+
+    def build_stopping(self, data: LabelledGraph, validation: Nodes) -> EarlyStopping | None:
+        """Return the rule for stopping early, if any. Raise a `UserError` if it has no nodes."""
+        if not self.stops_early:
+            return None
+        trainer, lengths = self.trainer, self.protocol.early_stopping
+        if not len(validation):
+            setting = "trainer.patience" if trainer.patience else "protocol.early_stopping"
+            raise UserError(f"{setting} needs validation labels, and {data.name} has none.")
+        decisions = self.goal, trainer.cutoff == "best_f1"
+        labels = data.labels[validation]
+        return EarlyStopping(validation, labels, lengths, trainer.patience, *decisions)
 
     def test_nodes(self, data: LabelledGraph) -> Nodes:
         """Return the test nodes, which are the same in every run."""
@@ -92,13 +113,16 @@ class Simulation:
         self.asking_seconds = 0.0  # this thread's CPU time, so other runs do not add to it
         pool = np.zeros(len(data.graph), bool)
         pool[self.split.pool] = True
+        # The learner gets a weak reference, so that no view that it makes holds validation labels.
+        self._stopping = setup.build_stopping(data, self.split.validation)
+        stopping = self._stopping and weakref.proxy(self._stopping)
         self.learner = ActiveLearner(
             data.graph,
             range(data.task.num_classes),
             strategy,
             seed,
             classifier=setup.classifier,
-            trainer=setup.trainer,
+            trainer=replace(setup.trainer, stopping=stopping) if stopping else setup.trainer,
             multilabel=data.task.multilabel,
             pool=pool,
             budget=self.budget,

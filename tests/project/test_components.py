@@ -4,14 +4,20 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
 
-from graph_al import Strategy, UserError
+from examples.plain_dgl import PlainGCN
+from graph_al import Project, Strategy, UserError
 from graph_al.classifiers.gnn.gcn import GCN
 from graph_al.presets import list_presets, preset, read_preset
 from graph_al.project.components import build_components, serialise_component
 from graph_al.strategies.pagerank import PageRank
 from graph_al.strategies.search import Search
+from tests.town import TRUTH
 
 DEFAULTS = {"strategy": {"name": "random"}, "classifier": {"name": "constant"}}
 UNTRAINED = [
@@ -105,3 +111,52 @@ def test_a_yaml_file_can_name_no_other_code(tmp_path, text, message):
     (tmp_path / "mine.yaml").write_text(text)
     with pytest.raises(UserError, match=message):
         build("strategy", store("strategy", tmp_path / "mine.yaml"))
+
+
+PIPELINE = make_pipeline(
+    MinMaxScaler((0, 2)), RandomForestClassifier(np.int64(5), class_weight={0: 2.0, 1: 1.0})
+)
+
+
+def test_a_pipeline_is_stored_by_public_names_and_comes_back_equal():
+    stored = store("classifier", PIPELINE)
+    assert stored["steps"][1][1] == {
+        "_target_": "sklearn.ensemble.RandomForestClassifier",
+        "n_estimators": 5,
+        "class_weight": {"0": 2.0, "1": 1.0},
+    }
+    for built, given in zip(build("classifier", stored), PIPELINE, strict=True):
+        assert built.get_params() == given.get_params()
+
+
+@pytest.mark.parametrize(
+    "classifier",
+    [
+        partial(PlainGCN, hidden=8),
+        make_pipeline(MinMaxScaler((0, 2)), RandomForestClassifier(20)),
+        "sklearn.linear_model.LogisticRegression",
+    ],
+    ids=["module", "pipeline", "path"],
+)
+def test_a_reopened_project_predicts_with_a_users_classifier(project, classifier):
+    project.configure(classifier=classifier)
+    nodes = list(TRUTH)[::2]
+    project.tell(nodes, [TRUTH[node] for node in nodes])
+    predicted = Project.open("p").predict()
+    assert np.mean(predicted.iloc[:, 1] == predicted.iloc[:, 0].map(TRUTH)) > 0.8
+
+
+@pytest.mark.parametrize(
+    ("stored", "message"),
+    [
+        ({"_target_": "builtins.dict"}, "not a class of classifier"),
+        ({"_target_": "sklearn.base.clone"}, "not a class of classifier"),
+        ({"_target_": "sklearn.linear_model.Ridge"}, "not a scikit-learn classifier"),
+        ({"_target_": "sklearn.svm.SVC", "C": {"_target_": "builtins.float"}}, "not a class of"),
+        ({"_target_": "sklearn.pipeline.Pipeline", "steps": [], "memory": "."}, "memory"),
+        (PlainGCN(2, 2), "not an instance"),
+    ],
+)
+def test_a_stored_classifier_can_name_no_other_code(stored, message):
+    with pytest.raises(UserError, match=message):
+        build("classifier", store("classifier", stored))

@@ -50,6 +50,7 @@ class CompiledGCN:
     ) -> None:
         self._graph, self._task, self._scaling, self._seed = graph, task, scaling, seed
         self._rates = (learning_rate, weight_decay, options.dropout)
+        self.is_stochastic = options.dropout > 0
         # Products take 16 bits where dropout drowns the noise.
         self._rounded = options.dropout > 0 and operands.tolerates_rounding(graph, *scaling)
         self._width, self._hidden = graph.features.shape[1], options.hidden

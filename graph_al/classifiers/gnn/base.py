@@ -1,17 +1,23 @@
-"""Define the base class of the networks that run on DGL blocks, and build one from a seed."""
+"""Define the base class of the networks that run on DGL blocks, and build and copy any module."""
 
+import copy
+import inspect
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import torch
 from pydantic import ValidationError
 
+from graph_al.classifiers.forms import classifier_name
+from graph_al.data.task import Task
 from graph_al.utils.errors import UserError
 from graph_al.utils.settings import describe_error
 
 _GENERATOR_LOCK = threading.RLock()
+CPU = torch.device("cpu")
 
 
 class Classifier(torch.nn.Module):
@@ -19,6 +25,8 @@ class Classifier(torch.nn.Module):
 
     A subclass is built from the numbers of features and of classes. The blocks have self-loops,
     and `srcdata["norm"]` and `dstdata["norm"]` hold 1 / sqrt(degree + 1) from the whole graph.
+    It trains on the labelled nodes' receptive field if a check at start-up shows that this gives
+    the whole graph's results. Otherwise each block is the whole graph.
     """
 
     hops: int
@@ -39,26 +47,75 @@ class Classifier(torch.nn.Module):
         """Return the last hidden layer, for strategies that measure distances; else the logits."""
         return self(blocks, features)
 
+    def adapt_to(self, task: Task) -> None:
+        """Adjust the new module to the task. By default nothing changes."""
+
 
 @contextmanager
-def seeded_torch(seed: int) -> Iterator[None]:
-    """Seed torch's global generator, which modules draw from, and restore it afterwards."""
-    generator = torch.default_generator
-    with _GENERATOR_LOCK:
-        state = generator.get_state()
-        generator.manual_seed(seed)
-        try:
-            yield
-        finally:
-            generator.set_state(state)
+def seeded_torch(seed: int, device: torch.device = CPU) -> Iterator[None]:
+    """Seed torch's global generators, which modules draw from, and restore them afterwards."""
+    others = [] if device.type == "cpu" else [device]
+    with _GENERATOR_LOCK, torch.random.fork_rng(others, device_type=device.type):
+        torch.default_generator.manual_seed(seed)
+        for other in others:
+            state = torch.Generator(other).manual_seed(seed).get_state()
+            torch.get_device_module(other).set_rng_state(state, other)
+        yield
 
 
-def build_module(
-    factory: Callable[[int, int], Classifier], features: int, classes: int, seed: int
-) -> Classifier:
-    """Build a module with seeded initial weights. An invalid setting raises a `UserError`."""
+def find_device(name: str) -> torch.device:
+    """Return the torch device of this name, or raise a `UserError` if it cannot compute here."""
+    try:
+        probe = torch.zeros(1, device=name)
+        probe.item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        reason = str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
+        raise UserError(
+            f"trainer.device={name} is not available: {reason}. Use trainer.device=cpu, or "
+            "install a build of torch that supports the device."
+        ) from error
+    return probe.device
+
+
+def build_module(factory: Callable[..., Any], features: int, classes: int, seed: int) -> Any:
+    """Build a module with seeded initial weights.
+
+    Raises:
+        UserError: if a setting is invalid, or the factory does not build a module from two sizes.
+    """
+    name = classifier_name(factory)
     try:
         with seeded_torch(seed):
-            return factory(features, classes)
+            if _is_pyg_model(factory):
+                module = factory(in_channels=features, out_channels=classes)
+            else:
+                module = factory(features, classes)
     except ValidationError as error:
         raise UserError(f"Bad classifier setting: {describe_error(error)}") from error
+    except (TypeError, ValueError) as error:
+        raise UserError(
+            f"Cannot build the classifier as {name}(num_features, num_classes): {error}. Give its "
+            "other settings in its YAML file, or with functools.partial."
+        ) from error
+    if not isinstance(module, torch.nn.Module):
+        raise UserError(f"{name} built a {type(module).__name__}, and not a torch module.")
+    return module
+
+
+def copy_module(module: Any) -> Any:
+    """Return a deep copy, also of a module that keeps activations, which `deepcopy` refuses."""
+    pending = [value for layer in module.modules() for value in vars(layer).values()]
+    detached: dict[int, Any] = {}
+    while pending:
+        value = pending.pop()
+        if isinstance(value, list | tuple | dict):
+            pending.extend(value.values() if isinstance(value, dict) else value)
+        elif isinstance(value, torch.Tensor) and not value.is_leaf:
+            detached[id(value)] = value.detach().clone()
+    return copy.deepcopy(module, detached)
+
+
+def _is_pyg_model(factory: Callable[..., Any]) -> bool:
+    """Return whether the sizes have PyG's names, whose stock models take others in between."""
+    target = factory.func if isinstance(factory, partial) else factory
+    return {"in_channels", "out_channels"} <= inspect.signature(target).parameters.keys()

@@ -13,6 +13,8 @@ from graph_al.classifiers.gnn.gcn import propagate
 class SGC(Classifier):
     """Performs logistic regression on Â^hops X, for the normalised adjacency Â and features X."""
 
+    sampling_dropout = 0.5  # it trains without dropout, so its samples drop features
+
     @validate_call
     def __init__(self, features: int, classes: int, hops: PositiveInt) -> None:
         super().__init__()

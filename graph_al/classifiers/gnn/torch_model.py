@@ -1,4 +1,4 @@
-"""Train any `Classifier` by autograd over DGL blocks. It is the compiled engine's reference."""
+"""Train any torch module by autograd. It is the compiled engine's reference."""
 
 import copy
 from collections.abc import Callable
@@ -6,128 +6,138 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from torch.nn import functional
 
-from graph_al.backend import dgl
 from graph_al.classifiers.base import SampleWeight
-from graph_al.classifiers.gnn.base import Classifier, build_module, seeded_torch
-from graph_al.classifiers.gnn.gcn import GCN
+from graph_al.classifiers.gnn import checks
+from graph_al.classifiers.gnn.base import (
+    Classifier,
+    build_module,
+    copy_module,
+    find_device,
+    seeded_torch,
+)
+from graph_al.classifiers.gnn.inputs import ModuleInputs, find_convention
+from graph_al.classifiers.gnn.objective import build_optimiser, compute_loss
 from graph_al.classifiers.network import normalise_weights
 from graph_al.data.graph import Graph, Nodes
-from graph_al.data.graph_cache import cached_per_graph
 from graph_al.data.task import Floats, Targets, Task
-from graph_al.features.network_inputs import Norm, prepare_inputs
-
-
-@cached_per_graph
-def looped_graph(graph: Graph) -> Any:
-    """Return the undirected `DGLGraph` with self-loops, and with each node's `norm`."""
-    sources, targets = (ends.astype(np.int64) for ends in graph.adjacency.nonzero())
-    looped = dgl.add_self_loop(dgl.graph((sources, targets), num_nodes=len(graph)))
-    looped.ndata["norm"] = looped.in_degrees().float().rsqrt()[:, None]
-    return looped
-
-
-@cached_per_graph
-def dense_inputs(graph: Graph, norm: Norm, centre: bool) -> torch.Tensor:
-    """Return the scaled and centred features as a dense tensor."""
-    inputs = prepare_inputs(graph, norm, centre)
-    dense = inputs.rows.toarray()
-    dense -= inputs.centre
-    return torch.from_numpy(dense)
-
-
-def receptive_field(looped: Any, nodes: Nodes, hops: int) -> list[Any]:
-    """Return the blocks that the logits of `nodes` depend on, outermost first."""
-    blocks: list[Any] = []
-    frontier = torch.from_numpy(nodes)
-    for _ in range(hops):
-        blocks.insert(0, dgl.to_block(dgl.in_subgraph(looped, frontier), frontier))
-        frontier = blocks[0].srcdata[dgl.NID]
-    return blocks
+from graph_al.features.network_inputs import Norm
+from graph_al.utils.errors import UserError
 
 
 class TorchModel:
-    """Implements `Network` for a torch module, training on the labels' receptive field."""
+    """Implements `Network` for a torch module in any of the conventions of `inputs`.
+
+    Attributes:
+        uses_field: whether it trains on the labels' receptive field, or else on the whole graph.
+
+    Raises:
+        UserError: if the module cannot be built or trained, or the device is missing.
+    """
 
     def __init__(
         self,
-        factory: Callable[[int, int], Classifier],
+        factory: Callable[..., Any],
         graph: Graph,
         task: Task,
         scaling: tuple[Norm, bool],
         learning_rate: float,
         weight_decay: float,
         seed: int,
+        device: str,
     ) -> None:
-        self._graph, self._task, self._scaling, self._seed = graph, task, scaling, seed
-        self._module = module = build_module(
-            factory, graph.features.shape[1], task.num_classes, seed
-        )
-        if isinstance(module, GCN):
+        self._task, self._rates, self._seed = task, (learning_rate, weight_decay), seed
+        self._device = find_device(device)
+        # A copy, since a factory may return the same instance every time.
+        module = copy_module(build_module(factory, graph.features.shape[1], task.num_classes, seed))
+        self._module = module.to(self._device)
+        if isinstance(module, Classifier):
             module.adapt_to(task)
-        self._optimiser = torch.optim.Adam(
-            module.parameters(), learning_rate, weight_decay=weight_decay, fused=True
-        )
+        convention = find_convention(module)
+        hops = getattr(module, "hops", None) if convention == "blocks" else 0
+        if not isinstance(hops, int | np.integer) or hops < 0:
+            raise UserError(f"Set {type(module).__name__}.hops to its number of blocks, 0 or more.")
+        self._inputs = ModuleInputs(graph, scaling, self._device, convention, int(hops))
+        self._inputs.whole_graph()  # raises if DGL lacks the device
+        self.uses_field, self.is_stochastic = self._inspect()
+        self._optimiser_state: dict[str, Any] | None = None
         self._nodes = np.empty(0, np.int64)
-        self._targets = torch.empty(0, task.num_classes)
+        self._targets = torch.empty(0, task.num_classes, device=self._device)
+        self._field: tuple[Any, ...] | None = None
         self._epochs = 0
 
     def add(self, nodes: Nodes, targets: Targets) -> None:
-        self._nodes = np.concatenate([self._nodes, nodes])
-        self._targets = torch.cat([self._targets, torch.from_numpy(targets).float()])
+        self._nodes, self._field = np.concatenate([self._nodes, nodes]), None
+        self._targets = torch.cat([self._targets, torch.tensor(targets).to(self._targets)])
 
     def train(self, epochs: int, sample_weight: SampleWeight | None = None) -> Floats:
         losses = np.empty(epochs, np.float32)
         if not epochs:
             return losses
-        blocks = receptive_field(looped_graph(self._graph), self._nodes, self._module.hops)
-        features = self._features[blocks[0].srcdata[dgl.NID]]
         weights = torch.from_numpy(normalise_weights(sample_weight, len(self._nodes)))
-        self._module.train()
-        with seeded_torch(self._seed + self._epochs), torch.enable_grad():
+        weights = weights.to(self._device)
+        # Only the state is kept, since some optimisers lose attributes when they are copied.
+        optimiser = build_optimiser(self._module.train(), *self._rates)
+        if self._optimiser_state:
+            optimiser.load_state_dict(self._optimiser_state)
+
+        def evaluate() -> torch.Tensor:
+            optimiser.zero_grad()
+            logits = self._labelled_logits()
+            loss = compute_loss(self._module, self._task, logits, self._targets, weights)
+            loss.backward()
+            return loss
+
+        with seeded_torch(self._seed + self._epochs, self._device), torch.enable_grad():
             for epoch in range(epochs):
-                loss = (weights * self._losses(self._module(blocks, features))).mean()
-                loss.backward()
-                self._optimiser.step()
-                self._optimiser.zero_grad()
-                losses[epoch] = loss.item()
-        self._epochs += epochs
+                losses[epoch] = optimiser.step(evaluate).item()
+        self._module.zero_grad()
+        self._epochs, self._optimiser_state = self._epochs + epochs, optimiser.state_dict()
         return losses
 
-    @torch.no_grad()
     def logits(self, nodes: Nodes | None = None) -> Floats:
-        logits = self._module.eval()(self._whole_graph, self._features).numpy()
+        logits = self._evaluate(self._module)
         return np.asfortranarray(logits if nodes is None else logits[nodes])
 
-    @torch.no_grad()
     def sample_logits(self, rng: np.random.Generator) -> Floats:
-        # Functional dropout reads its module's mode, so all layers train but those with statistics.
-        for layer in self._module.train().modules():
-            layer.training = not getattr(layer, "track_running_stats", False)
-        with seeded_torch(int(rng.integers(2**32))):
-            return self._module(self._whole_graph, self._features).numpy()
+        with seeded_torch(int(rng.integers(2**32)), self._device), torch.no_grad():
+            return checks.sample_pass(copy_module(self._module), self._inputs).float().cpu().numpy()
 
-    @torch.no_grad()
     def embed(self) -> Floats:
-        return self._module.eval().represent(self._whole_graph, self._features).numpy()
+        return self._evaluate(getattr(self._module, "represent", self._module))
 
     def copy(self) -> Self:
         other = copy.copy(self)
-        other._module, other._optimiser = copy.deepcopy((self._module, self._optimiser))
+        other._module, other._field = copy_module(self._module), self._field
+        other._optimiser_state = copy.deepcopy(self._optimiser_state)
         return other
 
-    @property
-    def _whole_graph(self) -> list[Any]:
-        return [looped_graph(self._graph)] * self._module.hops
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_field": None}
 
-    @property
-    def _features(self) -> torch.Tensor:
-        return dense_inputs(self._graph, *self._scaling)
+    def _inspect(self) -> tuple[bool, bool]:
+        """Check the module, and return whether the field suits it and whether it has dropout."""
+        module, declared = self._module, self._inputs
+        if type(module).__module__.startswith(f"{__package__}."):  # the tests check these
+            rates = [layer.p for layer in module.modules() if isinstance(layer, torch.nn.Dropout)]
+            return declared.convention != "pyg", any(rates) or hasattr(module, "sampling_dropout")
+        if any(map(torch.nn.parameter.is_lazy, module.parameters())):
+            with checks.explain_forward(module, declared):
+                self._evaluate(module)  # which gives lazy layers their sizes and weights
+        self._inputs = inputs = checks.check_module(module, declared, self._task)
+        with checks.explain_failure(module, "configure_optimizers()"):
+            build_optimiser(module, *self._rates)
+        is_exact = inputs == declared and checks.matches_whole_graph(module, inputs, self._task)
+        return is_exact, checks.has_random_passes(module, inputs)
 
-    def _losses(self, logits: torch.Tensor) -> torch.Tensor:
-        """Return each node's cross-entropy, summed over the labels of a multi-label task."""
-        if not self._task.multilabel:
-            return functional.cross_entropy(logits, self._targets, reduction="none")
-        loss = functional.binary_cross_entropy_with_logits(logits, self._targets, reduction="none")
-        return loss.sum(dim=1)
+    def _labelled_logits(self) -> torch.Tensor:
+        if not self.uses_field:
+            return self._module(*self._inputs.whole_graph())[self._nodes]
+        self._field = self._field or self._inputs.field(self._nodes)
+        return self._module(*self._field)
+
+    def _evaluate(self, method: Callable[..., torch.Tensor]) -> Floats:
+        """Call the module, or a method of it, on the whole graph in evaluation mode."""
+        self._module.eval()
+        with seeded_torch(self._seed, self._device), torch.no_grad():
+            return method(*self._inputs.whole_graph()).detach().float().cpu().numpy().copy()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graph_al.classifiers.trainer import AnyClassifier
+from graph_al.classifiers.forms import AnyClassifier
 from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Nodes
 from graph_al.data.task import Floats

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from graph_al.backend import dgl
-from graph_al.classifiers.gnn.torch_model import dense_inputs, looped_graph, receptive_field
+from graph_al.classifiers.gnn.inputs import dense_inputs, looped_graph, receptive_field
 from graph_al.presets import list_presets, preset
 from graph_al.simulation.run import Simulation
 from graph_al.testing.samples import small_data, small_setup
@@ -11,7 +11,7 @@ from graph_al.testing.samples import small_data, small_setup
 LEARNERS = set(list_presets("classifier")) - {"constant"}
 
 
-@pytest.mark.parametrize("name", sorted(LEARNERS - {"diffusion", "linear", "propagation"}))
+@pytest.mark.parametrize("name", ["appnp", "gat", "gcn", "sage", "sgc"])
 def test_the_receptive_field_gives_the_whole_graphs_logits(name):
     graph, nodes = small_data(mean_degree=2).graph, np.array([40, 2, 77])
     module = preset("classifier", name)(10, 3).eval()

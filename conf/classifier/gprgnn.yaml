@@ -1,0 +1,6 @@
+_target_: graph_al.classifiers.gnn.gprgnn.GPRGNN
+_partial_: true
+hidden: 64
+dropout: 0.5
+hops: 10
+restart: 0.5  # of the PageRank that the hops' weights start from; 1 starts without the edges

@@ -1,0 +1,2 @@
+_target_: examples.plain_dgl.PlainGCN
+hidden: 32

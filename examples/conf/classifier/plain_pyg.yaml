@@ -1,0 +1,2 @@
+_target_: examples.plain_pyg.SmoothedGCN
+hidden: 32

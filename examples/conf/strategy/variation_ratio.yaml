@@ -1,0 +1,2 @@
+_target_: examples.variation_ratio.VariationRatio
+samples: 20
