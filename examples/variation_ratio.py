@@ -1,6 +1,6 @@
 """A strategy that samples from the classifier. From the repository's root:
 
-python -m graph_al --config-dir examples/conf -m strategy=variation_ratio,bald
+python -m graph_al --config-dir examples/conf -m strategy=variation_ratio,entropy
 """
 
 from dataclasses import dataclass

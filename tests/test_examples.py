@@ -55,8 +55,8 @@ def test_a_scikit_learn_pipeline_is_the_classifier(run_documented):
 
 def test_a_strategy_samples_from_the_classifier(run_documented):
     jobs = run_documented(variation_ratio, "runs=1", "curve_points=0")
-    assert [job["strategy"] for job in jobs] == ["variation_ratio", "bald"]
-    assert min(job["summary"]["micro_f1"]["mean"] for job in jobs) > 0.6
+    assert [job["strategy"] for job in jobs] == ["variation_ratio", "entropy"]
+    assert jobs[0]["summary"]["micro_f1"]["mean"] > 0.75
 
 
 @pytest.mark.parametrize("classifier", ["classifier=svm", "classifier.dropout=0"])

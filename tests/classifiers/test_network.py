@@ -55,7 +55,10 @@ def test_patience_ends_the_final_epochs_and_its_labels_are_counted(restart):
 
 
 def test_validation_labels_change_the_score_and_no_pick_without_a_restart():
-    setup, strategy = small_setup(trainer={"patience": 5}), preset("strategy", "entropy")
+    setup, strategy = (
+        small_setup(trainer={"patience": 50, "final_epochs": 60}),
+        preset("strategy", "entropy"),
+    )
     first = Simulation(setup, DATA, strategy, 0).run()
     other = Simulation(setup, with_shuffled_labels(DATA, first.split.validation), strategy, 0).run()
     assert first.queried == other.queried and first.report() != other.report()
