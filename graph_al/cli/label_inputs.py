@@ -18,7 +18,7 @@ from graph_al.cli.label_arguments import (
 )
 from graph_al.cli.label_text import MAX_LISTED, describe_classes, options_to_flags
 from graph_al.ingest.report import Report
-from graph_al.ingest.sources import EDGE_FORMATS, FEATURE_KINDS
+from graph_al.ingest.sources import COLUMN_TYPES, EDGE_FORMATS, FEATURE_KINDS
 from graph_al.utils.messages import format_count, format_names
 
 if TYPE_CHECKING:
@@ -43,7 +43,12 @@ def add_input_options(command: ArgumentParser) -> None:
     option("--missing-label", action="append", metavar="TEXT", help="text that means no label")
     option("--ends", **PAIR, action="append", help="the kinds of node at the edges' ends")
     option("--target", metavar="KIND", help="the kind that is asked for and predicted")
-    option("--only", action="append", metavar="C=VALUE", help="ask for and predict only such nodes")
+    option(
+        "--only",
+        action="append",
+        metavar="C=VALUE",
+        help="ask for and predict only such nodes; or listed, for those with a row in --nodes",
+    )
 
     option = command.add_argument_group("text").add_argument
     option("--embed", **COLUMNS, help="run a sentence model on this column; may be repeated")
@@ -57,6 +62,17 @@ def add_input_options(command: ArgumentParser) -> None:
 
     option = command.add_argument_group("where a guess is wrong").add_argument
     option("--id-column", metavar="C", help="default: the one called id or node, else the first")
+    option(
+        "--column-type",
+        action="append",
+        metavar="C=TYPE",
+        help=f"for nodes or edges, one of {', '.join(COLUMN_TYPES)}; may be repeated",
+    )
+    option(
+        "--list-separator",
+        metavar="CHAR",
+        help="what separates several labels, features or edge ends in one cell",
+    )
     option("--text-column", **COLUMNS, help="read as words; may be repeated")
     option("--ignore-column", **COLUMNS, help="neither used nor kept; may be repeated")
     option("--feature-kind", choices=FEATURE_KINDS, help="what the files of features hold")

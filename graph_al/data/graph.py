@@ -191,7 +191,9 @@ class Graph:
     def content_key(self) -> str:
         """A hash of all that a model can see: relations, blocks, kinds and targets."""
         parts = (*self.relations, *self.blocks)
-        fields = [field for part in parts for field in vars(part).values()]
+        fields: list[Any] = []
+        for field in (field for part in parts for field in vars(part).values()):
+            fields += [*field, *field.values()] if isinstance(field, dict) else [field]
         return digest(len(self), *fields, list(self.kinds), *self.kinds.values(), self.targets)
 
     @cached_property

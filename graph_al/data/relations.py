@@ -1,7 +1,7 @@
 """Hold edges by type, with their directions and weights, and merge them into a simple graph."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -23,15 +23,17 @@ class Relation:
         ends: (E, 2) positions of the nodes at which each edge starts and ends.
         directed: whether the order of the ends means anything.
         weights: (E,) values, which may be negative, with NaN for a missing one; or None.
+        attributes: further (E,) values of that sort, such as times or amounts, by their names.
 
     Raises:
-        UserError: if the arrays have other shapes, or a weight is infinite.
+        UserError: if the arrays have other shapes, or a value is infinite.
     """
 
     name: str
     ends: Any
     directed: bool = True
     weights: Any = None
+    attributes: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         try:
@@ -45,15 +47,22 @@ class Relation:
                 f"Edges must be integers of shape (E, 2), not {ends.dtype} {ends.shape}."
             )
         object.__setattr__(self, "ends", ends)
-        if self.weights is None:
-            return
-        weights = np.asarray(self.weights)
-        if weights.dtype.kind in "biuf":
+        if self.weights is not None:
+            object.__setattr__(self, "weights", self._parse_values(self.weights, "weight"))
+        parsed = {
+            name: self._parse_values(values, name) for name, values in self.attributes.items()
+        }
+        object.__setattr__(self, "attributes", parsed)
+
+    def _parse_values(self, values: Any, noun: str) -> NDArray[np.float32]:
+        """Convert one value for each edge to float32, or raise a `UserError`."""
+        values = np.asarray(values)
+        if values.dtype.kind in "biuf":
             with np.errstate(over="ignore"):
-                weights = weights.astype(np.float32, copy=False)
-        if weights.shape != (len(ends),) or weights.dtype != np.float32 or np.isinf(weights).any():
-            raise UserError(f"The {len(ends)} edges of {self.name!r} need one finite weight each.")
-        object.__setattr__(self, "weights", weights)
+                values = values.astype(np.float32, copy=False)
+        if values.shape != (len(self),) or values.dtype != np.float32 or np.isinf(values).any():
+            raise UserError(f"The {len(self)} edges of {self.name!r} need one finite {noun} each.")
+        return values
 
     def __len__(self) -> int:
         return len(self.ends)
@@ -71,9 +80,13 @@ class Relation:
         ends = positions.astype(np.int32)[self.ends]
         if ends.min(initial=0) >= 0:
             return replace(self, ends=ends)
-        kept = (ends[:, 0] >= 0) & (ends[:, 1] >= 0)
-        weights = None if self.weights is None else self.weights[kept]
-        return replace(self, ends=ends[kept], weights=weights)
+        return replace(self, ends=ends).select((ends[:, 0] >= 0) & (ends[:, 1] >= 0))
+
+    def select(self, rows: NDArray[Any]) -> "Relation":
+        """Return the edges that these indices, or this mask, select."""
+        weights = None if self.weights is None else self.weights[rows]
+        attributes = {name: values[rows] for name, values in self.attributes.items()}
+        return replace(self, ends=self.ends[rows], weights=weights, attributes=attributes)
 
 
 def simple_union(relations: Sequence[Relation], num_nodes: int) -> sp.csr_array:

@@ -194,6 +194,8 @@ class _ChannelBuilder:
         for index in plan.separate.blocks:
             self._add_all(parts.per_block_features(graph.blocks[index]))
         self._add_all(parts.per_relation_features(plan.separate.relations, self._features))
+        for spec in plan.separate.attributes:
+            self._add_all(parts.attribute_features(spec))
         self._release_graph()
 
     def _add_diffused(self) -> None:
@@ -299,7 +301,8 @@ class _ChannelBuilder:
         for block in self._graph.blocks:
             release_mmap(block.values.data if sp.issparse(block.values) else block.values)
         for relation in self._graph.relations:
-            release_mmap(relation.ends)
+            for values in (relation.ends, *relation.attributes.values()):
+                release_mmap(values)
 
 
 def _average_neighbours(graph: Graph, values: BFloat16Matrix) -> Rows:

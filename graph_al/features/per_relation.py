@@ -1,7 +1,8 @@
-"""Build channels for what merging hides: single blocks and relations, directions and weights."""
+"""Build channels for what merging hides: single blocks and relations, directions and values."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from graph_al.data.blocks import Block
 from graph_al.data.chunked import Rows, map_rows, to_array
 from graph_al.data.fitted import Fitted, Steps
 from graph_al.data.graph import Graph, Nodes
-from graph_al.data.relations import Relation
+from graph_al.data.relations import Relation, edge_chunks
 from graph_al.data.task import Floats
 from graph_al.features.diffusion import diffuse, diffuse_noise, to_bfloat16
 from graph_al.features.embedding import embed, normalise_rows
@@ -21,7 +22,8 @@ from graph_al.features.transformer import count_namesakes, find_part
 from graph_al.utils.errors import UserError
 
 _MAX_PARTS = 6  # so many of the largest blocks, and relations, get separate channels
-_RELATION_WIDTH, _BLOCK_WIDTH, _NOISE_WIDTH = 12, 24, 48
+_RELATION_WIDTH, _BLOCK_WIDTH, _NOISE_WIDTH, _ATTRIBUTE_WIDTH = 12, 24, 48, 24
+_MAX_ATTRIBUTES = 12  # so many attributes of edges get a channel, in all relations together
 
 NamedRows = Iterator[tuple[str, Rows]]
 
@@ -38,8 +40,7 @@ class RelationSpec(Fitted):
     @classmethod
     def fit(cls, relation: Relation, graph: Graph) -> Self:
         """Describe one of the graph's relations. Weights matter only if they vary."""
-        weights = relation.weights
-        varies = weights is not None and bool(np.fmin.reduce(weights) < np.fmax.reduce(weights))
+        varies = relation.weights is not None and _varies(relation.weights)
         occurrence = count_namesakes(relation, graph.relations)
         return cls(relation.name, occurrence, varies, _has_direction(relation, varies))
 
@@ -56,11 +57,30 @@ class RelationSpec(Fitted):
 
 
 @dataclass
+class AttributeSpec(Fitted):
+    """Names an attribute of the fitted graph's edges that gets a channel."""
+
+    relation: RelationSpec
+    name: str
+
+    def find(self, graph: Graph) -> tuple[Relation, Floats]:
+        """Return the graph's matching relation and its values, or raise a `UserError`."""
+        relation = self.relation.find(graph)
+        if self.name not in relation.attributes:
+            raise UserError(
+                f"The relation {relation.name!r} needs the column {self.name!r}, as it was fitted "
+                "with it."
+            )
+        return relation, relation.attributes[self.name]
+
+
+@dataclass
 class SeparateParts(Fitted):
     """Lists the blocks, by index, and the relations that get separate channels, largest first."""
 
     blocks: list[int]
     relations: list[RelationSpec]
+    attributes: list[AttributeSpec]
 
     @classmethod
     def fit(cls, graph: Graph) -> Self:
@@ -68,9 +88,16 @@ class SeparateParts(Fitted):
         blocks = sorted(range(len(graph.blocks)), key=lambda i: -graph.blocks[i].values.shape[0])
         largest = sorted(graph.relations, key=len, reverse=True)[:_MAX_PARTS]
         specs = [RelationSpec.fit(relation, graph) for relation in largest]
+        attributes = [
+            AttributeSpec(spec, name)
+            for spec, relation in zip(specs, largest, strict=True)
+            for name, values in relation.attributes.items()
+            if _varies(values)
+        ]
         return cls(
             blocks[:_MAX_PARTS] if len(blocks) > 1 else [],
             [spec for spec in specs if len(specs) > 1 or spec.has_weights or spec.has_direction],
+            attributes[:_MAX_ATTRIBUTES],
         )
 
 
@@ -162,6 +189,23 @@ class PartChannels:
                     yield f"neighbours/{name}", embed(_sum_messages(edges, messages), width, steps)
                 yield f"edges/{name}", self._edge_statistics(edges, spec.has_weights)
 
+    def attribute_features(self, spec: AttributeSpec) -> NamedRows:
+        """Yield the lowest, highest and mean value on each node's edges, and the range.
+
+        For times, these are the first and the last edge, and the time between them. The edges of a
+        directed relation are described twice, as outgoing and as incoming ones.
+        """
+        relation, values = spec.find(self.graph)
+        sides = [[0], [1]] if spec.relation.has_direction else [[0, 1]]
+        columns = []
+        for side in sides:
+            _, means, lowest, highest = _summarise(relation, side, values, len(self.graph))
+            columns += [lowest, highest, means, highest - lowest]
+        largest = np.finfo(np.float32).max
+        block = Block("", "measurements", np.column_stack(columns).clip(-largest, largest))
+        rows = self.steps.apply(PCA, reduce_block(block, self.steps), _ATTRIBUTE_WIDTH)
+        yield f"edges/{relation.name}/{spec.name}", rows
+
     def _embed_diffused(self, graph: Graph, rows: Rows, width: int) -> Rows:
         """Diffuse a copy of `rows` over `graph`, and embed the result."""
         diffused = to_bfloat16(rows)
@@ -184,16 +228,9 @@ class PartChannels:
         size, steps = len(self.graph), self.steps
         columns = [np.bincount(edges.ends[:, 0], minlength=size).astype(np.float64)]
         if has_weights:
-            known = ~np.isnan(edges.weights)
-            nodes, weights = edges.ends[known, 0], edges.weights[known].astype(np.float64)
-            scale = steps.fit(WeightScale, weights)
-            weights /= scale.largest
-            counts, sums = np.bincount(nodes, None, size), np.bincount(nodes, weights, size)
-            lowest, highest = np.full((2, size), np.nan)
-            np.fmin.at(lowest, nodes, weights)
-            np.fmax.at(highest, nodes, weights)
-            means = np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
-            columns += [means, np.arcsinh(sums / scale.relative_mean), lowest, highest]
+            scale = steps.fit(WeightScale, edges.weights[~np.isnan(edges.weights)].astype(float))
+            sums, *others = (v / scale.largest for v in _summarise(edges, [0], edges.weights, size))
+            columns += [others[0], np.arcsinh(sums / scale.relative_mean), *others[1:]]
         rows = reduce_block(Block("", "measurements", np.column_stack(columns)), steps)
         return steps.apply(PCA, rows, _RELATION_WIDTH)
 
@@ -207,13 +244,36 @@ def embed_communities(
 
 def _directions(relation: Relation, has_direction: bool) -> Iterator[tuple[str, Relation]]:
     """Yield the edges and the reversed edges by name or, without a direction, their union."""
-    reverse = replace(relation, ends=relation.ends[:, ::-1])
+    reverse = replace(relation, ends=relation.ends[:, ::-1], attributes={})
     if has_direction:
         yield f"{relation.name}/out", relation
         yield f"{relation.name}/in", reverse
     else:
         weights = None if relation.weights is None else np.tile(relation.weights, 2)
         yield relation.name, Relation("", np.vstack([relation.ends, reverse.ends]), weights=weights)
+
+
+def _summarise(edges: Relation, sides: list[int], values: Floats, size: int) -> list[Doubles]:
+    """Return the sum, mean, minimum and maximum of the known values on each node's edges.
+
+    `sides` says whether an edge counts for its start (0), its end (1) or both. A node without such
+    a value gets NaN, but for its sum.
+    """
+    counts, sums = np.zeros((2, size))
+    lowest, highest = np.full(size, np.inf), np.full(size, -np.inf)
+    for side, rows in product(sides, edge_chunks(len(edges))):
+        known = ~np.isnan(values[rows])
+        nodes, chunk = edges.ends[rows, side][known], values[rows][known].astype(np.float64)
+        np.add.at(counts, nodes, 1.0)
+        np.add.at(sums, nodes, chunk)
+        np.minimum.at(lowest, nodes, chunk)
+        np.maximum.at(highest, nodes, chunk)
+    means = sums / np.maximum(counts, 1)
+    return [sums, *(np.where(counts > 0, column, np.nan) for column in (means, lowest, highest))]
+
+
+def _varies(values: Floats) -> bool:
+    return bool(np.fmin.reduce(values) < np.fmax.reduce(values))
 
 
 def _sum_messages(edges: Relation, features: Floats) -> Floats:

@@ -13,8 +13,13 @@ Answer = tuple[str, ...] | None
 
 SKIP, NO_CLASS, SEPARATOR = "?", "none", ";"
 _SKIPS = (SKIP, "skip")
-_QUOTED = "'([^']+)'|\"([^\"]+)\""
-_QUOTED_LIST = re.compile(rf"\[(({_QUOTED})[,\s]*)+\]")  # as pandas and JSON write a list
+# The `match_key`s of words that may be a class, but more often stand for a missing label.
+LOOKS_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "unknown", "missing", "tbd"}
+LOOKS_MISSING |= {"unlabeled", "unlabelled", "<na>", "todo", "undefined", "unclassified"}
+LOOKS_MISSING |= set(map(match_key, ("-1", "-99", "-100", "-999", "-9999")))
+_QUOTED = "'([^']++)'|\"([^\"]++)\""
+# As pandas and JSON write a list.
+_QUOTED_LIST = re.compile(rf"\[(({_QUOTED})[,\s]*+)++\]")
 
 
 class Classes:

@@ -9,7 +9,7 @@ import pandas as pd
 from graph_al.data.blocks import Block
 from graph_al.data.relations import DEFAULT_RELATION, Relation
 from graph_al.ingest import limits
-from graph_al.ingest.columns.column import is_id_column
+from graph_al.ingest.columns.inference import is_id_column
 from graph_al.ingest.columns.table_encoder import ColumnRoles, encode_table
 from graph_al.ingest.graphs.edge_attributes import EdgeAttributes
 from graph_al.ingest.sources import Sources

@@ -15,11 +15,12 @@ from graph_al.ingest import ids, limits
 from graph_al.ingest.class_texts import describe_classes
 from graph_al.ingest.classes import Answer, Classes
 from graph_al.ingest.columns.feature_files import FeatureFileEncoder
+from graph_al.ingest.columns.node_attributes import warn_of_totals
 from graph_al.ingest.columns.table_encoder import TableEncoder
 from graph_al.ingest.input_size import estimate_size
 from graph_al.ingest.parsed_files import ParsedFiles, parse_files
 from graph_al.ingest.report import Report
-from graph_al.ingest.sources import Sources
+from graph_al.ingest.sources import LISTED, Sources
 from graph_al.ingest.tables.table import TEXT
 from graph_al.utils.errors import UserError
 from graph_al.utils.messages import format_names
@@ -42,6 +43,8 @@ class IngestedGraph:
             graph's first blocks, in this order; with several kinds, their names get the kind as a
             prefix.
         file_encoders: for each remaining block, the kind of node and its feature file's encoder.
+        file_order: the positions, with those of each node table in the order of its rows; None if
+            that is their own order.
 
     An encoder is None if an update took its blocks from a stored project.
     """
@@ -58,6 +61,7 @@ class IngestedGraph:
     from_edge_files: bool = False
     table_encoders: dict[str, TableEncoder | None] = field(default_factory=dict)
     file_encoders: list[tuple[str, FeatureFileEncoder | None]] = field(default_factory=list)
+    file_order: Nodes | None = None
 
 
 def ingest_graph(options: Sources) -> IngestedGraph:
@@ -130,13 +134,17 @@ def ingest_graph_on_disk(options: Sources, earlier: ParsedFiles | None = None) -
     graph = Graph(relations, index.size, blocks, kinds=kinds, targets=targets)
     nodes = index.to_frame(options.target).assign(listed=False, linked=linked)
     answers: dict[int, Answer] = {}
-    split = None
+    split = file_order = None
     for kind, table in parsed.tables.items():
         positions = table_nodes[kind]
         nodes.loc[positions, "listed"] = True
         answers |= dict(
             zip(positions[list(table.answers)].tolist(), table.answers.values(), strict=True)
         )
+        if table.file_order is not None or (np.diff(positions) < 0).any():
+            file_order = np.arange(index.size) if file_order is None else file_order
+            rows = slice(None) if table.file_order is None else table.file_order
+            file_order[np.sort(positions)] = positions[rows]
         if table.split is not None and options.target in (None, kind):
             split = np.zeros(index.size, np.int8) if split is None else split
             split[positions] = table.split
@@ -150,7 +158,7 @@ def ingest_graph_on_disk(options: Sources, earlier: ParsedFiles | None = None) -
     ingested = IngestedGraph(
         graph, nodes, details, shown, from_tables, parsed.classes, answers, split, report
     )
-    ingested.from_edge_files = parsed.from_edge_files
+    ingested.from_edge_files, ingested.file_order = parsed.from_edge_files, file_order
     ingested.table_encoders = {kind: table.encoder for kind, table in parsed.tables.items()}
     ingested.file_encoders = [(kind, file.encoder) for kind, file in parsed.features]
     _fill_report(ingested, parsed, index, options)
@@ -158,16 +166,20 @@ def ingest_graph_on_disk(options: Sources, earlier: ParsedFiles | None = None) -
 
 
 class _NodeNumbering:
-    """Gives every node a position in the graph, kind by kind, starting with the target kind."""
+    """Gives every node a position in the graph, kind by kind, starting with the target kind.
+
+    Within a kind, the nodes of its table come first. Both parts are sorted by id.
+    """
 
     def __init__(self, parsed: ParsedFiles, target: str | None) -> None:
         known = parsed.known_ids()
         for kind, file in parsed.features:
             known[kind] = ids.union(known.get(kind, ids.NO_IDS), file.ids)
-        self.ids = {
-            kind: known[kind] if kind in parsed.tables else ids.sort_numerically(known[kind])
-            for kind in sorted(known, key=lambda kind: kind != target)
-        }
+        self.ids = {}
+        for kind in sorted(known, key=lambda kind: kind != target):
+            listed = len(parsed.tables[kind].ids) if kind in parsed.tables else 0
+            parts = known[kind][:listed], known[kind][listed:]
+            self.ids[kind] = ids.sort_ids(parts[0]).append(ids.sort_ids(parts[1]))
         if "" in self.ids and len(self.ids) > 1:
             raise UserError(
                 f"Some files have the kinds {format_names(list(filter(None, self.ids)))}, and "
@@ -208,7 +220,11 @@ class _NodeNumbering:
 def _place_block(block: Block, kind: str, positions: Nodes, size: int) -> Block:
     """Move a block's rows to their nodes' positions, and prefix its name with `kind`, if any."""
     named = replace(block, name=f"{kind} {block.name}") if kind else block
-    return named.renumber(positions, size)
+    placed = named.renumber(positions, size)
+    if placed.nodes is None or (np.diff(placed.nodes) > 0).all():
+        return placed
+    order = np.argsort(placed.nodes)
+    return replace(placed, values=placed.values[order], nodes=placed.nodes[order])
 
 
 def _build_relations(
@@ -240,10 +256,13 @@ def _find_targets(
     """Return the nodes that `only` or `target` select for labelling; None means all."""
     if options.only:
         targets = [
-            positions[kind][table.is_target]
+            positions[kind][table.is_target] if options.conditions else positions[kind]
             for kind, table in parsed.tables.items()
-            if table.is_target is not None
+            if table.is_target is not None or not options.conditions
+            if options.target in (None, kind)
         ]
+        if not parsed.tables:
+            raise UserError("`only` selects among the rows of a node table. Give `nodes`.")
         if not sum(map(len, targets)):
             raise UserError("No node meets all conditions of `only`.")
         return np.concatenate(targets)
@@ -275,6 +294,13 @@ def _fill_report(
     for kind, table in parsed.tables.items():
         if kind in linked:
             report.notes += ids.describe_mismatches(table.ids, table.name, linked[kind], where)
+        report.warnings += warn_of_totals(table, linked.get(kind, ids.NO_IDS))
+    is_listed = ingested.nodes.listed.to_numpy()[graph.target_nodes]
+    if is_listed.any() and not is_listed.all():
+        report.notes.append(
+            f"No node table has a row for {(~is_listed).sum():,} of the {len(is_listed):,} nodes "
+            f"to label. To ask only about those with a row, give `only` {LISTED}"
+        )
     for node_ids in index.ids.values():
         report.warnings += ids.warn_of_odd_ids(node_ids)
     if len(graph.kinds) > 1 and graph.targets is None:

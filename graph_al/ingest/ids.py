@@ -1,21 +1,55 @@
 """Match, merge and check the node ids of different files. Ids are indexes of strings."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graph_al.ingest.tables.id_codes import find_positions, parse_small_ints, to_arrow
+from graph_al.ingest.tables.number_parsing import normalise_text
 from graph_al.ingest.tables.spreadsheet_text import match_key
 from graph_al.ingest.tables.table import TEXT
 from graph_al.utils.messages import format_count, format_names
 
 NO_IDS = pd.Index([], dtype=TEXT)
-_MAX_COMPARED = 10_000  # ids that are searched for two spellings of one node
-_MAX_WORDS = 5
+_MAX_WORDS, _MAX_LISTS = 5, 100
 _PLAIN_NUMBER = r"0|[1-9]\d*"
+_SHORT_NUMBER = r"[+-]?\d{1,16}([.,]\d*)?(e[+-]?\d\d?)?"
+
+
+class IdSpellings:
+    """Gives ids that differ only in Unicode form, as `é` and `e` with an accent do, one spelling.
+
+    An id keeps the spelling under which it was first seen. The `stored` ids are never changed, so
+    a project that holds both forms as two nodes keeps both.
+    """
+
+    def __init__(self, stored: pd.Index = NO_IDS) -> None:
+        self._seen = stored[~_is_ascii(stored)]
+
+    def unify(self, ids: pd.Index) -> pd.Index:
+        """Return the ids in their agreed spellings. Some may then be equal."""
+        new = ids[~_is_ascii(ids)]
+        if (new := new[find_positions(self._seen, new) < 0]).empty:
+            return ids
+        # Of two new forms the shorter, composed one wins, whichever row comes first.
+        spellings = self._seen.append(sort_ids(new.unique()))
+        agreed = spellings[find_positions(_decompose(spellings), _decompose(new))]
+        self._seen = self._seen.append(agreed).unique()
+        rows = find_positions(new, ids)
+        return ids.where(rows < 0, agreed[rows])
+
+
+def _is_ascii(ids: pd.Index) -> NDArray[np.bool_]:
+    return pc.string_is_ascii(to_arrow(ids)).to_numpy()
+
+
+def _decompose(ids: pd.Index) -> pd.Index:
+    """Return the ids in Unicode's NFD form."""
+    if _is_ascii(ids).all():
+        return ids
+    return pd.Index(pd.array(pc.utf8_normalize(to_arrow(ids), "NFD"), TEXT))
 
 
 def range_ids(count: int, first: int = 0) -> pd.Index:
@@ -65,6 +99,7 @@ def union(ids: pd.Index, others: pd.Index) -> pd.Index:
     new = others[locate(ids, others) < 0] if len(ids) else others
     if not _is_padded(ids) and not _is_padded(new):
         return ids.append(new)
+    new = sort_ids(new)  # so that the rows' order does not decide which spelling stays
     joined = ids.append(new[~new.str.strip().duplicated()])
     stripped = joined.str.strip()
     return joined.where(
@@ -77,13 +112,24 @@ def _is_padded(ids: pd.Index) -> bool:
     return not to_arrow(ids.str.strip()).equals(to_arrow(ids))
 
 
-def sort_numerically(ids: pd.Index) -> pd.Index:
-    """Sort the ids if all are whole numbers, and otherwise keep their order."""
+def sort_order(ids: pd.Index) -> NDArray[np.intp] | None:
+    """Return the permutation that sorts ids by length and then by text; None if they are sorted.
+
+    Numbers then count up, as do `n9` and `n10`. Nodes are numbered in this order, so that nothing
+    that is fitted or drawn by position depends on the order of a file's rows.
+    """
     if (numbers := parse_small_ints(ids)) is not None:
-        return ids[np.argsort(numbers)]
-    if ids.str.fullmatch(r"\d{1,18}").all():
-        return ids[np.argsort(to_arrow(ids).cast(pa.int64()).to_numpy(), kind="stable")]
-    return ids
+        order = np.argsort(numbers, kind="stable")
+    else:
+        keys = pa.table({"length": pc.binary_length(to_arrow(ids)), "id": to_arrow(ids)})
+        ascending = [(name, "ascending") for name in keys.column_names]
+        order = pc.sort_indices(keys, ascending).to_numpy().astype(np.intp)
+    return None if (order[1:] > order[:-1]).all() else order
+
+
+def sort_ids(ids: pd.Index) -> pd.Index:
+    """Return the ids in the order of `sort_order`."""
+    return ids if (order := sort_order(ids)) is None else ids[order]
 
 
 def describe_mismatches(ids: pd.Index, name: str, others: pd.Index, other_name: str) -> list[str]:
@@ -108,36 +154,57 @@ def warn_of_odd_ids(ids: pd.Index) -> list[str]:
             f"Among ids that are numbers, {format_names(words)} also count as nodes. If they stand "
             "for a gap, a header or a total, delete their rows."
         )
-    for node in words[words.str.contains("[;,|]")][:_MAX_WORDS]:
-        names = pd.Index(re.split(r"\s*[;,|]\s*", node.strip("[]")), dtype=TEXT)
-        if (find_positions(ids, names) >= 0).all():
-            return [
-                *warnings,
-                f"{node!r} counts as one node. If it lists several, give each a row.",
-            ]
+    lists = words[words.str.contains("[;,|]")][:_MAX_LISTS]
+    if example := find_joined_value(lists.tolist(), ids, ";|,"):
+        warnings.append(
+            f"{example[0]!r} counts as one node. If it lists several, give `list_separator` "
+            f"{example[1]!r}."
+        )
     return warnings
+
+
+def find_joined_value(
+    values: list[str], known: pd.Index | None = None, separators: str = "#;|,/&+^~:*\\"
+) -> tuple[str, str] | None:
+    """Return a value that joins others, as `tea#cake` does if `cake` is one, and its separator.
+
+    One of its parts must be among the `known` values, which by default are the `values`.
+    """
+    splits = [
+        (value, separator, part.strip())
+        for value in values
+        for separator in separators
+        if separator in value and all(parts := value.strip("[]").split(separator))
+        for part in parts[:_MAX_WORDS]
+    ]
+    known = pd.Index(values, dtype=TEXT) if known is None else known
+    is_known = find_positions(known, pd.Index([part for *_, part in splits], dtype=TEXT)) >= 0
+    return splits[is_known.argmax()][:2] if is_known.any() else None
 
 
 def warn_of_spelling_variants(ids: pd.Index) -> list[str]:
     """Return a warning if two ids differ only in spelling, as `2` and `2.0` or `Ann` and `ann`."""
-    is_ascii = ids.str.fullmatch(r"[\x00-\x7f]*")
-    normalised = ids if is_ascii.all() else ids.str.normalize("NFKC")
-    keys = (
-        normalised.str.strip()
-        .str.lower()
-        .str.replace(r"^[0+]+|[.,]0*$|[^\x21-\x7e]", "", regex=True)
-    )
-    candidates = ids[keys.duplicated(keep=False)][:_MAX_COMPARED]
-    accented = ids[~is_ascii][:_MAX_COMPARED]
+    # These keys are equal wherever those of `match_key` are, and are far quicker to compute.
+    keys = normalise_text(ids.to_series(index=range(len(ids))))
+    for old, new in ((" ", ""), ("ß", "ss"), ("ς", "σ")):
+        keys = keys.str.replace(old, new, regex=False)
+    is_number = keys.str.fullmatch(_SHORT_NUMBER).to_numpy(bool)
+    numbers = pd.Series(to_arrow(keys[is_number].str.replace(",", ".")).cast(pa.float64()))
+    words = keys[~is_number].str.replace(r"\b0+|\s", "", regex=True)
+    candidates = [
+        ids[selected][values.duplicated(keep=False).to_numpy()]
+        for selected, values in ((is_number, numbers), (~is_number, words))
+    ]
     spellings: dict[str, str] = {}
-    for node in candidates.append(accented):
+    for node in candidates[0].append(candidates[1]):
         if (other := spellings.setdefault(match_key(node), node)) != node:
             return [
-                f"{other!r} and {node!r} count as two nodes. If they are one, spell them alike."
+                f"{other!r} and {node!r} count as two nodes, but look like one id. If they are "
+                "one, spell them alike."
             ]
     return []
 
 
 def count_shared(cells: pd.Series, known: pd.Index) -> int:
-    """Count the distinct cells that are among the `known` ids."""
-    return int((locate(known, pd.Index(cells.unique())) >= 0).sum())
+    """Count the distinct cells that are among the `known` ids, in any Unicode form."""
+    return int((locate(_decompose(known), _decompose(pd.Index(cells.unique()))) >= 0).sum())

@@ -1,6 +1,7 @@
 """Parse each of a user's files, and decide which kind of node it describes."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,15 +11,15 @@ import pandas as pd
 from graph_al.ingest import ids
 from graph_al.ingest.classes import Classes
 from graph_al.ingest.columns import node_tables
-from graph_al.ingest.columns.feature_files import FeatureFile, read_features
+from graph_al.ingest.columns.feature_files import FeatureFile, read_features, respell_rows
 from graph_al.ingest.columns.kinds import infer_kind
 from graph_al.ingest.columns.node_attributes import NodeAttributes, check_columns, read_attributes
 from graph_al.ingest.columns.node_tables import NodeTable
-from graph_al.ingest.graphs.edge_file import EdgeFile
+from graph_al.ingest.graphs.edge_file import EdgeFile, FileRelation
 from graph_al.ingest.graphs.reader import read_edges
 from graph_al.ingest.report import Report
 from graph_al.ingest.sources import Sources
-from graph_al.ingest.tables.column_names import parse_neo4j_kind
+from graph_al.ingest.tables.column_names import normalise_name, parse_neo4j_kind
 from graph_al.ingest.tables.id_codes import find_positions
 from graph_al.ingest.tables.table import Table
 from graph_al.utils.errors import UserError, unknown_name
@@ -34,6 +35,9 @@ class ParsedFiles:
         features: each feature file, with the kind of node that it describes.
         from_edge_files: whether the tables are the node attributes of a graph file.
         features_list_nodes: whether a row in a feature file is enough to make a node.
+        stored_ids: in an update, the ids of the project's nodes and votes.
+        typed_columns: in an update, the columns that the stored options give a type or ignore.
+            They may belong to a file that is not read again.
     """
 
     classes: Classes
@@ -42,6 +46,8 @@ class ParsedFiles:
     features: list[tuple[str, FeatureFile]] = field(default_factory=list)
     from_edge_files: bool = False
     features_list_nodes: bool = True
+    stored_ids: pd.Index = field(default_factory=ids.NO_IDS.copy)
+    typed_columns: Collection[str] = ()
 
     def edge_ids(self) -> dict[str, pd.Index]:
         """Return, for each kind, the ids that the edge files mention."""
@@ -88,10 +94,16 @@ def parse_files(options: Sources, report: Report, earlier: ParsedFiles | None) -
 
     # A graph file's attributes do not replace a node table that an update keeps.
     has_tables = bool(table_sources or (parsed.tables and not parsed.from_edge_files))
-    tables_by_kind = _read_node_tables(table_sources, parsed, has_tables, report)
+    spellings = ids.IdSpellings(parsed.stored_ids)
+    tables_by_kind = _read_node_tables(table_sources, parsed, has_tables, spellings, report)
+    tables = [rows.table for rows in tables_by_kind.values()]
+    edge_columns = [name for file in parsed.edges for name in file.column_names]
+    _check_typed_columns(
+        tables, edge_columns, options.column_types.keys() - {*parsed.typed_columns}
+    )
     _check_target(options.target, {*parsed.edge_ids(), *(tables_by_kind or parsed.tables)})
     if tables_by_kind or not earlier:
-        check_columns([rows.table for rows in tables_by_kind.values()], options)
+        check_columns(tables, [*edge_columns, *parsed.typed_columns], options)
         parsed.tables, parsed.from_edge_files = {}, not table_sources
     for kind, rows in tables_by_kind.items():
         has_targets = options.target in (None, kind)
@@ -104,13 +116,37 @@ def parse_files(options: Sources, report: Report, earlier: ParsedFiles | None) -
         report.warnings += rows.table.warnings
     if options.features:
         parsed.features = [
-            _read_features(source, parsed, options, report) for source in options.features
+            _read_features(source, parsed, options, spellings, report)
+            for source in options.features
         ]
     elif earlier:
         parsed.features = [
             _keep_features(kind, file, earlier, parsed, report) for kind, file in parsed.features
         ]
     return parsed
+
+
+def _check_typed_columns(tables: list[Table], edge_columns: list[str], names: set[str]) -> None:
+    """Raise a UserError if `column_type` names a column of neither the nodes nor the edges."""
+    for name in sorted(names):
+        is_in_edges = normalise_name(name) in map(normalise_name, edge_columns)
+        if not is_in_edges and all(table.find_optional(name) is None for table in tables):
+            known = [*(column for table in tables for column in table.names), *edge_columns]
+            raise UserError(f"`column_type`: {unknown_name('column', name, known)}")
+
+
+def _respell_edges(file: EdgeFile, spellings: ids.IdSpellings) -> None:
+    """Give the file's ids their agreed Unicode forms, and merge those that are then equal."""
+    spelled = {kind: spellings.unify(node_ids) for kind, node_ids in file.ids.items()}
+    if all(spelled[kind] is file.ids[kind] for kind in spelled):
+        return
+    codes = {kind: pd.factorize(node_ids) for kind, node_ids in spelled.items()}
+    file.ids = {kind: distinct for kind, (_, distinct) in codes.items()}
+    for number, (kinds, relation) in enumerate(file.relations):
+        ends = [
+            codes[kind][0].astype(np.int32)[relation.ends[:, i]] for i, kind in enumerate(kinds)
+        ]
+        file.relations[number] = FileRelation(kinds, replace(relation, ends=np.column_stack(ends)))
 
 
 def _keep_features(
@@ -138,9 +174,13 @@ def _read_node_tables(
     table_sources: list[tuple[str | None, Sources]],
     parsed: ParsedFiles,
     has_tables: bool,
+    spellings: ids.IdSpellings,
     report: Report,
 ) -> dict[str, NodeTable]:
-    """Return one merged table for each kind, from node tables or a graph file's attributes."""
+    """Return one merged table for each kind, from node tables or a graph file's attributes.
+
+    Its rows are sorted by id. The edges take the tables' Unicode forms of the ids.
+    """
     linked, by_kind = parsed.edge_ids(), defaultdict(list)
     for kind, options in table_sources:
         table = node_tables.read_node_table(options.nodes[0], options, _all_ids(linked))
@@ -150,20 +190,26 @@ def _read_node_tables(
             kind = _infer_table_kind(table, parsed, options, is_only_table=len(table_sources) == 1)
         column = parsed.edge_columns.get(kind, "") if kind else ""
         rows = node_tables.assign_ids(
-            table, options.id_column, linked.get(kind, ids.NO_IDS), column
+            table, options.id_column, linked.get(kind, ids.NO_IDS), column, spellings
         )
         by_kind[kind].append(rows)
     for file in parsed.edges:
         if file.nodes is not None and not has_tables:
+            cells = file.nodes.cells.copy(deep=False)
+            cells[0] = file.ids[""].array
+            table = replace(file.nodes, cells=cells)
             by_kind[""].append(
-                NodeTable(file.nodes, file.ids[""], 0, np.ones(len(file.nodes), bool))
+                node_tables.assign_ids(table, table.names[0], ids.NO_IDS, "", spellings)
             )
         elif file.nodes is not None and file.nodes.width > 1:
             unused = format_names(file.nodes.names[1:])
             report.notes.append(
                 f"{file.path.name}: `nodes` stands in the place of its attributes {unused}"
             )
-    tables = {kind: node_tables.merge_tables(group) for kind, group in by_kind.items()}
+        _respell_edges(file, spellings)
+    tables = {
+        kind: node_tables.merge_tables(group).sorted_by_id() for kind, group in by_kind.items()
+    }
     for file in parsed.edges if table_sources else []:
         _resolve_first_row(file, tables)
     return tables
@@ -231,13 +277,15 @@ def _check_target(target: str | None, kinds: set[str]) -> None:
 
 
 def _read_features(
-    source: Any, parsed: ParsedFiles, options: Sources, report: Report
+    source: Any, parsed: ParsedFiles, options: Sources, spellings: ids.IdSpellings, report: Report
 ) -> tuple[str, FeatureFile]:
     """Read a feature file, give its rows ids, and return it with the kind that it describes."""
     known = parsed.known_ids() or {"": ids.NO_IDS}
     is_for_target = options.target is not None and len(options.features) == 1
     candidates = {options.target or "": known[options.target or ""]} if is_for_target else known
     file = read_features(source, _all_ids(candidates), options)
+    if file.ids is not None:
+        respell_rows(file, spellings.unify(file.ids))
     count = file.block.values.shape[0]
     fits = {
         kind: count == _count_rows(parsed, kind, kind_ids)
@@ -284,7 +332,7 @@ def _name_rows(file: FeatureFile, table: NodeAttributes | None, known: pd.Index)
             f"{file.path} has {format_count(count, 'row')} and {table.name} has {len(kept):,}. "
             "Give one row of features for each row of the node table, in its order."
         )
-    file.ids = table.ids
+    file.ids = table.ids if table.file_order is None else table.ids[table.file_order]
     if not kept.all():
         file.block = replace(file.block, values=file.block.values[kept])
 

@@ -13,6 +13,7 @@ FILES = ("edges", "nodes", "features", "spec")
 EDGE_FORMATS = ("list", "adjacency", "incidence", "two_mode")
 FEATURE_KINDS = ("counts", "measurements", "embedding")
 COLUMN_TYPES = ("number", "category", "date", "date:dmy", "date:mdy", "text", "list", "ignore")
+LISTED = "listed"  # the value of `only` for the nodes that have a row in a node table
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
@@ -35,7 +36,8 @@ class Sources:
         undirected: whether to ignore the edges' direction, whatever the file says.
         ends: the kinds of node at the two ends: one pair for all files of edges, or one for each.
         target: the only kind of node that is to be labelled and predicted.
-        only: conditions `COLUMN=VALUE` that the nodes to be labelled must meet.
+        only: conditions `COLUMN=VALUE` that the nodes to be labelled must meet, or `listed` for
+            all nodes that have a row in a node table.
         id_column: the node tables' column of ids.
         label_column: the column of known labels; or several 0/1 indicator columns, or "all".
         missing_label: texts in that column that mean no label.
@@ -111,7 +113,7 @@ class Sources:
     def conditions(self) -> dict[str, list[str]]:
         """Return the values that `only` allows in each column."""
         allowed: dict[str, list[str]] = {}
-        for column, _, value in (condition.partition("=") for condition in self.only):
+        for column, value in (text.split("=", 1) for text in self.only if text != LISTED):
             allowed.setdefault(column, []).append(value)
         return allowed
 
@@ -140,8 +142,8 @@ class Sources:
             raise UserError("`ends` takes two kinds of node, such as user,item.")
         if self.edges and len(self.ends) not in (0, 1, len(self.edges)):
             raise UserError("Give `ends` once for all files of `edges`, or once for each.")
-        if any("=" not in condition for condition in self.only):
-            raise UserError("`only` takes a condition such as country=DE.")
+        if any("=" not in condition and condition != LISTED for condition in self.only):
+            raise UserError(f"`only` takes a condition such as country=DE, or the word {LISTED}.")
         for column, name in self.column_types.items():
             if not column:
                 raise UserError("`column_type` takes a column and its type, such as zip=category.")
@@ -179,6 +181,8 @@ def _parse_option(name: str, value: Any, default: Any) -> Any:
         return tuple(map(_split_names, [pairs] if is_one_pair else pairs))
     if name in ("only", "describe", "column_type") and isinstance(value, Mapping):
         return tuple(f"{key}={item}" for key in value for item in _as_list(value[key]))
+    if name in ("only", "column_type"):  # in an update, "" ends the stored ones
+        return tuple(filter(None, map(str, _as_list(value))))
     if name in ("classes", "edge_columns"):
         return _split_names(value)
     if name == "embed_model" and (folder := Path(str(value)).expanduser()).is_dir():

@@ -11,12 +11,15 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from graph_al.data.blocks import Block
+from graph_al.ingest.columns import dates
 from graph_al.ingest.columns.column import TableColumn
 from graph_al.ingest.columns.vocabulary import Vocabulary, build_vocabulary, locate_terms, term_key
 from graph_al.ingest.tables.number_parsing import is_missing
 from graph_al.utils.errors import UserError
 
 _MAX_VOCABULARY = 20_000
+_WEEK = 7 * dates.DAY
+_PERIODS = dates.DAY, _WEEK, 365.2425 * dates.DAY
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _TOKEN_PATTERN = r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+"
 
@@ -43,8 +46,67 @@ class NumberEncoder:
         """Return (rows,) values, clipped to float32's range, with NaN where there is no number."""
         if self.decimal_comma is not None:
             column.table.decimal_commas.setdefault(column.position, self.decimal_comma)
-        largest = np.finfo(np.float32).max
-        return column.as_numbers[0].clip(-largest, largest).astype(np.float32)
+        values, invalid = column.as_numbers
+        column.note_invalid(invalid, "number")
+        return to_float32(values)
+
+
+@dataclass(frozen=True)
+class DateEncoder:
+    """Encodes dates and times as elapsed time, and as positions in the day, the week and the year.
+
+    Attributes:
+        spelling: one of `dates.SPELLINGS`, which also settles how new rows are read.
+        origin: the median, in seconds since 1970. Times near it stay exact as float32.
+        periods: the cycles, in seconds, that the fitted times vary in and run through twice.
+    """
+
+    column: str
+    spelling: str
+    origin: float
+    periods: tuple[float, ...]
+
+    @classmethod
+    def fit(cls, column: TableColumn, spelling: str = "") -> Self | None:
+        """Learn the spelling, unless it is given. Returns None if day and month are ambiguous.
+
+        Raises:
+            UserError: if no cell holds a date.
+        """
+        readings = column.as_dates(spelling)
+        chosen = dates.choose_spelling(dates.count_failures(readings))
+        if chosen is None:
+            return None
+        known = readings[chosen][~np.isnan(readings[chosen])]
+        if not len(known):
+            raise no_values_error(column, "date")
+        # Dates on the first of January, or of the month, only stand for a year or a month.
+        days = known.astype("M8[s]")
+        is_coarse = (days == days.astype("M8[M]")).all()
+        periods = [p for p in _PERIODS if np.ptp(known) > 2 * p and np.ptp(known % p)]
+        return cls(column.name, chosen, float(np.median(known)), () if is_coarse else (*periods,))
+
+    def transform(self, column: TableColumn) -> NDArray[np.float32]:
+        """Return (rows, 1 + periods) days since the origin and shares of each cycle, or NaN.
+
+        Raises:
+            UserError: if day and month are ambiguous, and the fitted column had no such order.
+        """
+        readings = column.as_dates(self.spelling)
+        chosen = dates.choose_spelling(dates.count_failures(readings))
+        if chosen is None:
+            raise UserError(
+                f"{column.table.path}: day and month cannot be told apart in column "
+                f"{self.column!r}. Write the dates as 2024-12-31."
+            )
+        seconds = readings[chosen]
+        if column.has_date_text:
+            column.note_invalid(column.cells[np.isnan(seconds) & column.normalised.notna()], "date")
+        else:
+            column.note_invalid(column.as_numbers[1], "date")
+        # The first of January 1970 was a Thursday, and weeks are to start on Monday.
+        shares = [(seconds + 3 * dates.DAY * (p == _WEEK)) % p / p for p in self.periods]
+        return to_float32(np.column_stack([(seconds - self.origin) / dates.DAY, *shares]))
 
 
 @dataclass(frozen=True)
@@ -56,9 +118,8 @@ class VectorEncoder:
 
     @classmethod
     def fit(cls, column: TableColumn) -> Self:
-        """Learn the length of the vectors. Raises UserError if the cells are not vectors."""
-        if column.as_vectors is None:
-            raise UserError(f"The column {column.name!r} of {column.table.path} has no vectors.")
+        """Learn the length of the vectors, which the column must hold."""
+        assert column.as_vectors is not None
         return cls(column.name, column.as_vectors[0].shape[1])
 
     def transform(self, column: TableColumn) -> Block:
@@ -76,30 +137,34 @@ class VectorEncoder:
 
 @dataclass(frozen=True, eq=False)
 class CategoryEncoder:
-    """One-hot encodes a column, ignoring case, padding and Unicode form.
+    """One-hot encodes a column, or the items of its lists, ignoring case, padding and Unicode form.
 
     Attributes:
         categories: the values that occurred at least twice, most frequent first.
+        separator: what stands between the items of a list; "" if each cell is one value.
     """
 
     column: str
     categories: Vocabulary
+    separator: str = ""
 
     @classmethod
-    def fit(cls, column: TableColumn) -> Self:
+    def fit(cls, column: TableColumn, separator: str = "") -> Self:
         """Learn the categories."""
-        codes, values = column.as_categories
-        counts = np.bincount(codes[codes >= 0])
+        _, codes, values = column.as_items(separator)
+        counts = np.bincount(codes)
         size = min(np.count_nonzero(counts > 1), _MAX_VOCABULARY)
-        return cls(column.name, build_vocabulary(values[np.argsort(-counts, kind="stable")[:size]]))
+        frequent = values[np.argsort(-counts, kind="stable")[:size]]
+        return cls(column.name, build_vocabulary(frequent), separator)
 
-    def transform(self, column: TableColumn) -> sp.csc_array:
-        """Return (rows, categories) indicators. A missing or unseen value gives zeros."""
-        codes, values = column.as_categories
-        features = np.append(locate_terms(self.categories, values), -1)[codes]  # -1 stays -1
-        rows = np.flatnonzero(features >= 0)
-        entries = np.ones(len(rows), np.float32), (rows, features[rows])
-        return sp.csc_array(entries, (len(codes), len(self.categories)))
+    def transform(self, column: TableColumn) -> Block:
+        """Return a (rows, categories) block of 0 and 1. A missing or unseen value gives zeros."""
+        rows, codes, values = column.as_items(self.separator)
+        features = locate_terms(self.categories, values)[codes]
+        is_seen = features >= 0
+        entries = np.ones(is_seen.sum(), bool), (rows[is_seen], features[is_seen])
+        indicators = sp.csr_array(entries, (len(column.table), len(self.categories)))
+        return Block(self.column, "counts" if self.separator else "categories", indicators)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,11 +180,6 @@ class TextEncoder:
     vocabulary: Vocabulary
     token_pattern: str = _TOKEN_PATTERN
     lowercase: bool = True
-
-    @classmethod
-    def fit(cls, column: TableColumn) -> Self:
-        """Learn the vocabulary, which is empty if no word occurs in two rows."""
-        return cls.fit_transform(column)[0]
 
     @classmethod
     def fit_transform(cls, column: TableColumn) -> tuple[Self, Block]:
@@ -172,6 +232,21 @@ class SentenceEncoder:
         vectors = embedded(cells.iloc[rows].tolist() or [""], self.model)[: len(rows)]
         nodes = None if len(rows) == len(cells) else rows
         return Block(f"{self.column} (embedded)", "embedding", vectors, nodes)
+
+
+def to_float32(values: NDArray[np.float64]) -> NDArray[np.float32]:
+    """Convert values to float32, clipping them to its range."""
+    largest = np.finfo(np.float32).max
+    return values.clip(-largest, largest).astype(np.float32)
+
+
+def no_values_error(column: TableColumn, noun: str) -> UserError:
+    """Return the error for a column in which no cell has the type that the user stated."""
+    example = f", but cells such as {column.sample.iloc[0]!r}" if len(column.sample) else ""
+    return UserError(
+        f"The column {column.name!r} of {column.table.path} holds no {noun}{example}. "
+        "Give it another `column_type`."
+    )
 
 
 def _vectoriser(**settings: Any) -> Any:

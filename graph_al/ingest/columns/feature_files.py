@@ -166,6 +166,21 @@ def _from_triples(
     return file
 
 
+def respell_rows(file: FeatureFile, spelled: pd.Index) -> None:
+    """Give a file's rows these ids, adding up the rows of a list of features that then share one.
+
+    Raises:
+        UserError: if two vectors would belong to one node.
+    """
+    file.ids = spelled
+    if (is_repeat := spelled.duplicated()).any():
+        if file.encoder and file.encoder.vocabulary is None:
+            raise UserError(f"{file.path}: node {spelled[is_repeat][0]!r} comes twice. Delete one.")
+        rows, file.ids = pd.factorize(spelled)
+        merge = sp.csr_array((np.ones(len(rows), np.float32), (rows, np.arange(len(rows)))))
+        file.block = replace(file.block, values=merge @ file.block.values)
+
+
 def _read_json(path: Path, options: Sources, fitted: FeatureFileEncoder | None) -> FeatureFile:
     """Read a map from each node to a vector, a list of feature ids, or a map of their values."""
     by_node = json.loads(files.read_text(path, limits.DOCUMENT_BYTES, options.encoding))

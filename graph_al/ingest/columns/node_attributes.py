@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from graph_al.data.blocks import Block
 from graph_al.ingest.classes import Answer, Classes
-from graph_al.ingest.columns.column import ColumnType
+from graph_al.ingest.columns.inference import ColumnType, TypeInferrer
 from graph_al.ingest.columns.labels import read_labels
 from graph_al.ingest.columns.node_tables import NodeTable
 from graph_al.ingest.columns.splits import read_split
 from graph_al.ingest.columns.table_encoder import ColumnRoles, TableEncoder, encode_table
+from graph_al.ingest.ids import locate
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables.column_names import SHEET_NAMES, normalise_name
 from graph_al.ingest.tables.spreadsheet_text import match_key
@@ -23,6 +24,7 @@ from graph_al.utils.errors import UserError
 from graph_al.utils.messages import format_names
 
 _MAX_SHOWN = 12  # columns in a sheet
+_TOTAL = r"\s*((grand |sub-?)?totals?|sum|average)\b\W*(\d+|result)?\W*"
 
 
 @dataclass
@@ -33,8 +35,9 @@ class NodeAttributes:
         name: what messages call the table.
         details: the columns that a person can read, as text.
         shown: the columns of `details` that a labelling sheet includes.
-        is_target: which rows meet the option `only`; None without that option.
+        is_target: which rows meet the conditions of `only`; None if there are none.
         kept: which of the file's rows are left after exact duplicates were dropped.
+        file_order: the rows in the order in which the file has them; None if it is this one.
         answers: the known labels, by row.
         split: each row's part of the user's split, if there is one.
         encoder: what gave the `blocks`; None if they were taken from a stored project.
@@ -50,11 +53,17 @@ class NodeAttributes:
     answers: dict[int, Answer] = field(default_factory=dict)
     split: NDArray[np.int8] | None = None
     encoder: TableEncoder | None = None
+    file_order: NDArray[np.intp] | None = None
 
 
-def check_columns(tables: Sequence[Table], options: Sources) -> None:
-    """Raise a UserError if an option names a column that none of the tables has."""
+def check_columns(tables: Sequence[Table], edge_columns: list[str], options: Sources) -> None:
+    """Raise a UserError if an option names a column that none of the tables has.
+
+    A column to ignore may also be one of the `edge_columns`.
+    """
     for name in options.node_columns:
+        if name in options.ignore_column and name in edge_columns:
+            continue
         if not tables:
             raise UserError(f"The column {name!r} needs a table: give `nodes`.")
         is_exempt = name == options.id_column or (name,) == options.label_column == ("all",)
@@ -90,7 +99,8 @@ def read_attributes(
         if columns:
             table.notes.append(f"{heading}: {format_names([names[column] for column in columns])}")
 
-    encoder, blocks, types = encode_table(table, roles, classes.names, options.embed_model)
+    inferrer = TypeInferrer(classes.names, answers, options.list_separator)
+    encoder, blocks, types = encode_table(table, roles, inferrer, options.embed_model)
     if encoder.texts and not encoder.sentences:
         name = encoder.texts[0].column
         table.notes.append(
@@ -101,7 +111,7 @@ def read_attributes(
     attributes = NodeAttributes(
         table.path.name, nodes.ids, blocks, details, shown, is_target, nodes.kept, answers, split
     )
-    return replace(attributes, encoder=encoder), classes
+    return replace(attributes, encoder=encoder, file_order=nodes.file_order), classes
 
 
 def _assign_roles(
@@ -114,9 +124,14 @@ def _assign_roles(
         return [column for column in map(table.find_optional, wanted) if column is not None]
 
     marked = [column for column, name in enumerate(names) if name.endswith(":IGNORE")]  # Neo4j
+    types = {
+        column: stated for name, stated in options.column_types.items() for column in find([name])
+    }
     ignored = {*find(options.ignore_column), *marked}
+    ignored |= {column for column in types if types[column] == "ignore"}
     embedded = list(dict.fromkeys(find(options.embed)))
-    text = list(dict.fromkeys(find(options.text_column) + embedded))
+    types = dict.fromkeys(find(options.text_column) + embedded, "text") | types
+    text = [column for column in types if types[column] == "text"]
     if clash := ignored.intersection(embedded):
         raise UserError(f"The column {names[min(clash)]!r} is both to `embed` and to ignore.")
     reserved = {nodes.id_column, table.index_column, *ignored, *split}
@@ -134,7 +149,7 @@ def _assign_roles(
         )
     features = [column for column in free if column not in labels]
     features += [column for column in text if column not in free and column not in ignored]
-    return ColumnRoles(features, text, embedded, labels, sorted(ignored), split)
+    return ColumnRoles(features, types, embedded, labels, sorted(ignored), split)
 
 
 def _select_details(
@@ -149,9 +164,8 @@ def _select_details(
     if len(types) > 4 * _MAX_SHOWN:
         hidden.add(ColumnType.CONSTANT)
     readable = [column for column in sorted(types) if types[column] not in hidden]
-    shown = sorted(
-        readable, key=lambda column: (column not in roles.text, types[column] is ColumnType.NUMBER)
-    )[:_MAX_SHOWN]
+    ranks = {c: (roles.types.get(c) != "text", types[c] is ColumnType.NUMBER) for c in readable}
+    shown = sorted(readable, key=ranks.__getitem__)[:_MAX_SHOWN]
     columns = [column for column in readable if column != nodes.id_column]
     cells = {column: table.text(column).array for column in columns}
     details = pd.DataFrame(cells, range(len(table)))
@@ -160,8 +174,8 @@ def _select_details(
 
 
 def _match_conditions(table: Table, options: Sources) -> NDArray[np.bool_] | None:
-    """Return which rows have an allowed value in every column of `only`; None without `only`."""
-    if not options.only:
+    """Return which rows have an allowed value in every column of `only`; None if it names none."""
+    if not options.conditions:
         return None
     matches = np.ones(len(table), bool)
     for name, values in options.conditions.items():
@@ -175,6 +189,27 @@ def _match_conditions(table: Table, options: Sources) -> NDArray[np.bool_] | Non
             )
         matches &= cells.isin(spellings).to_numpy(bool)
     return matches
+
+
+def warn_of_totals(table: NodeAttributes, edge_ids: pd.Index) -> list[str]:
+    """Return a warning if a row without edges is named like a total, or sums the other rows."""
+    rows = np.flatnonzero(table.ids.str.fullmatch(_TOTAL, case=False)).tolist()
+    for block in table.blocks:
+        if block.kind == "measurements" and block.name == "numbers" and len(table.ids) > 3:
+            sums = np.nansum(block.values, axis=0, dtype=np.float64)
+            for row in (0, -1) if table.file_order is None else table.file_order[[0, -1]]:
+                values = block.values[row]
+                is_sum = np.isclose(2.0 * values, sums, rtol=1e-5, atol=0) & (sums != 0)
+                is_word = not table.ids[row].isdecimal()
+                rows += [row] * bool(
+                    is_word and 2 * is_sum.sum() >= max(np.isfinite(values).sum(), 1)
+                )
+    suspects = table.ids[rows]
+    return [
+        f"{table.name}: {node!r} looks like a row of totals, and counts as a node. If it is none, "
+        "delete the row."
+        for node in suspects[locate(edge_ids, suspects) < 0][:1]
+    ]
 
 
 def make_names_distinct(names: Iterable[str]) -> list[str]:

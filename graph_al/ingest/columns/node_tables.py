@@ -11,7 +11,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from graph_al.ingest import limits
-from graph_al.ingest.ids import NO_IDS, count_shared, holds_ids, infer_row_ids, locate, union
+from graph_al.ingest.ids import (
+    NO_IDS,
+    IdSpellings,
+    count_shared,
+    holds_ids,
+    infer_row_ids,
+    locate,
+    sort_order,
+    union,
+)
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables.column_names import ID_NAMES, is_id_name, normalise_name
 from graph_al.ingest.tables.parquet_and_frames import UNNAMED_INDEX
@@ -32,12 +41,21 @@ class NodeTable:
     Attributes:
         id_column: the column of ids; None if the rows are numbered instead.
         kept: which of the file's rows are left after exact duplicates were dropped.
+        file_order: the rows in the order in which the file has them; None if it is this one.
     """
 
     table: Table
     ids: pd.Index
     id_column: int | None
     kept: NDArray[np.bool_]
+    file_order: NDArray[np.intp] | None = None
+
+    def sorted_by_id(self) -> "NodeTable":
+        """Return the table with its rows in the order of their ids."""
+        if (order := sort_order(self.ids)) is None:
+            return self
+        table = replace(self.table, cells=self.table.cells.iloc[order])
+        return replace(self, table=table, ids=self.ids[order], file_order=np.argsort(order))
 
 
 def read_node_table(source: Any, options: Sources, edge_ids: pd.Index) -> Table:
@@ -129,7 +147,7 @@ def find_id_column(table: Table, name: str | None, known: pd.Index = NO_IDS) -> 
 
 
 def assign_ids(
-    table: Table, name: str | None, edge_ids: pd.Index, edge_column: str = ""
+    table: Table, name: str | None, edge_ids: pd.Index, edge_column: str, spellings: IdSpellings
 ) -> NodeTable:
     """Give each row its id, from a column or by numbering the rows, and drop exact duplicates.
 
@@ -138,6 +156,7 @@ def assign_ids(
         name: the option `id_column`.
         edge_ids: the ids of this kind of node in the edges.
         edge_column: what the edges call their column of such ids.
+        spellings: unifies the Unicode forms of the ids.
 
     Raises:
         UserError: if no id is among the `edge_ids`, or an id comes twice with different values.
@@ -152,6 +171,7 @@ def assign_ids(
             return NodeTable(table, numbers, None, np.ones(len(table), bool))
     column = column or 0
     ids = table.required_text(column, "the node's id")
+    ids = spellings.unify(pd.Index(ids)).to_series(index=ids.index)
     if len(edge_ids) and not (matches := count_shared(ids, edge_ids)):
         raise _no_match_error(table, column, edge_ids)
     if len(edge_ids) and not name:
@@ -160,6 +180,7 @@ def assign_ids(
     if not kept.all():
         repeats = ids.duplicated(keep=False)
         rows = pd.DataFrame({other: table.text(other)[repeats] for other in range(table.width)})
+        rows[column] = ids[repeats]
         if (clashes := ids[repeats].duplicated() & ~rows.duplicated()).any():
             node = ids[clashes.idxmax()]
             raise UserError(

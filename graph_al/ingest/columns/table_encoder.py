@@ -1,8 +1,8 @@
 """Encode a whole node table as blocks of features, with one fitted encoder for each column."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,19 +10,24 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from graph_al.data.blocks import Block
-from graph_al.ingest.columns.column import ColumnType, TableColumn, find_columns
+from graph_al.ingest.columns.column import TableColumn, find_columns
+from graph_al.ingest.columns.dates import SPELLINGS
 from graph_al.ingest.columns.encoders import (
     CategoryEncoder,
+    DateEncoder,
     NumberEncoder,
     SentenceEncoder,
     TextEncoder,
     VectorEncoder,
+    no_values_error,
 )
+from graph_al.ingest.columns.inference import ColumnType, TypeInferrer
 from graph_al.ingest.tables.column_names import normalise_name
 from graph_al.ingest.tables.table import Table
 from graph_al.utils.messages import format_names
 
 _MAX_DENSE_COUNTS = 12  # any more columns that are mostly zero make a sparse block of counts
+_MAX_LISTED = 50  # columns of one type that the report names
 _LABEL_NAMES = ("label", "labels", "class", "y", "target")
 
 
@@ -31,14 +36,14 @@ class ColumnRoles:
     """Lists a table's columns, by position, according to what they are used for.
 
     Attributes:
-        features: the columns to encode. The type of each is inferred, unless it is in `text`.
-        text: the columns to read as words, whatever they look like.
+        features: the columns to encode.
+        types: the types that the user has stated for some of them, as in `COLUMN_TYPES`.
         embedded: the columns that a sentence model also embeds.
         labels, ignored, split: the columns of known labels, of no use, and of the user's split.
     """
 
     features: Sequence[int]
-    text: Sequence[int] = ()
+    types: Mapping[int, str] = field(default_factory=dict)
     embedded: Sequence[int] = ()
     labels: Sequence[int] = ()
     ignored: Sequence[int] = ()
@@ -50,26 +55,18 @@ class TableEncoder:
     """Holds the fitted encoders of a node table, in the order of the blocks that they give.
 
     The `measurements` share one dense block, and the `counts` and `categories` one sparse block
-    each. Every other encoder gives a separate block. Ignored columns have no encoder.
+    each. The `dates` share one block for elapsed time, and one for their cycles. Every other
+    encoder gives a separate block. Ignored columns have no encoder.
     """
 
     measurements: tuple[NumberEncoder, ...]
     counts: tuple[NumberEncoder, ...]
     categories: tuple[CategoryEncoder, ...]
+    dates: tuple[DateEncoder, ...]
+    lists: tuple[CategoryEncoder, ...]
     texts: tuple[TextEncoder, ...]
     vectors: tuple[VectorEncoder, ...]
     sentences: tuple[SentenceEncoder, ...]
-
-    @classmethod
-    def fit(
-        cls,
-        table: Table,
-        roles: ColumnRoles,
-        classes: Collection[str] = (),
-        embed_model: str | None = None,
-    ) -> "TableEncoder":
-        """Fit an encoder to each feature column. `encode_table` explains the arguments."""
-        return encode_table(table, roles, classes, embed_model).encoder
 
     def transform(self, table: Table) -> list[Block]:
         """Encode new rows as blocks with the fitted names, kinds, order and widths.
@@ -87,19 +84,11 @@ class TableEncoder:
             UserError: if a fitted column is missing, or its vectors have another length.
         """
 
-        def encode(*encoders: Any) -> Iterator[Any]:
+        def encode(encoders: Sequence[Any]) -> Iterator[Any]:
             columns = find_columns(table, [encoder.column for encoder in encoders])
-            for encoder, column in zip(encoders, columns, strict=True):
-                yield encoder.transform(column)
-                if isinstance(encoder, NumberEncoder):
-                    column.note_non_numbers()
+            return (item.transform(column) for item, column in zip(encoders, columns, strict=True))
 
-        shared = _stack_columns(
-            list(encode(*self.measurements)),
-            [np.nan_to_num(values) for values in encode(*self.counts)],
-            list(encode(*self.categories)),
-        )
-        return [*shared, *encode(*self.texts, *self.vectors, *self.sentences)]
+        return _build_blocks(*(list(encode(group)) for group in vars(self).values()))
 
 
 class EncodedTable(NamedTuple):
@@ -119,36 +108,44 @@ class _EncodedColumn(NamedTuple):
 
 
 def encode_table(
-    table: Table, roles: ColumnRoles, classes: Collection[str] = (), embed_model: str | None = None
+    table: Table,
+    roles: ColumnRoles,
+    inferrer: TypeInferrer | None = None,
+    embed_model: str | None = None,
 ) -> EncodedTable:
     """Fit a `TableEncoder` and transform the same table, parsing each column only once.
 
     Args:
         table: the nodes' rows. Notes and warnings on how they were read are added to it.
         roles: which columns to encode.
-        classes: the task's classes. A column that holds only their names is not a feature.
+        inferrer: what finds the types that `roles` leave open.
         embed_model: the sentence model for `roles.embedded`, if not the default one.
 
     Returns:
         The encoder, and blocks whose nodes are the table's rows.
 
     Raises:
-        UserError: if a column to embed has no text, or the sentence model cannot be loaded.
+        UserError: if no cell of a column has its stated type, a column to embed has no text, or
+            the sentence model cannot be loaded.
     """
-    names, types = table.names, {}
+    names, types, inferrer = table.names, {}, inferrer or TypeInferrer()
     by_type: dict[ColumnType, list[_EncodedColumn]] = defaultdict(list)
     for position in roles.features:
         column = TableColumn(table, position, names[position])
-        guess = ColumnType.TEXT if position in roles.text else column.infer_type(classes)
-        types[position], encoder, output = _encode_column(column, guess)
+        types[position], encoder, output = _encode_column(
+            column, roles.types.get(position, ""), inferrer
+        )
         by_type[types[position]].append(_EncodedColumn(column.name, encoder, output))
         del column  # frees its cached parses before the blocks are stacked
     for column_type, columns in by_type.items():
-        table.notes.append(
-            f"{column_type.value}: {format_names([item.name for item in columns], 8)}"
-        )
+        listed = [
+            describe_column(name, getattr(encoder, "spelling", ""))
+            for name, encoder, _ in columns[:_MAX_LISTED]
+        ]
+        more = f" and {len(columns) - _MAX_LISTED:,} more" * (len(columns) > _MAX_LISTED)
+        table.notes.append(f"{column_type.value}: {', '.join(listed)}{more}")
+    table.warnings.extend(map(warn_of_ambiguity, (c.name for c in by_type[ColumnType.AMBIGUOUS])))
     numeric, categories = by_type[ColumnType.NUMBER], by_type[ColumnType.CATEGORY]
-    texts, vectors = by_type[ColumnType.TEXT], by_type[ColumnType.VECTOR]
     for name, _, _ in categories + numeric:
         if normalise_name(name) in _LABEL_NAMES and (
             normalise_name(name) != "y" or "x" not in names
@@ -165,31 +162,63 @@ def encode_table(
         sentences.append(_EncodedColumn(column.name, encoder, encoder.transform(column)))
         table.notes.append(f"Embedded by {encoder.model}: {column.name!r}")
 
-    groups = (*_split_counts(numeric), categories, texts, vectors, sentences)
+    others = ColumnType.DATE, ColumnType.LIST, ColumnType.TEXT, ColumnType.VECTOR
+    groups = (*_split_counts(numeric), categories, *(by_type[other] for other in others), sentences)
     encoders: list[Any] = [tuple(item.encoder for item in group) for group in groups]
-    blocks = _stack_columns(*([item.output for item in group] for group in groups[:3]))
-    blocks += [item.output for item in texts + vectors + sentences]
+    blocks = _build_blocks(*([item.output for item in group] for group in groups))
     return EncodedTable(TableEncoder(*encoders), blocks, types)
 
 
-def _encode_column(column: TableColumn, column_type: ColumnType) -> tuple[ColumnType, Any, Any]:
+def describe_column(name: str, spelling: str) -> str:
+    """Return a column's name for the report, with the spelling of its dates if that is needed."""
+    return format_names([name]) + f" ({SPELLINGS[spelling]})" * bool(spelling)
+
+
+def warn_of_ambiguity(name: str) -> str:
+    """Return the warning for a column of dates in which day and month could be swapped."""
+    return (
+        f"The dates in column {name!r} could have the day or the month first, so they are left "
+        f"out. Give `column_type` '{name}=date:dmy' or '{name}=date:mdy'."
+    )
+
+
+def _encode_column(
+    column: TableColumn, stated: str, inferrer: TypeInferrer
+) -> tuple[ColumnType, Any, Any]:
     """Return the final type, the encoder and its output. Values that hardly repeat are ignored."""
+    name, _, spelling = stated.partition(":")
+    column_type = ColumnType[name.upper()] if stated else inferrer.infer(column)
+    if name == "number" and column.as_vectors:
+        column_type = ColumnType.VECTOR
+    elif name == "number" and np.isnan(column.as_numbers[0]).all():
+        raise no_values_error(column, "number")
     encoder: Any
     match column_type:
-        case ColumnType.NUMBER | ColumnType.VECTOR:
-            is_number = column_type is ColumnType.NUMBER
-            encoder = NumberEncoder.fit(column) if is_number else VectorEncoder.fit(column)
-            return column_type, encoder, encoder.transform(column)
+        case ColumnType.NUMBER:
+            encoder = NumberEncoder.fit(column)
+        case ColumnType.VECTOR:
+            encoder = VectorEncoder.fit(column)
+        case ColumnType.DATE:
+            if not (encoder := DateEncoder.fit(column, spelling)):
+                return ColumnType.AMBIGUOUS, None, None
         case ColumnType.CATEGORY:
             encoder = CategoryEncoder.fit(column)
-            output = encoder.transform(column)
-            is_useful = 4 * output.nnz >= column.normalised.count()
+        case ColumnType.LIST:
+            encoder = CategoryEncoder.fit(column, inferrer.find_separator(column, is_list=True))
         case ColumnType.TEXT:
             encoder, output = TextEncoder.fit_transform(column)
-            is_useful = output.width > 0
         case _:
             return column_type, None, None
-    return (column_type, encoder, output) if is_useful else (ColumnType.UNIQUE, None, None)
+    if column_type is not ColumnType.TEXT:
+        output = encoder.transform(column)
+    is_rare = (
+        column_type is ColumnType.CATEGORY
+        and not stated
+        and 4 * output.values.nnz < column.normalised.count()
+    )
+    if is_rare or (isinstance(output, Block) and not output.width):
+        return ColumnType.UNIQUE, None, None
+    return column_type, encoder, output
 
 
 def _split_counts(
@@ -213,18 +242,23 @@ def _split_counts(
     return measurements, counts
 
 
-def _stack_columns(
+def _build_blocks(
     measurements: list[NDArray[np.float32]],
     counts: list[NDArray[np.float32]],
-    categories: list[sp.csc_array],
+    categories: list[Block],
+    dates: list[NDArray[np.float32]],
+    *others: list[Block],
 ) -> list[Block]:
-    """Return the blocks that several columns share, leaving out those without columns."""
+    """Join the outputs of a `TableEncoder`'s groups of encoders into its blocks."""
     blocks = []
     if measurements:
         blocks.append(Block("numbers", "measurements", np.column_stack(measurements)))
     if counts:
-        sparse = [sp.csc_array(values[:, None]) for values in counts]
+        sparse = [sp.csc_array(np.nan_to_num(values)[:, None]) for values in counts]
         blocks.append(Block("counts", "counts", sp.hstack(sparse)))
     if categories:
-        blocks.append(Block("categories", "categories", sp.hstack(categories)))
-    return blocks
+        blocks.append(Block("categories", "categories", sp.hstack([c.values for c in categories])))
+    for name, columns in (("dates", slice(1)), ("calendar", slice(1, None))) if dates else ():
+        if (values := np.hstack([part[:, columns] for part in dates])).shape[1]:
+            blocks.append(Block(name, "measurements", values))
+    return blocks + [block for group in others for block in group]

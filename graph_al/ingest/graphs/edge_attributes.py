@@ -1,4 +1,4 @@
-"""Reads the weights, signs, types and direction of the edges in an edge list."""
+"""Reads the weights, signs, types, direction and further columns of the edges in an edge list."""
 
 import re
 from collections.abc import Sequence
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from graph_al.data.relations import Relation
 from graph_al.ingest import limits
+from graph_al.ingest.columns.edge_columns import EdgeColumns, find_stated_types
+from graph_al.ingest.columns.encoders import to_float32
 from graph_al.ingest.graphs.edge_file import check_type_count, split_types
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables.column_names import TYPE_NAMES, WEIGHT_NAMES
@@ -29,22 +31,27 @@ class EdgeAttributes:
     Args:
         first: the first chunk, from which the columns are chosen. It must be passed to `add` too.
         end_cols: the columns that hold the ends of the edges.
-        options: the user's settings, of which `type_column` and `weight_column` are used.
+        options: the user's settings, such as `type_column`, `weight_column` and `column_type`.
         name: the name of the relation for edges without a type.
 
     Attributes:
         columns: the columns in use, under "types", "weights", "signs" or "direction". A guessed
             column is dropped if its values do not fit, so this is final only after `relations`.
+        further: the other columns of numbers and dates.
     """
 
     def __init__(self, first: Table, end_cols: list[int], options: Sources, name: str) -> None:
-        self._name, self._options, self._has_header = name, options, first.header is not None
+        self._name, self._options = name, options
         self._directed = not _UNDIRECTED_TITLE.search(first.title)
-        types = _find_column(first, end_cols, options.type_column, TYPE_NAMES)
-        weights = _find_column(first, end_cols, options.weight_column, WEIGHT_NAMES)
-        if weights is None and not options.weight_column and not first.header and first.width > 2:
-            weights = None if 2 in end_cols else 2
-        signs = _find_column(first, end_cols, None, ["sign"])
+        stated = find_stated_types(first, options)
+        taken = end_cols + [column for column in stated if stated[column] != "number"]
+        untyped = end_cols + [column for column in stated if stated[column] != "category"]
+        types = _find_column(first, untyped, options.type_column, TYPE_NAMES)
+        weights = _find_column(first, taken, options.weight_column, WEIGHT_NAMES)
+        if not (options.weight_column or first.header or first.width < 3 or 2 in taken):
+            values = parse_numbers(first, 2)[0]
+            weights = None if np.fmin.reduce(values) > _MIN_TIMESTAMP else 2
+        signs = _find_column(first, taken, None, ["sign"])
         uses = {"types": types, "weights": weights}
         uses["signs"] = None if weights in (None, signs) else signs
         self.columns = {use: column for use, column in uses.items() if column is not None}
@@ -54,15 +61,20 @@ class EdgeAttributes:
             if column is not None and not np.isnan(_parse_signs(first.text(column))).any()
         }
         self._types, self._weights = DictionaryEncoder(limits.RELATIONS.maximum), bytearray()
-        self._num_weights, self._min_weight = 0, np.inf  # of those that are not missing
+        self._num_weights = 0  # that are not missing
+        # `weight_column` none turns off the column that would have held the weights, too.
+        unwanted = [_find_column(first, taken, None, WEIGHT_NAMES) if first.header else 2]
+        used = [*end_cols, *self.columns.values(), *unwanted * (options.weight_column == "none")]
+        self.further = EdgeColumns(first, [c for c in range(first.width) if c not in used], options)
 
     def add(self, chunk: Table) -> None:
-        """Collect the types and weights of the next chunk's edges."""
+        """Collect the types, weights and further columns of the next chunk's edges."""
         if "types" in self.columns:
             self._types.add(chunk.text(self.columns["types"]))
             self._check_types(len(self._types))
         if "weights" in self.columns:
             self._add_weights(chunk)
+        self.further.add(chunk)
 
     def relations(self, edges: NDArray[Any]) -> list[Relation]:
         """Return a relation for each edge type, given the (E, 2) ends of all the rows added."""
@@ -73,11 +85,10 @@ class EdgeAttributes:
             if names <= {"directed", "undirected"}:  # Gephi's Type column holds the direction
                 self._directed = "directed" in names
                 self.columns = {"direction": self.columns.pop("types")} | self.columns
-        is_time = not self._has_header and self._min_weight > _MIN_TIMESTAMP
-        if not self._num_weights or (is_time and not self._options.weight_column):
+        if not self._num_weights:
             self._drop_weights()
         weights = np.frombuffer(self._weights, np.float32) if "weights" in self.columns else None
-        relation = Relation(self._name, edges, self._directed, weights)
+        relation = Relation(self._name, edges, self._directed, weights, self.further.result())
         return split_types(relation, types if "types" in self.columns else None)
 
     def _check_types(self, num_distinct: int) -> None:
@@ -94,9 +105,7 @@ class EdgeAttributes:
         numbers. Otherwise the column was a wrong guess, and is dropped.
         """
         values, invalid = self._parse_column(chunk, self.columns["weights"])
-        present = values[~np.isnan(values)]
-        self._num_weights += len(present)
-        self._min_weight = present.min(initial=self._min_weight)
+        self._num_weights += np.count_nonzero(~np.isnan(values))
         if len(invalid) and (self._options.weight_column or len(invalid) < self._num_weights):
             raise UserError(
                 f"{chunk.path}, row {invalid.index[0]}: the weight {invalid.iloc[0]!r} is not a "
@@ -108,8 +117,7 @@ class EdgeAttributes:
         if "signs" in self.columns:
             signs, _ = self._parse_column(chunk, self.columns["signs"])
             values = values * np.where(signs < 0, -1, 1)
-        bound = np.finfo(np.float32).max
-        self._weights += values.clip(-bound, bound).astype(np.float32).data
+        self._weights += to_float32(values).data
 
     def _drop_weights(self) -> None:
         for use in ("weights", "signs"):
@@ -124,14 +132,14 @@ class EdgeAttributes:
 
 
 def _find_column(
-    table: Table, end_cols: list[int], chosen: str | None, usual_names: Sequence[str]
+    table: Table, taken: list[int], chosen: str | None, usual_names: Sequence[str]
 ) -> int | None:
-    """Return the user's `chosen` column, else one with a usual name. The choice "none" is None."""
+    """Return the user's `chosen` column, else a free one with a usual name; "none" gives None."""
     if chosen:
         return table.find_optional(chosen) if chosen == "none" else table.find(chosen)
     names = table.normalised_header
     matches = (names.index(name) for name in usual_names if name in names)
-    return next((column for column in matches if column not in end_cols), None)
+    return next((column for column in matches if column not in taken), None)
 
 
 def _parse_signs(cells: pd.Series) -> NDArray[np.float64]:

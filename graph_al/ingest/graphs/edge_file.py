@@ -1,6 +1,6 @@
 """Defines `EdgeFile`, which every reader of edges returns, and helpers that build its contents."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,6 +35,7 @@ class EdgeFile:
         relations: the edges, as one relation for each edge type.
         nodes: a graph file's node attributes, with the ids in the first column.
         columns: by kind, the name of the edge list's column that holds its ids.
+        column_names: the names of all columns of the edges.
         is_numbered: whether the ids are merely the row numbers of a matrix.
         possible_header: the two ends in the first row, if that was read as an edge but could be
             a header.
@@ -46,6 +47,7 @@ class EdgeFile:
     relations: list[FileRelation]
     nodes: Table | None = None
     columns: dict[str, str] = field(default_factory=dict)
+    column_names: list[str] = field(default_factory=list)
     is_numbered: bool = False
     possible_header: list[str] | None = None
     notes: list[str] = field(default_factory=list)
@@ -85,9 +87,9 @@ def index_ends(
 
 
 def split_types(relation: Relation, types: CodedColumn | None) -> list[Relation]:
-    """Split a relation into one for each edge type. Edges of a blank type keep its name.
+    """Split a relation into one for each edge type, in the order of the types' names.
 
-    A type whose weights are all missing gets none.
+    Edges of a blank type keep its name. A type whose weights are all missing gets none.
     """
     if types is None:
         return [relation]
@@ -99,11 +101,10 @@ def split_types(relation: Relation, types: CodedColumn | None) -> list[Relation]
         order, np.searchsorted(codes[order], np.arange(1, len(names), dtype=np.int16))
     )
     relations = []
-    for name, rows in zip(names, groups, strict=False):
-        weights = relation.weights
-        weights = None if weights is None or np.isnan(weights[rows]).all() else weights[rows]
-        ends = relation.ends[rows]
-        relations.append(Relation(name or relation.name, ends, relation.directed, weights))
+    for name, rows in sorted(zip(names, groups, strict=False), key=lambda pair: pair[0]):
+        part = relation.select(rows)
+        weights = None if part.weights is None or np.isnan(part.weights).all() else part.weights
+        relations.append(replace(part, name=name or relation.name, weights=weights))
     return relations
 
 

@@ -53,12 +53,15 @@ def read_edge_list(chunks: ChunkedTable, kinds: EndKinds | None, options: Source
     relations = [FileRelation(kinds, relation) for relation in attributes.relations(edges)]
     end_names = [names[column] for column in end_cols]
     file = EdgeFile(table.path, ids, relations, columns=dict(zip(kinds, end_names, strict=True)))
+    file.column_names = names
 
     used = {*end_cols, *attributes.columns.values()}
     unused = [column for column in range(table.width) if column not in used]
     if table.header or table.width > 2:
         uses = [f"{use} from {names[column]!r}" for use, column in attributes.columns.items()]
-        uses += [f"ignored {format_names([names[column] for column in unused])}"] * bool(unused)
+        ignored = [names[column] for column in unused if column not in attributes.further.used]
+        uses += attributes.further.used.values()
+        uses += [f"ignored {format_names(ignored)}"] * bool(ignored)
         file.notes.append("; ".join([f"Edge columns: {format_names(end_names)}", *uses]))
 
     if not options.edge_format and not options.edge_columns and _could_be_matrix(table):

@@ -10,7 +10,10 @@ from graph_al.ingest import limits
 from graph_al.ingest.tables.table import TEXT, Table
 from graph_al.utils.errors import UserError
 
-_MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"]
+_MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "\\n", "<na>", "nat"]
+_MISSING += ["(null)", "<null>", "#null!", "0000-00-00", "0000-00-00 00:00:00"]
+# These may be categories, but are gaps among numbers.
+_NO_NUMBER = [*_MISSING, ".", "--", "–", "—", "nil", "n.a.", "undefined", "missing", "unknown"]
 _DECORATION = r"[\s'’$€£¥%]"
 _DECIMAL_POINT = r"[+-]?(\d{1,3}(,\d{3})+|\d*)(\.\d*)?([eE][+-]?\d+)?"  # 1,234.5
 _DECIMAL_COMMA = r"[+-]?(\d{1,3}(\.\d{3})+|\d*)(,\d*)?([eE][+-]?\d+)?"  # 1.234,5
@@ -23,6 +26,12 @@ _SAMPLE_ROWS = 100
 def is_missing(cells: pd.Series) -> pd.Series:
     """Return a mask of the cells that are blank or mark a missing value, as `NA` and `?` do."""
     return cells.str.strip().str.lower().isin(_MISSING)
+
+
+def normalise_text(cells: pd.Series) -> pd.Series:
+    """Return the cells stripped, in lower case and in Unicode's NFKC form."""
+    is_ascii = pc.all(pc.string_is_ascii(pa.array(cells))).as_py()
+    return (cells if is_ascii else cells.str.normalize("NFKC")).str.strip().str.lower()
 
 
 def parse_numbers(table: Table, column: int) -> tuple[NDArray[np.float64], pd.Series]:
@@ -40,20 +49,26 @@ def parse_numbers(table: Table, column: int) -> tuple[NDArray[np.float64], pd.Se
         return np.where(np.isfinite(values), values, np.nan), cells.iloc[:0].astype(TEXT)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         cells = table.text(column)
-    if (floats := _parse_plain_floats(cells)) is not None:
-        return floats, cells.iloc[:0]
-    bare = (
-        cells.str.normalize("NFKC").str.replace(_DECORATION, "", regex=True).str.replace("−", "-")
-    )
+    cells = cells[is_filled := ~cells.str.strip().str.lower().isin(_NO_NUMBER).to_numpy(bool)]
+    values = np.full(len(is_filled), np.nan)
+    try:
+        values[is_filled] = pa.array(cells).cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        values[is_filled] = _parse_formatted(table, column, cells)
+    values[np.isinf(values)] = np.nan
+    return values, cells[np.isnan(values[is_filled])]
+
+
+def _parse_formatted(table: Table, column: int, cells: pd.Series) -> NDArray[np.float64]:
+    """Parse numbers that are formatted for people, with NaN for other text."""
+    bare = normalise_text(cells).str.replace(_DECORATION, "", regex=True).str.replace("−", "-")
     bare = bare.str.replace(r"^\((.*)\)$|^(.+)-$", r"-\1\2", regex=True)  # (5) and 5- mean -5
     fits_point, fits_comma = bare.str.fullmatch(_DECIMAL_POINT), bare.str.fullmatch(_DECIMAL_COMMA)
     if _has_decimal_comma(table, column, bare, fits_point, fits_comma):
         bare = bare.where(fits_comma, "").str.replace(".", "").str.replace(",", ".")
     else:
         bare = bare.where(fits_point, "").str.replace(",", "")
-    values = pd.to_numeric(bare, errors="coerce").to_numpy(np.float64, na_value=np.nan)
-    values = np.where(np.isfinite(values), values, np.nan)
-    return values, cells[np.isnan(values) & ~is_missing(cells).to_numpy(bool)]
+    return pa.array(bare.where(bare.str.fullmatch(_FLOAT))).cast(pa.float64()).to_numpy(False)
 
 
 def parse_vectors(table: Table, column: int) -> tuple[NDArray[np.float32], NDArray[np.intp]] | None:
@@ -66,6 +81,7 @@ def parse_vectors(table: Table, column: int) -> tuple[NDArray[np.float32], NDArr
     cells = table.cells[column]
     if cells.dtype == TEXT:
         sample = cells[cells != ""].iloc[:_SAMPLE_ROWS]
+        sample = sample[~is_missing(sample)]
         if sample.empty or not sample.str.fullmatch(_VECTOR).all():
             return None
         scalars = (_DECIMAL_POINT, _DECIMAL_COMMA, _SPACED)
@@ -102,18 +118,6 @@ def require_numbers(table: Table, column: int) -> NDArray[np.float64]:
             "Correct it, or give a table with text or gaps as `nodes`."
         )
     return values
-
-
-def _parse_plain_floats(cells: pd.Series) -> NDArray[np.float64] | None:
-    """Parse cells that are all plain floats or missing, else return None. This is the fast path."""
-    if not cells.iloc[:_SAMPLE_ROWS].str.fullmatch(rf"({_FLOAT})?|[nN]\w+").all():
-        return None
-    missing = is_missing(cells).to_numpy(bool)
-    try:
-        values = pa.array(cells.mask(missing)).cast(pa.float64()).to_numpy(zero_copy_only=False)
-    except pa.ArrowInvalid:
-        return None
-    return values.copy() if np.isfinite(values[~missing]).all() else None
 
 
 def _has_decimal_comma(

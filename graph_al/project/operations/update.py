@@ -41,7 +41,7 @@ from graph_al.utils.messages import format_count, format_names
 _READ_OPTIONS = {
     "edges": ("edge_columns", "weight_column", "type_column", "edge_format", "undirected", "ends"),
     "nodes": (
-        "only",
+        "conditions",
         "id_column",
         "label_column",
         "missing_label",
@@ -147,6 +147,9 @@ def _build_version(
     except UserError as error:
         _check_rebuild(old, sources, error)
         old_ids, parts = None, ParsedFiles(known)
+    # A node that has left the graph may return in another Unicode form, and keeps its votes.
+    voted = pd.Index([node_id for _, node_id in state.history.votes], dtype=TEXT)
+    parts.stored_ids = parts.stored_ids.append(voted)
     # A project from format 1 has only reduced features, which any new source of features replaces.
     is_reduced = old.description["options"] is None
     has_features = sources.nodes or sources.features or sources.spec
@@ -249,9 +252,15 @@ def _merge_options(state: ProjectState, options: dict[str, Any]) -> Sources:
         is_read = getattr(sources, role) or sources.spec
         for name in names:
             if not is_read and getattr(sources, name) != getattr(previous, name):
-                raise UserError(f"`{name}` applies as files are read, so give `{role}` with it.")
+                option = "only" if name == "conditions" else name
+                raise UserError(f"`{option}` applies as files are read, so give `{role}` with it.")
+    for name in ("column_type", "list_separator"):
+        if getattr(sources, name) != getattr(previous, name) and not (
+            sources.nodes or sources.edges or sources.spec
+        ):
+            raise UserError(f"`{name}` applies as files are read, so give `nodes` or `edges` too.")
     has_files = any(getattr(sources, role) for role in FILES)
-    if not has_files and not options.keys() & {"target", "describe"}:
+    if not has_files and not options.keys() & {"target", "describe", "only"}:
         raise UserError("There is nothing to update from. Give `edges`, `nodes` or `features`.")
     return sources
 

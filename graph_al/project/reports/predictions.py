@@ -40,6 +40,10 @@ def predict_in_chunks(state: ProjectState, probabilities: bool) -> Iterator[pd.D
     sources = np.zeros(len(targets), np.int8)  # as indices into `_SOURCES`
     sources[labelled] = [1 + is_model_labelled(state.votes[node]) for node in labels]
     names = version.index.target_names()
+    if (order := version.graph.array("order")) is not None:  # the node table's order of rows
+        rows = np.searchsorted(targets, order[np.isin(order, targets)])
+        targets, sources, labelled = targets[rows], sources[rows], np.argsort(rows)[labelled]
+        names = [names[row] for row in rows]
 
     size = _CHUNK_CELLS // max(len(model.classes.names), _MIN_COLUMNS)
     for start in range(0, len(targets), size):

@@ -36,7 +36,9 @@ def measure_bytes(read: "IngestedGraph") -> int:
     """Compute the bytes for a graph that has been read, its edge weights, ids and channels."""
     graph = read.graph
     values = sum(block.values.size * (1 + sp.issparse(block.values)) for block in graph.blocks)
-    weights = sum(r.weights.nbytes for r in graph.relations if r.weights is not None)
+    weights = sum(
+        4 * len(r) * ((r.weights is not None) + len(r.attributes)) for r in graph.relations
+    )
     size = _graph_bytes(len(graph), sum(map(len, graph.relations)), read.report.features, values)
     return size + weights + 2 * int(read.nodes.id.str.len().sum())
 

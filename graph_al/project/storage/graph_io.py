@@ -21,6 +21,7 @@ from graph_al.ingest.columns.node_attributes import NodeAttributes
 from graph_al.ingest.graph_builder import IngestedGraph
 from graph_al.ingest.graphs.edge_file import EdgeFile, FileRelation
 from graph_al.ingest.parsed_files import ParsedFiles
+from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables.table import TEXT
 from graph_al.project.storage.details import read_details, write_details
 from graph_al.project.storage.graph_version import DERIVED, GRAPHS, GraphVersion, file_checksum
@@ -44,7 +45,9 @@ def write_version(project: Path, read: IngestedGraph, **extra: Any) -> GraphVers
     write_details(folder, read.details)
     # Whether a node table lists each node, and whether the edges name it.
     masks = {name: read.nodes[name].to_numpy(bool) for name in ("listed", "linked")}
-    description = write_graph(folder, read.graph, read.report.edges, **masks) | extra
+    description = (
+        write_graph(folder, read.graph, read.report.edges, **masks, order=read.file_order) | extra
+    )
     description |= {"folder": folder.name, "from_tables": read.from_tables}
     description |= {"from_edge_files": read.from_edge_files}
     description |= {"index_checksum": file_checksum(folder / INDEX_FILE)}
@@ -109,6 +112,12 @@ def read_parts(version: GraphVersion, ids: pd.Index, classes: Classes) -> Parsed
 
     parts, linked_ids = ParsedFiles(classes), {}
     places = np.full(len(graph), -1)  # of each node among the `linked_ids` of its kind
+    options, order = description["options"] or {}, graph.array("order")
+    parts.stored_ids = ids
+    parts.typed_columns = [
+        *options.get("ignore_column", ()),
+        *Sources(column_type=options.get("column_type", ())).column_types,
+    ]
     parts.from_edge_files = description["from_edge_files"]
     parts.features_list_nodes = description["options"] is not None  # format 1 generated features
     split = description["from_tables"]  # the blocks before it came from node tables
@@ -127,6 +136,7 @@ def read_parts(version: GraphVersion, ids: pd.Index, classes: Classes) -> Parsed
             parts.tables[kind] = NodeAttributes(
                 "the node table", ids[rows], blocks, cells, description["shown"], is_target[rows]
             )
+            parts.tables[kind].file_order = None if order is None else row_of[order[rows]]
     links = [FileRelation(tuple(kind_at[r.ends[0]]), r.renumber(places)) for r in graph.relations]
     parts.edges = [EdgeFile(Path("the edges"), linked_ids, links)] if linked_ids else []
     for number, block in enumerate(graph.blocks[split:], split):

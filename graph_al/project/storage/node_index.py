@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import threading
+import unicodedata
 from collections.abc import Collection, Iterable
 from contextlib import closing
 from pathlib import Path, PurePath
@@ -69,9 +70,15 @@ class NodeIndex:
     def find(self, name: str) -> NodeKey | None:
         """Return the key of the target with this id or this `kind:id`, or None if there is none.
 
+        A name without an exact match is tried in Unicode's composed and decomposed forms too.
+
         Raises:
             UserError: if targets of several kinds have this id.
         """
+        forms = [unicodedata.normalize(form, name) for form in ("NFC", "NFD")]
+        return next(filter(None, map(self._find_exact, dict.fromkeys([name, *forms]))), None)
+
+    def _find_exact(self, name: str) -> NodeKey | None:
         keys = self._query("SELECT kind, id FROM nodes WHERE id = ? AND target", name)
         if len(keys) > 1:
             raise UserError(

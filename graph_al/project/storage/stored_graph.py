@@ -22,7 +22,9 @@ from graph_al.utils.errors import wrap_read_errors
 from graph_al.utils.progress import progress_bar
 
 
-def write_graph(folder: Path, graph: Graph, edges: int, **extra: NDArray[Any]) -> dict[str, Any]:
+def write_graph(
+    folder: Path, graph: Graph, edges: int, **extra: NDArray[Any] | None
+) -> dict[str, Any]:
     """Write the graph's arrays and the `extra` ones, and return the description for `StoredGraph`.
 
     `edges` is the number of pairs of neighbours.
@@ -38,6 +40,7 @@ def write_graph(folder: Path, graph: Graph, edges: int, **extra: NDArray[Any]) -
         "targets": len(graph.target_nodes),
         "kinds": list(graph.kinds),
         "relations": [{"name": r.name, "directed": r.directed} for r in graph.relations],
+        "edge_attributes": [list(relation.attributes) for relation in graph.relations],
         "blocks": [{"name": b.name, "kind": b.kind, "width": b.width} for b in graph.blocks],
         "checksums": checksums,
     }
@@ -58,8 +61,7 @@ class StoredGraph(Graph):
     def relations(self) -> list[Relation]:  # type: ignore[override]
         """Load the relations."""
         return [
-            Relation(**fields, ends=self.array(f"ends-{i}"), weights=self.array(f"weights-{i}"))
-            for i, fields in enumerate(self._description["relations"])
+            self._load_relation(i, **args) for i, args in enumerate(self._description["relations"])
         ]
 
     @cached_property
@@ -93,6 +95,15 @@ class StoredGraph(Graph):
                 raise ValueError("it is damaged")
             return np.asarray(np.load(path, "r"))
 
+    def _load_relation(self, number: int, name: str, directed: bool) -> Relation:
+        names = self._description.get("edge_attributes")  # formats 1 and 2 have none
+        attributes = {
+            attribute: self.array(f"attribute-{number}-{i}")
+            for i, attribute in enumerate(names[number] if names else [])
+        }
+        ends, weights = self.array(f"ends-{number}"), self.array(f"weights-{number}")
+        return Relation(name, ends, directed, weights, attributes)
+
     def _load_block(self, number: int, name: str, kind: Any, width: int) -> Block:
         values, starts = self.array(f"values-{number}"), self.array(f"starts-{number}")
         if starts is not None:
@@ -115,6 +126,8 @@ def _named_arrays(graph: Graph) -> Iterator[tuple[str, Any]]:
     for number, relation in enumerate(graph.relations):
         yield f"ends-{number}", relation.ends
         yield f"weights-{number}", relation.weights
+        for i, values in enumerate(relation.attributes.values()):
+            yield f"attribute-{number}-{i}", values
     for number, block in enumerate(graph.blocks):
         yield f"members-{number}", block.nodes
         is_sparse = sp.issparse(block.values)

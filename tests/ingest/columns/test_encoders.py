@@ -12,7 +12,7 @@ from graph_al import UserError
 from graph_al.ingest import sentences, zero_shot
 from graph_al.ingest.columns.feature_files import FeatureFileEncoder
 from graph_al.ingest.columns.node_tables import read_node_table
-from graph_al.ingest.columns.table_encoder import ColumnRoles, TableEncoder
+from graph_al.ingest.columns.table_encoder import ColumnRoles, encode_table
 from graph_al.ingest.ids import NO_IDS
 from graph_al.ingest.sources import Sources
 from tests.ingest.support import MATRIX, NUMBERED, file, read
@@ -36,6 +36,7 @@ NEW = pd.DataFrame(
         "extra": [1, 2],
         "team": ["green", "BLUE"],
         "age": ["12", "old"],
+        "joined": ["18 July 2020", ""],
     }
 )
 
@@ -69,18 +70,19 @@ def layout(blocks):
 def test_the_fitted_table_gives_the_graphs_blocks():
     ingested = read(NUMBERED, NODES, embed="bio")
     blocks = ingested.table_encoders[""].transform(table(NODES))
-    assert len(blocks) == 5 and layout(blocks) == layout(ingested.graph.blocks)
+    assert len(blocks) == 6 and layout(blocks) == layout(ingested.graph.blocks)
     for block, expected in zip(blocks, ingested.graph.blocks, strict=True):
         np.testing.assert_array_equal(dense(block), dense(expected))
         np.testing.assert_array_equal(block.nodes, expected.nodes)
 
 
 def test_new_rows_get_the_fitted_columns_and_unseen_values_give_zeros():
-    encoder, new = TableEncoder.fit(table(NODES), ColumnRoles(range(1, 6))), table(NEW)
+    encoder, new = encode_table(table(NODES), ColumnRoles(range(1, 6))).encoder, table(NEW)
     assert encoder.categories[0].categories.tolist() == ["red", "blue"]
     assert encoder.texts[0].vocabulary.tolist() == ["a", "dogs", "likes", "lot"]
-    numbers, categories, words, vectors = encoder.transform(new)
+    numbers, categories, dates, words, vectors = encoder.transform(new)
     np.testing.assert_array_equal(numbers.values, [[12], [np.nan]])
+    np.testing.assert_array_equal(dates.values, [[0.5], [np.nan]])  # days since the median
     assert "1 cell without a number" in new.notes[-1]
     assert dense(categories) == [[0, 0], [0, 1]]
     assert dense(words) == [[0, 1, 0, 0], [0, 0, 0, 0]]
@@ -90,9 +92,9 @@ def test_new_rows_get_the_fitted_columns_and_unseen_values_give_zeros():
 @pytest.mark.usefixtures("fake_model")
 def test_blank_rows_keep_every_blocks_width():
     encoder = fit(embed="bio")
-    blank = encoder.transform(table("id,age,team,bio,place\n9,,,,\n"))
+    blank = encoder.transform(table("id,age,team,bio,place,joined\n9,,,,,\n"))
     assert layout(blank) == layout(encoder.transform(table(NODES)))
-    assert [block.values.shape[0] for block in blank] == [1, 1, 1, 0, 0]
+    assert [block.values.shape[0] for block in blank] == [1, 1, 1, 1, 0, 0]
 
 
 @pytest.mark.usefixtures("fake_model")

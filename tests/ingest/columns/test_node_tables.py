@@ -13,7 +13,7 @@ pytestmark = pytest.mark.usefixtures("folder")
 
 
 def test_a_single_column_of_names_is_not_split_at_its_spaces():
-    cities = ["New York", "Los Angeles", "San Jose"]
+    cities = ["New York", "San Jose", "Los Angeles"]
     assert names(read(",".join(cities[:2]), "\n".join(["id", *cities]))) == cities
 
 
@@ -31,7 +31,7 @@ def test_a_single_column_of_names_is_not_split_at_its_spaces():
 )
 def test_node_tables_as_they_are_saved(content):
     clean, ingested = read(nodes=NODES).graph, read(nodes=content)
-    assert names(ingested) == ["ann", "bob", "zoë", "007", "NA"]
+    assert names(ingested) == ["NA", "007", "ann", "bob", "zoë"]
     assert clean.features.shape == (5, 3)
     np.testing.assert_allclose(
         ingested.graph.features.toarray(), clean.features.toarray(), atol=1e-6
@@ -43,10 +43,10 @@ def test_typed_node_tables(name):
     frame = pd.DataFrame({"size": [1.5, None, 3, 4], "id": [3, 2, 1, 0], "y": [1, None, 0, 1]})
     frame.to_parquet(name) if "parquet" in name else frame.to_excel(name, index=False)
     ingested = read(NUMBERED, Path(name), label_column=["y"])
-    assert names(ingested) == ["3", "2", "1", "0"]
-    assert ingested.answers == {0: ("1",), 2: ("0",), 3: ("1",)}
+    assert names(ingested) == ["0", "1", "2", "3"]
+    assert ingested.answers == {0: ("1",), 1: ("0",), 3: ("1",)}
     assert ingested.graph.features.toarray().ravel() == pytest.approx(
-        [-1.3, 0, 0.16, 1.14], abs=0.01
+        [1.14, 0.16, 0, -1.3], abs=0.01
     )
 
 
@@ -101,7 +101,7 @@ def test_each_kind_of_column_becomes_a_separate_block():
 
 
 def test_a_table_without_edges_is_a_graph():
-    assert names(read(None, NODES)) == ["ann", "bob", "zoë", "007", "NA"]
+    assert names(read(None, NODES)) == ["NA", "007", "ann", "bob", "zoë"]
     unnamed = read(None, "size,kind\n1.5,x\n2.5,x\n3.5,y\n")
     assert (names(unnamed), unnamed.report.features, unnamed.report.edges) == (
         ["0", "1", "2"],

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.usefixtures("folder")
 
 
 def test_odd_text_in_utf8_is_not_taken_for_another_encoding():
-    assert names(read("source,target\nü€b1a,x\n")) == ["ü€b1a", "x"]
+    assert names(read("source,target\nü€b1a,x\n")) == ["x", "ü€b1a"]
 
 
 def test_the_report_says_how_each_column_was_read():
@@ -26,10 +26,10 @@ def test_the_report_says_how_each_column_was_read():
         "Categorical columns: 'kind'",
         "Text columns: 'bio'",
         "Ignored, as ids: 'account_id'",
-        "Ignored, as dates: 'joined'",
+        "Ignored, as day and month cannot be told apart: 'joined'",
         "Ignored, as values hardly repeat: 'handle'",
         "Ignored, as all rows are alike: 'origin'",
-        "Ignored, as they hold the classes (see `label_column`): 'class'",
+        "Ignored, as they hold the classes (see `label_column` and `column_type`): 'class'",
         "Ignored, as asked: 'private'",
         "2 ids in nodes.csv but not in edges.csv: '5', '6'",
         "1 id in edges.csv but not in nodes.csv: '4'",
@@ -46,7 +46,6 @@ def test_ids_that_differ_only_in_spelling_get_a_warning():
     assert "'7' and '007' count as two" in read(nodes=NODES.replace("007", "7")).report.warnings[-1]
     assert "'2' and '2.0' count as two" in read("from,to\n1,2.0\n2,3.0\n").report.warnings[-1]
     assert "count as two nodes" in read(EDGES + "ａｎｎ,bob\n").report.warnings[-1]
-    assert "count as two nodes" in read(nodes=NODES.replace("ë", "e\u0308")).report.warnings[-1]
 
 
 @pytest.mark.parametrize(
@@ -88,7 +87,7 @@ def test_bad_input_gets_a_specific_error(options, message):
 def test_the_guesses_about_text_can_be_overridden():
     assert names(read("a:b\nb:c\n", delimiter=":")) == ["a", "b", "c"]
     assert "Łódź" in names(read("from,to\nŁódź,b\n".encode("cp1250"), encoding="cp1250"))
-    assert names(read("from,to\nto,fro\n", header=False)) == ["from", "to", "fro"]
+    assert names(read("from,to\nto,fro\n", header=False)) == ["to", "fro", "from"]
     counted_first = "3 5\n1 2\n2 3\n3 4\n4 1\n1 3\n"
     assert "`header`" in read(counted_first).report.warnings[0]
     assert (read(counted_first, header=True).report.edges, read(counted_first).report.edges) == (

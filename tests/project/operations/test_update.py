@@ -123,8 +123,10 @@ def test_kept_features_do_not_keep_a_removed_node(town):
     updated = project.update(edges=edges.replace("n0", "new"), nodes=nodes.replace("n0", "new"))
     assert (updated.removed, updated.added) == (["n0"], ["new"])
     assert "`features`" in updated.report.warnings[0]
-    kept = project._store.state().version.graph.blocks[-1]
-    assert kept.values.ravel().tolist() == kept.nodes.tolist() == list(range(1, 120))
+    version = project._store.state().version
+    kept = version.graph.blocks[-1]
+    assert kept.values.ravel().tolist() == list(range(1, 120))
+    assert [version.index.name_at(node) for node in kept.nodes] == [f"n{i}" for i in range(1, 120)]
 
 
 def test_indicator_label_columns_follow_a_renamed_class(town):
