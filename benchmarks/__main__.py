@@ -10,6 +10,7 @@ from benchmarks import (
     label_signals,
     peers,
     picks,
+    programs,
     queries,
     ratios,
     runs,
@@ -33,6 +34,7 @@ BENCHMARKS = {
     "serving": serving.main,
     "label_signals": label_signals.main,
     "picks": picks.main,
+    "programs": programs.main,
 }
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from graph_al.annotations.votes import ANONYMOUS, identify_annotator
 from graph_al.classifiers.base import SampleWeight
 from graph_al.classifiers.forms import AnyClassifier
 from graph_al.classifiers.models import LearnerModels
+from graph_al.classifiers.program_evidence import ProgramAnswers, majority_answers
 from graph_al.classifiers.trainer import Trainer
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Goal, Indicators, Task
@@ -45,6 +46,9 @@ class ActiveLearner:
         hints: (N, C) zero-shot scores, in standard deviations, whose weight is fitted on the
             labels. `graph_al.bayes.hints.hints_from` computes them from embeddings.
         trusted: the names of annotators whose answers are taken to be right.
+        programs: the names of annotators that are programs, such as a language model. Their
+            answers are no labels, and leave the pool as it is. They enter the predictions as far
+            as people's labels bear them out.
 
     Attributes:
         diagnostics: what the strategy logged, by name and then by number of labels.
@@ -70,6 +74,7 @@ class ActiveLearner:
         goal: Goal = "accuracy",
         hints: ArrayLike | None = None,
         trusted: Iterable[Hashable] = (),
+        programs: Iterable[Hashable] = (),
     ) -> None:
         if not isinstance(graph, Graph):
             library = type(graph).__module__.partition(".")[0]
@@ -113,6 +118,8 @@ class ActiveLearner:
         self._open = _pool_mask(graph, pool)
         self._votes = VoteLog(graph, len(self.classes))
         self._trusted = list(map(identify_annotator, as_list(trusted, "the trusted annotators")))
+        self._programs = list(map(identify_annotator, as_list(programs, "the programs")))
+        self._program_votes = VoteLog(graph, len(self.classes))
         self._batch_ends: list[int] = []  # the number of labelled nodes after each `tell`
         self._aggregated: AggregatedLabels | None = None
         self._labels: tuple[Indicators, SampleWeight | None] | None = None
@@ -205,22 +212,41 @@ class ActiveLearner:
             raise UserError(f"Name one annotator, or one for each of the {len(nodes)} nodes.")
         if not len(positions):
             return
-        labelled = len(self._votes.nodes)
-        self._votes.append(positions, indicators, list(map(identify_annotator, names)), replace)
+        identities, labelled = list(map(identify_annotator, names)), len(self._votes.nodes)
+        is_program = {identity in self._programs for identity in identities}
+        if len(is_program) > 1:
+            raise UserError("Tell programs' answers and people's in separate calls.")
+        log = self._program_votes if True in is_program else self._votes
+        log.append(positions, indicators, identities, replace)
         for name in dict.fromkeys(names):
             spelling = name.strip() if isinstance(name, str) else name
             self._spellings.setdefault(identify_annotator(name), spelling)
+        if log is self._program_votes:
+            self._labels = None
+            return
         if len(self._votes.nodes) > labelled:
             self._batch_ends.append(len(self._votes.nodes))
         self._open[positions] = False
         self._asked, self._aggregated, self._labels = {}, None, None
 
     def reliabilities(self) -> dict[Any, float]:
-        """Return for each annotator the estimated share of right answers, or of right labels."""
+        """Return for each annotator the estimated share of right answers, or of right labels.
+
+        A program's is its plain agreement with people's labels, and is left out until it has
+        answered a labelled node.
+        """
         if not self._votes.annotators:
             return {}
-        names = (self._spellings[name] for name in self._votes.annotators)
-        return dict(zip(names, self._aggregate().reliabilities.tolist(), strict=True))
+        shares = dict(zip(self._votes.annotators, self._aggregate().reliabilities, strict=True))
+        for name, program in self._program_votes.by_annotator().items():
+            shares[name] = program.agreement(
+                self._task, self._votes.nodes, self._update_labels()[0]
+            )
+        return {
+            self._spellings[name]: float(share)
+            for name, share in shares.items()
+            if share is not None
+        }
 
     def labels(self) -> dict[Any, Any]:
         """Return each labelled node's label: the likeliest of the answers that it was given."""
@@ -260,7 +286,7 @@ class ActiveLearner:
         """
         positions = None if nodes is None else self.graph.positions(nodes)
         if final:
-            return self._fitted().classifier.converged().predict_proba(positions)
+            return self._fitted().final.predict_proba(positions)
         probabilities = self._fitted().probabilities()
         return np.array(probabilities if positions is None else probabilities[positions])
 
@@ -269,11 +295,22 @@ class ActiveLearner:
         """Return the probability above which a multi-label task's label is given, for accuracy."""
         return self._fitted().cutoff()
 
-    def decide(self, probabilities: Floats) -> Indicators:
-        """Return (n, C) booleans: the classes that `predict` gives for these probabilities."""
+    def decide(self, probabilities: Floats, nodes: Iterable[Hashable] | None = None) -> Indicators:
+        """Return (n, C) booleans: the classes that `predict` gives for these probabilities.
+
+        Args:
+            nodes: the ids of the rows. With them, a node keeps its programs' answer for as long
+                as no person has labelled any node.
+        """
         if np.shape(probabilities)[1:] != (len(self.classes),):
             raise UserError(f"Give a row of {len(self.classes)} probabilities for each node.")
-        return self._fitted().decision_rule(self.goal).decide(self._task, np.asarray(probabilities))
+        rule = self._fitted().decision_rule(self.goal)
+        decided = rule.decide(self._task, np.asarray(probabilities))
+        if nodes is not None and len(self._program_votes.nodes) and not len(self._votes.nodes):
+            positions = self.graph.positions(nodes)
+            rows = np.flatnonzero(np.isin(positions, self._program_votes.nodes))
+            decided[rows] = majority_answers(self._program_answers(), self._task, positions[rows])
+        return decided
 
     def predict(self) -> list[Any]:
         """Return each node's class or list of classes, in the order of `graph.node_ids`.
@@ -281,7 +318,7 @@ class ActiveLearner:
         A labelled node keeps its label, and any other node that is not a target gets None.
         """
         targets = self.graph.target_nodes
-        decided = self.decide(self._fitted().classifier.converged().predict_proba(targets))
+        decided = self.decide(self._fitted().final.predict_proba(targets), self.graph.ids(targets))
         predictions: list[Any] = [None] * len(self.graph)
         for nodes, rows in ((targets, decided), (self._votes.nodes, self._update_labels()[0])):
             for node, answer in zip(nodes.tolist(), self._decode(rows), strict=True):
@@ -304,9 +341,12 @@ class ActiveLearner:
                 labels = targets if targets.dtype == bool else self._task.decide(targets)
             else:
                 _, labels, targets, weights, *_ = self._aggregate()
-            self._labels = labels, weights
-            self._models.set_labels(self._votes.nodes, targets, weights, self._batch_ends)
+            self._labels, programs = (labels, weights), self._program_answers()
+            self._models.set_labels(self._votes.nodes, targets, weights, self._batch_ends, programs)
         return self._labels
+
+    def _program_answers(self) -> list[ProgramAnswers]:
+        return list(self._program_votes.by_annotator().values())
 
     def _fitted(self) -> LearnerModels:
         self._update_labels()

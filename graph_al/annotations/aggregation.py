@@ -4,8 +4,7 @@ An annotator gives the true class with one probability, and otherwise any other 
 of Dawid and Skene 1979). The linear model's leave-one-out prediction is the prior of a node's true
 class, so it settles disputes, and tells annotators apart even if no two share a node.
 
-Arrays here have the shape (n, decisions, options): one decision among C classes or, in a
-multi-label task, C decisions between no and yes.
+Arrays have the shape (n, decisions, options), as `Task.to_options` gives it.
 """
 
 from typing import NamedTuple
@@ -17,7 +16,7 @@ from scipy.special import log_softmax, softmax
 from graph_al.annotations.vote_log import VoteLog
 from graph_al.bayes.kernel_variances import Doubles
 from graph_al.bayes.linear_model import BayesianLinearModel
-from graph_al.data.task import Indicators, Targets
+from graph_al.data.task import Indicators, Targets, Task
 
 _PRIOR_RELIABILITY, _PRIOR_STRENGTH = 0.92, 6  # the strength is in votes
 _INVERSE_TEMPERATURES = np.geomspace(0.5, 8, 13)
@@ -48,7 +47,7 @@ def aggregate_votes(
         model: with one annotator, fitted on the votes and left so. Otherwise it is refitted here.
         is_trusted: for each annotator, whether their votes are taken to be right.
     """
-    em = _DawidSkene(log, model.task.multilabel, is_trusted)
+    em = _DawidSkene(log, model.task, is_trusted)
     result = em.summarise(em.log_likelihood)
     for _ in range(_REFITS):
         if not log.has_one_annotator:
@@ -60,11 +59,11 @@ def aggregate_votes(
 class _DawidSkene:
     """Alternates between the nodes' true classes and the annotators' reliabilities."""
 
-    def __init__(self, log: VoteLog, multilabel: bool, is_trusted: NDArray[np.bool_]) -> None:
+    def __init__(self, log: VoteLog, task: Task, is_trusted: NDArray[np.bool_]) -> None:
         self._rows, self._annotators, answers = log.votes
         self._answers = answers
-        self._multilabel, self._is_trusted = multilabel, is_trusted
-        self._votes = np.stack([1 - answers, answers], axis=2) if multilabel else answers[:, None]
+        self._task, self._is_trusted = task, is_trusted
+        self._votes = task.to_options(answers)
         self._shape = len(log.nodes), *self._votes.shape[1:]
         self._options = self._shape[2]
         # A label is one of the answers that were given: of the trusted ones, if there are any.
@@ -100,9 +99,9 @@ class _DawidSkene:
         )
         best = reliabilities.max(where=~self._is_trusted, initial=1.01 / options)
         signal = ((by_votes.mean(axis=1) * options - 1) / (best * options - 1)).clip(0, 1)
-        labels = chosen == 1 if self._multilabel else chosen == np.arange(options)
+        labels = self._task.from_options(chosen[..., None] == np.arange(options))
         return AggregatedLabels(
-            posterior[:, :, 1] if self._multilabel else posterior[:, 0],
+            self._task.from_options(posterior),
             labels,
             self._soften(labels),
             np.maximum(signal**2, _MIN_WEIGHT),
@@ -147,4 +146,4 @@ def _leave_one_out_scores(model: BayesianLinearModel) -> Doubles:
     if not model.task.multilabel:
         return (scores / stds)[:, None]
     probabilities = model.to_probabilities(scores).clip(1 - _MAX_PRIOR, _MAX_PRIOR)
-    return np.log(np.stack([1 - probabilities, probabilities], axis=2), dtype=np.float64) / 2
+    return np.log(model.task.to_options(probabilities), dtype=np.float64) / 2

@@ -7,6 +7,7 @@ import numpy as np
 
 from graph_al.classifiers.base import Estimator, SampleWeight
 from graph_al.classifiers.diffusion import BayesianEstimator
+from graph_al.classifiers.program_evidence import ProgramAnswers, ProgramStack
 from graph_al.data.decisions import DecisionRule, fit_balanced_rule
 from graph_al.data.graph import Nodes
 from graph_al.data.task import Floats, Goal, Targets, best_f1_cutoff
@@ -36,8 +37,11 @@ class LearnerModels:
         targets: Targets,
         sample_weight: SampleWeight | None,
         batch_ends: Sequence[int],
+        programs: Sequence[ProgramAnswers] = (),
     ) -> None:
         """Replace the training set, whose batches end after so many nodes. Nothing is fitted."""
+        self._programs = [*programs]
+        self._stack: ProgramStack | None = None
         self._labels, self._batch_ends = (nodes, targets, sample_weight), [*batch_ends]
         self._stale = [self._classifier, self._bayesian]
         self._probabilities: Floats | None = None
@@ -58,6 +62,14 @@ class LearnerModels:
             self._bayesian = factory.build(other.graph, other.task, other.seed, other.hints)
             self._stale.append(self._bayesian)
         return self._fitted(self._bayesian)
+
+    @property
+    def final(self) -> Estimator | ProgramStack:
+        """Return what gives the delivered predictions: the converged classifier, with programs."""
+        if not self._programs:
+            return self.classifier.converged()
+        self._stack = self._stack or ProgramStack(self.classifier, self._programs)
+        return self._stack
 
     def probabilities(self) -> Floats:
         """Return the classifier's read-only (N, C) probabilities, before any final epochs."""
@@ -89,7 +101,7 @@ class LearnerModels:
     def _predict_sample(self, nodes: Nodes) -> Floats:
         if len(nodes) > _CUTOFF_NODES:
             nodes = np.sort(np.random.default_rng(0).choice(nodes, _CUTOFF_NODES, False))
-        return self.classifier.converged().predict_proba(nodes)
+        return self.final.predict_proba(nodes)
 
     def _fitted(self, estimator: AnyEstimator) -> AnyEstimator:
         """Fit the estimator if the labels have changed; a warm-starting one, batch by batch."""

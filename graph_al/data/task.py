@@ -42,6 +42,17 @@ class Task:
             return probabilities > cutoff
         return probabilities.argmax(axis=1)[:, None] == np.arange(self.num_classes)
 
+    def to_options(self, rows: Targets) -> Targets:
+        """Reshape (n, C) rows to (n, decisions, options), so that one formula serves both tasks.
+
+        A node has one decision among C classes or, if multi-label, C decisions between no and yes.
+        """
+        return np.stack([1 - rows, rows], axis=2) if self.multilabel else rows[:, None]
+
+    def from_options(self, options: Targets) -> Targets:
+        """Invert `to_options`."""
+        return options[:, :, 1] if self.multilabel else options[:, 0]
+
     def entropy(self, probabilities: Floats) -> Floats:
         """Return each node's entropy, scaled to [0, 1].
 
