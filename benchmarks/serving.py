@@ -31,9 +31,9 @@ def report_waits(project: Path, truth: list[str]) -> None:
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout is not None
-            address = server.stdout.readline().split()[-1]
+            link = server.stdout.readline().split()[-1]
             with ThreadPoolExecutor(_ANNOTATORS) as pool:
-                people = pool.map(lambda n: _waits(address, n, truth), range(_ANNOTATORS))
+                people = pool.map(lambda n: _waits(link, n, truth), range(_ANNOTATORS))
                 waits = 1000 * np.concatenate(list(people))
         finally:
             server.terminate()
@@ -44,16 +44,18 @@ def report_waits(project: Path, truth: list[str]) -> None:
     )
 
 
-def _waits(address: str, number: int, truth: list[str]) -> list[float]:
+def _waits(link: str, number: int, truth: list[str]) -> list[float]:
     """Answer as one annotator, and return the seconds that each answer took."""
     rng, waits = np.random.default_rng(number), []
+    address = link.partition("/join/")[0]
     with httpx.Client(base_url=address, follow_redirects=True, timeout=600, trust_env=False) as web:
+        web.get(link)
         page = web.post("/name", data={"name": f"annotator {number}"})
         for _ in range(_ANSWERS):
-            (action,) = map(html.unescape, re.findall(r'action="(/label\?node=\d+)"', page.text))
+            ((action, node),) = re.findall(r'action="(/label\?node=(\d+)[^"]*)"', page.text)
             time.sleep(rng.uniform(0, 2 * _PAUSE_SECONDS))
             start = time.perf_counter()
-            page = web.post(action, data={"answer": truth[int(action.partition("=")[2])]})
+            page = web.post(html.unescape(action), data={"answer": truth[int(node)]})
             waits.append(time.perf_counter() - start)
             page.raise_for_status()
     return waits

@@ -93,10 +93,10 @@ def _status(project: Project, html: Path | None = None, **options: bool) -> Iter
     return [format_status(status), *([f"\nWrote {html}."] if html else [])]
 
 
-def _predict(project: Project, out: Path, probabilities: bool) -> Iterable[str]:
+def _predict(project: Project, out: Path, **options: Any) -> Iterable[str]:
     from graph_al.exchange.sheets import stream_predictions
 
-    sources = stream_predictions(project, out, probabilities)
+    sources = stream_predictions(project, out, **options)
     total, given, models = sources.total(), sources["given"], sources["model-labelled"]
     answered = f"{given:,} given" + f", {models:,} model-labelled" * bool(models)
     predicted = f"{total - given - models:,} predicted"

@@ -12,6 +12,7 @@ from graph_al.cli.label_arguments import (
     user_path,
 )
 from graph_al.cli.label_inputs import add_input_options
+from graph_al.cli.label_server import add_server_options
 from graph_al.project import DEFAULTS, GOALS
 
 
@@ -75,18 +76,19 @@ def build_parser() -> ArgumentParser:
 
     option = command("predict", "write a label for every node").add_argument
     option("--out", **FILE, default="all.csv", help=".csv or .parquet (default: all.csv)")
+    option("--class", dest="class_name", metavar="CLASS", help="only the nodes with this class")
     option("--probabilities", action="store_true", help="add a column p:CLASS for each class")
 
     option = command("export", "write every vote and skip").add_argument
     option("--out", **FILE, default="votes.csv", help=".csv or .parquet (default: votes.csv)")
 
-    _add_server_options(command("serve", "label in the browser, alone or as a team").add_argument)
+    add_server_options(command("serve", "label in the browser, alone or as a team").add_argument)
     demo = commands.add_parser("demo", help="serve a project of handwritten digits, to try it")
     option = demo.add_argument
     option(
         "project", nargs="?", type=user_path, default="digits", help="its folder (default: digits)"
     )
-    _add_server_options(option)
+    add_server_options(option)
 
     option = command("invite", "make an invitation link for an annotator").add_argument
     option("name", metavar="NAME")
@@ -116,12 +118,6 @@ def build_parser() -> ArgumentParser:
 
     _add_settings_options(command("configure", "show or change the settings").add_argument)
     return root
-
-
-def _add_server_options(option: AddOption) -> None:
-    option("--port", type=at_least(0), default=8000, metavar="N", help="default: 8000")
-    option("--host", default="127.0.0.1", metavar="H", help="any but loopback requires links")
-    option("--public-url", metavar="URL", help="a proxy's address; this requires links")
 
 
 def _add_settings_options(option: AddOption) -> None:

@@ -20,6 +20,7 @@ _OPTIONS = (
     *("out", "new_class", "goal", "find", "audit", "stratify", "recheck", "annotator"),
     *("role", "with_answers"),
     *("overlap", "hold_hours", "host", "port", "public_url"),
+    *("picture_column", "picture_folder", "fetch_pictures"),
 )
 _OPTION = re.compile(f"`({'|'.join(_OPTIONS)})`")
 

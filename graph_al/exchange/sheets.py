@@ -183,12 +183,13 @@ def write_predictions(
 
 
 def stream_predictions(
-    project: Project, path: str | Path, probabilities: bool = False
+    project: Project, path: str | Path, probabilities: bool = False, **filters: Any
 ) -> Counter[str]:
     """Write the same file as `write_predictions`, a chunk of rows at a time to save memory.
 
     Args:
         project, path, probabilities: as for `write_predictions`.
+        filters: `class_name` and `confidences`, to write only some rows, as for `Project.predict`.
 
     Returns:
         The number of rows for each value of the column `source`.
@@ -203,7 +204,7 @@ def stream_predictions(
         sources.update(chunk.source.value_counts().to_dict())
         return chunk
 
-    chunks = project.predict_in_chunks(probabilities)
+    chunks = project.predict_in_chunks(probabilities, **filters)
     _write_predictions(project, Path(path), map(count_sources, chunks))
     return sources
 

@@ -32,6 +32,9 @@ if TYPE_CHECKING:
     from graph_al.project.session.neighbours import EdgeSummary as EdgeSummary
     from graph_al.project.session.node_views import NodeView as NodeView
     from graph_al.project.session.review import PAGE_SIZE as PAGE_SIZE
+    from graph_al.project.session.review import Page as Page
+    from graph_al.project.session.rulings import RulingConflict as RulingConflict
+    from graph_al.project.session.rulings import identify_ruling as identify_ruling
     from graph_al.project.session.session import LabellingSession as LabellingSession
     from graph_al.project.settings import DEFAULTS as DEFAULTS
     from graph_al.project.settings import GOALS as GOALS
@@ -51,14 +54,17 @@ _MODULES = {
     "NodeKey": "storage.node_index",
     "NodeView": "session.node_views",
     "PAGE_SIZE": "session.review",
+    "Page": "session.review",
     "Project": "project",
     "ProjectSnapshot": "snapshot",
     "Question": "operations.queries",
     "Ruling": "operations.revisions",
     "SheetOrigin": "operations.new_votes",
     "Correction": "history",
+    "RulingConflict": "session.rulings",
     "Status": "reports.status",
     "Updated": "operations.update",
+    "identify_ruling": "session.rulings",
 }
 
 

@@ -373,11 +373,13 @@ class Project:
 
         return update_graph(self._store, options)
 
-    def predict(self, probabilities: bool = False) -> "pd.DataFrame":
+    def predict(self, probabilities: bool = False, **filters: Any) -> "pd.DataFrame":
         """Predict the label of every target. A labelled node keeps its label.
 
         Args:
             probabilities: whether to add a column `p:CLASS` for each class.
+            filters: `class_name` keeps only the rows whose label has that class, and `confidences`
+                only those between a lowest and a highest confidence.
 
         Returns:
             A row for each target, with the columns `node`, `label`, `confidence` and `source`.
@@ -385,15 +387,24 @@ class Project:
         Raises:
             UserError: if there are no labels yet.
         """
-        from graph_al.project.reports.predictions import predict_targets
+        import pandas as pd
 
-        return predict_targets(self._store.state(), probabilities)
+        return pd.concat(self.predict_in_chunks(probabilities, **filters), ignore_index=True)
 
-    def predict_in_chunks(self, probabilities: bool = False) -> "Iterator[pd.DataFrame]":
+    def predict_in_chunks(
+        self,
+        probabilities: bool = False,
+        *,
+        class_name: str | None = None,
+        confidences: tuple[float, float] = (0, 1),
+    ) -> "Iterator[pd.DataFrame]":
         """Yield the rows of `predict` a chunk at a time, to bound the memory."""
         from graph_al.project.reports.predictions import predict_in_chunks
+        from graph_al.project.reports.selection import select_predictions
 
-        return predict_in_chunks(self._store.state(), probabilities)
+        state = self._store.state()
+        for chunk in predict_in_chunks(state, probabilities):
+            yield select_predictions(chunk, state.history.classes, class_name, confidences)
 
     def export(self) -> "pd.DataFrame":
         """Return every vote and skip that was not undone, oldest first.

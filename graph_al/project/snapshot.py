@@ -32,6 +32,11 @@ class ProjectSnapshot:
         self.is_from_format_1 = description["options"] is None
 
     @property
+    def creation_checksum(self) -> str:
+        """Return a checksum that tells this project from another that was made in its folder."""
+        return next(entry.checksum for entry in self._history.entries if entry.kind == "graph")
+
+    @property
     def open(self) -> int:
         """Count the targets without a vote."""
         return self._state.open

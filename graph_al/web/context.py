@@ -14,8 +14,8 @@ from graph_al.display.rendering import load_templates
 from graph_al.project import Invitation, LabellingSession, Project
 from graph_al.web.filters import FILTERS
 from graph_al.web.guard import AccessPolicy
+from graph_al.web.pictures import Pictures
 
-NEEDS_LINK = "Open the link that you were sent, or ask for a new one."
 _COOKIE_SECONDS = 90 * 24 * 3600
 _TEMPLATES = load_templates("graph_al.web")
 _TEMPLATES.filters |= {function.__name__: function for function in FILTERS}
@@ -28,12 +28,18 @@ class ServerState:
     project: Project
     session: LabellingSession
     access: AccessPolicy
+    pictures: Pictures
 
     @cached_property
+    def project_id(self) -> str:
+        """Return a short text that tells this project from others on the same host or port."""
+        identity = self.project.folder.resolve(), self.project.snapshot().creation_checksum
+        return hashlib.sha256(ascii(identity).encode()).hexdigest()[:12]
+
+    @property
     def cookie_prefix(self) -> str:
         """Return a prefix for this project's cookies, as a host's ports all share cookies."""
-        folder = str(self.project.folder).encode(errors="replace")
-        return f"graph_al_{hashlib.sha256(folder).hexdigest()[:8]}_"
+        return f"graph_al_{self.project_id}_"
 
 
 class RequestContext:
@@ -41,6 +47,7 @@ class RequestContext:
 
     Attributes:
         user: the annotator's name and rights, or None until they have been identified.
+        is_owner: whether the browser came by the link that the server printed.
     """
 
     def __init__(self, request: Request) -> None:
@@ -48,6 +55,16 @@ class RequestContext:
         self.session, self._request = self.server.session, request
         self.project, self.review = self.server.project, self.session.review
         self.user: Invitation | None = None
+        self.is_owner = self.server.access.is_owner(self.cookie("secret") or "")
+
+    @property
+    def stamp(self) -> dict[str, str]:
+        """Return the query parameters by which a form says for which project and user it is.
+
+        Cookies cannot say that: all tabs share them, and they change under a page that stays open.
+        """
+        stamp = {"project": self.server.project_id}
+        return stamp | {"annotator": self.annotator} if self.user else stamp
 
     @property
     def annotator(self) -> str:
@@ -56,15 +73,15 @@ class RequestContext:
         return self.user.annotator
 
     @property
-    def columns(self) -> list[str] | None:
-        """Return the columns that the user chose to see, or None if they have not chosen.
+    def columns(self) -> list[str]:
+        """Return the columns that the user chose to see, or else a sheet's and the pictures'.
 
         The cookie holds their indices, as their names could be too long for it.
         """
+        snapshot = self.project.snapshot()
         if (chosen := self.cookie("columns")) is None:
-            return None
-        names = self.project.snapshot().columns
-        return [name for number, name in enumerate(names) if str(number) in chosen.split(".")]
+            return [*snapshot.shown_columns, *self.server.pictures.columns]
+        return [name for i, name in enumerate(snapshot.columns) if str(i) in chosen.split(".")]
 
     def cookie(self, name: str) -> str | None:
         """Return the value of one of this project's cookies, or None if it is not set."""
@@ -74,6 +91,9 @@ class RequestContext:
     def render(self, template: str, code: int = 200, /, **values: Any) -> HTMLResponse:
         """Render a template as a page with this status code."""
         values |= {"user": self.user, "server": self.server, "path": self._request.url.path}
+        values |= {"is_owner": self.is_owner, "stamp": self.stamp}
+        is_admitted = self.user or self.is_owner
+        values["project_name"] = self.project.folder.name if is_admitted else "graph_al"
         text = _TEMPLATES.get_template(f"{template}.html.jinja").render(values)
         return HTMLResponse(text.encode(errors="replace"), code)
 
@@ -93,25 +113,60 @@ class RequestContext:
 
 
 def _create_context(request: Request) -> RequestContext:
-    """Create the context, and attach it to the request so that an error page can use it."""
-    request.state.context = RequestContext(request)
-    return request.state.context
+    """Create the context, and refuse a request from another project's page.
+
+    The context is attached to the request, so that an error page can use it.
+    """
+    context = request.state.context = RequestContext(request)
+    if request.query_params.get("project") not in (None, context.server.project_id):
+        raise HTTPException(
+            409, "This page is from another project than the one that is served here now."
+        )
+    return context
+
+
+def _require_owner(request: Request) -> RequestContext:
+    """Refuse the request unless the browser came by the link that the server printed."""
+    context = _create_context(request)
+    if not context.is_owner:
+        _admit_invited(context)
+        raise HTTPException(403, "Your link fixes your name.")
+    return context
 
 
 def _require_annotator(request: Request) -> RequestContext:
-    """Identify the user by their cookie, or refuse. On a local server, everyone may review."""
+    """Identify the user by their cookies. Refuse a stranger, and a page of another user."""
     context = _create_context(request)
-    if context.server.access.needs_secret:
-        context.user = context.project.find_invitation(context.cookie("secret") or "")
-        if context.user is None:
-            raise HTTPException(401, NEEDS_LINK)
+    if not context.is_owner:
+        _admit_invited(context)
     elif name := context.cookie("name"):
         context.user = Invitation(parse_name(name), reviewer=True)
     elif request.method == "GET":
         raise HTTPException(303, headers={"Location": "/name"})
     else:
         raise HTTPException(401, "This browser has not given a name. Reload the page.")
+    if (shown := request.query_params.get("annotator")) not in (None, context.annotator):
+        raise HTTPException(
+            409,
+            f"This page is for {shown}, but this browser is now labelling as {context.annotator}. "
+            "Reload the page, and check the name.",
+        )
     return context
+
+
+def _admit_invited(context: RequestContext) -> None:
+    """Identify the user by the invitation in their cookie, or say why they have none."""
+    secret = context.cookie("secret") or ""
+    context.user = context.project.find_invitation(secret)
+    if context.user:
+        return
+    if context.cookie("invited"):
+        raise HTTPException(401, "Your link was revoked or replaced. Ask for a new one.")
+    if secret:
+        raise HTTPException(401, "The server was restarted. Open the new link that it printed.")
+    raise HTTPException(
+        401, "Open the link that the server printed, or the one that you were sent."
+    )
 
 
 def _require_reviewer(request: Request) -> RequestContext:
@@ -123,5 +178,6 @@ def _require_reviewer(request: Request) -> RequestContext:
 
 
 AsAnyone = Annotated[RequestContext, Depends(_create_context)]
+AsOwner = Annotated[RequestContext, Depends(_require_owner)]
 AsAnnotator = Annotated[RequestContext, Depends(_require_annotator)]
 AsReviewer = Annotated[RequestContext, Depends(_require_reviewer)]

@@ -6,11 +6,17 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import urlencode
 
-from graph_al.project import EdgeSummary
+from markupsafe import Markup, escape
 
-# The shortcuts of the classes. b, c, n and s are taken by back, new class, note and skip.
-_KEYS = "1234567890qwertyuiopadfghjklzxvm"
+from graph_al.project import EdgeSummary, identify_ruling
+from graph_al.web.shortcuts import assign_keys
+
 _PICTURE = re.compile(r"[·\u2580-\u259f\n]+")
+# An address may hold pairs of brackets, and does not end with a sentence's punctuation.
+_ADDRESS = re.compile(
+    r"\b(https?://(?:[^\s<>\"()]|\([^\s<>\"()]*\))+(?<![.,;:!?'\]]))", re.IGNORECASE
+)
+_LINK = Markup('<a href="{0}" target="_blank" rel="noreferrer" dir="ltr">{0}</a>')
 _DIRECTIONS = {"out": "outgoing", "in": "incoming", "both": ""}
 _LETTER = re.compile(r"[^\W\d_]")
 
@@ -18,6 +24,12 @@ _LETTER = re.compile(r"[^\W\d_]")
 def link(path: str, **query: Any) -> str:
     """Return a URL with this path and query."""
     return f"{path}?{urlencode(query, errors='replace')}"
+
+
+def with_links(text: str) -> Markup:
+    """Escape a text, and turn its `http` and `https` addresses into links."""
+    parts = enumerate(_ADDRESS.split(text))
+    return Markup().join(_LINK.format(part) if index % 2 else escape(part) for index, part in parts)
 
 
 def is_picture(text: str) -> bool:
@@ -45,9 +57,13 @@ def spoke_end(index: int, count: int, radius: float) -> tuple[float, float]:
     return round(radius * math.sin(angle), 1), round(-radius * math.cos(angle), 1)
 
 
-def key_for(index: int) -> str:
-    """Return the keyboard shortcut of the class at this index, or "" if none is left."""
-    return _KEYS[index : index + 1]
-
-
-FILTERS = (link, is_picture, informative, describe_edge, spoke_end, key_for)
+FILTERS = (
+    link,
+    with_links,
+    is_picture,
+    informative,
+    describe_edge,
+    spoke_end,
+    assign_keys,
+    identify_ruling,
+)

@@ -1,6 +1,7 @@
 """Refuse requests that name another host, come from another site, or are too large."""
 
-from dataclasses import dataclass
+import secrets
+from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -9,12 +10,14 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY_BYTES, MAX_URL_BYTES = 256 * 1024, 8 * 1024
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
-_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+_PROXY_ADVICE = "Behind a proxy, start the server with --public-url."
+_CONTENT_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "form-action 'self'; frame-ancestors 'none'; base-uri 'none'; img-src 'self'"
+)
 _SECURITY_HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-        "connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
-    ),
+    "Cache-Control": "no-store",
+    "X-DNS-Prefetch-Control": "off",  # or a browser looks up the hosts of the links in the data
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -27,20 +30,26 @@ class AccessPolicy:
 
     Attributes:
         hosts: the host names that the server answers to, or None for any.
-        needs_secret: whether annotators need an invitation link, or simply type a name.
         origin: the address of a reverse proxy, such as `https://label.example.org`.
+        secret: what the owner's link carries. It is new for each server, and is never stored.
     """
 
     hosts: tuple[str, ...] | None = LOOPBACK_NAMES
-    needs_secret: bool = False
     origin: str | None = None
+    secret: str = field(default_factory=lambda: secrets.token_urlsafe(24), repr=False)
+
+    def is_owner(self, secret: str) -> bool:
+        """Return whether this is the secret of the owner's link."""
+        return secrets.compare_digest(secret.encode(errors="replace"), self.secret.encode())
 
 
 class GuardMiddleware:
     """This ASGI middleware enforces an `AccessPolicy`, and adds security headers to responses."""
 
-    def __init__(self, app: ASGIApp, access: AccessPolicy) -> None:
+    def __init__(self, app: ASGIApp, access: AccessPolicy, fetch_pictures: bool) -> None:
         self._app, self._access = app, access
+        content_policy = _CONTENT_POLICY + " http: https:" * fetch_pictures
+        self._headers = _SECURITY_HEADERS | {"Content-Security-Policy": content_policy}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Pass the request on to the application, or answer it with a refusal."""
@@ -48,8 +57,8 @@ class GuardMiddleware:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                headers.update(_SECURITY_HEADERS)
-                headers.setdefault("Cache-Control", "no-store")
+                for name, value in self._headers.items():
+                    headers.setdefault(name, value)
             await send(message)
 
         app = self._app
@@ -62,14 +71,12 @@ class GuardMiddleware:
         headers, access = Headers(scope=scope), self._access
         host, is_reading = headers.get("host", ""), scope["method"] in ("GET", "HEAD")
         if access.hosts is not None and _parse_host_name(host) not in access.hosts:
-            return 400, "This server does not answer to that host name."
-        if not access.needs_secret and any(name in headers for name in _PROXY_HEADERS):
-            return 403, "Behind a proxy, start the server with --public-url, to require links."
+            return 400, f"This server does not answer to that host name. {_PROXY_ADVICE}"
         is_followed_link = is_reading and headers.get("sec-fetch-dest") == "document"
         is_cross_site = headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
         allowed_origins = (None, f"http://{host}", f"https://{host}", access.origin)
         if headers.get("origin") not in allowed_origins or (is_cross_site and not is_followed_link):
-            return 403, "Requests from other sites are refused."
+            return 403, f"Requests from other sites are refused. {_PROXY_ADVICE}"
         if len(scope["path"]) + len(scope["query_string"]) > MAX_URL_BYTES:
             return 414, f"An address may have at most {MAX_URL_BYTES:,} bytes."
         if "transfer-encoding" in headers:

@@ -2,8 +2,8 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Form
-from fastapi.responses import Response
+from fastapi import APIRouter, Form, HTTPException
+from fastapi.responses import FileResponse, Response
 from pydantic import BaseModel, Field
 
 from graph_al.project import NodeView
@@ -66,10 +66,10 @@ def save_answer(context: AsAnnotator, node: str, form: Annotated[AnswerForm, For
 
 @router.post("/columns")
 def choose_columns(
-    context: AsAnnotator, column: Annotated[tuple[int, ...], Form()] = ()
+    context: AsAnnotator, node: str, column: Annotated[tuple[int, ...], Form()] = ()
 ) -> Response:
-    """Store in a cookie the indices of the columns that the annotator wants to see."""
-    return context.redirect("/label", columns=".".join(map(str, column)) or "none")
+    """Store in a cookie the indices of the columns to show, and stay on `node`."""
+    return context.redirect("/label", {"node": node}, columns=".".join(map(str, column)) or "none")
 
 
 @router.post("/mode")
@@ -77,6 +77,16 @@ def choose_mode(context: AsAnnotator, find: Annotated[str, Form()] = "") -> Resp
     """Start a search for the class `find` or, without one, return to ordinary labelling."""
     classes = context.project.snapshot().classes
     return context.redirect("/label", mode=FIND + classes.resolve(find) if find else "")
+
+
+@router.get("/picture")
+def picture_file(context: AsAnnotator, file: str) -> Response:
+    """Send a picture from the folder that the owner named."""
+    if (path := context.server.pictures.find_file(file)) is None:
+        raise HTTPException(404)
+    # An SVG file that is opened on its own must not run its scripts.
+    policy = "sandbox; default-src 'none'; style-src 'unsafe-inline'"
+    return FileResponse(path, headers={"Content-Security-Policy": policy})
 
 
 def card_variables(

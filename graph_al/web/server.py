@@ -10,6 +10,7 @@ from graph_al.project import Project
 from graph_al.utils.errors import UserError
 from graph_al.web.app import create_app
 from graph_al.web.guard import LOOPBACK_NAMES, AccessPolicy
+from graph_al.web.pictures import Pictures
 
 
 class Server:
@@ -19,20 +20,31 @@ class Server:
         project: the project to label.
         host, port: where to listen. Port 0 takes any free one.
         public_url: the address of a reverse proxy in front of the server.
+        pictures: which columns to show as pictures. By default there are none.
 
     Attributes:
         address: the URL at which annotators reach the server.
+        link: the owner's link, whose holder may give any name, and review.
+        is_shared: whether other machines can reach it, directly or through a proxy.
         port: the port on which it listens.
         access: its access policy.
 
     Raises:
-        UserError: if it cannot listen there, or the proxy's address is not a site's root.
+        UserError: if it cannot listen there, the proxy's address is not a site's root, or the
+            settings for pictures are wrong.
     """
 
     def __init__(
-        self, project: Project, host: str, port: int, public_url: str | None = None
+        self,
+        project: Project,
+        host: str,
+        port: int,
+        public_url: str | None = None,
+        pictures: Pictures | None = None,
     ) -> None:
         self._project, origin = project, public_url and _parse_origin(public_url)
+        self._pictures = pictures or Pictures()
+        self._pictures.check(project.snapshot().columns)
         try:
             family = socket.AF_INET6 if ":" in host else socket.AF_INET
             self._socket = socket.create_server((host, port), family=family)
@@ -49,12 +61,14 @@ class Server:
         self.access = choose_access(bound, origin)
         name = socket.gethostname() if ipaddress.ip_address(bound).is_unspecified else bound
         self.address = origin or f"http://{f'[{name}]' if ':' in name else name}:{self.port}"
+        self.link = f"{self.address}/join/{self.access.secret}"
+        self.is_shared = bool(origin) or not ipaddress.ip_address(bound).is_loopback
 
     def run(self) -> None:
         """Serve until the process is interrupted, or `stop` is called."""
         with self._socket, self._project.session() as session:
             config = uvicorn.Config(
-                create_app(self._project, session, self.access),
+                create_app(self._project, session, self.access, self._pictures),
                 log_level="warning",
                 access_log=False,  # it would hold the annotators' secrets
                 proxy_headers=False,
@@ -76,13 +90,12 @@ class Server:
 def choose_access(bound: str, origin: str | None) -> AccessPolicy:
     """Return the access policy of a server that listens on the IP address `bound`.
 
-    Annotators need a secret link unless the address is loopback and there is no proxy. Other
-    machines may know this one by any name, so host names are checked only on loopback.
+    Other machines may know this one by any name, so host names are checked only on loopback.
     """
     if not ipaddress.ip_address(bound).is_loopback:
-        return AccessPolicy(None, needs_secret=True, origin=origin)
+        return AccessPolicy(None, origin=origin)
     names = (*LOOPBACK_NAMES, bound, urlsplit(origin or "").hostname)
-    return AccessPolicy(tuple(filter(None, names)), needs_secret=bool(origin), origin=origin)
+    return AccessPolicy(tuple(filter(None, names)), origin=origin)
 
 
 def _parse_origin(url: str) -> str:
@@ -90,4 +103,5 @@ def _parse_origin(url: str) -> str:
     parts = urlsplit(url.lower())
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.path.strip("/"):
         raise UserError("`public_url` is a site's root, such as https://label.example.org.")
-    return f"{parts.scheme}://{parts.netloc}"
+    default_port = ":443" if parts.scheme == "https" else ":80"  # which browsers leave out
+    return f"{parts.scheme}://{parts.netloc.removesuffix(default_port)}"

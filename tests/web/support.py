@@ -16,11 +16,12 @@ from graph_al.web.server import Server
 
 @contextmanager
 def served(project, port=0, **options):
+    """Serve a project on loopback, and yield the owner's link."""
     server = Server(project, "127.0.0.1", port, **options)
     thread = threading.Thread(target=server.run)
     thread.start()
     try:
-        yield f"http://127.0.0.1:{server.port}"
+        yield f"http://127.0.0.1:{server.port}/join/{server.access.secret}"
     finally:
         server.stop()
         thread.join()
@@ -36,16 +37,29 @@ def server_process(*words):
             process.kill()
 
 
-def visitor(address, name=None):
-    client = httpx.Client(base_url=address, follow_redirects=True, timeout=60, trust_env=False)
+def site_of(link):
+    return link.partition("/join/")[0]
+
+
+def visitor(link, name=None, **options):
+    """Return a client that has opened a link, if it has a secret, and given a name, if any."""
+    options = {"follow_redirects": True, "timeout": 60, "trust_env": False} | options
+    client = httpx.Client(base_url=site_of(link), **options)
+    if "/join/" in link:
+        client.get(link).raise_for_status()
     if name:
         client.post("/name", data={"name": name}).raise_for_status()
     return client
 
 
-def node_on(page):
+def action_on(page):
     action = re.search(r'class="reply" method="post" action="([^"]*)"', page.text)
-    return action and parse_qs(urlsplit(html.unescape(action[1])).query)["node"][0]
+    return action and html.unescape(action[1])
+
+
+def node_on(page):
+    action = action_on(page)
+    return action and parse_qs(urlsplit(action).query)["node"][0]
 
 
 def answer(client, node, label, **more):

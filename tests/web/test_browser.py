@@ -1,73 +1,20 @@
 """The pages in a real Chromium."""
 
-import os
-import shutil
-
 import pandas as pd
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from graph_al import Project
 from tests.town import TRUTH, first_labels, tell, write_town
+from tests.web.browsing import node_on, press
 from tests.web.support import served, votes
 
-_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 _KEYS = {"arts": "1", "sport": "2", "trade": "3"}
-expect.set_options(timeout=30_000)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    named = os.environ.get("GRAPH_AL_BROWSER")
-    names = [named] if named else ["chromium", "chromium-browser", "google-chrome"]
-    if not (path := next(filter(None, map(shutil.which, names)), None)):
-        if named:
-            pytest.fail("GRAPH_AL_BROWSER names no program")
-        pytest.skip("no Chromium is on the PATH, and GRAPH_AL_BROWSER names none")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=_QUIET)
-
-
-@pytest.fixture
-def enter(browser):
-    """Log in by name at an address. No page may raise an error, or fetch from elsewhere."""
-    problems, contexts = [], []
-
-    def page_at(address, **options):
-        contexts.append(browser.new_context(base_url=address, **options))
-        page = contexts[-1].new_page()
-        page.on("pageerror", problems.append)
-        page.on("dialog", problems.append)
-        page.on("request", lambda sent: sent.url.startswith(address) or problems.append(sent.url))
-        page.goto("/")
-        page.get_by_label("Name").fill("a")
-        page.keyboard.press("Enter")
-        page.wait_for_url("**/label")
-        return page
-
-    yield page_at
-    for context in contexts:
-        context.close()
-    assert problems == []
-
-
-def node_on(page):
-    return page.locator("h1 span").text_content()
-
-
-def press(page, *keys):
-    """Press keys, of which the last leads to another node, and return the node that was left."""
-    node = node_on(page)
-    for key in keys:
-        page.keyboard.press(key)
-    expect(page.locator("h1 span")).not_to_have_text(node)
-    page.wait_for_load_state()
-    return node
-
-
-def test_labelling_by_keyboard_alone(enter, address, project):
-    page = enter(address)
+def test_labelling_by_keyboard_alone(enter, link, project):
+    page = enter(link)
     one = press(page, "2")
     expect(page.locator("[data-saved]")).to_contain_text(f"Saved {one}: sport")
     two = press(page, "s")
@@ -84,8 +31,8 @@ def test_labelling_by_keyboard_alone(enter, address, project):
 
 def test_enter_takes_the_suggestion_which_answered_nodes_support(enter, project):
     tell(project, first_labels(45))
-    with served(project) as address:
-        page = enter(address)
+    with served(project) as link:
+        page = enter(link)
         label = TRUTH[node_on(page)]
         expect(page.locator(".suggestion")).to_contain_text(label)
         assert page.locator("ul.nodes .class").all_inner_texts() == [f" {label}"] * 3
@@ -94,8 +41,8 @@ def test_enter_takes_the_suggestion_which_answered_nodes_support(enter, project)
     assert votes()[-1] == [node, label, "a"]
 
 
-def test_a_double_click_and_a_held_key_answer_one_node(enter, address):
-    page = enter(address)
+def test_a_double_click_and_a_held_key_answer_one_node(enter, link):
+    page = enter(link)
     node, box = node_on(page), page.get_by_role("button", name="arts").bounding_box()
     page.mouse.move(box["x"] + 9, box["y"] + 9)
     for count in (1, 2):
@@ -112,13 +59,13 @@ def test_a_double_click_and_a_held_key_answer_one_node(enter, address):
 
 
 @pytest.mark.parametrize("is_received", [False, True])
-def test_a_lost_connection_is_reported_and_loses_nothing(enter, address, is_received):
+def test_a_lost_connection_is_reported_and_loses_nothing(enter, link, is_received):
     def drop(route):
         if is_received:
             route.fetch()
         route.abort()
 
-    page = enter(address)
+    page = enter(link)
     page.route("**/label?node=*", drop, times=1)
     page.get_by_label("Note").fill("kept")
     page.get_by_role("button", name="sport").click()
@@ -132,11 +79,11 @@ def test_a_lost_connection_is_reported_and_loses_nothing(enter, address, is_rece
 def test_hundreds_of_classes_and_several_labels(enter, folder):
     write_town(900)
     names = [f"topic {number}" for number in range(300)]
-    with served(Project.create("p", edges="edges.csv", classes=names, multilabel=True)) as address:
-        page = enter(address)
+    with served(Project.create("p", edges="edges.csv", classes=names, multilabel=True)) as link:
+        page = enter(link)
         page.keyboard.press("2")
         page.keyboard.type("/ic 29")
-        expect(page.locator(".choice:visible")).to_have_count(11)
+        expect(page.locator(".choice:visible")).to_have_count(12)  # with the ticked one
         node = press(page, *"9", "Enter", "Escape", "Enter")
     assert votes() == [[node, "topic 1;topic 299", "a"]]
 
@@ -146,8 +93,8 @@ def test_the_users_text_stays_text_and_its_columns_can_be_chosen(enter, folder):
     ids = [f"{odd} ?#/{number}" for number in range(3)]
     edges = pd.DataFrame({"source": ids[:2], "target": ids[1:], "type": odd})
     nodes = pd.DataFrame({"id": ids, odd: [f"{odd} a", odd, odd], "age": [30, 40, 50]})
-    with served(Project.create("p", edges=edges, nodes=nodes, classes=[odd, "b"])) as address:
-        page = enter(address)
+    with served(Project.create("p", edges=edges, nodes=nodes, classes=[odd, "b"])) as link:
+        page = enter(link)
         assert page.locator("dt").all_inner_texts() == [odd, "age"]
         page.get_by_text("Choose the columns").click()
         page.get_by_label("age", exact=True).uncheck()
@@ -161,17 +108,17 @@ def test_the_users_text_stays_text_and_its_columns_can_be_chosen(enter, folder):
     assert node in ids and votes() == [[node, odd, "a"]]
 
 
-def test_it_works_without_script(enter, address):
-    page = enter(address, java_script_enabled=False)
+def test_it_works_without_script(enter, link):
+    page = enter(link, java_script_enabled=False)
     node = node_on(page)
     page.get_by_role("button", name="trade").click()
     page.wait_for_url("**/label?saved=*")
     assert votes() == [[node, "trade", "a"]]
 
 
-def test_an_audit_a_search_and_a_ruling(enter, address, project):
+def test_an_audit_a_search_and_a_ruling(enter, link, project):
     tell(project, first_labels(30))
-    page = enter(address)
+    page = enter(link)
     page.get_by_role("link", name="Progress").click()
     page.get_by_label("Random nodes").fill("3")
     page.get_by_role("button", name="Start an audit").click()
@@ -182,7 +129,7 @@ def test_an_audit_a_search_and_a_ruling(enter, address, project):
     expect(page.locator("main")).to_contain_text("Accuracy: 100% (95% interval 29% to 100%)")
     assert page.get_by_alt_text("A map").evaluate("image => image.decode().then(() => true)")
     page.goto("/review/search?text=n29")
-    page.locator("tbody a").click()
+    page.locator("tbody a").first.click()
     page.get_by_role("button", name="arts").click()
     expect(page.locator("[data-saved]")).to_contain_text("Saved your ruling")
     assert project.export().iloc[-1][["node", "answered_as"]].tolist() == ["n29", "reviewer"]
@@ -192,10 +139,12 @@ def test_an_audit_a_search_and_a_ruling(enter, address, project):
 def test_every_page_is_accessible_and_fits(enter, project, scheme, width):
     tell(project, first_labels(30) | {"n7": "trade"}, annotator="b")
     project.tell(["n0"], ["sport"], annotator="c", notes=["unsure"])
-    paths = ["/name", "/label", "/progress", "/review", "/review/search?text=ball", "/nowhere"]
-    with served(project) as address:
+    project.tell(["n1"], ["arts"], annotator="c", role="reviewer")
+    paths = ["/name", "/review/rulings", "/review/node?node=n1", "/join/wrong"]
+    paths += ["/label", "/progress", "/review", "/review/search?text=ball", "/nowhere"]
+    with served(project) as link:
         size = {"width": width, "height": 700}
-        page = enter(address, color_scheme=scheme, viewport=size, bypass_csp=True)
+        page = enter(link, color_scheme=scheme, viewport=size, bypass_csp=True)
         for path in (*paths, "/review/predictions", "/review/node?node=n0"):
             page.goto(path)
             report = Axe().run(page)
@@ -205,8 +154,8 @@ def test_every_page_is_accessible_and_fits(enter, project, scheme, width):
 
 @pytest.mark.slow
 def test_the_demo_shows_a_digit_whose_key_is_its_class(enter, folder):
-    with served(Project.demo(folder / "p")) as address:
-        page = enter(address)
+    with served(Project.demo(folder / "p")) as link:
+        page = enter(link)
         assert len(page.locator("dd.picture").inner_text().splitlines()) == 8
         node = press(page, "0")
     assert votes() == [[int(node), "0", "a"]]

@@ -15,7 +15,7 @@ from graph_al.exchange.sheets import add_sheet
 from graph_al.project.session import background_trainer
 from graph_al.project.storage.journal import Journal
 from graph_al.web.guard import MAX_BODY_BYTES
-from graph_al.web.server import Server, choose_access
+from graph_al.web.server import Server
 from tests.town import TRUTH, first_labels, read_rows, tell, write_rows
 from tests.web.support import answer, node_on, served, server_process, visitor, votes
 
@@ -28,10 +28,10 @@ def label(client, count):
     return nodes
 
 
-def test_a_reload_a_second_tab_and_a_repeated_request_count_once(address):
-    client = visitor(address, "a")
+def test_a_reload_a_second_tab_and_a_repeated_request_count_once(link):
+    client = visitor(link, "a")
     node = node_on(client.get("/label"))
-    assert node_on(client.get("/label")) == node == node_on(visitor(address, "a").get("/label"))
+    assert node_on(client.get("/label")) == node == node_on(visitor(link, "a").get("/label"))
     with ThreadPoolExecutor(4) as pool:
         pages = list(pool.map(lambda _: answer(client, node, "arts"), range(4)))
     assert len({node_on(page) for page in pages} - {node}) == 1
@@ -40,44 +40,42 @@ def test_a_reload_a_second_tab_and_a_repeated_request_count_once(address):
     assert "Saved" not in client.get("/label", params={"saved": node_on(pages[0])}).text
 
 
-def test_five_annotators_label_every_node_and_share_a_tenth(address, project):
+def test_five_annotators_label_every_node_and_share_a_tenth(link, project):
     with ThreadPoolExecutor(5) as pool:
-        done = list(pool.map(lambda name: label(visitor(address, name), 200), "abcde"))
+        done = list(pool.map(lambda name: label(visitor(link, name), 200), "abcde"))
     assert all(len(set(nodes)) == len(nodes) for nodes in done)
     times = Counter(node for nodes in done for node in nodes)
     assert len(times) == 120 and max(times.values()) == 2
     assert 9 <= times.total() - 120 <= 16
     assert len(votes()) == times.total()
     assert project.status().agreement.share == 1
-    assert "Nothing is left" in visitor(address, "a").get("/label").text
+    assert "Nothing is left" in visitor(link, "a").get("/label").text
 
 
 def test_a_killed_server_has_every_answer_that_it_confirmed(project):
     confirmed, enough = [], threading.Event()
 
-    def work(address, name):
+    def work(link, name):
         with suppress(httpx.TransportError):
-            client = visitor(address, name)
+            client = visitor(link, name)
             while nodes := label(client, 1):
                 confirmed.append([*nodes, TRUTH[nodes[0]], name])
                 if len(confirmed) >= 15:
                     enough.set()
 
-    with server_process("serve", "p") as (process, address), ThreadPoolExecutor(3) as pool:
-        working = [pool.submit(work, address, name) for name in "abc"]
+    with server_process("serve", "p") as (process, link), ThreadPoolExecutor(3) as pool:
+        working = [pool.submit(work, link, name) for name in "abc"]
         is_enough = enough.wait(120)
         process.kill()
     assert is_enough and not any(future.exception() for future in working)
     kept = votes()
     assert all(kept.count(vote) == 1 for vote in confirmed) and len(kept) <= len(confirmed) + 3
-    with served(project) as address:
-        assert [*label(visitor(address, "a"), 1), "a"] not in [
-            [node, name] for node, _, name in kept
-        ]
+    with served(project) as link:
+        assert [*label(visitor(link, "a"), 1), "a"] not in [[node, name] for node, _, name in kept]
 
 
-def test_the_terminal_adds_renames_and_updates_meanwhile(address):
-    client, other = visitor(address, "a"), Project.open("p")
+def test_the_terminal_adds_renames_and_updates_meanwhile(link):
+    client, other = visitor(link, "a"), Project.open("p")
     node = node_on(client.get("/label"))
     assert node not in other.ask(119)
     told = {name: TRUTH[name] for name in list(TRUTH)[:100] if name != node}
@@ -93,8 +91,8 @@ def test_the_terminal_adds_renames_and_updates_meanwhile(address):
     assert votes()[-1] == [node, "culture", "a"] and other.status().absent == 1
 
 
-def test_an_answer_that_the_disk_refuses_is_not_shown_as_saved(address, monkeypatch):
-    client = visitor(address, "a")
+def test_an_answer_that_the_disk_refuses_is_not_shown_as_saved(link, monkeypatch):
+    client = visitor(link, "a")
     node = node_on(client.get("/label"))
 
     def full(*arguments):
@@ -109,8 +107,8 @@ def test_an_answer_that_the_disk_refuses_is_not_shown_as_saved(address, monkeypa
     assert node_on(client.get("/label")) == node
 
 
-def test_answers_are_taken_while_the_model_fails(address, monkeypatch):
-    client = visitor(address, "a")
+def test_answers_are_taken_while_the_model_fails(link, monkeypatch):
+    client = visitor(link, "a")
 
     def broken(*arguments):
         raise UserError("Training diverged.")
@@ -120,14 +118,16 @@ def test_answers_are_taken_while_the_model_fails(address, monkeypatch):
     assert "Training diverged" in client.post("/mode", data={"find": "arts"}).text
 
 
-def test_an_audit_hides_all_that_could_sway_it(address, project):
+def test_an_audit_hides_all_that_could_sway_it(link, project):
     tell(project, first_labels(60))
-    client = visitor(address, "a")
+    client = visitor(link, "a")
     page = client.post("/audit", data={"count": 6, "stratify": True})
     for _ in range(6):
         node = node_on(page)
         for shown in (page, client.get("/review/node", params={"node": node})):
-            assert not any(text in shown.text for text in ("Suggested", "data-default", "Why this"))
+            assert not any(
+                text in shown.text for text in ("Suggested", "predicts", "data-default", "Why this")
+            )
             assert 'class="class"' not in shown.text.partition('class="card"')[2]
         page = answer(client, node, TRUTH[node])
     assert "The audit is done" in page.text
@@ -135,25 +135,25 @@ def test_an_audit_hides_all_that_could_sway_it(address, project):
     assert (audit.scored, audit.accuracy, audit.stratified) == (6, 1, True)
 
 
-def test_find_asks_for_the_class(address, project):
+def test_find_asks_for_the_class(link, project):
     tell(project, first_labels(30))
-    client = visitor(address, "a")
+    client = visitor(link, "a")
     assert "Searching for" in client.post("/mode", data={"find": "SPORT"}).text
     assert [TRUTH[node] for node in label(client, 8)] == ["sport"] * 8
 
 
-def test_a_dispute_is_listed_until_it_is_ruled(address, project):
+def test_a_dispute_is_listed_until_it_is_ruled(link, project):
     for name, said in zip("abc", ("sport", "sport", "arts"), strict=True):
         project.tell(["n0"], [said], annotator=name)
-    client = visitor(address, "d")
+    client = visitor(link, "d")
     assert "disputed" in client.get("/review").text.partition("<tbody>")[2]
     client.post("/review/node?node=n0", data={"answer": "arts"}).raise_for_status()
     assert "No answer is disputed" in client.get("/review").text
     assert project.predict().label[0] == "arts"
 
 
-def test_predictions_are_browsed_and_their_download_can_be_corrected(address, project):
-    client = visitor(address, "a")
+def test_predictions_are_browsed_and_their_download_can_be_corrected(link, project):
+    client = visitor(link, "a")
     assert "none yet" in client.get("/review/predictions").text
     tell(project, first_labels(30))
     page = client.get("/review/predictions", params={"name": "trade", "page": 2}).text
@@ -174,7 +174,6 @@ def test_predictions_are_browsed_and_their_download_can_be_corrected(address, pr
         ({"headers": {"Origin": "http://127.0.0.1:1"}}, 403),
         ({"headers": {"Origin": "null"}}, 403),
         ({"headers": {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}}, 403),
-        ({"headers": {"X-Forwarded-For": "192.0.2.1"}}, 403),
         ({"data": {"answer": "arts", "note": "x" * MAX_BODY_BYTES}}, 413),
         ({"data": None, "content": iter([b"answer=arts"])}, 411),
         ({"params": {"node": "x" * 9000}}, 414),
@@ -186,35 +185,10 @@ def test_predictions_are_browsed_and_their_download_can_be_corrected(address, pr
         ({"params": {"node": "nobody"}}, 400),
     ],
 )
-def test_requests_that_are_refused(address, request_options, status):
+def test_requests_that_are_refused(link, request_options, status):
     sound = {"params": {"node": "n0"}, "data": {"answer": "arts"}}
-    assert visitor(address, "a").post("/label", **sound | request_options).status_code == status
+    assert visitor(link, "a").post("/label", **sound | request_options).status_code == status
     assert votes() == []
-
-
-def test_behind_a_proxy_only_links_let_in(project, run):
-    secret = run("invite p a").split()[0]
-    with served(project, public_url="http://label.example.org") as address:
-        client, reviewer = visitor(address), visitor(address)
-        client.headers.update({"Host": "label.example.org", "X-Forwarded-For": "192.0.2.1"})
-        for path in ("/label", "/progress", "/review", "/name", "/join/wrong"):
-            assert client.get(path).status_code == 401
-        assert client.post("/name", data={"name": "a"}).status_code == 401
-        node = node_on(client.get(secret))
-        assert answer(client, node, "arts").is_success
-        assert client.get("/review/predictions.csv").status_code == 403
-        assert client.post("/review/node?node=n0", data={"answer": "arts"}).status_code == 403
-        reviewer.get(f"/join/{project.invite('b', reviewer=True)}")
-        assert reviewer.get("/review").is_success
-        run("revoke p a")
-        assert answer(client, node, "sport").status_code == client.get(secret).status_code == 401
-    assert votes() == [[node, "arts", "a"]]
-    assert secret[-20:].encode() not in (project.folder / "answers.sqlite").read_bytes()
-
-
-@pytest.mark.parametrize("bound", ["0.0.0.0", "::", "192.0.2.1", "127.0.0.1", "::1"])
-def test_any_address_but_loopback_needs_a_secret(bound):
-    assert choose_access(bound, None).needs_secret == (bound not in ("127.0.0.1", "::1"))
 
 
 def test_a_port_in_use_and_a_bad_address_are_explained(project):

@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from graph_al.project.storage.details import read_details
@@ -25,10 +24,9 @@ class EdgeSummary(NamedTuple):
 
 
 class NeighbourIndex:
-    """Looks up nodes' edges and columns in one graph version, and searches the columns."""
+    """Looks up nodes' edges and columns in one graph version."""
 
     def __init__(self, version: GraphVersion) -> None:
-        self._version = version
         self._details = read_details(version.folder).combine_chunks()
         self._relations = version.graph.relations
         self._incidences = [_build_incidence(r.ends, len(version.graph)) for r in self._relations]
@@ -63,19 +61,6 @@ class NeighbourIndex:
                     )
                     edges[other].append(EdgeSummary(relation.name, direction, value))
         return {other: list(dict.fromkeys(edges[other])) for other in shown}, len(neighbours)
-
-    def search(self, text: str, limit: int) -> list[int]:
-        """Return the positions of up to `limit` targets that match a text.
-
-        Those whose id starts with it come first, then those with it in a column, ignoring case.
-        """
-        index, graph = self._version.index, self._version.graph
-        is_match = np.zeros(len(graph), bool)
-        for column in self._details.columns:
-            matches = pc.match_substring(column, text, ignore_case=True)
-            is_match |= matches.fill_null(False).to_numpy()
-        by_columns = graph.target_nodes[is_match[graph.target_nodes]][:limit].tolist()
-        return list(dict.fromkeys(index.find_by_prefix(text, limit) + by_columns))[:limit]
 
 
 def _build_incidence(ends: np.ndarray, num_nodes: int) -> sp.csr_array:

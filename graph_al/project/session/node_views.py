@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from graph_al.annotations.votes import Vote, current_votes, is_disputed, latest_answer
+from graph_al.annotations.votes import Vote, current_votes, find_ruling, is_disputed, latest_answer
 from graph_al.ingest.classes import Answer
 from graph_al.project.history import StoredQuestion
 from graph_al.project.session.background_trainer import ModelSnapshot
@@ -13,6 +13,7 @@ from graph_al.project.session.neighbours import EdgeSummary
 from graph_al.project.state import ProjectState
 
 _MAX_NEIGHBOURS, _MAX_SUPPORTERS, _MAX_SUPPORTER_CANDIDATES = 10, 3, 200
+_MAX_LIKELIEST = 6
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class NodeView:
         suggested, confidence: the predicted classes, and the probability that they are right.
         supporters: the labelled nodes with the most influence in favour of the suggestion.
         votes, label: its current votes, oldest first, and what they amount to.
+        likeliest: its most probable classes, if the project has too many to see at a glance.
+        ruling: the ruling that stands. A page must not show its classes in an audit.
     """
 
     node: str
@@ -50,6 +53,8 @@ class NodeView:
     supporters: list[NodeSummary]
     votes: list[Vote]
     label: Answer
+    likeliest: list[str]
+    ruling: Vote | None
 
 
 def build_view(
@@ -88,6 +93,9 @@ def build_view(
         others[len(edges) :],
         [] if audit else current_votes(votes),
         None if audit else state.label_of(question.node),
+        # The model has learned from the first answer, which must not sway a second opinion.
+        [] if audit or question.shared else _find_likeliest(snapshot, node),
+        find_ruling(votes),
     )
 
 
@@ -110,6 +118,15 @@ def summarise_nodes(
         NodeSummary(snapshot.state.version.index.name_at(node), row, label_of(node))
         for node, row in zip(nodes, snapshot.neighbours.details(nodes, columns), strict=True)
     ]
+
+
+def _find_likeliest(snapshot: ModelSnapshot, node: int) -> list[str]:
+    """Return a node's most probable classes, or none if there are few classes or no predictions."""
+    names = snapshot.state.history.classes.names
+    if len(names) <= _MAX_LIKELIEST or not snapshot.state.can_predict:
+        return []
+    (row,) = snapshot.state.model.predict(snapshot.learner, np.array([node])).probabilities
+    return [names[column] for column in np.argsort(-row, kind="stable")[:_MAX_LIKELIEST]]
 
 
 def _find_recent_label(state: ProjectState, snapshot: ModelSnapshot, node: int) -> Answer:

@@ -8,16 +8,19 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import pandas as pd
 
-from graph_al.annotations.votes import Vote, label_votes
-from graph_al.ingest.classes import SEPARATOR, Answer
+from graph_al.annotations.votes import Vote, find_ruling, label_votes
+from graph_al.ingest.classes import Answer
+from graph_al.project.operations.revisions import list_rulings
 from graph_al.project.reports.diagnostics import ModelDiagnostics
 from graph_al.project.reports.predictions import predict_targets
 from graph_al.project.reports.rechecks import Reason, Recheck, find_rechecks
+from graph_al.project.reports.selection import select_predictions, split_label
 from graph_al.project.reports.sketch import Sketch, build_sketch
 from graph_al.project.reports.status import Status
 from graph_al.project.reports.status_builder import build_status
 from graph_al.project.session.background_trainer import ModelSnapshot
 from graph_al.project.session.node_views import NodeSummary, select_columns, summarise_nodes
+from graph_al.project.session.search import MAX_MATCHES, search_nodes
 from graph_al.project.state import ProjectState
 from graph_al.project.store import Store
 
@@ -29,11 +32,17 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Page(Generic[T]):
-    """Holds page `number`, from 1, of a list of `total` rows."""
+    """Holds page `number`, from 1, of a list of `total` rows, which `is_cut` from a longer one."""
 
     rows: list[T]
     number: int
     total: int
+    is_cut: bool = False
+
+    @property
+    def first_row(self) -> int:
+        """Return the place in the list, from 0, of this page's first row."""
+        return (self.number - 1) * PAGE_SIZE
 
     @property
     def has_next(self) -> bool:
@@ -52,6 +61,14 @@ class RecheckRow:
 
 
 @dataclass(frozen=True)
+class RulingRow:
+    """Shows a node and the ruling that stands on it."""
+
+    summary: NodeSummary
+    ruling: Vote
+
+
+@dataclass(frozen=True)
 class PredictionRow:
     """Shows an unlabelled node, its predicted classes, and the probability that they are right."""
 
@@ -63,7 +80,8 @@ class PredictionRow:
 class Review:
     """Serves a reviewer's pages, and caches the slow results until the project changes.
 
-    `page` counts from 1, and `columns` are as in `LabellingSession`.
+    `page` counts from 1, and one past the end gives the last. `columns` are as in
+    `LabellingSession`.
     """
 
     def __init__(
@@ -85,7 +103,7 @@ class Review:
         """Return a page of the nodes to recheck: disputed, then doubted, then model-labelled."""
         state, snapshot = self._latest()
         rechecks = self._cached(state, _find_rechecks)
-        shown = _slice_page(rechecks, page)
+        shown, page = _slice_page(rechecks, page)
         nodes = [recheck.node for recheck in shown]
         summaries = summarise_nodes(
             snapshot, nodes, select_columns(state, columns), state.labels.get
@@ -96,11 +114,22 @@ class Review:
         ]
         return Page(rows, page, len(rechecks))
 
-    def search(self, text: str, columns: Sequence[str] | None) -> list[NodeSummary]:
-        """Return up to a page of targets whose id starts with `text`, or whose columns have it."""
+    def rulings(self, page: int, columns: Sequence[str] | None) -> Page[RulingRow]:
+        """Return a page of the rulings that stand on targets, newest first."""
         state, snapshot = self._latest()
-        nodes = snapshot.neighbours.search(text.strip(), PAGE_SIZE) if text.strip() else []
-        return summarise_nodes(snapshot, nodes, select_columns(state, columns), state.labels.get)
+        rulings = self._cached(state, _find_rulings)
+        nodes, page = _slice_page(list(rulings), page)
+        summaries = summarise_nodes(snapshot, nodes, select_columns(state, columns), lambda _: None)
+        rows = map(RulingRow, summaries, (rulings[node] for node in nodes))
+        return Page(list(rows), page, len(rulings))
+
+    def search(self, text: str, page: int, columns: Sequence[str] | None) -> Page[NodeSummary]:
+        """Return a page of the targets that match a text, as `search_nodes` ranks them."""
+        state, snapshot = self._latest()
+        matches = search_nodes(state.version, text) if text.strip() else []
+        nodes, page = _slice_page(matches, page)
+        rows = summarise_nodes(snapshot, nodes, select_columns(state, columns), state.labels.get)
+        return Page(rows, page, len(matches), is_cut=len(matches) == MAX_MATCHES)
 
     def predictions(
         self,
@@ -122,18 +151,13 @@ class Review:
         """
         state, snapshot = self._latest()
         frame, classes = self._cached(state, _predict_unlabelled), state.history.classes
-        frame = frame[frame.confidence.between(*confidences)]
-
-        def split(label: str) -> list[str]:
-            return list(filter(None, label.split(SEPARATOR))) if classes.multilabel else [label]
-
-        if name:
-            name = classes.resolve(name)
-            frame = frame[frame.label.isin([c for c in frame.label.unique() if name in split(c)])]
+        frame = select_predictions(frame, classes, name, confidences)
         order = np.argsort(frame.confidence.to_numpy() * (-1 if descending else 1), kind="stable")
-        shown, columns = frame.iloc[_slice_page(order, page)], select_columns(state, columns)
+        order, page = _slice_page(order, page)
+        shown, columns = frame.iloc[order], select_columns(state, columns)
         summaries = summarise_nodes(snapshot, shown.index.tolist(), columns, state.labels.get)
-        rows = map(PredictionRow, summaries, map(split, shown.label), shown.confidence)
+        labels = (split_label(label, classes) for label in shown.label)
+        rows = map(PredictionRow, summaries, labels, shown.confidence)
         return Page(list(rows), page, len(frame))
 
     def _cached(self, state: ProjectState, compute: Callable[[ProjectState], T]) -> T:
@@ -159,5 +183,15 @@ def _predict_unlabelled(state: ProjectState) -> pd.DataFrame:
     return frame[frame.source == "predicted"]
 
 
-def _slice_page(rows: Any, page: int) -> Any:
-    return rows[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
+def _find_rulings(state: ProjectState) -> dict[int, Vote]:
+    """Return the rulings that stand, newest first, by the positions of their nodes."""
+    index = state.version.index
+    keys = filter(None, (index.find(str(ruling.node)) for ruling in list_rulings(state)))
+    nodes = (node for node in map(index.position, keys) if node is not None)
+    return {node: ruling for node in nodes if (ruling := find_ruling(state.votes.get(node, ())))}
+
+
+def _slice_page(rows: Any, page: int) -> tuple[Any, int]:
+    """Return the rows of a page and its number, which is the last if the list has shrunk."""
+    page = min(page, max(len(rows) - 1, 0) // PAGE_SIZE + 1)
+    return rows[(page - 1) * PAGE_SIZE : page * PAGE_SIZE], page

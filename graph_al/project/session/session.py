@@ -1,23 +1,26 @@
 """Serves a project to annotators who answer one node at a time, without making them wait."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from graph_al.annotations.votes import Vote, parse_role
+from graph_al.annotations.votes import Vote, find_ruling, parse_role
 from graph_al.project.history import BROWSER, StoredQuestion, encode_batch
 from graph_al.project.operations.additions import extend_classes, record_votes
 from graph_al.project.operations.queries import (
     BatchRequest,
     assignment_lock,
     find_unfinished_audit,
+    make_questions,
     start_batch,
 )
 from graph_al.project.session.background_trainer import BackgroundTrainer, ModelSnapshot
 from graph_al.project.session.node_views import NodeView, build_view, select_columns
 from graph_al.project.session.review import Review
+from graph_al.project.session.rulings import RulingConflict, identify_ruling
 from graph_al.project.state import ProjectState
 from graph_al.project.storage.node_index import NodeKey
 from graph_al.project.store import Store
@@ -59,7 +62,7 @@ class LabellingSession:
     def __init__(self, store: Store) -> None:
         self._store, self._trainer = store, BackgroundTrainer(store)
         self.review = Review(store, self._latest)
-        self._lock = threading.Lock()  # threads queue here, as the file locks are polled and slower
+        self._lock = threading.RLock()  # threads queue here, as file locks are polled and slower
 
     def __enter__(self) -> Self:
         return self
@@ -104,9 +107,16 @@ class LabellingSession:
         return build_view(state, snapshot, question, select_columns(state, columns), audit=False)
 
     def view_node(
-        self, node: str, annotator: str, columns: Sequence[str] | None = None
+        self,
+        node: str,
+        annotator: str,
+        columns: Sequence[str] | None = None,
+        *,
+        refit: bool = False,
     ) -> NodeView:
         """Describe any target, with the suggestion that it was last asked with.
+
+        With `refit` it has the present prediction instead, which may mean waiting for the model.
 
         If the node is in this annotator's last audit, labels and suggestions stay hidden.
 
@@ -114,11 +124,18 @@ class LabellingSession:
             UserError: if the node is unknown.
         """
         state, snapshot = self._latest()
+        if refit and snapshot.state.history.fingerprint != state.history.fingerprint:
+            snapshot = self._trainer.refit()
+            state = snapshot.state
         key = state.version.key_of(node)
         audit, _ = find_unfinished_audit(state, annotator)
         is_audited = audit is not None and any(q.node == key for q in audit.questions)
-        asked = (q for batch in reversed(state.history.batches) for q in batch.questions)
-        question = next((q for q in asked if q.node == key), StoredQuestion(key, None, None))
+        if refit:
+            position = state.version.index.position(key) or 0
+            (question,) = make_questions(snapshot.state, snapshot.learner, [position])
+        else:
+            asked = (q for batch in reversed(state.history.batches) for q in batch.questions)
+            question = next((q for q in asked if q.node == key), StoredQuestion(key, None, None))
         return build_view(state, snapshot, question, select_columns(state, columns), is_audited)
 
     def answer(
@@ -155,9 +172,32 @@ class LabellingSession:
         with self._lock:
             record_votes(self._store, [vote], added, BROWSER)
 
+    @contextmanager
+    def guard_ruling(self, node: str, seen: str, reviewer: str | None = None) -> Iterator[None]:
+        """Check that a reviewer knows of a node's ruling, and hold other threads' votes meanwhile.
+
+        Args:
+            seen: `identify_ruling` of the ruling that their page showed.
+            reviewer: someone whose ruling need not have been seen, as when they send it again.
+
+        Raises:
+            RulingConflict: if any other ruling stands.
+        """
+        with self._lock:
+            state = self._store.state()
+            ruling = find_ruling(state.history.votes.get(state.version.key_of(node), ()))
+            exempt = reviewer and state.history.spelling(reviewer)
+            if ruling and ruling.annotator != exempt and identify_ruling(ruling) != seen:
+                raise RulingConflict(
+                    f"{ruling.annotator or 'Another reviewer'} has ruled on this node meanwhile. "
+                    "Read their ruling, and try again if you still want to change it."
+                )
+            yield
+
     def votes_of(self, annotator: str, node: str | None, saved: str | None) -> AnnotatorVotes:
         """Sum up an annotator's votes while `node` is shown, and `saved` was just answered."""
         state = self._store.state()
+        annotator = state.history.spelling(annotator)
         index, changes = state.version.index, state.history.active_changes
         votes = {v.node: v for change in changes for v in change.votes if v.annotator == annotator}
         key = None if node is None else state.version.key_of(node)
@@ -212,6 +252,7 @@ def _find_key(state: ProjectState, node: str, annotator: str) -> NodeKey:
     try:
         return state.version.key_of(node)
     except UserError:
+        annotator = state.history.spelling(annotator)
         asked = [key for name, key in state.history.assignments if name == annotator]
         for key in (*asked, *state.history.votes):
             if node in (key[1], ":".join(key)):

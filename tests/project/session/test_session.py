@@ -31,5 +31,8 @@ def test_a_ruling_takes_a_node_off_the_review_list(session):
     assert (row.summary.node, row.reason, row.expected) == ("n7", "doubted", ("sport",))
     session.answer("n7", ["sport"], "r", role="reviewer")
     assert not review.cases(1, None).rows
-    assert [summary.label for summary in review.search("n7", None)[:2]] == [("sport",), None]
+    assert [summary.label for summary in review.search("n7", 1, None).rows[:2]] == [
+        ("sport",),
+        None,
+    ]
     assert review.predictions("Arts", (0, 1), True, 1, None).total == 25
