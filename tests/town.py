@@ -18,7 +18,7 @@ def write_rows(path, rows):
 
 
 def read_rows(path):
-    with Path(path).open(encoding="utf-8", newline="") as file:
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
 

@@ -1,6 +1,8 @@
 """Write tables so that a spreadsheet shows the user's text as text, and runs no formula in it."""
 
+import codecs
 import csv
+import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -13,19 +15,19 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from graph_al.ingest.classes import SKIP, Classes
-from graph_al.ingest.tables.spreadsheet_text import escape_formula
+from graph_al.ingest.tables.spreadsheet_text import escape_formula, fit_cell
 
 CellValue = str | int | float | None
 
 # XML cannot hold these, so a workbook spells them _x000B_; such a spelling is itself escaped.
 _UNSAFE_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_MAX_PLAIN_LENGTH = 10_000  # no shorter text needs cutting
 _MIN_WIDTH, _MAX_WIDTH = 12, 60  # of a column, in characters
 
 
 def write_csv(path: Path, rows: Iterable[Sequence[CellValue]]) -> None:
-    """Write rows as UTF-8 CSV, and escape any text that could be taken for a formula."""
-    with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows(map(_escape_cell, row) for row in rows)
+    """Write rows as CSV, with their text escaped and cut so that a spreadsheet shows it as text."""
+    _write_chunks(path, [(map(_escape_cell, row) for row in rows)])
 
 
 def write_frames(path: Path, frames: Iterable[pd.DataFrame]) -> None:
@@ -35,13 +37,32 @@ def write_frames(path: Path, frames: Iterable[pd.DataFrame]) -> None:
             for frame in frames:
                 append(frame)
         return
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        for frame in frames:
-            if not file.tell():
-                writer.writerow(map(escape_formula, frame))
-            columns = (_escape_column(column) for _, column in frame.items())
-            writer.writerows(zip(*columns, strict=True))
+
+    def escape_chunks() -> Iterator[Iterable[Iterable[CellValue]]]:
+        for number, frame in enumerate(frames):
+            if not number:
+                yield [map(_escape_cell, frame)]
+            yield zip(*(_escape_column(column) for _, column in frame.items()), strict=True)
+
+    _write_chunks(path, escape_chunks())
+
+
+def _write_chunks(path: Path, chunks: Iterable[Iterable[Iterable[CellValue]]]) -> None:
+    """Write chunks of rows as UTF-8 CSV, with a byte-order mark unless all of it is ASCII.
+
+    Excel takes a file without the mark for the system's code page, and garbles other letters.
+    Many scripts take the mark for a part of the first name, so it is left out where it can be.
+    """
+    is_marked = False
+    with path.open("w+b") as file:
+        for rows in chunks:
+            csv.writer(buffer := io.StringIO()).writerows(rows)
+            data = buffer.getvalue().encode()
+            if not is_marked and not data.isascii():
+                file.seek(0)
+                data, is_marked = codecs.BOM_UTF8 + file.read() + data, True
+                file.seek(0)
+            file.write(data)
 
 
 @contextmanager
@@ -63,14 +84,15 @@ def _escape_column(column: pd.Series) -> list[CellValue]:
     cells = column.tolist()
     if pd.api.types.is_numeric_dtype(column):
         return cells
-    is_harmless = column.astype(str).str.match(r"\w", na=True).to_numpy(bool)
-    for row in np.flatnonzero(~is_harmless).tolist():
+    texts = column.astype(str).str
+    is_harmless = texts.fullmatch(r"\w[^\x00]*", na=True) & ~(texts.len() > _MAX_PLAIN_LENGTH)
+    for row in np.flatnonzero(~is_harmless.to_numpy(bool)).tolist():
         cells[row] = _escape_cell(cells[row])
     return cells
 
 
 def _escape_cell(cell: CellValue) -> CellValue:
-    return escape_formula(cell) if isinstance(cell, str) else cell
+    return escape_formula(fit_cell(cell)) if isinstance(cell, str) else cell
 
 
 def write_workbook(path: Path, rows: Sequence[Sequence[CellValue]], classes: Classes) -> None:
@@ -88,7 +110,9 @@ def write_workbook(path: Path, rows: Sequence[Sequence[CellValue]], classes: Cla
             for column, value in enumerate(values, 1):
                 cell = sheet.cell(row, column)
                 if isinstance(value, str):
-                    text = _UNSAFE_IN_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", value)
+                    text = _UNSAFE_IN_XML.sub(
+                        lambda match: f"_x{ord(match[0]):04X}_", fit_cell(value)
+                    )
                     cell.number_format = "@"
                     if text:
                         cell.value, cell.data_type = text, "s"

@@ -16,7 +16,7 @@ import scipy.sparse as sp
 
 from graph_al.data.disk_rows import DiskRows
 from graph_al.ingest import limits
-from graph_al.ingest.tables import files, text_chunks
+from graph_al.ingest.tables import files
 from graph_al.utils.errors import UserError
 
 _DEFAULT_BANNER = ("coordinate", "real", "general")
@@ -39,7 +39,7 @@ def read_size(
         with files.open_binary(path) as file:
             shape = _read_npy_shape(file)
         shape, num_values = (*shape, 1) if len(shape) == 1 else shape, math.prod(shape)
-        value_limit = value_limit if of_edges or files.is_gzipped(path) else limits.VALUES
+        value_limit = value_limit if of_edges or files.is_compressed(path) else limits.VALUES
     if of_edges and suffix == ".npy" and len(shape) == 2 and 2 in shape:
         limits.EDGES.check(num_values // 2, path)
         return shape, num_values
@@ -53,7 +53,7 @@ def read_array(path: Path, of_edges: bool = False) -> Any:
     """Read a .npy or a sparse .npz file, after checking its size against the limits.
 
     Returns:
-        A float32 CSR array for a .npz. A .npy stays on disk unless it is gzipped: features come
+        A float32 CSR array for a .npz. A .npy stays on disk unless it is compressed: features come
         as `DiskRows`, and edges as a memory map. A vector becomes one column.
 
     Raises:
@@ -61,16 +61,16 @@ def read_array(path: Path, of_edges: bool = False) -> Any:
         ValueError: if a .npy does not hold real numbers, or a .npz is not a sparse matrix.
     """
     read_size(path, None, of_edges)
-    source, is_gzipped = files.make_seekable(path), files.is_gzipped(path)
+    source, is_compressed = files.make_seekable(path), files.is_compressed(path)
     if files.suffix(path) == ".npz":
         matrix = sp.load_npz(source)
         if matrix.format in ("csr", "csc", "bsr"):  # a bad index would be followed when converting
             matrix.check_format(full_check=True)
         return sp.csr_array(matrix, dtype=np.float32)
-    array = np.load(source, None if is_gzipped else "r", allow_pickle=False)
+    array = np.load(source, None if is_compressed else "r", allow_pickle=False)
     if array.dtype.kind not in "biuf":
         raise ValueError(f"it holds {array.dtype}, not real numbers")
-    if not of_edges and not is_gzipped:
+    if not of_edges and not is_compressed:
         return DiskRows(path)
     return array[:, None] if array.ndim == 1 else array
 
@@ -103,10 +103,8 @@ def _read_mtx_size(path: Path, encoding: str | None) -> tuple[Sequence[int], int
     from scipy.io import mminfo
 
     limits.TEXT_BYTES.check(path.stat().st_size, path)
-    chunk = next(text_chunks.read_utf8(path, encoding or text_chunks.detect_encoding(path)))
-    rows, columns, entries, *_ = mminfo(
-        _repair_banner(io.TextIOWrapper(io.BytesIO(chunk), "utf-8").read())
-    )
+    start = next(files.decode_chunks(path, encoding, newline=None), "")
+    rows, columns, entries, *_ = mminfo(_repair_banner(start))
     return (rows, columns), entries
 
 
@@ -116,7 +114,7 @@ def _repair_banner(text: str) -> io.BytesIO:
     In published files the banner may be absent, lack a percent sign, or misstate the value type.
     """
     text = text.strip()
-    banner = re.match(r"(?i)%+\s?MatrixMarket\s+matrix\s+(\w+)\s+(\w+)\s+([\w-]+)", text)
+    banner = re.match(r"(?i)%++\s?MatrixMarket\s+matrix\s+(\w+)\s+(\w+)\s+([\w-]+)", text)
     layout, field, symmetry = map(str.lower, banner.groups() if banner else _DEFAULT_BANNER)
     body = re.sub(r"(?m)^%.*\n?", "", text).strip()
     if field != "complex":

@@ -288,6 +288,8 @@ def _fill_report(
         is_isolated[starts] = is_isolated[ends] = False
     report.isolated = ingested.nodes.name[is_isolated].tolist()
 
+    for file in parsed.edges:
+        report.add_rows(file.rows)
     report.notes[:0] = [note for file in parsed.edges for note in file.notes]
     report.warnings[:0] = [warning for file in parsed.edges for warning in file.warnings]
     linked, where = parsed.edge_ids(), " and ".join(file.path.name for file in parsed.edges)

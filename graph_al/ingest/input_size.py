@@ -70,7 +70,7 @@ def _measure_edges(path: Path, options: Sources) -> InputSize:
     if (suffix := files.detect_format(path)) in (".npy", ".npz", ".mtx"):
         shape, values = arrays.read_size(path, options.encoding, of_edges=True)
         return InputSize(edges=values // 2) if suffix == ".npy" and 2 in shape else InputSize()
-    if suffix in (*FORMAT_READERS, *WORKBOOK_SUFFIXES):
+    if suffix in (*FORMAT_READERS, *WORKBOOK_SUFFIXES, ".jsonl"):
         limits.DOCUMENT_BYTES.check(path.stat().st_size, path)
         return InputSize()
     return InputSize(edges=count_rows(path, limits.EDGES, options, is_held=False))
@@ -89,7 +89,7 @@ def _measure_nodes(path: Path, options: Sources) -> InputSize:
 def _measure_features(path: Path, options: Sources) -> InputSize:
     if (suffix := files.detect_format(path)) in (".npy", ".npz", ".mtx"):
         shape, values = arrays.read_size(path, options.encoding)
-        stays_on_disk = suffix == ".npy" and not files.is_gzipped(path)
+        stays_on_disk = suffix == ".npy" and not files.is_compressed(path)
         return InputSize(shape[0], 0, shape[1], values, values * stays_on_disk)
     if suffix in (".json", *WORKBOOK_SUFFIXES):
         limits.DOCUMENT_BYTES.check(path.stat().st_size, path)

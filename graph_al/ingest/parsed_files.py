@@ -193,6 +193,7 @@ def _read_node_tables(
             table, options.id_column, linked.get(kind, ids.NO_IDS), column, spellings
         )
         by_kind[kind].append(rows)
+        report.add_rows(rows.table.rows)
     for file in parsed.edges:
         if file.nodes is not None and not has_tables:
             cells = file.nodes.cells.copy(deep=False)
@@ -304,6 +305,7 @@ def _read_features(
         )
     elif len(known[kind]):
         file.notes += ids.describe_mismatches(known[kind], "the graph", file.ids, file.path.name)
+    report.add_rows(file.rows)
     report.notes += file.notes
     report.warnings += file.warnings
     return kind, file

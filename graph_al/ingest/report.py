@@ -1,6 +1,44 @@
 """Define the report that tells a user how their files were read."""
 
+from array import array
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+
+from graph_al.utils.messages import format_names
+
+
+@dataclass
+class RowCounts:
+    """Accounts for a file's rows: `total` is `data` plus `header` plus the rows set aside.
+
+    Rows are numbered from 1, as a spreadsheet shows them, so a quoted line break starts no new row.
+
+    Attributes:
+        file: the file's name.
+        set_aside: the numbers of the other rows by their reason, such as "title" or "comment".
+    """
+
+    file: str = ""
+    total: int = 0
+    data: int = 0
+    header: int = 0
+    set_aside: dict[str, "array[int]"] = field(default_factory=dict)
+
+    def add_set_aside(self, rows: Iterable[int], reason: str) -> None:
+        """Record rows as set aside."""
+        if numbers := array("I", rows):
+            self.set_aside.setdefault(reason, array("I")).extend(numbers)
+
+    def describe(self) -> list[str]:
+        """Return a note that lists the rows set aside, or [] if all of them are blank."""
+        if not self.set_aside.keys() - {"blank"}:
+            return []
+        reasons = (
+            f"row{'s' * (len(rows) > 1)} {format_names(rows)} ({reason})"
+            for reason, rows in sorted(self.set_aside.items(), key=lambda item: item[1][0])
+        )
+        data = f"{self.data:,} of {self.total:,} rows are data"
+        return [f"{self.file}: {data}; set aside {', '.join(reasons)}"]
 
 
 @dataclass
@@ -18,6 +56,7 @@ class Report:
         repeats: the number of edge rows that repeat a pair, in either direction.
         loops: the number of edge rows from a node to itself.
         isolated: the ids of the nodes without neighbours.
+        rows: what became of each row, for each table and list of neighbours.
         notes: how each file and column was interpreted.
         warnings: where another interpretation could be right, with the option that settles it.
     """
@@ -34,5 +73,12 @@ class Report:
     repeats: int = 0
     loops: int = 0
     isolated: list[str] = field(default_factory=list, repr=False)
+    rows: list[RowCounts] = field(default_factory=list, repr=False)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+
+    def add_rows(self, counts: RowCounts) -> None:
+        """Record a file's rows, if it has any, with a note on those that were set aside."""
+        if counts.total:
+            self.rows.append(counts)
+            self.notes += counts.describe()

@@ -10,7 +10,7 @@ from typing import Any
 from graph_al.utils.errors import UserError, unknown_name
 
 FILES = ("edges", "nodes", "features", "spec")
-EDGE_FORMATS = ("list", "adjacency", "incidence", "two_mode")
+EDGE_FORMATS = ("list", "adjacency", "incidence", "two_mode", "neighbours")
 FEATURE_KINDS = ("counts", "measurements", "embedding")
 COLUMN_TYPES = ("number", "category", "date", "date:dmy", "date:mdy", "text", "list", "ignore")
 LISTED = "listed"  # the value of `only` for the nodes that have a row in a node table

@@ -10,7 +10,7 @@ def format_count(count: int, noun: str) -> str:
     return f"{count:,} {noun}{plural if count != 1 else ''}"
 
 
-def format_names(names: Collection[str], limit: int = 5) -> str:
+def format_names(names: Collection[object], limit: int = 5) -> str:
     """Join the first `limit` names with commas, and say how many more there are.
 
     Names are quoted, so that spaces show and control characters do not reach the terminal.

@@ -72,7 +72,7 @@ def test_a_batch_goes_out_and_comes_back(project):
         b"node,label\nn1,sport\nn2,\nn5,trade\n",
         b"\xef\xbb\xbfNode;Label;confidence\r\nn1 ; Sport;0,5\r\n;;\r\nn2;;\r\nn5;TRADE;0,7\r\n",
         "My answers\n\nnote\tlabel\tnode\nsure\tsport\tn1\n\ttrade\tn5\n".encode("utf-16"),
-        "node,label,note\nn1,sport,café\nn2\nn5,trade\nn1,sport\n".encode("cp1252"),
+        "node,label,note\nn1,sport,café\nn2\nn5,trade\nn1,sport\n".encode("utf-8-sig"),
         b'node,label,note\nn1,sport,"two\nlines"\nn5,trade,5" nail\n',
     ],
 )

@@ -13,7 +13,7 @@ from graph_al import Project, UserError
 from graph_al.ingest import limits
 from graph_al.ingest.columns import labels
 from graph_al.ingest.graphs import reader
-from graph_al.ingest.tables import files
+from graph_al.ingest.tables import delimited, files
 from tests.ingest.support import NUMBERED, file, read
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -67,7 +67,7 @@ def test_refusal_by_the_classes():
 @pytest.mark.usefixtures("edges_stay_unread")
 @pytest.mark.parametrize("row", ["1,2\n", '"1","2"\r\n', "1,2\r", '1,5" disk\n', '1,"a\nb"\n'])
 def test_refusal_by_the_lines_of_a_table(row, lower_limit, monkeypatch):
-    monkeypatch.delattr(pd, "read_csv")
+    monkeypatch.delattr(delimited, "read_cells")
     for name in ("EDGES", "NODES", "LONG_ROWS"):
         lower_limit(name, 1_000)
     for options, message in [

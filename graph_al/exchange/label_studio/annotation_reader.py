@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -21,6 +21,9 @@ _KNOWN_FIELDS = {
     *("annotationid", "createdat", "updatedat", "leadtime", "agreement", "history", "wascancelled"),
 }
 _EXPORT_AGAIN = "Export the project from Label Studio as JSON, JSON-MIN or CSV."
+_USE_CHOICES = (
+    "Use Choices for the classes and TextArea for notes, as in the config that next writes."
+)
 
 Record = dict[str, Any]  # one annotation as in JSON-MIN, with normalised keys
 
@@ -123,14 +126,25 @@ def _parse_records(path: Path, records: list[tuple[str, Record]], label: str) ->
     if records and not fields & {"node", "exactnode"}:
         raise UserError(f"{path} has no field node in its tasks. Import the tasks that next wrote.")
     # Otherwise answers under another name would pass for empty ones.
-    if label not in fields and (others := sorted(fields - _KNOWN_FIELDS)):
+    labelled = [record for _, record in records if record.get(label)]
+    others: Collection[str] = {
+        name
+        for _, record in records
+        if not record.get(label)
+        for name, value in record.items()
+        if name not in _KNOWN_FIELDS and value and not (isinstance(value, dict) and "text" in value)
+    }
+    # A field that every answer has beside its choices is a part of the task, or a second question.
+    others = {name for name in others if not labelled or not all(row.get(name) for row in labelled)}
+    if others := sorted(others if label in fields else fields - _KNOWN_FIELDS):
         raise UserError(
-            f"{path} has no choices called {label}, but has {format_names(others)}. "
-            "Another `label_column` can be named."
+            f"{path} has annotations with no choices called {label}, but with "
+            f"{format_names(others)}. Give the choices one name in all of them, which can be "
+            "another `label_column`."
         )
     annotations = []
     for place, record in records:
-        with wrap_read_errors(f"{path}, {place}", _EXPORT_AGAIN):
+        with wrap_read_errors(f"{path}, {place}", _USE_CHOICES):
             annotations.append(_parse_record(place, record, label))
     return annotations
 
@@ -164,11 +178,13 @@ def _parse_values(value: Any, key: str) -> list[str]:
     A flat export holds a single text as it is, and several in an object under `key`. In a CSV
     export, that object is JSON text.
     """
-    if isinstance(value, str) and re.match(rf'(?i)\s*\{{\s*"{key}"\s*:', value):
+    if isinstance(value, str) and re.match(rf'(?i)\s*+\[?\{{\s*+"({key}|taxonomy)"\s*+:', value):
         with suppress(ValueError):  # then it is what a person typed
-            value = {name.lower(): item for name, item in json.loads(value).items()}
-    if isinstance(value, dict):
+            value = json.loads(value, object_hook=lambda item: {k.lower(): item[k] for k in item})
+    if isinstance(value, dict) and key in value:
         value = value[key]
+    if any(isinstance(item, dict) for item in (value if isinstance(value, list) else [value])):
+        raise ValueError(f"an answer is not of the type {key}")
     texts = map(as_text, value if isinstance(value, list) else [value])
     return [text for text in texts if text.strip()]
 

@@ -16,6 +16,7 @@ from graph_al.ingest.columns.column import find_columns
 from graph_al.ingest.columns.node_tables import find_id_column, infer_header
 from graph_al.ingest.columns.vocabulary import Vocabulary, build_vocabulary, locate_terms
 from graph_al.ingest.ids import holds_ids
+from graph_al.ingest.report import RowCounts
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import files
 from graph_al.ingest.tables.column_names import ID_NAMES, normalise_name
@@ -90,6 +91,7 @@ class FeatureFile:
     block: Block
     ids: pd.Index | None = None
     encoder: FeatureFileEncoder | None = None
+    rows: RowCounts = field(default_factory=RowCounts)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -243,7 +245,7 @@ def _read_tabular(
         if id_column is None and holds_ids(table.text(0), known_ids):
             id_column = 0
         file = _read_wide(table, id_column, fitted.columns if fitted else ())
-    return replace(file, notes=table.notes + file.notes, warnings=table.warnings)
+    return replace(file, notes=table.notes + file.notes, warnings=table.warnings, rows=table.rows)
 
 
 def _is_long(table: Table, id_column: int | None, known_ids: pd.Index) -> bool:

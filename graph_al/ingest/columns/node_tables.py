@@ -28,7 +28,6 @@ from graph_al.ingest.tables.reader import read_chunked, read_table
 from graph_al.ingest.tables.sniffing import HeaderScorer
 from graph_al.ingest.tables.table import TEXT, Table
 from graph_al.utils.errors import UserError
-from graph_al.utils.messages import format_count
 
 NUMBER = re.compile(r"[+-]?[\d.,]+([eE][+-]?\d+)?")
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 1_000, 50  # where a better column of ids is sought
@@ -187,10 +186,7 @@ def assign_ids(
                 f"{table.path}, rows {ids.index[ids == node][0]} and {clashes.idxmax()}: node "
                 f"{node!r} comes twice, with other values. Delete one, or check `id_column`."
             )
-        table.notes.append(
-            f"{table.path.name}: {format_count((~kept).sum(), 'repeated row')} dropped"
-        )
-        table = replace(table, cells=table.cells[kept])
+        table = table.set_aside(ids.index[~kept], "repeated")
     return NodeTable(table, pd.Index(ids[kept]), column, kept)
 
 

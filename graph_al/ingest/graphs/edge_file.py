@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from graph_al.data.relations import Relation
 from graph_al.ingest import limits
+from graph_al.ingest.report import RowCounts
 from graph_al.ingest.tables.id_codes import CodedColumn, dictionary_encode, find_positions
 from graph_al.ingest.tables.table import Table
 from graph_al.utils.messages import format_names
@@ -39,6 +40,7 @@ class EdgeFile:
         is_numbered: whether the ids are merely the row numbers of a matrix.
         possible_header: the two ends in the first row, if that was read as an edge but could be
             a header.
+        rows: what became of each row, if the file has rows.
         notes, warnings: sentences for the user's report.
     """
 
@@ -50,6 +52,7 @@ class EdgeFile:
     column_names: list[str] = field(default_factory=list)
     is_numbered: bool = False
     possible_header: list[str] | None = None
+    rows: RowCounts = field(default_factory=RowCounts)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -65,6 +68,7 @@ class EdgeFile:
         positions = np.where(kept, kept.cumsum() - 1, -1)
         self.relations = [FileRelation(k, r.renumber(positions)) for k, r in self.relations]
         self.notes.append(f"Edge columns: {format_names(self.possible_header or [])}")
+        self.rows = replace(self.rows, header=1, data=self.rows.data - 1)
         self.ids, self.possible_header = {"": self.ids[""][kept]}, None
 
 

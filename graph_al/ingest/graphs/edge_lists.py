@@ -7,12 +7,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graph_al.data.relations import DEFAULT_RELATION
 from graph_al.ingest import limits
 from graph_al.ingest.graphs.edge_attributes import EdgeAttributes
 from graph_al.ingest.graphs.edge_file import NO_KINDS, EdgeFile, EndKinds, FileRelation, index_ends
+from graph_al.ingest.ids import union
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import files
 from graph_al.ingest.tables.column_names import (
@@ -22,15 +25,23 @@ from graph_al.ingest.tables.column_names import (
     normalise_name,
     parse_neo4j_kind,
 )
-from graph_al.ingest.tables.id_codes import DictionaryEncoder, find_positions, parse_small_ints
-from graph_al.ingest.tables.sniffing import is_comment
+from graph_al.ingest.tables.id_codes import (
+    DictionaryEncoder,
+    find_positions,
+    parse_small_ints,
+    to_arrow,
+)
+from graph_al.ingest.tables.number_parsing import parse_numbers
+from graph_al.ingest.tables.spreadsheet_text import parse_decimal
 from graph_al.ingest.tables.table import TEXT, ChunkedTable, Table
 from graph_al.utils.errors import UserError
 from graph_al.utils.messages import format_names
 from graph_al.utils.progress import progress_bar
 
 _INTEGER = r"\s*-?\d+\s*"
+_TIME = r"(1[5-9]|20)\d\d|1\d{9}(\d{3})?|\d+[-/.]\d+[-/.]\d+.*|\d+:\d\d.*|"
 _NUMBER = r"\s*[-+]?[\d.,]+([eE][-+]?\d+)?\s*"
+_QUOTED = "^'(.*)'$|^\"(.*)\"$"  # an item of a list as Python or JSON writes it
 _SAMPLE_ROWS = 20_000  # how many rows are searched for signs of another reading
 
 
@@ -46,14 +57,17 @@ def read_edge_list(chunks: ChunkedTable, kinds: EndKinds | None, options: Source
     end_cols = end_cols or guess_end_columns(table.header or [])
     if end_cols[0] == end_cols[1]:
         raise UserError(f"`edge_columns` names the column {names[end_cols[0]]!r} twice.")
+    if table.header is None and not options.edge_format and not options.edge_columns:
+        _refuse_neighbours(table, options)
     kinds = kinds or _detect_kinds(table, end_cols)
     name = files.stem(table.path) if table.path.suffix else DEFAULT_RELATION
     attributes = EdgeAttributes(table, end_cols, options, name)
-    ids, edges = _scan_rows(chunks._replace(first=table), end_cols, kinds, attributes)
+    chunks = chunks._replace(first=table)
+    ids, edges = _scan_rows(chunks, end_cols, kinds, attributes, options.list_separator)
     relations = [FileRelation(kinds, relation) for relation in attributes.relations(edges)]
     end_names = [names[column] for column in end_cols]
-    file = EdgeFile(table.path, ids, relations, columns=dict(zip(kinds, end_names, strict=True)))
-    file.column_names = names
+    file = EdgeFile(table.path, ids, relations, column_names=names, rows=table.rows)
+    file.columns = dict(zip(kinds, end_names, strict=True))
 
     used = {*end_cols, *attributes.columns.values()}
     unused = [column for column in range(table.width) if column not in used]
@@ -78,14 +92,22 @@ def read_edge_list(chunks: ChunkedTable, kinds: EndKinds | None, options: Source
         candidates = [] if options.edge_columns else unused
         file.warnings += _check_end_columns(table, end_cols, candidates, ids[""], edges)
         file.warnings += _check_kind_columns(table, end_cols)
-    file.warnings += _check_title(table, ids, len(edges))
+    if not options.edge_columns and _could_be_periods(table, end_cols):
+        file.warnings.append(
+            f"{table.path.name}: {format_names(end_names)} are read as the ends of the edges, and "
+            "look like times. If other columns hold the ends, name those with `edge_columns`."
+        )
     if table.header is None and options.header is None and _could_be_header(table, edges, kinds):
         file.possible_header = [table.text(column).iloc[0] for column in end_cols]
     return file
 
 
 def _scan_rows(
-    chunks: ChunkedTable, end_cols: list[int], kinds: EndKinds, attributes: EdgeAttributes
+    chunks: ChunkedTable,
+    end_cols: list[int],
+    kinds: EndKinds,
+    attributes: EdgeAttributes,
+    separator: str | None,
 ) -> tuple[dict[str, pd.Index], NDArray[np.int32]]:
     """Encode the ends of all rows, and feed each chunk to `attributes`.
 
@@ -93,9 +115,15 @@ def _scan_rows(
         The distinct ids by kind, and the edges as (E, 2) positions in them.
     """
     first, num_rows = chunks.first, 0
+    unlinked: list[tuple[str, pd.Series]] = []  # the kinds and ids of nodes beside an empty list
     encoders = [DictionaryEncoder(limits.NODES.maximum) for _ in end_cols]
     with progress_bar(f"reading {first.path.name}", chunks.num_rows, "row") as bar:
         for chunk in chain([first], map(first.with_chunk, chunks.rest)):
+            if (split := _split_ends(chunk, end_cols, separator)) is not chunk:
+                starts, ends = (split.text(column) for column in end_cols)
+                is_edge = ((starts != "") & (ends != "")).to_numpy(bool)
+                unlinked += zip(kinds, (starts[~is_edge], ends[~is_edge]), strict=True)
+                chunk = replace(split, cells=split.cells[is_edge])
             limits.EDGES.check(num_rows := num_rows + len(chunk), first.path)
             for encoder, column in zip(encoders, end_cols, strict=True):
                 encoder.add(_read_ids(chunk, column))
@@ -103,14 +131,63 @@ def _scan_rows(
                 limits.NODES.check(min_nodes, first.path)
             attributes.add(chunk)
             bar.update(min(num_rows, chunks.num_rows) - bar.n)
-    return index_ends(first.path, encoders[0].result(), encoders[1].result(), kinds)
+    ids, edges = index_ends(first.path, encoders[0].result(), encoders[1].result(), kinds)
+    for kind, cells in unlinked:
+        ids[kind] = union(ids[kind], pd.Index(cells[cells != ""].unique()))
+    return ids, edges
+
+
+def _split_ends(chunk: Table, end_cols: list[int], separator: str | None) -> Table:
+    """Give a row to each item of the lists among the ends. An empty list leaves a blank end."""
+    for column in end_cols:
+        cells = chunk.cells[column]
+        is_list = cells.dtype != TEXT and pa.types.is_nested(cells.dtype.pyarrow_dtype)
+        if is_list or separator:
+            texts = chunk.text(column).str.replace(r"^\s*[\[{](.*)[\]}]\s*$", r"\1", regex=True)
+            lists = pc.split_pattern(to_arrow(texts), ";" if is_list else separator)
+            items = pd.array(pc.list_flatten(lists), TEXT)
+            rows = chunk.cells.iloc[pc.list_parent_indices(lists).to_numpy()].copy(deep=False)
+            rows[column] = (
+                pd.Series(items).str.strip().str.replace(_QUOTED, r"\1\2", regex=True).array
+            )
+            chunk = replace(chunk, cells=rows)
+    return chunk
 
 
 def _read_ids(chunk: Table, column: int) -> pd.Series:
     """Return a column of ids as text, or as it is if it is typed as small integers."""
     cells = chunk.cells[column]
-    is_integer = cells.dtype != TEXT and parse_small_ints(cells) is not None
-    return cells if is_integer else chunk.required_text(column, "an end of the edge")
+    if cells.dtype != TEXT and parse_small_ints(cells) is not None:
+        return cells
+    advice = "Fill in or delete the row, or give `list_separator` if the ends are lists."
+    return chunk.required_text(column, "an end of the edge", advice)
+
+
+def _refuse_neighbours(table: Table, options: Sources) -> None:
+    """Raise UserError if rows of several lengths cannot be edges with optional numbers."""
+    if not table.delimiter or table.width < 3 or options.type_column:
+        return
+    cells = table.cells.iloc[:_SAMPLE_ROWS]
+    lengths = (cells != "").sum(axis=1)
+    has_words = table.is_ragged and len(parse_numbers(table, table.width - 1)[1])
+    if has_words or (lengths.nunique() > 2 and cells[0].is_unique):
+        raise UserError(
+            f"{table.path}, row {(lengths != lengths.iloc[0]).idxmax()}: the rows differ in "
+            "length, like lists of neighbours. If they are, set `edge_format` to neighbours. If "
+            "each is one edge, set it to list, and put quotes around any id that holds "
+            f"{table.delimiter!r}."
+        )
+
+
+def _could_be_periods(table: Table, end_cols: list[int]) -> bool:
+    """Return whether the ends look like years or dates, while two other columns could be ends."""
+    ends = (table.text(column)[:_SAMPLE_ROWS] for column in end_cols)
+    is_named = {normalise_name(table.names[column]) for column in end_cols} & {"from", "start"}
+    return (
+        bool(is_named)
+        and table.width > 3
+        and all(e.str.fullmatch(_TIME).mean() > 0.5 for e in ends)
+    )
 
 
 def _detect_kinds(table: Table, end_cols: list[int]) -> EndKinds:
@@ -136,7 +213,7 @@ def _has_header(table: Table) -> bool:
 
     def heads_numbers(column: int, pattern: str) -> bool:
         cell = first_row[column]
-        is_word = bool(re.search(r"[^\W\d]", cell)) and not re.fullmatch(pattern, cell)
+        is_word = bool(re.search(r"[^\W\d]", cell)) and parse_decimal(cell) is None
         return is_word and bool(body[column].str.fullmatch(pattern).all())
 
     if not len(body):
@@ -149,7 +226,8 @@ def _could_be_header(table: Table, edges: Any, kinds: EndKinds) -> bool:
     """Return whether the first row holds the number of later rows, or has ids that never recur."""
     if len(edges) < 2:
         return False
-    if str(len(edges) - 1) in table.first_row()[1:] and len(edges) > 4:
+    first_row = table.first_row()
+    if str(len(edges) - 1) in first_row[1:] and (len(edges) > 4 or not all(first_row)):
         return True
     if kinds[0] == kinds[1]:
         return not any((edges[1:] == end).any() for end in edges[0])
@@ -191,21 +269,6 @@ def _check_kind_columns(table: Table, end_cols: list[int]) -> list[str]:
     ]
 
 
-def _check_title(table: Table, ids: dict[str, pd.Index], num_edges: int) -> list[str]:
-    """Return a warning if the title's last line could be an edge with fewer cells than the rest."""
-    line = table.title.rpartition("\n")[2]
-    words = line.split()
-    is_counts = str(num_edges) in words[1:]
-    if is_counts or not 1 < len(words) <= table.width or is_comment(words):
-        return []
-    if not any(index.isin(words[:2]).any() for index in ids.values()):
-        return []
-    return [
-        f"{table.path.name}: {line!r} is read as a title. If it is an edge, give it as many cells "
-        "as the rows below it."
-    ]
-
-
 def _check_end_columns(
     table: Table, end_cols: list[int], unused: list[int], ids: pd.Index, edges: Any
 ) -> list[str]:
@@ -227,7 +290,8 @@ def _check_end_columns(
     start, end = (names[column] for column in end_cols)
     keys = [normalise_name(start), normalise_name(end)]
     has_words = bool(table.header) and not any(key.isdecimal() for key in keys)
-    if has_words and len(shared) and not find_named_ends(keys) and not find_numbered_ends(keys):
+    is_one_kind = keys[0] == keys[1] or find_named_ends(keys) or find_numbered_ends(keys)
+    if has_words and len(shared) and not is_one_kind:
         return [
             f"{table.path.name}: {shared[0]!r} in column {start!r} and in column {end!r} is one "
             "node. If these are two kinds of node, name them with `ends`."

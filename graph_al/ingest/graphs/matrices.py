@@ -101,8 +101,7 @@ def read_matrix_table(table: Table, kinds: EndKinds | None, options: Sources) ->
         if not ids.is_unique:
             raise UserError(f"{table.path}: the node {ids[ids.duplicated()][0]!r} comes twice.")
     file = _convert_matrix(table.path, values, row_ids, col_ids, kinds, form)
-    file.is_numbered = id_column is None and body.header is None
-    return file
+    return replace(file, is_numbered=id_column is None and body.header is None, rows=body.rows)
 
 
 def rules_out_matrix(first: Table, options: Sources) -> bool:

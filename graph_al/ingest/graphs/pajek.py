@@ -1,4 +1,4 @@
-"""Parses Pajek's .net files into networkx graphs.
+"""Parses Pajek's .net files into lists of nodes and edges.
 
 networkx reads only one section of edges, takes later headings for edges, merges nodes that share a
 label and needs a line for every node. So the sections are parsed here.
@@ -10,67 +10,69 @@ from pathlib import Path
 from typing import Any
 
 from graph_al.ingest import limits
+from graph_al.ingest.graphs.graph_parsers import GraphRecords, Record
 
-_TOKEN = re.compile(r'"([^"]*)"|(\S+)')
+_TOKEN = re.compile(r'"([^"]*+)"|(\S++)')
 _DIRECTED_SECTIONS = ("arcs", "arcslist", "matrix", "links")  # the last is Infomap's
 _EDGE_SECTIONS = (*_DIRECTED_SECTIONS, "edges", "edgeslist")
 
 
-def parse_pajek(path: Path, text: str) -> Any:
-    """Parse the first network in the text of a Pajek file as a multigraph.
+def parse_pajek(path: Path, text: str) -> GraphRecords:
+    """Parse the first network in the text of a Pajek file.
 
     If some edges are directed, the undirected ones are added in both directions. The nodes of a
     two-mode (bipartite) network get the attribute `mode`, 1 or 2.
     """
-    import networkx as nx
-
     sections = list(_split_sections(text))
     is_directed = any(name in _DIRECTED_SECTIONS and rows for name, _, rows in sections)
-    graph = nx.MultiDiGraph() if is_directed else nx.MultiGraph()
+    nodes: dict[int, Record] = {}
+    edges = []
     vertices: dict[str, int] = {}
     relation_names: dict[str, str] = {}  # by number, from headings such as *Arcs :1 "likes"
     mode1_size = 0  # the nodes in the first mode, or 0 in a one-mode network
     for name, heading, rows in sections:
         if name == "vertices":
-            if len(graph):  # a project file goes on with partitions and further networks
+            if nodes:  # a project file goes on with partitions and further networks
                 break
             size = int(heading[0]) if heading else len(rows)
             limits.NODES.check(size, path)
             mode1_size = int(heading[1]) if heading[1:] else 0
-            vertices = _add_vertices(graph, size, mode1_size, rows)
+            vertices = _add_vertices(nodes, size, mode1_size, rows)
         elif name in _EDGE_SECTIONS:
             relation = heading[-1] if heading[1:] else None
             if relation:
                 relation_names[heading[0].strip(":")] = relation
-            for start, end, data in _parse_edges(name, rows, mode1_size, list(graph)):
+            for start, end, data in _parse_edges(name, rows, mode1_size, list(nodes)):
                 if missing := [node for node in (start, end) if node not in vertices]:
                     raise ValueError(f"an edge ends at {missing[0]}, which is not a vertex")
                 number = data.pop("relation", None)
                 data["relation"] = relation_names.get(number, number) if number else relation
-                graph.add_edge(vertices[start], vertices[end], **data)
+                edges.append((vertices[start], vertices[end], data))
                 if is_directed and name not in _DIRECTED_SECTIONS and start != end:
-                    graph.add_edge(vertices[end], vertices[start], **data)
+                    edges.append((vertices[end], vertices[start], data))
         elif rows and name != "network":
             raise ValueError(f"it has a section *{name}, which is not Pajek's")
-    return graph
+    return GraphRecords(list(nodes.items()), edges, is_directed)
 
 
-def _add_vertices(graph: Any, size: int, mode1_size: int, rows: list[list[str]]) -> dict[str, int]:
-    """Add `size` nodes to the graph, and return them by number and by label, as edges name them."""
+def _add_vertices(
+    nodes: dict[int, Record], size: int, mode1_size: int, rows: list[list[str]]
+) -> dict[str, int]:
+    """Add `size` nodes, and return them by number and by label, as edges name them."""
     first = 0 if rows and rows[0][0] == "0" else 1
     for i in range(size):
-        graph.add_node(first + i, **({"mode": 1 + (i >= mode1_size)} if mode1_size else {}))
+        nodes[first + i] = {"mode": 1 + (i >= mode1_size)} if mode1_size else {}
     labels = {int(number): rest[0] for number, *rest in rows if rest}
     for node, label in labels.items():
-        if node not in graph:
+        if node not in nodes:
             raise ValueError(f"it counts {size} vertices, and lists the vertex {node}")
-        graph.nodes[node]["label"] = label
-    return {label: node for node, label in labels.items()} | {str(node): node for node in graph}
+        nodes[node]["label"] = label
+    return {label: node for node, label in labels.items()} | {str(node): node for node in nodes}
 
 
 def _split_sections(text: str) -> Iterator[tuple[str, list[str], list[list[str]]]]:
     """Yield each section's lower-case name, the other tokens of its heading, and its rows."""
-    for section in re.split(r"(?m)^\s*\*", text)[1:]:
+    for section in re.split(r"(?m)^[ \t]*+\*", text)[1:]:
         lines = [line for line in section.splitlines() if line.strip()[:1] not in ("", "%", "#")]
         (name, *heading), *rows = ([a or b for a, b in _TOKEN.findall(line)] for line in lines)
         yield name.lower(), heading, rows
@@ -92,4 +94,5 @@ def _parse_edges(
         if section.endswith("list"):
             yield from ((cells[0], end.lstrip("-"), dict(data)) for end in cells[1:])
         else:
-            yield cells[0], cells[1], data | ({"weight": cells[2]} if cells[2:] else {})
+            has_weight = cells[2:] and not cells[2].isalpha()  # a word starts a line style
+            yield cells[0], cells[1], data | ({"weight": cells[2]} if has_weight else {})

@@ -5,19 +5,19 @@ from pathlib import Path
 from typing import Any
 
 from graph_al.ingest import limits
-from graph_al.ingest.graphs import adjacency_lists, matrices, networkx_reader
+from graph_al.ingest.graphs import adjacency_lists, graph_files, matrices
 from graph_al.ingest.graphs.edge_file import EdgeFile, EndKinds, FileRelation
 from graph_al.ingest.graphs.edge_lists import read_edge_list
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import files
 from graph_al.ingest.tables.column_names import find_named_ends, normalise_name
-from graph_al.ingest.tables.reader import read_chunked, read_table
+from graph_al.ingest.tables.reader import read_chunked
 from graph_al.ingest.tables.table import ChunkedTable
 from graph_al.utils.errors import UserError
 
 # By the format's usual suffix. Any other file is read as a table.
 FORMAT_READERS = {
-    **dict.fromkeys(networkx_reader.SUFFIXES, networkx_reader.read_graph_file),
+    **dict.fromkeys(graph_files.SUFFIXES, graph_files.read_graph_file),
     **dict.fromkeys((".mtx", ".npy", ".npz"), matrices.read_matrix_file),
     **dict.fromkeys((".sif", ".adjlist"), adjacency_lists.read_adjacency_list),
 }
@@ -39,6 +39,8 @@ def read_edges(source: Any, kinds: EndKinds | None, options: Sources) -> EdgeFil
     """
     if isinstance(source, Path) and (read := FORMAT_READERS.get(files.detect_format(source))):
         file = read(source, kinds, options)
+    elif isinstance(source, Path) and options.edge_format == "neighbours":
+        file = adjacency_lists.read_adjacency_list(source, kinds, options)
     else:
         file = _read_edge_table(source, kinds, options)
     if options.undirected:
@@ -54,7 +56,9 @@ def _read_edge_table(source: Any, kinds: EndKinds | None, options: Sources) -> E
         is_header = (expected and expected <= set(names)) or find_named_ends(names)
         return 2 if is_header and options.header is not False else 0
 
-    table, rest, num_rows = read_chunked(source, scorer, limits.EDGES, options, comments=True)
+    table, rest, num_rows = read_chunked(source, scorer, limits.EDGES, options, of_edges=True)
+    if options.edge_format == "neighbours":
+        raise UserError("`edge_format` neighbours is for text. Leave it out for a column of lists.")
     if table.width < 2:
         raise UserError(
             f"{table.path} has one column, and an edge needs two. "
@@ -62,7 +66,7 @@ def _read_edge_table(source: Any, kinds: EndKinds | None, options: Sources) -> E
         )
     if not matrices.rules_out_matrix(table, options) and next(rest, None) is not None:
         # A matrix can only be recognised as a whole.
-        table, rest = read_table(source, scorer, limits.EDGES, options, comments=True), iter(())
+        table, rest, _ = read_chunked(source, scorer, limits.EDGES, options, True, is_held=True)
     file = matrices.read_matrix_table(table, kinds, options)
     file = file or read_edge_list(ChunkedTable(table, rest, num_rows), kinds, options)
     file.notes[:0], file.warnings[:0] = table.notes, dict.fromkeys(table.warnings)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 # Normalised column names. Where a table has several of one tuple, the earlier name wins.
-ID_NAMES = ("id", "node", "nodeid")
+ID_NAMES = ("vertex", "id", "node", "nodeid")
 SHEET_NAMES = ("node", "label", "rank", "suggested", "confidence", "source", "annotator", "note")
 WEIGHT_NAMES = (
     *("weight", "edgeweight", "weights", "w", "value", "rating", "stars", "score"),
@@ -18,8 +18,8 @@ TYPE_NAMES = (
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|index|unnamed)([\W_]|$))|[a-z]I[dD]$")
 
 # Neo4j's headers: `name:ROLE(kind)`, and `name:type`.
-_NEO4J_ROLE = re.compile(r".*:(START_ID|END_ID|ID|TYPE|IGNORE)(?:\((.*)\))?(\{.*\})?")
-_NEO4J_TYPE = re.compile(r"(?i):(int|long|short|float|double|boolean|string|date\w*)(\[\])?$")
+_NEO4J_ROLE = re.compile(r"[^:]*+:(START_ID|END_ID|ID|TYPE|IGNORE)(?:\(([^)]*+)\))?(\{[^}]*+\})?")
+_NEO4J_TYPE = re.compile(r"(?i):(int|long|short|float|double|boolean|string|date\w*+)(\[\])?$")
 _ROLE_NAMES = {"START_ID": "source", "END_ID": "target"}
 
 # Words for an edge's start, with the words for its end that go with them. The least ambiguous
@@ -36,13 +36,14 @@ _END_WORDS = {
     "head": "tail",
     "subject": "object",
     "left": "right",
+    "vertex1": "vertex2",
 }
 _END_WORDS["|".join(_END_WORDS)] = "|".join(_END_WORDS.values())  # last, any start with any end
 _END_NAME = "(node|id)?({})(node|user|paper)?(id|name|key|index|idx|address|addr|ip|account)?"
 _END_PATTERNS = [
     [re.compile(_END_NAME.format(words)) for words in pair] for pair in _END_WORDS.items()
 ]
-_NUMBERED_PAIR = re.compile(r"(.+)1(id)?,\1[2](id)?|(..+)a,\4b|u,v|i,j")
+_NUMBERED_PAIR = re.compile(r"(.{1,99})1(id)?,\1[2](id)?|(.{2,99})a,\4b|u,v|i,j")
 
 
 def normalise_name(name: str) -> str:

@@ -1,203 +1,190 @@
-"""Reads CSV, TSV and other delimited text files in chunks."""
+"""Splits delimited text into rows of cells, with Arrow's CSV parser.
 
-import csv
-import io
+Arrow takes standard CSV with equally long rows. So padding, comments and backslashes are rewritten
+first, and rows of each other length are parsed by a further call. No step adds or removes a row.
+The quantifiers in the patterns are possessive, so that they cannot backtrack.
+"""
+
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from itertools import chain, islice
 from pathlib import Path
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from graph_al.ingest import limits
-from graph_al.ingest.sources import Sources
-from graph_al.ingest.tables import line_filters, sniffing, text_chunks
-from graph_al.ingest.tables.csv_parsers import parse_later_chunk, parse_with_pandas
-from graph_al.ingest.tables.sniffing import Dialect, HeaderScorer, is_comment
-from graph_al.ingest.tables.table import TEXT, ChunkedTable, Table
+from graph_al.ingest.tables import files
+from graph_al.ingest.tables.table import COMMENT_ROW, TEXT
 from graph_al.utils.errors import UserError
-from graph_al.utils.messages import format_count
+
+SPACES = " "  # the delimiter that stands for any run of spaces and tabs
+_MAX_TITLE_LINES = 200
+_MAX_ROW_BYTES = 2**26
+_PLACEHOLDER = b"\xff"  # occurs nowhere in UTF-8
 
 
-@dataclass
-class _TextFile:
-    """Reads a text file as often as needed, with syntax that is not CSV's stripped."""
+class Dialect(NamedTuple):
+    """Describes the syntax of a text table.
 
-    path: Path
-    encoding: str
-    allows_comments: bool  # and networkx's edge attributes, as in an edge list
-
-    def read_chunks(self, comment_counts: list[int] | None = None) -> Iterator[bytes]:
-        """Yield UTF-8 chunks of lines. With `comment_counts`, blank out and count comment lines."""
-        chunks = text_chunks.read_utf8(self.path, self.encoding)
-        if self.allows_comments:
-            chunks = line_filters.strip_networkx_syntax(chunks)
-        chunks = line_filters.strip_markdown(chunks)
-        if self.allows_comments and comment_counts is not None:
-            return line_filters.strip_comments(chunks, comment_counts)
-        return chunks
-
-
-@dataclass
-class _TextLayout:
-    """Holds what was sniffed from the first lines of a text file."""
-
-    dialect: Dialect
-    title_rows: list[list[str]]  # all rows above the table
-    first_row: list[str]
-    has_header: bool  # whether the first row is the expected header
-    width: int  # of the widest row in the sample
-    num_comments: int  # down to and including the first row
-
-
-def read_delimited(
-    path: Path,
-    scorer: HeaderScorer,
-    row_limit: limits.Limit,
-    options: Sources,
-    comments: bool,
-    is_held: bool,
-) -> tuple[ChunkedTable, bool]:
-    """Start reading a text file. The arguments are those of `reader.read_table`.
-
-    Returns:
-        The table, and whether its first row, which is left among the cells, is the expected
-        header. The table's notes and warnings are complete once its last chunk has been read.
+    Attributes:
+        padded: whether spaces around a delimiter are dropped.
+        comment: a pattern for the start of a comment line, or b"" if there are no comments.
     """
-    num_rows, file, layout = _inspect(path, scorer, row_limit, options, comments, is_held)
-    if layout is None:
-        return ChunkedTable(Table(path, pd.DataFrame()), iter(()), 0), False
-    title = "\n".join(" ".join(row).strip() for row in layout.title_rows)
-    table = Table(path, pd.DataFrame(), None, layout.dialect.delimiter, title)
-    chunks = _parse_chunks(file, layout, table)
-    return ChunkedTable(replace(table, cells=next(chunks)), chunks, num_rows), layout.has_header
+
+    delimiter: str
+    padded: bool = False
+    comment: bytes = b""
+
+    def patterns(self) -> tuple[bytes, bytes, bytes]:
+        """Return patterns for a standard quoted cell, for any quoted cell, and for a comment."""
+        ends = re.escape(self.delimiter.encode()) + b"\t" * (self.delimiter == SPACES) + rb"\r\n"
+        start = rb'(?<![^%s])%s"' % (ends, b" *+" * (self.padded and self.delimiter != SPACES))
+        end = rb'"(?=[%s]| ++[%s]|\Z)' % (ends, ends)
+        standard = rb'%s(?:[^"]++|"")*+%s' % (start, end)
+        # The others have backslashes before their quotes, or text after the closing one.
+        quoted = rb'%s|%s(?:(?:[^"\\]++|\\.)*+%s|[^"\r\n]*+")' % (standard, start, end)
+        return standard, quoted, rb"(?<![^\r\n])(?:%s)[^\r\n]*+" % (self.comment or b"(?!)")
 
 
-def count_text_rows(path: Path, row_limit: limits.Limit, options: Sources, is_held: bool) -> int:
-    """Return a lower bound on a text file's rows, and check its limits, without parsing it."""
-    # A table that is not held is an edge list, which may have comments.
-    return _inspect(path, lambda _: 0, row_limit, options, not is_held, is_held)[0]
+def read_cells(
+    path: Path, chunks: Iterable[bytes], dialect: Dialect, width: int
+) -> Iterator[pd.DataFrame]:
+    """Parse chunks of whole lines into frames of text, indexed by row number from 1.
+
+    A frame has at least `width` columns, and NA where a row has no cell. A comment becomes a row
+    that holds only `COMMENT_ROW`.
+
+    Raises:
+        UserError: if a quote is not closed.
+    """
+    num_rows, rest = 0, b""
+    for chunk in chunks:
+        chunk, rest = _cut_after_rows(rest + chunk, dialect)
+        if len(rest) > _MAX_ROW_BYTES and not chunk:
+            break
+        if chunk:
+            numbers, groups = zip(*_parse(chunk, dialect, width), strict=True)
+            widest = max(group.num_columns for group in groups)
+            if widest > width:  # one long row would give every row as many cells
+                name = f"{path}, with a row of {widest:,} cells,"
+                limits.check_table(name, sum(map(len, groups)), widest, limits.EDGES, True)
+            table = pa.concat_tables(groups, promote_options="default")
+            table = table.take(np.argsort(np.concatenate(numbers))) if groups[1:] else table
+            columns = {i: pd.array(cells, TEXT) for i, cells in enumerate(table.columns)}
+            yield pd.DataFrame(columns, pd.RangeIndex(len(table)) + num_rows + 1, copy=False)
+            num_rows += len(table)
+    if rest:
+        raise _open_quote_error(path, num_rows + 1)
 
 
-def _inspect(
-    path: Path,
-    scorer: HeaderScorer,
-    row_limit: limits.Limit,
-    options: Sources,
-    comments: bool,
-    is_held: bool,
-) -> tuple[int, _TextFile, _TextLayout | None]:
-    """Estimate a file's rows, detect its encoding and layout, and check it against the limits."""
-    byte_limit = limits.TEXT_BYTES if is_held else limits.EDGE_BYTES
-    num_rows = text_chunks.estimate_rows(path, row_limit, byte_limit)
-    file = _TextFile(path, options.encoding or text_chunks.detect_encoding(path), comments)
-    if layout := _sniff_layout(file, scorer, options.delimiter):
-        limits.check_table(path, num_rows, layout.width, row_limit, is_held)
-    return num_rows, file, layout
+def split_rows(text: bytes, dialect: Dialect, path: Path | None = None) -> list[list[str]]:
+    """Parse text into a list of cells for each row.
+
+    With a `path`, the text is that whole file, and is read as `read_cells` would. Without one, it
+    is a sample that may end within quotes, and its comments are split like other rows.
+    """
+    text, rest = _cut_after_rows(text, dialect) if path else (text, b"")
+    rows = {}
+    for numbers, group in _parse(text, dialect, 1, keep_comments=not path):
+        cells = zip(*(column.to_pylist() for column in group.columns), strict=True)
+        rows.update(zip(numbers, map(list, cells), strict=True))
+    if rest:
+        raise _open_quote_error(path, len(rows) + 1 if text else 1)
+    return [rows[number] for number in sorted(rows)]
 
 
-def _sniff_layout(
-    file: _TextFile, scorer: HeaderScorer, delimiter: str | None
-) -> _TextLayout | None:
-    """Guess the layout from the first lines, or return None if they hold no table."""
-    sample = list(islice(_decode_lines(file.read_chunks()), sniffing.SAMPLE_ROWS))
-    if any("\0" in line for line in sample):
-        raise ValueError("it is not text")
-    dialect = sniffing.sniff_dialect(sample, scorer, delimiter)
-    rows = dialect.split(sample)
-    start, has_header = sniffing.find_table_start(rows, scorer)
-    if start == len(rows):
-        return None
-    first_row = rows[start]
-    if dialect.delimiter == sniffing.SPACES and not first_row[0].strip("#%"):
-        first_row = first_row[1:]  # a header within a comment
-    body = [row for row in rows[start + 1 :] if not (file.allows_comments and is_comment(row))]
-    if has_header and _has_row_names(first_row, body):
-        first_row = ["", *first_row]
-    width = max(map(len, [first_row, *body]))
-    num_comments = sum(map(is_comment, rows[: start + 1]))
-    return _TextLayout(dialect, rows[:start], first_row, has_header, width, num_comments)
+def count_rows(path: Path, row_limit: limits.Limit, is_held: bool) -> int:
+    """Return a lower bound on the rows, from the line ends outside quotes, and check the limits."""
+    num_rows, num_quotes = -_MAX_TITLE_LINES, 0
+    for chunk in files.read_chunks(path, limits.TEXT_BYTES if is_held else limits.EDGE_BYTES):
+        codes = np.frombuffer(chunk, np.uint8)
+        is_end = codes == ord("\n" if b"\n" in chunk else "\r")
+        if num_quotes % 2 or (b'"' in chunk and re.search(rb'"(?<![^\s,;|]")', chunk)):
+            is_quote = codes == ord('"')
+            is_end &= np.logical_xor.accumulate(is_quote) == num_quotes % 2
+            num_quotes += int(np.count_nonzero(is_quote))
+        row_limit.check(num_rows := num_rows + int(np.count_nonzero(is_end)), path)
+    return max(num_rows, 0)
 
 
-def _parse_chunks(file: _TextFile, layout: _TextLayout, table: Table) -> Iterator[pd.DataFrame]:
-    """Yield the cells of each chunk, and after the last add notes and warnings to `table`."""
-    path, dialect, width, first_row = file.path, layout.dialect, layout.width, layout.first_row
-    comment_counts: list[int] = []
-    chunks = text_chunks.align_to_rows(file.read_chunks(comment_counts), dialect)
-    offset, multiline = len(layout.title_rows), []
-    for number, chunk in enumerate(chunks):
-        if number:
-            cells = parse_later_chunk(chunk, dialect, width, offset)
-        else:
-            header = pd.DataFrame([first_row + [""] * (width - len(first_row))], dtype=TEXT)
-            cells = parse_with_pandas(chunk, dialect, width, offset + layout.has_header)
-            cells = pd.concat([header, cells]) if layout.has_header else cells
-        cells.index = pd.RangeIndex(offset + 1, offset + 1 + len(cells))
-        offset += len(cells)
-        _check_width(path, cells, layout)
-        if b'"' in chunk:
-            multiline += [column[_is_multiline(column)] for _, column in cells.items()]
-        yield cells
-    if (count := sum(comment_counts) - layout.num_comments) > 0:
-        table.notes.insert(
-            0, f"{path.name}: skipped {format_count(count, 'comment')} within the table"
-        )
-    if any(map(len, multiline)):
-        table.warnings.extend(_check_quotes(file, layout, pd.concat(multiline).sort_index()))
-
-
-def _check_width(path: Path, cells: pd.DataFrame, layout: _TextLayout) -> None:
-    """Raise UserError if a row has a value beyond the last column of the first row."""
-    for column in range(len(layout.first_row), layout.width):
-        if (is_filled := cells[column].str.strip() != "").any():
-            raise UserError(
-                f"{path}, row {is_filled.idxmax()}: there are more cells than in row "
-                f"{len(layout.title_rows) + 1}. Put quotes around a value that holds "
-                f"{layout.dialect.delimiter!r}."
-            )
-
-
-def _decode_lines(chunks: Iterable[bytes]) -> Iterator[str]:
-    return chain.from_iterable(io.TextIOWrapper(io.BytesIO(chunk), "utf-8") for chunk in chunks)
-
-
-def _is_multiline(cells: pd.Series) -> pd.Series:
-    return cells.str.contains("\n", regex=False) | cells.str.contains("\r", regex=False)
-
-
-def _has_row_names(header: list[str], body: list[list[str]]) -> bool:
-    """Return whether rows start with 1, 2, ... under no column name, as R's write.table writes."""
-    rows = enumerate(filter(None, body), 1)
-    return len(body) > 1 and all(
-        (row[0], len(row)) == (str(n), len(header) + 1) and row[-1] for n, row in rows
+def _open_quote_error(path: Path | None, row: int) -> UserError:
+    return UserError(
+        f"{path}, row {row}: a quote is opened and not closed, so the next rows run into this one. "
+        "Remove it, or close it."
     )
 
 
-def _check_quotes(file: _TextFile, layout: _TextLayout, multiline: pd.Series) -> list[str]:
-    """Look for an unclosed quote, which swallows the rows below it down to the next quote.
+def _cut_after_rows(text: bytes, dialect: Dialect) -> tuple[bytes, bytes]:
+    """Cut whole lines before the first row in which a quote is not closed."""
+    if b'"' not in text:
+        return text, b""
+    _, quoted, comment = dialect.patterns()
+    marks = re.escape(dialect.delimiter.encode()) + b"\t" * (dialect.delimiter == SPACES)
+    unquoted = rb'(?!%s")[^\r\n%s]++' % (b" *+" * dialect.padded, marks)
+    rows = rb"(?:(?:[%s]|%s|%s|%s)*+(?:[\r\n]++|\Z))*+" % (marks, comment, quoted, unquoted)
+    end = re.match(rows, text).end()  # type: ignore[union-attr]
+    return text[:end], text[end:]
 
-    Args:
-        multiline: the cells that span several lines, indexed and sorted by row.
 
-    Returns:
-        A warning if such a cell is validly quoted but seems to contain rows, or else [].
+def _parse(
+    text: bytes, dialect: Dialect, width: int, keep_comments: bool = False
+) -> list[tuple[Any, pa.Table]]:
+    """Return the numbers and the cells of the rows of each length, starting with `width`."""
+    others: dict[int, dict[int, str]] = defaultdict(dict)
 
-    Raises:
-        UserError: if the row of such a cell is not valid CSV.
-    """
-    delimiter, padded = layout.dialect
-    lines = _decode_lines(file.read_chunks(comment_counts=[]))
-    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
-    for row in range(1, multiline.index[-1] + 1):
-        try:
-            next(rows, None)
-        except csv.Error:
-            if row in multiline.index:
-                raise UserError(
-                    f"{file.path}, row {row}: a quote is opened and not closed, so the next rows "
-                    "run into this one. Remove it, or close it."
-                ) from None
-    for row, cell in multiline.items():
-        if all(line.count(delimiter) == layout.width - 1 for line in cell.splitlines()[1:]):
-            return [f"{file.path.name}, row {row}: a quoted cell holds lines that look like rows."]
-    return []
+    def collect(row: Any) -> str:
+        others[row.actual_columns][row.number] = row.text
+        return "skip"
+
+    def read(data: bytes, count: int) -> pa.Table:
+        names = list(map(str, range(count)))
+        return pyarrow.csv.read_csv(
+            pa.py_buffer(data),
+            pyarrow.csv.ReadOptions(use_threads=False, block_size=len(data), column_names=names),
+            pyarrow.csv.ParseOptions(
+                delimiter=dialect.delimiter, ignore_empty_lines=False, invalid_row_handler=collect
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+
+    text = _standardise(text, dialect, keep_comments)
+    table = read(text if text.endswith((b"\r", b"\n")) else text + b"\n", width)
+    taken = [number - 1 for rows in others.values() for number in rows]
+    numbers = np.delete(np.arange(1, len(table) + len(taken) + 1, dtype=np.int32), taken)
+    return [(numbers, table)] + [
+        (list(rows), read("\n".join([*rows.values(), ""]).encode(), count))
+        for count, rows in list(others.items())
+    ]
+
+
+def _standardise(text: bytes, dialect: Dialect, keep_comments: bool) -> bytes:
+    """Rewrite comments, backslashes before quotes, and padding, as standard CSV."""
+    standard, quoted, comment = dialect.patterns()
+
+    def rewrite(match: re.Match[bytes]) -> bytes:
+        if match[1]:
+            return match[1].replace(b'"', b"") if keep_comments else COMMENT_ROW.encode()
+        if b'\\"' not in match[0] or re.fullmatch(standard, match[0]):
+            return match[0]
+        return re.sub(rb'\\(["\\])', lambda pair: pair[1].replace(b'"', b'""'), match[0])
+
+    if b'\\"' in text or (dialect.comment and (b"#" in text or b"%" in text)):
+        # The look-ahead lets the search skip quickly to the next candidate.
+        text = re.sub(rb'(?=[#%%" ])(?:(%s)|%s)' % (comment, quoted), rewrite, text)
+    if not dialect.padded:
+        return text
+    parts = re.split(b"(%s)" % quoted, text) if b'"' in text else [text]
+    bare, delimiter = _PLACEHOLDER.join(parts[::2]), dialect.delimiter.encode()
+    bare = b"\n" + (bare.replace(b"\t", b" ") if dialect.delimiter == SPACES else bare) + b"\n"
+    for mark in (delimiter, b"\r", b"\n"):
+        if b" " + mark in bare or mark + b" " in bare:
+            pattern = f" *{re.escape(mark.decode())} *"
+            bare = pc.replace_substring_regex(pa.array([bare]), pattern, mark)[0].as_py()
+    parts[::2] = bare[1:-1].split(_PLACEHOLDER)
+    parts[1::2] = [cell.lstrip() for cell in parts[1::2]]
+    return b"".join(parts)

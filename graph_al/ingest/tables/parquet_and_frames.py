@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from graph_al.ingest import limits
+from graph_al.ingest.report import RowCounts
 from graph_al.ingest.tables import files
 from graph_al.ingest.tables.table import TEXT, ChunkedTable, Table, as_text
 
@@ -36,7 +37,7 @@ def inspect_parquet(path: Path, row_limit: limits.Limit, is_held: bool) -> tuple
     """Check a Parquet file's metadata against the limits. Every item of a list counts as a value.
 
     Returns:
-        What to open (the path, or a buffer if the file is gzipped), and the number of rows.
+        What to open (the path, or a buffer if the file is compressed), and the number of rows.
     """
     import pyarrow.parquet as pq
 
@@ -118,7 +119,8 @@ def _build_table(
     arrays = dict(enumerate(map(_to_cells, columns)))
     rows = range(offset + 1, offset + 1 + (len(columns[0]) if columns else 0))
     cells = pd.DataFrame(arrays, index=rows, copy=False)
-    return Table(path, cells, names, index_column=index_column)
+    counts = RowCounts(path.name, len(cells), len(cells))
+    return Table(path, cells, names, index_column=index_column, rows=counts)
 
 
 def _to_cells(values: Any) -> Any:

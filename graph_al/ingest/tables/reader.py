@@ -1,8 +1,10 @@
-"""Reads a table in any supported format, and drops its title, blank rows and blank columns."""
+"""Reads a table in any supported format, and counts each row as data, a header or set aside."""
 
 import io
+import json
+import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from itertools import chain, islice
@@ -12,37 +14,38 @@ from typing import Any
 import pandas as pd
 
 from graph_al.ingest import limits
+from graph_al.ingest.report import RowCounts
 from graph_al.ingest.sources import Sources
-from graph_al.ingest.tables import files
-from graph_al.ingest.tables.delimited import count_text_rows, read_delimited
+from graph_al.ingest.tables import delimited, files, sniffing
 from graph_al.ingest.tables.parquet_and_frames import chunk_frame, inspect_parquet, read_parquet
-from graph_al.ingest.tables.sniffing import SAMPLE_ROWS, HeaderScorer, find_table_start
-from graph_al.ingest.tables.table import TEXT, ChunkedTable, Table, as_text, drop_rows
+from graph_al.ingest.tables.sniffing import SAMPLE_ROWS, HeaderScorer, Row, count_filled, is_comment
+from graph_al.ingest.tables.table import TEXT, ChunkedTable, Table, as_text, table_from_records
 from graph_al.utils.errors import UserError, wrap_read_errors
 from graph_al.utils.messages import format_names
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET_SUFFIXES = (".parquet", ".pq")
+_MAX_CHECKED_COLUMNS = 50
+# networkx's write_edgelist ends each line with the edge's attributes.
+_ATTRIBUTES = re.compile(rb"(?<![^\r\n])([^{\r\n]++)(?<=[ ,;\t])\{(?=['}])([^\r\n]*+)(?<=\})")
+_TUPLE = re.compile(rb"(?<!\S)\([^(),\"\r\n]*+,[^()\"\r\n]*+\)(?!\S)")
+_LINE = re.compile(rb"(?!\Z)[^\r\n]*+\r?\n?")
+_WEIGHT = re.compile(rb"'weight': (?:np\.\w++\()?([-+.\de]++)")
+_TRAILING_COMMENT = re.compile(rb"(?<![^\r\n])(\d++(?:[ \t]++[-+.\d]++)++)[ \t]++#[^\r\n]*+")
 
 
 def read_table(
-    source: Any,
-    scorer: HeaderScorer,
-    row_limit: limits.Limit,
-    options: Sources,
-    comments: bool = False,
+    source: Any, scorer: HeaderScorer, row_limit: limits.Limit, options: Sources
 ) -> Table:
     """Read a whole table into memory.
 
     Args:
-        source: a pandas frame, or the `Path` of a text file, a Parquet file or a workbook. Of a
-            workbook, the tab with most of the expected names is read, else the first.
+        source: a pandas frame, or the `Path` of a text, JSON Lines or Parquet file or a workbook.
+            Of a workbook, the tab with most of the expected names is read, else the first.
         scorer: counts the expected column names in a row. A text file or a tab gets a header
             only if it starts with such a row.
         row_limit: the limit on the number of rows.
         options: the user's options, of which `encoding` and `delimiter` are used.
-        comments: whether a text file may have an edge list's syntax. Lines that start with # or %
-            and a space are then skipped anywhere, and networkx's edge attributes become weights.
 
     Returns:
         The table, without its title, its blank rows and its blank unnamed columns.
@@ -50,7 +53,7 @@ def read_table(
     Raises:
         UserError: if the file is empty, malformed, not a table, or past a limit.
     """
-    return read_chunked(source, scorer, row_limit, options, comments, is_held=True).first
+    return read_chunked(source, scorer, row_limit, options, is_held=True).first
 
 
 def read_chunked(
@@ -58,29 +61,36 @@ def read_chunked(
     scorer: HeaderScorer,
     row_limit: limits.Limit,
     options: Sources,
-    comments: bool = False,
+    of_edges: bool = False,
     is_held: bool = False,
 ) -> ChunkedTable:
-    """Start reading a table in chunks. See `read_table` for the arguments and errors.
+    """Start reading a table in chunks. See `read_table` for the other arguments and the errors.
+
+    Text that is `of_edges` may have comments anywhere, rows of several lengths, and networkx's
+    edge attributes, which become weights.
 
     Returns:
         The first chunk, and an iterator that reads the others and may raise the same errors.
-        A workbook, and any table that `is_held`, comes as one chunk.
+        A workbook, JSON Lines, and any table that `is_held` come as one chunk.
     """
     if not isinstance(source, Path):
         return chunk_frame(source, "the frame", row_limit, is_held)
-    if (suffix := files.detect_format(source)) in WORKBOOK_SUFFIXES:
-        table = _read_best_tab(source, scorer, row_limit)
-        return ChunkedTable(table, iter(()), len(table))
-    if suffix == ".json":
-        raise UserError(f"{source} is JSON, not a table. Save it as CSV or Parquet.")
+    if (suffix := files.detect_format(source)) == ".json":
+        raise UserError(f"{source} is JSON, not a table. Save it as CSV, JSON Lines or Parquet.")
     with _wrap_errors(source):
-        if suffix in _PARQUET_SUFFIXES:
-            chunks = read_parquet(source, row_limit, is_held)
+        if suffix in WORKBOOK_SUFFIXES:
+            table = _read_best_tab(source, scorer, row_limit)
+        elif suffix == ".jsonl":
+            table = _read_json_lines(source, options.encoding)
         else:
-            raw, has_header = read_delimited(source, scorer, row_limit, options, comments, is_held)
-            chunks = _clean_chunks(raw, has_header, row_limit, is_held)
-    return chunks._replace(rest=_wrap_chunk_errors(source, chunks.rest))
+            chunks = (
+                read_parquet(source, row_limit, is_held)
+                if suffix in _PARQUET_SUFFIXES
+                else _read_text(source, scorer, row_limit, options, of_edges, is_held)
+            )
+            return chunks._replace(rest=_wrap_chunk_errors(source, chunks.rest))
+    limits.check_table(source, len(table), table.width, row_limit, is_held)
+    return ChunkedTable(table, iter(()), len(table))
 
 
 def count_rows(path: Path, row_limit: limits.Limit, options: Sources, is_held: bool) -> int:
@@ -91,20 +101,33 @@ def count_rows(path: Path, row_limit: limits.Limit, options: Sources, is_held: b
     """
     if files.detect_format(path) in _PARQUET_SUFFIXES:
         return inspect_parquet(path, row_limit, is_held)[1]
-    return count_text_rows(path, row_limit, options, is_held)
+    num_rows = delimited.count_rows(path, row_limit, is_held)
+    if is_held and files.detect_format(path) != ".jsonl":
+        *_, rows = _sniff_text(path, lambda _: 0, options, of_edges=False)
+        limits.check_table(path, num_rows, len(rows[len(rows) // 2]), row_limit, is_held)
+    return num_rows
 
 
 def read_workbook(path: Path, scorer: HeaderScorer, row_limit: limits.Limit) -> dict[str, Table]:
     """Read each tab that is not empty, by its name. See `read_table` for arguments and errors."""
+    from python_calamine import CalamineWorkbook
+
     tables = {}
     with _wrap_errors(path):
-        for tab, rows in _read_tabs(path).items():
-            start, has_header = find_table_start(rows[:SAMPLE_ROWS], scorer)
-            cells = pd.DataFrame(rows[start:], index=range(start + 1, len(rows) + 1), dtype=TEXT)
-            title = "\n".join(" ".join(row).strip() for row in rows[:start])
-            table = _clean_table(Table(path, cells, title=title), has_header, row_limit)
-            if table is not None:
-                tables[tab] = table
+        data = io.BytesIO(files.read_bytes(path, limits.DOCUMENT_BYTES))
+        if zipfile.is_zipfile(data):
+            unpacked = sum(member.file_size for member in zipfile.ZipFile(data).infolist())
+            limits.DOCUMENT_BYTES.check(unpacked, f"{path}, unpacked,")
+        data.seek(0)
+        book = CalamineWorkbook.from_filelike(data)
+        for tab in book.sheet_names:
+            grid = book.get_sheet_by_name(tab).to_python(skip_empty_area=False)
+            rows = [list(map(as_text, row)) for row in grid]
+            start, has_header = sniffing.find_start(rows[:SAMPLE_ROWS], scorer, False)
+            if any(map(count_filled, rows[start:])):
+                cells = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=TEXT)
+                tables[tab], _ = _build_table(Table(path, cells), rows[: start + 1], has_header)
+                row_limit.check(len(tables[tab]), path)
     if not tables:
         raise empty_file_error(path)
     return tables
@@ -113,23 +136,6 @@ def read_workbook(path: Path, scorer: HeaderScorer, row_limit: limits.Limit) -> 
 def empty_file_error(path: Path) -> UserError:
     """Return the error for a file that holds no rows."""
     return UserError(f"{path} is empty. Check that it is the file that you meant.")
-
-
-def _read_tabs(path: Path) -> dict[str, list[list[str]]]:
-    """Return the rows of each tab of a workbook, as text."""
-    from python_calamine import CalamineWorkbook
-
-    data = io.BytesIO(files.read_bytes(path, limits.DOCUMENT_BYTES))
-    if zipfile.is_zipfile(data):
-        unpacked = sum(member.file_size for member in zipfile.ZipFile(data).infolist())
-        limits.DOCUMENT_BYTES.check(unpacked, f"{path}, unpacked,")
-    data.seek(0)
-    book = CalamineWorkbook.from_filelike(data)
-    grids = {tab: book.get_sheet_by_name(tab) for tab in book.sheet_names}
-    return {
-        tab: [[as_text(value) for value in row] for row in grid.to_python(skip_empty_area=False)]
-        for tab, grid in grids.items()
-    }
 
 
 def _read_best_tab(path: Path, scorer: HeaderScorer, row_limit: limits.Limit) -> Table:
@@ -141,67 +147,166 @@ def _read_best_tab(path: Path, scorer: HeaderScorer, row_limit: limits.Limit) ->
     return tabs[best]
 
 
-def _clean_chunks(
-    chunks: ChunkedTable, has_header: bool, row_limit: limits.Limit, is_held: bool
+def _read_json_lines(path: Path, encoding: str | None) -> Table:
+    """Read a file with a JSON object in each line, whose keys are the columns."""
+    records = []
+    for number, line in enumerate(
+        io.StringIO(files.read_text(path, limits.DOCUMENT_BYTES, encoding)), 1
+    ):
+        with wrap_read_errors(f"{path}, row {number}", "Each line must hold one JSON object."):
+            records.append({**json.loads(line.strip() or "{}")})
+    if not any(records):
+        raise empty_file_error(path)
+    return table_from_records(path, records).drop_non_data()
+
+
+def _read_text(
+    path: Path,
+    scorer: HeaderScorer,
+    row_limit: limits.Limit,
+    options: Sources,
+    of_edges: bool,
+    is_held: bool,
 ) -> ChunkedTable:
-    """Drop blank rows and columns from a text file's chunks, joining them first if it `is_held`.
+    """Start reading delimited text, whose layout is taken from its first rows."""
+    num_rows = delimited.count_rows(path, row_limit, is_held)
+    chunks, dialect, rows = _sniff_text(path, scorer, options, of_edges)
+    start, has_header = sniffing.find_start(rows, scorer, may_be_ragged=of_edges)
+    if start == len(rows):
+        raise empty_file_error(path)
+    if dialect.delimiter == delimited.SPACES and not rows[start][0].strip("#%"):
+        del rows[start][0]  # a header within a comment
+    if _has_row_names(rows[start], rows[start + 1 :]):
+        rows[start].insert(0, "")
+    limits.check_table(path, num_rows, len(rows[start]), row_limit, is_held)
 
-    The first chunk decides which columns are blank. A later value in one of them gets a warning.
+    usual_width = len(rows[-1]) if count_filled(rows[-1]) > 1 else len(rows[start])
+    frames = delimited.read_cells(path, chunks, dialect, usual_width)
+    first = [next(frames)]
+    while (is_held or first[-1].index[-1] <= start) and (more := next(frames, None)) is not None:
+        first.append(more)
+    # Reading one chunk ahead finds an unclosed quote in a short file now.
+    frames = chain(list(islice(frames, 1)), frames)
+    table = Table(path, pd.concat(first), delimiter=dialect.delimiter, has_comments=of_edges)
+    table, columns = _build_table(table, rows[: start + 1], has_header)
+    row_limit.check(len(table), path)
+    table.warnings.extend(_check_multiline_cells(table))
+    rest = (_select_columns(table, cells, columns) for cells in frames)
+    return ChunkedTable(table, rest, num_rows)
+
+
+def _sniff_text(
+    path: Path, scorer: HeaderScorer, options: Sources, of_edges: bool
+) -> tuple[Iterator[bytes], delimited.Dialect, list[list[str]]]:
+    """Return a text file's chunks in UTF-8, its dialect, and the cells of its first rows."""
+    chunks: Iterator[bytes] = map(str.encode, files.decode_chunks(path, options.encoding))
+    chunks = _strip_networkx_syntax(chunks) if of_edges else chunks
+    head, lines = [], []
+    while len(lines) < SAMPLE_ROWS and (chunk := next(chunks, b"")):
+        head.append(chunk)
+        lines += [line[0] for line in islice(_LINE.finditer(chunk), SAMPLE_ROWS - len(lines))]
+    dialect = sniffing.sniff_dialect(lines, scorer, options.delimiter, of_edges)
+    return chain(iter(head), chunks), dialect, delimited.split_rows(b"".join(lines), dialect)
+
+
+def _check_multiline_cells(table: Table) -> list[str]:
+    """Return a warning if two stray quotes seem to have made one cell of several rows."""
+    for _, cells in table.cells.iloc[:, :_MAX_CHECKED_COLUMNS].items():
+        for row, cell in cells[cells.str.contains("[\r\n]")].items():
+            if {line.count(table.delimiter) for line in cell.splitlines()[1:]} == {table.width - 1}:
+                return [
+                    f"{table.path.name}, row {row}: a quoted cell holds lines that look like rows."
+                ]
+    return []
+
+
+def quote_tuples(text: bytes) -> bytes:
+    """Put quotes around ids such as (0, 1), if a line starts with one, as networkx writes grids."""
+    if b"(" not in text or not _TUPLE.match(text, text.find(b"\n(") + 1):
+        return text
+    return _TUPLE.sub(rb'"\g<0>"', text)
+
+
+def _strip_networkx_syntax(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Reduce each edge's attribute dictionary to its weight, and drop comments after an edge."""
+
+    def keep_weight(row: re.Match[bytes]) -> bytes:
+        weight = _WEIGHT.search(row[2])
+        return row[1] + (weight[1] if weight else b"1" * has_weights)
+
+    has_weights = False
+    for chunk in map(quote_tuples, chunks):
+        if b"{" in chunk:
+            has_weights = has_weights or b"'weight'" in chunk
+            chunk = _ATTRIBUTES.sub(keep_weight, chunk)
+        has_remarks = b"#" in chunk and (b" #" in chunk or b"\t#" in chunk)
+        yield _TRAILING_COMMENT.sub(rb"\1", chunk) if has_remarks else chunk
+
+
+def _has_row_names(header: Row, body: Sequence[Row]) -> bool:
+    """Return whether the rows start with 1, 2, ... or the header's names, under no column name.
+
+    R's write.table writes tables and matrices so.
     """
-    table, rest, num_rows = chunks
-    if is_held:
-        table = replace(table, cells=_concat(table.cells, *rest))
-    # Reading one chunk ahead runs a short file's end-of-file checks now.
-    rest = chain(list(islice(rest, 1)), rest)
-    if (first := _clean_table(table, has_header, row_limit)) is None:
-        raise empty_file_error(table.path)
-    blank = _find_blank_columns(_drop_blank_rows(table.cells)) if first.width < table.width else []
-
-    def clean_rest() -> Iterator[pd.DataFrame]:
-        first_filled_row: dict[int, int] = {}
-        for cells in map(_drop_blank_rows, rest):
-            for column in blank:
-                if (is_filled := cells[column] != "").any():
-                    first_filled_row.setdefault(column, is_filled.idxmax())
-            yield _drop_columns(cells, blank)
-        table.warnings.extend(
-            f"{table.path.name}: column {column + 1} is empty down to row {row}, and is ignored. "
-            "To use it, name it in a header."
-            for column, row in first_filled_row.items()
-        )
-
-    return ChunkedTable(first, clean_rest(), num_rows)
+    body = [row for row in body if count_filled(row)]
+    if len(body) < 2 or any(len(row) != len(header) + 1 or not row[-1] for row in body):
+        return False
+    names = [row[0] for row in body]
+    are_numbers = names == [str(n + 1) for n in range(len(body))] and not header[0].isdecimal()
+    return are_numbers or (len(header) > 2 and names == list(header[: len(names)]))
 
 
-def _clean_table(table: Table, has_header: bool, row_limit: limits.Limit) -> Table | None:
-    """Drop blank rows and columns and split off any header. Return None if all is blank."""
-    cells = _drop_blank_rows(table.cells)
-    if cells.empty:
-        return None
-    if table.title.strip():
-        start = f"{table.path.name}: the table starts in row {table.cells.index[0]}"
-        table.notes.append(f"{start}, below a title or comments")
-    table = replace(table, cells=_drop_columns(cells, _find_blank_columns(cells)))
-    table = table.with_header() if has_header else table
-    row_limit.check(len(table), table.path)
-    return table
+def _build_table(table: Table, top: Sequence[Row], has_header: bool) -> tuple[Table, list[int]]:
+    """Take the title and the header off a file's cells, and drop blank rows and columns.
+
+    Args:
+        top: the rows of the title, and then the table's first row.
+
+    Returns:
+        The table, and which of the file's columns it kept.
+    """
+    (*title, first_row), cells = top, table.cells.iloc[len(top) :]
+    first = pd.DataFrame([first_row], index=[len(top)], dtype=TEXT)
+    cells = pd.concat([first, cells])
+    counts = RowCounts(table.path.name, total=len(title) + len(cells), data=len(cells))
+    for number, row in enumerate(title, 1):
+        reason = "comment" if is_comment(row) else "title" if count_filled(row) else "blank"
+        counts.add_set_aside([number], reason)
+        if reason == "title" and count_filled(row) >= (
+            count_filled(first_row) if has_header else 2
+        ):
+            table.warnings.append(
+                f"{table.path.name}: row {number}, {format_names(row)}, is read as a title. If it "
+                "is data, move it further down."
+            )
+    is_filled = {i: bool(cell.strip()) for i, cell in enumerate(first_row)}
+    may_grow = table.has_comments and not has_header
+    columns = [
+        i
+        for i in cells
+        if is_filled.get(i) or ((may_grow or i in is_filled) and _holds_text(cells[i]).any())
+    ]
+    text = "\n".join(" ".join(row).strip() for row in title)
+    table = replace(table, title=text, rows=counts, is_ragged=columns[-1] >= len(first_row))
+    table = replace(table, cells=_select_columns(table, cells, columns)).drop_non_data()
+    return table.with_header() if has_header and len(table) else table, columns
 
 
-def _concat(first: pd.DataFrame, *rest: pd.DataFrame) -> pd.DataFrame:
-    return pd.concat([first, *rest]) if rest else first
+def _select_columns(table: Table, cells: pd.DataFrame, columns: list[int]) -> pd.DataFrame:
+    """Return these columns, numbered from 0, or raise UserError if another one holds a value."""
+    for column in cells.columns.difference(columns):
+        if (is_filled := _holds_text(cells[column])).any():
+            raise UserError(
+                f"{table.path}, row {is_filled.idxmax()}: there are more cells than in the first "
+                f"row. Put quotes around a value that holds {table.delimiter!r}, and write a quote "
+                'within it as "", not with a backslash. Or name every column in a header.'
+            )
+    kept = {new: cells[old].fillna("") if old in cells else "" for new, old in enumerate(columns)}
+    return pd.DataFrame(kept, cells.index, dtype=TEXT, copy=False)
 
 
-def _drop_blank_rows(cells: pd.DataFrame) -> pd.DataFrame:
-    return drop_rows(cells, [""] * cells.shape[1])
-
-
-def _find_blank_columns(cells: pd.DataFrame) -> list[int]:
-    return [i for i, first in cells.iloc[0].items() if not first and (cells[i] == "").all()]
-
-
-def _drop_columns(cells: pd.DataFrame, columns: list[int]) -> pd.DataFrame:
-    """Drop columns, and renumber the others from 0."""
-    return cells.drop(columns=columns).set_axis(range(cells.shape[1] - len(columns)), axis=1)
+def _holds_text(cells: pd.Series) -> pd.Series:
+    return cells.fillna("").str.strip() != ""
 
 
 def _wrap_chunk_errors(path: Path, chunks: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:

@@ -9,13 +9,24 @@ import unicodedata
 from decimal import Decimal
 
 # A formula after apostrophes matches too and gets one more, so that escaping can be undone.
-_FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
+_FORMULA = re.compile(r"'*+(\s*+[=+\-@]|[\t\r])")
 _NEGATIVE = re.compile(r"-[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")
-_NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
+_NUMBER = re.compile(r"[+-]?([0-9]++[.,]?[0-9]*+|\.[0-9]++)([eE][+-]?[0-9]{1,3})?")
 _SHOWN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)([.,][0-9]*[1-9]|([.,][0-9]+)?[eE][+-][0-9]+)?")
 _SHORT_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,10}")
-_DATE_OR_TIME = re.compile(r"[0-9]+([-/:.][0-9]+)+")
+_DATE_OR_TIME = re.compile(r"[0-9]++([-/:.][0-9]++)++")
+_MAX_CELL_UNITS = 32_000  # Excel holds 32,767 units of UTF-16
+_NUL_SYMBOL = "\u2400"
 _MAX_DIGITS = 15  # the significant digits that a spreadsheet keeps
+
+
+def fit_cell(text: str) -> str:
+    """Cut text that is too long for a cell, and show each NUL, at which Excel stops, as ␀."""
+    text = text.replace("\0", _NUL_SYMBOL)
+    if 2 * len(text) <= _MAX_CELL_UNITS:
+        return text
+    kept = text.encode("utf-16-le")[: 2 * _MAX_CELL_UNITS].decode("utf-16-le", "ignore")
+    return text if kept == text else f"{kept[:-1]}…"
 
 
 def escape_formula(text: str) -> str:
@@ -30,7 +41,7 @@ def unescape_formula(cell: str) -> str:
 
 def match_key(text: str) -> str:
     """Return a key that ignores case, white space and the way a number or a date is written."""
-    text = unicodedata.normalize("NFKC", text).strip()
+    text = unicodedata.normalize("NFKC", fit_cell(text)).strip()
     if (number := parse_decimal(text)) is not None:
         return str(number.normalize()) if _count_digits(number) <= _MAX_DIGITS else text
     if _DATE_OR_TIME.fullmatch(text):

@@ -1,6 +1,8 @@
 """Defines `Table`, the grid of cells that every tabular format is read into."""
 
+import re
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,10 +10,12 @@ from typing import Any, NamedTuple
 import pandas as pd
 import pyarrow as pa
 
+from graph_al.ingest.report import RowCounts
 from graph_al.ingest.tables.column_names import normalise_name
 from graph_al.utils.errors import UserError, unknown_name
 
 TEXT = pd.StringDtype("pyarrow")
+COMMENT_ROW = "#"  # what the parser leaves of a comment
 _MAX_EXACT_FLOAT = 1e15
 
 
@@ -29,6 +33,9 @@ class Table:
         index_column: the column that holds a frame's index, if any.
         notes, warnings: sentences for the user's report. A table's chunks share these lists.
         decimal_commas: whether a column's numbers have a decimal comma, once its cells show it.
+        rows: what became of each of the file's rows so far.
+        has_comments: whether the text may have comments between its rows, as an edge list may.
+        is_ragged: whether a row has values beyond the last cell of the first row.
     """
 
     path: Path
@@ -40,6 +47,9 @@ class Table:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     decimal_commas: dict[int, bool] = field(default_factory=dict)
+    rows: RowCounts = field(default_factory=RowCounts)
+    has_comments: bool = False
+    is_ragged: bool = False
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -69,13 +79,13 @@ class Table:
             return pd.Series(map(as_text, pa.array(cells).to_pylist()), cells.index, TEXT)
         return cells.astype(pd.ArrowDtype(pa.large_string())).astype(TEXT).fillna("")
 
-    def required_text(self, column: int, what: str) -> pd.Series:
+    def required_text(
+        self, column: int, what: str, advice: str = "Fill in or delete the row."
+    ) -> pd.Series:
         """Return a column as text. Raises UserError ("`what` is missing") if a cell is blank."""
         cells = self.text(column)
         if (blank := cells.str.strip() == "").any():
-            raise UserError(
-                f"{self.path}, row {blank.idxmax()}: {what} is missing. Fill in or delete the row."
-            )
+            raise UserError(f"{self.path}, row {blank.idxmax()}: {what} is missing. {advice}")
         return cells
 
     def first_row(self) -> list[str]:
@@ -87,13 +97,44 @@ class Table:
 
         Later rows that equal the header are dropped: they appear where files were concatenated.
         """
-        header, rest = self.first_row(), self.cells.iloc[1:]
-        return replace(self, cells=drop_rows(rest, header), header=header)
+        counts = replace(deepcopy(self.rows), header=1, data=self.rows.data - 1)
+        table = replace(self, cells=self.cells.iloc[1:], header=self.first_row(), rows=counts)
+        return table._drop_equal(self.first_row(), "repeated header")
 
     def with_chunk(self, cells: pd.DataFrame) -> "Table":
-        """Return a later chunk as a table like this one, less a text file's repeated headers."""
-        is_text = self.header is not None and self.delimiter
-        return replace(self, cells=drop_rows(cells, self.header or []) if is_text else cells)
+        """Return a later chunk as a table like this one, and add its rows to `rows`."""
+        self.rows.total += len(cells)
+        self.rows.data += len(cells)
+        chunk = replace(self, cells=cells)
+        if not self.delimiter:
+            return chunk
+        chunk = chunk.drop_non_data()
+        return chunk._drop_equal(self.header, "repeated header") if self.header else chunk
+
+    def set_aside(self, numbers: Sequence[int], reason: str) -> "Table":
+        """Return the table without the rows that have these numbers, and record them in `rows`."""
+        self.rows.add_set_aside(numbers, reason)
+        self.rows.data -= len(numbers)
+        return replace(self, cells=self.cells.drop(index=numbers)) if len(numbers) else self
+
+    def drop_non_data(self) -> "Table":
+        """Set aside blank rows, comments, and Markdown's code fence and rule below a header."""
+        blanks = [""] * (self.width - 1)
+        table = self._drop_equal(["", *blanks], "blank")._drop_equal(["```", *blanks], "Markdown")
+        if self.delimiter == "|":
+            second = table.cells.iloc[1:2]
+            if re.fullmatch(r"(:?--++:?\|?)++", "|".join(second.to_numpy().ravel())):
+                table = table.set_aside(second.index, "Markdown")
+        return table._drop_equal([COMMENT_ROW, *blanks], "comment") if self.has_comments else table
+
+    def _drop_equal(self, row: Sequence[str], reason: str) -> "Table":
+        """Set aside the rows that equal `row` once their cells are stripped."""
+        matches = self.cells
+        for column, value in enumerate(row):
+            matches = matches[matches[column].str.strip() == value]
+            if matches.empty:  # usually after the first column
+                return self
+        return self.set_aside(matches.index, reason)
 
     def find(self, name: str) -> int:
         """Return the column with this name or number (from 1), or `last`, else raise UserError."""
@@ -141,7 +182,8 @@ def table_from_records(path: Path, records: list[dict[str, Any]]) -> Table:
     names = list(dict.fromkeys(name for record in records for name in record))
     rows = [[as_text(record.get(name)) for name in names] for record in records]
     cells = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=TEXT)
-    return Table(path, cells, list(map(str, names)))
+    counts = RowCounts(path.name, len(rows), len(rows))
+    return Table(path, cells, list(map(str, names)), rows=counts)
 
 
 def as_text(value: Any) -> str:
@@ -161,13 +203,3 @@ def as_text(value: Any) -> str:
     if isinstance(value, bytes):
         return value.decode() if value.isascii() and value.decode().isprintable() else value.hex()
     return value.isoformat() if hasattr(value, "isoformat") else str(value)
-
-
-def drop_rows(cells: pd.DataFrame, row: Sequence[str]) -> pd.DataFrame:
-    """Return `cells` without the rows that equal `row` once their cells are stripped."""
-    matches = cells
-    for column, value in zip(cells, row, strict=True):
-        matches = matches[matches[column].str.strip() == value]
-        if matches.empty:  # usually after the first column
-            return cells
-    return cells.drop(index=matches.index)

@@ -28,7 +28,7 @@ pytestmark = pytest.mark.usefixtures("folder")
         EDGES.replace("\n", "\r\n"),
         EDGES.replace("\n", "\r"),
         EDGES.replace("\n", ",,\n,,,\n"),
-        *(EDGES.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")),
+        *(EDGES.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-32")),
         "Who knows whom, 2024\n\n" + EDGES,
         "# source target\n" + BODY.replace(",", " "),
         "# part one\n"

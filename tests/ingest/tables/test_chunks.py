@@ -84,10 +84,10 @@ EDGE_LISTS = {
     "a short row among spaces": rows("{0} {1} {2}", "", "3  4"),
     "Markdown": rows("| {0} | {1} |", "| from | to |\n|---|---|"),
     "empty columns": rows("{0},{1},,", "source,target,,"),
-    "Windows": rows("é{0},{1}").replace("\n", "\r\n").encode("cp1252"),
+    "Windows": rows("é{0},{1}").replace("\n", "\r\n").encode("utf-8-sig"),
     "old Macs": rows().replace("\n", "\r"),
-    "a late accent": rows(late="zoë,1").encode("cp1252"),
-    "two encodings": rows(late="zoë,1").encode() + rows(late="é,1").encode("cp1252"),
+    "a late accent": rows(late="zoë,1"),
+    "backslashes": rows('"a \\"{0}\\" b",{1}'),
     "UTF-16": rows("上{0},{1}").encode("utf-16"),
     "quotes": rows('"a, ""{0}""","{1}"'),
     "line breaks": rows('{0},{1},"one\ntwo\n{2}"', "source,target,note"),
@@ -115,8 +115,8 @@ def test_edge_lists(name, shrink):
     [
         (rows(late="1,"), f"row {LATE + 2}: an end of the edge is missing"),
         (rows(late="1,2,3"), f"row {LATE + 2}: there are more cells"),
-        (rows() * 2 + "1,2,3\n", "Expected 2 fields in line 303, saw 3"),
-        (rows() + '1,"2\n', "EOF inside string starting at row 151"),
+        (rows() * 2 + "1,2,3\n", "row 303: there are more cells"),
+        (rows() + '1,"2\n', "row 152: a quote is opened"),
         (rows("{0},{1},1", "from,to,weight", "1,2,x"), f"row {LATE + 2}: the weight 'x'"),
         (rows(late='1,"2\n3,4\n5,"6"'), f"row {LATE + 2}: a quote is opened"),
     ],
@@ -159,10 +159,9 @@ def test_tables_that_are_held_as_a_whole(shrink):
     assert outcome(matrix, nodes) == whole
 
 
-def test_a_column_that_fills_late_gets_a_warning(shrink):
+def test_a_column_that_fills_late_is_not_dropped_in_silence(shrink):
     shrink()
-    (warning,) = read(rows("{0},{1},", "", "1,2,5")).report.warnings
-    assert f"column 3 is empty down to row {LATE + 1}" in warning
+    assert f"row {LATE + 1}: there are more cells" in outcome(rows("{0},{1},", "", "1,2,5"))
 
 
 def test_an_edge_list_may_have_more_cells_than_a_table_that_is_held(shrink, monkeypatch):

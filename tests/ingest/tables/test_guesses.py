@@ -56,7 +56,7 @@ def test_ids_that_differ_only_in_spelling_get_a_warning():
         ({"edges": "a\nb\n"}, "one column"),
         ({"edges": EDGES + "ann,\n"}, "row 6: an end of the edge is missing"),
         ({"edges": EDGES + "Smith, Ann,bob\n"}, "row 6: there are more cells"),
-        ({"edges": EDGES + '"ann,bob\n'}, "Cannot read edges.csv"),
+        ({"edges": EDGES + '"ann,bob\n'}, "row 6: a quote is opened"),
         ({"edges": "version https://git-lfs.github.com/spec/v1\nsize 1\n"}, "Git LFS pointer"),
         ({"edges": "<!DOCTYPE html>\n<p>Sign in, please</p>"}, "a web page"),
         ({"edges": "from,to,weight\na,b,1\nb,c,2\nc,d,heavy\n"}, "row 4: the weight 'heavy'"),

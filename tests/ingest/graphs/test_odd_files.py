@@ -1,0 +1,117 @@
+"""Files in the forms that common tools write are read rightly, or refused for the right reason."""
+
+import bz2
+import lzma
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from graph_al import UserError
+from tests.ingest.support import EDGES, edges_of, file, links, names, read
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+GRAPHML = """<graphml><key id="k" for="node" attr.name="wet" attr.type="{}"/><graph>
+<node id="a"><data key="k">{}</data></node><node id="b"/><edge source="a" target="b"/>
+</graph></graphml>"""
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options", "expected"),
+    [
+        ("e.csv", "a,b\nb,c\nc,d,2\nd,a,3\na,c,1\n", {}, {"a b", "b c", "c d", "a d", "a c"}),
+        ("e.txt", "a b\nb c 2\nc a 3\n", {}, {"a b", "b c", "a c"}),
+        ("e.txt", "a b\n" * 300 + "b c 2\n", {}, {"a b", "b c"}),
+        ("e.csv", "a,b\nb,c,d\nc\n", {"edge_format": "neighbours"}, {"a b", "b c", "b d"}),
+        ("e.adjlist", "a,b\nb,c,d\nc\n", {}, {"a b", "b c", "b d"}),
+        ("e.adjlist", "a,1 b,2\nb,2\n", {}, {"a,1 b,2"}),
+        ("e.adjlist", "#grid\n(0, 0) (0, 1)\n(0, 1)\n", {}, {"(0, 0) (0, 1)"}),
+        ("e.txt", "(0, 0) (0, 1) {}\n(0, 1) (1, 1) {}\n", {}, {"(0, 0) (0, 1)", "(0, 1) (1, 1)"}),
+        ("e.csv", '"from","to"\n"a \\"b, c\\"","d"\n', {}, {'a "b, c" d'}),
+        ("e.csv", 'from,to\n"C:\\","d"\n', {}, {"C:\\ d"}),
+        ("e.csv", 'from,to,note\na | b,c,"x | y\n|---|---|"\n', {}, {"a | b c"}),
+        ("e.csv", "```csv\nfrom,to\na,b\n```\n", {}, {"a b"}),
+        ("e.tsv", "/m/a\t/m/b\n" * 99, {}, {"/m/a /m/b"}),
+        ("e.txt", "# about\r\n" * 99 + "1 2\r\n", {}, {"1 2"}),
+        ("e.csv", "from,to\nМир,Дом\n".encode("cp1251"), {"encoding": "cp1251"}, {"Дом Мир"}),
+        ("e.csv", "from,to\né,ü\n".encode("utf-8-sig"), {"encoding": "cp1251"}, {"é ü"}),
+        ("e.jsonl", '{"to": 1, "from": 2}\n\n{"to": 2, "from": 3}\n', {}, {"1 2", "2 3"}),
+        ("e.json", '[{"source": 1, "target": 2}]', {}, {"1 2"}),
+        ("e.csv.bz2", bz2.compress(b"from,to\na,b\n"), {}, {"a b"}),
+        ("e.csv.xz", lzma.compress(b"from,to\na,b\n"), {}, {"a b"}),
+        ("g.graphml", GRAPHML.format("boolean", "\n true\n"), {}, {"a b"}),
+        ("g.graphml", GRAPHML.format("vector_float", "1.5, 2"), {}, {"a b"}),
+    ],
+    ids=lambda value: value[:12] if isinstance(value, str) else "",
+)
+def test_the_right_edges_are_read(name, content, options, expected):
+    assert links(read(file(name, content), **options)) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("e.csv", "from,to\nМир,Дом\n".encode("cp1251"), "`encoding`.*cp1252"),
+        ("e.csv", "from,to\na,b\n".encode("utf-16-le"), "`encoding`"),
+        ("e.csv", "a,b\nb,c,d\nc,a\n", "`edge_format` to neighbours"),
+        ("e.txt", "1 2 3 4\n2 3\n3 4 5\n", "`edge_format` to neighbours"),
+        ("e.csv", "from,to\na,b\nc,\n", "`list_separator`"),
+        ("e.txt", "<urn:a> <urn:near> <urn:b> .\n", "RDF"),
+        ("e.xml", '<?xml version="1.0"?>\n<graph label="g"><node id="0"/></graph>', "XGMML"),
+        ("e.dat", b"MATLAB 5.0 MAT-file \x00\x01", "MATLAB.*Matrix Market"),
+        ("e.csv", '"_id","_labels","name","_start","_end","_type"\n', "APOC"),
+        ("e.tar.gz", b"", "an archive"),
+        ("e.jsonl", '{"from": 1, "to": 2}\n{"from": \n', "row 2"),
+    ],
+)
+def test_a_refusal_names_its_cause(name, content, message):
+    with pytest.raises(UserError, match=message):
+        read(file(name, content))
+
+
+def test_a_zip_archive_is_read_if_it_holds_one_file():
+    with zipfile.ZipFile("all.zip", "w") as archive:
+        archive.writestr("data/e.csv", EDGES)
+        archive.writestr("__MACOSX/data/._e.csv", "")
+    assert read(Path("all.zip")).report.relations == {"all": 4}
+    with zipfile.ZipFile("all.zip", "a") as archive:
+        archive.writestr("nodes.csv", "id\n")
+    with pytest.raises(UserError, match=r"'nodes\.csv'\. Unpack it"):
+        read(Path("all.zip"))
+
+
+@pytest.mark.parametrize("header", [["Vertex 1", "Vertex 2", "Colour"], ["A", "B", "Width"]])
+def test_a_workbook_with_names_for_groups_of_columns(header):
+    tabs = {
+        "Edges": [["", "", "Looks"], header, ["a", "b", 1], ["b", "c", 2]],
+        "Vertices": [["", "Other", ""], ["Vertex", "ID", "Age"], ["a", 3, 20], ["b", 4, 27]],
+    }
+    with pd.ExcelWriter("g.xlsx") as book:
+        for tab, rows in tabs.items():
+            pd.DataFrame(rows).to_excel(book, sheet_name=tab, header=False, index=False)
+    graph = read(Path("g.xlsx"), Path("g.xlsx"))
+    assert (links(graph), graph.details["Age"].tolist()[:2]) == ({"a b", "b c"}, ["20", "27"])
+
+
+@pytest.mark.parametrize(
+    ("edges", "separator"),
+    [
+        ("from,to,weight\na,b; c,2\nb,c,3\nd,,1\n", ";"),
+        ("from,to,weight\na,\"['b', 'c']\",2\nb,['c'],3\nd,[],1\n", ","),
+    ],
+)
+def test_lists_of_ends_are_split_and_an_empty_one_leaves_a_node(edges, separator):
+    graph = read(edges, list_separator=separator)
+    assert edges_of(graph) == {"edges": [("a", "b", 2), ("a", "c", 2), ("b", "c", 3)]}
+    assert (names(graph), graph.report.rows[0].data) == (["a", "b", "c", "d"], 3)
+
+
+def test_a_frames_lists_of_ends_need_no_separator():
+    graph = read(pd.DataFrame({"from": [1, 2, 4], "to": [[2, 3], [3], []]}))
+    assert (links(graph), graph.report.isolated) == ({"1 2", "1 3", "2 3"}, ["4"])
+
+
+def test_two_ends_of_one_name_are_of_one_kind():
+    assert not read("user_id\tuser_id\n1\t2\n2\t3\n3\t1\n").report.warnings
