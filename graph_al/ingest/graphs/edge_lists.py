@@ -39,7 +39,7 @@ from graph_al.utils.messages import format_names
 from graph_al.utils.progress import progress_bar
 
 _INTEGER = r"\s*-?\d+\s*"
-_TIME = r"(1[5-9]|20)\d\d|1\d{9}(\d{3})?|\d+[-/.]\d+[-/.]\d+.*|\d+:\d\d.*|"
+_TIME = r"(1[5-9]|20)\d\d|1\d{9}(\d{3})?|\d+[-/.]\d+[-/.]\d+.*|\d+:\d\d.*"
 _NUMBER = r"\s*[-+]?[\d.,]+([eE][-+]?\d+)?\s*"
 _QUOTED = "^'(.*)'$|^\"(.*)\"$"  # an item of a list as Python or JSON writes it
 _SAMPLE_ROWS = 20_000  # how many rows are searched for signs of another reading
@@ -159,7 +159,7 @@ def _read_ids(chunk: Table, column: int) -> pd.Series:
     cells = chunk.cells[column]
     if cells.dtype != TEXT and parse_small_ints(cells) is not None:
         return cells
-    advice = "Fill in or delete the row, or give `list_separator` if the ends are lists."
+    advice = "Mend the row, check `edge_columns`, or give `list_separator` if the ends are lists."
     return chunk.required_text(column, "an end of the edge", advice)
 
 

@@ -215,7 +215,7 @@ def test_equal_ids_of_two_kinds_are_two_nodes(name, content, options):
         ("name,a,b,c,d,remark\n" + SIDED.replace("\n", ",seen\n"), "`edge_format`"),
         ("plant,E1,E2,E3\nrose,3,1,2\niris,1,2,1\nlily,1,0,5\nfern,2,2,1\n", "`edge_format`"),
         ("1 2\n\n2 3 0.5\n3 4 0.2\n4 1 0.1\n", "'1', '2', is read as a title"),
-        ("a,b,from,to\nx,y,1990,1995\ny,z,1992,\n", "`edge_columns`"),
+        ("a,b,from,to\nx,y,1990,1995\ny,z,1992,1999\n", "`edge_columns`"),
         ("from,to\n1,2\n2,NA\n3,NA\n3,1\n", "'NA'"),
         ("from,to\na,b;c\nb,c\n", "'b;c' counts as one node"),
     ],

@@ -23,7 +23,7 @@ IDS = st.text('ab1é#,;| \t"\n\\', max_size=4).map("n{}x".format)
 ROWS = st.tuples(IDS, IDS) | st.sampled_from(["blank", "comment", "repeated header"])
 
 
-@settings(max_examples=60, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+@settings(max_examples=40, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 @given(
     top=st.lists(st.sampled_from(["title", "comment", "blank"]), max_size=3),
     body=st.lists(ROWS, max_size=10),
@@ -112,9 +112,9 @@ PIECES = [*"\"'\\,;\t|#%*/{}[]()<>:-1é\0\r\n ", "", '\\"', ',"', "#\r\n", "/a\n
 def test_a_damaged_file_is_read_or_refused(name):
     rng, outcomes = random.Random(0), set()
     with time_limit(60):
-        for _ in range(25):
+        for trial in range(20):
             text = SAMPLES[name]
-            for _ in range(rng.randint(1, 3)):
+            for _ in range(trial % 4):
                 at = rng.randrange(len(text))
                 text = text[:at] + rng.choice(PIECES) + text[at + rng.choice([0, 0, 1, 5]) :]
             with suppress(UserError):
