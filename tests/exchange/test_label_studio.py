@@ -209,6 +209,21 @@ def test_choices_under_another_name_do_not_pass_for_no_class(folder):
     assert stored_labels() == {"n5": RND}
 
 
+def test_choices_under_two_names_are_refused(folder):
+    project, path = odd_project(multilabel=True), export(*[(n, [RND], 1, PAST) for n in IDS[5:7]])
+    Path(path).write_text(Path(path).read_text().replace('"label"', '"topic"', 1))
+    with pytest.raises(UserError, match="'topic'"):
+        add_sheet(project, path)
+    assert not stored_labels()
+
+
+def test_a_taxonomy_is_refused_with_the_tag_to_use(project):
+    path = Path(export(("n0", [["arts"]], 1, PAST)))
+    path.write_text(path.read_text().replace("choices", "taxonomy"))
+    with pytest.raises(UserError, match="Use Choices"):
+        add_sheet(project, path)
+
+
 def test_annotator_names_a_single_account(project):
     with pytest.raises(UserError, match="one person"):
         both = export(("n0", ["arts"], 1, PAST), ("n1", ["arts"], 2, PAST))

@@ -65,6 +65,33 @@ def test_a_csv_round_trip(awkward):
     assert ",=" not in Path("all.csv").read_text("utf-8")
 
 
+@pytest.mark.parametrize(("node", "is_marked"), [("zoë", True), ("zoe", False)])
+def test_a_csv_file_has_a_byte_order_mark_where_excel_needs_one(node, is_marked, folder):
+    project = ring([node, "b", "c"])
+    write_batch(project, "batch.csv", 3)
+    answer(project, {"b": "a", "c": "b"})
+    write_predictions(project, "all.csv")
+    for name in ("batch.csv", "all.csv"):
+        assert Path(name).read_bytes().startswith(b"\xef\xbb\xbf") == is_marked
+        assert node in {row["node"] for row in read_rows(name)}
+
+
+@pytest.mark.parametrize("sheet", ["b.csv", "b.xlsx"])
+def test_a_nul_or_an_overlong_cell_does_not_spoil_a_sheet(sheet, folder):
+    ids = ["a\0b", "😀" * 20_000, "c"]
+    nodes = pd.DataFrame({"id": ids, "bio": ["x\0y z", "long text " * 20_000, "x z"]})
+    project = Project.create("p", nodes=nodes, classes="a,b")
+    write_batch(project, sheet, 3)
+    cells = (pd.read_csv if sheet == "b.csv" else pd.read_excel)(sheet).astype(str).fillna("")
+    assert all("\0" not in c and len(c.encode("utf-16")) < 2**16 for c in cells.to_numpy().flat)
+    if sheet == "b.csv":
+        cells.assign(label="a").to_csv(sheet, index=False)
+    else:
+        fill_workbook(sheet, lambda _: "a")
+    add_sheet(project, sheet)
+    assert {vote.node[1] for vote in project.changes()[-1].votes} == set(ids)
+
+
 def test_a_guarded_formula_that_is_also_an_id_is_refused(awkward):
     write_rows("s.csv", [("node", "label"), ("'=1+1", "1")])
     with pytest.raises(UserError, match="could be any of the nodes"):

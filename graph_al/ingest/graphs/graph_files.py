@@ -85,11 +85,12 @@ def _convert_graph(path: Path, graph: GraphRecords, options: Sources, by_label: 
         ]
         table = table_from_records(path, renamed)
 
-    edges = table_from_records(path, [record for *_, record in graph.edges])
+    edges = table_from_records(path, [drop_keys(edge[2], "id", "key") for edge in graph.edges])
     attributes = EdgeAttributes(edges, [], options, files.stem(path))
     attributes.add(edges)
     pairs = pd.Index(list(nodes)).get_indexer(ends).astype(np.int32).reshape(-1, 2)
-    relations = [replace(rel, directed=graph.directed) for rel in attributes.relations(pairs)]
-    return EdgeFile(
-        path, {"": ids}, [FileRelation(NO_KINDS, rel) for rel in relations], table, notes=notes
-    )
+    relations = [
+        FileRelation(NO_KINDS, replace(relation, directed=graph.directed))
+        for relation in attributes.relations(pairs)
+    ]
+    return EdgeFile(path, {"": ids}, relations, table, column_names=edges.names, notes=notes)
