@@ -71,7 +71,8 @@ def write_batch(
     if path.suffix.lower() == ".json":
         return write_tasks(project, path, count, **options)
     questions = project.questions(count, **options)
-    assigned = {"annotator": options["annotator"]} if options.get("annotator") else {}
+    annotator = project.snapshot().spelling(str(options.get("annotator") or ""))
+    assigned = {"annotator": annotator} if annotator else {}
     header = ["node", "label", "rank", "suggested", "confidence", *questions[0].details, *assigned]
     rows: list[list[CellValue]] = [[*header]]
     for question in questions:

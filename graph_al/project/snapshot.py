@@ -91,6 +91,10 @@ class ProjectSnapshot:
         """Return these targets' values in the columns that a sheet shows."""
         return self._state.version.details([self._index.position(node) or 0 for node in nodes])
 
+    def spelling(self, annotator: str) -> str:
+        """Return an annotator's name as it was first spelled, or as given if they are new."""
+        return self._history.spelling(annotator)
+
     def has_written(self, checksum: str) -> bool:
         """Tell whether `Project.record_file` was given this checksum."""
         return checksum in self._history.written_files

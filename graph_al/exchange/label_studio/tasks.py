@@ -43,7 +43,7 @@ def write_tasks(project: Project, path: Path, count: int, **options: Any) -> "li
     config = _build_config(project.snapshot().classes)
     questions = project.questions(count, **options)
     extra = {}
-    if annotator := str(options.get("annotator") or "").strip():
+    if annotator := project.snapshot().spelling(str(options.get("annotator") or "")):
         extra["drawn_for"] = annotator
     elif options.get("recheck"):  # the answers will come from accounts that hold no recheck
         extra["answered_as"] = REVIEWER

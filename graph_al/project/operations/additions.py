@@ -143,10 +143,7 @@ def record_votes(
 def follow_renames(votes: Iterable[Vote], classes: ProjectClasses) -> list[Vote]:
     """Return the votes with today's classes, which may have changed since the votes were read."""
     resolve = cache(classes.from_names)
-    return [
-        vote._replace(answer=resolve(written_names(vote.answer))) if vote.answer else vote
-        for vote in votes
-    ]
+    return [Vote(v.node, v.answer and resolve(written_names(v.answer)), *v[2:]) for v in votes]
 
 
 def find_corrections(
