@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 import uuid
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -51,6 +52,15 @@ def fsync_path(path: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def file_checksum(path: Path) -> int:
+    """Return the CRC-32 of a file, which is quick enough to check each time that it is opened."""
+    checksum = 0
+    with path.open("rb") as file:
+        while chunk := file.read(2**20):
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum
 
 
 def file_digest(path: Path) -> str:

@@ -194,5 +194,5 @@ def _parse_answer(classes: ProjectClasses, value: Any) -> Answer:
             raise UserError(f"{value!r} is not one class, and this project is not multi-label.")
         return _parse_answer(classes, items[0])
     known = [int(name) if name in ("0", "1") else name for name in classes.names]
-    items = (classes.read(str(item)) for item in classes_in(value, known))
-    return classes.from_names(name for item in items for name in written_names(item))
+    parts = (classes.read(str(item)) for item in classes_in(value, known))
+    return classes.from_names(name for part in parts for name in written_names(part))

@@ -48,15 +48,14 @@ def undo(store: Store, number: int | None) -> Change:
 def list_rulings(state: ProjectState) -> list[Ruling]:
     """List the rulings that stand, newest first."""
     history, version = state.history, state.version
-    return [
-        Ruling(
-            version.to_user_id(version.index.name(vote.node)),
-            *(vote.answer, vote.annotator, vote.note, change.time, change.number),
-        )
-        for change in reversed(history.active_changes)
-        for vote in reversed(change.votes)
-        if vote.is_ruling and find_ruling(history.votes[vote.node]) is vote
-    ]
+    rulings = []
+    for change in reversed(history.active_changes):
+        for vote in reversed(change.votes):
+            if vote.is_ruling and vote is find_ruling(history.votes[vote.node]):
+                node = version.to_user_id(version.index.name(vote.node))
+                label, name = vote.answer or (), vote.annotator
+                rulings.append(Ruling(node, label, name, vote.note, change.time, change.number))
+    return rulings
 
 
 def withdraw_ruling(store: Store, node: Any) -> Change:

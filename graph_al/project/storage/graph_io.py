@@ -24,11 +24,11 @@ from graph_al.ingest.parsed_files import ParsedFiles
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables.table import TEXT
 from graph_al.project.storage.details import read_details, write_details
-from graph_al.project.storage.graph_version import DERIVED, GRAPHS, GraphVersion, file_checksum
+from graph_al.project.storage.graph_version import DERIVED, GRAPHS, GraphVersion
 from graph_al.project.storage.node_index import FILE as INDEX_FILE
 from graph_al.project.storage.node_index import write_index
 from graph_al.project.storage.stored_graph import write_graph
-from graph_al.utils.files import fsync_path
+from graph_al.utils.files import file_checksum, fsync_path
 from graph_al.utils.progress import progress_bar
 
 _CHUNK_SIZE = 100_000  # the most nodes whose ids are Python objects at one time

@@ -1,6 +1,5 @@
 """Gives access to one stored version of a project's graph, without importing numpy until needed."""
 
-import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -15,21 +14,12 @@ from graph_al.project.storage.node_index import (
     NodeKey,
 )
 from graph_al.utils.errors import UserError
+from graph_al.utils.files import file_checksum
 
 if TYPE_CHECKING:
     from graph_al.project.storage.stored_graph import StoredGraph
 
 GRAPHS, DERIVED = "graphs", "derived"  # subfolders of a project; the second can be rebuilt
-_CHECKSUM_CHUNK_BYTES = 2**24
-
-
-def file_checksum(path: Path) -> int:
-    """Return the CRC-32 of a file."""
-    checksum = 0
-    with path.open("rb") as file:
-        while chunk := file.read(_CHECKSUM_CHUNK_BYTES):
-            checksum = zlib.crc32(chunk, checksum)
-    return checksum
 
 
 class GraphVersion:

@@ -16,9 +16,9 @@ from graph_al.data.relations import Relation
 from graph_al.features.channel_cache import load_channels
 from graph_al.features.channels import Channels
 from graph_al.project.storage.channels import open_channels
-from graph_al.project.storage.graph_version import file_checksum
 from graph_al.project.storage.node_index import REBUILD_ADVICE
 from graph_al.utils.errors import wrap_read_errors
+from graph_al.utils.files import file_checksum
 from graph_al.utils.progress import progress_bar
 
 
