@@ -106,7 +106,7 @@ def _normalise_targets(job: _FinishedJob) -> None:
             continue
         group = key.removesuffix("._target_")
         # The name may come from a dataset's file, and an override may have changed the class.
-        name = job.results.get(group)
+        name = job.results.get(group, "default")
         if (
             name in list_presets(group)
             and overrides.get(group, name) == name
