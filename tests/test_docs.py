@@ -25,7 +25,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("code", blocks("python.md", "python"), ids=["project", "learner", "graph"])
+@pytest.mark.parametrize("code", blocks("python.md", "python"), ids=lambda _: "example")
 def test_python_examples_pass_their_own_assertions(code, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert "assert " in code

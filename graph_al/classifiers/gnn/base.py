@@ -86,10 +86,7 @@ def build_module(factory: Callable[..., Any], features: int, classes: int, seed:
     name = classifier_name(factory)
     try:
         with seeded_torch(seed):
-            if _is_pyg_model(factory):
-                module = factory(in_channels=features, out_channels=classes)
-            else:
-                module = factory(features, classes)
+            module = _call_with_sizes(factory, features, classes)
     except ValidationError as error:
         raise UserError(f"Bad classifier setting: {describe_error(error)}") from error
     except (TypeError, ValueError) as error:
@@ -115,7 +112,14 @@ def copy_module(module: Any) -> Any:
     return copy.deepcopy(module, detached)
 
 
-def _is_pyg_model(factory: Callable[..., Any]) -> bool:
-    """Return whether the sizes have PyG's names, whose stock models take others in between."""
-    target = factory.func if isinstance(factory, partial) else factory
-    return {"in_channels", "out_channels"} <= inspect.signature(target).parameters.keys()
+def _call_with_sizes(factory: Callable[..., Any], features: int, classes: int) -> Any:
+    """Pass the sizes first and second, or by name where settings stand between them."""
+    keywords = factory.keywords if isinstance(factory, partial) else {}
+    parameters = inspect.signature(getattr(factory, "func", factory)).parameters
+    if {"in_channels", "out_channels"} <= parameters.keys():  # as in PyG's stock models
+        return factory(in_channels=features, out_channels=classes)
+    later = list(parameters.values())[1:]
+    unset = [p.name for p in later if p.default is p.empty and p.name not in keywords]
+    if later and later[0].name in keywords and len(unset) == 1:
+        return factory(features, **{unset[0]: classes})
+    return factory(features, classes)

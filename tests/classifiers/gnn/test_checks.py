@@ -257,6 +257,11 @@ def test_pygs_stock_and_lazy_models_learn_and_resume():
         np.testing.assert_array_equal(resumed.predict_proba(), learner.predict_proba())
 
 
+def test_the_hidden_size_may_stand_between_the_features_and_the_classes():
+    factory = partial(lambda inputs, hidden, classes: Plain(inputs, classes), hidden=8)
+    assert TRAINER.build_network(factory, DATA.graph, DATA.task, 0).logits().shape == (120, 3)
+
+
 def lazy_gcn(inputs, outputs):
     return pyg_gcn(-1, outputs)
 
