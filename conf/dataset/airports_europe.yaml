@@ -1,2 +1,3 @@
 defaults: [airports, _self_]
+name: airports_europe
 region: europe

@@ -3,24 +3,30 @@
 import os
 import re
 import sqlite3
-from contextlib import closing, nullcontext
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from graph_al.utils.errors import UserError, wrap_read_errors
+from graph_al.experiment.mlflow_liveness import end_killed_runs
+from graph_al.utils.errors import UserError
 from graph_al.utils.files import make_writable_folder
 
 EXPERIMENT = "graph_al"  # one for all jobs, so that any two can be compared
 _SQLITE, _ARTIFACTS = "sqlite:///", "mlartifacts"
+_REMEDY = "Point MLFLOW_TRACKING_URI at a working store, such as sqlite:///mlflow.db, or unset it."
 UI_HOST, UI_PORT = "127.0.0.1", 5000
-# MLflow reads these as it is imported. Left alone, it reports usage and fetches a catalogue.
+# Left alone, MLflow reports usage, fetches a catalogue, and waits in silence for minutes if its
+# server does not answer.
 _MLFLOW_ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",
     "MLFLOW_LOGGING_LEVEL": "WARNING",
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "15",
 }
 
 
@@ -30,6 +36,11 @@ def get_tracking_uri() -> str:
         return chosen
     # In a URI, ? would start the options and % an escape.
     return _SQLITE + quote(str(Path.cwd() / "outputs/mlflow.db"), safe="/:\\")
+
+
+def is_server() -> bool:
+    """Return whether the store is a tracking server, which serves MLflow's pages itself."""
+    return get_tracking_uri().lower().startswith(("http://", "https://"))
 
 
 def _is_sqlite() -> bool:
@@ -45,15 +56,29 @@ def load_mlflow() -> None:
         import_module("mlflow.store.tracking.sqlalchemy_store")
 
 
-def open_client() -> Any:
-    """Return an MLflow client, for a store that `connect` has already set up."""
+@contextmanager
+def open_client() -> Iterator[Any]:
+    """Yield an MLflow client. Only `connect` may be the first to open a store.
+
+    Raises:
+        UserError: in place of any error of the store in the `with` body.
+    """
     from mlflow import MlflowClient
 
-    return MlflowClient(get_tracking_uri())
+    uri = get_tracking_uri()
+    try:
+        yield MlflowClient(uri)
+    except Exception as error:  # each kind of store raises its own types
+        cause = " ".join(str(error).split()) or type(error).__name__
+        if is_server() and re.search("Max retries exceeded|timeout exception", cause):
+            cause = "the server cannot be reached, or does not answer."
+        raise UserError(
+            _without_password(f"Cannot use the MLflow store {uri}: {cause}\n{_REMEDY}")
+        ) from error
 
 
 def connect() -> tuple[Any, str]:
-    """Open the store, and create it and its experiment if need be.
+    """Open the store, create it and its experiment if need be, and end the runs of killed jobs.
 
     A SQLite store is locked meanwhile, as processes that create one database at once would crash.
 
@@ -66,24 +91,29 @@ def connect() -> tuple[Any, str]:
     from filelock import FileLock
 
     load_mlflow()
-    uri, database = get_tracking_uri(), _locate_database()
-    remedy = (
-        "Point MLFLOW_TRACKING_URI at a working store, such as sqlite:///mlflow.db, or unset it."
-    )
-    with (
-        wrap_read_errors(f"the MLflow store {_without_password(uri)}", remedy, limit=None),
-        FileLock(f"{database}.lock") if database else nullcontext(),
-    ):
-        client = open_client()
+    database = _locate_database()
+    with FileLock(f"{database}.lock") if database else nullcontext(), open_client() as client:
         experiment = client.get_experiment_by_name(EXPERIMENT)
-        if experiment is None:
-            artifacts = (database.parent / _ARTIFACTS).as_uri() if database else None
-            return client, client.create_experiment(EXPERIMENT, artifacts)
+        experiment = experiment or _create_experiment(client, database)
         if experiment.lifecycle_stage == "deleted":
             client.restore_experiment(experiment.experiment_id)
         if database:
             _relocate_artifacts(database, experiment.artifact_location)
-        return client, experiment.experiment_id
+        end_killed_runs(client, experiment.experiment_id)
+    return client, experiment.experiment_id
+
+
+def _create_experiment(client: Any, database: Path | None) -> Any:
+    """Create the experiment, unless another job has just done so, and return it."""
+    from mlflow.exceptions import MlflowException
+
+    artifacts = (database.parent / _ARTIFACTS).as_uri() if database else None
+    try:
+        client.create_experiment(EXPERIMENT, artifacts)
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_ALREADY_EXISTS":
+            raise
+    return client.get_experiment_by_name(EXPERIMENT)
 
 
 def _locate_database() -> Path | None:
@@ -120,7 +150,7 @@ def _relocate_artifacts(database: Path, recorded: str) -> None:
 def build_run_url(run_id: str = "", port: int = UI_PORT) -> str:
     """Return the URL of a run, or of all runs, on the tracking server or under `graph-al ui`."""
     uri = get_tracking_uri()
-    server = _without_password(uri) if uri.startswith("http") else f"http://{UI_HOST}:{port}"
+    server = _without_password(uri) if is_server() else f"http://{UI_HOST}:{port}"
     page = f"experiments/{_get_experiment_id(uri)}/runs/{run_id}".rstrip("/")
     # Without the query MLflow opens its pages for language models, which hide the runs.
     return f"{server.rstrip('/')}/#/{page}?workflowType=machine_learning"
@@ -132,5 +162,5 @@ def _get_experiment_id(_uri: str) -> str:
     return connect()[1]
 
 
-def _without_password(uri: str) -> str:
-    return re.sub(r"//[^/@]*@", "//", uri)
+def _without_password(text: str) -> str:
+    return re.sub(r"//[^/\s]*@", "//", text)

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
 from pydantic import ValidationError
 
-from graph_al.data.dataset import DatasetReader
+from graph_al.data.dataset import Dataset, DatasetReader
 from graph_al.experiment.job import Job, JobOutput
 from graph_al.experiment.mlflow_run import SINGLE_JOBS, MlflowRun, RunGroup, track_run
 from graph_al.experiment.plot import plot_results
@@ -24,6 +24,19 @@ from graph_al.utils.settings import describe_error
 
 _NAMED_GROUPS = ("dataset", "strategy", "classifier")
 _SETUP_GROUPS = ("classifier", "trainer", "budget", "protocol", "oracle")
+
+
+@dataclass(frozen=True)
+class _TrackedReader(DatasetReader):
+    """Logs a dataset's name as soon as it is loaded, since the name may depend on the files."""
+
+    reader: DatasetReader
+    run: MlflowRun
+
+    def load(self) -> Dataset:
+        dataset = self.reader.load()
+        self.run.log_dataset(dataset.name)
+        return dataset
 
 
 def build_job(config: DictConfig) -> Job:
@@ -77,19 +90,15 @@ def run_tracked(
         UserError: if a setting, the data, the folder or the MLflow store cannot be used.
     """
     job = build_job(config)  # first, so that a bad setting leaves no run in MLflow
-    job = replace(job, dataset=reader or job.dataset)
     make_writable_folder(output_dir, "output_dir")
     names = {group: choices[group] for group in _NAMED_GROUPS}
     names["strategy"] = resolve_strategy_name(names["strategy"], config.strategy)
-    if config.dataset.get("path"):
-        names["dataset"] = Path(str(config.dataset.path)).stem
-    elif names["dataset"] == "files":
-        names["dataset"] = config.dataset.name or "files"
     resolved: Any = OmegaConf.to_container(config, resolve=True)
     resolved["output_dir"] = str(output_dir)
 
     start_compiler()  # while the MLflow process is still importing
     with track_run(names, resolved, sweep) as run:
+        job = replace(job, dataset=_TrackedReader(reader or job.dataset, run))
         output = job.run()
         results = summarise(job, output, names["strategy"], names["classifier"])
         results["overrides"] = list(overrides)

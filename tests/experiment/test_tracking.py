@@ -63,7 +63,31 @@ def test_the_view_shows_only_what_a_job_logs(tmp_path):
     assert {chart["metricKey"] for chart in view["compareRunCharts"]} <= set(logged.metrics)
     assert view["groupBy"]["groupByKeys"][0]["groupByData"] in logged.tags
     shown = {column.split("`")[1] for column in view["selectedColumns"]}
-    assert shown - {*logged.metrics, *logged.params} == {"Dataset"}
+    assert shown <= {*logged.metrics, *logged.params}
+    assert view["columnOrder"][0] == "metrics.`micro_f1`"
+
+
+@pytest.mark.parametrize(
+    ("value", "threads"), [("", None), ("4,2", 4), (" 3 ", 3), ("0", None), ("all", None)]
+)
+def test_any_omp_num_threads_is_understood(monkeypatch, value, threads):
+    monkeypatch.setenv("OMP_NUM_THREADS", value)
+    assert composed("config").threads == threads
+
+
+def test_a_dataset_goes_under_its_name_in_the_results(tmp_path):
+    (tmp_path / "club").mkdir()
+    nodes, edges = tmp_path / "club/nodes.csv", tmp_path / "club/edges.csv"
+    nodes.write_text("id,y\n" + "".join(f"n{i},{'ab'[i % 2]}\n" for i in range(60)))
+    edges.write_text("source,target\n" + "".join(f"n{i},n{i + 2}\n" for i in range(58)))
+    files = [f"dataset.nodes={nodes}", f"dataset.edges={edges}", "dataset.label_column=y"]
+    overrides = ["dataset=files", *files, "strategy=random", "runs=1", "budget.per_class=2"]
+    choices = {"dataset": "files", "strategy": "random", "classifier": "gcn"}
+    results = run_tracked(composed("config", *overrides), choices, overrides, tmp_path / "job")
+    run = connect()[0].get_run(results["mlflow"]["run_id"])
+    assert results["dataset"] == run.data.params["dataset"] == "club"
+    assert run.inputs.dataset_inputs[0].dataset.name == "club"
+    assert run.info.run_name == "random on club"
 
 
 def test_the_bandits_weights_are_logged(tmp_path):

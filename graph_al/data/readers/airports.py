@@ -17,6 +17,11 @@ class Airports(PublishedDataset):
 
     region: Literal["brazil", "europe", "usa"]
 
+    @property
+    def home(self) -> str:
+        """Return the subfolder that all regions share."""
+        return "airports"
+
     def load(self) -> Dataset:
         """Read the region's edge list and labels."""
         with self.open_file(f"labels-{self.region}-airports.txt") as path:
