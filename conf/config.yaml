@@ -14,7 +14,7 @@ goal: accuracy  # or balanced: pick and decide for macro-F1
 find: null  # a class to search for, in place of the strategy's picks
 runs: 10  # on each evaluated graph; run i has the seed `seed` + i
 seed: 0
-threads: ${oc.decode:${oc.env:OMP_NUM_THREADS,null}}  # null: all cores
+threads: ${omp_threads:}  # OMP_NUM_THREADS if that is set, else null: all cores
 curve_points: 5  # on the learning curve; each costs the final epochs again
 curve_per_class: []  # labels per class at which to score the curve, in place of even spacing
 curve_labels: []  # the same, as total numbers of labels

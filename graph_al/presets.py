@@ -4,6 +4,7 @@ A group is a subfolder of `conf/`, such as `strategy`. A preset is one of its fi
 """
 
 import inspect
+import os
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import Any
@@ -13,6 +14,15 @@ from omegaconf import DictConfig, OmegaConf
 from graph_al.utils.dgl_import import prepare_dgl_import
 from graph_al.utils.errors import UserError, unknown_name
 from graph_al.utils.files import CONF
+
+
+def _read_omp_threads() -> int | None:
+    """Return the outermost count in OMP_NUM_THREADS, such as 4 of "4,2", or None if it has none."""
+    first = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return (int(first) or None) if first.isdecimal() else None
+
+
+OmegaConf.register_new_resolver("omp_threads", _read_omp_threads, replace=True)
 
 
 def list_presets(group: str) -> list[str]:

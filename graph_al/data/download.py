@@ -87,6 +87,7 @@ def _download(url: str, sha256: str | None, target: Path) -> Path:
     import pooch
 
     def download(url: str, temporary: str, owner: Any) -> None:
+        Path(temporary).unlink()  # pooch's is private; a new file follows the umask
         pooch.HTTPDownloader(progressbar=True, timeout=30)(url, temporary, owner)
         _check_content(Path(temporary), target.suffix)
 

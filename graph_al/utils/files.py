@@ -1,8 +1,10 @@
 """Writes files atomically, and manages the cache, whose entries are built only once."""
 
+import errno
 import hashlib
 import logging
 import os
+import sys
 import uuid
 import zlib
 from collections.abc import Callable, Iterator
@@ -17,6 +19,7 @@ Value = TypeVar("Value")
 PACKAGE_FOLDER = Path(__file__).resolve().parents[1]
 # A wheel carries conf/ inside the package; a checkout keeps it at the top.
 CONF = (PACKAGE_FOLDER if (PACKAGE_FOLDER / "conf").is_dir() else PACKAGE_FOLDER.parent) / "conf"
+_CANNOT_SYNC = (errno.EINVAL, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS)
 log = logging.getLogger(__name__)
 
 
@@ -41,15 +44,21 @@ def durable_write(path: Path) -> Iterator[Path]:
 
 
 def fsync_path(path: Path) -> None:
-    """Force a file's content, or a folder's list of names, onto the disk."""
+    """Force a file's content, or a folder's list of names, onto the disk.
+
+    A file system that cannot sync folders, as some network and FUSE ones, is left to itself.
+    """
     if not path.is_dir():
         with path.open("rb+") as file:
-            os.fsync(file.fileno())
+            _sync(file.fileno())
         return
     with suppress(PermissionError):  # Windows cannot open a folder, and does not need to
         descriptor = os.open(path, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            _sync(descriptor)
+        except OSError as error:
+            if error.errno not in _CANNOT_SYNC:
+                raise
         finally:
             os.close(descriptor)
 
@@ -61,6 +70,16 @@ def file_checksum(path: Path) -> int:
         while chunk := file.read(2**20):
             checksum = zlib.crc32(chunk, checksum)
     return checksum
+
+
+def _sync(descriptor: int) -> None:
+    """Call `fsync`, and on macOS also flush the drive's cache, which its `fsync` leaves."""
+    os.fsync(descriptor)
+    if sys.platform == "darwin":
+        import fcntl
+
+        with suppress(OSError):  # not every file system has it
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
 
 
 def file_digest(path: Path) -> str:

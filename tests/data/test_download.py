@@ -1,4 +1,5 @@
 import hashlib
+import os
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
@@ -98,3 +99,25 @@ def test_offline_means_no_request(server, monkeypatch):
     with pytest.raises(MissingDataError, match="GRAPH_AL_OFFLINE"):
         fetch_file("toy", f"{server.url}/file", None)
     assert not server.requests
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no umask")
+@pytest.mark.parametrize(("umask", "mode"), [(0o022, 0o644), (0o007, 0o660)])
+def test_a_download_is_as_readable_as_any_new_file(server, umask, mode):
+    previous = os.umask(umask)
+    try:
+        path = fetch_file("toy", f"{server.url}/file", CHECKSUM)
+    finally:
+        os.umask(previous)
+    assert path.stat().st_mode & 0o777 == mode
+
+
+def test_ppi_names_its_stand_in_only_if_that_is_there(server, tmp_path):
+    reader = preset("dataset", "ppi", url=server.url)
+    with pytest.raises(MissingDataError, match="Could not download") as error:
+        reader.load()
+    assert "ppi_rebuilt" not in str(error.value)
+    (tmp_path / "ppi_rebuilt").mkdir()
+    (tmp_path / "ppi_rebuilt/ppi_rebuilt.zip").touch()
+    with pytest.raises(MissingDataError, match=r"(?s)Could not download.*dataset=ppi_rebuilt"):
+        reader.load()

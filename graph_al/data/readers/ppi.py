@@ -3,6 +3,7 @@
 import io
 import zipfile
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
 from graph_al.data.dataset import Dataset, GraphRoles, LabelledGraph
-from graph_al.data.download import MissingDataError
+from graph_al.data.download import MissingDataError, find_file
 from graph_al.data.graph import Graph
 from graph_al.data.readers.published import PublishedDataset, open_user_file
 from graph_al.utils.errors import UserError
@@ -20,6 +21,7 @@ from graph_al.utils.settings import settings
 
 GROUP_SIZE = 5
 _LAYOUT = "a zip archive of {train,valid,test}_{graph.json,graph_id.npy,labels.npy,feats.npy}"
+_REBUILT = "ppi_rebuilt"
 _REBUILT_SHA256 = "c1c5e1e918fa5cc7546811e2a207de5aeab7eaddbfc3cde75b3cdb3d2f79a104"
 _REBUILT_NOTE = (
     "ppi_rebuilt is not the published PPI archive: it was put together from the same sources, and "
@@ -60,11 +62,21 @@ class PPI(PublishedDataset):
             ]
             return replace(self.roles.assign(name, family), note=note)
 
+    @contextmanager
+    def open_file(self, file: str) -> Iterator[Path]:
+        """Yield the archive's path. If it cannot be had, the error names a stand-in that can."""
+        with ExitStack() as stack:
+            try:
+                path = stack.enter_context(super().open_file(file))
+            except MissingDataError as error:
+                raise MissingDataError(f"{error}{_suggest_stand_in()}") from error
+            yield path
+
     def _identify(self, path: Path) -> tuple[str, str]:
         """Return the name to report scores under, and a note if the archive is not as published."""
         checksum, name = file_digest(path), path.stem if self.path else self.name
         if checksum == _REBUILT_SHA256:
-            return "ppi_rebuilt", _REBUILT_NOTE
+            return _REBUILT, _REBUILT_NOTE
         if checksum in self.sha256.values():
             return name, ""
         return name, f"{path.name} is not the published PPI archive: its checksum differs."
@@ -78,6 +90,15 @@ class PPI(PublishedDataset):
                 f"{len(ids)}. Choose a lower group, or the full archive."
             )
         return ids[start : start + size]
+
+
+def _suggest_stand_in() -> str:
+    """Return a line that names the rebuilt archive, or "" if that is not on the disk either."""
+    try:
+        find_file(_REBUILT, f"{_REBUILT}.zip")
+    except MissingDataError:
+        return ""
+    return f"\nOr use the stand-in that the data folder has: dataset={_REBUILT}. {_REBUILT_NOTE}"
 
 
 class _PPIArchive:

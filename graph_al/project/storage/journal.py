@@ -139,6 +139,7 @@ def open_journal(folder: Path, new: bool = False) -> Iterator[Journal]:
             raise damage_error(path)
         # Also syncs the removal of SQLite's rollback file, or a power cut could undo a commit.
         connection.execute("PRAGMA synchronous = EXTRA")
+        connection.execute("PRAGMA fullfsync = ON")  # macOS's fsync leaves the drive's cache
         yield journal
 
 
