@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import quote
 
 from graph_al.experiment.mlflow_liveness import end_killed_runs
-from graph_al.utils.errors import UserError
+from graph_al.utils.errors import UserError, wrap_read_errors
 from graph_al.utils.files import make_writable_folder
 
 EXPERIMENT = "graph_al"  # one for all jobs, so that any two can be compared
@@ -92,7 +92,8 @@ def connect() -> tuple[Any, str]:
 
     load_mlflow()
     database = _locate_database()
-    with FileLock(f"{database}.lock") if database else nullcontext(), open_client() as client:
+    lock = FileLock(f"{database}.lock") if database else nullcontext()
+    with wrap_read_errors("the MLflow store's lock", _REMEDY), lock, open_client() as client:
         experiment = client.get_experiment_by_name(EXPERIMENT)
         experiment = experiment or _create_experiment(client, database)
         if experiment.lifecycle_stage == "deleted":

@@ -69,7 +69,6 @@ def _build_view() -> dict[str, Any]:
         "selectedColumns": _COLUMNS,
         "columnOrder": _COLUMNS,
         "columnWidths": dict.fromkeys(_COLUMNS, _COLUMN_PIXELS),
-        "viewMaximized": True,
         "groupBy": _group_by(SWEEP_TAG),
         "useGroupedValuesInCharts": False,
         "runsHiddenMode": "FIRST_20_RUNS",

@@ -125,7 +125,7 @@ def test_a_damaged_store_is_named_before_any_run(tmp_path, monkeypatch):
     (tmp_path / "bad.db").write_text("not a database")
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path}/bad.db")
     done = run_command("graph_al", "dataset=sbm", f"output_dir={tmp_path}")
-    assert "Error: Cannot read the MLflow store" in done.stderr
+    assert "Error: Cannot use the MLflow store" in done.stderr
     assert "runs on" not in done.stderr
 
 
