@@ -4,20 +4,15 @@ import hashlib
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
-from functools import lru_cache
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from graph_al.data.download import MissingDataError
 from graph_al.data.task import Floats
-from graph_al.utils.array_cache import digest
+from graph_al.ingest.sentence_models import compute_cache_key, load_model, pin_model
 from graph_al.utils.errors import UserError
-from graph_al.utils.files import cache_folder, is_offline
+from graph_al.utils.files import cache_folder
 from graph_al.utils.progress import show_progress
 
-DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _BATCH_SIZE = 64
 _MAX_CHARACTERS = 10_000  # no model reads further, and the rest would only slow its tokeniser
 _TIMEOUT_SECONDS = 60  # to wait for another command that writes the cache
@@ -28,7 +23,8 @@ def embedded(texts: Sequence[str], model: str | None = None) -> Floats:
 
     Args:
         texts: in any language that the model knows. It reads only the start of a long text.
-        model: its name on the Hugging Face hub, or its folder; by default `DEFAULT_MODEL`.
+        model: its folder, or its name on the Hugging Face hub with an optional `@REVISION`; by
+            default all-MiniLM-L6-v2.
 
     Returns:
         A float32 matrix with a row for each text.
@@ -36,9 +32,9 @@ def embedded(texts: Sequence[str], model: str | None = None) -> Floats:
     Raises:
         UserError: if a text is not in the cache, and the model cannot be loaded.
     """
-    model = model or DEFAULT_MODEL
+    model = pin_model(model)
     keys = {text: hashlib.sha256(text.encode(errors="replace")).digest() for text in texts}
-    path = cache_folder("sentences") / f"{_model_key(model)}.sqlite"
+    path = cache_folder("sentences") / f"{compute_cache_key(model)}.sqlite"
     try:
         with closing(sqlite3.connect(path, _TIMEOUT_SECONDS)) as cache:
             known = _embed_with_cache(cache, keys, model)
@@ -59,12 +55,13 @@ def _embed_with_cache(
     known = {text: blob for text, key in keys.items() for (blob,) in cache.execute(query, [key])}
     if not (missing := sorted(keys.keys() - known.keys(), key=lambda text: (len(text), text))):
         return known
-    encoder = _load_model(model, _model_key(model))
+    encoder, prefix = load_model(model, compute_cache_key(model))
     starts = range(0, len(missing), _BATCH_SIZE)
     for start in show_progress(starts, f"embedding {len(missing):,} texts", unit="batch"):
         batch = missing[start : start + _BATCH_SIZE]
         vectors = encoder.encode(
             [text[:_MAX_CHARACTERS] for text in batch],
+            prompt=prefix,
             batch_size=_BATCH_SIZE,
             normalize_embeddings=True,
             show_progress_bar=False,
@@ -74,27 +71,3 @@ def _embed_with_cache(
             rows = ((keys[text], known[text]) for text in batch)
             cache.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
     return known
-
-
-def _model_key(model: str) -> str:
-    """Return the model's cache key, which changes if the files in its folder are replaced."""
-    files = sorted(Path(model).rglob("*")) if Path(model).is_dir() else []
-    stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-    return digest(model, stamps)
-
-
-@lru_cache(1)
-def _load_model(model: str, key: str) -> Any:
-    """Load the model. `key` makes `lru_cache` reload one whose files have changed."""
-    from sentence_transformers import SentenceTransformer
-    from transformers.utils import logging
-
-    logging.disable_progress_bar()
-    try:
-        return SentenceTransformer(model, local_files_only=is_offline())
-    except Exception as error:  # the hub, the file formats and torch each raise different types
-        cause = "GRAPH_AL_OFFLINE is set" if is_offline() else str(error).partition("\n")[0]
-        raise MissingDataError(
-            f"Cannot load the sentence model {model!r}: {cause.rstrip('.')}. Check the name and "
-            "the network, or give a model's folder as `embed_model`."
-        ) from error

@@ -214,7 +214,7 @@ class SentenceEncoder:
     @classmethod
     def fit(cls, column: TableColumn, model: str | None = None) -> Self:
         """Record the model, or the default one. Raises UserError if the column has no text."""
-        from graph_al.ingest.sentences import DEFAULT_MODEL  # `Graph.from_pandas` does without it
+        from graph_al.ingest.sentence_models import DEFAULT_MODEL  # only `embed` needs it
 
         if is_missing(column.cells).all():
             raise UserError(

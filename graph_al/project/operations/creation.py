@@ -2,6 +2,7 @@
 
 import shutil
 import uuid
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from graph_al.annotations.votes import Vote
 from graph_al.ingest.graph_builder import IngestedGraph, ingest_graph_on_disk
 from graph_al.ingest.input_size import estimate_size
 from graph_al.ingest.report import Report
+from graph_al.ingest.sentence_models import pin_model
 from graph_al.ingest.sources import Sources
 from graph_al.project.components import build_components, serialise_component
 from graph_al.project.history import encode_addition
@@ -36,6 +38,8 @@ def create_project(folder: Path, sources: Sources, settings: dict[str, Any]) -> 
             for group in ("strategy", "classifier")
         }
         build_components(scratch, settings)  # to report a mistake before the slow reading of files
+        if sources.embed:
+            sources = replace(sources, embed_model=pin_model(sources.embed_model))
         report = _write_project(scratch, sources, settings)
         pa.default_memory_pool().release_unused()
         validate_components(Store(scratch).state())

@@ -1,6 +1,6 @@
 """Replaces a project's graph with a new version, and reports what changed."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from graph_al.ingest.ids import warn_of_spelling_variants
 from graph_al.ingest.input_size import estimate_size
 from graph_al.ingest.parsed_files import ParsedFiles
 from graph_al.ingest.report import Report
+from graph_al.ingest.sentence_models import get_stored_model, pin_model
 from graph_al.ingest.sources import FILES, Sources
 from graph_al.ingest.tables.id_codes import find_positions
 from graph_al.ingest.tables.table import TEXT
@@ -244,10 +245,14 @@ def _merge_options(state: ProjectState, options: dict[str, Any]) -> Sources:
     options = {name: value for name, value in options.items() if value is not None}
     if "spec" in options:
         stored = stored | {"ends": ()}
+    model = get_stored_model(stored) if stored.get("embed") else None
+    stored = stored | {"embed_model": None}
     sources = Sources.of(**stored | options | {"multilabel": classes.multilabel})
+    if sources.embed:
+        sources = replace(sources, embed_model=pin_model(sources.embed_model or model, model))
     if "describe" in options:
         describe_classes(classes.extended(sources.classes), sources.describe, strict=True)
-    previous = Sources.of(**stored)
+    previous = replace(Sources.of(**stored), embed_model=model)
     for role, names in _READ_OPTIONS.items():
         is_read = getattr(sources, role) or sources.spec
         for name in names:

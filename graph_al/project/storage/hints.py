@@ -6,6 +6,7 @@ from graph_al.data.download import MissingDataError
 from graph_al.data.task import Floats
 from graph_al.ingest.class_texts import describe_classes
 from graph_al.ingest.classes import Classes
+from graph_al.ingest.sentence_models import get_stored_model
 from graph_al.project.storage.graph_version import GraphVersion
 from graph_al.utils.array_cache import digest, load_arrays, save_arrays
 from graph_al.utils.files import load_if_valid
@@ -30,7 +31,7 @@ def load_hints(version: GraphVersion, classes: Classes) -> Floats | None:
 
     try:
         hints = compute_class_hints(
-            version.graph, texts, options.get("embed_model"), version.description["from_tables"]
+            version.graph, texts, get_stored_model(options), version.description["from_tables"]
         )
     except MissingDataError as error:
         log.warning("The classes' names are left unused. %s", str(error).partition(" Check")[0])

@@ -1,5 +1,6 @@
 """Tests `embed` and the hints, with a tiny sentence model, and a real one if it is downloaded."""
 
+import json
 import shutil
 
 import numpy as np
@@ -11,6 +12,7 @@ from graph_al.data.download import MissingDataError
 from graph_al.ingest import sentences
 from graph_al.ingest.class_texts import describe_classes
 from graph_al.ingest.classes import Classes
+from graph_al.ingest.sentence_models import get_stored_model, load_model, pin_model
 from graph_al.presets import preset
 from tests.town import (
     CLASSES,
@@ -96,6 +98,7 @@ def test_a_project_outlives_its_model(create, model, new_cache, caplog):
     shutil.copytree(model, "mine")
     create(classes=CLASSES, embed_model="mine")
     shutil.rmtree("mine")
+    load_model.cache_clear()
     new_cache()
     project = Project.open("p")
     assert predicted_labels(project) == TRUTH
@@ -141,7 +144,7 @@ def test_the_default_model_if_it_was_downloaded():
     try:
         vectors = sentences.embedded(["a cheap hotel", "an inexpensive inn", "quantum gravity"])
     except MissingDataError:
-        pytest.skip(f"{sentences.DEFAULT_MODEL} is not on this machine")
+        pytest.skip("the default model is not on this machine")
     assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2] + 0.3
 
 
@@ -149,3 +152,82 @@ def test_of_several_labels_the_names_suggest_the_fitting_one(create):
     project = create(classes=CLASSES, multilabel=True, embed=["about", "About"])
     assert predicted_labels(project) == TRUTH
     assert sum("Embedded by" in note for note in project.report.notes) == 1
+
+
+@pytest.fixture
+def prompts(monkeypatch, new_cache):
+    """Record the prefix of each batch that is embedded."""
+    from sentence_transformers import SentenceTransformer
+
+    new_cache()
+    seen, encode = [], SentenceTransformer.encode
+    monkeypatch.setattr(
+        SentenceTransformer,
+        "encode",
+        lambda self, texts, **k: seen.append(k["prompt"]) or encode(self, texts, **k),
+    )
+    return seen
+
+
+@pytest.mark.parametrize(
+    ("name", "prefix"),
+    [("multilingual-e5-base", "query: "), ("e5-large-instruct", None), ("base5-small", None)],
+)
+def test_e5_gets_its_prefix(folder, model, prompts, name, prefix):
+    sentences.embedded(["ball"], str(shutil.copytree(model, folder / name)))
+    assert prompts == [prefix]
+
+
+def test_a_project_without_a_revision_keeps_its_vectors(create, model, prompts, monkeypatch):
+    shutil.copytree(model, "e5-small")
+    with monkeypatch.context() as patch:  # as the first release stored and embedded
+        patch.setattr("graph_al.project.operations.creation.pin_model", lambda name: name)
+        patch.setattr(sentences, "pin_model", lambda name: get_stored_model({"embed_model": name}))
+        project = create(classes=["0", "1", "2"], embed_model="e5-small")
+    prompts.clear()
+    project.update(nodes="nodes.csv")
+    assert prompts == []
+    project.update(describe=dict(enumerate(_TOPICS)))
+    assert predicted_labels(project)["n1"] == "1" and set(prompts) == {None}
+
+
+def test_a_changed_model_is_not_mixed_with_the_old_vectors(create, folder, model, new_cache):
+    shutil.copytree(model, "mine")
+    project = create(classes=CLASSES, embed_model="mine")
+    (folder / "mine/README.md").write_text("Trained further.")
+    load_model.cache_clear()
+    new_cache()
+    with pytest.raises(UserError, match="files have changed"):
+        project.update(nodes="nodes.csv")
+    project.update(nodes="nodes.csv", embed_model="mine")
+    assert predicted_labels(project) == TRUTH
+    project.update(nodes="nodes.csv", embed=[])
+
+
+def test_a_cached_revision_is_kept_without_asking_the_hub(create, folder, model, monkeypatch):
+    repository, first, second = folder / "hub/models--us--tiny", "a" * 40, "b" * 40
+    shutil.copytree(model, repository / "snapshots" / first)
+    (repository / "refs").mkdir()
+    (repository / "refs/main").write_text(first)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(folder / "hub"))
+    monkeypatch.delenv("GRAPH_AL_OFFLINE")
+    asked = []
+    monkeypatch.setattr("socket.getaddrinfo", lambda *address, **_: asked.append(address) or 1 / 0)
+    project = create(classes=CLASSES, embed_model="us/tiny")
+
+    (repository / "snapshots" / second).mkdir()
+    (repository / "snapshots" / second / "modules.json").write_text("this cannot be loaded")
+    (repository / "refs/main").write_text(second)
+    assert pin_model("us/tiny") == f"us/tiny@{second}"
+    project.update(nodes="nodes.csv", embed_model="us/tiny", describe="sport=race")
+    assert predicted_labels(project) == TRUTH and not asked
+
+
+def test_a_folders_code_is_not_run(folder, model):
+    shutil.copytree(model, "mine")
+    (folder / "mine/layers.py").write_text(f"open({str(folder / 'ran')!r}, 'w')\nclass Mine: ...")
+    modules = [{"idx": 0, "name": "0", "path": "", "type": "layers.Mine"}]
+    (folder / "mine/modules.json").write_text(json.dumps(modules))
+    with pytest.raises(UserError, match="third-party code"):
+        sentences.embedded(["ball"], "mine")
+    assert not (folder / "ran").exists()
