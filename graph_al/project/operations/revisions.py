@@ -51,7 +51,8 @@ def list_rulings(state: ProjectState) -> list[Ruling]:
     rulings = []
     for change in reversed(history.active_changes):
         for vote in reversed(change.votes):
-            if vote.is_ruling and vote is find_ruling(history.votes[vote.node]):
+            standing = find_ruling(history.votes[vote.node]) if vote.is_ruling else None
+            if standing is not None and standing is vote:
                 node = version.to_user_id(version.index.name(vote.node))
                 label, name = vote.answer or (), vote.annotator
                 rulings.append(Ruling(node, label, name, vote.note, change.time, change.number))
