@@ -59,6 +59,7 @@ def read_edge_list(chunks: ChunkedTable, kinds: EndKinds | None, options: Source
         raise UserError(f"`edge_columns` names the column {names[end_cols[0]]!r} twice.")
     if table.header is None and not options.edge_format and not options.edge_columns:
         _refuse_neighbours(table, options)
+    table = _drop_units_and_total(table, end_cols)
     kinds = kinds or _detect_kinds(table, end_cols)
     name = files.stem(table.path) if table.path.suffix else DEFAULT_RELATION
     attributes = EdgeAttributes(table, end_cols, options, name)
@@ -118,7 +119,8 @@ def _scan_rows(
     unlinked: list[tuple[str, pd.Series]] = []  # the kinds and ids of nodes beside an empty list
     encoders = [DictionaryEncoder(limits.NODES.maximum) for _ in end_cols]
     with progress_bar(f"reading {first.path.name}", chunks.num_rows, "row") as bar:
-        for chunk in chain([first], map(first.with_chunk, chunks.rest)):
+        rest = (_drop_units_and_total(first.with_chunk(cells), end_cols) for cells in chunks.rest)
+        for chunk in chain([first], rest):
             if (split := _split_ends(chunk, end_cols, separator)) is not chunk:
                 starts, ends = (split.text(column) for column in end_cols)
                 is_edge = ((starts != "") & (ends != "")).to_numpy(bool)
@@ -135,6 +137,16 @@ def _scan_rows(
     for kind, cells in unlinked:
         ids[kind] = union(ids[kind], pd.Index(cells[cells != ""].unique()))
     return ids, edges
+
+
+def _drop_units_and_total(chunk: Table, end_cols: list[int]) -> Table:
+    """Set aside a spreadsheet's first or last row if its ends are blank, but for a word Total."""
+    for position in (0, -1) if len(chunk) > 2 and chunk.header else ():
+        row = chunk.cells.iloc[position]
+        start, end = sorted(str(row[column]).strip(" :").casefold() for column in end_cols)
+        if not start and end in ("", "total", "totals", "grand total", "sum"):
+            chunk = chunk.set_aside([row.name], "units or total")
+    return chunk
 
 
 def _split_ends(chunk: Table, end_cols: list[int], separator: str | None) -> Table:

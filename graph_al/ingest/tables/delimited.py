@@ -89,7 +89,7 @@ def split_rows(text: bytes, dialect: Dialect, path: Path | None = None) -> list[
     is a sample that may end within quotes, and its comments are split like other rows.
     """
     text, rest = _cut_after_rows(text, dialect) if path else (text, b"")
-    rows = {}
+    rows: dict[int, list[str]] = {}
     for numbers, group in _parse(text, dialect, 1, keep_comments=not path):
         cells = zip(*(column.to_pylist() for column in group.columns), strict=True)
         rows.update(zip(numbers, map(list, cells), strict=True))

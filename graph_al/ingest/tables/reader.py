@@ -201,7 +201,8 @@ def _sniff_text(
     """Return a text file's chunks in UTF-8, its dialect, and the cells of its first rows."""
     chunks: Iterator[bytes] = map(str.encode, files.decode_chunks(path, options.encoding))
     chunks = _strip_networkx_syntax(chunks) if of_edges else chunks
-    head, lines = [], []
+    head: list[bytes] = []
+    lines: list[bytes] = []
     while len(lines) < SAMPLE_ROWS and (chunk := next(chunks, b"")):
         head.append(chunk)
         lines += [line[0] for line in islice(_LINE.finditer(chunk), SAMPLE_ROWS - len(lines))]

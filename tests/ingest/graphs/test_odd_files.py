@@ -115,3 +115,9 @@ def test_a_frames_lists_of_ends_need_no_separator():
 
 def test_two_ends_of_one_name_are_of_one_kind():
     assert not read("user_id\tuser_id\n1\t2\n2\t3\n3\t1\n").report.warnings
+
+
+def test_rows_of_units_and_totals_are_set_aside():
+    graph = read("from,to,weight\n,,kg\na,b,1\nb,c,2\nTotal,,3\n")
+    assert edges_of(graph) == {"edges": [("a", "b", 1), ("b", "c", 2)]}
+    assert list(graph.report.rows[0].set_aside["units or total"]) == [2, 5]

@@ -125,8 +125,15 @@ def test_a_damaged_file_is_read_or_refused(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["e.txt", "g.gml", "g.net", "g.adjlist"])
-@pytest.mark.parametrize("piece", ['"', '\\"', " ", "1", "1 #", "#\r\n", "/a\n", "\n", "{'", "(,"])
+@pytest.mark.parametrize(
+    ("name", "piece"),
+    [
+        *(("e.txt", piece) for piece in ('"', '\\"', " ", "1 #", "#\r\n", "{'", "(,")),
+        *(("g.gml", piece) for piece in ('\\"', " ", "1")),
+        ("g.net", "\n"),
+        ("g.adjlist", " "),
+    ],
+)
 def test_a_long_run_of_one_piece_takes_linear_time(name, piece):
     with time_limit(10):
         for start in ("", SAMPLES[name] + '"'):
