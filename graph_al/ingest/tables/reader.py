@@ -27,7 +27,9 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET_SUFFIXES = (".parquet", ".pq")
 _MAX_CHECKED_COLUMNS = 50
 # networkx's write_edgelist ends each line with the edge's attributes.
-_ATTRIBUTES = re.compile(rb"(?<![^\r\n])([^{\r\n]++)(?<=[ ,;\t])\{(?=['}])([^\r\n]*+)(?<=\})")
+_ATTRIBUTES = re.compile(
+    rb"(?<![^\r\n])([^{\r\n]++)(?<=[ ,;\t])\{(?=\}|'[^'\r\n]*+':)([^\r\n]*+)(?<=\})"
+)
 _TUPLE = re.compile(rb"(?<!\S)\([^(),\"\r\n]*+,[^()\"\r\n]*+\)(?!\S)")
 _LINE = re.compile(rb"(?!\Z)[^\r\n]*+\r?\n?")
 _WEIGHT = re.compile(rb"'weight': (?:np\.\w++\()?([-+.\de]++)")
@@ -235,10 +237,11 @@ def _strip_networkx_syntax(chunks: Iterator[bytes]) -> Iterator[bytes]:
         weight = _WEIGHT.search(row[2])
         return row[1] + (weight[1] if weight else b"1" * has_weights)
 
-    has_weights = False
-    for chunk in map(quote_tuples, chunks):
-        if b"{" in chunk:
-            has_weights = has_weights or b"'weight'" in chunk
+    has_attributes = has_weights = False
+    for number, chunk in enumerate(map(quote_tuples, chunks)):
+        if not number and _ATTRIBUTES.match(chunk):
+            has_attributes, has_weights = True, b"'weight'" in chunk
+        if has_attributes:
             chunk = _ATTRIBUTES.sub(keep_weight, chunk)
         has_remarks = b"#" in chunk and (b" #" in chunk or b"\t#" in chunk)
         yield _TRAILING_COMMENT.sub(rb"\1", chunk) if has_remarks else chunk

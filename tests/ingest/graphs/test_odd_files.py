@@ -33,6 +33,7 @@ GRAPHML = """<graphml><key id="k" for="node" attr.name="wet" attr.type="{}"/><gr
         ("e.csv", 'from,to\n"C:\\","d"\n', {}, {"C:\\ d"}),
         ("e.csv", 'from,to,note\na | b,c,"x | y\n|---|---|"\n', {}, {"a | b c"}),
         ("e.csv", "```csv\nfrom,to\na,b\n```\n", {}, {"a b"}),
+        ("e.csv", "from,to\na,f() {}\n", {}, {"a f() {}"}),
         ("e.tsv", "/m/a\t/m/b\n" * 99, {}, {"/m/a /m/b"}),
         ("e.txt", "# about\r\n" * 99 + "1 2\r\n", {}, {"1 2"}),
         ("e.csv", "from,to\nМир,Дом\n".encode("cp1251"), {"encoding": "cp1251"}, {"Дом Мир"}),
