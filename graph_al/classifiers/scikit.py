@@ -72,7 +72,7 @@ class ScikitEstimator(DiscriminativeEstimator):
     def _fit_clone(self, nodes: Nodes, classes: Nodes, weights: NDArray[Any] | None) -> Any:
         from sklearn.base import clone
 
-        keywords = {} if weights is None else {_weight_parameter(self._template): weights}
+        keywords = {} if weights is None else {str(_weight_parameter(self._template)): weights}
         model = clone(self._template)
         is_column = _needs_columns(model)
         model.fit(self._rows(nodes), classes[:, None] if is_column else classes, **keywords)

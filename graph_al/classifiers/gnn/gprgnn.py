@@ -1,5 +1,7 @@
 """Implement GPR-GNN (Chien, Peng, Li and Milenkovic 2021), for graphs whose neighbours differ."""
 
+from typing import Any
+
 import torch
 from pydantic import PositiveInt, validate_call
 
@@ -39,8 +41,10 @@ class GPRGNN(torch.nn.Module):
 
     def configure_optimizers(self, learning_rate: float, weight_decay: float) -> torch.optim.Adam:
         """Return Adam, with weight decay on the perceptron alone."""
+        decayed: dict[str, Any]
         decayed = {"params": self.perceptron.parameters(), "weight_decay": weight_decay}
-        return torch.optim.Adam([decayed, {"params": [self.hop_weights]}], learning_rate)
+        undecayed: dict[str, Any] = {"params": [self.hop_weights], "weight_decay": 0}
+        return torch.optim.Adam([decayed, undecayed], learning_rate)
 
     def _filter(self, values: torch.Tensor, edge_index: torch.Tensor) -> torch.Tensor:
         sources, targets = edge_index
