@@ -66,13 +66,12 @@ class TableColumn:
         return pd.factorize(self.normalised)
 
     @cached_property
-    def has_date_text(self) -> bool:
-        """Return whether most filled cells are dates or times that are not bare numbers."""
+    def date_share(self) -> float:
+        """Return the share of the filled cells that are dates or times, and not bare numbers."""
         if self.table.cells[self.position].dtype.kind in "iuf" or self.sample.empty:
-            return False
-        readings = dates.parse_date_text(self.sample).values()
-        is_number = self.sample.str.fullmatch(r"\d*\.?\d*").to_numpy(bool)
-        return bool((~np.isnan([*readings]).all(axis=0) & ~is_number).mean() > 0.75)
+            return 0
+        is_date = ~np.isnan([*dates.parse_date_text(self.sample).values()]).all(axis=0)
+        return (is_date & ~self.sample.str.fullmatch(r"\d*\.?\d*").to_numpy(bool)).mean()
 
     @cached_property
     def _date_readings(self) -> dict[str, dates.Seconds]:
@@ -84,7 +83,7 @@ class TableColumn:
         If `spelling` is one of these, or is a spelling of numbers and the cells are numbers, only
         that one is returned.
         """
-        if self.has_date_text:
+        if self.date_share:
             readings = self._date_readings
             return {spelling: readings[spelling]} if spelling in readings else readings
         if spelling in ("", "dmy", "mdy"):

@@ -100,7 +100,7 @@ class DateEncoder:
                 f"{self.column!r}. Write the dates as 2024-12-31."
             )
         seconds = readings[chosen]
-        if column.has_date_text:
+        if column.date_share:
             column.note_invalid(column.cells[np.isnan(seconds) & column.normalised.notna()], "date")
         else:
             column.note_invalid(column.as_numbers[1], "date")

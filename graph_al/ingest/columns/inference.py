@@ -18,7 +18,7 @@ from graph_al.ingest.tables.spreadsheet_text import match_key, parse_decimal
 from graph_al.ingest.tables.table import TEXT
 
 _MIN_SHARE = 0.9  # of the filled cells that must be numbers, or distinct ids
-_MIN_CLASS_SHARE = 0.75  # of the filled cells that must be class names
+_MIN_DATE_SHARE = _MIN_CLASS_SHARE = 0.75  # of the filled cells that are dates, or class names
 _MIN_COPIED_LABELS = 20  # fewer could equal a column of small numbers by chance
 _MAX_COMPARED = 1_000  # distinct values that are compared with class names
 _MIN_SENTENCE_WORDS = 4
@@ -76,7 +76,7 @@ class TypeInferrer:
             return ColumnType.LIST
         scalar = infer_scalar_type(column)
         may_be_lists = scalar is None or len(column.as_numbers[1]) or self.separator
-        if may_be_lists and not column.has_date_text and self._lists_integers(column, scalar):
+        if may_be_lists and not column.date_share and self._lists_integers(column, scalar):
             return ColumnType.LIST
         if scalar is not None:
             return ColumnType.CLASS if self._copies_labels(column) else scalar
@@ -160,7 +160,7 @@ def infer_scalar_type(column: TableColumn) -> ColumnType | None:
     values, invalid = column.as_numbers
     known = values[~np.isnan(values)]
     if len(invalid) > (1 - _MIN_SHARE) * (len(known) + len(invalid)) + 1e-9:
-        if column.has_date_text:
+        if column.date_share > _MIN_DATE_SHARE:
             return ColumnType.DATE
         # One word among many different numbers marks a gap, whatever the word is.
         if invalid.nunique() > 1 or len(np.unique(known)) <= 5:
