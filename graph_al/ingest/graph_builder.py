@@ -292,11 +292,14 @@ def _fill_report(
         report.add_rows(file.rows)
     report.notes[:0] = [note for file in parsed.edges for note in file.notes]
     report.warnings[:0] = [warning for file in parsed.edges for warning in file.warnings]
-    linked, where = parsed.edge_ids(), " and ".join(file.path.name for file in parsed.edges)
+    where = " and ".join(file.path.name for file in parsed.edges)
     for kind, table in parsed.tables.items():
-        if kind in linked:
-            report.notes += ids.describe_mismatches(table.ids, table.name, linked[kind], where)
-        report.warnings += warn_of_totals(table, linked.get(kind, ids.NO_IDS))
+        rows = ingested.nodes.iloc[index.members(kind)]
+        unlinked = pd.Index(rows.id[rows.listed & ~rows.linked])
+        if rows.linked.any():
+            unlisted = pd.Index(rows.id[rows.linked & ~rows.listed])
+            report.notes += ids.describe_unmatched(unlinked, table.name, unlisted, where)
+        report.warnings += warn_of_totals(table, unlinked)
     is_listed = ingested.nodes.listed.to_numpy()[graph.target_nodes]
     if is_listed.any() and not is_listed.all():
         report.notes.append(

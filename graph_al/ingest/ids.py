@@ -16,6 +16,8 @@ NO_IDS = pd.Index([], dtype=TEXT)
 _MAX_WORDS, _MAX_LISTS = 5, 100
 _PLAIN_NUMBER = r"0|[1-9]\d*"
 _SHORT_NUMBER = r"[+-]?\d{1,16}([.,]\d*)?(e[+-]?\d\d?)?"
+# Capitals, spaces and non-ASCII letters; leading zeros; and numbers with a sign, point or exponent.
+_MAY_BE_VARIANT = r"[^!-@\[-~]|\b0\d|^[+-]|^\d+[.,e]"
 
 
 class IdSpellings:
@@ -121,9 +123,8 @@ def sort_order(ids: pd.Index) -> NDArray[np.intp] | None:
     if (numbers := parse_small_ints(ids)) is not None:
         order = np.argsort(numbers, kind="stable")
     else:
-        keys = pa.table({"length": pc.binary_length(to_arrow(ids)), "id": to_arrow(ids)})
-        ascending = [(name, "ascending") for name in keys.column_names]
-        order = pc.sort_indices(keys, ascending).to_numpy().astype(np.intp)
+        order = pc.array_sort_indices(to_arrow(ids).combine_chunks()).to_numpy().astype(np.intp)
+        order = order[np.argsort(pc.binary_length(to_arrow(ids)).to_numpy()[order], kind="stable")]
     return None if (order[1:] > order[:-1]).all() else order
 
 
@@ -135,6 +136,11 @@ def sort_ids(ids: pd.Index) -> pd.Index:
 def describe_mismatches(ids: pd.Index, name: str, others: pd.Index, other_name: str) -> list[str]:
     """Return notes on the ids that only one of two files has."""
     ours, theirs = ids[locate(others, ids) < 0], others[locate(ids, others) < 0]
+    return describe_unmatched(ours, name, theirs, other_name)
+
+
+def describe_unmatched(ours: pd.Index, name: str, theirs: pd.Index, other_name: str) -> list[str]:
+    """Return notes on the ids that only the first file has, and those that only the second has."""
     return [
         f"{format_count(len(only), 'id')} in {here} but not in {there}: {format_names(only)}"
         for only, here, there in ((ours, name, other_name), (theirs, other_name, name))
@@ -184,9 +190,11 @@ def find_joined_value(
 
 def warn_of_spelling_variants(ids: pd.Index) -> list[str]:
     """Return a warning if two ids differ only in spelling, as `2` and `2.0` or `Ann` and `ann`."""
+    if not ids.str.contains(_MAY_BE_VARIANT).any():
+        return []
     # These keys are equal wherever those of `match_key` are, and are far quicker to compute.
     keys = normalise_text(ids.to_series(index=range(len(ids))))
-    for old, new in ((" ", ""), ("ß", "ss"), ("ς", "σ")):
+    for old, new in () if _is_ascii(ids).all() else (("ß", "ss"), ("ς", "σ")):
         keys = keys.str.replace(old, new, regex=False)
     is_number = keys.str.fullmatch(_SHORT_NUMBER).to_numpy(bool)
     numbers = pd.Series(to_arrow(keys[is_number].str.replace(",", ".")).cast(pa.float64()))

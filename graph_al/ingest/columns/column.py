@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -22,7 +22,7 @@ from graph_al.ingest.tables.table import TEXT, Table
 from graph_al.utils.errors import UserError, unknown_name
 from graph_al.utils.messages import format_count
 
-_SAMPLE_SIZE = 5_000
+SAMPLE_SIZE = 5_000
 
 
 @dataclass
@@ -38,6 +38,11 @@ class TableColumn:
         """Return the cells as text."""
         return self.table.text(self.position)
 
+    def thinned(self) -> "TableColumn":
+        """Return a column of a few thousand evenly spaced rows, on which to try a parse."""
+        cells = self.table.cells[[self.position]].iloc[:: len(self.table) // SAMPLE_SIZE + 1]
+        return replace(self, table=replace(self.table, cells=cells, warnings=[], decimal_commas={}))
+
     @cached_property
     def normalised(self) -> pd.Series:
         """Return the cells stripped, in lower case and in NFKC form, with NA for missing ones."""
@@ -48,7 +53,7 @@ class TableColumn:
     def sample(self) -> pd.Series:
         """Return a few thousand normalised cells that are not missing, from all over the column."""
         filled = self.normalised.dropna()
-        return filled.iloc[:: len(filled) // _SAMPLE_SIZE + 1]
+        return filled.iloc[:: len(filled) // SAMPLE_SIZE + 1]
 
     @cached_property
     def as_numbers(self) -> tuple[NDArray[np.float64], pd.Series]:

@@ -18,7 +18,6 @@ from graph_al.ingest.tables.column_names import is_id_name, normalise_name
 from graph_al.ingest.tables.table import Table
 
 _MAX_COLUMNS = 8  # that are used without being asked for, as each takes four bytes an edge
-_SAMPLE_ROWS = 5_000
 _TIME_ORIGIN = 1_577_836_800  # 2020-01-01: as float32, times within 17 years are exact to 16 s
 
 
@@ -41,13 +40,11 @@ class EdgeColumns:
     def __init__(self, first: Table, candidates: Iterable[int], options: Sources) -> None:
         self._names, self._stated = first.names, find_stated_types(first, options)
         self._warnings = first.warnings
-        sample = replace(first, cells=first.cells.iloc[:: len(first) // _SAMPLE_ROWS + 1])
-        sample = replace(sample, warnings=[], decimal_commas={})
         reserved = {"label", "class", *map(normalise_name, options.label_column)}
         self._types: dict[int, str] = {}
         for position in candidates:
             name = self._names[position]
-            column = TableColumn(sample, position, name)
+            column = TableColumn(first, position, name).thinned()
             words = map(normalise_name, [name, *re.findall(r"[A-Z]?[^\W_A-Z]+|[A-Z]+", name)])
             is_unnamed = first.header is not None and not first.header[position]
             if position in self._stated:
@@ -60,7 +57,7 @@ class EdgeColumns:
         # While day and month could be swapped, a column is collected under both spellings.
         self._values: dict[int, dict[str, bytearray]] = defaultdict(dict)
         self._failures: dict[int, Counter[str]] = defaultdict(Counter)
-        self._first = sample
+        self._first = replace(first, cells=first.cells.iloc[:1].copy())  # for messages
         self.used: dict[int, str] = {}
 
     def _infer(self, column: TableColumn) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph_al.ingest.classes import LOOKS_MISSING, Answer, split_labels
-from graph_al.ingest.columns.column import TableColumn, split_cells
+from graph_al.ingest.columns.column import SAMPLE_SIZE, TableColumn, split_cells
 from graph_al.ingest.columns.dates import numbers_are_dates
 from graph_al.ingest.ids import find_joined_value
 from graph_al.ingest.tables.column_names import is_id_name
@@ -75,8 +75,10 @@ class TypeInferrer:
             )
             return ColumnType.LIST
         scalar = infer_scalar_type(column)
+        if scalar is ColumnType.DATE:
+            return scalar
         may_be_lists = scalar is None or len(column.as_numbers[1]) or self.separator
-        if may_be_lists and not column.date_share and self._lists_integers(column, scalar):
+        if may_be_lists and self._lists_integers(column, scalar):
             return ColumnType.LIST
         if scalar is not None:
             return ColumnType.CLASS if self._copies_labels(column) else scalar
@@ -157,7 +159,9 @@ class TypeInferrer:
 
 def infer_scalar_type(column: TableColumn) -> ColumnType | None:
     """Return the type of a column of numbers or dates, or None if it holds anything else."""
-    values, invalid = column.as_numbers
+    values, invalid = (column.thinned() if len(column.table) > SAMPLE_SIZE else column).as_numbers
+    if invalid.nunique() < 2 or not np.isnan(values).all():  # else spare the slow parse of words
+        values, invalid = column.as_numbers
     known = values[~np.isnan(values)]
     if len(invalid) > (1 - _MIN_SHARE) * (len(known) + len(invalid)) + 1e-9:
         if column.date_share > _MIN_DATE_SHARE:

@@ -191,9 +191,9 @@ def _match_conditions(table: Table, options: Sources) -> NDArray[np.bool_] | Non
     return matches
 
 
-def warn_of_totals(table: NodeAttributes, edge_ids: pd.Index) -> list[str]:
-    """Return a warning if a row without edges is named like a total, or sums the other rows."""
-    rows = np.flatnonzero(table.ids.str.fullmatch(_TOTAL, case=False)).tolist()
+def warn_of_totals(table: NodeAttributes, unlinked: pd.Index) -> list[str]:
+    """Return a warning if an `unlinked` row is named like a total, or sums the other rows."""
+    rows = []
     for block in table.blocks:
         if block.kind == "measurements" and block.name == "numbers" and len(table.ids) > 3:
             sums = np.nansum(block.values, axis=0, dtype=np.float64)
@@ -204,11 +204,12 @@ def warn_of_totals(table: NodeAttributes, edge_ids: pd.Index) -> list[str]:
                 rows += [row] * bool(
                     is_word and 2 * is_sum.sum() >= max(np.isfinite(values).sum(), 1)
                 )
-    suspects = table.ids[rows]
+    sums_others = table.ids[rows][locate(unlinked, table.ids[rows]) >= 0]
+    suspects = unlinked[unlinked.str.fullmatch(_TOTAL, case=False)].append(sums_others)
     return [
         f"{table.name}: {node!r} looks like a row of totals, and counts as a node. If it is none, "
         "delete the row."
-        for node in suspects[locate(edge_ids, suspects) < 0][:1]
+        for node in suspects[:1]
     ]
 
 
