@@ -1,5 +1,6 @@
 """Implement `Graph.from_pandas`. Columns are interpreted as in a file, but ids keep their type."""
 
+import warnings
 from collections.abc import Hashable
 from typing import Any
 
@@ -9,7 +10,7 @@ import pandas as pd
 from graph_al.data.blocks import Block
 from graph_al.data.relations import DEFAULT_RELATION, Relation
 from graph_al.ingest import limits
-from graph_al.ingest.columns.inference import is_id_column
+from graph_al.ingest.columns.inference import ColumnType, is_id_column
 from graph_al.ingest.columns.table_encoder import ColumnRoles, encode_table
 from graph_al.ingest.graphs.edge_attributes import EdgeAttributes
 from graph_al.ingest.sources import Sources
@@ -75,7 +76,18 @@ def _build_relations(edges: pd.DataFrame, pair: list[int], ends: Any) -> list[Re
     table = read_frame(others.reset_index(drop=True), "edges", _ANY_SIZE)
     values = EdgeAttributes(table, [], Sources(), DEFAULT_RELATION)
     values.add(table)
-    return values.relations(ends)
+    relations = values.relations(ends)
+    _warn_of_ambiguous_dates(values.further.ambiguous)
+    return relations
+
+
+def _warn_of_ambiguous_dates(names: list[str]) -> None:
+    for name in names:
+        warnings.warn(
+            f"The column {name!r} is left out, as its dates could have the day or the month first. "
+            "Convert it with pandas.to_datetime.",
+            stacklevel=5,
+        )
 
 
 def _index_by_ids(nodes: pd.DataFrame, ends: Any) -> pd.DataFrame:
@@ -98,7 +110,11 @@ def _encode_features(nodes: pd.DataFrame) -> list[Block]:
     """Encode the columns as a node table's, or as one matrix if all are numbers without gaps."""
     if nodes.select_dtypes(exclude=["number", "bool"]).shape[1] or nodes.isna().any(axis=None):
         table = read_frame(nodes.reset_index(drop=True), "nodes", _ANY_SIZE)
-        return encode_table(table, ColumnRoles(range(table.width))).blocks
+        _, blocks, types = encode_table(table, ColumnRoles(range(table.width)))
+        _warn_of_ambiguous_dates(
+            [table.names[c] for c in types if types[c] is ColumnType.AMBIGUOUS]
+        )
+        return blocks
     kept = [
         not is_id_column(str(name), column.to_numpy()) or column.dtype.kind == "f"
         for name, column in nodes.items()

@@ -1,5 +1,6 @@
 """Parse one column of a table as numbers, dates, vectors, categories or lists."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -91,9 +92,11 @@ class TableColumn:
         if self.date_share:
             readings = self._date_readings
             return {spelling: readings[spelling]} if spelling in readings else readings
+        if np.isnan(values := self.as_numbers[0]).all():
+            return {"": values}
         if spelling in ("", "dmy", "mdy"):
-            spelling = dates.guess_number_spelling(self.as_numbers[0])
-        return {spelling: dates.parse_date_numbers(self.as_numbers[0], spelling)}
+            spelling = dates.guess_number_spelling(values)
+        return {spelling: dates.parse_date_numbers(values, spelling)}
 
     def as_items(self, separator: str) -> tuple[NDArray[np.intp], NDArray[np.intp], pd.Index]:
         """Return the row and the code of each item of the lists, and the value of each code.
@@ -116,9 +119,11 @@ class TableColumn:
 
 
 def split_cells(cells: pd.Series, separator: str) -> tuple[NDArray[np.intp], pd.Series]:
-    """Return the row and the text of each item in lists such as `a;b` or `["a", "b"]`."""
+    """Return the row and the text of each item in normalised lists, as `a;b` or `["a", "b"]`."""
     bare = pc.replace_substring_regex(to_arrow(cells), r"(?s)^[\[{](.*)[\]}]$", r"\1")
-    lists = pc.split_pattern(bare, separator.lower()).combine_chunks()
+    lists = pc.split_pattern(
+        bare, unicodedata.normalize("NFKC", separator).lower()
+    ).combine_chunks()
     items = pd.Series(pc.utf8_trim(pc.list_flatten(lists), " \t\r\n'\""), dtype=TEXT)
     is_filled = (items != "").to_numpy(bool)
     return pc.list_parent_indices(lists).to_numpy()[is_filled], items[is_filled]

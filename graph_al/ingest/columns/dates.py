@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -58,10 +59,10 @@ def parse_date_text(cells: pd.Series) -> dict[str, Seconds]:
         both "dmy" and "mdy".
     """
     text = to_arrow(cells).combine_chunks()
-    for zone in (None, "UTC"):  # ISO 8601 is cast many times as fast
+    for unit, zone in product(("us", "ns"), (None, "UTC")):  # ISO 8601 is cast many times as fast
         with suppress(pa.ArrowInvalid):
-            stamps = pc.ascii_upper(text).cast(pa.timestamp("us", zone)).cast(pa.int64())
-            return {"": stamps.to_numpy(zero_copy_only=False) / 1e6}
+            stamps = pc.ascii_upper(text).cast(pa.timestamp(unit, zone)).cast(pa.int64())
+            return {"": stamps.to_numpy(zero_copy_only=False) / _UNITS[unit]}
     clock = _extract(text, _CLOCK)
     hours = np.where(np.isnan(clock["half"]), clock["hour"], clock["hour"] % 12 + clock["half"])
     times = np.nan_to_num([hours, clock["minute"], clock["second"]]).T @ [3600, 60, 1]

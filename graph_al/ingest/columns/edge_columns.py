@@ -35,6 +35,10 @@ class EdgeColumns:
     """Collects those of the `candidates` that hold numbers or dates, judging by the first chunk.
 
     Columns of ids are left out, and so are those named like labels, which could give them away.
+
+    Attributes:
+        used: for the report, what each column of the `result` holds, by its position.
+        ambiguous: the columns that the `result` lacks as day and month could be swapped.
     """
 
     def __init__(self, first: Table, candidates: Iterable[int], options: Sources) -> None:
@@ -59,6 +63,7 @@ class EdgeColumns:
         self._failures: dict[int, Counter[str]] = defaultdict(Counter)
         self._first = replace(first, cells=first.cells.iloc[:1].copy())  # for messages
         self.used: dict[int, str] = {}
+        self.ambiguous: list[str] = []
 
     def _infer(self, column: TableColumn) -> None:
         """Record the column's type. One that is constant so far may vary in later chunks."""
@@ -86,7 +91,7 @@ class EdgeColumns:
             self._failures[position].update(count_failures(readings))
 
     def result(self) -> dict[str, NDArray[np.float32]]:
-        """Return the columns that vary, by name, and describe them in `used`.
+        """Return the columns that vary, by name.
 
         Raises:
             UserError: if no cell of a column has the type that the user stated.
@@ -96,6 +101,7 @@ class EdgeColumns:
             name, kind = self._names[position], self._types[position].partition(":")[0]
             spelling = choose_spelling({key: self._failures[position][key] for key in collected})
             if spelling is None:
+                self.ambiguous.append(name)
                 self._warnings.append(warn_of_ambiguity(name))
                 continue
             values = np.frombuffer(collected[spelling], np.float32)

@@ -93,4 +93,7 @@ def _convert_graph(path: Path, graph: GraphRecords, options: Sources, by_label: 
         FileRelation(NO_KINDS, replace(relation, directed=graph.directed))
         for relation in attributes.relations(pairs)
     ]
-    return EdgeFile(path, {"": ids}, relations, table, column_names=edges.names, notes=notes)
+    if used := "; ".join(attributes.further.used.values()):
+        notes.append(f"Edge columns: {used}")
+    file = EdgeFile(path, {"": ids}, relations, table, column_names=edges.names)
+    return replace(file, notes=notes, warnings=edges.warnings)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graph_al import UserError
+from graph_al import Graph, UserError
 from graph_al.ingest.columns.node_tables import read_node_table
 from graph_al.ingest.ids import NO_IDS
 from graph_al.ingest.sources import Sources
@@ -32,6 +32,7 @@ def seconds_of(ingested):
     "cells",
     [
         TIMES,
+        TIMES.as_unit("ns"),
         TIMES.tz_localize("UTC").tz_convert("Asia/Kolkata"),
         TIMES.tz_localize("UTC").tz_convert("America/New_York").strftime("%d/%b/%Y:%H:%M:%S %z"),
         *(SECONDS * factor for factor in (1, 1e3, 1e6, 1e9)),
@@ -82,6 +83,13 @@ def test_ambiguous_dates_are_left_out_until_their_order_is_given():
     for order, days in (("dmy", -30), ("mdy", 30)):
         settled = read_column(AMBIGUOUS, column_type=f"joined=date:{order}")
         assert np.diff(seconds_of(settled))[0] == days * 86_400 and not settled.report.warnings
+
+
+def test_from_pandas_warns_of_ambiguous_dates():
+    edges = pd.DataFrame({"from": [0, 1, 2], "to": [1, 2, 0], "sent": AMBIGUOUS})
+    with pytest.warns(UserWarning, match="day or the month first") as caught:
+        Graph.from_pandas(edges, pd.DataFrame({"joined": AMBIGUOUS}))
+    assert len(caught) == 2
 
 
 def test_dates_that_need_both_orders_are_ambiguous_too():

@@ -74,6 +74,7 @@ def test_a_wrong_stated_type_is_refused(stated, message):
         (str, None),
         (list, None),
         ("#".join, "#"),
+        ("，".join, "，"),
         (", ".join, ","),
     ],
 )
