@@ -35,13 +35,27 @@ def report_waits(project: Path, truth: list[str]) -> None:
             with ThreadPoolExecutor(_ANNOTATORS) as pool:
                 people = pool.map(lambda n: _waits(link, n, truth), range(_ANNOTATORS))
                 waits = 1000 * np.concatenate(list(people))
+            first, second = _time_searches(link)
         finally:
             server.terminate()
     median, high, most = np.percentile(waits, [50, 95, 100])
     print(
         f"From an answer to the next page, on {len(truth):,} nodes: {median:.0f} ms at the median, "
-        f"{high:.0f} at the 95th percentile, {most:.0f} at most\n"
+        f"{high:.0f} at the 95th percentile, {most:.0f} at most. The first search takes "
+        f"{first:.1f} s, and the next {second:.2f} s.\n"
     )
+
+
+def _time_searches(link: str) -> list[float]:
+    """Return the seconds of the search that builds the index, and of one that uses it."""
+    address, seconds = link.partition("/join/")[0], []
+    with httpx.Client(base_url=address, follow_redirects=True, timeout=600, trust_env=False) as web:
+        web.get(link)
+        web.post("/name", data={"name": "reviewer"})
+        for text in ("the", "12"):
+            page = web.get("/review/search", params={"text": text}).raise_for_status()
+            seconds.append(page.elapsed.total_seconds())
+    return seconds
 
 
 def _waits(link: str, number: int, truth: list[str]) -> list[float]:

@@ -50,20 +50,20 @@ def _query_index(queries: Sequence[list[str]], path: Path) -> list[list[int]]:
     """Return for each list of phrases the positions of the nodes that have them all, by BM25.
 
     Scoring a million matches takes seconds, so only the shortest texts, which BM25 favours and the
-    index holds first, are scored.
+    index holds first, are scored. The queries after one that finds `MAX_MATCHES` are not run.
     """
     query = (
         "SELECT rowid FROM (SELECT rowid, bm25(texts) AS score FROM texts WHERE texts MATCH ? "
         "ORDER BY rowid LIMIT ?) ORDER BY score, rowid"
     )
+    matches: list[list[int]] = [[] for _ in queries]
     with closing(sqlite3.connect(path)) as connection:
-        return [
-            [
-                row % 2**_POSITION_BITS
-                for (row,) in connection.execute(query, (" ".join(phrases) or '""', MAX_MATCHES))
-            ]
-            for phrases in queries
-        ]
+        for phrases, positions in zip(queries, matches, strict=True):
+            rows = connection.execute(query, (" ".join(phrases) or '""', MAX_MATCHES))
+            positions += (row % 2**_POSITION_BITS for (row,) in rows)
+            if len(positions) == MAX_MATCHES:
+                break
+    return matches
 
 
 def _write_index(version: GraphVersion, path: Path) -> None:
