@@ -400,11 +400,11 @@ class Project:
     ) -> "Iterator[pd.DataFrame]":
         """Yield the rows of `predict` a chunk at a time, to bound the memory."""
         from graph_al.project.reports.predictions import predict_in_chunks
-        from graph_al.project.reports.selection import select_predictions
+        from graph_al.project.reports.selection import select_in_chunks
 
         state = self._store.state()
-        for chunk in predict_in_chunks(state, probabilities):
-            yield select_predictions(chunk, state.history.classes, class_name, confidences)
+        chunks = predict_in_chunks(state, probabilities)
+        return select_in_chunks(chunks, state.history.classes, class_name, confidences)
 
     def export(self) -> "pd.DataFrame":
         """Return every vote and skip that was not undone, oldest first.

@@ -139,7 +139,8 @@ def test_all_that_save_stores_is_in_view(enter, folder):
         expect(page.locator(".choice:has(:checked)")).to_have_count(4)
         for choice in page.locator(".choice:has(:checked)").all():
             expect(choice).to_be_in_viewport()
-        expect(page.locator("[data-ticked]")).to_have_text("Saves: topic 0; topic 3; topic 25; topic 38")
+        saves = "Saves: topic 0; topic 3; topic 25; topic 38"
+        expect(page.locator("[data-ticked]")).to_have_text(saves)
         node = press(page, "Enter")
     assert votes()[-1] == [node, "topic 0;topic 3;topic 25;topic 38", "a"]
 
