@@ -107,7 +107,8 @@ class TableColumn:
             codes, values = self.as_categories
             return np.flatnonzero(codes >= 0), codes[codes >= 0], values
         rows, items = split_cells(self.normalised, separator)
-        return rows, *pd.factorize(items)
+        codes, values = pd.factorize(items)
+        return rows, codes, values
 
     def note_invalid(self, invalid: pd.Series, noun: str) -> None:
         """Add a note to the table if there are `invalid` cells, which hold no number or date."""

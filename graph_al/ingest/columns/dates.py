@@ -24,12 +24,15 @@ SPELLINGS = {
     "mdy": "month first",
     "year": "years",
     "yyyymmdd": "YYYYMMDD",
+    "serial": "a spreadsheet's serial numbers",
     "s": "Unix seconds",
     "ms": "Unix milliseconds",
     "us": "Unix microseconds",
     "ns": "Unix nanoseconds",
 }
 _UNITS = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
+_SERIAL_OF_1970 = 25_569
+_DATE_NAME = re.compile(r"(?i:(\b|_)date(\b|_))|Date")
 _TIME_NAME = re.compile(r"(?i)time|date|stamp|epoch|creat|updat|seen|born|birth|(\b|_)(ts|at|on)$")
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -83,7 +86,9 @@ def parse_date_text(cells: pd.Series) -> dict[str, Seconds]:
         days[1] = np.fmax(days[1], _count_days(year, *(pair[::-1] if form == _DAY_FIRST else pair)))
     is_time = (dates.to_numpy(zero_copy_only=False) == "")[codes] & ~np.isnan(hours)
     dmy, mdy = np.where(is_time, 0, days[:, codes] * DAY) + times
-    return {"": dmy} if np.array_equal(*days, equal_nan=True) else {"dmy": dmy, "mdy": mdy}
+    return (
+        {"": dmy} if np.array_equal(days[0], days[1], equal_nan=True) else {"dmy": dmy, "mdy": mdy}
+    )
 
 
 def count_failures(readings: Mapping[str, Seconds]) -> dict[str, int]:
@@ -103,6 +108,8 @@ def parse_date_numbers(values: NDArray[np.float64], spelling: str) -> Seconds:
     values = np.where(np.isin(values, (0, -1)), np.nan, values)
     if spelling in _UNITS:
         return values / _UNITS[spelling]
+    if spelling == "serial":
+        return (values - _SERIAL_OF_1970) * DAY
     digits = values * 10_000 + 101 if spelling == "year" else values
     return _count_days(digits // 10_000, digits // 100 % 100, digits % 100) * DAY
 
@@ -111,18 +118,20 @@ def guess_number_spelling(values: NDArray[np.float64]) -> str:
     """Return the spelling that suits the size of numbers, if they are dates."""
     sizes = np.abs(values[np.abs(values) > 1])
     size = np.median(sizes) if len(sizes) else 0
-    if 1_000 < size < 2_200:
-        return "year"
+    if 1_000 < size < 100_000:
+        return "year" if size < 2_200 else "serial"
     if 1e7 < size < 2.2e7 and not np.isnan(parse_date_numbers(sizes, "yyyymmdd")).any():
         return "yyyymmdd"
     return next((unit for unit, factor in _UNITS.items() if size < 1e10 * factor), "ns")
 
 
 def numbers_are_dates(name: str, values: NDArray[np.float64]) -> bool:
-    """Guess whether numbers are Unix times or YYYYMMDD, allowing more under a name like `time`."""
-    has_name = bool(_TIME_NAME.search(name))
-    if values.max() < 1e7 or (spelling := guess_number_spelling(values)) == "yyyymmdd":
-        return values.max() >= 1e7
+    """Guess whether numbers are dates, allowing a wider range under a name such as `time`."""
+    if values.max() < 1e7:  # serial numbers look like any others, so they need a plainer name
+        return bool(_DATE_NAME.search(name)) and values.min() > 20_000 and values.max() < 60_000
+    if (spelling := guess_number_spelling(values)) == "yyyymmdd":
+        return True
+    has_name = _TIME_NAME.search(name)
     seconds = parse_date_numbers(values, spelling)
     earliest, latest = (1e8, 4.2e9) if has_name else (9e8, 2.2e9)  # 1973-2103, and 1998-2039
     return bool(earliest < np.nanmin(seconds) and np.nanmax(seconds) < latest)

@@ -66,6 +66,12 @@ def test_dates_without_a_time(form):
     np.testing.assert_allclose(seconds_of(read_column(cells)), expected, rtol=0, atol=8)
 
 
+def test_a_spreadsheets_serial_numbers_are_dates_under_a_name_that_says_so():
+    serials = SECONDS / 86_400 + 25_569
+    np.testing.assert_allclose(seconds_of(read_column(serials, "Start date")), SECONDS, 0, 8)
+    assert "Numeric columns: 'updates'" in read_column(serials, "updates").report.notes
+
+
 def test_a_time_without_a_date_counts_from_midnight():
     np.testing.assert_allclose(seconds_of(read_column(["06:00", "6:30 pm"])), [21_600, 66_600])
 
