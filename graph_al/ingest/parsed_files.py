@@ -85,8 +85,8 @@ def parse_files(options: Sources, report: Report, earlier: ParsedFiles | None) -
     if options.spec:
         from graph_al.ingest.dgl_spec import read_spec
 
-        parsed.edges, tables = read_spec(options.spec, options)
-        table_sources = [*tables]
+        parsed.edges, listed = read_spec(options.spec, options)
+        table_sources = [*listed]
     elif options.edges:
         ends: Any = options.ends * (len(options.edges) if len(options.ends) == 1 else 1)
         pairs = zip(options.edges, ends or [None] * len(options.edges), strict=True)

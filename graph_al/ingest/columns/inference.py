@@ -96,7 +96,7 @@ class TypeInferrer:
                 else ColumnType.TEXT
             )
         words = sample.str.count(r"[\s;|]+").mean() + 1
-        repeats = _repeat(len(distinct), np.count_nonzero(codes >= 0))
+        repeats = _repeat(len(distinct), column.normalised.count())
         if words >= _MIN_SENTENCE_WORDS or (words > 1.2 and not repeats):
             return ColumnType.TEXT
         example = find_joined_value(distinct[:_MAX_COMPARED].tolist())
@@ -133,7 +133,7 @@ class TypeInferrer:
         """Return whether nearly all cells that hold anything name classes, and not just one."""
         if not self._class_words:
             return False
-        named, matches, total = set(), 0, len(column.sample)
+        named, matches, total = set[str](), 0, len(column.sample)
         for cell, count in column.sample.value_counts().iloc[:_MAX_COMPARED].items():
             parts = split_labels(cell.replace(self.separator or ";", ";"))
             is_name = match_key(cell) in self._class_words

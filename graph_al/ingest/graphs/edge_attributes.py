@@ -105,7 +105,7 @@ class EdgeAttributes:
         numbers. Otherwise the column was a wrong guess, and is dropped.
         """
         values, invalid = self._parse_column(chunk, self.columns["weights"])
-        self._num_weights += np.count_nonzero(~np.isnan(values))
+        self._num_weights += int(np.count_nonzero(~np.isnan(values)))
         if len(invalid) and (self._options.weight_column or len(invalid) < self._num_weights):
             raise UserError(
                 f"{chunk.path}, row {invalid.index[0]}: the weight {invalid.iloc[0]!r} is not a "
