@@ -31,9 +31,9 @@ def answer_first(project: Project, column: str, count: int, guess: Guess) -> Non
         questions = project.questions(min(BATCH, count - done), annotator=MODEL)
         texts = [question.details[column] or str(question.node) for question in questions]
         nodes, answers = [question.node for question in questions], guess(texts, project.classes)
-        # The role marks them as model-labelled, and keeps them out of audits.
+        # The role makes them evidence and not labels, so the nodes stay open for people.
         project.tell(nodes, answers, annotator=MODEL, role="model")
-    # The answers that the graph contradicts come first. Answers to this sheet are rulings.
+    # The least certain answers come first. A person's answers say how far to trust the model.
     write_batch(project, "recheck.csv", BATCH, recheck=True)
 
 

@@ -1,7 +1,7 @@
 """Run the ask/tell loop, for a person with an unlabelled graph and for a simulated oracle alike."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, get_args
 
 import numpy as np
@@ -17,7 +17,7 @@ from graph_al.classifiers.models import LearnerModels
 from graph_al.classifiers.program_evidence import ProgramAnswers, majority_answers
 from graph_al.classifiers.trainer import Trainer
 from graph_al.data.graph import Graph, Nodes
-from graph_al.data.task import Floats, Goal, Indicators, Task
+from graph_al.data.task import Floats, Goal, Indicators, Targets, Task
 from graph_al.presets import preset, read_preset
 from graph_al.strategies.base import Strategy, View
 from graph_al.strategies.search import Search
@@ -48,7 +48,7 @@ class ActiveLearner:
         trusted: the names of annotators whose answers are taken to be right.
         programs: the names of annotators that are programs, such as a language model. Their
             answers are no labels, and leave the pool as it is. They enter the predictions as far
-            as people's labels bear them out.
+            as people's labels bear them out. A mapping gives each one's `ProgramAnswers` so far.
 
     Attributes:
         diagnostics: what the strategy logged, by name and then by number of labels.
@@ -74,7 +74,7 @@ class ActiveLearner:
         goal: Goal = "accuracy",
         hints: ArrayLike | None = None,
         trusted: Iterable[Hashable] = (),
-        programs: Iterable[Hashable] = (),
+        programs: Iterable[Hashable] | Mapping[Hashable, ProgramAnswers] = (),
     ) -> None:
         if not isinstance(graph, Graph):
             library = type(graph).__module__.partition(".")[0]
@@ -119,7 +119,8 @@ class ActiveLearner:
         self._votes = VoteLog(graph, len(self.classes))
         self._trusted = list(map(identify_annotator, as_list(trusted, "the trusted annotators")))
         self._programs = list(map(identify_annotator, as_list(programs, "the programs")))
-        self._program_votes = VoteLog(graph, len(self.classes))
+        known = programs if isinstance(programs, Mapping) else {}
+        self._program_answers = {identify_annotator(name): known[name] for name in known}
         self._batch_ends: list[int] = []  # the number of labelled nodes after each `tell`
         self._aggregated: AggregatedLabels | None = None
         self._labels: tuple[Indicators, SampleWeight | None] | None = None
@@ -127,6 +128,7 @@ class ActiveLearner:
         self._step = step
         self.memory: dict[str, Any] = {}
         self._spellings: dict[Any, Any] = {ANONYMOUS: None}  # each annotator's name as first given
+        self._spellings |= {identify_annotator(name): name for name in known}
         self.diagnostics: dict[str, dict[int, float]] = defaultdict(dict)
 
     def ask(
@@ -216,12 +218,14 @@ class ActiveLearner:
         is_program = {identity in self._programs for identity in identities}
         if len(is_program) > 1:
             raise UserError("Tell programs' answers and people's in separate calls.")
-        log = self._program_votes if True in is_program else self._votes
-        log.append(positions, indicators, identities, replace)
+        if True in is_program:
+            self._tell_programs(positions, indicators, identities, replace)
+        else:
+            self._votes.append(positions, indicators, identities, replace)
         for name in dict.fromkeys(names):
             spelling = name.strip() if isinstance(name, str) else name
             self._spellings.setdefault(identify_annotator(name), spelling)
-        if log is self._program_votes:
+        if True in is_program:
             self._labels = None
             return
         if len(self._votes.nodes) > labelled:
@@ -232,13 +236,13 @@ class ActiveLearner:
     def reliabilities(self) -> dict[Any, float]:
         """Return for each annotator the estimated share of right answers, or of right labels.
 
-        A program's is its plain agreement with people's labels, and is left out until it has
-        answered a labelled node.
+        A program's is its accuracy on people's labels or, in a multi-label task, the mean F1 of a
+        node. It is left out until the program has answered a labelled node.
         """
         if not self._votes.annotators:
             return {}
         shares = dict(zip(self._votes.annotators, self._aggregate().reliabilities, strict=True))
-        for name, program in self._program_votes.by_annotator().items():
+        for name, program in self._program_answers.items():
             shares[name] = program.agreement(
                 self._task, self._votes.nodes, self._update_labels()[0]
             )
@@ -300,17 +304,25 @@ class ActiveLearner:
 
         Args:
             nodes: the ids of the rows. With them, a node keeps its programs' answer for as long
-                as no person has labelled any node.
+                as no person has labelled any node, and gets only classes that `has_evidence` marks.
         """
         if np.shape(probabilities)[1:] != (len(self.classes),):
             raise UserError(f"Give a row of {len(self.classes)} probabilities for each node.")
         rule = self._fitted().decision_rule(self.goal)
+        if nodes is not None and ((is_known := self.has_evidence()).any() or self._task.multilabel):
+            rule = rule._replace(cutoffs=np.where(is_known, rule.cutoffs, np.float32(np.inf)))
         decided = rule.decide(self._task, np.asarray(probabilities))
-        if nodes is not None and len(self._program_votes.nodes) and not len(self._votes.nodes):
-            positions = self.graph.positions(nodes)
-            rows = np.flatnonzero(np.isin(positions, self._program_votes.nodes))
-            decided[rows] = majority_answers(self._program_answers(), self._task, positions[rows])
+        if nodes is not None and self._program_answers and not len(self._votes.nodes):
+            positions, programs = self.graph.positions(nodes), [*self._program_answers.values()]
+            rows = np.flatnonzero(np.any([p.rows[positions] >= 0 for p in programs], axis=0))
+            decided[rows] = majority_answers(programs, self._task, positions[rows])
         return decided
+
+    def has_evidence(self) -> NDArray[np.bool_]:
+        """Return a (C,) mask of the classes that have a vote, a hint or a program's answer."""
+        sources = [self._votes.votes.answers, *(p.answers for p in self._program_answers.values())]
+        sources += [] if self._hints is None else [self._hints]
+        return np.any([rows.any(axis=0) for rows in sources], axis=0)
 
     def predict(self) -> list[Any]:
         """Return each node's class or list of classes, in the order of `graph.node_ids`.
@@ -341,12 +353,26 @@ class ActiveLearner:
                 labels = targets if targets.dtype == bool else self._task.decide(targets)
             else:
                 _, labels, targets, weights, *_ = self._aggregate()
-            self._labels, programs = (labels, weights), self._program_answers()
+            self._labels, programs = (labels, weights), [*self._program_answers.values()]
             self._models.set_labels(self._votes.nodes, targets, weights, self._batch_ends, programs)
         return self._labels
 
-    def _program_answers(self) -> list[ProgramAnswers]:
-        return list(self._program_votes.by_annotator().values())
+    def _tell_programs(
+        self, nodes: Nodes, answers: Targets, names: list[Hashable], replace: bool
+    ) -> None:
+        """Record programs' answers atomically. The arguments are as for `VoteLog.append`."""
+        updated = {}
+        for name in dict.fromkeys(names):
+            is_theirs = np.array([other == name for other in names])
+            empty = ProgramAnswers(np.full(len(self.graph), -1, np.int32), answers[:0])
+            earlier, theirs = self._program_answers.get(name, empty), nodes[is_theirs]
+            is_twice = np.bincount(theirs)[theirs] > 1
+            if (is_twice := is_twice | ((earlier.rows[theirs] >= 0) & (not replace))).any():
+                advice = "" if replace else " To correct one, pass replace=True."
+                node = self.graph.ids(theirs[is_twice])[0]
+                raise UserError(f"Node {node!r} would have two answers.{advice}")
+            updated[name] = earlier.updated(theirs, answers[is_theirs])
+        self._program_answers |= updated
 
     def _fitted(self) -> LearnerModels:
         self._update_labels()

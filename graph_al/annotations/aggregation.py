@@ -18,7 +18,7 @@ from graph_al.bayes.kernel_variances import Doubles
 from graph_al.bayes.linear_model import BayesianLinearModel
 from graph_al.data.task import Indicators, Targets, Task
 
-_PRIOR_RELIABILITY, _PRIOR_STRENGTH = 0.92, 6  # the strength is in votes
+PRIOR_RELIABILITY, _PRIOR_STRENGTH = 0.92, 6  # the strength is in votes
 _INVERSE_TEMPERATURES = np.geomspace(0.5, 8, 13)
 _REFITS, _ITERATIONS, _ITERATIONS_PER_PRIOR = 2, 15, 3
 _TRUSTED_RELIABILITY = 1 - 1e-12
@@ -73,7 +73,7 @@ class _DawidSkene:
         latest = np.zeros(len(log.nodes), np.intp)
         np.maximum.at(latest, self._rows, np.arange(len(self._rows)))
         self._tie_break = _TIE_BREAK * self._votes[latest]
-        self._set_reliabilities(np.full(len(is_trusted), _PRIOR_RELIABILITY))
+        self._set_reliabilities(np.full(len(is_trusted), PRIOR_RELIABILITY))
 
     def run(self, scores: Doubles) -> AggregatedLabels:
         """Iterate EM under a prior of softmax(scores × a fitted inverse temperature)."""
@@ -84,7 +84,7 @@ class _DawidSkene:
             posterior = softmax(prior + self.log_likelihood, axis=2)
             right = (posterior[self._rows] * self._votes).sum(axis=2).mean(axis=1)
             hits, totals = (np.bincount(self._annotators, part, count) for part in (right, None))
-            prior_hits = _PRIOR_RELIABILITY * _PRIOR_STRENGTH
+            prior_hits = PRIOR_RELIABILITY * _PRIOR_STRENGTH
             self._set_reliabilities((hits + prior_hits) / (totals + _PRIOR_STRENGTH))
         return self.summarise(prior + self.log_likelihood + self._tie_break)
 

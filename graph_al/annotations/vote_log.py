@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph_al.annotations.votes import Vote, current_votes
-from graph_al.classifiers.program_evidence import ProgramAnswers
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Targets
 from graph_al.utils.errors import UserError
@@ -76,18 +75,6 @@ class VoteLog:
     def answers_by_node(self) -> Targets:
         """Return the answers in the order of `nodes`, if each node has just one."""
         return self.votes.answers[np.argsort(self.votes.rows)]
-
-    def by_annotator(self) -> dict[Hashable, ProgramAnswers]:
-        """Return each annotator's answers, indexed by node."""
-        grouped = {}
-        for number, name in enumerate(self.annotators):
-            is_theirs, rows = (
-                self.votes.annotators == number,
-                np.full(len(self._graph), -1, np.int32),
-            )
-            rows[self.nodes[self.votes.rows[is_theirs]]] = np.arange(is_theirs.sum())
-            grouped[name] = ProgramAnswers(rows, self.votes.answers[is_theirs])
-        return grouped
 
     def open_to(self, annotator: Hashable, limit: int) -> NDArray[np.bool_]:
         """Mark the `nodes` that have fewer than `limit` votes, and none from this annotator."""

@@ -114,11 +114,6 @@ def is_disputed(votes: Sequence[Vote]) -> bool:
     return differ and not has_ruling(votes)
 
 
-def is_model_labelled(votes: Sequence[Vote]) -> bool:
-    """Return whether the node has answers, and all of them are programs'."""
-    return {vote.role for vote in label_votes(votes)} == {MODEL}
-
-
 def latest_answer(votes: Sequence[Vote]) -> tuple[Any, ...] | None:
     """Return the node's ruling, or else its latest current answer; None if all are skips.
 

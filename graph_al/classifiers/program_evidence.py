@@ -35,12 +35,21 @@ class ProgramAnswers(NamedTuple):
     rows: NDArray[np.int32]  # (N,): each node's row of `answers`, or -1 if it has none
     answers: Targets  # (n, C)
 
+    def updated(self, nodes: Nodes, answers: Targets) -> "ProgramAnswers":
+        """Return a copy with answers for these distinct nodes, in place of any earlier ones."""
+        rows, is_new = self.rows.copy(), self.rows[nodes] < 0
+        rows[nodes[is_new]] = len(self.answers) + np.arange(is_new.sum())
+        merged = np.concatenate([self.answers, answers[is_new]])
+        merged[rows[nodes]] = answers
+        return ProgramAnswers(rows, merged)
+
     def agreement(self, task: Task, nodes: Nodes, labels: Indicators) -> float | None:
-        """Return the share of its decisions that equal these nodes' labels; None if it has none."""
+        """Return its accuracy, or mean F1 of a node, on these labels; None if it answered none."""
         if not (is_shared := self.rows[nodes] >= 0).any():
             return None
-        is_equal = task.decide(self.answers[self.rows[nodes[is_shared]]]) == labels[is_shared]
-        return float(np.mean(is_equal if task.multilabel else is_equal.all(axis=1)))
+        said, labels = task.decide(self.answers[self.rows[nodes[is_shared]]]), labels[is_shared]
+        hits, sizes = (said & labels).sum(axis=1), said.sum(axis=1) + labels.sum(axis=1)
+        return float(np.mean(np.where(sizes, 2 * hits / np.maximum(sizes, 1), 1)))
 
 
 class ProgramStack:

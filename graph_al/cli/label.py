@@ -84,6 +84,11 @@ def _add(project: Project, sheet: Path, new_class: list[str], **options: Any) ->
     return text.describe_addition(add_sheet(project, sheet, new_classes=new_class, **options))
 
 
+def _end_audit(project: Project, annotator: str | None = None) -> Iterable[str]:
+    left = format_count(project.end_audit(annotator), "unanswered node")
+    return [f"Ended the audit, and released {left}. The rows above its first gap still count."]
+
+
 def _status(project: Project, html: Path | None = None, **options: bool) -> Iterable[str]:
     from graph_al.cli.label_status import format_status, write_status_page
 
@@ -155,7 +160,7 @@ def _configure(project: Project, **options: Any) -> Iterable[str]:
 _COMMANDS: dict[str, Any] = {
     command.__name__.lstrip("_").replace("_", "-"): command
     for command in (
-        *(_init, _update, _next, _add, _status, _predict, _export),
+        *(_init, _update, _next, _add, _end_audit, _status, _predict, _export),
         *(_history, _undo, _withdraw, _rename, _merge, _remove_class, _configure),
         *(label_server.serve, label_server.demo, label_server.invite, label_server.revoke),
     )

@@ -70,6 +70,9 @@ def build_parser() -> ArgumentParser:
     option("--again", action="store_true", help="count rows that an earlier add brought, too")
     add_text_options(option)
 
+    option = command("end-audit", "end an audit early, and release its other nodes").add_argument
+    option("--annotator", metavar="NAME", help="whose audits to end (default: everyone's)")
+
     option = command("status", "show the progress, and whether more labels will help").add_argument
     option("--html", **FILE, help="also write a page with the curve and a map of the graph")
     option("--json", action="store_true", help="print it as one JSON object")

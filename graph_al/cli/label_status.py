@@ -13,6 +13,7 @@ _WORDING = Wording(
     format_options=options_to_flags,
     no_answers_advice="Run next for the first nodes to label.",
     audit_advice="To measure it, label a random batch: next --audit -n 50.",
+    end_audit_advice="To stop early and release its nodes, run end-audit.",
 )
 
 

@@ -5,10 +5,18 @@ from typing import NamedTuple
 
 from graph_al.ingest.classes import format_answer
 from graph_al.project import Audit, Estimate, Status
-from graph_al.utils.messages import format_count
+from graph_al.utils.messages import format_count, format_names
 
 _MAX_STEPS = 5
 _MAX_DETAILS_WIDTH = 50
+_CAUSES = {
+    "graph": "the graph changed",
+    "classes": "the classes changed",
+    "classifier": "the classifier changed",
+    "goal": "the goal changed",
+    "programs": "a program's answers changed",
+    "labels": "labels were taken back",
+}
 
 
 class Paragraph(NamedTuple):
@@ -24,12 +32,13 @@ class Wording(NamedTuple):
     Attributes:
         format_options: rewrites the options that a library message names in backticks.
         no_answers_advice: what to say while no node has an answer.
-        audit_advice: how to start an audit.
+        audit_advice, end_audit_advice: how to start an audit, and how to end one early.
     """
 
     format_options: Callable[[str], str]
     no_answers_advice: str
     audit_advice: str
+    end_audit_advice: str
 
 
 def describe_status(status: Status, wording: Wording) -> Iterator[Paragraph]:
@@ -43,8 +52,10 @@ def describe_status(status: Status, wording: Wording) -> Iterator[Paragraph]:
     yield from (Paragraph(wording.format_options(warning)) for warning in status.warnings)
     if status.annotators:
         yield _describe_annotators(status)
+    yield from _describe_programs(status)
     if not status.steps:
         yield Paragraph(wording.no_answers_advice)
+        yield from _describe_audits(status, wording) if status.audits else ()
         return
     moves = [
         [step.source, f"{step.labels:,}", "" if step.moved is None else f"{step.moved:.1%}"]
@@ -75,19 +86,34 @@ def _describe_annotators(status: Status) -> Paragraph:
         [
             name + " (model)" * annotator.model,
             f"{annotator.answers:,}",
-            "" if annotator.reliability is None else f"{annotator.reliability:.0%}",
+            "unknown" * annotator.model
+            if annotator.reliability is None
+            else f"{annotator.reliability:.0%}",
             f"{annotator.waiting:,}",
         ]
         for name, annotator in status.annotators.items()
     ]
     text = "Annotators:"
-    if sum(bool(annotator.answers) for annotator in status.annotators.values()) == 1:
-        text = "Annotators (with nobody to compare, a reliability says little):"
+    if sum(bool(a.answers) for a in status.annotators.values() if not a.model) == 1:
+        text = "Annotators (with nobody to compare, a person's reliability says little):"
     if agreement := status.agreement:
         alpha = "" if agreement.alpha is None else f" (Krippendorff's alpha {agreement.alpha:.2f})"
         shared = format_count(agreement.nodes, "shared node")
         text = f"Annotators agree in {agreement.share:.0%} on {shared}{alpha}:"
     return Paragraph(text, [["name", "answers", "reliability", "waiting"], *rows])
+
+
+def _describe_programs(status: Status) -> Iterator[Paragraph]:
+    """Say how right each program is on people's answers."""
+    measure = "has a mean F1 of {:.0%} on" if status.multilabel else "is right on {:.0%} of"
+    sentences = [
+        f"{name!r} {measure.format(program.reliability)} the "
+        f"{format_count(program.checked, 'node')} that people have labelled too."
+        for name, program in status.annotators.items()
+        if program.model and program.reliability is not None
+    ]
+    if sentences:
+        yield Paragraph(" ".join([*sentences, "Chosen nodes are often harder than the rest."]))
 
 
 def _describe_counts(status: Status) -> Paragraph:
@@ -96,11 +122,14 @@ def _describe_counts(status: Status) -> Paragraph:
     among = f" to label, of {status.nodes:,}" if targets < status.nodes else ""
     header = ["class", "labels", "predicted (estimate)" if status.sampled else "predicted"]
     rows = [[name, f"{row.labels:,}", f"{row.predicted:,}"] for name, row in status.classes.items()]
-    by_models = f" ({status.model_labelled:,} model-labelled)" * bool(status.model_labelled)
+    by_models = ""
+    if status.model_labelled:
+        count = "about " * status.sampled + format_count(status.model_labelled, "node")
+        by_models = f" The prediction is a program's answer (model-labelled) for {count}."
     is_predicted = status.labelled or any(row.predicted for row in status.classes.values())
     return Paragraph(
-        f"{format_count(targets, 'node')}{among}: {status.labelled:,} labelled{by_models}, "
-        f"{status.skipped:,} skipped, {status.open:,} open.",
+        f"{format_count(targets, 'node')}{among}: {status.labelled:,} labelled, "
+        f"{status.skipped:,} skipped, {status.open:,} open.{by_models}",
         [row[: 3 if is_predicted else 2] for row in (header, *rows)] if rows else None,
     )
 
@@ -109,9 +138,11 @@ def _describe_outlook(status: Status) -> str:
     """Say whether more labels are likely to help."""
     if not status.open:
         return "No node is left to label."
-    advice = f"Label at least {status.fewest_labels}."
-    if status.labelled >= status.fewest_labels:
-        advice = "All labels so far are the same: if you know a node of another class, add it."
+    advice = "All chosen labels are the same: if you know a node of another class, add it."
+    if status.labels_needed:
+        advice = f"That needs {format_count(status.labels_needed, 'more chosen label')}."
+        if status.labelled + status.labels_needed > status.fewest_labels:
+            advice += " An audit's labels are random, so they do not count."
     point = "a point of macro-F1" if status.goal == "balanced" else "a point"
     return {
         "early": f"It is too early to judge whether more labels will help. {advice}",
@@ -121,38 +152,63 @@ def _describe_outlook(status: Status) -> str:
 
 
 def _describe_audits(status: Status, wording: Wording) -> Iterator[Paragraph]:
-    """Describe the last audit, the largest if that is another, and any that is unfinished."""
-    scored = [audit for audit in status.audits if audit.scored]
-    largest = max(reversed(scored), key=lambda audit: audit.scored, default=None)
-    for audit in (audit for audit in scored if audit is largest or audit is scored[-1]):
+    """Describe the current audits, or else the last earlier one, and any that is unfinished."""
+    scored = [audit for audit in reversed(status.audits) if audit.scored]
+    current = [audit for audit in scored if audit.current]
+    measure = "Mean F1 of a node" if status.multilabel else "Accuracy"
+    largest = max(current, key=lambda audit: audit.scored, default=None)
+    for audit in current:
         rows = [
             [name, f"{scores.members:,}", *map(_format_estimate, (scores.precision, scores.recall))]
             for name, scores in audit.classes.items()
             if scores.members or scores.precision or status.classes[name].labels
         ]
-        header = ["class", "in the audit", "precision", "recall"]
-        yield Paragraph(_describe_accuracy(audit, status.multilabel), [header, *rows])
-    lines = [] if scored else ["Accuracy is unknown: the chosen nodes are a biased sample."]
-    if status.audits and (last := status.audits[-1]).waiting:
-        rest = f", and the {last.unused} answered below the first gap do not count yet"
-        lines.append(
-            "The last audit lacks "
-            f"{format_count(last.waiting, 'answer')}{rest * bool(last.unused)}."
-        )
-    elif not scored and status.open:
+        table = [["class", "in the audit", "precision", "recall"], *rows]
+        start = f"{measure}:" if audit is current[0] else "Before that:"
+        text = f"{start} {_describe_score(audit)}. {_describe_answers_since(audit)}"
+        yield Paragraph(text, table if audit is current[0] or audit is largest else None)
+    lines = []
+    if scored and not current:
+        causes = " and ".join(_CAUSES[cause] for cause in scored[0].changed)
+        lines += [f"{measure} is unknown, as {causes} after the last audit."]
+        lines += [f"That earlier audit found {_describe_score(scored[0])}."]
+    elif not scored:
+        lines += [f"{measure} is unknown: the chosen nodes are a biased sample."]
+    unfinished = [audit for audit in status.audits if audit.waiting]
+    lines += map(_describe_waiting, unfinished)
+    if unfinished:
+        lines.append(wording.end_audit_advice)
+    if not current and status.open and not any(audit.current for audit in unfinished):
         lines.append(wording.audit_advice)
     if lines:
         yield Paragraph(" ".join(lines))
 
 
-def _describe_accuracy(audit: Audit, multilabel: bool) -> str:
-    measure = "Mean F1 of a node" if multilabel else "Accuracy"
+def _describe_score(audit: Audit) -> str:
     skipped = f", leaving out {audit.skipped} skipped" if audit.skipped else ""
+    pooled = f", pooled over {len(audit.annotators)} annotators" * (len(audit.annotators) > 1)
     return (
-        f"{measure}: {audit.accuracy:.0%} (95% interval {audit.low:.0%} to {audit.high:.0%}), "
+        f"{audit.accuracy:.0%} (95% interval {audit.low:.0%} to {audit.high:.0%}), "
         f"from {'a stratified' if audit.stratified else 'an'} audit of "
-        f"{format_count(audit.scored, 'random node')}{skipped}, for the predictions as they stood "
-        f"at {format_count(audit.labels, 'label')}."
+        f"{format_count(audit.scored, 'random node')}{pooled}{skipped}, for the predictions as "
+        f"they stood at {format_count(audit.labels, 'label')}"
+    )
+
+
+def _describe_answers_since(audit: Audit) -> str:
+    if not audit.answers_since:
+        return "Only its own answers came since."
+    total = audit.scored + audit.answers_since
+    return f"Since then {total:,} answers came: its own, and {audit.answers_since:,} more."
+
+
+def _describe_waiting(audit: Audit) -> str:
+    names = [name for name in audit.waiting_for if name]
+    whose = f" from {format_names(names)}" if names == audit.waiting_for else ""
+    rest = f", and the {audit.unused} answered below the first gap do not count yet"
+    return (
+        f"An {'' if audit.current else 'earlier '}audit lacks "
+        f"{format_count(audit.waiting, 'answer')}{whose}{rest * bool(audit.unused)}."
     )
 
 

@@ -113,6 +113,8 @@ class Batch(NamedTuple):
         labels: the number of labelled nodes then.
         situation: `History.fingerprint` then.
         strata, sizes: in a stratified audit, each question's stratum and each stratum's size.
+        population: the number of nodes that an audit was drawn from. It is 0 in an audit of release
+            0.1, which left out the nodes that programs had answered.
     """
 
     questions: tuple[StoredQuestion, ...]
@@ -126,11 +128,45 @@ class Batch(NamedTuple):
     strata: Sequence[int] = ()
     sizes: Sequence[int] = ()
     recheck: bool = False
+    population: int = 0
 
     @property
     def purpose(self) -> tuple[bool, bool, str | None]:
         """Return the options that tell one type of query from another."""
         return self.audit, self.recheck, self.find
+
+    def rests_on(self, change: Change) -> bool:
+        """Tell whether a change was active when the batch was drawn."""
+        return change.number <= self.after and str(change.number) not in self.situation.split()[2:]
+
+
+class ModelSetup(NamedTuple):
+    """Holds what the predictions depend on, apart from the votes.
+
+    Attributes:
+        graph: identifies the content of the graph, so that reading the same files again keeps it.
+        classes: their names, which follow later renamings and merges.
+        hint_names: the names as they were, if hints are computed from them.
+    """
+
+    graph: str
+    classes: frozenset[str]
+    hint_names: frozenset[str]
+    classifier: str
+    goal: str
+
+
+class StoredAudit(NamedTuple):
+    """Records what an audit was drawn under, and whether it was ended early.
+
+    Attributes:
+        batch: its place in `History.batches`.
+        ended_after: the number of changes when it was ended. Later answers do not count in it.
+    """
+
+    batch: int
+    setup: ModelSetup
+    ended_after: int | None = None
 
 
 def format_fingerprint(revision: int, last_change: int, undone: Iterable[int]) -> str:

@@ -170,6 +170,24 @@ class Project:
         name = parse_text(annotator)
         return ask(self._store, BatchRequest(count, name, audit, stratify, find, recheck))
 
+    def end_audit(self, annotator: str | None = None) -> int:
+        """End the unfinished audits, so that their other nodes are asked for and shown again.
+
+        The rows above an audit's first unanswered one still count. Later answers do not.
+
+        Args:
+            annotator: whose audits to end; by default, everyone's.
+
+        Returns:
+            The number of nodes that were left unanswered.
+
+        Raises:
+            UserError: if no such audit is unfinished.
+        """
+        from graph_al.project.operations.queries import end_audits
+
+        return end_audits(self._store, None if annotator is None else parse_text(annotator))
+
     def tell(
         self,
         nodes: Iterable[Any],

@@ -5,12 +5,13 @@ To add a kind of entry, write a method `_apply_KIND` and list it in `_APPLY`. Na
 """
 
 import copy
-from collections.abc import Callable, Iterable
+import json
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 from random import Random
 from typing import Any, get_args
 
-from graph_al.annotations.votes import MODEL, Vote, identify_annotator
+from graph_al.annotations.votes import MODEL, Vote, current_votes, identify_annotator
 from graph_al.ingest.classes import Answer
 from graph_al.project.class_names import ProjectClasses
 from graph_al.project.history import (
@@ -20,11 +21,14 @@ from graph_al.project.history import (
     Change,
     ChangeKind,
     Invitation,
+    ModelSetup,
+    StoredAudit,
     StoredQuestion,
     StoredSheet,
     decode_rows,
     format_fingerprint,
 )
+from graph_al.project.settings import DEFAULTS
 from graph_al.project.storage.journal import Entry
 from graph_al.project.storage.node_index import NodeKey
 from graph_al.utils.errors import UserError
@@ -40,8 +44,11 @@ class History:
     Attributes:
         settings, graph: the latest settings, and the description of the latest graph version.
         changes: by number, undone ones included.
-        votes: each node's votes that were not undone, oldest first. The nodes are in the order of
-            their first votes.
+        votes: people's votes for each node that were not undone, oldest first. The nodes are in the
+            order of their first votes.
+        program_votes: programs' votes, likewise. They are evidence, and never a node's label.
+        people_votes: people's votes in each active change that has any, by its number.
+        program_changes: the numbers of the changes with programs' votes, undone ones included.
         sheets: the rows that files brought, unless their addition was undone.
         written_files: by the checksum of each file that the project wrote, what the file held.
         assignments: the unanswered ones by annotator and node, expired ones included.
@@ -58,12 +65,16 @@ class History:
         self.changes: dict[int, Change] = {}
         self.batches: list[Batch] = []
         self.votes: dict[NodeKey, tuple[Vote, ...]] = {}
+        self.program_votes: dict[NodeKey, tuple[Vote, ...]] = {}
+        self.people_votes: dict[int, tuple[Vote, ...]] = {}
+        self.program_changes: set[int] = set()
         self.sheets: list[StoredSheet] = []
         self.written_files: dict[str, str] = {}
         self.assignments: dict[tuple[str, NodeKey], Assignment] = {}
         self.is_program: dict[str, bool] = {}
         self.invitations: dict[str, Invitation] = {}
         self.demoted: dict[str, int] = {}
+        self._audits: dict[int, StoredAudit] = {}  # by batch
         self._holders: dict[NodeKey, frozenset[str]] = {}  # everyone who was assigned each node
         self._spellings: dict[str, str] = {"": ""}  # by `identify_annotator`
         self._class_names: dict[str, None] = {}  # an ordered set
@@ -78,7 +89,9 @@ class History:
         if undone := {entry.content["change"] for entry in entries if entry.kind == "undo"}:
             return self._replay(self.entries + entries, self._undone | undone)
         later = History()
-        vars(later).update({name: copy.copy(getattr(self, name)) for name in vars(later)})
+        names = vars(later).keys() - {"program_votes"}
+        vars(later).update({name: copy.copy(getattr(self, name)) for name in names})
+        later.program_votes = self.program_votes  # it may be huge, so only a write copies it
         later._apply(entries)
         return later
 
@@ -104,14 +117,36 @@ class History:
         return format_fingerprint(self._revision, self.active_changes[-1].number, self._undone)
 
     @cached_property
-    def audits(self) -> list[Batch]:
-        """List the audits, without those drawn right after a change that has since been undone.
+    def audits(self) -> list[StoredAudit]:
+        """List the audits, oldest first. One that was extended appears in its longest form.
 
-        An audit that was asked for again with more nodes appears once, in its longest form.
+        One that was drawn right after people's answers is undone with them.
         """
-        drawn = (batch for batch in self.batches if batch.audit and batch.after not in self._undone)
-        longest = {(batch.situation, batch.annotator, bool(batch.sizes)): batch for batch in drawn}
-        return list(longest.values())
+        void = {n for n in self._undone - self.program_changes if self.changes[n].votes}
+        return [a for a in self._audits.values() if self.batches[a.batch].after not in void]
+
+    @property
+    def setup(self) -> ModelSetup:
+        """Return what the predictions now depend on, apart from the votes."""
+        options, names = self.graph["options"] or {}, frozenset(self._class_names)
+        content = [self.graph.get(key) for key in ("checksums", "relations", "blocks", "kinds")]
+        content += [self.graph.get("index_checksum"), options.get("describe") or None]
+        return ModelSetup(
+            json.dumps(content) if content[0] else self.graph["folder"],
+            names,
+            names if options.get("embed") else frozenset(),
+            json.dumps(self.settings["classifier"], sort_keys=True),
+            self.settings.get("goal", DEFAULTS["goal"]),
+        )
+
+    def votes_beside(self, vote: Vote) -> tuple[Vote, ...]:
+        """Return the votes for a vote's node: programs' if it is a program's, or else people's."""
+        return (self.program_votes if vote.role == MODEL else self.votes).get(vote.node, ())
+
+    def all_votes(self, node: NodeKey) -> tuple[Vote, ...]:
+        """Return programs' and then people's current votes for a node."""
+        by_programs, by_people = self.program_votes.get(node, ()), self.votes.get(node, ())
+        return *current_votes(by_programs), *current_votes(by_people)
 
     def spelling(self, annotator: str) -> str:
         """Return an annotator's name as it was first spelled, or as given if they are new."""
@@ -133,11 +168,11 @@ class History:
         return self.batches[assignment.batch].recheck
 
     def votes_until(self, number: int) -> dict[NodeKey, tuple[Vote, ...]]:
-        """Return each node's votes from the active changes up to and including this one."""
+        """Return people's votes for each node, from the active changes up to and including this."""
         votes: dict[NodeKey, tuple[Vote, ...]] = {}
-        for change in self.active_changes:
-            if change.number <= number:
-                _append_votes(votes, change)
+        for other, added in self.people_votes.items():
+            if other <= number:
+                _append_votes(votes, added)
         return votes
 
     def find_reused_name(self, number: int) -> str | None:
@@ -202,11 +237,24 @@ class History:
         name = self._register(batch.annotator)
         if batch.audit:  # it replaces the annotator's earlier audit
             self._release(name, lambda earlier: earlier.audit)
+            draw = batch.situation, name, bool(batch.sizes)
+            for index, audit in [*self._audits.items()]:
+                other = self.batches[index]
+                is_extended = (other.situation, other.annotator, bool(other.sizes)) == draw
+                if is_extended and audit.ended_after is None:
+                    del self._audits[index]
+            self._audits[len(self.batches)] = StoredAudit(len(self.batches), self.setup)
         for row, question in enumerate(questions if name or batch.recheck else ()):
             self.assignments.pop((name, question.node), None)  # to move it to the end
             self.assignments[name, question.node] = Assignment(len(self.batches), row)
             self._holders[question.node] = self._holders.get(question.node, frozenset()) | {name}
         self.batches.append(batch._replace(questions=questions, annotator=name, time=entry.time))
+
+    def _apply_audit_end(self, entry: Entry) -> None:
+        for index in entry.content["batches"]:
+            self._audits[index] = self._audits[index]._replace(ended_after=len(self.changes))
+            ended = self.batches[index]
+            self._release(ended.annotator, lambda batch: batch is ended)  # noqa: B023
 
     def _apply_addition(self, entry: Entry) -> None:
         content, votes = entry.content, [*decode_rows(Vote, entry.content["votes"])]
@@ -214,6 +262,8 @@ class History:
         change = self._append_change(
             entry, content["source"], classes=classes, votes=tuple(votes), from_table=from_table
         )
+        if any(vote.role == MODEL for vote in votes):
+            self.program_changes.add(change.number)
         if change.undone:
             return
         self._class_names |= dict.fromkeys(classes)
@@ -223,8 +273,9 @@ class History:
         self._class_names |= dict.fromkeys(name for vote in votes for name in vote.answer or ())
         change = self.changes[change.number] = change._replace(votes=self._name_votes(votes))
         for vote in change.votes if self.assignments else ():
-            self._end_assignments(vote)
-        _append_votes(self.votes, change)
+            if vote.node in self._holders:
+                self._end_assignments(vote)
+        self._collect_votes(change)
         # Before the key `sheet` was written, only the source told of a file.
         checksum = content.get("sheet", None if from_table or change.source in _NOT_FILES else "")
         if checksum is not None:
@@ -237,7 +288,7 @@ class History:
             votes = tuple(
                 vote
                 for vote in (row._replace(annotator=self.spelling(row.annotator)) for row in rows)
-                if any(vote[:3] == earlier[:3] for earlier in self.votes.get(vote.node, ()))
+                if any(vote[:3] == earlier[:3] for earlier in self.votes_beside(vote))
             )
             self.sheets.append(StoredSheet(entry.content["sheet"], entry.time, votes))
 
@@ -252,6 +303,7 @@ class History:
             if withdrawn and not change.undone:
                 kept = tuple(vote for vote in change.votes if id(vote) not in withdrawn)
                 self.changes[change.number] = change._replace(votes=kept)
+                self.people_votes[change.number] = tuple(v for v in kept if v.role != MODEL)
                 self.votes[kind, id_] = tuple(
                     v for v in self.votes[kind, id_] if id(v) not in withdrawn
                 )
@@ -289,6 +341,17 @@ class History:
         fields |= {"kind": entry.kind, "undone": number in self._undone}
         self.changes[number] = Change(number, source, entry.time, **fields)
         return self.changes[number]
+
+    def _collect_votes(self, change: Change) -> None:
+        """Add an active change's votes to people's and to programs' votes by node."""
+        if by_people := tuple(vote for vote in change.votes if vote.role != MODEL):
+            self.people_votes[change.number] = by_people
+            _append_votes(self.votes, by_people)
+        if len(by_people) < len(change.votes):
+            by_node = self.program_votes = dict(self.program_votes)
+            for vote in change.votes:
+                if vote.role == MODEL:
+                    by_node[vote.node] = (*by_node.get(vote.node, ()), vote)
 
     def _register(self, annotator: str) -> str:
         """Return an annotator's `spelling`, and fix it if they are new."""
@@ -354,6 +417,9 @@ class History:
         self._class_names = dict.fromkeys(map(rename, self._class_names))
         self._former_names = {was: rename(now) for was, now in self._former_names.items()}
         self._former_names |= dict.fromkeys(old, new)
+        for index, audit in self._audits.items():
+            setup = audit.setup._replace(classes=frozenset(map(rename, audit.setup.classes)))
+            self._audits[index] = audit._replace(setup=setup)
         self._remap(
             lambda same: same, lambda answer: answer and self._sort_classes(map(rename, answer))
         )
@@ -380,11 +446,11 @@ class History:
     def _replace_votes(self, convert: Callable[[tuple[Vote, ...]], tuple[Vote, ...]]) -> None:
         """Convert the votes of every sheet and active change, and collect them by node anew."""
         self.sheets = [sheet._replace(votes=convert(sheet.votes)) for sheet in self.sheets]
-        self.votes = {}
+        self.votes, self.program_votes, self.people_votes = {}, {}, {}
         for number, change in self.changes.items():
             if not change.undone:
                 self.changes[number] = change._replace(votes=convert(change.votes))
-                _append_votes(self.votes, self.changes[number])
+                self._collect_votes(self.changes[number])
 
 
 _APPLY: dict[str, Callable[[History, Entry], None]] = {
@@ -393,6 +459,7 @@ _APPLY: dict[str, Callable[[History, Entry], None]] = {
     "file": History._apply_file,
     "invitation": History._apply_invitation,
     "batch": History._apply_batch,
+    "audit_end": History._apply_audit_end,
     "addition": History._apply_addition,
     "known": History._apply_known,
     "withdrawal": History._apply_withdrawal,
@@ -403,14 +470,14 @@ _APPLY: dict[str, Callable[[History, Entry], None]] = {
 }
 
 
-def _append_votes(votes: dict[NodeKey, tuple[Vote, ...]], change: Change) -> None:
-    """Add a change's votes to `votes`, in place.
+def _append_votes(votes: dict[NodeKey, tuple[Vote, ...]], added: Sequence[Vote]) -> None:
+    """Add one change's votes to `votes`, in place.
 
     New nodes enter in a fixed pseudo-random order, because a file is often sorted by class.
     """
-    nodes = sorted({vote.node for vote in change.votes if vote.node not in votes})
+    nodes = sorted({vote.node for vote in added if vote.node not in votes})
     if len(nodes) > 1:
         Random(0).shuffle(nodes)
     votes.update(dict.fromkeys(nodes, ()))
-    for vote in change.votes:
+    for vote in added:
         votes[vote.node] += (vote,)

@@ -1,9 +1,10 @@
 """Gives other packages a read-only view of a project as it was at one moment."""
 
+from collections import ChainMap
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from graph_al.annotations.votes import Vote, current_votes, identify_annotator
+from graph_al.annotations.votes import Vote, identify_annotator
 from graph_al.ingest.classes import Answer, Classes
 from graph_al.project.operations.additions import extend_classes
 from graph_al.project.state import ProjectState
@@ -38,12 +39,12 @@ class ProjectSnapshot:
 
     @property
     def open(self) -> int:
-        """Count the targets without a vote."""
+        """Count the targets that no person has answered or skipped."""
         return self._state.open
 
     @property
     def can_predict(self) -> bool:
-        """Tell whether there are classes, and a label or hints to predict them from."""
+        """Tell whether there are classes, and a label, a program or hints to predict from."""
         return self._state.can_predict
 
     @property
@@ -59,7 +60,7 @@ class ProjectSnapshot:
     @property
     def answered_nodes(self) -> Collection[NodeKey]:
         """Return the nodes that have a vote, including those that have left the graph."""
-        return self._history.votes.keys()
+        return ChainMap(self._history.votes, self._history.program_votes)
 
     def removed_nodes(self) -> list[NodeKey]:
         """Return the nodes that have a vote and are no longer targets."""
@@ -108,7 +109,7 @@ class ProjectSnapshot:
         changes = (change for change in self._history.active_changes if change.source == source)
         from_file = {vote.node: vote for change in changes for vote in change.votes}
         for vote in {(v.node, identify_annotator(v.annotator)): v for v in votes}.values():
-            added = current_votes(self._history.votes.get(vote.node, ()))
+            added = [*self._history.all_votes(vote.node)]
             added += [from_file[vote.node]] if vote.node in from_file else []
             if not any(
                 known.answer == vote.answer and vote.note in ("", known.note) for known in added

@@ -1,12 +1,13 @@
 """Joins a project's history with its current graph, and derives the labels and the model."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from graph_al.annotations.votes import MODEL, Vote, is_disputed, label_votes, latest_answer
+from graph_al.annotations.votes import Vote, is_disputed, label_votes, latest_answer
 from graph_al.ingest.classes import Answer
+from graph_al.project.history import StoredAudit, StoredQuestion
 from graph_al.project.replay import History
 from graph_al.project.settings import DEFAULTS
 from graph_al.project.storage.graph_version import GraphVersion
@@ -16,7 +17,7 @@ from graph_al.project.storage.node_index import NodeKey
 if TYPE_CHECKING:
     from graph_al.data.task import Floats
     from graph_al.learner import ActiveLearner
-    from graph_al.project.model import Labels, ProjectModel, VotesByNode
+    from graph_al.project.model import Labels, Programs, ProjectModel, VotesByNode
 
 
 class ProjectState:
@@ -34,6 +35,15 @@ class ProjectState:
         self.version = GraphVersion(folder, self.history.graph)
         if earlier and earlier.version.folder == self.version.folder:
             self.version = earlier.version
+        # Encoding a program's answers is slow on a large graph, so later states share the result.
+        self._encoded: dict[tuple[str, ...], Programs] = {}  # by the names of the classes
+        is_same_graph = earlier and earlier.version is self.version
+        if (
+            earlier
+            and is_same_graph
+            and earlier.history.program_votes is self.history.program_votes
+        ):
+            self._encoded = earlier._encoded
 
     def after(self, kind: str, content: dict[str, Any]) -> "ProjectState":
         """Return the state that one more journal entry would give, without writing the entry."""
@@ -41,7 +51,7 @@ class ProjectState:
 
     @cached_property
     def votes(self) -> dict[int, Sequence[Vote]]:
-        """Map each voted target's position to its votes, replaced ones included."""
+        """Map each target's position to people's votes, if it has any, replaced ones included."""
         return self.by_position(self.history.votes)
 
     @cached_property
@@ -59,9 +69,21 @@ class ProjectState:
         return self._label(self.version.index.position(node), self.history.votes.get(node, ()))
 
     @property
-    def reliabilities(self) -> dict[Any, float]:
-        """Return each annotator's estimated share of right answers."""
+    def reliabilities(self) -> dict[str, float]:
+        """Return each annotator's estimated share of right answers, where there is an estimate."""
         return self._aggregated[1]
+
+    @cached_property
+    def programs(self) -> "Programs":
+        """Return each program's current answers for the targets, as arrays."""
+        from graph_al.project.model import encode_programs
+
+        history, key = self.history, tuple(self.history.classes.names)
+        if key not in self._encoded:
+            votes, size = history.program_votes, self.version.description["nodes"]
+            pairs = zip(self.version.index.positions(votes), votes.values(), strict=True)
+            self._encoded[key] = encode_programs(pairs, history.is_program, history.classes, size)
+        return self._encoded[key]
 
     def build_learner(self, **options: Any) -> "ActiveLearner":
         """Return a learner that has been given all current votes."""
@@ -69,13 +91,16 @@ class ProjectState:
 
     @property
     def open(self) -> int:
-        """Count the open nodes: the targets without a vote."""
+        """Count the open nodes: the targets that no person has answered or skipped."""
         return self.version.description["targets"] - len(self.votes)
 
     @property
     def can_predict(self) -> bool:
-        """Tell whether there are classes, and a label or hints to predict them from."""
-        return bool(self.history.classes.names and (self.label_votes or self.hints is not None))
+        """Tell whether there are classes, and a label, a program or hints to predict from."""
+        if not self.history.classes.names:
+            return False
+        has_programs = self.history.program_votes and self.programs
+        return bool(self.label_votes or has_programs or self.hints is not None)
 
     def setting(self, name: str) -> Any:
         """Return "goal", "overlap" or "hold_hours" as configured, or else its default."""
@@ -96,17 +121,22 @@ class ProjectState:
 
         components = build_components(self.folder, self.history.settings)
         components |= {"goal": self.setting("goal"), "hints": self.hints}
-        return ProjectModel(self.version.graph, self.history.classes, components)
+        return ProjectModel(self.version.graph, self.history.classes, components, self.programs)
 
-    def audit_answers(self, nodes: Iterable[NodeKey]) -> dict[NodeKey, Answer]:
-        """Aggregate people's votes for these nodes. A node without such a vote is left out."""
-        votes = self.history.votes
-        by_people = ((node, [v for v in votes.get(node, ()) if v.role != MODEL]) for node in nodes)
-        return {
-            node: self.label_of(node) if is_disputed(cast) else latest_answer(cast)
-            for node, cast in by_people
-            if cast
-        }
+    def waiting_questions(self, audit: StoredAudit) -> list[tuple[int, StoredQuestion]]:
+        """Return the questions that an audit still waits for, each with its rank, from 1."""
+        questions = self.history.batches[audit.batch].questions if audit.ended_after is None else ()
+        return [
+            (rank, question)
+            for rank, question in enumerate(questions, 1)
+            if question.node not in self.history.votes and question.node in self.version.index
+        ]
+
+    @cached_property
+    def blind_nodes(self) -> dict[NodeKey, int]:
+        """Map the nodes that an audit waits for to their positions. No prediction may be shown."""
+        keys = [q.node for audit in self.history.audits for _, q in self.waiting_questions(audit)]
+        return {key: self.version.index.position(key) or 0 for key in keys}
 
     def by_position(self, votes: Mapping[NodeKey, Sequence[Vote]]) -> dict[int, Sequence[Vote]]:
         """Index votes by node position, dropping the nodes that are not targets of this graph."""
@@ -119,10 +149,10 @@ class ProjectState:
         return latest_answer(votes)
 
     @cached_property
-    def _aggregated(self) -> "tuple[Labels, dict[Any, float]]":
+    def _aggregated(self) -> "tuple[Labels, dict[str, float]]":
         """Let a learner aggregate the votes, and keep only results, which threads can share."""
         learner = self.build_learner()
-        return self.model.labels_of(learner), learner.reliabilities()
+        return self.model.labels_of(learner), self.model.reliabilities_of(learner)
 
 
 def select_label_votes(votes: Mapping[int, Sequence[Vote]]) -> "VotesByNode":

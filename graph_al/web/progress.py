@@ -11,8 +11,9 @@ from graph_al.web.labelling import AUDIT
 
 BROWSER_WORDING = Wording(
     format_options=lambda message: message.replace("`", ""),
-    no_answers_advice="No node has an answer yet.",
+    no_answers_advice="No person has answered a node yet.",
     audit_advice="To measure it, start an audit.",
+    end_audit_advice="Its nodes' predictions stay hidden until it is finished or ended.",
 )
 
 router = APIRouter()
@@ -27,6 +28,7 @@ def progress_page(context: AsAnnotator) -> Response:
         status=status,
         paragraphs=list(describe_status(status, BROWSER_WORDING)),
         can_predict=context.project.snapshot().can_predict,
+        can_end_audit=context.session.has_unfinished_audit(context.annotator),
         audit_left=context.session.count_audit_left(context.annotator) or 0,
     )
 
@@ -48,3 +50,11 @@ def start_audit(
     if count is not None:
         context.project.ask(count, annotator=context.annotator, audit=True, stratify=stratify)
     return context.redirect("/label", mode=AUDIT)
+
+
+@router.post("/audit/end")
+def end_audit(context: AsAnnotator) -> Response:
+    """End the annotator's unfinished audits. A second click changes nothing."""
+    if context.session.has_unfinished_audit(context.annotator):
+        context.project.end_audit(context.annotator)
+    return context.redirect("/progress", mode="")

@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from graph_al.annotations.parsing import as_list, classes_in, in_order_of
-from graph_al.annotations.votes import Vote
+from graph_al.annotations.votes import MODEL, Vote, latest_answer
 from graph_al.ingest import limits
 from graph_al.ingest.classes import Answer
 from graph_al.project.class_names import ProjectClasses, written_names
@@ -167,17 +167,26 @@ def _summarise(
 ) -> Added:
     """Describe the addition with this `content`, for which `total` votes were submitted."""
     history, version, votes = before.history, before.version, selected.new
-    revoted = dict.fromkeys(vote.node for vote in votes if vote.node in history.votes)
+    revoted = dict.fromkeys(v.node for v in votes if v.role != MODEL and v.node in history.votes)
     after = before.after("addition", content) if revoted else before
     outdated = [
         OutdatedRow(version.to_user_id(version.index.name(vote.node)), vote.answer, label)
         for vote in selected.repeated
-        if (label := after.label_of(vote.node)) != vote.answer
+        if (label := _standing_answer(after, vote)) != vote.answer
     ]
     skips = sum(vote.answer is None for vote in votes)
     counts = len(votes) - skips, skips, total - len(votes)
     return Added(
         number, *counts, find_corrections(before, after, revoted), content["classes"], outdated
+    )
+
+
+def _standing_answer(state: ProjectState, vote: Vote) -> Answer:
+    """Return the label of a person's vote's node, or a program's present answer for its node."""
+    if vote.role != MODEL:
+        return state.label_of(vote.node)
+    return latest_answer(
+        [v for v in state.history.votes_beside(vote) if v.annotator == vote.annotator]
     )
 
 

@@ -151,19 +151,22 @@ class _Selector:
         """Return, by its index, the role to store with each vote that is to be recorded."""
         history, roles = self._history, {}
         replayed = {
-            node
+            (node, is_model)
             for node, votes in self._by_node.items()
-            if _is_replay(votes, history.votes.get(node, ()))
+            for is_model in ((False, True) if len(votes) > 1 else ())
+            if (run := [vote for vote in votes if (vote.role == MODEL) == is_model])
+            if _is_replay(run, history.votes_beside(run[0]))
         }
-        updated: dict[NodeKey, tuple[Vote, ...]] = {}
+        updated: dict[tuple[NodeKey, bool], tuple[Vote, ...]] = {}
         for row, vote in enumerate(self._votes):
-            earlier = updated.get(vote.node, history.votes.get(vote.node, ()))
+            key = vote.node, vote.role == MODEL  # people's and programs' votes never meet
+            earlier = updated.get(key) or history.votes_beside(vote)
             if self._is_repeated(vote, earlier):
                 self.repeated.add(row)
-            elif vote.node not in replayed:
+            elif key not in replayed:
                 vote = vote._replace(role=self._infer_role(vote, earlier))
                 if not _is_known(vote, earlier, self._clears_notes):
-                    roles[row], updated[vote.node] = vote.role, (*earlier, vote)
+                    roles[row], updated[key] = vote.role, (*earlier, vote)
         return roles
 
     def _find_recheck_sheet(self) -> bool:

@@ -1,5 +1,6 @@
 """Draws the next batch of nodes to label: active picks, a random audit, or rechecks."""
 
+from collections.abc import Container, Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import islice, repeat
@@ -7,17 +8,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from filelock import FileLock
+from numpy.typing import NDArray
 
-from graph_al.annotations.votes import MODEL, is_model_labelled, label_votes
 from graph_al.ingest import limits
 from graph_al.learner import ActiveLearner
 from graph_al.presets import preset
-from graph_al.project.history import Batch, StoredQuestion, encode_batch
+from graph_al.project.history import Batch, StoredAudit, StoredQuestion, encode_batch
 from graph_al.project.operations.strategy_memory import restore_memory, save_memory
 from graph_al.project.reports.audit import draw_stratified
+from graph_al.project.reports.audit_scope import find_changes_since
 from graph_al.project.reports.diagnostics import ModelDiagnostics
 from graph_al.project.reports.rechecks import find_rechecks
 from graph_al.project.state import ProjectState
+from graph_al.project.storage.node_index import NodeKey
 from graph_al.project.store import Store
 from graph_al.project.team.assignments import (
     assigned_nodes,
@@ -27,6 +30,8 @@ from graph_al.project.team.assignments import (
 )
 from graph_al.strategies.resumable import Resumable
 from graph_al.utils.errors import UserError
+
+_MAX_PROGRAM_PENDING = 200  # a program's next batch is picked to differ from so many of its answers
 
 RankedQuestions = list[tuple[int, StoredQuestion]]  # each with its place in its batch, from 1
 
@@ -38,8 +43,8 @@ class Question:
     Attributes:
         node, rank: the node's id, and its place in the batch, from 1.
         suggested, confidence: the predicted classes, and the probability that they are right. Both
-            are None while nothing can be predicted, and in an audit, where they would bias the
-            answer.
+            are None while there is no evidence for a suggestion, and for a node that an audit
+            waits for, where they would bias the answer.
         details: the node's values in the user's columns.
     """
 
@@ -79,7 +84,7 @@ def assignment_lock(store: Store) -> FileLock:
 
 def start_batch(state: ProjectState, request: BatchRequest) -> Batch:
     """Return a batch that records the request and the present state, but has no questions yet."""
-    past, labels = state.history, sum(map(bool, map(label_votes, state.votes.values())))
+    past, labels = state.history, len(state.label_votes)
     batch = Batch((), request.audit, past.active_changes[-1].number, labels, past.fingerprint)
     annotator = past.spelling(request.annotator)
     return batch._replace(annotator=annotator, find=request.find, recheck=request.recheck)
@@ -88,17 +93,45 @@ def start_batch(state: ProjectState, request: BatchRequest) -> Batch:
 def find_unfinished_audit(
     state: ProjectState, annotator: str
 ) -> tuple[Batch | None, RankedQuestions]:
-    """Return an annotator's last audit, if any, and its questions that no person has answered."""
-    annotator = state.history.spelling(annotator)
-    audits = [batch for batch in state.history.audits if batch.annotator == annotator]
-    if not audits:
+    """Return an annotator's last audit, unless it was ended, and the questions it waits for."""
+    audit = _find_last_audit(state, annotator)
+    if audit is None:
         return None, []
-    return audits[-1], [
-        (rank, question)
-        for rank, question in enumerate(audits[-1].questions, 1)
-        if all(vote.role == MODEL for vote in state.history.votes.get(question.node, ()))
-        and question.node in state.version.index
-    ]
+    return state.history.batches[audit.batch], state.waiting_questions(audit)
+
+
+def end_audits(store: Store, annotator: str | None) -> int:
+    """End unfinished audits, and count the nodes that they waited for. See `Project.end_audit`."""
+    with store.transaction() as (journal, state):
+        history = state.history
+        name = None if annotator is None else history.spelling(annotator)
+        waiting = {
+            audit.batch: rows
+            for audit in history.audits
+            if name in (None, history.batches[audit.batch].annotator)
+            if (rows := state.waiting_questions(audit))
+        }
+        if not waiting:
+            raise UserError(f"No audit{f' of {name!r}' if name else ''} is unfinished.")
+        journal.append("audit_end", {"batches": [*waiting]})
+    return len({question.node for rows in waiting.values() for _, question in rows})
+
+
+def find_pending(state: ProjectState, taken: Iterable[NodeKey]) -> list[int]:
+    """Return the positions of the open nodes that are `taken`, or that an audit waits for."""
+    nodes = state.version.index.positions({*taken, *state.blind_nodes})
+    return sorted(node for node in nodes if node is not None and node not in state.votes)
+
+
+def spare_audit_questions(state: ProjectState, taken: Container[NodeKey]) -> list[StoredQuestion]:
+    """Return, without suggestions, audits' nodes that are not `taken`, as a last resort."""
+    return [StoredQuestion(node, None, None) for node in state.blind_nodes if node not in taken]
+
+
+def _find_last_audit(state: ProjectState, annotator: str) -> StoredAudit | None:
+    history, name = state.history, state.history.spelling(annotator)
+    audits = [audit for audit in history.audits if history.batches[audit.batch].annotator == name]
+    return audits[-1] if audits and audits[-1].ended_after is None else None
 
 
 def _choose_questions(
@@ -111,9 +144,11 @@ def _choose_questions(
     if request.audit and (remaining := _resume_audit(state, request)):
         return remaining[: request.size], None
     batch = start_batch(state, request)
+    running = {audit.batch for audit in state.history.audits if audit.ended_after is None}
     earlier = [
         other.questions
-        for other in state.history.batches
+        for index, other in enumerate(state.history.batches)
+        if not other.audit or index in running
         if (other.situation, other.annotator, other.purpose, bool(other.sizes))
         == (batch.situation, batch.annotator, batch.purpose, request.stratify)
     ]
@@ -142,7 +177,7 @@ def _present(state: ProjectState, ranked: RankedQuestions, audit: bool) -> list[
         (
             rank,
             asked
-            if known.issuperset(asked.suggested or ())
+            if known.issuperset(asked.suggested or ()) and asked.node not in state.blind_nodes
             else StoredQuestion(asked.node, None, None),
         )
         for rank, asked in ranked
@@ -181,29 +216,32 @@ def _validate(state: ProjectState, request: BatchRequest) -> BatchRequest:
 def _explain_empty_batch(state: ProjectState, request: BatchRequest) -> str:
     if request.recheck:
         return "No answer is disputed, doubted or model-labelled, or others are rechecking them."
+    if state.open and state.history.is_program.get(request.annotator):
+        return f"{request.annotator!r} has answered every open node that waits for nobody else."
     if state.open:
         return (
             "All open nodes wait for other annotators. They return after "
             f"{state.setting('hold_hours'):g} hours, which `hold_hours` can change."
         )
-    if any(map(is_model_labelled, state.votes.values())):
-        return "Every node has an answer, but some only from a model. Ask for a `recheck`."
     return "Every node has an answer or was skipped, so only predicting is left."
 
 
 def _resume_audit(state: ProjectState, request: BatchRequest) -> RankedQuestions:
-    """Return the rest of a partly answered audit, unless its annotator moved on to other nodes."""
-    audit, remaining = find_unfinished_audit(state, request.annotator)
-    if audit is None or bool(audit.sizes) != request.stratify:
+    """Return the rest of a partly answered audit, if it is current and its annotator kept to it."""
+    history, audit = state.history, _find_last_audit(state, request.annotator)
+    if audit is None or find_changes_since(history, audit):
         return []
+    batch = history.batches[audit.batch]
     answered = {
         vote.node
-        for change in state.history.active_changes
-        for vote in (change.votes if change.number > audit.after else ())
-        if request.annotator in ("", vote.annotator) and vote.role != MODEL
+        for number, votes in history.people_votes.items()
+        for vote in (votes if number > batch.after else ())
+        if request.annotator in ("", vote.annotator)
     }
-    answered -= state.history.votes_until(audit.after).keys()
-    return remaining if answered and answered <= {q.node for q in audit.questions} else []
+    answered -= history.votes_until(batch.after).keys()
+    has_kept_to_it = answered and answered <= {question.node for question in batch.questions}
+    is_same_design = bool(batch.sizes) == request.stratify
+    return state.waiting_questions(audit) if has_kept_to_it and is_same_design else []
 
 
 def _draw_audit(state: ProjectState, batch: Batch, request: BatchRequest) -> Batch:
@@ -211,7 +249,11 @@ def _draw_audit(state: ProjectState, batch: Batch, request: BatchRequest) -> Bat
     if not state.open:
         return batch
     name = request.annotator.encode(errors="replace")
-    rng = np.random.default_rng([state.history.settings["seed"], len(state.votes), True, *name])
+    # The predictions for an ended audit's nodes may have been seen, so it is never drawn again.
+    ended = sum(audit.ended_after is not None for audit in state.history.audits)
+    rng = np.random.default_rng(
+        [state.history.settings["seed"], len(state.votes), 1 + ended, *name]
+    )
     nodes = np.flatnonzero(state.model.open_mask(state.votes))
     learner = state.build_learner()
     if request.stratify:
@@ -225,22 +267,22 @@ def _draw_audit(state: ProjectState, batch: Batch, request: BatchRequest) -> Bat
         picks, batch = nodes[rows], batch._replace(strata=strata.tolist(), sizes=sizes)
     else:
         picks = rng.permutation(nodes)[: request.size]
-    return batch._replace(questions=make_questions(state, learner, picks.tolist()))
+    predicted, keys = state.model.predict(learner, picks), map(state.version.index.key, picks)
+    questions = map(StoredQuestion, keys, predicted.answers(), predicted.confidence.tolist())
+    return batch._replace(questions=tuple(questions), population=len(nodes))
 
 
 def _add_rechecks(state: ProjectState, batch: Batch, request: BatchRequest) -> Batch:
-    """Fill up a batch with labelled nodes that need a recheck, and that nobody is rechecking."""
-    if not state.label_votes:
+    """Fill up a batch with nodes that need a recheck, and that nobody is rechecking."""
+    if not state.can_predict:
         return batch
     diagnostics = ModelDiagnostics(state.model, state.label_votes, state.votes)
     past, key = state.history, state.version.index.key
     taken = {node for name, node in live_assignments(state) if past.is_rechecking(name, node)}
     taken |= {question.node for question in batch.questions}
-    free = (node for node, _, _ in find_rechecks(state, diagnostics) if key(node) not in taken)
-    nodes = list(islice(free, request.size - len(batch.questions)))
-    # A recheck suggests the current label, with its leave-one-out probability as the confidence.
-    support = diagnostics.label_support()
-    questions = (StoredQuestion(key(node), state.labels[node], support[node]) for node in nodes)
+    free = (case for case in find_rechecks(state, diagnostics) if key(case.node) not in taken)
+    cases = islice(free, request.size - len(batch.questions))
+    questions = (StoredQuestion(key(case.node), case.label, case.support) for case in cases)
     return batch._replace(questions=(*batch.questions, *questions))
 
 
@@ -252,24 +294,36 @@ def _add_picks(state: ProjectState, batch: Batch, request: BatchRequest) -> Batc
         draw_second_opinions(state, request.annotator, wanted, rng) if request.annotator else []
     )
     taken = assigned_nodes(state) | {question.node for question in batch.questions}
-    pending = [node for node in state.version.index.positions(taken) if node not in state.votes]
+    pending, pool = find_pending(state, taken), state.model.open_mask(state.votes)
+    spare = spare_audit_questions(state, taken)
+    if program := state.programs.get(request.annotator):  # it is not asked for a node twice
+        answered = np.flatnonzero(pool & (program.rows >= 0))
+        answered = answered[np.argsort(program.rows[answered])]
+        pool[answered[:-_MAX_PROGRAM_PENDING]] = False
+        pending, spare = sorted({*pending, *answered[-_MAX_PROGRAM_PENDING:].tolist()}), []
     added: list[StoredQuestion] = []
-    if count := min(wanted - len(shared), state.open - len(pending)):
-        learner = build_query_learner(state, request.size, seed)
+    if count := min(wanted - len(shared), int(pool.sum() - pool[pending].sum())):
+        learner = build_query_learner(state, request.size, seed, pool)
         picks = learner.ask(count, find=request.find, pending=pending)
         added += make_questions(state, learner, picks)
+    added += spare[: wanted - len(shared) - len(added)]
     for question in shared:  # at random places and not last, as sheets are often left unfinished
         added.insert(int(rng.integers(len(added) + 1)), question)
     return batch._replace(questions=(*batch.questions, *added))
 
 
-def build_query_learner(state: ProjectState, count: int, seed: int) -> ActiveLearner:
-    """Build a learner whose pool is the open nodes, with a budget of `count` more labels.
+def build_query_learner(
+    state: ProjectState, count: int, seed: int, pool: NDArray[np.bool_] | None = None
+) -> ActiveLearner:
+    """Build a learner that picks `count` more labels from `pool`, by default the open nodes.
 
     A `Resumable` strategy gets its memory back. It learns over many batches, so it plans for at
     least the default budget.
     """
-    step, pool = len(state.label_votes), state.model.open_mask(state.votes)
+    step, pool = (
+        len(state.label_votes),
+        state.model.open_mask(state.votes) if pool is None else pool,
+    )
     if isinstance(state.model.strategy, Resumable):
         count = max(count, preset("budget", "default").labels(len(state.history.classes.names)))
     learner = state.build_learner(seed=seed, pool=pool, budget=step + count, step=step)
@@ -280,11 +334,19 @@ def build_query_learner(state: ProjectState, count: int, seed: int) -> ActiveLea
 def make_questions(
     state: ProjectState, learner: ActiveLearner, nodes: list[int]
 ) -> tuple[StoredQuestion, ...]:
-    """Return a question for each position, with the learner's prediction if there can be one."""
+    """Return a question for each position, with the learner's prediction as its suggestion.
+
+    There is none if nothing can be predicted, or if the node more probably has a class for which
+    there is no evidence yet.
+    """
     keys, memories = map(state.version.index.key, nodes), save_memory(state, learner, nodes)
     answers: list[Any] = [None] * len(nodes)
-    confidences = answers
+    confidences = list(answers)
     if state.can_predict:
         predicted = state.model.predict(learner, np.array(nodes))
         answers, confidences = predicted.answers(), predicted.confidence.tolist()
+        if not predicted.classes.multilabel:
+            is_supported = learner.has_evidence()[predicted.probabilities.argmax(axis=1)]
+            for row in np.flatnonzero(~is_supported):
+                answers[row] = confidences[row] = None
     return tuple(map(StoredQuestion, keys, answers, confidences, repeat(False), memories))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from graph_al.annotations.votes import find_ruling, is_disputed, label_votes
+from graph_al.annotations.votes import find_ruling, is_disputed
 from graph_al.ingest.classes import Classes
 from graph_al.project.history import INIT, Change
 from graph_al.project.operations.additions import find_corrections
@@ -50,7 +50,7 @@ def list_rulings(state: ProjectState) -> list[Ruling]:
     history, version = state.history, state.version
     rulings = []
     for change in reversed(history.active_changes):
-        for vote in reversed(change.votes):
+        for vote in reversed(history.people_votes.get(change.number, ())):
             standing = find_ruling(history.votes[vote.node]) if vote.is_ruling else None
             if standing is not None and standing is vote:
                 node = version.to_user_id(version.index.name(vote.node))
@@ -113,8 +113,8 @@ def remove_class(store: Store, name: str, with_answers: bool) -> Change:
         name = Classes(history.classes.names, history.classes.multilabel).resolve(name)
         nodes = [
             node
-            for node, votes in history.votes.items()
-            if any(name in (vote.answer or ()) for vote in label_votes(votes))
+            for node in history.votes | history.program_votes
+            if any(name in (vote.answer or ()) for vote in history.all_votes(node))
         ]
         if nodes and not with_answers:
             raise UserError(

@@ -34,6 +34,7 @@ from graph_al.project.storage.graph_io import (
     write_version,
 )
 from graph_al.project.storage.graph_version import GraphVersion
+from graph_al.project.storage.node_index import NodeKey
 from graph_al.project.store import Store
 from graph_al.utils.errors import UserError
 from graph_al.utils.messages import format_count, format_names
@@ -149,7 +150,7 @@ def _build_version(
         _check_rebuild(old, sources, error)
         old_ids, parts = None, ParsedFiles(known)
     # A node that has left the graph may return in another Unicode form, and keeps its votes.
-    voted = pd.Index([node_id for _, node_id in state.history.votes], dtype=TEXT)
+    voted = pd.Index([node_id for _, node_id in _voted_nodes(state)], dtype=TEXT)
     parts.stored_ids = parts.stored_ids.append(voted)
     # A project from format 1 has only reduced features, which any new source of features replaces.
     is_reduced = old.description["options"] is None
@@ -182,6 +183,11 @@ def _build_version(
     updated.replaced = [role for role in FILES if getattr(sources, role)]
     updated.new_classes = [name for name in read.classes.names if name not in classes.names]
     return new, updated, table_votes(read), old_ids is None
+
+
+def _voted_nodes(state: ProjectState) -> list[NodeKey]:
+    """Return the nodes that a person or a program has voted on."""
+    return [*state.history.votes | state.history.program_votes]
 
 
 def _check_rebuild(old: GraphVersion, sources: Sources, damage: UserError) -> None:
@@ -279,7 +285,7 @@ def _find_renamed_kinds(
     """
     kinds = set(read.graph.kinds) or {""}
     old_kind = (state.version.description["options"] or {}).get("target") or ""
-    if old_kind in kinds or not any(kind == old_kind for kind, _ in state.history.votes):
+    if old_kind in kinds or not any(kind == old_kind for kind, _ in _voted_nodes(state)):
         return {}
     if sources.target is None and len(kinds) > 1:
         raise UserError("Name the `target`: the kind of node that the answers so far are for.")

@@ -1,18 +1,20 @@
-"""Estimates the accuracy from audits, which are random samples of the open nodes.
+"""Estimates the accuracy from audits: random samples of the nodes that no person has answered.
 
 Actively picked nodes are the hard ones, so their answers would give a biased estimate.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from itertools import repeat, takewhile
+from itertools import compress, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
 from graph_al.data.graph import Nodes
 from graph_al.data.task import Indicators
-from graph_al.project.history import Batch
+from graph_al.ingest.classes import Answer
+from graph_al.project.history import StoredAudit
+from graph_al.project.reports.audit_scope import Cause, find_changes_since, identify_predictions
 from graph_al.project.reports.intervals import (
     Estimate,
     Stratum,
@@ -21,6 +23,7 @@ from graph_al.project.reports.intervals import (
     estimate_recall,
 )
 from graph_al.project.state import ProjectState
+from graph_al.project.storage.node_index import NodeKey
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class ClassAudit:
 class Audit:
     """Reports how good the predictions were for the nodes that were open when an audit was drawn.
 
+    Audits that were drawn from the same predictions are pooled into one.
+
     Attributes:
         labels: the number of labelled nodes at that time.
         scored: the number of nodes that count. Only the rows above the first unanswered one do,
@@ -48,9 +53,15 @@ class Audit:
         accuracy, low, high: the share of right predictions, or in a multi-label project the nodes'
             mean F1, and its 95% interval. They are None while no node counts.
         skipped, waiting, unused: how many rows were skipped, lack an answer, or were answered
-            below the first unanswered one.
+            below the first unanswered one. Nothing is waiting in an audit that was ended.
         stratified: whether it drew equally many nodes of each predicted class.
         classes: the precision and the recall, by class.
+        current: whether it describes today's predictions, but for people's later answers.
+        changed: why it is not current: "graph", "classes", "classifier", "goal", "programs" (their
+            answers) or "labels" (some that the predictions rested on were undone).
+        answers_since: how many answers people have given since the draw, beside the scored ones.
+        annotators, waiting_for: for whom it was drawn, and who of them has rows left to answer. ""
+            stands for no name.
     """
 
     labels: int
@@ -63,6 +74,11 @@ class Audit:
     unused: int
     stratified: bool = False
     classes: dict[str, ClassAudit] = field(default_factory=dict)
+    current: bool = True
+    changed: list[Cause] = field(default_factory=list)
+    answers_since: int = 0
+    annotators: list[str] = field(default_factory=list)
+    waiting_for: list[str] = field(default_factory=list)
 
 
 class AuditedNode(NamedTuple):
@@ -124,32 +140,81 @@ def node_f1(label: Sequence[str], predicted: Sequence[str]) -> float:
     return 2 * len(set(label) & set(predicted)) / total if total else 1.0
 
 
-def score_audit(state: ProjectState, batch: Batch) -> Audit:
-    """Score the predictions that were stored with an audit against people's answers."""
-    answers = state.audit_answers(question.node for question in batch.questions)
-    asked = [
-        (question, stratum)
-        for question, stratum in zip(batch.questions, batch.strata or repeat(0), strict=False)
-        if question.node in answers or question.node in state.version.index
+def score_audits(state: ProjectState) -> list[Audit]:
+    """Score the predictions that were stored with each audit, pooled and oldest first."""
+    history, pools = state.history, dict[Hashable, list[StoredAudit]]()
+    for audit in history.audits:
+        pools.setdefault(identify_predictions(history, audit), []).append(audit)
+    return [
+        _score_pool(state, part) for pool in pools.values() for part in _split_pool(state, pool)
     ]
-    done = list(takewhile(lambda row: row[0].node in answers, asked))
-    scored = [
-        AuditedNode(stratum, label, question.suggested or ())
-        for question, stratum in done
-        if (label := answers[question.node]) is not None
-    ]
-    waiting = sum(question.node not in answers for question, _ in asked)
-    accuracy = estimate_accuracy(scored, batch.sizes)
-    names = state.history.classes.names if scored else []
+
+
+def find_answered(state: ProjectState, audit: StoredAudit) -> set[NodeKey]:
+    """Return the nodes of an audit that a person answered or skipped before it was ended."""
+    history, end = state.history, audit.ended_after
+    votes = history.votes if end is None else history.votes_until(end)
+    return {q.node for q in history.batches[audit.batch].questions if q.node in votes}
+
+
+def _find_strata(state: ProjectState, pool: list[StoredAudit]) -> dict[Answer, int]:
+    """Return the stratum of each prediction that a stratified audit among these has drawn."""
+    batches = (state.history.batches[audit.batch] for audit in pool)
+    return {q.suggested: s for b in batches for q, s in zip(b.questions, b.strata, strict=False)}
+
+
+def _split_pool(state: ProjectState, pool: list[StoredAudit]) -> list[list[StoredAudit]]:
+    """Part plain audits from stratified ones, unless each of their nodes has a known stratum."""
+    batches, strata = state.history.batches, _find_strata(state, pool)
+    plain = [audit for audit in pool if not batches[audit.batch].sizes]
+    is_known = all(q.suggested in strata for a in plain for q in batches[a.batch].questions)
+    if not strata or is_known:
+        return [pool]
+    return [plain, [audit for audit in pool if audit not in plain]]
+
+
+def _score_pool(state: ProjectState, pool: list[StoredAudit]) -> Audit:
+    """Score audits of the same predictions as one sample, in which a node counts once."""
+    history, strata = state.history, _find_strata(state, pool)
+    batches = [history.batches[audit.batch] for audit in pool]
+    done: dict[NodeKey, tuple[int, Answer]] = {}
+    answered: set[NodeKey] = set()
+    for audit, batch in zip(pool, batches, strict=True):
+        in_time = find_answered(state, audit)
+        answered |= in_time
+        for (node, suggested, *_), stratum in zip_longest(batch.questions, batch.strata):
+            if node in in_time:
+                done[node] = strata.get(suggested, 0) if stratum is None else stratum, suggested
+            elif node in state.version.index:
+                break
+    scored = {
+        node: AuditedNode(stratum, label, suggested or ())
+        for node, (stratum, suggested) in done.items()
+        if (label := state.label_of(node)) is not None
+    }
+    waiting = [[question.node for _, question in state.waiting_questions(a)] for a in pool]
+    later = (
+        (vote.node, vote.annotator)
+        for number, votes in history.people_votes.items()
+        for vote in (votes if number > batches[0].after else ())
+        if vote.answer is not None and vote.node not in scored
+    )
+    nodes, sizes = [*scored.values()], max((batch.sizes for batch in batches), key=len)
+    accuracy, changed = estimate_accuracy(nodes, sizes), find_changes_since(history, pool[0])
     return Audit(
-        batch.labels,
+        batches[0].labels,
         len(scored),
         accuracy=accuracy.value if accuracy else None,
         low=accuracy.low if accuracy else None,
         high=accuracy.high if accuracy else None,
         skipped=len(done) - len(scored),
-        waiting=waiting,
-        unused=len(asked) - len(done) - waiting,
-        stratified=bool(batch.sizes),
-        classes={name: score_class(name, scored, batch.sizes) for name in names},
+        waiting=len(set().union(*waiting)),
+        unused=len(answered) - len(done),
+        stratified=bool(sizes),
+        classes={name: score_class(name, nodes, sizes) for name in history.classes.names if nodes},
+        current=not changed,
+        changed=changed,
+        answers_since=len({*later}),
+        annotators=[*dict.fromkeys(batch.annotator for batch in batches)],
+        waiting_for=[*dict.fromkeys(b.annotator for b in compress(batches, waiting))],
     )

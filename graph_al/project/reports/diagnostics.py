@@ -34,17 +34,14 @@ class ModelDiagnostics:
     """Evaluates the model on the labelled nodes and a sample of open ones, which bounds the cost.
 
     Args:
-        votes: the votes to fit the model to.
+        votes: people's votes, to fit the model to.
         answered: the positions of the targets that are not open.
     """
 
     def __init__(self, model: ProjectModel, votes: VotesByNode, answered: Iterable[int]) -> None:
         self._model, self._votes = model, votes
         self._open_nodes: Nodes = np.flatnonzero(model.open_mask(answered))
-        self._sample = self._open_nodes
-        if len(self._sample) > _SAMPLE_SIZE:
-            rng = np.random.default_rng(0)
-            self._sample = np.sort(rng.choice(self._sample, _SAMPLE_SIZE, False))
+        self._sample = _draw_sample(self._open_nodes)
 
     @cached_property
     def learner(self) -> ActiveLearner:
@@ -53,12 +50,27 @@ class ModelDiagnostics:
 
     def count_predicted(self) -> list[int]:
         """Count the open nodes predicted as each class. On a large graph, scale up the sample."""
-        if len(self._sample) < len(self._open_nodes) <= MAX_COUNTED_NODES:
-            return self._model.predict(self.learner, self._open_nodes).decided.sum(axis=0).tolist()
-        scale = len(self._open_nodes) / max(len(self._sample), 1)
+        nodes, predicted = self._counted
+        scale = len(self._open_nodes) / max(len(nodes), 1)
         # Rounding the cumulative sums keeps the total right.
-        sums = (self._predictions.decided.sum(axis=0).cumsum() * scale).round()
+        sums = (predicted.decided.sum(axis=0).cumsum() * scale).round()
         return np.diff(sums, prepend=0).astype(int).tolist()
+
+    def count_model_labelled(self, skipped: Iterable[int]) -> int:
+        """Count the open and these skipped nodes that get a program's answer as their label."""
+        model, (nodes, predicted) = self._model, self._counted
+        is_answered, others = model.program_mask(), np.array([*skipped], int)
+        share = model.is_programs_answer(nodes, predicted.decided)[is_answered[nodes]]
+        count = round(share.mean() * is_answered[self._open_nodes].sum()) if len(share) else 0
+        if len(others := others[is_answered[others]]):
+            decided = model.predict(self.learner, others).decided
+            count += model.is_programs_answer(others, decided).sum()
+        return int(count)
+
+    def predict_program_nodes(self) -> tuple[Nodes, Predictions]:
+        """Predict the open nodes that a program has answered; on a large graph, a sample."""
+        nodes = _draw_sample(self._open_nodes[self._model.program_mask()[self._open_nodes]])
+        return nodes, self._model.predict(self.learner, nodes)
 
     def measure_churn(self, stages: Iterable[VotesByNode]) -> list[float | None]:
         """Return, for each set of votes, the share of predictions that differ from the last set's.
@@ -98,6 +110,8 @@ class ModelDiagnostics:
 
     def label_support(self) -> dict[int, float]:
         """Return, by node, the leave-one-out probability that its label is right."""
+        if not self._votes:
+            return {}
         support = self._leave_one_out.expected_scores(self._model.to_indicators(self._labels))
         return dict(zip(self._labels, support.tolist(), strict=True))
 
@@ -126,6 +140,13 @@ class ModelDiagnostics:
         return self._model.predict(self.learner, self._sample)
 
     @cached_property
+    def _counted(self) -> tuple[Nodes, Predictions]:
+        """Predict all open nodes, or the sample if they are too many."""
+        if len(self._sample) < len(self._open_nodes) <= MAX_COUNTED_NODES:
+            return self._open_nodes, self._model.predict(self.learner, self._open_nodes)
+        return self._sample, self._predictions
+
+    @cached_property
     def _leave_one_out(self) -> Predictions:
         """Predict each labelled node from all the other labels."""
         classes = self._model.classes
@@ -137,6 +158,13 @@ class ModelDiagnostics:
         if votes == self._votes:
             return self._predictions
         return self._model.predict(self._model.build_learner(votes), self._sample)
+
+
+def _draw_sample(nodes: Nodes) -> Nodes:
+    """Return the nodes, or a fixed random sample if they are many."""
+    if len(nodes) <= _SAMPLE_SIZE:
+        return nodes
+    return np.sort(np.random.default_rng(0).choice(nodes, _SAMPLE_SIZE, False))
 
 
 def min_labels(num_classes: int) -> int:

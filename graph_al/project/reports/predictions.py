@@ -8,20 +8,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from graph_al.annotations.votes import is_model_labelled
+from graph_al.annotations.aggregation import PRIOR_RELIABILITY
+from graph_al.annotations.votes import has_ruling, is_disputed
 from graph_al.ingest.classes import SEPARATOR, format_answer
-from graph_al.project.model import Predictions
+from graph_al.learner import ActiveLearner
+from graph_al.project.model import Labels, Predictions
 from graph_al.project.state import ProjectState
 from graph_al.utils.errors import UserError
 
 _OPTIONAL_COLUMNS = ("note", "answered_as")
-_SOURCES = ["predicted", "given", "model-labelled"]
+_SOURCES = ["predicted", "model-labelled", "given"]
+_MAX_UNCERTAIN = 0.9999  # a label that may be wrong is not rounded up to 1
 _CHUNK_CELLS, _MIN_COLUMNS = 2**21, 16  # a chunk has so many cells, and counts as at least so wide
 
 
 def predict_targets(state: ProjectState, probabilities: bool) -> pd.DataFrame:
-    """Return the frame of `Project.predict`, with a row for each target."""
-    return pd.concat(predict_in_chunks(state, probabilities), ignore_index=True)
+    """Return the frame of `Project.predict`, indexed by the targets' positions."""
+    targets, rows = state.model.graph.target_nodes, _find_file_order(state)
+    frame = pd.concat(predict_in_chunks(state, probabilities))
+    return frame.set_axis(targets if rows is None else targets[rows])
 
 
 def predict_in_chunks(state: ProjectState, probabilities: bool) -> Iterator[pd.DataFrame]:
@@ -36,35 +41,70 @@ def predict_in_chunks(state: ProjectState, probabilities: bool) -> Iterator[pd.D
     learner, targets = state.build_learner(), model.graph.target_nodes
     labels = model.labels_of(learner)
     labelled = np.searchsorted(targets, np.array([*labels], int))  # as rows of the frame
-    indicators = model.to_indicators(labels)
-    sources = np.zeros(len(targets), np.int8)  # as indices into `_SOURCES`
-    sources[labelled] = [1 + is_model_labelled(state.votes[node]) for node in labels]
+    indicators, is_certain = model.to_indicators(labels), _find_certain(state, learner, labels)
+    aggregated = indicators if is_certain.all() else learner.label_proba()[:, : indicators.shape[1]]
+    aggregated = np.where(is_certain[:, None], indicators, aggregated)
     names = version.index.target_names()
-    if (order := version.graph.array("order")) is not None:  # the node table's order of rows
-        rows = np.searchsorted(targets, order[np.isin(order, targets)])
-        targets, sources, labelled = targets[rows], sources[rows], np.argsort(rows)[labelled]
+    if (rows := _find_file_order(state)) is not None:
+        targets, labelled = targets[rows], np.argsort(rows)[labelled]
         names = [names[row] for row in rows]
 
     size = _CHUNK_CELLS // max(len(model.classes.names), _MIN_COLUMNS)
     for start in range(0, len(targets), size):
         chunk, inside = slice(start, start + size), (labelled >= start) & (labelled < start + size)
         predicted, ids = model.predict(learner, targets[chunk]), names[chunk]
-        predicted.decided[labelled[inside] - start] = indicators[inside]
+        sources = model.is_programs_answer(targets[chunk], predicted.decided).astype(np.int8)
+        given = labelled[inside] - start
+        predicted.decided[given], sources[given] = indicators[inside], _SOURCES.index("given")
+        predicted.probabilities[given] = aggregated[inside]
+        confidences = predicted.confidence.astype(float).round(4)
+        confidences[given] = np.where(
+            is_certain[inside], 1, confidences[given].clip(0, _MAX_UNCERTAIN)
+        )
         if version.description["integer_ids"]:
             ids = list(map(version.to_user_id, ids))
-        yield _to_frame(ids, predicted, sources[chunk], probabilities)
+        yield _to_frame(ids, predicted, confidences, sources, probabilities)
+
+
+def _find_file_order(state: ProjectState) -> NDArray[np.intp] | None:
+    """Return the targets' indices in the order of the node table, or None if it is the same."""
+    targets, order = state.model.graph.target_nodes, state.version.graph.array("order")
+    return None if order is None else np.searchsorted(targets, order[np.isin(order, targets)])
+
+
+def _find_certain(state: ProjectState, learner: ActiveLearner, labels: Labels) -> NDArray[np.bool_]:
+    """Mark the labels that get confidence 1.
+
+    These are the rulings, all labels if there is one annotator, and otherwise those with no vote of
+    someone who is known to err. That is known of whoever has an answer that another vote
+    contradicts, unless a ruling bears it out, or whose estimated reliability is below the prior.
+    """
+    votes = state.label_votes
+    if len({vote.annotator for cast in votes.values() for vote in cast}) < 2:
+        return np.ones(len(labels), bool)
+    reliabilities = learner.reliabilities()
+    erring = {name or "" for name, share in reliabilities.items() if share < PRIOR_RELIABILITY}
+    for node, cast in votes.items():
+        erring.update(v.annotator for v in cast if v.answer != labels[node] or is_disputed(cast))
+    is_certain = (
+        has_ruling(votes[node]) or erring.isdisjoint(vote.annotator for vote in votes[node])
+        for node in labels
+    )
+    return np.fromiter(is_certain, bool)
 
 
 def _to_frame(
-    ids: list[Any], predicted: Predictions, sources: NDArray[np.int8], probabilities: bool
+    ids: list[Any],
+    predicted: Predictions,
+    confidences: NDArray[np.float64],
+    sources: NDArray[np.int8],
+    probabilities: bool,
 ) -> pd.DataFrame:
-    """Tabulate one chunk. A label that a person gave is reported as certain."""
-    is_given = sources == 1
-    predicted.probabilities[is_given] = predicted.decided[is_given]
+    """Tabulate one chunk. `sources` are indices into `_SOURCES`."""
     columns = {
         "node": ids,
         "label": [SEPARATOR.join(answer) for answer in predicted.answers()],
-        "confidence": np.where(is_given, 1.0, predicted.confidence.astype(float).round(4)),
+        "confidence": confidences,
         "source": pd.array(_SOURCES, "str").take(sources),
     }
     for column, name in enumerate(predicted.classes.names if probabilities else []):
@@ -75,7 +115,9 @@ def _to_frame(
 def export_votes(state: ProjectState) -> pd.DataFrame:
     """Return the frame of `Project.export`, with a row for each vote that was not undone."""
     version = state.version
-    names = {node: version.index.name(node) for node in state.history.votes}
+    names = {
+        node: version.index.name(node) for node in state.history.votes | state.history.program_votes
+    }
     uses = Counter(names.values())
     for node, name in names.items():  # nodes of two kinds may share an id, once one has left
         if uses[name] > 1 and node not in version.index:

@@ -1,8 +1,10 @@
-"""Finds the labelled nodes that a reviewer should look at again."""
+"""Finds the nodes that a reviewer should look at again."""
 
 from typing import Literal, NamedTuple
 
-from graph_al.annotations.votes import has_ruling, is_disputed, is_model_labelled
+import numpy as np
+
+from graph_al.annotations.votes import has_ruling, is_disputed
 from graph_al.ingest.classes import Answer
 from graph_al.project.reports.diagnostics import ModelDiagnostics
 from graph_al.project.state import ProjectState
@@ -16,12 +18,14 @@ class Recheck(NamedTuple):
     node: int
     reason: Reason
     expected: Answer  # the leave-one-out prediction, if that contradicts the label
+    label: Answer  # as `predict` delivers it
+    support: float  # the probability of that label, without people's votes for the node
 
 
 def find_rechecks(state: ProjectState, diagnostics: ModelDiagnostics) -> list[Recheck]:
     """List the disputed nodes, then those whose label the model doubts, then the model-labelled.
 
-    Each node is listed once, and none of them has a ruling.
+    Each node is listed once. None of them has a ruling, and no audit waits for any.
     """
     expected = {suspect.node: suspect.expected for suspect in diagnostics.find_suspect_labels()}
     votes = state.votes
@@ -29,7 +33,29 @@ def find_rechecks(state: ProjectState, diagnostics: ModelDiagnostics) -> list[Re
     for node in expected:
         if not has_ruling(votes[node]):
             reasons.setdefault(node, "doubted")
-    for node in votes:
-        if is_model_labelled(votes[node]):
-            reasons.setdefault(node, "model-labelled")
-    return [Recheck(node, reason, expected.get(node)) for node, reason in reasons.items()]
+    support = diagnostics.label_support() if reasons else {}
+    return [
+        Recheck(node, reason, expected.get(node), state.labels[node], support[node])
+        for node, reason in reasons.items()
+    ] + _list_program_nodes(state, diagnostics)
+
+
+def _list_program_nodes(state: ProjectState, diagnostics: ModelDiagnostics) -> list[Recheck]:
+    """List the nodes that only programs answered: the overruled first, then the least confident."""
+    if not state.programs:
+        return []
+    nodes, predicted = diagnostics.predict_program_nodes()
+    is_kept = state.model.is_programs_answer(nodes, predicted.decided)
+    labels, confidences = predicted.answers(), predicted.confidence.tolist()
+    ties = np.random.default_rng(0).random(len(nodes))  # the nodes are often sorted by class
+    rows = np.lexsort((ties, confidences, is_kept))
+    return [
+        Recheck(
+            int(nodes[row]),
+            "model-labelled",
+            None if is_kept[row] else labels[row],
+            labels[row],
+            confidences[row],
+        )
+        for row in rows[~np.isin(nodes[rows], [*state.blind_nodes.values()])]
+    ]

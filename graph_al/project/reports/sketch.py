@@ -37,13 +37,16 @@ class Sketch:
 def build_sketch(state: ProjectState) -> Sketch:
     """Map random open nodes and the latest labelled ones, by t-SNE of their channels.
 
+    The nodes that an audit waits for are left out, as the map shows predictions.
+
     Raises:
         UserError: if nothing can be predicted yet.
     """
     if not state.can_predict:
         raise UserError("There is nothing to draw yet. Add labels first.")
     model, version, labels, rng = state.model, state.version, state.labels, np.random.default_rng(0)
-    sample = rng.permutation(np.flatnonzero(model.open_mask(state.votes)))[:_MAX_OPEN_NODES]
+    is_shown = model.open_mask([*state.votes, *state.blind_nodes.values()])
+    sample = rng.permutation(np.flatnonzero(is_shown))[:_MAX_OPEN_NODES]
     labelled = list(labels)[-_MAX_LABELLED_NODES:]
     answers = model.predict(state.build_learner(), sample).answers() + [
         labels[node] for node in labelled

@@ -23,14 +23,17 @@ class Annotator:
     Attributes:
         answers: the number of their current votes, without skips.
         reliability: their estimated share of right answers, or None if there is no estimate yet.
+            A program's is its accuracy, or mean F1, on the nodes that people have labelled too.
         waiting: the number of nodes that are reserved for them.
         model: whether the annotator is a program.
+        checked: how many of a program's answers are for nodes that people have labelled too.
     """
 
     answers: int
     reliability: float | None = None
     waiting: int = 0
     model: bool = False
+    checked: int = 0
 
 
 @dataclass(frozen=True)
@@ -71,19 +74,23 @@ class Status:
 
     Attributes:
         nodes, edges: the size of the whole simple graph.
-        labelled, skipped, open: how many targets have a label, were skipped, and have no vote.
+        labelled, skipped, open: how many targets people have labelled, have skipped, and have not
+            voted on. A node that only programs answered is open.
         absent: how many answered nodes have left the graph or its targets. Their votes count again
             if they return.
         classes: the counts for each class. `sampled` says whether the predicted ones are estimates.
         outlook: whether twice the labels should gain a percentage point: "likely" or "unlikely". It
-            is "early" until there are `fewest_labels` labels, and two that differ.
+            is "early" until there are `fewest_labels` chosen labels, and two that differ.
+        labels_needed: how many more chosen labels that takes. An audit's labels are not chosen.
         annotators: the named annotators, by name.
-        audits, steps: the audits and the last additions, oldest first.
+        audits, steps: the audits and people's last additions, oldest first.
+        audit: the one that gives today's accuracy: the last that is current and has a score.
         warnings: sentences for the user.
         doubts: the labels that are most probably wrong, worst first.
         goal: "accuracy", or "balanced" if the point to gain is one of macro-F1.
         agreement: the agreement among people, once two have answered the same node.
-        disputed, model_labelled: how many nodes have conflicting votes, and only programs' votes.
+        disputed: how many nodes have conflicting votes of people.
+        model_labelled: how many nodes `predict` gives a program's answer; an estimate if `sampled`.
     """
 
     nodes: int
@@ -106,3 +113,5 @@ class Status:
     agreement: Agreement | None = None
     disputed: int = 0
     model_labelled: int = 0
+    labels_needed: int = 0
+    audit: Audit | None = None

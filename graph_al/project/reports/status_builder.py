@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import replace
 from itertools import zip_longest
 
-from graph_al.annotations.votes import has_ruling, is_disputed, is_model_labelled, label_votes
+from graph_al.annotations.votes import has_ruling, is_disputed, label_votes
 from graph_al.project.history import BROWSER, Change
-from graph_al.project.reports.audit import score_audit
+from graph_al.project.reports.audit import find_answered, score_audits
 from graph_al.project.reports.diagnostics import (
     MAX_COUNTED_NODES,
     ModelDiagnostics,
@@ -28,6 +28,9 @@ def build_status(state: ProjectState, max_steps: int) -> Status:
     history, description = state.history, state.version.description
     names = history.classes.names
     labels = Counter(name for label in state.labels.values() for name in label)
+    audits = score_audits(state)
+    keys = {node for audit in history.audits for node in find_answered(state, audit)}
+    audited = {node for node in state.version.index.positions(keys) if node is not None}
     status = Status(
         nodes=description["nodes"],
         edges=description["edges"],
@@ -39,12 +42,13 @@ def build_status(state: ProjectState, max_steps: int) -> Status:
         classes={name: ClassCount(labels[name], 0) for name in names},
         fewest_labels=min_labels(len(names)),
         annotators=_summarise_annotators(state),
-        audits=[score_audit(state, batch) for batch in history.audits],
+        audits=audits,
         warnings=[],
         goal=state.setting("goal"),
         agreement=compute_agreement(state),
         disputed=sum(map(is_disputed, state.votes.values())),
-        model_labelled=sum(map(is_model_labelled, state.votes.values())),
+        labels_needed=max(min_labels(len(names)) - len(state.labels.keys() - audited), 0),
+        audit=next((audit for audit in reversed(audits) if audit.current and audit.scored), None),
     )
     if state.can_predict:
         diagnostics = ModelDiagnostics(state.model, state.label_votes, state.votes)
@@ -53,7 +57,10 @@ def build_status(state: ProjectState, max_steps: int) -> Status:
             status,
             classes={name: ClassCount(labels[name], count) for name, count in predicted},
             sampled=state.open > MAX_COUNTED_NODES,
-            outlook=_compute_outlook(state, diagnostics),
+            model_labelled=diagnostics.count_model_labelled(
+                state.votes.keys() - state.labels.keys()
+            ),
+            outlook=_compute_outlook(state, diagnostics, audited),
             steps=_measure_steps(state, diagnostics, max_steps),
             doubts=_list_doubts(state, diagnostics),
         )
@@ -64,22 +71,30 @@ def _summarise_annotators(state: ProjectState) -> dict[str, Annotator]:
     current = (vote for votes in state.history.votes.values() for vote in label_votes(votes))
     answers = Counter(vote.annotator for vote in current if vote.annotator)
     waiting = Counter(name for name, _ in live_assignments(state))
-    is_program, estimates = state.history.is_program, state.reliabilities if answers else {}
+    estimates = state.reliabilities if state.labels and (answers or state.programs) else {}
+    answers.update({name: len(program.answers) for name, program in state.programs.items()})
+    checked = {
+        name: int((rows[[*state.labels]] >= 0).sum()) for name, (rows, _) in state.programs.items()
+    }
     return {
         name: Annotator(
-            answers[name], estimates.get(name), waiting[name], is_program.get(name, False)
+            answers[name],
+            estimates.get(name),
+            waiting[name],
+            state.history.is_program.get(name, False),
+            checked.get(name, 0),
         )
         for name in answers | waiting
     }
 
 
-def _compute_outlook(state: ProjectState, diagnostics: ModelDiagnostics) -> Outlook:
-    """Compute the outlook from the actively picked labels.
+def _compute_outlook(
+    state: ProjectState, diagnostics: ModelDiagnostics, audited: set[int]
+) -> Outlook:
+    """Compute the outlook from the chosen labels, which are those of the nodes not `audited`.
 
     An audit's random labels teach less, so they must not count as evidence against more labels.
     """
-    keys = [question.node for batch in state.history.audits for question in batch.questions]
-    audited = set(state.version.index.positions(keys)) & state.votes.keys()
     if not audited or not state.open:
         return diagnostics.outlook()
     picked = {node: votes for node, votes in state.label_votes.items() if node not in audited}
@@ -89,7 +104,9 @@ def _compute_outlook(state: ProjectState, diagnostics: ModelDiagnostics) -> Outl
 
 def _measure_steps(state: ProjectState, diagnostics: ModelDiagnostics, count: int) -> list[Step]:
     """Refit the model as of each of the last `count` steps, to see what each of them changed."""
-    additions = [change for change in state.history.active_changes if change.votes]
+    additions = [
+        state.history.changes[n] for n, votes in state.history.people_votes.items() if votes
+    ]
     changes = _select_step_ends(additions)[-count - 1 :]
     past = (state.by_position(state.history.votes_until(change.number)) for change in changes)
     stages = list(map(select_label_votes, past))

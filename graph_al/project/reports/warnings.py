@@ -32,7 +32,7 @@ def _class_warnings(status: Status) -> Iterator[str]:
             f"No open node is predicted to be {format_names(missed)}, though it has labels. "
             f"{advice} ask for more members with `find`."
         )
-    scored = [audit for audit in status.audits if audit.scored]
+    scored = [audit for audit in status.audits if audit.scored and audit.current]
     unaudited = [c for c in labelled if not any(audit.classes[c].members for audit in scored)]
     if scored and unaudited:
         advice = " An audit with `stratify` draws from each predicted class."
@@ -43,19 +43,21 @@ def _class_warnings(status: Status) -> Iterator[str]:
 
 
 def _annotator_warnings(status: Status) -> Iterator[str]:
-    """Warn of unreliable annotators, of labels that are mostly a program's, and of disputes."""
+    """Warn of unreliable people, of programs that nobody has checked, and of disputes."""
     reliabilities = {
         name: annotator.reliability
         for name, annotator in status.annotators.items()
         if annotator.reliability is not None and annotator.answers >= _MIN_ANSWERS
+        if not annotator.model
     }
     for name, rate in reliabilities.items():
         if rate < max(reliabilities.values()) - _MAX_RELIABILITY_GAP:
             yield f"About {1 - rate:.0%} of the answers of {name!r} seem wrong. They count less."
-    if 2 * status.model_labelled > status.labelled:
+    programs = {name: a for name, a in status.annotators.items() if a.model and a.answers}
+    if unchecked := [name for name, program in programs.items() if not program.checked]:
         yield (
-            "Most labels are model-labelled, so a program's reliability shows only that it agrees "
-            "with itself. Have a person `recheck` them."
+            f"The accuracy of {format_names(unchecked)} is unknown until people label some of the "
+            "same nodes. Ask for a `recheck`, or for an `audit`."
         )
     if status.disputed:
         disputed = format_count(status.disputed, "node")

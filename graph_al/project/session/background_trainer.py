@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from graph_al.learner import ActiveLearner
 from graph_al.project.history import StoredQuestion
 from graph_al.project.model import Labels
-from graph_al.project.operations.queries import build_query_learner, make_questions
+from graph_al.project.operations.queries import build_query_learner, find_pending, make_questions
 from graph_al.project.session.neighbours import NeighbourIndex
 from graph_al.project.state import ProjectState
 from graph_al.project.store import Store
@@ -122,8 +122,7 @@ class BackgroundTrainer:
         neighbours = last.neighbours if last and is_same_graph else NeighbourIndex(state.version)
         rng = np.random.default_rng([state.history.settings["seed"], len(state.votes)])
         learner = build_query_learner(state, _QUEUE_SIZE, int(rng.integers(2**32)))
-        assigned = state.version.index.positions(assigned_nodes(state))
-        pending = [node for node in assigned if node not in state.votes]
+        pending = find_pending(state, assigned_nodes(state))
         count = min(_QUEUE_SIZE, state.open - len(pending))
         cutoff = time.monotonic() - _FIND_EXPIRY_SECONDS
         sought = [name for name, asked in [*self._find_times.items()] if asked > cutoff]

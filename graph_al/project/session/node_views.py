@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from graph_al.annotations.votes import Vote, current_votes, find_ruling, is_disputed, latest_answer
+from graph_al.annotations.votes import Vote, find_ruling, is_disputed, latest_answer
 from graph_al.ingest.classes import Answer
 from graph_al.project.history import StoredQuestion
 from graph_al.project.session.background_trainer import ModelSnapshot
@@ -38,7 +38,7 @@ class NodeView:
         neighbours: some of its `degree` neighbours, the answered ones first.
         suggested, confidence: the predicted classes, and the probability that they are right.
         supporters: the labelled nodes with the most influence in favour of the suggestion.
-        votes, label: its current votes, oldest first, and what they amount to.
+        votes, label: programs' and then people's current votes, and what people's amount to.
         likeliest: its most probable classes, if the project has too many to see at a glance.
         ruling: the ruling that stands. A page must not show its classes in an audit.
     """
@@ -68,6 +68,7 @@ def build_view(
     index, votes = state.version.index, state.history.votes.get(question.node, ())
     node = index.position(question.node)
     assert node is not None
+    audit = audit or question.node in state.blind_nodes
     edges, degree = snapshot.neighbours.find_edges(
         node, _MAX_NEIGHBOURS, () if audit else state.votes
     )
@@ -91,7 +92,7 @@ def build_view(
         suggested,
         None if suggested is None else question.confidence,
         others[len(edges) :],
-        [] if audit else current_votes(votes),
+        [] if audit else [*state.history.all_votes(question.node)],
         None if audit else state.label_of(question.node),
         # The model has learned from the first answer, which must not sway a second opinion.
         [] if audit or question.shared else _find_likeliest(snapshot, node),
@@ -126,7 +127,8 @@ def _find_likeliest(snapshot: ModelSnapshot, node: int) -> list[str]:
     if len(names) <= _MAX_LIKELIEST or not snapshot.state.can_predict:
         return []
     (row,) = snapshot.state.model.predict(snapshot.learner, np.array([node])).probabilities
-    return [names[column] for column in np.argsort(-row, kind="stable")[:_MAX_LIKELIEST]]
+    has_evidence, ranked = snapshot.learner.has_evidence(), np.argsort(-row, kind="stable")
+    return [names[column] for column in ranked if has_evidence[column]][:_MAX_LIKELIEST]
 
 
 def _find_recent_label(state: ProjectState, snapshot: ModelSnapshot, node: int) -> Answer:

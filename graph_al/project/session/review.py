@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import pandas as pd
 
-from graph_al.annotations.votes import Vote, find_ruling, label_votes
+from graph_al.annotations.votes import Vote, find_ruling
 from graph_al.ingest.classes import Answer
 from graph_al.project.operations.revisions import list_rulings
 from graph_al.project.reports.diagnostics import ModelDiagnostics
@@ -108,9 +108,12 @@ class Review:
         summaries = summarise_nodes(
             snapshot, nodes, select_columns(state, columns), state.labels.get
         )
+        votes = (state.history.all_votes(state.version.index.key(node)) for node in nodes)
         rows = [
-            RecheckRow(summary, reason, label_votes(state.votes[node]), expected)
-            for summary, (node, reason, expected) in zip(summaries, shown, strict=True)
+            RecheckRow(
+                summary, case.reason, [v for v in cast if v.answer is not None], case.expected
+            )
+            for summary, case, cast in zip(summaries, shown, votes, strict=True)
         ]
         return Page(rows, page, len(rechecks))
 
@@ -141,6 +144,8 @@ class Review:
     ) -> Page[PredictionRow]:
         """Return a page of the predictions for unlabelled targets, sorted by confidence.
 
+        The nodes that an audit waits for are left out.
+
         Args:
             name: a class, to list only the nodes that are predicted as it.
             confidences: the lowest and the highest confidence to list.
@@ -163,7 +168,7 @@ class Review:
     def _cached(self, state: ProjectState, compute: Callable[[ProjectState], T]) -> T:
         """Return `compute(state)`, reusing its last result if the model and audits are the same."""
         with self._lock:
-            key = state.history.fingerprint, len(state.history.audits)
+            key = state.history.fingerprint, state.history.audits
             if compute not in self._cache or self._cache[compute][0] != key:
                 self._cache[compute] = key, compute(state)
             return self._cache[compute][1]
@@ -178,9 +183,9 @@ def _find_rechecks(state: ProjectState) -> list[Recheck]:
 
 
 def _predict_unlabelled(state: ProjectState) -> pd.DataFrame:
-    """Return the predictions for the targets without a label, indexed by position."""
-    frame = predict_targets(state, probabilities=False).set_axis(state.model.graph.target_nodes)
-    return frame[frame.source == "predicted"]
+    """Return the predictions for the unlabelled targets that no audit waits for, by position."""
+    frame = predict_targets(state, probabilities=False)
+    return frame[(frame.source != "given") & ~frame.index.isin([*state.blind_nodes.values()])]
 
 
 def _find_rulings(state: ProjectState) -> dict[int, Vote]:

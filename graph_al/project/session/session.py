@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from graph_al.project.operations.queries import (
     assignment_lock,
     find_unfinished_audit,
     make_questions,
+    spare_audit_questions,
     start_batch,
 )
 from graph_al.project.session.background_trainer import BackgroundTrainer, ModelSnapshot
@@ -98,7 +100,7 @@ class LabellingSession:
         find = None if find is None else state.history.classes.resolve(find)
         request = BatchRequest(1, annotator, find=find)
         question = self._assign(request, self._trainer.snapshot(state, find))
-        question = question or self._assign(request, self._trainer.refit())
+        question = question or self._assign(request, self._trainer.refit(), is_last_try=True)
         if question is None:
             return None
         state, snapshot = self._latest()
@@ -118,7 +120,8 @@ class LabellingSession:
 
         With `refit` it has the present prediction instead, which may mean waiting for the model.
 
-        If the node is in this annotator's last audit, labels and suggestions stay hidden.
+        Labels and suggestions stay hidden if the node is in this annotator's last audit, or if any
+        audit waits for it.
 
         Raises:
             UserError: if the node is unknown.
@@ -198,8 +201,8 @@ class LabellingSession:
         """Sum up an annotator's votes while `node` is shown, and `saved` was just answered."""
         state = self._store.state()
         annotator = state.history.spelling(annotator)
-        index, changes = state.version.index, state.history.active_changes
-        votes = {v.node: v for change in changes for v in change.votes if v.annotator == annotator}
+        index, changes = state.version.index, state.history.people_votes.values()
+        votes = {v.node: v for added in changes for v in added if v.annotator == annotator}
         key = None if node is None else state.version.key_of(node)
         answered = list(votes)
         before = answered[: answered.index(key)] if key in votes else answered
@@ -214,6 +217,13 @@ class LabellingSession:
         audit, unanswered = find_unfinished_audit(self._store.state(), annotator)
         return None if audit is None else len(unanswered)
 
+    def has_unfinished_audit(self, annotator: str) -> bool:
+        """Tell whether any audit that was drawn for an annotator still waits for an answer."""
+        state = self._store.state()
+        history, name = state.history, state.history.spelling(annotator)
+        theirs = (a for a in history.audits if history.batches[a.batch].annotator == name)
+        return any(map(state.waiting_questions, theirs))
+
     def _latest(self) -> tuple[ProjectState, ModelSnapshot]:
         """Return the latest state, and a snapshot of the model on the same graph version."""
         while True:
@@ -222,10 +232,13 @@ class LabellingSession:
             if snapshot.state.version.folder == state.version.folder:
                 return state, snapshot
 
-    def _assign(self, request: BatchRequest, snapshot: ModelSnapshot) -> StoredQuestion | None:
+    def _assign(
+        self, request: BatchRequest, snapshot: ModelSnapshot, is_last_try: bool = False
+    ) -> StoredQuestion | None:
         """Return the annotator's pending question, or else reserve a new one for them.
 
         That is a second opinion if one is due, or else the snapshot's best pick that is still free.
+        On the last try, a node that an audit waits for will do too.
         """
         store = self._store
         with self._lock, assignment_lock(store):
@@ -238,11 +251,12 @@ class LabellingSession:
                 pick
                 for pick in snapshot.questions.get(request.find, ())
                 if pick.node not in taken and pick.node not in state.history.votes
-                if pick.node in state.version.index
+                if pick.node in state.version.index and pick.node not in state.blind_nodes
             )
+            spare = spare_audit_questions(state, taken) if is_last_try else []
             rng = np.random.default_rng(len(state.history.entries))
             shared = draw_second_opinions(state, request.annotator, 1, rng)
-            if question := shared[0] if shared else next(free, None):
+            if question := shared[0] if shared else next(chain(free, spare), None):
                 store.record("batch", encode_batch(batch._replace(questions=(question,))))
             return question
 

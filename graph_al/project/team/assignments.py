@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from math import ceil
 from typing import TYPE_CHECKING
 
-from graph_al.annotations.votes import MODEL, has_ruling
+from graph_al.annotations.votes import has_ruling
 from graph_al.project.history import Assignment, Batch, StoredQuestion
 from graph_al.project.state import ProjectState
 from graph_al.project.storage.node_index import NodeKey
@@ -69,15 +69,16 @@ def draw_second_opinions(
     overlap = state.setting("overlap")
     owed = int(overlap * (len(is_shared) + count) + 0.5) - sum(is_shared.values())
     due = min(owed, ceil(overlap * count))
-    if due <= 0:
+    if due <= 0 or history.is_program.get(annotator):
         return []
     people: dict[NodeKey, set[str]] = defaultdict(set)
     for (name, node), assignment in live_assignments(state).items():
-        if not history.batches[assignment.batch].audit:  # an audit's answer must stay the only one
+        # An audit's answer must stay the only one.
+        if not history.batches[assignment.batch].audit and not history.is_program.get(name):
             people[node].add(name)
     for node, votes in history.votes.items():
-        if any(vote.answer is not None and vote.role != MODEL for vote in votes):
-            people[node] |= {vote.annotator for vote in votes if vote.role != MODEL}
+        if any(vote.answer is not None for vote in votes):
+            people[node] |= {vote.annotator for vote in votes}
     nodes = [
         node
         for node, names in people.items()

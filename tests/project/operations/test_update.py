@@ -28,7 +28,7 @@ def test_nodes_leave_and_return_with_their_answers(project, town):
     edges, nodes = town
     tell(project, first_labels(9) | {"n9": None})
     label_batch(project, TRUTH, 10, audit=True)
-    answers, audits = stored_labels(), project.status().audits
+    answers, audit = stored_labels(), project.status().audit
 
     gone = ["n0", "n9"]
     fewer = edges[~edges.isin(gone).any(axis=1)]
@@ -39,11 +39,12 @@ def test_nodes_leave_and_return_with_their_answers(project, town):
         project.report.edges - updated.report.edges,
     )
     assert stored_labels() == {node: answer for node, answer in answers.items() if node not in gone}
-    assert (project.status().audits, project.status().absent) == (audits, 2)
+    status = project.status()
+    assert (status.audits[0].accuracy, status.audit, status.absent) == (audit.accuracy, None, 2)
     assert len(project.export()) == len(answers)
 
     assert project.update(edges="edges.csv", nodes="nodes.csv").returned == 2
-    assert stored_labels() == answers
+    assert (stored_labels(), project.status().audit) == (answers, audit)
 
 
 def test_what_is_left_out_stays_as_it_was(project, town):

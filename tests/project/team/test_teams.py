@@ -111,20 +111,22 @@ def test_a_recheck_ends_in_rulings_that_later_votes_do_not_change(project, run, 
 
 def test_a_programs_answers_are_marked_and_stay_out_of_audits(project, run):
     tell(project, first_labels(30))
-    audited = project.ask(5, audit=True)
-    project.tell(audited, WRONG, annotator="program", role="model")
+    project.tell(list(TRUTH)[30:35], TRUTH, annotator="program", role="model")
+    audited = project.ask(90, audit=True)
+    project.tell(audited[:1], [None], annotator="program", role="model")
     status = project.status()
-    assert (status.audits[0].scored, status.audits[0].waiting, status.model_labelled) == (0, 5, 5)
+    assert (status.audits[0].scored, status.audits[0].waiting) == (0, 90)
     assert status.annotators["program"].model
-    assert set(project.ask(20, recheck=True, annotator="r")) == set(audited)
+    project.undo()
     assert "30 given, 5 model-labelled and 85 predicted" in run("predict p")
 
     rows = read_rows("all.csv")
     rows[-1]["label"] = WRONG[rows[-1]["node"]]
     write_rows("all.csv", [rows[0], *(row.values() for row in rows)])
     assert "Added 1 label " in run("add p all.csv")
+    project.undo()
     project.tell(audited, TRUTH, annotator="r")
-    assert (project.status().audits[0].accuracy, project.status().model_labelled) == (1, 0)
+    assert (project.status().audit.accuracy, project.status().model_labelled) == (1, 0)
 
 
 def test_roles_survive_an_export(project, run):
@@ -185,9 +187,8 @@ def test_a_name_is_a_programs_or_a_persons(project):
     project.tell(["n0"], ["arts"], annotator="a", notes=[float("nan")])
     project.tell(["n1"], ["sport"], annotator="program", role="model")
     project.tell(list(TRUTH)[2:], TRUTH, annotator="program", role="model")
-    assert project.status().model_labelled == 119 and "note" not in project.export()
-    assert "agrees with itself" in project.status().warnings[0]
+    assert project.status().open == 119 and "note" not in project.export()
     with pytest.raises(UserError, match="as a person"):
         project.tell(["n1"], ["sport"], annotator="a", role="model")
-    with pytest.raises(UserError, match="recheck"):
-        project.ask(1)
+    with pytest.raises(UserError, match="answered every open node"):
+        project.ask(1, annotator="program")
