@@ -33,7 +33,7 @@ def answer_first(project: Project, column: str, count: int, guess: Guess) -> Non
         nodes, answers = [question.node for question in questions], guess(texts, project.classes)
         # The role makes them evidence and not labels, so the nodes stay open for people.
         project.tell(nodes, answers, annotator=MODEL, role="model")
-    # The least certain answers come first. A person's answers say how far to trust the model.
+    # The answers that the graph contradicts come first. Answers to this sheet are rulings.
     write_batch(project, "recheck.csv", BATCH, recheck=True)
 
 

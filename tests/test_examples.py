@@ -9,7 +9,7 @@ import pytest
 from examples import least_sure, variation_ratio, zero_shot
 from graph_al.exchange.sheets import add_sheet
 from tests.support import ROOT, run_in_process, write_ppi
-from tests.town import TRUTH, fill_sheet, stored_labels
+from tests.town import TRUTH, fill_sheet
 
 WORDS = ["paint", "music", "ball", "race", "shop", "bank"]
 
@@ -81,12 +81,12 @@ def test_a_program_answers_first_and_its_mistake_is_rechecked_first(project):
         guesses = [classes[WORDS.index(text.split()[1]) // 2] for text in texts]
         return (
             guesses
-            if project.status().labelled
+            if project.status().model_labelled
             else [classes[classes.index(guesses[0]) - 1], *guesses[1:]]
         )
 
     zero_shot.answer_first(project, "about", 50, guess)
-    wrong = [node for node, label in stored_labels().items() if label != TRUTH[node]]
+    wrong = [node for node, label, *_ in project.export().to_numpy() if label != TRUTH[node]]
     assert fill_sheet("recheck.csv", TRUTH)[:1] == wrong
     assert len(add_sheet(project, "recheck.csv").added.corrections) == 1
     assert project.status().model_labelled == 30

@@ -36,7 +36,7 @@ class Added:
         number: the change's number for `Project.undo`, or None if nothing was new.
         labels, skips: how many answers were recorded with classes, and as skips.
         known: how many answers were left out, as their annotator had given them already.
-        corrections: the nodes whose labels changed.
+        corrections: the nodes whose labels changed, or whose first label overrules a program.
         new_classes: the classes that were added.
         outdated: those of a sheet's `known` rows that an earlier sheet brought, and that differ
             from today's label.
@@ -175,10 +175,21 @@ def _summarise(
         if (label := _standing_answer(after, vote)) != vote.answer
     ]
     skips = sum(vote.answer is None for vote in votes)
+    corrections = find_corrections(before, after, revoted) + _find_overruled(before, votes)
     counts = len(votes) - skips, skips, total - len(votes)
-    return Added(
-        number, *counts, find_corrections(before, after, revoted), content["classes"], outdated
-    )
+    return Added(number, *counts, corrections, content["classes"], outdated)
+
+
+def _find_overruled(before: ProjectState, votes: Sequence[Vote]) -> list[Correction]:
+    """List the nodes whose first label differs from the latest answer of a program."""
+    history, version = before.history, before.version
+    answers = {v.node: v.answer for v in votes if v.role != MODEL and v.answer is not None}
+    return [
+        Correction(version.to_user_id(version.index.name(node)), old, new)
+        for node, new in answers.items()
+        if node not in history.votes
+        if (old := latest_answer(history.program_votes.get(node, ()))) not in (None, new)
+    ]
 
 
 def _standing_answer(state: ProjectState, vote: Vote) -> Answer:

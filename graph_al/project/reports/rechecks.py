@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from graph_al.annotations.votes import has_ruling, is_disputed
+from graph_al.annotations.votes import Vote, has_ruling, is_disputed
 from graph_al.ingest.classes import Answer
 from graph_al.project.reports.diagnostics import ModelDiagnostics
 from graph_al.project.state import ProjectState
@@ -47,6 +47,12 @@ def _list_program_nodes(state: ProjectState, diagnostics: ModelDiagnostics) -> l
     nodes, predicted = diagnostics.predict_program_nodes()
     is_kept = state.model.is_programs_answer(nodes, predicted.decided)
     labels, confidences = predicted.answers(), predicted.confidence.tolist()
+    if not state.labels and len(nodes):
+        # Without people's labels, only the other nodes' answers can cast doubt on a program's.
+        votes = {
+            node: [Vote(node, label)] for node, label in zip(nodes.tolist(), labels, strict=True)
+        }
+        confidences = [*ModelDiagnostics(state.model, votes, votes).label_support().values()]
     ties = np.random.default_rng(0).random(len(nodes))  # the nodes are often sorted by class
     rows = np.lexsort((ties, confidences, is_kept))
     return [

@@ -34,7 +34,7 @@ def test_a_programs_answers_are_delivered_until_people_contradict_them(project, 
 
 def test_a_label_without_a_name_keeps_the_programs_answer_to_rate_it(project):
     tell(project, SWAPPED, annotator="gpt", role="model")
-    assert not tell(project, first_labels(3)).corrections
+    assert [row.node for row in tell(project, first_labels(3)).corrections] == ["n0", "n1"]
     assert project.status().annotators["gpt"].reliability == pytest.approx(1 / 3)
 
 
