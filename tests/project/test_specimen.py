@@ -141,7 +141,9 @@ def test_a_configured_project_asks_and_predicts_as_it_did(folder, name):
 
     predictions = project.predict()
     assert predictions.label.tolist() == CLASSES * 12
-    assert predictions.confidence.tolist() == pytest.approx(recorded["confidence"], abs=0.01)
+    # The release fitted the model on a program's answers too, of which the team's project has some.
+    tolerance = 0.03 if name == "project-2-team" else 0.01
+    assert predictions.confidence.tolist() == pytest.approx(recorded["confidence"], abs=tolerance)
     project.tell(recorded["open_batch"], TRUTH)
     # Another processor's rounding may break a near tie the other way.
     assert len(set(project.ask(3)) & set(recorded["next_batch"])) >= 2

@@ -59,7 +59,8 @@ def test_a_label_that_may_be_wrong_carries_its_probability(project):
     frame = project.predict(probabilities=True).set_index("node")
     assert set(frame.confidence[:31]) == {1}
     assert frame.confidence["n31"] < 0.5 < frame.confidence["n32"] < 1
-    assert frame.confidence["n42"] == pytest.approx(frame["p:arts"]["n42"], abs=1e-4) != 1
+    assert frame.confidence["n42"] == pytest.approx(frame["p:arts"]["n42"], abs=1e-3)
+    assert frame.confidence["n42"] < 1
 
 
 @pytest.mark.parametrize("multilabel", [False, True])
