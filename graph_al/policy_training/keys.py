@@ -44,6 +44,10 @@ def _to_plain(value: Any) -> Any:
     if is_dataclass(value) and not isinstance(value, type):
         values = {field.name: getattr(value, field.name) for field in fields(value)}
         return _to_plain({"_target_": type(value), **values})
+    if hasattr(value, "get_params") and not isinstance(value, type):  # from scikit-learn
+        return _to_plain({"_target_": type(value), **value.get_params(deep=False)})
+    if isinstance(value, list | tuple):
+        return [_to_plain(item) for item in value]
     if isinstance(value, dict):
         return {key: _to_plain(item) for key, item in value.items()}
     if callable(value):

@@ -1,12 +1,16 @@
+import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 from graph_al import UserError
 from graph_al.data.task import METRICS
 from graph_al.policy.policy import Policy
 from graph_al.policy_training.checkpoint import Checkpoint, PolicyParameters
+from graph_al.policy_training.keys import training_record
 from graph_al.policy_training.rollout_pool import RolloutPool
 from graph_al.presets import preset
 from graph_al.simulation.run import Simulation
@@ -172,3 +176,10 @@ def test_a_saved_policy_is_not_scored_on_labels_that_it_saw(tmp_path):
         train("dag_single", alone(data), small_setup(seed=1), policy=str(path))
     with pytest.raises(UserError, match="no transfer"):
         train("dag_distill", alone(data), policy=str(path))
+
+
+def test_the_record_of_a_scikit_learn_classifier_is_plain_data():
+    pipeline = make_pipeline(LogisticRegression(C=3))
+    record = training_record(preset("strategy", "dag_single"), replace(SETUP, classifier=pipeline))
+    (step,) = json.loads(json.dumps(record))["setup"]["classifier"]["steps"]
+    assert step[1]["C"] == 3
