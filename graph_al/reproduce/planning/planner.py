@@ -72,9 +72,9 @@ class Planner:
         cells: dict[tuple[str, str, str, float], Cell] = {}
         for spec in experiment.grid():
             cell = self._plan_with_stand_in(experiment, spec)
-            key = cell.dataset, cell.method, cell.classifier, cell.budget
-            if key not in cells or cell.method == spec.method:
-                cells[key] = cell
+            place = cell.dataset, cell.method, cell.classifier, cell.budget
+            if place not in cells or cell.method == spec.method:
+                cells[place] = cell
         return list(cells.values())
 
     def check_all_settings_were_used(self) -> None:
