@@ -13,6 +13,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from graph_al.annotations.votes import MODEL
 from graph_al.cli import label_inputs, label_server
 from graph_al.cli import label_text as text
 from graph_al.cli.label_options import build_parser
@@ -125,7 +126,10 @@ def _undo(project: Project, number: int | None = None) -> Iterable[str]:
     change = project.undo(number)
     article = "the " * (change.kind == "addition")
     yield f"Took back {article}{text.describe_change(change, project.snapshot())}."
-    yield from text.describe_corrections(change.corrections)
+    if change.votes and all(vote.role == MODEL for vote in change.votes):
+        yield "They were a program's, so predictions may change, but no label that people gave."
+    else:
+        yield from text.describe_corrections(change.corrections)
 
 
 def _withdraw(project: Project, node: str) -> Iterable[str]:

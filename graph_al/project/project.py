@@ -153,6 +153,7 @@ class Project:
             annotator: who will answer. The nodes are then reserved for them for `hold_hours`,
                 except for the `overlap`. Their earlier nodes that lack an answer come first.
             audit: whether to draw the nodes at random, so that their answers measure the accuracy.
+                No suggestion is shown for them until they are answered, or `end_audit` is called.
             stratify: whether an audit draws equally many nodes of each predicted class. By default
                 it does if the goal is "balanced".
             find: a class, to ask for its likely members.
@@ -207,7 +208,8 @@ class Project:
                 classes in a multi-label project, or None to skip the node.
             annotator: who gave them. An annotator's later answer replaces their earlier one.
             notes: a text for each node, or a mapping from nodes. An empty one clears a note.
-            role: "model" if a program gave the answers, or "reviewer" if they are rulings.
+            role: "model" if a program gave the answers, which are then evidence and not labels, or
+                "reviewer" if they are rulings.
             new_classes: classes to add first.
             source: the name under which `changes` lists this addition.
 
@@ -392,7 +394,10 @@ class Project:
         return update_graph(self._store, options)
 
     def predict(self, probabilities: bool = False, **filters: Any) -> "pd.DataFrame":
-        """Predict the label of every target. A labelled node keeps its label.
+        """Predict the label of every target. A node that people have labelled keeps its label.
+
+        The `source` is "given" for such a node, "model-labelled" where the label is a program's
+        answer, and otherwise "predicted". A given label that may be wrong has its probability.
 
         Args:
             probabilities: whether to add a column `p:CLASS` for each class.

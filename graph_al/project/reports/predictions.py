@@ -41,9 +41,7 @@ def predict_in_chunks(state: ProjectState, probabilities: bool) -> Iterator[pd.D
     learner, targets = state.build_learner(), model.graph.target_nodes
     labels = model.labels_of(learner)
     labelled = np.searchsorted(targets, np.array([*labels], int))  # as rows of the frame
-    indicators, is_certain = model.to_indicators(labels), _find_certain(state, learner, labels)
-    aggregated = indicators if is_certain.all() else learner.label_proba()[:, : indicators.shape[1]]
-    aggregated = np.where(is_certain[:, None], indicators, aggregated)
+    given_labels, is_certain = _rate_labels(state, learner, labels)
     names = version.index.target_names()
     if (rows := _find_file_order(state)) is not None:
         targets, labelled = targets[rows], np.argsort(rows)[labelled]
@@ -55,8 +53,11 @@ def predict_in_chunks(state: ProjectState, probabilities: bool) -> Iterator[pd.D
         predicted, ids = model.predict(learner, targets[chunk]), names[chunk]
         sources = model.is_programs_answer(targets[chunk], predicted.decided).astype(np.int8)
         given = labelled[inside] - start
-        predicted.decided[given], sources[given] = indicators[inside], _SOURCES.index("given")
-        predicted.probabilities[given] = aggregated[inside]
+        predicted.decided[given], sources[given] = (
+            given_labels.decided[inside],
+            _SOURCES.index("given"),
+        )
+        predicted.probabilities[given] = given_labels.probabilities[inside]
         confidences = predicted.confidence.astype(float).round(4)
         confidences[given] = np.where(
             is_certain[inside], 1, confidences[given].clip(0, _MAX_UNCERTAIN)
@@ -72,25 +73,30 @@ def _find_file_order(state: ProjectState) -> NDArray[np.intp] | None:
     return None if order is None else np.searchsorted(targets, order[np.isin(order, targets)])
 
 
-def _find_certain(state: ProjectState, learner: ActiveLearner, labels: Labels) -> NDArray[np.bool_]:
-    """Mark the labels that get confidence 1.
+def _rate_labels(
+    state: ProjectState, learner: ActiveLearner, labels: Labels
+) -> tuple[Predictions, NDArray[np.bool_]]:
+    """Return the labels with their probabilities, and a mask of those that count as certain.
 
-    These are the rulings, all labels if there is one annotator, and otherwise those with no vote of
-    someone who is known to err. That is known of whoever has an answer that another vote
-    contradicts, unless a ruling bears it out, or whose estimated reliability is below the prior.
+    Certain are the rulings, all labels if there is one annotator, and otherwise those with no vote
+    of someone who is known to err. That is known of whoever has an answer that is disputed,
+    overruled or probably wrong, or an estimated reliability below the prior.
     """
-    votes = state.label_votes
+    votes, indicators = state.label_votes, state.model.to_indicators(labels)
+    rated = Predictions(state.history.classes, indicators.astype(np.float32), indicators)
     if len({vote.annotator for cast in votes.values() for vote in cast}) < 2:
-        return np.ones(len(labels), bool)
+        return rated, np.ones(len(labels), bool)
+    rated.probabilities[:] = learner.label_proba()[:, : indicators.shape[1]]
     reliabilities = learner.reliabilities()
     erring = {name or "" for name, share in reliabilities.items() if share < PRIOR_RELIABILITY}
-    for node, cast in votes.items():
-        erring.update(v.annotator for v in cast if v.answer != labels[node] or is_disputed(cast))
-    is_certain = (
-        has_ruling(votes[node]) or erring.isdisjoint(vote.annotator for vote in votes[node])
-        for node in labels
+    for (node, label), confidence in zip(labels.items(), rated.confidence, strict=True):
+        is_doubtful = confidence < 0.5 or is_disputed(votes[node])
+        erring.update(vote.annotator for vote in votes[node] if is_doubtful or vote.answer != label)
+    is_certain = np.array(
+        [has_ruling(votes[n]) or erring.isdisjoint(v.annotator for v in votes[n]) for n in labels]
     )
-    return np.fromiter(is_certain, bool)
+    rated.probabilities[is_certain] = indicators[is_certain]
+    return rated, is_certain
 
 
 def _to_frame(

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from graph_al import Project, UserError
+from graph_al.project.history import StoredQuestion, encode_batch
+from graph_al.project.operations.queries import BatchRequest, start_batch
 from tests.town import (
     CLASSES,
     TRUTH,
@@ -91,6 +93,19 @@ def test_an_audit_draws_the_nodes_that_a_program_answered(project):
     assert len(label_batch(project, TRUTH, 120, audit=True)) == 120
     right = np.mean([delivered[node] == TRUTH[node] for node in TRUTH])
     assert project.status().audit.accuracy == pytest.approx(right) == 100 / 120
+
+
+def test_an_audit_that_could_not_draw_a_programs_nodes_is_an_earlier_one(project):
+    tell(project, first_labels(6))
+    add_program(project)
+    state = project._store.state()
+    question = StoredQuestion(state.version.key_of("n9"), ("arts",), 0.9)
+    batch = start_batch(state, BatchRequest(1, audit=True))._replace(questions=(question,))
+    content = encode_batch(batch)
+    del content["population"]  # as release 0.1 wrote it
+    project._store.record("batch", content)
+    project.tell(["n9"], TRUTH)
+    assert [(a.accuracy, a.changed) for a in project.status().audits] == [(1, ["programs"])]
 
 
 @pytest.mark.parametrize("stratify", [False, True])
