@@ -50,7 +50,7 @@ def preset(group: str, name: str, /, **overrides: Any) -> Any:
 
 
 def require_preset(group: str, name: str) -> str:
-    """Return `name` if the group has such a preset, or else raise a UserError."""
+    """Return `name`. Raise a UserError if the group has no preset of that name."""
     if name not in list_presets(group):
         raise unknown_name(group, name, list_presets(group))
     return name

@@ -89,7 +89,7 @@ class _DawidSkene:
         return self.summarise(prior + self.log_likelihood + self._tie_break)
 
     def summarise(self, log_posterior: Doubles) -> AggregatedLabels:
-        """Choose each node's label, and weight it by what the votes alone say of it."""
+        """Choose each node's label, and weight it by how sure the votes alone make it."""
         options, reliabilities = self._options, self._reliabilities
         chosen = np.where(self._allowed, log_posterior, -np.inf).argmax(axis=2)
         posterior = softmax(np.where(self._is_ruled_out, -np.inf, log_posterior), axis=2)
@@ -119,7 +119,7 @@ class _DawidSkene:
         return np.where(is_soft[:, None], sums / np.bincount(self._rows)[:, None], labels)
 
     def _set_reliabilities(self, estimates: Doubles) -> None:
-        """Store them, and recompute each option's log likelihood less the best option's."""
+        """Store the reliabilities, and recompute each option's log likelihood less the best's."""
         self._reliabilities = np.where(self._is_trusted, _TRUSTED_RELIABILITY, estimates)
         # Nobody counts as worse than chance.
         right = np.maximum(self._reliabilities, 1.01 / self._options)[self._annotators, None, None]

@@ -73,7 +73,7 @@ class VoteLog:
         return len(self.annotators) < 2
 
     def answers_by_node(self) -> Targets:
-        """Return the answers in the order of `nodes`, if each node has just one."""
+        """Return the answers in the order of `nodes`. Each node must have exactly one vote."""
         return self.votes.answers[np.argsort(self.votes.rows)]
 
     def open_to(self, annotator: Hashable, limit: int) -> NDArray[np.bool_]:

@@ -75,7 +75,7 @@ def parse_role(role: str | None) -> str:
 
 
 def current_votes(votes: Sequence[Vote]) -> list[Vote]:
-    """Return those of a node's votes that no later one replaces, oldest first.
+    """Return a node's votes, oldest first, without any that a later vote replaces.
 
     A vote replaces its annotator's earlier one, and a ruling replaces the earlier ruling too. A
     plain answer without a name replaces all earlier votes.

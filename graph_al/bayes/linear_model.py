@@ -24,7 +24,7 @@ from graph_al.features.node_sample import node_sample_of
 _REFIT_GROWTH = 1.25  # the kernel variances are refitted once the labels have grown by this factor
 _MAX_VARIANCE_LABELS = 400  # more would hardly change the variances, at a cubic cost
 _ITERATIONS = 6
-_CLASSES_PER_DETAIL, _MAX_DETAIL = 16, 4
+_CLASSES_PER_WIDTH, _MAX_WIDTH_FACTOR = 16, 4
 
 
 class Basis(NamedTuple):
@@ -51,7 +51,8 @@ class BayesianLinearModel:
     a shallow copy is independent.
 
     Args:
-        directions: the number of columns to keep, which is multiplied for tasks of many classes.
+        directions: the model's dimension: how many of the channels' columns it keeps. Tasks with
+            many classes multiply it by their width factor.
         hints: (N, C) zero-shot scores, which are added with a fitted weight.
     """
 
@@ -160,7 +161,7 @@ class BayesianLinearModel:
         return np.einsum("ij,ij->i", inputs @ self.posterior.covariance, inputs)
 
     def scores(self, nodes: Nodes, inputs: Floats | None = None) -> Floats:
-        """Return the nodes' (n, C) latent scores. Passing their `inputs` saves reading those."""
+        """Return the nodes' (n, C) latent scores. Pass `inputs` if they are already read."""
         inputs = self.inputs(nodes) if inputs is None else inputs
         return inputs @ self.posterior.mean + self.hint_scores(nodes)
 
@@ -238,7 +239,7 @@ def channel_kernels(channels: Channels, rows: Floats) -> list[Floats]:
 
 def detail_for(num_classes: int) -> int:
     """Return the factor, from 1 to 4, by which the model is widened for so many classes."""
-    return min(-(-max(num_classes, 1) // _CLASSES_PER_DETAIL), _MAX_DETAIL)
+    return min(-(-max(num_classes, 1) // _CLASSES_PER_WIDTH), _MAX_WIDTH_FACTOR)
 
 
 def _label_rates(targets: Targets) -> tuple[Doubles, float]:

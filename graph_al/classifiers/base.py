@@ -64,10 +64,10 @@ class Estimator(ABC):
 
     @abstractmethod
     def predict_proba(self, nodes: Nodes | None = None) -> Floats:
-        """Return (n, C) probabilities for these nodes, or for all."""
+        """Return (n, C) probabilities for `nodes`, or for all nodes if that is None."""
 
     def logits(self, nodes: Nodes | None = None) -> Floats:
-        """Return (n, C) logits for these nodes, or for all."""
+        """Return (n, C) logits for `nodes`, or for all nodes if that is None."""
         return probabilities_to_logits(self.predict_proba(nodes), self.task)
 
     def out_of_fold_proba(self) -> Floats:

@@ -22,6 +22,7 @@ class BaselineEstimator(Estimator):
     def fit(
         self, nodes: Nodes, targets: Targets, sample_weight: SampleWeight | None = None
     ) -> Self:
+        """Replace the training set and drop the predictions. The next prediction does the fit."""
         self._probabilities = None
         return super().fit(nodes, targets, sample_weight)
 
@@ -29,6 +30,7 @@ class BaselineEstimator(Estimator):
         return self.task.probabilities(self.logits(nodes))
 
     def logits(self, nodes: Nodes | None = None) -> Floats:
+        """Return (n, C) logits. The first call after `fit` predicts all nodes."""
         if self._probabilities is None:
             self._probabilities = self._predict_all()
         rows = self._probabilities if nodes is None else self._probabilities[nodes]
@@ -53,6 +55,7 @@ class DiscriminativeEstimator(BaselineEstimator):
         """Return (N, K) probabilities, from (n, K) targets over two or more exclusive classes."""
 
     def _predict_all(self) -> Floats:
+        """Predict the classes that vary among the labels; in a multi-label task, one at a time."""
         # A class that all labels have, or none, leaves nothing to fit, and keeps its frequency.
         probabilities, targets = np.tile(self.class_prior, (len(self.graph), 1)), self.targets
         varying = np.flatnonzero((targets > 0).any(axis=0) & (targets < 1).any(axis=0))

@@ -38,7 +38,7 @@ class BayesianEstimator(Estimator):
         return self._calibrated
 
     def with_directions(self, directions: int) -> Self:
-        """Return the model at another width, without fitting the kernel variances again."""
+        """Return the model at another dimension, without fitting the kernel variances again."""
         if directions == self.linear.directions:
             return self
         resized = self.copy()
@@ -48,6 +48,7 @@ class BayesianEstimator(Estimator):
     def fit(
         self, nodes: Nodes, targets: Targets, sample_weight: SampleWeight | None = None
     ) -> Self:
+        """Pass the training set to the linear model, and drop the calibrated model."""
         self.linear.fit(nodes, targets, sample_weight)
         self._calibrated = None
         return super().fit(nodes, targets, sample_weight)
@@ -63,6 +64,7 @@ class BayesianEstimator(Estimator):
         return self.task.probabilities(self.calibrated.leave_one_out_logits())
 
     def embed(self) -> Floats:
+        """Return the linear model's inputs for all nodes."""
         return self.linear.inputs(np.arange(len(self.graph)))
 
     def sample(self, count: int) -> Floats:
@@ -76,6 +78,7 @@ class BayesianEstimator(Estimator):
         return np.array([self.task.probabilities(draw) for draw in logits])
 
     def copy(self) -> Self:
+        """Return a shallow copy, which is independent because a fit changes no array in place."""
         other = copy.copy(self)
         other.linear, other._calibrated = copy.copy(self.linear), None
         return other
@@ -83,7 +86,11 @@ class BayesianEstimator(Estimator):
 
 @settings
 class Diffusion(EstimatorFactory):
-    """Builds the Bayesian classifier, whose linear model keeps `directions` columns."""
+    """Builds the Bayesian classifier, which reads features that are diffused over the graph.
+
+    Attributes:
+        directions: the linear model's dimension: how many of the channels' columns it keeps.
+    """
 
     directions: PositiveInt
 

@@ -13,10 +13,10 @@ class ScikitClassifier(Protocol):
     """Stands for any object that follows scikit-learn's conventions."""
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Return its settings."""
+        """Return the classifier's settings."""
 
     def fit(self, features: Any, classes: Any, /) -> Any:
-        """Train it."""
+        """Train the classifier on rows of features and their classes."""
 
 
 # The callable is a subclass of `Estimator` or of a scikit-learn classifier, or it builds a torch

@@ -39,7 +39,7 @@ class LearnerModels:
         batch_ends: Sequence[int],
         programs: Sequence[ProgramAnswers] = (),
     ) -> None:
-        """Replace the training set, whose batches end after so many nodes. Nothing is fitted."""
+        """Replace the training set, without fitting. Batch i ends after `batch_ends[i]` nodes."""
         self._programs = [*programs]
         self._stack: ProgramStack | None = None
         self._labels, self._batch_ends = (nodes, targets, sample_weight), [*batch_ends]
@@ -55,7 +55,7 @@ class LearnerModels:
 
     @property
     def bayesian(self) -> BayesianEstimator:
-        """Return the fitted Bayesian model, and build it on first use if the classifier is none."""
+        """Return the fitted Bayesian model, which is the classifier or is built on first use."""
         if self._bayesian is None:
             other = self._classifier
             factory = preset("classifier", "diffusion")
@@ -104,7 +104,10 @@ class LearnerModels:
         return self.final.predict_proba(nodes)
 
     def _fitted(self, estimator: AnyEstimator) -> AnyEstimator:
-        """Fit the estimator if the labels have changed; a warm-starting one, batch by batch."""
+        """Return the estimator, fitted on the current labels.
+
+        A warm-starting estimator is first fitted on each batch that it has missed, in order.
+        """
         if estimator in self._stale:
             nodes, targets, weights = self._labels
             for end in self._batch_ends[:-1] if estimator.warm_start else ():

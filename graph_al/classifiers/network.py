@@ -85,6 +85,7 @@ class NetworkEstimator(Estimator):
     def fit(
         self, nodes: Nodes, targets: Targets, sample_weight: SampleWeight | None = None
     ) -> Self:
+        """Record the new nodes as a batch to train on later. Start anew if old labels changed."""
         learned = self._batch_ends[self._base_batches]
         self._batch_ends = [*(end for end in self._batch_ends if end < len(nodes)), len(nodes)]
         is_same = np.array_equal(nodes[:learned], self.nodes[:learned])
@@ -99,6 +100,7 @@ class NetworkEstimator(Estimator):
         return self.task.probabilities(self.logits(nodes))
 
     def logits(self, nodes: Nodes | None = None) -> Floats:
+        """Train on any new batches, and return (n, C) logits. Raise `UserError` on divergence."""
         logits = self._trained().logits(nodes)
         if not np.isfinite(logits.max(initial=0)):
             raise UserError(
@@ -121,12 +123,14 @@ class NetworkEstimator(Estimator):
         return self._trained().embed()
 
     def sample(self, count: int) -> Floats:
+        """Return (count, N, C) probabilities by MC dropout. Raise `UserError` without dropout."""
         if "sample" not in self.capabilities:
             raise UserError("The classifier has no dropout, so it cannot sample predictions.")
         network, rng = self._trained(), np.random.default_rng([self.seed, len(self.nodes)])
         return np.array([self.task.probabilities(network.sample_logits(rng)) for _ in range(count)])
 
     def copy(self) -> Self:
+        """Train on any new batches, and return a copy that holds no validation labels."""
         self._trained()  # once, and not again in every copy
         other = copy.copy(self)
         other._base, other._network, other._converged = self._base.copy(), None, None
@@ -152,7 +156,7 @@ class NetworkEstimator(Estimator):
         return self._network
 
     def _train_final(self, network: Network) -> Network:
-        """Return a copy of the network after the final epochs, or after the best of them."""
+        """Return a copy of the network after the final epochs, which early stopping may cut."""
 
         def train(start: Network, epochs: int) -> Network:
             trained = start.copy()

@@ -44,7 +44,10 @@ class ProgramAnswers(NamedTuple):
         return ProgramAnswers(rows, merged)
 
     def agreement(self, task: Task, nodes: Nodes, labels: Indicators) -> float | None:
-        """Return its accuracy, or mean F1 of a node, on these labels; None if it answered none."""
+        """Score the program's answers against these labels: accuracy, or the nodes' mean F1.
+
+        Returns None if the program has answered none of the nodes.
+        """
         if not (is_shared := self.rows[nodes] >= 0).any():
             return None
         said, labels = task.decide(self.answers[self.rows[nodes[is_shared]]]), labels[is_shared]

@@ -32,6 +32,7 @@ class _PropagationEstimator(BaselineEstimator):
         self._options = options
 
     def _predict_all(self) -> Floats:
+        """Diffuse the weighted labels. A node that none reaches gets the classes' frequencies."""
         seeds = np.zeros((len(self.graph), self.task.num_classes + 1), np.float32)
         seeds[self.nodes] = np.column_stack([self.weights[:, None] * self.targets, self.weights])
         mass = propagate(self.graph, seeds, self._options.restart, self._options.steps)

@@ -37,6 +37,7 @@ class ScikitEstimator(DiscriminativeEstimator):
         self._passed_trial = False
 
     def _fit_predict(self, targets: Targets) -> Floats:
+        """Fit a new clone and predict all nodes, or fall back on the classes' frequencies."""
         rows, classes, weights = self._weighted_samples(targets)
         frequencies = (self.weights @ targets / self.weights.sum()).astype(np.float32)
         probabilities = np.tile(frequencies, (len(self.graph), 1))
@@ -47,9 +48,11 @@ class ScikitEstimator(DiscriminativeEstimator):
             model = self._fit_clone(self.nodes[rows], classes, weights)
             size = max(_CHUNK_VALUES // self.graph.features.shape[1], 1)
             chunks = np.array_split(np.arange(len(self.graph)), -(-len(self.graph) // size))
-            predicted = np.vstack([self._predict(model, chunk, len(seen)) for chunk in chunks])
+            predicted = np.vstack(
+                [self._class_probabilities(model, chunk, len(seen)) for chunk in chunks]
+            )
         except (ValueError, IndexError, TypeError) as error:
-            self._require_too_few_labels(error, len(seen))
+            self._warn_or_raise(error, len(seen))
             return probabilities
         is_finite = np.isfinite(predicted).all(axis=1)  # a variance of zero can give NaN
         probabilities[is_finite] = 0
@@ -74,12 +77,16 @@ class ScikitEstimator(DiscriminativeEstimator):
 
         keywords = {} if weights is None else {str(_weight_parameter(self._template)): weights}
         model = clone(self._template)
-        is_column = _needs_columns(model)
+        is_column = _needs_2d_targets(model)
         model.fit(self._rows(nodes), classes[:, None] if is_column else classes, **keywords)
         return model
 
-    def _predict(self, model: Any, nodes: Nodes, classes: int) -> NDArray[Any]:
-        """Return probabilities; or else the softmax of the decision function; or else 0 and 1."""
+    def _class_probabilities(self, model: Any, nodes: Nodes, num_classes: int) -> NDArray[Any]:
+        """Return a fitted model's (n, `num_classes`) probabilities for the nodes.
+
+        Without `predict_proba` they are the softmax of `decision_function`. If that is missing too,
+        or scores pairs of classes, they are the one-hot rows of `predict`.
+        """
         rows = self._rows(nodes)
         if hasattr(model, "predict_proba"):
             scores = np.reshape(model.predict_proba(rows), (len(rows), -1))
@@ -88,20 +95,26 @@ class ScikitEstimator(DiscriminativeEstimator):
         if hasattr(model, "decision_function") and not is_pairwise:
             scores = np.reshape(model.decision_function(rows), (len(rows), -1))
             return softmax(np.hstack([0 * scores, scores]) if scores.shape[1] == 1 else scores, 1)
-        return np.reshape(model.predict(rows), (-1, 1)) == np.arange(classes)
+        return np.reshape(model.predict(rows), (-1, 1)) == np.arange(num_classes)
 
     def _rows(self, nodes: Nodes) -> Floats:
         return self.graph.features[nodes].toarray()
 
-    def _require_too_few_labels(self, error: Exception, classes: int) -> None:
-        """Raise a `UserError`, unless a trial with many made-up labels shows that more will do."""
+    def _warn_or_raise(self, error: Exception, num_classes: int) -> None:
+        """Handle a failed fit, by testing whether the classifier works with many made-up labels.
+
+        If it does, it only needs more labels, and a warning says so once.
+
+        Raises:
+            UserError: if that trial fails too.
+        """
         name, reason = type(self._template).__name__, " ".join(str(error).split())[:300]
-        count = max(_TRIAL_ROWS, 20 * classes)
+        count = max(_TRIAL_ROWS, 20 * num_classes)
         if not self._passed_trial:
             nodes = np.resize(np.random.default_rng(0).permutation(len(self.graph)), count)
             try:
-                model = self._fit_clone(nodes, np.arange(count) % classes, None)
-                self._predict(model, nodes[:2], classes)
+                model = self._fit_clone(nodes, np.arange(count) % num_classes, None)
+                self._class_probabilities(model, nodes[:2], num_classes)
             except (ValueError, IndexError, TypeError):
                 raise UserError(f"{name} cannot be fitted to this graph: {reason}") from error
             self._passed_trial = True
@@ -122,15 +135,15 @@ def _tags(model: Any) -> Any:
     return model.__sklearn_tags__() if hasattr(model, "__sklearn_tags__") else None
 
 
-def _needs_columns(model: Any) -> bool:
-    """Return whether the classifier takes only a matrix of targets, as `ClassifierChain` does."""
+def _needs_2d_targets(model: Any) -> bool:
+    """Return whether `fit` needs a two-dimensional `y`, as that of `ClassifierChain` does."""
     while hasattr(model, "steps"):
         model = model.steps[-1][1]
     return (tags := _tags(model)) is not None and not tags.target_tags.single_output
 
 
 def _weight_parameter(model: Any) -> str | None:
-    """Return the keyword by which `fit` takes sample weights, if it does."""
+    """Return the keyword by which `fit` takes sample weights, or None if it takes none."""
     from sklearn.utils.validation import has_fit_parameter
 
     if hasattr(model, "steps"):

@@ -80,7 +80,7 @@ def decode_bfloat16(bits: NDArray[np.uint16]) -> Floats:
 
 
 def map_rows(function: Callable[[Any], Any], rows: Rows, width: int | None = None) -> LazyRows:
-    """Apply `function` lazily to each chunk that is read. Give `width` if that changes it."""
+    """Apply `function` lazily to each chunk that is read. `width` is the width of its output."""
     shape = rows.shape[0], rows.shape[1] if width is None else width
     return LazyRows(shape, lambda index: function(rows[index]))
 

@@ -59,7 +59,7 @@ class EvaluationProtocol:
     rare_share: Annotated[float, Field(gt=0, lt=1)] | None
 
     def prepare_dataset(self, dataset: Dataset, seed: int) -> Dataset:
-        """Apply `rare_share`, if it is set, to the dataset's graphs that are scored."""
+        """Make one class of each scored graph rare. Without `rare_share`, nothing changes."""
         if self.rare_share is None:
             return dataset
         rng = np.random.default_rng([seed, _RARE_STREAM])

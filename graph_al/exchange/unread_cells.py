@@ -33,19 +33,22 @@ def find_unread_cells(snapshot: ProjectSnapshot, sheet: AnswerSheet) -> Iterator
     for tab, table in sheet.tabs.items():
         if table.title.strip() and not table.title.startswith("sep="):
             yield "a row above the header"
-        yield from _find_unread_notes(snapshot, table, sheet.label_name, sheet.read_rows[tab])
+        yield from _locate_unread_notes(snapshot, table, sheet.label_name, sheet.read_rows[tab])
         if table.find_any(["rank", "source"]) is not None:
-            yield from _find_text_in_numbers(table)
+            yield from _locate_text_in_numbers(table)
         if table.find_any(["rank"]) is not None and (
-            place := _find_edited_question(snapshot, table)
+            place := _locate_edited_question(snapshot, table)
         ):
             yield place
 
 
-def _find_unread_notes(
+def _locate_unread_notes(
     snapshot: ProjectSnapshot, table: Table, label_name: str, read_rows: Table
 ) -> Iterator[str]:
-    """Yield each note column's first unread cell. One column is read, in answered rows only."""
+    """Yield the row and column of the first unread note in each column of notes.
+
+    Only one such column is read, and only in the rows that have an answer.
+    """
     user_names = user_columns(snapshot, table)
     names = [name for name in NOTE_NAMES if name not in user_names]
     labels = read_rows.text(read_rows.find_any([label_name]) or 0)
@@ -57,16 +60,19 @@ def _find_unread_notes(
                 yield f"row {is_typed.idxmax()}, column {name!r}"
 
 
-def _find_text_in_numbers(table: Table) -> Iterator[str]:
-    """Yield the first cell with text in each numeric column that the project wrote."""
+def _locate_text_in_numbers(table: Table) -> Iterator[str]:
+    """Yield the row and column of the first text in each numeric column that the project wrote."""
     for column, name in enumerate(table.names):
         is_numeric = normalise_name(name) in ("rank", "confidence") or name.startswith("p:")
         if is_numeric and len(words := parse_numbers(table, column)[1]):
             yield f"row {words.index[0]}, column {name!r}"
 
 
-def _find_edited_question(snapshot: ProjectSnapshot, table: Table) -> str | None:
-    """Return the first suggestion or user's column that someone typed over, or None."""
+def _locate_edited_question(snapshot: ProjectSnapshot, table: Table) -> str | None:
+    """Return the row and column of the first cell that someone typed over, or None.
+
+    The cells that are checked are the suggestions and the columns of the user's node table.
+    """
     classes, suggestions = snapshot.classes, defaultdict(set)
     for node, suggested in (question for batch in snapshot.batches for question in batch):
         suggestions[snapshot.name_of(node)].add((node, suggested))

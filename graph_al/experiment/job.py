@@ -60,7 +60,7 @@ class Job:
     curve_labels: list[NonNegativeInt] = field(default_factory=list)
 
     def run(self) -> JobOutput:
-        """Load the dataset, train the strategy if it needs that, and do all the runs.
+        """Load the dataset, train the strategy if it is a learned one, and do all the runs.
 
         Returns:
             The runs on each scored graph, which `results.summarise` turns into `results.json`.
@@ -92,7 +92,7 @@ class Job:
         dataset = self.load_dataset()
         for data in dataset.targets:
             self.setup.protocol.check(data, self.setup.budget)
-            self.setup.column_to_find(data)
+            self.setup.find_class_index(data)
             if isinstance(self.strategy, Strategy):
                 self.strategy.check(data.graph, data.task)
         return dataset
@@ -100,7 +100,7 @@ class Job:
     def _train_strategy(
         self, dataset: Dataset, workers: Workers, seconds: dict[str, float]
     ) -> list[TrainedStrategy]:
-        """Return a ready strategy for each scored graph, after training a policy if it has one."""
+        """Return a ready strategy for each scored graph. A learned strategy is trained first."""
         if isinstance(self.strategy, Strategy):
             return [
                 prepare_strategy(self.strategy, target, self.setup) for target in dataset.targets

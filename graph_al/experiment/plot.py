@@ -11,7 +11,7 @@ from graph_al.experiment.results import Results
 
 
 def plot_results(results: Results, path: Path) -> None:
-    """Save the learning curve, with panels for the weights and the training if the job has them."""
+    """Save a plot of the learning curve, and of any criteria's weights and policy training."""
     weights = {k: v for k, v in results["diagnostics"].items() if k.startswith("weight/")}
     training = {k: v for k, v in results["policy_training"].items() if k.endswith("micro_f1")}
     panels = [(weights, "labels", "weight"), (training, "episodes", "micro-F1 on the sources")]

@@ -55,10 +55,10 @@ def run_and_score(
         if labels in sizes:
             simulation.ask()  # first, so that the training that it waits for counts as its time
             curve_seconds -= time.thread_time()
-            scores_at[labels] = simulation.report()
+            scores_at[labels] = simulation.evaluate()
             curve_seconds += time.thread_time()
     queried = np.array(simulation.queried, int)
-    scores, per_class = simulation.report(), simulation.report_by_class()
+    scores, per_class = simulation.evaluate(), simulation.evaluate_by_class()
     curve_seconds -= time.thread_time()
     curve = [
         scores_at.get(size) or _score_mid_batch(setup, data, queried, seed, size) for size in sizes
@@ -84,14 +84,14 @@ def _score_mid_batch(
 ) -> Scores:
     """Score the run at a size that falls inside a batch, using that batch's first picks."""
     shorter = replace(setup, budget=replace(setup.budget, total=size))
-    return replay(shorter, data, queried, seed).run().report()
+    return replay(shorter, data, queried, seed).run().evaluate()
 
 
-def space_curve_sizes(initial: int, budget: int, batch: int, points: int) -> list[int]:
-    """Return up to `points` evenly spaced label counts that a run reaches, ending at its budget.
+def space_curve_sizes(initial: int, budget: int, batch: int, num_points: int) -> list[int]:
+    """Return up to `num_points` evenly spaced label counts that a run reaches, up to its budget.
 
-    The initial labels, if there are any, make the first point.
+    The budget is the last point. The initial labels, if there are any, make the first.
     """
-    even = np.linspace(budget, initial, points, endpoint=initial > 0)
+    even = np.linspace(budget, initial, num_points, endpoint=initial > 0)
     reached = np.array([*range(initial, budget, batch), budget])
     return np.unique(reached[np.searchsorted(reached, even - 1e-9)]).tolist()

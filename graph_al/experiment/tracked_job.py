@@ -34,6 +34,7 @@ class _TrackedReader(DatasetReader):
     run: MlflowRun
 
     def load(self) -> Dataset:
+        """Load the dataset, and log its name to MLflow."""
         dataset = self.reader.load()
         self.run.log_dataset(dataset.name)
         return dataset

@@ -57,7 +57,11 @@ class Setup:
         return is_set and classifier_form(self.classifier) == "network"
 
     def build_stopping(self, data: LabelledGraph, validation: Nodes) -> EarlyStopping | None:
-        """Return the rule for stopping early, if any. Raise a `UserError` if it has no nodes."""
+        """Return the rule for early stopping, or None if the setup does not stop early.
+
+        Raises:
+            UserError: if it stops early, and `validation` is empty.
+        """
         if not self.stops_early:
             return None
         trainer, lengths = self.trainer, self.protocol.early_stopping
@@ -72,8 +76,12 @@ class Setup:
         """Return the test nodes, which are the same in every run."""
         return self.protocol.test_nodes(data, self.seed)
 
-    def column_to_find(self, data: LabelledGraph) -> int | None:
-        """Return the column of the class `find`, if set. Raise a `UserError` if it is unknown."""
+    def find_class_index(self, data: LabelledGraph) -> int | None:
+        """Return the index of the class that `find` names, or None if `find` is not set.
+
+        Raises:
+            UserError: if the dataset has no such class.
+        """
         names = data.class_names or [str(i) for i in range(data.task.num_classes)]
         if self.find is not None and str(self.find) not in names:
             raise unknown_name("class to find", str(self.find), names)
@@ -108,7 +116,7 @@ class Simulation:
         self._team = setup.oracle.team(data, np.random.default_rng([seed, _ORACLE_STREAM]))
         if not isinstance(setup.oracle, Truth):  # a short run would notice the time
             self._team.check(data, setup.oracle)
-        self._find = setup.column_to_find(data)
+        self._find = setup.find_class_index(data)
         self.queried: list[int] = []
         self.asking_seconds = 0.0  # this thread's CPU time, so other runs do not add to it
         pool = np.zeros(len(data.graph), bool)
@@ -138,15 +146,18 @@ class Simulation:
 
     @property
     def scored_nodes(self) -> Nodes:
-        """Return the nodes of `protocol.score_on`: the test, validation or open nodes."""
+        """Return the nodes that `protocol.score_on` names: the test, validation or open nodes.
+
+        An open node counts only if its true label is known.
+        """
         if self._scored is not None:
             return self._scored
-        is_open = self._data.has_label
+        is_open = self._data.has_label  # a new array
         is_open[[*self.split.initial, *self.queried]] = False
         return np.flatnonzero(is_open)
 
     def ask(self) -> Nodes:
-        """Return the next batch, which stays the same until `steps` answers it."""
+        """Return the next batch's nodes. They stay the same until `steps` has them answered."""
         start = time.thread_time()
         count = min(self._batch, self.budget - self.num_labels)
         asked = self.learner.ask(count, find=self._find, again=self._team.ask_again)
@@ -168,22 +179,27 @@ class Simulation:
         return self
 
     def score(self, nodes: Nodes, final: bool = True) -> dict[str, float]:
-        """Return micro- and macro-F1 on `nodes`, after the trainer's final epochs if `final`."""
+        """Return the classifier's micro- and macro-F1 on `nodes`.
+
+        Args:
+            final: whether to score a copy that is trained for `trainer.final_epochs` more epochs.
+                Otherwise the classifier is scored as it stands between queries.
+        """
         _, decided, truth = self._predict(nodes, final)
         return self._data.task.f1_scores(decided, truth)
 
-    def report(self) -> dict[str, float]:
+    def evaluate(self) -> dict[str, float]:
         """Return the scores that a job records: F1 and calibration error on `scored_nodes`."""
         task, (probabilities, decided, truth) = self._data.task, self._predict(self.scored_nodes)
         error = task.calibration_error(probabilities, truth)
         return {**task.f1_scores(decided, truth), "calibration_error": error}
 
-    def report_by_class(self) -> list[ClassScores]:
+    def evaluate_by_class(self) -> list[ClassScores]:
         """Return each class's scores on `scored_nodes`."""
         return score_classes(*self._predict(self.scored_nodes))
 
     def reliabilities(self) -> dict[str, float]:
-        """Return the learner's estimate of each annotator's reliability, if they have names."""
+        """Return each annotator's estimated reliability. An anonymous oracle gives no entry."""
         named = None not in self._team.names
         return dict(sorted(self.learner.reliabilities().items())) if named else {}
 
@@ -197,7 +213,7 @@ class Simulation:
         return nodes if isinstance(graph.node_ids, range) else graph.ids(nodes)
 
     def labels_seen(self) -> Nodes:
-        """Return the nodes whose labels the run has read, counting its validation nodes."""
+        """Return the nodes whose labels the run has read: initial, validation and queried ones."""
         return np.concatenate([self.split.initial, self.split.validation, self.queried]).astype(int)
 
     def _answer(self, nodes: Nodes) -> None:

@@ -6,7 +6,7 @@ from pydantic import NonNegativeFloat, model_validator
 from graph_al.data.graph import Nodes
 from graph_al.strategies.base import Strategy, View
 from graph_al.strategies.criteria import Criterion, percentiles, score_pool
-from graph_al.utils.settings import DropRate, Fraction, settings
+from graph_al.utils.settings import Damping, Fraction, settings
 
 
 @settings
@@ -18,13 +18,14 @@ class AGE(Strategy):
     Chang, 2017).
 
     Attributes:
-        basef: the base of that schedule. The lower it is, the sooner entropy and density count.
+        basef: the schedule's decay rate per query. The lower it is, the sooner entropy and density
+            count.
         damping: the damping factor of PageRank, which measures centrality.
         weights: a fixed weight for each criterion, or None to follow the schedule.
     """
 
     basef: Fraction
-    damping: DropRate
+    damping: Damping
     weights: dict[Criterion, NonNegativeFloat] | None
 
     @model_validator(mode="after")

@@ -99,7 +99,15 @@ class Strategy(ABC):
 
     @abstractmethod
     def select(self, view: View, count: int) -> Nodes:
-        """Return exactly `count` distinct nodes of `view.pool`, which holds at least that many."""
+        """Choose the nodes of one query.
+
+        Args:
+            view: all that the strategy may know.
+            count: how many nodes to pick. `view.pool` holds at least that many.
+
+        Returns:
+            Exactly `count` distinct nodes of `view.pool`, best first.
+        """
 
     def check(self, graph: Graph, task: Task) -> None:
         """Raise a `UserError` if the strategy cannot serve this graph and task."""
@@ -110,7 +118,7 @@ class Strategy(ABC):
             )
 
     def check_classifier(self, capabilities: Collection[Capability], classifier: Any) -> None:
-        """Raise a `UserError` that names the classifier, unless it offers all that is required."""
+        """Raise a `UserError` if the classifier lacks a capability that `requires` lists."""
         required = [self.requires] if isinstance(self.requires, str) else self.requires
         if missing := [name for name in required if name not in capabilities]:
             made = getattr(classifier, "func", classifier)

@@ -27,33 +27,37 @@ class Corrected(BaseLookahead):
     """Reranks look-ahead's best candidates. With weights of zero it picks as `Lookahead` does.
 
     Attributes:
-        weigh: maps the context features to the `WEIGHTS` of `graph_al.policy.correction`.
+        compute_weights: maps the context features, which describe the run so far, to a weight for
+            each candidate feature and two more, which set the numbers of candidates and of hubs
+            among them. `graph_al.policy.correction.WEIGHTS` gives their order.
     """
 
-    weigh: Callable[[Floats], Floats]
+    compute_weights: Callable[[Floats], Floats]
 
-    # Saved policies were trained with these, so they are no settings.
+    # Saved policies were trained with these, so they are no settings. `Lookahead` explains them.
     candidates = witnesses = 1000
     directions = 64
 
     def _plan_candidates(self, view: View, model: BayesianLinearModel) -> CandidatePlan:
-        plain, classes = super()._plan_candidates(view, model), view.task.num_classes
-        if len(view.labelled) >= 2 * _TRAINED_PER_CLASS * classes:
+        """Let the learned weights set how many candidates are drawn, and how they are scored."""
+        plain, num_classes = super()._plan_candidates(view, model), view.task.num_classes
+        if len(view.labelled) >= 2 * _TRAINED_PER_CLASS * num_classes:
             return plain
-        features = node_features_of(view.graph, detail_for(classes))
+        features = node_features_of(view.graph, detail_for(num_classes))
         context, width = ContextFeatures(model, features), len(CANDIDATE_FEATURES)
 
         @cache
-        def weights(labels: int) -> Floats:
-            strength = min(max(2 - labels / (_TRAINED_PER_CLASS * classes), 0), 1)
-            return strength * self.weigh(context.at(labels))
+        def weights_at(num_labels: int) -> Floats:
+            """Return the weights once so many labels are given or pending, faded as they grow."""
+            strength = min(max(2 - num_labels / (_TRAINED_PER_CLASS * num_classes), 0), 1)
+            return strength * self.compute_weights(context.at(num_labels))
 
         def acquisition(candidates: Nodes, references: Nodes) -> VarianceReduction:
             return CorrectedVarianceReduction(
-                model, candidates, references, features, lambda labels: weights(labels)[:width]
+                model, candidates, references, features, lambda count: weights_at(count)[:width]
             )
 
-        exponent_weight, hub_weight = weights(len(view.labelled))[width:]
+        exponent_weight, hub_weight = weights_at(len(view.labelled))[width:]
         exponent = float(np.clip(plain.exponent + _EXPONENT_SCALE * exponent_weight, 0, 1))
         # A random draw seldom holds a large graph's hubs, so the policy may add them.
         nearest = view.pool.take(view.pool.searchsorted(features.hubs), mode="clip")

@@ -62,8 +62,8 @@ def allocate_picks(
 
 
 @cached_per_graph
-def partition(graph: Graph, parts: int, hops: int) -> NDArray[np.intp]:
-    """Return each node's part, of at most `parts`.
+def partition(graph: Graph, num_parts: int, hops: int) -> NDArray[np.intp]:
+    """Split the graph into at most `num_parts` parts, and return the index of each node's part.
 
     The parts start as Louvain communities, with one more for all isolated nodes. The smallest is
     then repeatedly merged into the one with the nearest mean of propagated features.
@@ -78,7 +78,7 @@ def partition(graph: Graph, parts: int, hops: int) -> NDArray[np.intp]:
 
     vectors = propagated_features(graph, hops)
     means = np.array([vectors[group].mean(axis=0) for group in groups])
-    while len(groups) > parts:
+    while len(groups) > num_parts:
         smallest = min(range(len(groups)), key=lambda i: len(groups[i]))
         merged, mean = groups.pop(smallest), means[smallest]
         means = np.delete(means, smallest, axis=0)

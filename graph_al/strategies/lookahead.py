@@ -35,13 +35,17 @@ class CandidatePlan(NamedTuple):
 
 
 class BaseLookahead(Strategy):
-    """Implements look-ahead, for `Lookahead` and for the learned correction to it."""
+    """Picks by expected variance reduction, for `Lookahead` and the pretrained policy.
+
+    `Lookahead` explains the attributes.
+    """
 
     candidates: int
     witnesses: int
     directions: int
 
     def select(self, view: View, count: int) -> Nodes:
+        """Pick greedily by variance reduction. For macro-F1, some picks explore instead."""
         # Calibration needs it later. This way a job's warm-up loads it, and not a timed query.
         import_module("scipy.optimize")
         model = view.bayesian_model.with_directions(self.directions)
@@ -82,6 +86,7 @@ class BaseLookahead(Strategy):
             yield nodes, plan.acquisition(nodes, references), size
 
     def _plan_candidates(self, view: View, model: BayesianLinearModel) -> CandidatePlan:
+        """Plan to draw fewer candidates the lower the graph's homophily is."""
         # Where neighbours differ, the model is often wrong, and the top-scoring of many candidates
         # is usually an outlier. The best of a few stays near to a random sample.
         exponent = float(np.interp(model.channels.homophily, (0, 1), (0.25, 1)))
@@ -108,9 +113,10 @@ class Lookahead(BaseLookahead):
     It never waits for another classifier, and its cost does not depend on the graph's size.
 
     Attributes:
-        candidates: the pool nodes that each query scores.
-        witnesses: the reference nodes, drawn from the graph, whose variance is to fall.
-        directions: the number of columns that the linear model keeps.
+        candidates: the number of pool nodes that each query scores.
+        witnesses: the number of reference nodes: a sample of the targets, over which the reduction
+            in predictive variance is summed.
+        directions: the linear model's dimension: how many of the channels' columns it keeps.
     """
 
     candidates: PositiveInt

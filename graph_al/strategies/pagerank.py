@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.graph_cache import cached_per_graph
 from graph_al.strategies.base import Strategy, View
-from graph_al.utils.settings import DropRate, settings
+from graph_al.utils.settings import Damping, settings
 
 _TOLERANCE = 1e-10
 
@@ -19,7 +19,7 @@ class PageRank(Strategy):
         damping: the probability that the random walk follows an edge instead of jumping.
     """
 
-    damping: DropRate
+    damping: Damping
 
     def select(self, view: View, count: int) -> Nodes:
         """Return the pool nodes of highest PageRank."""

@@ -24,7 +24,7 @@ class Resumable(Protocol):
     """Marks a strategy whose memory outlives its learner. A project builds one for each batch."""
 
     def save_memory(self, memory: Mapping[str, Any]) -> SavedMemory | None:
-        """Convert the memory after a query, or return None if there is nothing to keep."""
+        """Return `View.memory` as plain values, or None if there is nothing to keep."""
 
     def restore_memory(
         self, saved: SavedMemory, seen: Sequence[int], probabilities: Callable[[], Floats]

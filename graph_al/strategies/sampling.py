@@ -19,11 +19,14 @@ def random_round(view: View, count: int, share: float) -> int:
 
 
 def fill_by_exploring(
-    view: View, model: BayesianLinearModel, picks: Nodes, count: int, candidates: int
+    view: View, model: BayesianLinearModel, picks: Nodes, count: int, num_candidates: int
 ) -> Nodes:
-    """Extend `picks` to `count` nodes, with the `candidates` least like all that were asked for."""
+    """Extend `picks` to `count` nodes, with those least like all nodes that were asked for.
+
+    They are chosen from a random sample of about `num_candidates` pool nodes.
+    """
     if not (missing := count - len(picks)):
         return picks
-    drawn = sample(view.rng, view.pool, max(candidates, 4 * missing) + len(picks))
+    drawn = sample(view.rng, view.pool, max(num_candidates, 4 * missing) + len(picks))
     asked = np.append(view.pending, picks)
     return np.append(picks, farthest_first(model, drawn[~np.isin(drawn, picks)], asked, missing))

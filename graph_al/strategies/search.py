@@ -21,8 +21,8 @@ class Search(Strategy):
 
     Attributes:
         column: the index of the class.
-        candidates: the pool nodes among which the exploring picks are chosen.
-        directions: the number of columns that the linear model keeps.
+        candidates: the number of pool nodes among which the exploring picks are chosen.
+        directions: the linear model's dimension: how many of the channels' columns it keeps.
     """
 
     column: NonNegativeInt
@@ -30,6 +30,7 @@ class Search(Strategy):
     directions: PositiveInt
 
     def select(self, view: View, count: int) -> Nodes:
+        """Pick likely members, by the hints until one is labelled, and fill up by exploring."""
         model, picks = view.bayesian_model.with_directions(self.directions), np.empty(0, np.int64)
         if view.answers[:, self.column].any():
             exploring = random_round(view, count, _MIN_EXPLORING_SHARE)

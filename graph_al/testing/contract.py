@@ -20,13 +20,15 @@ _DATA = small_data()
 _CLASSES = ["a", "b", "c"]
 
 
-def _run_queries(learner: ActiveLearner, rounds: int, count: int = 1, only: str = "") -> list[Any]:
-    """Ask and answer `rounds` batches, check that no node repeats, and return the picks.
+def _run_queries(
+    learner: ActiveLearner, num_batches: int, count: int = 1, only: str = ""
+) -> list[Any]:
+    """Ask and answer `num_batches` batches, check that no node repeats, and return the picks.
 
     The answer is the class `only` if that is given, and otherwise follows from the node's id.
     """
     asked = []
-    for _ in range(rounds):
+    for _ in range(num_batches):
         nodes = learner.ask(count)
         assert len(nodes) == count
         learner.tell(nodes, [only or _CLASSES[node % 3] for node in nodes])

@@ -32,7 +32,7 @@ class Workers:
         self._threads = ThreadPoolExecutor(count)
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """Apply `function` to each item, in worker processes if `processes`, or else in threads."""
+        """Apply `function` to each item. The workers are threads, unless `processes` is set."""
         if self.count == 1 or not self.processes:
             return self.thread_map(function, items)
         with joblib.parallel_config("loky", inner_max_num_threads=1):

@@ -8,6 +8,7 @@ T = TypeVar("T")
 
 Fraction = Annotated[float, pydantic.Field(ge=0, le=1)]
 DropRate = Annotated[float, pydantic.Field(ge=0, lt=1)]
+Damping = Annotated[float, pydantic.Field(ge=0, lt=1)]  # PageRank's damping factor
 
 _CONFIG = pydantic.ConfigDict(extra="forbid", arbitrary_types_allowed=True, allow_inf_nan=False)
 

@@ -85,7 +85,7 @@ def test_the_diffusion_classifier_is_calibrated(multilabel, homophily):
     data = small_data(multilabel, nodes=3000, noise=4.0, homophily=homophily)
     setup = small_setup("diffusion", budget={"total": 300, "batch": 300})
     run = Simulation(setup, data, preset("strategy", "random"), 0).run()
-    assert run.report()["calibration_error"] < 0.1
+    assert run.evaluate()["calibration_error"] < 0.1
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

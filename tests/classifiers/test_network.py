@@ -61,7 +61,7 @@ def test_validation_labels_change_the_score_and_no_pick_without_a_restart():
     )
     first = Simulation(setup, DATA, strategy, 0).run()
     other = Simulation(setup, with_shuffled_labels(DATA, first.split.validation), strategy, 0).run()
-    assert first.queried == other.queried and first.report() != other.report()
+    assert first.queried == other.queried and first.evaluate() != other.evaluate()
 
 
 def test_no_view_holds_the_validation_labels():

@@ -35,7 +35,7 @@ def test_the_learner_trains_on_the_oracle_and_is_scored_on_the_truth():
         setup = small_setup("linear", budget={"total": 40})
         setup = replace(setup, oracle=preset("oracle", "noisy", error_rate=error_rate))
         run = Simulation(setup, small_data(classes=2), preset("strategy", "random"), 0).run()
-        return run.report()["micro_f1"]
+        return run.evaluate()["micro_f1"]
 
     assert accuracy(1) == pytest.approx(1 - accuracy(0))
     assert accuracy(0) > 0.8
@@ -118,7 +118,7 @@ def test_a_crowd_spends_its_budget_and_a_replay_repeats_it(ask_again):
     assert len(run.queried) == 120
     assert (len(set(run.queried)) < 120) == ask_again
     assert min(run.reliabilities, key=run.reliabilities.get) == "annotator_3"
-    assert replay(setup, data, run.queried, 0).run().report() == run.scores
+    assert replay(setup, data, run.queried, 0).run().evaluate() == run.scores
 
 
 def test_open_nodes_are_all_that_got_no_answer():

@@ -168,10 +168,10 @@ class CompiledGCN:
         return known[near] if len(known) else operands.propagate_rows(self._operators, near)
 
 
-def _glorot(inputs: int, outputs: int, twister: np.random.RandomState) -> Floats:
+def _glorot(num_inputs: int, num_outputs: int, twister: np.random.RandomState) -> Floats:
     """Draw the weights that torch's `xavier_uniform_` would, as it too uses a Mersenne Twister."""
-    bound = np.float32(np.sqrt(6 / (inputs + outputs)))
-    draws = twister.randint(0, _FLOAT_STEPS, (inputs, outputs), np.int32).astype(np.float32)
+    bound = np.float32(np.sqrt(6 / (num_inputs + num_outputs)))
+    draws = twister.randint(0, _FLOAT_STEPS, (num_inputs, num_outputs), np.int32).astype(np.float32)
     return draws * (2 * bound / _FLOAT_STEPS) - bound
 
 

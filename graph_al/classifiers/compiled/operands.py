@@ -73,7 +73,7 @@ def build_whole_graph(graph: Graph, norm: Norm, centre: bool, rounded: bool) -> 
 
 @cached_per_graph
 def allocate_scratch(
-    graph: Graph, hidden: int, classes: int, rounded: bool, _thread: int
+    graph: Graph, hidden: int, num_classes: int, rounded: bool, _thread: int
 ) -> tuple[Activations, Matrix]:
     """Allocate scratch space for the activations and for each node's class scores.
 
@@ -82,7 +82,7 @@ def allocate_scratch(
     """
     dtypes = [storage_dtype(rounded)] * 2 + [np.float32] * 2
     work = Activations._make(padded_zeros(len(graph) + 1, hidden, dtype=dtype) for dtype in dtypes)
-    return work, padded_zeros(len(graph), classes, LINE_FLOATS)
+    return work, padded_zeros(len(graph), num_classes, LINE_FLOATS)
 
 
 def storage_dtype(rounded: bool) -> type:

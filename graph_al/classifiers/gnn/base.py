@@ -77,7 +77,9 @@ def find_device(name: str) -> torch.device:
     return probe.device
 
 
-def build_module(factory: Callable[..., Any], features: int, classes: int, seed: int) -> Any:
+def build_module(
+    factory: Callable[..., Any], num_features: int, num_classes: int, seed: int
+) -> Any:
     """Build a module with seeded initial weights.
 
     Raises:
@@ -86,7 +88,7 @@ def build_module(factory: Callable[..., Any], features: int, classes: int, seed:
     name = classifier_name(factory)
     try:
         with seeded_torch(seed):
-            module = _call_with_sizes(factory, features, classes)
+            module = _call_with_sizes(factory, num_features, num_classes)
     except ValidationError as error:
         raise UserError(f"Bad classifier setting: {describe_error(error)}") from error
     except (TypeError, ValueError) as error:
@@ -112,14 +114,14 @@ def copy_module(module: Any) -> Any:
     return copy.deepcopy(module, detached)
 
 
-def _call_with_sizes(factory: Callable[..., Any], features: int, classes: int) -> Any:
-    """Pass the sizes first and second, or by name where settings stand between them."""
+def _call_with_sizes(factory: Callable[..., Any], num_features: int, num_classes: int) -> Any:
+    """Call the factory with the two sizes: by position, or by name if they are not adjacent."""
     keywords = factory.keywords if isinstance(factory, partial) else {}
     parameters = inspect.signature(getattr(factory, "func", factory)).parameters
     if {"in_channels", "out_channels"} <= parameters.keys():  # as in PyG's stock models
-        return factory(in_channels=features, out_channels=classes)
+        return factory(in_channels=num_features, out_channels=num_classes)
     later = list(parameters.values())[1:]
     unset = [p.name for p in later if p.default is p.empty and p.name not in keywords]
     if later and later[0].name in keywords and len(unset) == 1:
-        return factory(features, **{unset[0]: classes})
-    return factory(features, classes)
+        return factory(num_features, **{unset[0]: num_classes})
+    return factory(num_features, num_classes)

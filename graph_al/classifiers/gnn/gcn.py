@@ -55,5 +55,5 @@ def propagate(block: Any, values: torch.Tensor) -> torch.Tensor:
     return block.dstdata["norm"] * dgl.ops.copy_u_sum(block, block.srcdata["norm"] * values)
 
 
-def _glorot(inputs: int, outputs: int) -> torch.nn.Parameter:
-    return torch.nn.Parameter(torch.nn.init.xavier_uniform_(torch.empty(inputs, outputs)))
+def _glorot(num_inputs: int, num_outputs: int) -> torch.nn.Parameter:
+    return torch.nn.Parameter(torch.nn.init.xavier_uniform_(torch.empty(num_inputs, num_outputs)))

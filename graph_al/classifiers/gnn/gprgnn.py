@@ -47,11 +47,11 @@ class GPRGNN(torch.nn.Module):
         return torch.optim.Adam([decayed, undecayed], learning_rate)
 
     def _filter(self, values: torch.Tensor, edge_index: torch.Tensor) -> torch.Tensor:
-        sources, targets = edge_index
-        norm = torch.bincount(targets).float().rsqrt()[:, None]
+        sources, destinations = edge_index
+        norm = torch.bincount(destinations).float().rsqrt()[:, None]
         total = self.hop_weights[0] * values
         for weight in self.hop_weights[1:]:
             messages = (norm * values).index_select(0, sources)
-            values = norm * torch.zeros_like(values).index_add(0, targets, messages)
+            values = norm * torch.zeros_like(values).index_add(0, destinations, messages)
             total = total + weight * values
         return total

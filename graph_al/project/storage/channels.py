@@ -53,18 +53,18 @@ class _RepairingTable:
             return self.files[self.name][rows]
 
 
-def open_channels(prefix: Path, load_graph: Callable[[], Graph], detail: int) -> Channels:
+def open_channels(prefix: Path, load_graph: Callable[[], Graph], width_factor: int) -> Channels:
     """Open a graph's channels on disk, building them first if they are missing or damaged.
 
     Args:
         prefix: the start of the paths of their files.
         load_graph: returns the graph. It is called only to build the channels.
-        detail: multiplies the channels' widths.
+        width_factor: multiplies the channels' widths.
 
     Raises:
         UserError: if there is not enough memory or disk to build them.
     """
-    manifest = prefix.with_name(f"{prefix.name}-channels-v{_VERSION}-{detail}.npz")
+    manifest = prefix.with_name(f"{prefix.name}-channels-v{_VERSION}-{width_factor}.npz")
 
     def load_or_build() -> tuple[dict[str, Any], RowFiles]:
         if (loaded := load_if_valid(manifest, _load)) is not None:
@@ -74,7 +74,7 @@ def open_channels(prefix: Path, load_graph: Callable[[], Graph], detail: int) ->
             outdated.unlink(missing_ok=True)
         with FileLock(manifest.with_suffix(".lock")):
             if load_if_valid(manifest, _load) is None:  # unless another process was first
-                _build(load_graph(), detail, manifest)
+                _build(load_graph(), width_factor, manifest)
             return _load(manifest)
 
     def rebuild() -> RowFiles:
@@ -87,14 +87,14 @@ def open_channels(prefix: Path, load_graph: Callable[[], Graph], detail: int) ->
     return Channels(**values)
 
 
-def _build(graph: Graph, detail: int, manifest: Path) -> None:
+def _build(graph: Graph, width_factor: int, manifest: Path) -> None:
     """Compute and write the channels. The manifest comes last, and marks them as complete."""
     from graph_al.features.channel_builder import build_channels, estimate_build_memory
 
     limits.check_memory(estimate_build_memory(graph))
     _remove(manifest)
     edges, features = sum(map(len, graph.relations)), sum(block.width for block in graph.blocks)
-    check_disk_space(manifest.parent, channel_bytes(len(graph), edges, features, detail))
+    check_disk_space(manifest.parent, channel_bytes(len(graph), edges, features, width_factor))
     layout = {}
 
     def allocate(name: str | None, shape: tuple[int, int], dtype: Any) -> RowFile:
@@ -108,7 +108,7 @@ def _build(graph: Graph, detail: int, manifest: Path) -> None:
 
     with ExitStack() as on_failure:
         on_failure.callback(_remove, manifest)
-        built = build_channels(graph, detail, allocate)
+        built = build_channels(graph, width_factor, allocate)
         for name in layout:
             fsync_path(_table_path(manifest, name))
         values = {f.name: getattr(built, f.name) for f in fields(Channels) if f.name not in layout}

@@ -43,17 +43,17 @@ def measure_bytes(read: "IngestedGraph") -> int:
     return size + weights + 2 * int(read.nodes.id.str.len().sum())
 
 
-def channel_bytes(nodes: int, edges: int, features: int, detail: int = 1) -> int:
+def channel_bytes(num_nodes: int, num_edges: int, num_features: int, width_factor: int = 1) -> int:
     """Estimate the bytes for the channels of a graph with one relation, and scratch files."""
-    columns = (sum(CHANNEL_WIDTHS.values()) + _PER_RELATION_COLUMNS) * detail
-    feature_columns = min(max(features, _MIN_FEATURE_COLUMNS), MAX_WIDTH)
-    return 4 * (columns + feature_columns + 16) * nodes + 20 * edges
+    columns = (sum(CHANNEL_WIDTHS.values()) + _PER_RELATION_COLUMNS) * width_factor
+    feature_columns = min(max(num_features, _MIN_FEATURE_COLUMNS), MAX_WIDTH)
+    return 4 * (columns + feature_columns + 16) * num_nodes + 20 * num_edges
 
 
-def _graph_bytes(nodes: int, edges: int, features: int, values: int) -> int:
-    """Add up the node index, the edges, the stored feature `values` and the channels."""
-    arrays = _INDEX_BYTES_PER_NODE * nodes + 8 * edges + 4 * values
-    return arrays + channel_bytes(nodes, edges, features)
+def _graph_bytes(num_nodes: int, num_edges: int, num_features: int, num_values: int) -> int:
+    """Add up the node index, the edges, the stored feature values and the channels."""
+    arrays = _INDEX_BYTES_PER_NODE * num_nodes + 8 * num_edges + 4 * num_values
+    return arrays + channel_bytes(num_nodes, num_edges, num_features)
 
 
 def _format_bytes(count: int) -> str:

@@ -71,12 +71,19 @@ class GraphVersion:
         return read_detail_rows(self.folder, nodes, self.description["shown"])
 
     def to_user_id(self, name: str) -> Any:
-        """Convert a node's name to the user's type: an integer, if a frame gave the ids so."""
+        """Return a node's name as an integer if a frame gave integer ids, and else as text."""
         is_integer = self.description["integer_ids"] and name.lstrip("-").isdecimal()
         return int(name) if is_integer else name
 
     def key_of(self, node: Any) -> NodeKey:
-        """Look up a target by the user's id. Raises `UserError` if there is no such target."""
+        """Return a target's key, the (kind, id) pair by which the journal names it.
+
+        Args:
+            node: the id as users write it, which is `kind:id` where the id alone is ambiguous.
+
+        Raises:
+            UserError: if there is no such target.
+        """
         name = str(int(node)) if isinstance(node, float) and node.is_integer() else str(node)
         if (key := self.index.find(name)) is None:
             place = "among the nodes to label" if self.index.has(name) else "in the graph"

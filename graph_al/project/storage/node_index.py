@@ -54,16 +54,17 @@ class NodeIndex:
             self._sql.close()
 
     def __contains__(self, node: NodeKey) -> bool:
-        """Tell whether the node is a target of this graph version."""
+        """Return whether the node is a target of this graph version."""
         return self.position(node) is not None
 
-    def is_consistent(self, nodes: int, targets: int, kinds: Collection[str]) -> bool:
+    def is_consistent(self, num_nodes: int, num_targets: int, kinds: Collection[str]) -> bool:
         """Check every row against SQLite's index of the ids, and against the graph's counts."""
         counts = """SELECT count(*), max(rowid), sum(target = 1), sum(target = 0),
             total(name != kind || ':' || id) FROM nodes"""
+        expected = num_nodes, num_nodes, num_targets, num_nodes - num_targets, 0
         return (
             self._query("PRAGMA integrity_check") == [("ok",)]
-            and self._query(counts) == [(nodes, nodes, targets, nodes - targets, 0)]
+            and self._query(counts) == [expected]
             and all(kind in kinds for (kind,) in self._query("SELECT DISTINCT kind FROM nodes"))
         )
 
@@ -90,7 +91,7 @@ class NodeIndex:
         return keys[0] if keys else None
 
     def has(self, id_: str) -> bool:
-        """Tell whether any node has this id, target or not."""
+        """Return whether any node has this id, target or not."""
         return bool(self._query("SELECT 1 FROM nodes WHERE id = ?", id_))
 
     def position(self, node: NodeKey) -> int | None:

@@ -23,11 +23,11 @@ from graph_al.utils.progress import progress_bar
 
 
 def write_graph(
-    folder: Path, graph: Graph, edges: int, **extra: NDArray[Any] | None
+    folder: Path, graph: Graph, num_edges: int, **extra: NDArray[Any] | None
 ) -> dict[str, Any]:
     """Write the graph's arrays and the `extra` ones, and return the description for `StoredGraph`.
 
-    `edges` is the number of pairs of neighbours.
+    `num_edges` is the number of pairs of neighbours.
     """
     checksums = {}
     for name, array in (*_named_arrays(graph), *extra.items()):
@@ -36,7 +36,7 @@ def write_graph(
             checksums[name] = file_checksum(folder / f"{name}.npy")
     return {
         "nodes": len(graph),
-        "edges": edges,
+        "edges": num_edges,
         "targets": len(graph.target_nodes),
         "kinds": list(graph.kinds),
         "relations": [{"name": r.name, "directed": r.directed} for r in graph.relations],
@@ -79,11 +79,11 @@ class StoredGraph(Graph):
         """Load the targets' positions, or return None if every node is a target."""
         return self.array("targets")
 
-    def open_channels(self, detail: int) -> Channels:
+    def open_channels(self, width_factor: int) -> Channels:
         """Open the graph's channels on disk, building them first if need be."""
         # They are built on a copy, so that the arrays which that loads are released afterwards.
         copy = partial(StoredGraph, self._folder, self._description, self._prefix)
-        return open_channels(self._prefix, copy, detail)
+        return open_channels(self._prefix, copy, width_factor)
 
     def array(self, name: str) -> Any:
         """Verify and memory-map a stored array, or return None if the graph has no such array."""

@@ -31,7 +31,7 @@ class OracleTeam:
     ask_again: bool = False
 
     def check(self, data: LabelledGraph, oracle: "Oracle") -> None:
-        """Raise a `UserError` that names the oracle, unless every answer is a valid target."""
+        """Raise a `UserError` that names the oracle if any of its answers is invalid."""
         name, shape = type(oracle).__name__, self.answers.shape[1:]
         if shape != data.labels.shape or self.answers.dtype.kind not in "biuf":
             raise UserError(
@@ -65,6 +65,10 @@ class Oracle(ABC):
 
         Answers are drawn before the first query, so a node gets the same answer under every
         strategy, and comparisons stay paired. Unless the task is multi-label, a row adds up to 1.
+
+        Args:
+            data: the graph with its true labels.
+            rng: the source of all randomness, which follows from the run's seed.
         """
 
     def team(self, data: LabelledGraph, rng: np.random.Generator) -> OracleTeam:
