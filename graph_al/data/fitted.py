@@ -55,7 +55,7 @@ class Steps:
         return step
 
     def apply(self, cls: type[Any], data: Any, *settings: Any) -> Any:
-        """Transform `data` by the step that `fit` returns for it."""
+        """Get a fitted step of the class `cls` from `fit`, and transform `data` with it."""
         return self.fit(cls, data, *settings).transform(data)
 
 

@@ -63,10 +63,10 @@ class ChannelTransformer(GraphTransformer[Channels]):
     right. On an unrelated graph they are noise, and a model should leave them out.
 
     Attributes:
-        detail: multiplies the channels' widths, for tasks with many classes.
+        width_factor: multiplies the channels' widths, for tasks with many classes.
     """
 
-    detail: int = 1
+    width_factor: int = 1
 
     def _compute(
         self,
@@ -76,7 +76,7 @@ class ChannelTransformer(GraphTransformer[Channels]):
         positions: ArrayLike | None = None,
     ) -> Channels:
         order = None if positions is None else self._order_nodes(np.asarray(positions), len(graph))
-        return _ChannelBuilder(graph, self.detail, allocate, steps, order).build()
+        return _ChannelBuilder(graph, self.width_factor, allocate, steps, order).build()
 
     def _order_nodes(self, positions: Nodes, size: int) -> Nodes:
         """List the fitted nodes' positions, followed by those of the new nodes."""
@@ -89,15 +89,15 @@ class ChannelTransformer(GraphTransformer[Channels]):
         return np.append(positions, np.setdiff1d(np.arange(size), positions))
 
 
-def build_channels(graph: Graph, detail: int, allocate: Allocate | None = None) -> Channels:
+def build_channels(graph: Graph, width_factor: int, allocate: Allocate | None = None) -> Channels:
     """Build a graph's channels, without keeping the fitted steps.
 
     Args:
         graph: the graph.
-        detail: multiplies the channels' widths, for tasks with many classes.
+        width_factor: multiplies the channels' widths, for tasks with many classes.
         allocate: provides the tables, which by default are in memory.
     """
-    return _ChannelBuilder(graph, detail, allocate, Steps(), None).build()
+    return _ChannelBuilder(graph, width_factor, allocate, Steps(), None).build()
 
 
 def estimate_build_memory(graph: Graph) -> int:
@@ -143,12 +143,13 @@ class _ChannelBuilder:
     def __init__(
         self,
         graph: Graph,
-        detail: int,
+        width_factor: int,
         allocate: Allocate | None,
         steps: Steps,
         order: Nodes | None,
     ) -> None:
-        self._graph, self._detail, self._steps, self._noise_order = graph, detail, steps, order
+        self._graph, self._steps, self._noise_order = graph, steps, order
+        self._width_factor = width_factor
         self._allocate = allocate or (lambda _, shape, dtype: np.empty(shape, dtype))
         self._plan = steps.fit(ChannelPlan, graph)
         for spec in self._plan.separate.relations:
@@ -171,7 +172,9 @@ class _ChannelBuilder:
 
     def _add_raw(self) -> None:
         """Add the raw features, for when edges say nothing, and a constant for the class sizes."""
-        self._features = to_bfloat16(reduce_graph(self._graph, self._steps, _TOPICS * self._detail))
+        self._features = to_bfloat16(
+            reduce_graph(self._graph, self._steps, _TOPICS * self._width_factor)
+        )
         self._release_graph()
         self._tables["raw"] = self._write("raw", map_rows(normalise_rows, self._features)).bits
         self._add_embedded("own", self._features)
@@ -190,7 +193,9 @@ class _ChannelBuilder:
     def _add_separate(self) -> None:
         """Add the channels of separate blocks and relations."""
         graph, plan = self._graph, self._plan
-        parts = PartChannels(graph, self._steps, self._detail, plan.has_edges, self._noise_order)
+        parts = PartChannels(
+            graph, self._steps, self._width_factor, plan.has_edges, self._noise_order
+        )
         for index in plan.separate.blocks:
             self._add_all(parts.per_block_features(graph.blocks[index]))
         self._add_all(parts.per_relation_features(plan.separate.relations, self._features))
@@ -230,7 +235,7 @@ class _ChannelBuilder:
     def _add_community(self) -> None:
         """Add a community embedding, for when the features say nothing."""
         if self._plan.has_edges:
-            width = CHANNEL_WIDTHS["community"] * self._detail
+            width = CHANNEL_WIDTHS["community"] * self._width_factor
             rows = embed_communities(
                 self._graph, _NOISE_WIDTH, width, self._steps, self._noise_order
             )
@@ -264,7 +269,7 @@ class _ChannelBuilder:
         squares = sum(map_chunks(write, row_chunks(size)), np.zeros(joined.shape[1]))
         statistics = self._steps.fit(ChannelStatistics, squares / size, self._correlation)
         ends = [
-            min(end * self._detail, parts[0].width)
+            min(end * self._width_factor, parts[0].width)
             for end in (0, *_BAND_ENDS, CHANNEL_WIDTHS["smooth"])
         ]
         widths = [*np.diff(ends), *(part.width for part in parts[1:])]
@@ -282,7 +287,7 @@ class _ChannelBuilder:
         self._parts[name] = self._write(None, rows)
 
     def _add_embedded(self, name: str, rows: Rows) -> None:
-        self._add(name, embed(rows, CHANNEL_WIDTHS[name] * self._detail, self._steps))
+        self._add(name, embed(rows, CHANNEL_WIDTHS[name] * self._width_factor, self._steps))
 
     def _add_all(self, channels: NamedRows) -> None:
         for name, rows in channels:

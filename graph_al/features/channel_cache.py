@@ -8,15 +8,15 @@ from graph_al.features.channels import Channels
 
 
 @cached_per_graph
-def channels_of(graph: Graph, detail: int) -> Channels:
-    """Return the graph's channels. `detail` multiplies their widths, for tasks of many classes."""
-    return load_channels(graph, detail)
+def channels_of(graph: Graph, width_factor: int) -> Channels:
+    """Return the graph's channels, with their widths multiplied by `width_factor`."""
+    return load_channels(graph, width_factor)
 
 
 @singledispatch
-def load_channels(graph: Graph, detail: int) -> Channels:
+def load_channels(graph: Graph, width_factor: int) -> Channels:
     """Build the channels in memory. A subclass of `Graph` may register a way to store them."""
     # The builder imports numba, which readers of stored channels do not need.
     from graph_al.features.channel_builder import build_channels
 
-    return build_channels(graph, detail)
+    return build_channels(graph, width_factor)

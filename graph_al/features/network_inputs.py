@@ -51,6 +51,7 @@ class InputTransformer(GraphTransformer[NetworkInputs]):
     centre: bool
 
     def _compute(self, graph: Graph, steps: Steps) -> NetworkInputs:
+        """Stack the graph's blocks, then normalise the rows and centre the columns as set."""
         rows = stack_blocks(graph.input_blocks, len(graph), steps)
         return steps.apply(Centrer, _normalise(rows, self.norm), self.centre)
 

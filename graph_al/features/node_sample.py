@@ -66,6 +66,6 @@ class NodeSample:
 
 
 @cached_per_graph
-def node_sample_of(graph: Graph, detail: int) -> NodeSample:
-    """Return the sample of the graph's targets, with channels at this `detail`."""
-    return NodeSample(channels_of(graph, detail), graph.targets)
+def node_sample_of(graph: Graph, width_factor: int) -> NodeSample:
+    """Return the sample of the graph's targets, with channels widened by `width_factor`."""
+    return NodeSample(channels_of(graph, width_factor), graph.targets)

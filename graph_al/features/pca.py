@@ -149,9 +149,9 @@ def _multiply_gram(rows: Rows, axes: Floats | None) -> Floats:
     return sum(map_chunks(multiply, row_chunks(rows.shape[0])))  # type: ignore[return-value]
 
 
-def _find_axes(multiply_gram: Callable[[Floats], Floats], columns: int, width: int) -> Floats:
+def _find_axes(multiply_gram: Callable[[Floats], Floats], num_columns: int, width: int) -> Floats:
     """Find (columns, width) orthonormal axes by randomised subspace iteration with Cholesky QR."""
-    axes = np.random.default_rng(0).random((columns, width), np.float32) - np.float32(0.5)
+    axes = np.random.default_rng(0).random((num_columns, width), np.float32) - np.float32(0.5)
     for remaining in reversed(range(_ITERATIONS)):
         axes = multiply_gram(axes)
         # Before the last iteration the axes need only be kept from collapsing onto each other.

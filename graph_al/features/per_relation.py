@@ -146,20 +146,20 @@ class PartChannels:
     """Computes the channels of separate blocks and relations, one at a time.
 
     Attributes:
-        detail: multiplies the channels' widths.
+        width_factor: multiplies the channels' widths.
         has_edges: whether the fitted graph had edges. If not, blocks get no diffused channel.
         noise_order: the `order` of `diffuse_noise`.
     """
 
     graph: Graph
     steps: Steps
-    detail: int
+    width_factor: int
     has_edges: bool
     noise_order: Nodes | None
 
     def per_block_features(self, block: Block) -> NamedRows:
         """Yield the block's raw and diffused channels."""
-        graph, steps, width = self.graph, self.steps, _BLOCK_WIDTH * self.detail
+        graph, steps, width = self.graph, self.steps, _BLOCK_WIDTH * self.width_factor
         components = steps.apply(PCA, reduce_block(block, steps, 2 * width), width)
         rows = to_bfloat16(expand_rows(components, block, len(graph)))
         yield f"own/{block.name}", embed(rows, width, steps)
@@ -168,7 +168,7 @@ class PartChannels:
 
     def per_relation_features(self, specs: list[RelationSpec], features: Rows) -> NamedRows:
         """Yield the channels of each subset of edges, and then those of each direction."""
-        graph, steps, width = self.graph, self.steps, _RELATION_WIDTH * self.detail
+        graph, steps, width = self.graph, self.steps, _RELATION_WIDTH * self.width_factor
         relations = [(spec, spec.find(graph)) for spec in specs]
         if len(specs) > 1 or any(spec.has_weights for spec in specs):
             components = steps.apply(PCA, features, 2 * width)

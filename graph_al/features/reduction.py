@@ -187,7 +187,7 @@ class QuantileRamps(Fitted):
         return map_rows(lambda chunk: (chunk / self.std).astype(np.float32), ramps)
 
 
-def reduce_graph(graph: Graph, steps: Steps, topics: int = MAX_WIDTH) -> Rows:
+def reduce_graph(graph: Graph, steps: Steps, num_topics: int = MAX_WIDTH) -> Rows:
     """Reduce all blocks to one lazy matrix of at most 256 columns, with a row for each node.
 
     Each block goes through `reduce_block`. Several are scaled to their weights, joined and, if
@@ -195,12 +195,12 @@ def reduce_graph(graph: Graph, steps: Steps, topics: int = MAX_WIDTH) -> Rows:
     """
     blocks, size = graph.input_blocks, len(graph)
     if len(blocks) == 1:
-        return expand_rows(reduce_block(blocks[0], steps, MAX_WIDTH, topics), blocks[0], size)
+        return expand_rows(reduce_block(blocks[0], steps, MAX_WIDTH, num_topics), blocks[0], size)
     parts = []
     for indices in steps.fit(BlockGroups, blocks, size).groups:
         group = [blocks[i] for i in indices]
         block = group[0] if len(group) == 1 else _join_counts(group, size, steps)
-        rows = reduce_block(block, steps, MAX_WIDTH, topics)
+        rows = reduce_block(block, steps, MAX_WIDTH, num_topics)
         rows = steps.apply(VarianceScaler, rows, sum(member.weight for member in group))
         parts.append(expand_rows(rows, block, size))
     joined = hstack_rows(parts)
@@ -208,16 +208,16 @@ def reduce_graph(graph: Graph, steps: Steps, topics: int = MAX_WIDTH) -> Rows:
 
 
 def reduce_block(
-    block: Block, steps: Steps, width: int = MAX_WIDTH, topics: int = MAX_WIDTH
+    block: Block, steps: Steps, width: int = MAX_WIDTH, num_topics: int = MAX_WIDTH
 ) -> Rows:
     """Reduce a block to lazy centred rows of at most `width` columns, by truncated SVD.
 
     First, counts are weighted by TF-IDF, measurements are standardised, and other blocks are
-    scaled as a whole. Counts keep at most `topics` columns.
+    scaled as a whole. Counts keep at most `num_topics` columns.
     """
     kind = steps.fit(BlockKind, block).kind
     if kind == "counts":
-        return steps.apply(TruncatedSVD, steps.apply(TfIdf, block.values), min(width, topics))
+        return steps.apply(TruncatedSVD, steps.apply(TfIdf, block.values), min(width, num_topics))
     if kind != "measurements":
         return steps.apply(TruncatedSVD, steps.apply(MaxAbsScaler, block.values), width)
     rows = _encode_measurements(block, steps)
