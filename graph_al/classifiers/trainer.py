@@ -102,7 +102,7 @@ class Trainer:
 
         find_device(self.device)
         assert callable(classifier)
-        build_module(classifier, features=256, classes=8, seed=0)  # to check its settings
+        build_module(classifier, num_features=256, num_classes=8, seed=0)  # to check its settings
         return "dgl"
 
     def _compiled_settings(self, classifier: Any) -> GCNSettings | None:

@@ -56,7 +56,7 @@ def test_a_point_on_the_curve_is_the_score_of_a_job_with_that_budget():
 
 
 def test_curve_points_fall_on_whole_batches():
-    assert space_curve_sizes(initial=4, budget=15, batch=5, points=9) == [4, 9, 14, 15]
+    assert space_curve_sizes(initial=4, budget=15, batch=5, num_points=9) == [4, 9, 14, 15]
 
 
 def test_the_last_batch_stops_at_the_budget():

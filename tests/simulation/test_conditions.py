@@ -52,7 +52,7 @@ def test_the_smallest_class_is_thinned_and_the_others_merged():
 
 
 @pytest.mark.parametrize(
-    ("multilabel", "share", "message"), [(True, 0.1, "has several"), (False, 1e-3, "no rare node")]
+    ("multilabel", "share", "message"), [(True, 0.1, "single-label"), (False, 1e-3, "no rare node")]
 )
 def test_a_rare_class_that_cannot_be_made_is_refused(multilabel, share, message):
     with pytest.raises(UserError, match=message):
