@@ -17,7 +17,7 @@ class SearchCheck(Callback):
     """Refuses a search that would select on test nodes or minimise, and prepares its storage."""
 
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
-        """Exit unless the sweep is a plain one, or maximises a known metric on validation nodes."""
+        """Exit with an error if a search does not maximise a known metric on validation nodes."""
         direction = config.hydra.sweeper.get("direction")
         if direction is None:  # a plain sweep
             return

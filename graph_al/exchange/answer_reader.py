@@ -120,7 +120,7 @@ class AnswerSheet:
         self.read_rows[tab] = table
 
         def cells(*names: str) -> list[str]:
-            """Return the cells of the column with one of these names, or empty ones."""
+            """Return the cells of the column with one of these names. A missing column is blank."""
             column = table.find_any([name for name in names if name not in user_names])
             return [""] * len(table) if column is None else table.text(column).tolist()
 

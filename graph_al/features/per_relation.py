@@ -127,7 +127,7 @@ class WeightThreshold(Fitted):
 
 @dataclass
 class WeightScale(Fitted):
-    """Holds the largest absolute edge weight, and the mean one as a share of that."""
+    """Holds the largest absolute edge weight, and the mean absolute weight divided by it."""
 
     largest: float
     relative_mean: float

@@ -74,9 +74,10 @@ class RequestContext:
 
     @property
     def columns(self) -> list[str]:
-        """Return the columns that the user chose to see, or else a sheet's and the pictures'.
+        """Return the node table's columns that the user chose to see.
 
-        The cookie holds their indices, as their names could be too long for it.
+        The default is the columns that a sheet shows, and those with pictures. The cookie holds
+        indices, as the names could be too long for it.
         """
         snapshot = self.project.snapshot()
         if (chosen := self.cookie("columns")) is None:

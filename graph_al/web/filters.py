@@ -38,7 +38,7 @@ def is_picture(text: str) -> bool:
 
 
 def informative(cells: Iterable[str]) -> list[str]:
-    """Return the cells with words or a picture or, if there are none, all that are not empty."""
+    """Return the cells with words or a picture. If there are none, return all non-empty cells."""
     filled = list(filter(None, cells))
     return [cell for cell in filled if _LETTER.search(cell) or is_picture(cell)] or filled
 

@@ -45,7 +45,7 @@ class Pictures:
         return link("/picture", file=cell) if self.find_file(cell) else None
 
     def sources(self, details: dict[str, str]) -> dict[str, str]:
-        """Return the `source` of each of a node's cells that has one, by column."""
+        """Return, by column, the address of each picture in a node's cells."""
         sources = {column: self.source(column, cell) for column, cell in details.items()}
         return {column: source for column, source in sources.items() if source}
 

@@ -111,7 +111,10 @@ def save_ruling(
     seen: str = "",
     back: BackAddress = "",
 ) -> Response:
-    """Record a ruling and return to the list, unless it replaces one that the page did not show."""
+    """Record a ruling, and return to the list.
+
+    If the node has a ruling that the page did not show, show the node again and save nothing.
+    """
     try:
         with context.session.guard_ruling(node, seen, context.annotator):
             form.save(context, node, REVIEWER)

@@ -119,7 +119,9 @@ def read_npz(path: Path, binary_features: bool = False) -> tuple[Graph, NDArray[
 
 
 def _read_split(path: Path, size: int, index: int | None) -> SplitMasks | None:
-    """Read split number `index`. If that is None, read the only split, or else return None.
+    """Read split number `index`, or the file's only split if `index` is None.
+
+    Returns None if `index` is None and the file has no split, or several.
 
     A mask is (N,), or holds several splits along either axis. A key such as `idx_train` lists
     nodes.
