@@ -19,6 +19,7 @@ from graph_al.ingest import limits
 from graph_al.ingest.tables import files
 from graph_al.utils.errors import UserError
 
+SUFFIXES = (".mtx", ".npy", ".npz")
 _DEFAULT_BANNER = ("coordinate", "real", "general")
 
 
@@ -49,18 +50,23 @@ def read_size(
     return shape, num_values
 
 
-def read_array(path: Path, of_edges: bool = False) -> Any:
-    """Read a .npy or a sparse .npz file, after checking its size against the limits.
+def read_matrix(path: Path, encoding: str | None, of_edges: bool = False) -> Any:
+    """Read a file in any of the three formats, after checking its size against the limits.
 
     Returns:
-        A float32 CSR array for a .npz. A .npy stays on disk unless it is compressed: features come
-        as `DiskRows`, and edges as a memory map. A vector becomes one column.
+        A float32 CSR array for a sparse format. A .npy stays on disk unless it is compressed:
+        features come as `DiskRows`, and edges as a memory map. A vector becomes one column.
 
     Raises:
         UserError: if the size is past a limit.
         ValueError: if a .npy does not hold real numbers, or a .npz is not a sparse matrix.
     """
-    read_size(path, None, of_edges)
+    from scipy.io import mmread
+
+    read_size(path, encoding, of_edges)
+    if files.detect_format(path) == ".mtx":
+        data = _repair_banner(files.read_text(path, limits.TEXT_BYTES, encoding))
+        return sp.csr_array(mmread(data).real, dtype=np.float32)
     source, is_compressed = files.make_seekable(path), files.is_compressed(path)
     if files.suffix(path) == ".npz":
         matrix = sp.load_npz(source)
@@ -73,15 +79,6 @@ def read_array(path: Path, of_edges: bool = False) -> Any:
     if not of_edges and not is_compressed:
         return DiskRows(path)
     return array[:, None] if array.ndim == 1 else array
-
-
-def read_mtx(path: Path, encoding: str | None, of_edges: bool = False) -> sp.csr_array:
-    """Read a Matrix Market file as float32, after checking its size against the limits."""
-    from scipy.io import mmread
-
-    read_size(path, encoding, of_edges)
-    data = _repair_banner(files.read_text(path, limits.TEXT_BYTES, encoding))
-    return sp.csr_array(mmread(data).real, dtype=np.float32)
 
 
 def check_shape(

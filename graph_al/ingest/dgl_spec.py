@@ -51,43 +51,30 @@ def read_spec(path: Path, options: Sources) -> tuple[list[EdgeFile], list[tuple[
     import yaml
 
     with wrap_read_errors(path, "It needs node_data and edge_data, as DGL's CSVDataset has them."):
+        document = yaml.safe_load(files.read_text(path, limits.DOCUMENT_BYTES, None))
         try:
-            meta = _Meta.model_validate(
-                yaml.safe_load(files.read_text(path, limits.DOCUMENT_BYTES, None))
-            )
+            meta = _Meta.model_validate(document)
         except ValidationError as error:
             raise ValueError(describe_error(error)) from None
     if meta.graph_data:
         raise UserError(f"{path} describes several graphs, and a project takes one.")
 
-    def options_for(name: str, role: str, **changes: object) -> Sources:
-        defaults = options.stored_options | {
-            "delimiter": options.delimiter or meta.separator,
-            "header": True,
-        }
-        return Sources.of(**defaults | changes | {role: path.parent / name})
-
-    edge_files = []
-    for entry in meta.edge_data:
-        file_options = options_for(
-            entry.file_name, "edges", edge_columns=[entry.src_id_field, entry.dst_id_field]
-        )
-        start, name, end = entry.etype
-        file = read_edges(file_options.edges[0], (_node_kind(start), _node_kind(end)), file_options)
+    shared = options.stored_options | {"header": True}
+    shared["delimiter"] = options.delimiter or meta.separator
+    edge_files, tables = [], []
+    for edges in meta.edge_data:
+        source, (start, name, end) = path.parent / edges.file_name, edges.etype
+        stated = {"edges": source, "edge_columns": [edges.src_id_field, edges.dst_id_field]}
+        kinds = _node_kind(start), _node_kind(end)
+        file = read_edges(source, kinds, Sources.of(**shared | stated))
         if name != _ONLY_TYPE and len(file.relations) == 1:
-            file.relations = [
-                FileRelation(
-                    file.relations[0].kinds, replace(file.relations[0].relation, name=name)
-                )
-            ]
+            kinds, relation = file.relations[0]
+            file.relations = [FileRelation(kinds, replace(relation, name=name))]
         edge_files.append(file)
-    return edge_files, [
-        (
-            _node_kind(entry.ntype),
-            options_for(entry.file_name, "nodes", id_column=entry.node_id_field),
-        )
-        for entry in meta.node_data
-    ]
+    for nodes in meta.node_data:
+        stated = {"nodes": path.parent / nodes.file_name, "id_column": nodes.node_id_field}
+        tables.append((_node_kind(nodes.ntype), Sources.of(**shared | stated)))
+    return edge_files, tables
 
 
 def _node_kind(name: str) -> str:

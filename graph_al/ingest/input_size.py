@@ -32,9 +32,7 @@ def estimate_size(options: Sources) -> InputSize:
     limits.check_classes(len(options.classes), 0)
     matrices = [_try_measure(_measure_features, file, options) for file in options.features]
     tables = [_try_measure(_measure_nodes, file, options) for file in options.nodes]
-    edges = [
-        _try_measure(_measure_edges, file, options) for file in options.edges
-    ]  # last: the slowest
+    edges = [_try_measure(_measure_edges, file, options) for file in options.edges]  # the slowest
     total = InputSize(
         max((size.nodes for size in (*edges, *tables, *matrices)), default=0),
         sum(size.edges for size in edges),
@@ -67,7 +65,7 @@ def _try_measure(
 
 
 def _measure_edges(path: Path, options: Sources) -> InputSize:
-    if (suffix := files.detect_format(path)) in (".npy", ".npz", ".mtx"):
+    if (suffix := files.detect_format(path)) in arrays.SUFFIXES:
         shape, values = arrays.read_size(path, options.encoding, of_edges=True)
         return InputSize(edges=values // 2) if suffix == ".npy" and 2 in shape else InputSize()
     if suffix in (*FORMAT_READERS, *WORKBOOK_SUFFIXES, ".jsonl"):
@@ -87,7 +85,7 @@ def _measure_nodes(path: Path, options: Sources) -> InputSize:
 
 
 def _measure_features(path: Path, options: Sources) -> InputSize:
-    if (suffix := files.detect_format(path)) in (".npy", ".npz", ".mtx"):
+    if (suffix := files.detect_format(path)) in arrays.SUFFIXES:
         shape, values = arrays.read_size(path, options.encoding)
         stays_on_disk = suffix == ".npy" and not files.is_compressed(path)
         return InputSize(shape[0], 0, shape[1], values, values * stays_on_disk)

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 
 from graph_al.data.blocks import Block, FeatureKind, find_non_finite
 from graph_al.ingest import limits
-from graph_al.ingest.arrays import check_shape, read_array, read_mtx
+from graph_al.ingest.arrays import check_shape, read_matrix
 from graph_al.ingest.columns.column import find_columns
 from graph_al.ingest.columns.node_tables import find_id_column, infer_header
 from graph_al.ingest.columns.vocabulary import Vocabulary, build_vocabulary, locate_terms
@@ -121,16 +121,13 @@ def _read_file(
 ) -> FeatureFile:
     """Read a file in the layout of the `fitted` encoder, or guess the layout if there is none."""
     suffix = files.detect_format(source) if isinstance(source, Path) else ""
-    if suffix == ".mtx":
-        with wrap_read_errors(source, "Check that it is a Matrix Market file."):
-            file = _from_matrix(source, read_mtx(source, options.encoding))
-    elif suffix in (".npy", ".npz", ".json"):
-        forms = "a numeric .npy, a .npz of scipy.sparse.save_npz, or JSON from node to features"
+    if suffix in (".mtx", ".npy", ".npz", ".json"):
+        forms = "Matrix Market, a numeric .npy, a .npz of scipy.sparse.save_npz, or a JSON map"
         with wrap_read_errors(source, f"Give {forms}."):
             if suffix == ".json":
                 file = _read_json(source, options, fitted)
             else:
-                file = _from_matrix(source, read_array(source))
+                file = _from_matrix(source, read_matrix(source, options.encoding))
     elif isinstance(source, Path | pd.DataFrame):
         file = _read_tabular(source, known_ids, options, fitted)
     else:

@@ -24,7 +24,7 @@ from graph_al.ingest.ids import (
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables.column_names import ID_NAMES, is_id_name, normalise_name
 from graph_al.ingest.tables.parquet_and_frames import UNNAMED_INDEX
-from graph_al.ingest.tables.reader import read_chunked, read_table
+from graph_al.ingest.tables.reader import read_chunks, read_table
 from graph_al.ingest.tables.sniffing import HeaderScorer
 from graph_al.ingest.tables.table import TEXT, Table
 from graph_al.utils.errors import UserError
@@ -68,7 +68,7 @@ def read_node_table(source: Any, options: Sources, edge_ids: pd.Index) -> Table:
 
 def read_first_chunk(path: Path, options: Sources) -> Table:
     """Read the start of a node table. It has a header only if that holds expected names."""
-    return read_chunked(path, _header_scorer(options), limits.NODES, options).first
+    return next(read_chunks(path, _header_scorer(options), limits.NODES, options))
 
 
 def _header_scorer(options: Sources) -> HeaderScorer:

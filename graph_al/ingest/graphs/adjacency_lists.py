@@ -5,23 +5,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from graph_al.data.relations import Relation
 from graph_al.ingest import limits
-from graph_al.ingest.graphs.edge_file import (
-    NO_KINDS,
-    EdgeFile,
-    EndKinds,
-    FileRelation,
-    index_ends,
-    split_types,
-)
+from graph_al.ingest.graphs.edge_attributes import EdgeAttributes
+from graph_al.ingest.graphs.edge_file import NO_KINDS, EdgeFile, EndKinds
+from graph_al.ingest.graphs.edge_lists import collect_edges
 from graph_al.ingest.report import RowCounts
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import delimited, files
 from graph_al.ingest.tables.column_names import find_named_ends, normalise_name
-from graph_al.ingest.tables.id_codes import dictionary_encode
 from graph_al.ingest.tables.reader import empty_file_error, quote_tuples
-from graph_al.ingest.tables.table import TEXT
+from graph_al.ingest.tables.table import TEXT, Table
 from graph_al.utils.errors import UserError, wrap_read_errors
 
 
@@ -31,10 +24,9 @@ def read_adjacency_list(path: Path, kinds: EndKinds | None, options: Sources) ->
     with wrap_read_errors(path, "Check that it is text."):
         rows = _read_rows(path, options, comment=b"# " if is_sif else b"#")
     counts, edges = RowCounts(path.name, len(rows)), []
-    nodes: list[str] = []  # the first of each row, which may have no neighbours
     for number, row in enumerate(rows, 1):
         cells = [cell.strip() for cell in row if cell.strip()]
-        is_first = not nodes and not counts.header and options.header is not False
+        is_first = not counts.data and not counts.header and options.header is not False
         if cells in ([], [delimited.COMMENT_ROW]):
             counts.add_set_aside([number], "comment" if cells else "blank")
         elif is_first and (options.header or find_named_ends(list(map(normalise_name, cells)))):
@@ -44,17 +36,16 @@ def read_adjacency_list(path: Path, kinds: EndKinds | None, options: Sources) ->
         elif not is_sif and any(cell.startswith("{") for cell in cells):
             raise UserError(f"{path}, row {number}: attributes do not belong in an adjacency list.")
         else:
-            nodes.append(cells[0])
-            edges += [(cells[0], end, cells[1] * is_sif) for end in cells[1 + is_sif :]]
-    if not nodes:
+            counts.data += 1
+            neighbours, relation = cells[1 + is_sif :], "".join(cells[1 : 1 + is_sif])
+            edges += [(cells[0], end, relation) for end in neighbours or [""]]
+    if not edges:
         raise empty_file_error(path)
-
-    kinds, counts.data = kinds or NO_KINDS, len(nodes)
-    starts, ends, types = map(dictionary_encode, zip(*edges, strict=True) if edges else [()] * 3)
-    ids, pairs = index_ends(path, starts, ends, kinds)
-    ids[kinds[0]] = ids[kinds[0]].append(pd.Index(nodes, dtype=TEXT)).unique()
-    relations = split_types(Relation(files.stem(path), pairs), types)
-    return EdgeFile(path, ids, [FileRelation(kinds, rel) for rel in relations], rows=counts)
+    table = Table(path, pd.DataFrame(edges, dtype=TEXT), ["source", "target", "type"], rows=counts)
+    attributes = EdgeAttributes(table, [0, 1], Sources(), files.stem(path))
+    return collect_edges(table, [table], [0, 1], kinds or NO_KINDS, attributes, allow_blanks=True)[
+        0
+    ]
 
 
 def _read_rows(path: Path, options: Sources, comment: bytes) -> list[list[str]]:

@@ -1,7 +1,8 @@
 """Reads the weights, signs, types, direction and further columns of the edges in an edge list."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,9 @@ from graph_al.data.relations import Relation
 from graph_al.ingest import limits
 from graph_al.ingest.columns.edge_columns import EdgeColumns, find_stated_types
 from graph_al.ingest.columns.encoders import to_float32
-from graph_al.ingest.graphs.edge_file import check_type_count, split_types
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables.column_names import TYPE_NAMES, WEIGHT_NAMES
-from graph_al.ingest.tables.id_codes import DictionaryEncoder
+from graph_al.ingest.tables.id_codes import CodedColumn, DictionaryEncoder
 from graph_al.ingest.tables.number_parsing import is_missing, parse_numbers
 from graph_al.ingest.tables.table import Table
 from graph_al.utils.errors import UserError
@@ -70,8 +70,8 @@ class EdgeAttributes:
     def add(self, chunk: Table) -> None:
         """Collect the types, weights and further columns of the next chunk's edges."""
         if "types" in self.columns:
-            self._types.add(chunk.text(self.columns["types"]))
-            self._check_types(len(self._types))
+            self._types.add(chunk.text(self.columns["types"]).str.strip())
+            limits.RELATIONS.check(len(self._types), f"The type column of {self._name}")
         if "weights" in self.columns:
             self._add_weights(chunk)
         self.further.add(chunk)
@@ -79,24 +79,16 @@ class EdgeAttributes:
     def relations(self, edges: NDArray[Any]) -> list[Relation]:
         """Return a relation for each edge type, given the (E, 2) ends of all the rows added."""
         types = self._types.result()
-        self._check_types(len(types.values))
-        if "types" in self.columns:
-            names = set(types.values.str.strip().str.lower())
-            if names <= {"directed", "undirected"}:  # Gephi's Type column holds the direction
-                self._directed = "directed" in names
-                self.columns = {"direction": self.columns.pop("types")} | self.columns
+        limits.RELATIONS.check(len(types.values), f"The type column of {self._name}")
+        names = set(types.values.str.lower())
+        if "types" in self.columns and names <= {"directed", "undirected"}:  # as Gephi writes
+            self._directed = "directed" in names
+            self.columns = {"direction": self.columns.pop("types")} | self.columns
         if not self._num_weights:
             self._drop_weights()
         weights = np.frombuffer(self._weights, np.float32) if "weights" in self.columns else None
         relation = Relation(self._name, edges, self._directed, weights, self.further.result())
-        return split_types(relation, types if "types" in self.columns else None)
-
-    def _check_types(self, num_distinct: int) -> None:
-        """Refuse too many types if the user named their column, and else ignore that column."""
-        if num_distinct > limits.RELATIONS.maximum and self._options.type_column:
-            check_type_count(self._types.result().values.str.strip().nunique(), self._name)
-        elif num_distinct > limits.RELATIONS.maximum:
-            self.columns.pop("types", None)
+        return list(_split_types(relation, types)) if "types" in self.columns else [relation]
 
     def _add_weights(self, chunk: Table) -> None:
         """Append a chunk's signed weights as float32.
@@ -129,6 +121,20 @@ class EdgeAttributes:
             return parse_numbers(chunk, column)
         values = _parse_signs(cells := chunk.text(column))
         return values, cells[np.isnan(values) & ~is_missing(cells).to_numpy(bool)]
+
+
+def _split_types(relation: Relation, types: CodedColumn) -> Iterator[Relation]:
+    """Yield a relation for each edge type, in the order of the types' names.
+
+    Edges of a blank type keep the relation's name. A type whose weights are all missing gets none.
+    """
+    codes = types.codes.astype(np.int16)  # numpy sorts 16-bit integers in linear time
+    order = np.argsort(codes, kind="stable")
+    starts = np.searchsorted(codes[order], np.arange(len(types.values) + 1, dtype=np.int16))
+    for code in types.values.argsort():
+        part = relation.select(order[starts[code] : starts[code + 1]])
+        weights = None if part.weights is None or np.isnan(part.weights).all() else part.weights
+        yield replace(part, name=types.values[code] or relation.name, weights=weights)
 
 
 def _find_column(

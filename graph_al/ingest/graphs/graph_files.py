@@ -33,8 +33,7 @@ def read_graph_file(path: Path, kinds: EndKinds | None, options: Sources) -> Edg
 def _parse_file(path: Path, suffix: str, encoding: str | None) -> GraphRecords:
     """Parse a file. The XML formats state their encoding themselves."""
     if suffix in (".graphml", ".gexf"):
-        data = files.read_bytes(path, limits.DOCUMENT_BYTES)
-        return parsers.parse_gexf(data) if suffix == ".gexf" else parsers.parse_graphml(data)
+        return parsers.parse_xml(files.read_bytes(path, limits.DOCUMENT_BYTES))
     text = files.read_text(path, limits.DOCUMENT_BYTES, encoding)
     if suffix == ".pajek":
         return parse_pajek(path, text)

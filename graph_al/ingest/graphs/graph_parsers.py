@@ -6,7 +6,7 @@ networkx is not used, because published files break each format's rules in ways 
 import html
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
@@ -18,6 +18,7 @@ Record = dict[str, Any]
 
 # A quote after a backslash closes a string only at the end of a line.
 _GML_TOKEN = re.compile(r'"(?:\\"(?![ \t\]]*+$)|[^"])*+"?|#.*+|[\[\]]|[^\s\[\]"]++', re.MULTILINE)
+_GEXF_ATTRIBUTES = ("label", "weight", "pid")  # which need no declaration
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _CONVERTERS: dict[str, Any] = {
     **dict.fromkeys(("int", "integer", "long"), int),
@@ -34,71 +35,45 @@ class GraphRecords(NamedTuple):
     directed: bool
 
 
-def parse_graphml(data: bytes) -> GraphRecords:
-    """Parse GraphML, allowing undeclared keys, mistyped values, mixed edges and no namespace."""
-    root, graph = _parse_xml(data)
-    if graph.find(".//{*}hyperedge") is not None:
+def parse_xml(data: bytes) -> GraphRecords:
+    """Parse GraphML or GEXF, allowing undeclared keys, mistyped values and any namespace."""
+    root = ElementTree.fromstring(data.lstrip())
+    if len(graphs := root.findall("{*}graph")) != 1:
+        raise ValueError(f"it holds {len(graphs)} graphs, and a project takes one")
+    if (graph := graphs[0]).find(".//{*}hyperedge") is not None:
         raise ValueError("it has hyperedges")
-    keys = {key.get("id"): key for key in root.iterfind("{*}key")}
+    directed = graph.get("edgedefault", graph.get("defaultedgetype")) == "directed"
+    nodes = [(node.get("id"), record) for node, record in _read_elements(root, "node")]
+    edges = []
+    for edge, record in _read_elements(root, "edge"):
+        edges.append((edge.get("source"), edge.get("target"), record))
+        if directed and edge.get("type") == "mutual":
+            edges.append((edge.get("target"), edge.get("source"), record))
+    return GraphRecords(nodes, edges, directed)
 
-    def read_attributes(element: Any, scope: str) -> Record:
-        texts = {
-            name: key.findtext("{*}default")
-            for name, key in keys.items()
-            if key.get("for", "all") in (scope, "all")
-        }
-        record = {}
+
+def _read_elements(root: Any, tag: str) -> Iterator[tuple[Any, Record]]:
+    """Yield each "node" or "edge" element of GraphML or GEXF, with its attributes."""
+    declared = [key for key in root.iterfind("{*}key") if key.get("for", "all") in (tag, "all")]
+    declared += root.iterfind(f"{{*}}graph/{{*}}attributes[@class='{tag}']/*")  # GEXF's
+    names = {key.get("id"): key.get("attr.name", key.get("title")) for key in declared}
+    types = {key.get("id"): key.get("attr.type", key.get("type")) for key in declared}
+    defaults = {key.get("id"): key.findtext("{*}default") for key in declared}
+    for element in root.iterfind(f"{{*}}graph//{{*}}{tag}"):
+        texts = dict(defaults)
+        for value in element.iterfind("{*}attvalues/*"):  # GEXF's
+            texts[value.get("for") or value.get("id")] = value.get("value")
         for value in element.iterfind("{*}data"):
             if len(value):  # yEd's drawing, with the caption inside
-                record["label"] = value.findtext(f".//{{*}}{scope.title()}Label")
+                texts["label"] = value.findtext(f".//{{*}}{tag.title()}Label")
             else:
                 texts[value.get("key")] = value.text or ""
-        for name, text in texts.items():
-            key = keys[name].attrib if name in keys else {}
-            record[key.get("attr.name", name)] = _convert(text, key.get("attr.type"))
-        return {name: value for name, value in record.items() if value is not None}
-
-    nodes, edges = graph.iterfind(".//{*}node"), graph.iterfind(".//{*}edge")
-    return GraphRecords(
-        [(node.get("id"), read_attributes(node, "node")) for node in nodes],
-        [(edge.get("source"), edge.get("target"), read_attributes(edge, "edge")) for edge in edges],
-        graph.get("edgedefault") == "directed",
-    )
-
-
-def parse_gexf(data: bytes) -> GraphRecords:
-    """Parse any version of GEXF, allowing undeclared attributes and mixed edges."""
-    _, graph = _parse_xml(data)
-    keys = {
-        scope: {
-            key.get("id"): key for key in graph.iterfind(f"{{*}}attributes[@class='{scope}']/*")
+        record = {
+            names.get(key) or key: _convert(text, types.get(key))
+            for key, text in texts.items()
+            if text is not None
         }
-        for scope in ("node", "edge")
-    }
-
-    def read_attributes(element: Any, scope: str) -> Record:
-        texts = {name: key.findtext("{*}default") for name, key in keys[scope].items()}
-        for value in element.iterfind("{*}attvalues/*"):
-            texts[value.get("for") or value.get("id")] = value.get("value")
-        record = {}
-        for name, text in texts.items():
-            key = keys[scope][name].attrib if name in keys[scope] else {}
-            record[key.get("title", name)] = _convert(text, key.get("type"))
-        record |= {
-            name: text for name, text in element.items() if name in ("label", "weight", "pid")
-        }
-        return {name: value for name, value in record.items() if value is not None}
-
-    nodes = [
-        (node.get("id"), read_attributes(node, "node")) for node in graph.iterfind(".//{*}node")
-    ]
-    edges, directed = [], graph.get("defaultedgetype") == "directed"
-    for edge in graph.iterfind(".//{*}edge"):
-        start, end, record = edge.get("source"), edge.get("target"), read_attributes(edge, "edge")
-        edges.append((start, end, record))
-        if directed and edge.get("type") == "mutual":
-            edges.append((end, start, record))
-    return GraphRecords(nodes, edges, directed)
+        yield element, record | {k: v for k, v in element.items() if k in _GEXF_ATTRIBUTES}
 
 
 def parse_gml(text: str) -> GraphRecords:
@@ -167,18 +142,10 @@ def drop_keys(record: Record, *keys: str) -> Record:
     return {key: value for key, value in record.items() if key not in keys}
 
 
-def _parse_xml(data: bytes) -> tuple[Any, Any]:
-    """Return an XML document's root and its only graph. The document states its encoding."""
-    root = ElementTree.fromstring(data.lstrip())
-    if len(graphs := root.findall("{*}graph")) != 1:
-        raise ValueError(f"it holds {len(graphs)} graphs, and a project takes one")
-    return root, graphs[0]
-
-
-def _convert(text: str | None, dtype: str | None) -> Any:
+def _convert(text: str, dtype: str | None) -> Any:
     """Convert a value to its declared type, or leave it as text if it is not of a known one."""
     with suppress(KeyError, ValueError):
-        return None if text is None else _CONVERTERS[dtype or ""](text)
+        return _CONVERTERS[dtype or ""](text)
     return text
 
 

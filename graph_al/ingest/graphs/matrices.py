@@ -37,89 +37,75 @@ def read_matrix_file(path: Path, kinds: EndKinds | None, options: Sources) -> Ed
 
     By default, a dense array of shape (E, 2) or (2, E), other than (2, 2), is a list of edges.
     """
-    with wrap_read_errors(
-        path, "Give a Matrix Market file, a .npy, or a .npz of scipy.sparse.save_npz."
-    ):
-        is_mtx = files.detect_format(path) == ".mtx"
-        if is_mtx:
-            matrix = arrays.read_mtx(path, options.encoding, of_edges=True)
-        else:
-            matrix = arrays.read_array(path, of_edges=True)
+    with wrap_read_errors(path, "Give Matrix Market, a .npy, or a .npz of scipy.sparse.save_npz."):
+        matrix = arrays.read_matrix(path, options.encoding, of_edges=True)
     form = options.edge_format
     is_list = not sp.issparse(matrix) and 2 in matrix.shape and matrix.shape != (2, 2)
     if form == "list" or (form is None and is_list):
         return _convert_edge_array(path, matrix, kinds or NO_KINDS)
-    row_ids, col_ids = (range_ids(size, int(is_mtx)) for size in matrix.shape)
+    first_id = int(files.detect_format(path) == ".mtx")
+    row_ids, col_ids = (range_ids(size, first_id) for size in matrix.shape)
     return replace(_convert_matrix(path, matrix, row_ids, col_ids, kinds, form), is_numbered=True)
 
 
+def may_be_matrix(first: Table, options: Sources) -> bool:
+    """Return whether the options and a table's `first` chunk leave open that it is a matrix."""
+    if options.edge_format or options.edge_columns:
+        return options.edge_format not in (None, "list")
+    return len(first) <= first.width or not _is_edge_list(first)
+
+
 def read_matrix_table(table: Table, kinds: EndKinds | None, options: Sources) -> EdgeFile | None:
-    """Read a whole table as a matrix, or return None if it seems to be an edge list.
+    """Read a whole table that `may_be_matrix`, or return None if it seems to be an edge list.
 
     The node ids come from the header and from a column of row names, or else count from 0.
     """
     form = options.edge_format
-    if form == "list" or (not form and options.edge_columns):
-        return None
-    first_row = table.header or table.first_row()
-    names_match = options.header is not False and _header_matches_rows(first_row, table)
+    names_match = options.header is not False and _header_matches_rows(table)
     if not form and not names_match and _is_edge_list(table):
         return None
-    has_header = options.header
-    if has_header is None:
-        has_header = names_match or _is_header(first_row, table)
+    has_header = options.header or names_match or (options.header is None and _is_header(table))
     body = table.with_header() if table.header is None and has_header else table
     id_column = body.index_column
     if id_column is None and (names_match or _has_row_names(body)):
         id_column = 0
     columns = [column for column in range(body.width) if column != id_column]
-    values = _parse_matrix(body, columns, strict=bool(form) or names_match)
-    if values is None:
+    if (values := _parse_matrix(body, columns, strict=bool(form) or names_match)) is None:
         return None
 
-    col_ids = pd.Index([body.names[column] for column in columns], dtype=TEXT)
+    numbers, is_square = range_ids(len(columns), 0), len(body) == len(columns)
+    col_ids = pd.Index(body.names, dtype=TEXT)[columns] if body.header else numbers
+    is_symmetric = np.array_equal(values, values.T)
     if id_column is None:
-        row_ids = range_ids(len(body), 0)
+        row_ids = col_ids if is_square else range_ids(len(body), 0)
     else:
         row_ids = pd.Index(body.required_text(id_column, "the node"))
-    is_symmetric = np.array_equal(values, values.T)
-    if names_match and not col_ids.isin(row_ids).all():
-        col_ids = col_ids.map(match_key).map({match_key(id_): id_ for id_ in row_ids}).astype(TEXT)
-    elif body.header is None or col_ids.equals(range_ids(len(row_ids), 0)):
-        col_ids = row_ids if len(row_ids) == len(columns) else range_ids(len(columns), 0)
-    elif id_column is None and len(col_ids) == len(row_ids):
-        row_ids = col_ids
-    elif is_symmetric and not names_match and not kinds and not values.diagonal().any():
-        col_ids = row_ids  # R rewrites the names in the header
+    # R rewrites the names in the header of an adjacency matrix.
+    is_renamed = is_symmetric and not kinds and not values.diagonal().any()
+    if names_match:
+        col_ids = row_ids[row_ids.map(match_key).get_indexer(col_ids.map(match_key))]
+    elif is_square and (col_ids.equals(numbers) or is_renamed):
+        col_ids = row_ids
 
     has_blank_corner = id_column == 0 and body.header is not None and not body.header[0]
     has_names = has_blank_corner and len(parse_numbers(body, 0)[1]) and len(col_ids) > 2
     is_certain = form or has_names or (is_symmetric and len(row_ids) > 3)
     if not is_certain and not _is_matrix(values, row_ids, col_ids, body.header is not None):
         return None
-    for ids in (row_ids, col_ids):
-        if not ids.is_unique:
-            raise UserError(f"{table.path}: the node {ids[ids.duplicated()][0]!r} comes twice.")
+    if repeated := [*row_ids[row_ids.duplicated()], *col_ids[col_ids.duplicated()]]:
+        raise UserError(f"{table.path}: the node {repeated[0]!r} comes twice.")
     file = _convert_matrix(table.path, values, row_ids, col_ids, kinds, form)
     return replace(file, is_numbered=id_column is None and body.header is None, rows=body.rows)
 
 
-def rules_out_matrix(first: Table, options: Sources) -> bool:
-    """Return whether the options or a table's `first` chunk show that it is an edge list."""
-    if options.edge_format or options.edge_columns:
-        return options.edge_format in (None, "list")
-    return len(first) > first.width and _is_edge_list(first)
-
-
-def _header_matches_rows(first_row: list[str], table: Table) -> bool:
+def _header_matches_rows(table: Table) -> bool:
     """Return whether, after a corner cell, the first row and column hold the same set of names."""
     if len(table) + bool(table.header) != table.width or table.width < 3:
         return False
-    if parse_decimal(first_row[0]) is not None:
-        return False
-    row_names = table.text(0).iloc[0 if table.header else 1 :]
-    names = set(map(match_key, first_row[1:]))
-    return len(names) == len(row_names) and names == set(map(match_key, row_names))
+    corner, *header = table.header or table.first_row()
+    names, row_names = set(map(match_key, header)), table.text(0).iloc[-len(header) :]
+    is_alike = len(names) == len(header) and names == set(map(match_key, row_names))
+    return is_alike and parse_decimal(corner) is None
 
 
 def _is_edge_list(table: Table) -> bool:
@@ -129,41 +115,30 @@ def _is_edge_list(table: Table) -> bool:
     return table.width < 3 or len(table) < 2 or is_long or is_declared
 
 
-def _is_header(first_row: list[str], table: Table) -> bool:
-    """Return whether the row has a blank corner or words, or is distinct numbers atop a square."""
-    has_words = any(re.search(r"[^\W\deE]", cell) for cell in first_row[1:])
+def _is_header(table: Table) -> bool:
+    """Return whether the first row has a blank corner or words, or is numbers atop a square."""
+    corner, *names = first_row = table.first_row()
     is_extra = len(table) == table.width + 1 and len(set(first_row)) == len(first_row)
-    return table.header is not None or not first_row[0] or has_words or is_extra
+    return not corner or is_extra or any(re.search(r"[^\W\deE]", name) for name in names)
 
 
 def _has_row_names(table: Table) -> bool:
     """Return whether the first column holds node ids, by its name, its words or the shape."""
     is_named = table.header is not None and normalise_name(table.header[0]) in ("", "id", "node")
-    has_words = bool(len(_parse_entries(table, 0)[1]))
-    return is_named or table.width == len(table) + 1 or has_words
-
-
-def _parse_entries(table: Table, column: int) -> tuple[Any, pd.Series]:
-    """Return a column's numbers, with 1 for "true" or "x" and 0 for "false", and invalid cells."""
-    values, invalid = parse_numbers(table, column)
-    booleans = invalid.str.strip().str.lower().map(_BOOLEANS)
-    if len(invalid) and booleans.notna().all():
-        values[table.cells.index.get_indexer(invalid.index)] = booleans
-        return values, invalid.iloc[:0]
-    return values, invalid
+    return is_named or table.width == len(table) + 1 or _parse_matrix(table, [0], False) is None
 
 
 def _parse_matrix(table: Table, columns: list[int], strict: bool) -> Any:
-    """Parse columns as float32, with 0 if missing. A bad cell gives None, or raises if strict."""
+    """Parse numbers and booleans, with 0 for a gap. Another cell gives None, or raises if strict."""
     matrix = np.empty((len(table), len(columns)), np.float32, order="F")
     for position, column in enumerate(columns):
-        values, invalid = _parse_entries(table, column)
-        if len(invalid) and strict:
-            raise UserError(
-                f"{table.path}, row {invalid.index[0]}: {invalid.iloc[0]!r} is not a number."
-            )
-        if len(invalid):
-            return None
+        values, words = parse_numbers(table, column)
+        booleans = words.str.strip().str.lower().map(_BOOLEANS).astype(float)
+        if len(bad := words[booleans.isna()]):
+            if not strict:
+                return None
+            raise UserError(f"{table.path}, row {bad.index[0]}: {bad.iloc[0]!r} is not a number.")
+        values[table.cells.index.get_indexer(words.index)] = booleans
         matrix[:, position] = np.nan_to_num(values).clip(-1e38, 1e38)
     return matrix
 

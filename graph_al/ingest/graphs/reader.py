@@ -4,21 +4,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from graph_al.ingest import limits
+from graph_al.ingest import arrays, limits
 from graph_al.ingest.graphs import adjacency_lists, graph_files, matrices
 from graph_al.ingest.graphs.edge_file import EdgeFile, EndKinds, FileRelation
 from graph_al.ingest.graphs.edge_lists import read_edge_list
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import files
 from graph_al.ingest.tables.column_names import find_named_ends, normalise_name
-from graph_al.ingest.tables.reader import read_chunked
-from graph_al.ingest.tables.table import ChunkedTable
+from graph_al.ingest.tables.reader import read_chunks
 from graph_al.utils.errors import UserError
 
 # By the format's usual suffix. Any other file is read as a table.
 FORMAT_READERS = {
     **dict.fromkeys(graph_files.SUFFIXES, graph_files.read_graph_file),
-    **dict.fromkeys((".mtx", ".npy", ".npz"), matrices.read_matrix_file),
+    **dict.fromkeys(arrays.SUFFIXES, matrices.read_matrix_file),
     **dict.fromkeys((".sif", ".adjlist"), adjacency_lists.read_adjacency_list),
 }
 
@@ -56,7 +55,8 @@ def _read_edge_table(source: Any, kinds: EndKinds | None, options: Sources) -> E
         is_header = (expected and expected <= set(names)) or find_named_ends(names)
         return 2 if is_header and options.header is not False else 0
 
-    table, rest, num_rows = read_chunked(source, scorer, limits.EDGES, options, of_edges=True)
+    chunks = read_chunks(source, scorer, limits.EDGES, options, of_edges=True)
+    table = next(chunks)
     if options.edge_format == "neighbours":
         raise UserError("`edge_format` neighbours is for text. Leave it out for a column of lists.")
     if table.width < 2:
@@ -64,10 +64,12 @@ def _read_edge_table(source: Any, kinds: EndKinds | None, options: Sources) -> E
             f"{table.path} has one column, and an edge needs two. "
             "Separate its ends by a comma, semicolon, tab or space, or name the `delimiter`."
         )
-    if not matrices.rules_out_matrix(table, options) and next(rest, None) is not None:
-        # A matrix can only be recognised as a whole.
-        table, rest, _ = read_chunked(source, scorer, limits.EDGES, options, True, is_held=True)
-    file = matrices.read_matrix_table(table, kinds, options)
-    file = file or read_edge_list(ChunkedTable(table, rest, num_rows), kinds, options)
+    file = None
+    if matrices.may_be_matrix(table, options):
+        if next(chunks, None) is not None:  # a matrix can only be recognised as a whole
+            chunks = read_chunks(source, scorer, limits.EDGES, options, True, is_held=True)
+            table = next(chunks)
+        file = matrices.read_matrix_table(table, kinds, options)
+    file = file or read_edge_list(table, chunks, kinds, options)
     file.notes[:0], file.warnings[:0] = table.notes, dict.fromkeys(table.warnings)
     return file

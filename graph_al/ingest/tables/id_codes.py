@@ -1,6 +1,6 @@
 """Dictionary-encodes long columns of ids, and looks ids up, without a Python object per cell."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -79,13 +79,6 @@ class DictionaryEncoder:
         for chunk in encoded[len(self) :].chunks:
             self._codes += chunk.indices.to_numpy().data
         self._values, self._buffer = [encoded.chunks[-1].dictionary], []
-
-
-def dictionary_encode(cells: Any) -> CodedColumn:
-    """Encode a whole column of text at once."""
-    encoder = DictionaryEncoder()
-    encoder.add(pd.Series(cells, dtype=TEXT))
-    return encoder.result()
 
 
 def parse_small_ints(cells: pd.Series | pd.Index) -> NDArray[np.int32] | None:

@@ -10,47 +10,45 @@ import pyarrow as pa
 from graph_al.ingest import limits
 from graph_al.ingest.report import RowCounts
 from graph_al.ingest.tables import files
-from graph_al.ingest.tables.table import TEXT, ChunkedTable, Table, as_text
+from graph_al.ingest.tables.table import TEXT, Table, as_text
 
 UNNAMED_INDEX = "__index_level_0__"  # what pandas calls such an index in a Parquet file
 CHUNK_ROWS = 1_000_000
 
 
-def read_parquet(path: Path, row_limit: limits.Limit, is_held: bool) -> ChunkedTable:
-    """Start reading a Parquet file. A table that `is_held` comes as one chunk."""
-    import pyarrow.parquet as pq
-
-    source, num_rows = inspect_parquet(path, row_limit, is_held)
-
-    def read_chunks() -> Iterator[Table]:
-        with pq.ParquetFile(source, pre_buffer=False, buffer_size=files.CHUNK_BYTES) as file:
-            is_one_chunk = is_held or num_rows <= CHUNK_ROWS
-            offset = 0
-            for batch in [file.read()] if is_one_chunk else file.iter_batches(CHUNK_ROWS):
-                yield _convert_batch(path, batch, file.schema_arrow, offset, num_rows)
-                offset += len(batch)
-
-    return _as_chunked(read_chunks(), num_rows)
-
-
-def inspect_parquet(path: Path, row_limit: limits.Limit, is_held: bool) -> tuple[Any, int]:
-    """Check a Parquet file's metadata against the limits. Every item of a list counts as a value.
-
-    Returns:
-        What to open (the path, or a buffer if the file is compressed), and the number of rows.
-    """
+def open_parquet(path: Path, row_limit: limits.Limit, is_held: bool) -> Any:
+    """Open a Parquet file, and check its metadata against the limits. List items are values."""
     import pyarrow.parquet as pq
 
     source = files.make_seekable(path)
-    with pq.ParquetFile(source) as file:
-        metadata = file.metadata
+    file = pq.ParquetFile(source, pre_buffer=False, buffer_size=files.CHUNK_BYTES)
+    metadata = file.metadata
     limits.check_table(path, metadata.num_rows, metadata.num_columns, row_limit, is_held)
     if is_held:
         groups = map(metadata.row_group, range(metadata.num_row_groups))
         columns = (group.column(i) for group in groups for i in range(group.num_columns))
         list_items = sum(column.num_values for column in columns if "." in column.path_in_schema)
         limits.VALUES_IN_MEMORY.check(list_items, path)
-    return source, metadata.num_rows
+    return file
+
+
+def chunk_parquet(path: Path, row_limit: limits.Limit, is_held: bool) -> Iterator[Table]:
+    """Yield a Parquet file, with any pandas index, `CHUNK_ROWS` at a time unless it `is_held`."""
+    with open_parquet(path, row_limit, is_held) as file:
+        num_rows, offset, counted = file.metadata.num_rows, 0, pd.RangeIndex(0)
+        index = next(iter((file.schema_arrow.pandas_metadata or {}).get("index_columns", [])), None)
+        if isinstance(index, dict):  # a RangeIndex is described in the metadata, and not stored
+            counted = pd.RangeIndex(*map(index.get, ("start", "stop", "step")), name=index["name"])
+            index = str(counted.name or UNNAMED_INDEX)
+        is_whole = is_held or num_rows <= CHUNK_ROWS
+        for batch in [file.read()] if is_whole else file.iter_batches(CHUNK_ROWS):
+            names, columns = batch.column_names, batch.columns
+            if len(counted) == num_rows and _is_custom(counted):
+                names.append(index)
+                columns.append(_to_arrow(counted[offset : offset + len(batch)]))
+            index_column = names.index(index) if index in names else None
+            yield _build_table(path, names, columns, index_column, offset, num_rows)
+            offset += len(batch)
 
 
 def read_frame(frame: pd.DataFrame, name: str, row_limit: limits.Limit) -> Table:
@@ -58,44 +56,23 @@ def read_frame(frame: pd.DataFrame, name: str, row_limit: limits.Limit) -> Table
 
     The index becomes the last column, unless it is unnamed and merely counts the rows from 0.
     """
-    return chunk_frame(frame, name, row_limit, is_held=True).first
+    return next(chunk_frame(frame, name, row_limit, is_held=True))
 
 
 def chunk_frame(
     frame: pd.DataFrame, name: str, row_limit: limits.Limit, is_held: bool
-) -> ChunkedTable:
+) -> Iterator[Table]:
     """Convert a frame as `read_frame` does, but `CHUNK_ROWS` at a time unless it `is_held`."""
     path, names, has_index = Path(name), list(map(str, frame.columns)), _is_custom(frame.index)
     limits.check_table(path, len(frame), frame.shape[1], row_limit, is_held)
     names += [str(frame.index.name or UNNAMED_INDEX)] * has_index
     step = max(len(frame), 1) if is_held else CHUNK_ROWS
-
-    def convert_chunk(offset: int) -> Table:
+    index_column = frame.shape[1] if has_index else None
+    for offset in range(0, max(len(frame), 1), step):
         rows = frame.iloc[offset : offset + step]
         columns = [*(column for _, column in rows.items()), *[rows.index] * has_index]
-        index_column = frame.shape[1] if has_index else None
-        return _build_table(path, names, list(map(_to_arrow, columns)), index_column, offset)
-
-    return _as_chunked(map(convert_chunk, range(0, max(len(frame), 1), step)), len(frame))
-
-
-def _as_chunked(tables: Iterator[Table], num_rows: int) -> ChunkedTable:
-    return ChunkedTable(next(tables), (table.cells for table in tables), num_rows)
-
-
-def _convert_batch(path: Path, batch: Any, schema: pa.Schema, offset: int, num_rows: int) -> Table:
-    """Convert a batch that starts at row `offset` of a file's `num_rows`, with any pandas index."""
-    names, columns = batch.column_names, batch.columns
-    index = next(iter((schema.pandas_metadata or {}).get("index_columns", [])), None)
-    if isinstance(index, dict):  # a RangeIndex is described in the metadata, and not stored
-        numbers = pd.RangeIndex(index["start"], index["stop"], index["step"], name=index["name"])
-        index = None
-        if _is_custom(numbers) and len(numbers) == num_rows:
-            index = str(numbers.name or UNNAMED_INDEX)
-            values = numbers[offset : offset + len(batch)].to_numpy()
-            names, columns = [*names, index], [*columns, pa.array(values)]
-    index_column = names.index(index) if index in names else None
-    return _build_table(path, names, columns, index_column, offset)
+        arrays = list(map(_to_arrow, columns))
+        yield _build_table(path, names, arrays, index_column, offset, len(frame))
 
 
 def _is_custom(index: pd.Index) -> bool:
@@ -113,14 +90,14 @@ def _to_arrow(values: Any) -> pa.Array:
 
 
 def _build_table(
-    path: Path, names: list[str], columns: list[Any], index_column: int | None, offset: int
+    path: Path, names: list[str], columns: list[Any], index: int | None, offset: int, total: int
 ) -> Table:
-    """Build a table from Arrow columns, numbering its rows from `offset + 1`."""
+    """Build a table from Arrow columns, as the chunk after `offset` of `total` rows."""
     arrays = dict(enumerate(map(_to_cells, columns)))
     rows = range(offset + 1, offset + 1 + (len(columns[0]) if columns else 0))
     cells = pd.DataFrame(arrays, index=rows, copy=False)
     counts = RowCounts(path.name, len(cells), len(cells))
-    return Table(path, cells, names, index_column=index_column, rows=counts)
+    return Table(path, cells, names, index_column=index, rows=counts, expected_rows=total)
 
 
 def _to_cells(values: Any) -> Any:

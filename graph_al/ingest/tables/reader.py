@@ -5,7 +5,6 @@ import json
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -17,14 +16,15 @@ from graph_al.ingest import limits
 from graph_al.ingest.report import RowCounts
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import delimited, files, sniffing
-from graph_al.ingest.tables.parquet_and_frames import chunk_frame, inspect_parquet, read_parquet
+from graph_al.ingest.tables.parquet_and_frames import chunk_frame, chunk_parquet, open_parquet
 from graph_al.ingest.tables.sniffing import SAMPLE_ROWS, HeaderScorer, Row, count_filled, is_comment
-from graph_al.ingest.tables.table import TEXT, ChunkedTable, Table, as_text, table_from_records
+from graph_al.ingest.tables.table import TEXT, Table, as_text, table_from_records
 from graph_al.utils.errors import UserError, wrap_read_errors
 from graph_al.utils.messages import format_names
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET_SUFFIXES = (".parquet", ".pq")
+_REMEDY = "Check that it is a table, and that its name ends as its format does."
 _MAX_CHECKED_COLUMNS = 50
 # networkx's write_edgelist ends each line with the edge's attributes.
 _ATTRIBUTES = re.compile(
@@ -55,44 +55,36 @@ def read_table(
     Raises:
         UserError: if the file is empty, malformed, not a table, or past a limit.
     """
-    return read_chunked(source, scorer, row_limit, options, is_held=True).first
+    return next(read_chunks(source, scorer, row_limit, options, is_held=True))
 
 
-def read_chunked(
+def read_chunks(
     source: Any,
     scorer: HeaderScorer,
     row_limit: limits.Limit,
     options: Sources,
     of_edges: bool = False,
     is_held: bool = False,
-) -> ChunkedTable:
-    """Start reading a table in chunks. See `read_table` for the other arguments and the errors.
+) -> Iterator[Table]:
+    """Yield a table in chunks. See `read_table` for the arguments and the errors.
 
-    Text that is `of_edges` may have comments anywhere, rows of several lengths, and networkx's
-    edge attributes, which become weights.
-
-    Returns:
-        The first chunk, and an iterator that reads the others and may raise the same errors.
-        A workbook, JSON Lines, and any table that `is_held` come as one chunk.
+    Only the first chunk has the header and the counts of rows: pass the others to its `with_chunk`.
+    A workbook, JSON Lines, and any table that `is_held` come as one chunk.
     """
     if not isinstance(source, Path):
-        return chunk_frame(source, "the frame", row_limit, is_held)
+        yield from chunk_frame(source, "the frame", row_limit, is_held)
+        return
     if (suffix := files.detect_format(source)) == ".json":
         raise UserError(f"{source} is JSON, not a table. Save it as CSV, JSON Lines or Parquet.")
-    with _wrap_errors(source):
-        if suffix in WORKBOOK_SUFFIXES:
-            table = _read_best_tab(source, scorer, row_limit)
+    with wrap_read_errors(source, _REMEDY):
+        if suffix in _PARQUET_SUFFIXES:
+            yield from chunk_parquet(source, row_limit, is_held)
+        elif suffix in WORKBOOK_SUFFIXES:
+            yield _read_best_tab(source, scorer, row_limit)
         elif suffix == ".jsonl":
-            table = _read_json_lines(source, options.encoding)
+            yield _read_json_lines(source, row_limit, options.encoding)
         else:
-            chunks = (
-                read_parquet(source, row_limit, is_held)
-                if suffix in _PARQUET_SUFFIXES
-                else _read_text(source, scorer, row_limit, options, of_edges, is_held)
-            )
-            return chunks._replace(rest=_wrap_chunk_errors(source, chunks.rest))
-    limits.check_table(source, len(table), table.width, row_limit, is_held)
-    return ChunkedTable(table, iter(()), len(table))
+            yield from _chunk_text(source, scorer, row_limit, options, of_edges, is_held)
 
 
 def count_rows(path: Path, row_limit: limits.Limit, options: Sources, is_held: bool) -> int:
@@ -102,7 +94,7 @@ def count_rows(path: Path, row_limit: limits.Limit, options: Sources, is_held: b
         UserError: if the file is past a limit.
     """
     if files.detect_format(path) in _PARQUET_SUFFIXES:
-        return inspect_parquet(path, row_limit, is_held)[1]
+        return open_parquet(path, row_limit, is_held).metadata.num_rows
     num_rows = delimited.count_rows(path, row_limit, is_held)
     if is_held and files.detect_format(path) != ".jsonl":
         *_, rows = _sniff_text(path, lambda _: 0, options, of_edges=False)
@@ -115,7 +107,7 @@ def read_workbook(path: Path, scorer: HeaderScorer, row_limit: limits.Limit) -> 
     from python_calamine import CalamineWorkbook
 
     tables = {}
-    with _wrap_errors(path):
+    with wrap_read_errors(path, _REMEDY):
         data = io.BytesIO(files.read_bytes(path, limits.DOCUMENT_BYTES))
         if zipfile.is_zipfile(data):
             unpacked = sum(member.file_size for member in zipfile.ZipFile(data).infolist())
@@ -129,7 +121,7 @@ def read_workbook(path: Path, scorer: HeaderScorer, row_limit: limits.Limit) -> 
             if any(map(count_filled, rows[start:])):
                 cells = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=TEXT)
                 tables[tab], _ = _build_table(Table(path, cells), rows[: start + 1], has_header)
-                row_limit.check(len(tables[tab]), path)
+                limits.check_table(path, *tables[tab].cells.shape, row_limit, in_memory=True)
     if not tables:
         raise empty_file_error(path)
     return tables
@@ -149,28 +141,31 @@ def _read_best_tab(path: Path, scorer: HeaderScorer, row_limit: limits.Limit) ->
     return tabs[best]
 
 
-def _read_json_lines(path: Path, encoding: str | None) -> Table:
+def _read_json_lines(path: Path, row_limit: limits.Limit, encoding: str | None) -> Table:
     """Read a file with a JSON object in each line, whose keys are the columns."""
-    records = []
-    for number, line in enumerate(
-        io.StringIO(files.read_text(path, limits.DOCUMENT_BYTES, encoding)), 1
-    ):
+    records, text = [], files.read_text(path, limits.DOCUMENT_BYTES, encoding)
+    for number, line in enumerate(io.StringIO(text), 1):
         with wrap_read_errors(f"{path}, row {number}", "Each line must hold one JSON object."):
             records.append({**json.loads(line.strip() or "{}")})
     if not any(records):
         raise empty_file_error(path)
+    limits.check_table(path, len(records), len(set().union(*records)), row_limit, in_memory=True)
     return table_from_records(path, records).drop_non_data()
 
 
-def _read_text(
+def _chunk_text(
     path: Path,
     scorer: HeaderScorer,
     row_limit: limits.Limit,
     options: Sources,
     of_edges: bool,
     is_held: bool,
-) -> ChunkedTable:
-    """Start reading delimited text, whose layout is taken from its first rows."""
+) -> Iterator[Table]:
+    """Yield delimited text in chunks, with the layout that its first rows show.
+
+    Text that is `of_edges` may have comments anywhere, rows of several lengths, and networkx's edge
+    attributes, which become weights.
+    """
     num_rows = delimited.count_rows(path, row_limit, is_held)
     chunks, dialect, rows = _sniff_text(path, scorer, options, of_edges)
     start, has_header = sniffing.find_start(rows, scorer, may_be_ragged=of_edges)
@@ -193,8 +188,8 @@ def _read_text(
     table, columns = _build_table(table, rows[: start + 1], has_header)
     row_limit.check(len(table), path)
     table.warnings.extend(_check_multiline_cells(table))
-    rest = (_select_columns(table, cells, columns) for cells in frames)
-    return ChunkedTable(table, rest, num_rows)
+    yield replace(table, expected_rows=num_rows)
+    yield from (Table(path, _select_columns(table, cells, columns)) for cells in frames)
 
 
 def _sniff_text(
@@ -311,16 +306,3 @@ def _select_columns(table: Table, cells: pd.DataFrame, columns: list[int]) -> pd
 
 def _holds_text(cells: pd.Series) -> pd.Series:
     return cells.fillna("").str.strip() != ""
-
-
-def _wrap_chunk_errors(path: Path, chunks: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-    """Yield the chunks, turning any parser's exception into a UserError that names the file."""
-    with _wrap_errors(path):
-        yield from chunks
-
-
-def _wrap_errors(path: Path) -> AbstractContextManager[None]:
-    """Return a context that turns any parser's exception into a UserError that names the file."""
-    return wrap_read_errors(
-        path, "Check that it is a table, and that its name ends as its format does."
-    )

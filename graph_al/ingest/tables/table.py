@@ -1,11 +1,11 @@
 """Defines `Table`, the grid of cells that every tabular format is read into."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -36,6 +36,7 @@ class Table:
         rows: what became of each of the file's rows so far.
         has_comments: whether the text may have comments between its rows, as an edge list may.
         is_ragged: whether a row has values beyond the last cell of the first row.
+        expected_rows: in all chunks together, for a progress bar. It is an estimate for text.
     """
 
     path: Path
@@ -50,6 +51,7 @@ class Table:
     rows: RowCounts = field(default_factory=RowCounts)
     has_comments: bool = False
     is_ragged: bool = False
+    expected_rows: int = 0
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -70,12 +72,17 @@ class Table:
         """Return the normalised names in the header, or [] if there is no header."""
         return [normalise_name(name) for name in self.header or []]
 
+    def holds_lists(self, column: int) -> bool:
+        """Return whether a column is typed as lists, as in a frame or a Parquet file."""
+        dtype = self.cells[column].dtype
+        return dtype != TEXT and pa.types.is_nested(dtype.pyarrow_dtype)
+
     def text(self, column: int) -> pd.Series:
         """Return a column as text, with "" for a missing value and `;` between a list's items."""
         cells = self.cells[column]
         if cells.dtype == TEXT:
             return cells
-        if pa.types.is_nested(cells.dtype.pyarrow_dtype):
+        if self.holds_lists(column):
             return pd.Series(map(as_text, pa.array(cells).to_pylist()), cells.index, TEXT)
         return cells.astype(pd.ArrowDtype(pa.large_string())).astype(TEXT).fillna("")
 
@@ -101,11 +108,11 @@ class Table:
         table = replace(self, cells=self.cells.iloc[1:], header=self.first_row(), rows=counts)
         return table._drop_equal(self.first_row(), "repeated header")
 
-    def with_chunk(self, cells: pd.DataFrame) -> "Table":
+    def with_chunk(self, chunk: "Table") -> "Table":
         """Return a later chunk as a table like this one, and add its rows to `rows`."""
-        self.rows.total += len(cells)
-        self.rows.data += len(cells)
-        chunk = replace(self, cells=cells)
+        self.rows.total += len(chunk)
+        self.rows.data += len(chunk)
+        chunk = replace(self, cells=chunk.cells)
         if not self.delimiter:
             return chunk
         chunk = chunk.drop_non_data()
@@ -167,14 +174,6 @@ class Table:
         """Return the column of the first of these normalised names that the header has, or None."""
         header = self.normalised_header
         return next((header.index(name) for name in names if name in header), None)
-
-
-class ChunkedTable(NamedTuple):
-    """Holds a table's first chunk, and an iterator that reads the others on demand."""
-
-    first: Table
-    rest: Iterator[pd.DataFrame]  # cells with the same columns as `first`
-    num_rows: int  # in all chunks together; an estimate for a text file
 
 
 def table_from_records(path: Path, records: list[dict[str, Any]]) -> Table:
