@@ -98,7 +98,7 @@ class Classes:
             if spelling in self._order:
                 return spelling
         # In a multi-label cell, `1,0` is two classes rather than a decimal number.
-        if self.multilabel and re.fullmatch(r"[0-9]+,[0-9]+", cell.strip()):
+        if self.multilabel and re.fullmatch(r"[0-9]++,[0-9]++", cell.strip()):
             return None
         matches = self._by_spelling.get(match_key(unescape_formula(cell)), [])
         if len(matches) > 1:
@@ -124,7 +124,7 @@ def split_labels(cell: str) -> list[str]:
     """Split a multi-label cell at semicolons or, if it has none, at commas, bars and newlines."""
     if _QUOTED_LIST.fullmatch(cell.strip()):
         return [single or double for single, double in re.findall(_QUOTED, cell)]
-    cell = re.sub(r"^\[([\d,\s]*)\]$", r"\1", cell.strip())
+    cell = re.sub(r"^\[([\d,\s]*+)\]$", r"\1", cell.strip())
     names = cell.split(SEPARATOR) if SEPARATOR in cell else re.split(r"[,|\n]", cell)
     return [name.strip() for name in names if name.strip()]
 

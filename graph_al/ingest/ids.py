@@ -16,8 +16,9 @@ NO_IDS = pd.Index([], dtype=TEXT)
 _MAX_WORDS, _MAX_LISTS = 5, 100
 _PLAIN_NUMBER = r"0|[1-9]\d*"
 _SHORT_NUMBER = r"[+-]?\d{1,16}([.,]\d*)?(e[+-]?\d\d?)?"
-# Capitals, spaces and non-ASCII letters; leading zeros; and numbers with a sign, point or exponent.
-_MAY_BE_VARIANT = r"[^!-@\[-~]|\b0\d|^[+-]|^\d+[.,e]"
+# Capitals, spaces and non-ASCII letters; leading zeros; numbers with a sign, point or exponent; and
+# a final full stop.
+_MAY_BE_VARIANT = r"[^!-@\[-~]|\b0\d|^[+-]|^\d+[.,e]|\.$"
 
 
 class IdSpellings:
@@ -189,11 +190,11 @@ def find_joined_value(
 
 
 def warn_of_spelling_variants(ids: pd.Index) -> list[str]:
-    """Return a warning if two ids differ only in spelling, as `2` and `2.0` or `Ann` and `ann`."""
+    """Return a warning if two ids differ only in spelling, as `2` and `2.0` or `Ann.` and `ann`."""
     if not ids.str.contains(_MAY_BE_VARIANT).any():
         return []
     # These keys are equal wherever those of `match_key` are, and are far quicker to compute.
-    keys = normalise_text(ids.to_series(index=range(len(ids))))
+    keys = normalise_text(ids.to_series(index=range(len(ids))).str.rstrip(". "))
     for old, new in () if _is_ascii(ids).all() else (("ß", "ss"), ("ς", "σ")):
         keys = keys.str.replace(old, new, regex=False)
     is_number = keys.str.fullmatch(_SHORT_NUMBER).to_numpy(bool)
@@ -205,7 +206,7 @@ def warn_of_spelling_variants(ids: pd.Index) -> list[str]:
     ]
     spellings: dict[str, str] = {}
     for node in candidates[0].append(candidates[1]):
-        if (other := spellings.setdefault(match_key(node), node)) != node:
+        if (other := spellings.setdefault(match_key(node.rstrip(". ")), node)) != node:
             return [
                 f"{other!r} and {node!r} count as two nodes, but look like one id. If they are "
                 "one, spell them alike."

@@ -13,7 +13,7 @@ from graph_al.data.blocks import Block, FeatureKind, find_non_finite
 from graph_al.ingest import limits
 from graph_al.ingest.arrays import check_shape, read_matrix
 from graph_al.ingest.columns.column import find_columns
-from graph_al.ingest.columns.node_tables import find_id_column, infer_header
+from graph_al.ingest.columns.node_tables import find_data_rows, find_id_column
 from graph_al.ingest.columns.vocabulary import Vocabulary, build_vocabulary, locate_terms
 from graph_al.ingest.ids import holds_ids
 from graph_al.ingest.report import RowCounts
@@ -230,9 +230,7 @@ def _read_tabular(
     table = read_table(
         source, lambda names: len(expected.intersection(names)), limits.LONG_ROWS, options
     )
-    table = infer_header(table, options.header, known_ids)
-    if not len(table):
-        raise UserError(f"{table.path} has a header but no rows. Check that it is the right file.")
+    table = find_data_rows(table, options.header, known_ids)
     id_column = find_id_column(table, None, known_ids)
     if id_column is None and table.header and not normalise_name(table.header[0]):
         id_column = 0  # as pandas writes its index

@@ -23,11 +23,13 @@ from graph_al.ingest.ids import (
 )
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables.column_names import ID_NAMES, is_id_name, normalise_name
+from graph_al.ingest.tables.number_parsing import is_missing
 from graph_al.ingest.tables.parquet_and_frames import UNNAMED_INDEX
 from graph_al.ingest.tables.reader import read_chunks, read_table
 from graph_al.ingest.tables.sniffing import HeaderScorer
 from graph_al.ingest.tables.table import TEXT, Table
 from graph_al.utils.errors import UserError
+from graph_al.utils.messages import format_names
 
 NUMBER = re.compile(r"[+-]?[\d.,]+([eE][+-]?\d+)?")
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 1_000, 50  # where a better column of ids is sought
@@ -60,10 +62,36 @@ class NodeTable:
 def read_node_table(source: Any, options: Sources, edge_ids: pd.Index) -> Table:
     """Read a path or a frame, using `edge_ids` to tell a header from a first row of data."""
     table = read_table(source, _header_scorer(options), limits.NODES, options)
-    table = infer_header(table, options.header, edge_ids)
+    return find_data_rows(table, options.header, edge_ids)
+
+
+def find_data_rows(table: Table, header: bool | None, node_ids: pd.Index) -> Table:
+    """Take any header and row of units off a table of nodes. Raises UserError if no row is left."""
+    table = _infer_header(table, header, node_ids)
     if not len(table):
         raise UserError(f"{table.path} has a header but no nodes. Check that it is the right file.")
-    return table
+    if table.header is None or not _starts_with_units(table, node_ids):
+        return table
+    table.warnings.append(
+        f"{table.path.name}: row {table.cells.index[0]}, {format_names(table.first_row())}, is "
+        "read as the columns' units. If it is a node, move it further down."
+    )
+    return table.set_aside(table.cells.index[:1], "units")
+
+
+def _starts_with_units(table: Table, node_ids: pd.Index) -> bool:
+    """Return whether the first row has no id, and only words such as `kg` above numbers."""
+    words = pd.Series(table.first_row(), dtype=TEXT)
+    words = words[words != ""]
+    has_id = (column := table.find_any(ID_NAMES)) is not None and words.get(column, "-") != "-"
+    if words.empty or len(table) < 2 or has_id or words.str.match(r"\W*\d").any():
+        return False
+    below = replace(table, cells=table.cells.iloc[1:_SAMPLE_ROWS])
+    are_above_numbers = all(
+        below.text(column).str.fullmatch(NUMBER.pattern).mean() > 0.5 for column in words.index
+    )
+    has_gaps = is_missing(words[words != "-"]).any()  # a dash stands for no unit
+    return are_above_numbers and not has_gaps and not count_shared(words, node_ids)
 
 
 def read_first_chunk(path: Path, options: Sources) -> Table:
@@ -78,7 +106,7 @@ def _header_scorer(options: Sources) -> HeaderScorer:
     return lambda names: len(known.intersection(names))
 
 
-def infer_header(table: Table, header: bool | None, node_ids: pd.Index) -> Table:
+def _infer_header(table: Table, header: bool | None, node_ids: pd.Index) -> Table:
     """Return the table with its first row as the header, if that is what the row is.
 
     `header` is the user's option. It holds for all files, so a first row that starts with a node's

@@ -43,9 +43,8 @@ def read_adjacency_list(path: Path, kinds: EndKinds | None, options: Sources) ->
         raise empty_file_error(path)
     table = Table(path, pd.DataFrame(edges, dtype=TEXT), ["source", "target", "type"], rows=counts)
     attributes = EdgeAttributes(table, [0, 1], Sources(), files.stem(path))
-    return collect_edges(table, [table], [0, 1], kinds or NO_KINDS, attributes, allow_blanks=True)[
-        0
-    ]
+    file, _ = collect_edges(table, [table], [0, 1], kinds or NO_KINDS, attributes, has_blanks=True)
+    return file
 
 
 def _read_rows(path: Path, options: Sources, comment: bytes) -> list[list[str]]:

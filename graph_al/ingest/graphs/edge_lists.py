@@ -94,13 +94,13 @@ def collect_edges(
     end_cols: list[int],
     kinds: EndKinds,
     attributes: EdgeAttributes,
-    allow_blanks: bool,
+    has_blanks: bool,
 ) -> tuple[EdgeFile, NDArray[np.int32]]:
     """Encode the ends of all rows, and feed each chunk to `attributes`.
 
     Args:
         first: the table's first chunk, which `chunks` must start with too.
-        allow_blanks: whether a row with one blank end is a node without an edge, or an error.
+        has_blanks: whether a row with one blank end is a node without an edge, or an error.
 
     Returns:
         The file, and the ends of its edges in the rows' order, as (E, 2) positions in its ids.
@@ -109,7 +109,7 @@ def collect_edges(
     unlinked: list[tuple[str, pd.Series]] = []  # the kinds and ids of nodes beside a blank
     with progress_bar(f"reading {first.path.name}", first.expected_rows, "row") as bar:
         for chunk in chunks:
-            if allow_blanks:
+            if has_blanks:
                 starts, ends = (chunk.text(column) for column in end_cols)
                 is_edge = ((starts != "") & (ends != "")).to_numpy(bool)
                 unlinked += zip(kinds, (starts[~is_edge], ends[~is_edge]), strict=True)

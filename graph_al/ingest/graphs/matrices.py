@@ -129,7 +129,7 @@ def _has_row_names(table: Table) -> bool:
 
 
 def _parse_matrix(table: Table, columns: list[int], strict: bool) -> Any:
-    """Parse numbers and booleans, with 0 for a gap. Another cell gives None, or raises if strict."""
+    """Parse numbers and booleans, with 0 for a gap. Other text gives None, or raises if strict."""
     matrix = np.empty((len(table), len(columns)), np.float32, order="F")
     for position, column in enumerate(columns):
         values, words = parse_numbers(table, column)

@@ -66,7 +66,7 @@ def identify_format(path: Path, suffix: str, head: bytes) -> str:
     for name, remedy, suffixes, start in _UNSUPPORTED:
         if suffix in suffixes.split() or (start and re.match(start, head, re.IGNORECASE)):
             raise UserError(f"{path} is {name}, which is not read here. {remedy}.")
-    if suffix in (".jsonl", ".ndjson") and not head.startswith(b"["):
-        return ".jsonl"
+    if suffix in (".jsonl", ".ndjson"):  # one array of objects is often misnamed so
+        return ".json" if re.match(rb"\[\s*+\{", head) else ".jsonl"
     matches = (name for name, start in _SIGNATURES.items() if re.match(start, head, re.IGNORECASE))
     return next(matches, suffix)

@@ -40,6 +40,7 @@ GRAPHML = """<graphml><key id="k" for="node" attr.name="wet" attr.type="{}"/><gr
         ("e.csv", "from,to\né,ü\n".encode("utf-8-sig"), {"encoding": "cp1251"}, {"é ü"}),
         ("e.jsonl", '{"to": 1, "from": 2}\n\n{"to": 2, "from": 3}\n', {}, {"1 2", "2 3"}),
         ("e.json", '[{"source": 1, "target": 2}]', {}, {"1 2"}),
+        ("e.jsonl", '[{"from": 1, "to": 2},\n{"from": 2, "to": 3}]', {}, {"1 2", "2 3"}),
         ("e.csv.bz2", bz2.compress(b"from,to\na,b\n"), {}, {"a b"}),
         ("e.csv.xz", lzma.compress(b"from,to\na,b\n"), {}, {"a b"}),
         ("g.graphml", GRAPHML.format("boolean", "\n true\n"), {}, {"a b"}),
@@ -63,9 +64,12 @@ def test_the_right_edges_are_read(name, content, options, expected):
         ("e.xml", '<?xml version="1.0"?>\n<graph label="g"><node id="0"/></graph>', "XGMML"),
         ("e.dat", b"MATLAB 5.0 MAT-file \x00\x01", "MATLAB.*Matrix Market"),
         ("e.csv", '"_id","_labels","name","_start","_end","_type"\n', "APOC"),
+        ("e.ndjson", "[1, 2]\n[2, 3]\n", "one JSON object"),
+        ("e.csv", "from,to,type\n" + "".join(f"a,b,t{n}\n" for n in range(1001)), "`type_column`"),
         ("e.tar.gz", b"", "an archive"),
         ("e.jsonl", '{"from": 1, "to": 2}\n{"from": \n', "row 2"),
     ],
+    ids=lambda value: value[:12] if isinstance(value, str) else "",
 )
 def test_a_refusal_names_its_cause(name, content, message):
     with pytest.raises(UserError, match=message):
@@ -122,3 +126,23 @@ def test_rows_of_units_and_totals_are_set_aside():
     graph = read("from,to,weight\n,,kg\na,b,1\nb,c,2\nTotal,,3\n")
     assert edges_of(graph) == {"edges": [("a", "b", 1), ("b", "c", 2)]}
     assert list(graph.report.rows[0].set_aside["units or total"]) == [2, 5]
+
+
+@pytest.mark.parametrize(
+    ("edges", "nodes"),
+    [
+        ("from,to\na,b\n", "id,mass,team\n,kg,\na,1,x\nb,2,x\n"),
+        ("from,to\n1,2\n", "id,mass\n-,kg\n1,1\n2,2\n"),
+        (None, "mass,length\nkg,m\n1.5,3\n2.5,4\n"),
+    ],
+)
+def test_a_node_tables_row_of_units_is_set_aside_with_a_warning(edges, nodes):
+    report = read(edges, nodes).report
+    (rows,) = (rows for rows in report.rows if rows.file == "nodes.csv")
+    assert (report.nodes, rows.data, list(rows.set_aside["units"])) == (2, 2, [2])
+    assert "row 2" in report.warnings[0]
+
+
+@pytest.mark.parametrize("nodes", ["id,mass\nx,\n1,1\n2,2\n", "a,b\nNA,NA\n1.5,3\n2.5,4\n"])
+def test_a_first_node_without_values_is_not_taken_for_units(nodes):
+    assert read(None, nodes).report.nodes == 3

@@ -45,6 +45,7 @@ def test_the_report_says_how_each_column_was_read():
 def test_ids_that_differ_only_in_spelling_get_a_warning():
     assert "'7' and '007' count as two" in read(nodes=NODES.replace("007", "7")).report.warnings[-1]
     assert "'2' and '2.0' count as two" in read("from,to\n1,2.0\n2,3.0\n").report.warnings[-1]
+    assert "'ann' and 'ann.' count as two" in read("from,to\nann,b\nb,ann.\n").report.warnings[-1]
     assert "count as two nodes" in read(EDGES + "ａｎｎ,bob\n").report.warnings[-1]
 
 

@@ -6,14 +6,18 @@ import random
 import signal
 from contextlib import contextmanager, suppress
 
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from graph_al import UserError
+from graph_al.ingest.classes import Classes
 from graph_al.ingest.graphs.reader import read_edges
+from graph_al.ingest.ids import warn_of_odd_ids
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import files
+from graph_al.ingest.tables.table import TEXT
 from tests.ingest.graphs import test_formats as formats
 from tests.ingest.support import EDGES, NODES, file, read
 
@@ -139,3 +143,11 @@ def test_a_long_run_of_one_piece_takes_linear_time(name, piece):
         for start in ("", SAMPLES[name] + '"'):
             with suppress(UserError):
                 read_edges(file(name, start + piece * 100_000 + "x"), None, Sources())
+
+
+@pytest.mark.parametrize("piece", [" ", "0", "'", "'a' ", "1,", "."])
+def test_a_long_label_or_id_takes_linear_time(piece):
+    cells = [f"{start}{piece * 50_000}x" for start in ("", "[")]
+    with time_limit(10):
+        assert not any(map(Classes(["a"], multilabel=True).can_read, cells))
+        assert warn_of_odd_ids(pd.Index([*cells, "b", "B"], dtype=TEXT))
