@@ -30,6 +30,8 @@ class Block:
             or a `matrix` of which nothing more is known.
         values: a row for each of `nodes`, dense or sparse. It is kept as float32.
         nodes: the distinct positions of the nodes that have these features; all by default.
+        columns: each column's position among its table's columns of numbers, of which a reader
+            drops the constant ones. It only serves to recognise the same rows in another graph.
 
     Raises:
         UserError: if the kind is unknown, or the values are not a matrix of real numbers.
@@ -39,6 +41,7 @@ class Block:
     kind: FeatureKind
     values: Any
     nodes: NDArray[np.int64] | None = None
+    columns: NDArray[np.int64] | None = None
 
     def __post_init__(self) -> None:
         if self.kind not in get_args(FeatureKind):

@@ -37,7 +37,8 @@ def hash_rows(graph: Graph) -> RowHashes:
             starts, filled = rows.indptr[:-1][sizes > 0], nodes[chunk][sizes > 0]
             scales = np.maximum.reduceat(np.abs(rows.data), starts).repeat(sizes[sizes > 0])
             bits = (rows.data / scales).astype(np.float16).view(np.uint16)
-            entries = rows.indices.astype(np.uint64) << np.uint64(16) | bits
+            columns = rows.indices if block.columns is None else block.columns[rows.indices]
+            entries = columns.astype(np.uint64) << np.uint64(16) | bits
             sums[filled] += np.add.reduceat(_mix(entries), starts)
             nonzero[nodes[chunk]] += sizes
     return (_mix(sums) >> np.uint64(32)).astype(np.uint32) * (nonzero >= _MIN_NONZERO)

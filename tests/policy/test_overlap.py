@@ -1,12 +1,14 @@
 """Tests the recognition of shared nodes by their feature rows."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse as sp
 
 from graph_al import Graph
 from graph_al.data.blocks import Block
 from graph_al.policy.overlap import find_shared_nodes, hash_rows
+from graph_al.presets import preset
 
 RNG = np.random.default_rng(0)
 WORDS = (RNG.random((400, 300)) < 0.06).astype(float)
@@ -33,6 +35,15 @@ def test_measurements_are_compared_before_they_are_standardised():
     whole = graph_of([Block("columns", "measurements", values, np.arange(100))], 120)
     part = whole.subgraph(np.arange(70, 120))
     assert find_shared_nodes(hash_rows(whole), part).tolist() == list(range(30))
+
+
+def test_a_node_table_is_recognised_although_its_constant_columns_are_dropped(tmp_path):
+    part = WORDS[:30].astype(int)
+    assert not part.any(axis=0).all()
+    table = pd.DataFrame(part).add_prefix("w").assign(label=["a", "b"] * 15)
+    table.to_csv(tmp_path / "nodes.csv", index_label="id")
+    files = preset("dataset", "files", nodes=str(tmp_path / "nodes.csv"), label_column="label")
+    assert len(find_shared_nodes(hash_rows(graph_of(WORDS)), files.load().targets[0].graph)) == 30
 
 
 def test_rows_that_many_nodes_share_are_no_evidence():

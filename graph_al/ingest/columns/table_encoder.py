@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -166,6 +166,11 @@ def encode_table(
     groups = (*_split_counts(numeric), categories, *(by_type[other] for other in others), sentences)
     encoders: list[Any] = [tuple(item.encoder for item in group) for group in groups]
     blocks = _build_blocks(*([item.output for item in group] for group in groups))
+    scalars = [names[i] for i in types if types[i] in (ColumnType.NUMBER, ColumnType.CONSTANT)]
+    positions = {name: position for position, name in enumerate(scalars)}
+    for index, group in enumerate(filter(None, groups[:2])):
+        columns_kept = np.array([positions[item.name] for item in group])
+        blocks[index] = replace(blocks[index], columns=columns_kept)
     return EncodedTable(TableEncoder(*encoders), blocks, types)
 
 
