@@ -7,6 +7,7 @@ edges: null  # each a file, or a list of files
 nodes: null
 features: null
 spec: null
+database: null  # a SQLite file, or an address without its password; needs a table as the target
 
 label_column: null
 missing_label: null

@@ -17,6 +17,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from graph_al.ingest.database.address import refuse_password
 from graph_al.presets import flatten, list_presets, read_preset
 from graph_al.utils.errors import UserError, unknown_name
 from graph_al.utils.files import CONF
@@ -56,6 +57,9 @@ def run_application(
             sys.exit(f"Error: {_explain_error(error, config_name)}")
 
     try:
+        for key, _, value in (word.partition("=") for word in arguments):
+            if key.endswith("dataset.database"):  # before Hydra saves the command line
+                refuse_password(value.strip("'\""))
         hydra.main(str(CONF), config_name, version_base="1.3")(guarded)()
     except _USER_ERRORS as error:
         sys.exit(f"Error: {_explain_error(error, config_name)}")

@@ -35,6 +35,11 @@ def add_input_options(command: ArgumentParser) -> None:
     option(
         "--spec", **FILE, help="the meta.yaml of DGL's CSVDataset, for several kinds and relations"
     )
+    option(
+        "--database",
+        metavar="FILE_OR_URL",
+        help="a SQLite file or a SQLAlchemy address; tables are kinds, and foreign keys relations",
+    )
 
     option = command.add_argument_group("what to label").add_argument
     option("--classes", type=name_list, metavar="A,B,C", help="default: those of the labels")
@@ -42,7 +47,7 @@ def add_input_options(command: ArgumentParser) -> None:
     option("--label-column", **COLUMNS, help="known labels; for 0/1 columns, repeat or say all")
     option("--missing-label", action="append", metavar="TEXT", help="text that means no label")
     option("--ends", **PAIR, action="append", help="the kinds of node at the edges' ends")
-    option("--target", metavar="KIND", help="the kind that is asked for and predicted")
+    option("--target", metavar="KIND", help="the kind or table that is asked for and predicted")
     option(
         "--only",
         action="append",
@@ -103,7 +108,8 @@ def describe_update(update: "Updated") -> Iterator[str]:
         counts = f"{format_count(len(nodes), 'node')}{examples} and {format_count(edges, 'edge')}"
         yield f"{verb} {counts}."
     replaced = ", ".join(update.replaced) or "no file"
-    yield f"Read anew: {replaced}. All else, and every answer, stays."
+    verb = "Appended" if update.appended else "Read anew"
+    yield f"{verb}: {replaced}. All else, and every answer, stays."
     if update.absent:
         yield (
             f"Answers for {format_count(update.absent, 'node')} that left are kept, and count if "

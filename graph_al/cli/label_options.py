@@ -6,6 +6,7 @@ from typing import NoReturn
 from graph_al.cli.label_arguments import (
     COLUMNS,
     FILE,
+    SWITCH,
     AddOption,
     add_text_options,
     at_least,
@@ -99,7 +100,9 @@ def build_parser() -> ArgumentParser:
     option("--url", default="", help="the address that serve prints, to start the link with")
     command("revoke", "revoke an annotator's link").add_argument("name", metavar="NAME")
 
-    add_input_options(command("update", "replace all or part of the graph, and keep every answer"))
+    update = command("update", "replace or extend the graph, and keep every answer")
+    update.add_argument("--append", **SWITCH, help="add these nodes and edges, and keep the rest")
+    add_input_options(update)
 
     command("history", "list the adds and other changes, with their numbers")
     option = command("undo", "take back an add or another change").add_argument

@@ -15,6 +15,7 @@ from graph_al.data.graph import Graph
 from graph_al.data.task import Task
 from graph_al.ingest.class_texts import describe_classes
 from graph_al.ingest.columns.splits import TEST, TRAIN, VALIDATION
+from graph_al.ingest.database.address import parse_address, refuse_password
 from graph_al.ingest.graph_builder import IngestedGraph, ingest_graph
 from graph_al.ingest.sources import FILES, Sources
 from graph_al.ingest.zero_shot import compute_class_hints
@@ -27,7 +28,8 @@ class Files(DatasetReader):
     """Reads a user's files as a dataset for simulated jobs.
 
     Args:
-        name: what the results call the dataset; by default the folder of its first file.
+        name: what the results call the dataset; by default the folder of its first file, or the
+            database's name.
         folder: if given, the files are looked for in this folder of the data root.
         options: the fields of `Sources`.
     """
@@ -35,6 +37,7 @@ class Files(DatasetReader):
     def __init__(self, name: str | None = None, folder: str | None = None, **options: Any) -> None:
         if unknown_keys := sorted(options.keys() - {field.name for field in fields(Sources)}):
             raise UserError(f"{unknown_keys[0]} is not one of its settings")
+        refuse_password(str(options.get("database") or ""))
         self.name, self.folder, self.options = name, folder, options
 
     def __repr__(self) -> str:
@@ -43,7 +46,10 @@ class Files(DatasetReader):
     def load(self) -> Dataset:
         """Read the files. Raises UserError if they are missing, invalid or without labels."""
         try:
-            sources = Sources.of(**self.options | {role: self._find_paths(role) for role in FILES})
+            paths: dict[str, Any] = {role: self._find_paths(role) for role in FILES}
+            if "://" not in (database := str(self.options.get("database") or "")) and database:
+                paths["database"] = self._find_paths("database")[0]
+            sources = Sources.of(**self.options | paths)
             ingested = self._read(sources)
             texts = describe_classes(ingested.classes, sources.describe) if sources.embed else []
             hints = (
@@ -57,8 +63,7 @@ class Files(DatasetReader):
             raise type(error)(_spell_as_config_keys(str(error))) from error
         for warning in ingested.report.warnings:
             log.warning(_spell_as_config_keys(warning))
-        first = next(filter(None, (*sources.edges, *sources.nodes, sources.spec)))
-        name = self.name or first.resolve().parent.name or "files"
+        name = self.name or _default_name(sources) or "files"
         return Dataset(name, [replace(_to_labelled_graph(name, ingested), hints=hints)])
 
     def _read(self, sources: Sources) -> IngestedGraph:
@@ -77,6 +82,13 @@ class Files(DatasetReader):
         if absent := [path for path in paths if not path.is_file()]:
             raise MissingDataError(f"There is no file {absent[0]}. Check `{role}`.")
         return paths
+
+
+def _default_name(sources: Sources) -> str:
+    """Return the database's name, or that of the first file's folder."""
+    if sources.database:
+        return Path(parse_address(sources.database).public.partition("?")[0]).stem
+    return next(filter(None, (*sources.edges, *sources.nodes, sources.spec))).resolve().parent.name
 
 
 def _to_labelled_graph(name: str, ingested: IngestedGraph) -> LabelledGraph:

@@ -59,7 +59,7 @@ def read_spec(path: Path, options: Sources) -> tuple[list[EdgeFile], list[tuple[
     if meta.graph_data:
         raise UserError(f"{path} describes several graphs, and a project takes one.")
 
-    shared = options.stored_options | {"header": True}
+    shared = options.stored_options | {"header": True, "append": options.append}
     shared["delimiter"] = options.delimiter or meta.separator
     edge_files, tables = [], []
     for edges in meta.edge_data:

@@ -15,12 +15,12 @@ from graph_al.ingest import ids, limits
 from graph_al.ingest.class_texts import describe_classes
 from graph_al.ingest.classes import Answer, Classes
 from graph_al.ingest.columns.feature_files import FeatureFileEncoder
-from graph_al.ingest.columns.node_attributes import warn_of_totals
+from graph_al.ingest.columns.node_attributes import TableLayout, warn_of_totals
 from graph_al.ingest.columns.table_encoder import TableEncoder
 from graph_al.ingest.input_size import estimate_size
 from graph_al.ingest.parsed_files import ParsedFiles, parse_files
 from graph_al.ingest.report import Report
-from graph_al.ingest.sources import LISTED, Sources
+from graph_al.ingest.sources import FILES, LISTED, Sources
 from graph_al.ingest.tables.table import TEXT
 from graph_al.utils.errors import UserError
 from graph_al.utils.messages import format_names
@@ -45,8 +45,9 @@ class IngestedGraph:
         file_encoders: for each remaining block, the kind of node and its feature file's encoder.
         file_order: the positions, with those of each node table in the order of its rows; None if
             that is their own order.
+        layouts: for each kind with a node table, where its columns are kept.
 
-    An encoder is None if an update took its blocks from a stored project.
+    An encoder may be None if an update took its blocks from a stored project.
     """
 
     graph: Graph
@@ -62,6 +63,7 @@ class IngestedGraph:
     table_encoders: dict[str, TableEncoder | None] = field(default_factory=dict)
     file_encoders: list[tuple[str, FeatureFileEncoder | None]] = field(default_factory=list)
     file_order: Nodes | None = None
+    layouts: dict[str, TableLayout | None] = field(default_factory=dict)
 
 
 def ingest_graph(options: Sources) -> IngestedGraph:
@@ -100,8 +102,10 @@ def ingest_graph_on_disk(options: Sources, earlier: ParsedFiles | None = None) -
     Raises:
         UserError: if a file cannot be read, is past a limit, or does not fit the others.
     """
-    if not earlier and not (options.edges or options.nodes or options.features or options.spec):
+    if not earlier and not any(getattr(options, role) for role in (*FILES, "database")):
         raise UserError("There is nothing to read. Give `edges`, `nodes` or `features`.")
+    if not earlier and options.append:
+        raise UserError("`append` is for an update of a project.")
     report = Report()
     parsed = parse_files(options, report, earlier)
     index = _NodeNumbering(parsed, options.target)
@@ -160,6 +164,7 @@ def ingest_graph_on_disk(options: Sources, earlier: ParsedFiles | None = None) -
     )
     ingested.from_edge_files, ingested.file_order = parsed.from_edge_files, file_order
     ingested.table_encoders = {kind: table.encoder for kind, table in parsed.tables.items()}
+    ingested.layouts = {kind: table.layout for kind, table in parsed.tables.items()}
     ingested.file_encoders = [(kind, file.encoder) for kind, file in parsed.features]
     _fill_report(ingested, parsed, index, options)
     return ingested

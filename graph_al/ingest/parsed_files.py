@@ -8,10 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graph_al.ingest import ids
+from graph_al.ingest import appending, ids
 from graph_al.ingest.classes import Classes
 from graph_al.ingest.columns import node_tables
-from graph_al.ingest.columns.feature_files import FeatureFile, read_features, respell_rows
+from graph_al.ingest.columns.feature_files import (
+    FeatureFile,
+    FeatureFileEncoder,
+    read_features,
+    respell_rows,
+)
 from graph_al.ingest.columns.kinds import infer_kind
 from graph_al.ingest.columns.node_attributes import NodeAttributes, check_columns, read_attributes
 from graph_al.ingest.columns.node_tables import NodeTable
@@ -38,6 +43,7 @@ class ParsedFiles:
         stored_ids: in an update, the ids of the project's nodes and votes.
         typed_columns: in an update, the columns that the stored options give a type or ignore.
             They may belong to a file that is not read again.
+        named_columns: in an update, the columns of node tables that the stored options name.
     """
 
     classes: Classes
@@ -48,6 +54,7 @@ class ParsedFiles:
     features_list_nodes: bool = True
     stored_ids: pd.Index = field(default_factory=ids.NO_IDS.copy)
     typed_columns: Collection[str] = ()
+    named_columns: Collection[str] = ()
 
     def edge_ids(self) -> dict[str, pd.Index]:
         """Return, for each kind, the ids that the edge files mention."""
@@ -74,56 +81,137 @@ class ParsedFiles:
 def parse_files(options: Sources, report: Report, earlier: ParsedFiles | None) -> ParsedFiles:
     """Parse the files that `options` name, adding notes and warnings to the `report`.
 
-    In an update, whatever `options` leave out is taken from the `earlier` files.
+    In an update, whatever `options` leave out is taken from the `earlier` files. With
+    `append`, all of those are kept, and extended.
     """
     parsed = (
         replace(earlier) if earlier else ParsedFiles(Classes(options.classes, options.multilabel))
     )
+    spellings = ids.IdSpellings(parsed.stored_ids)
+    if options.database:
+        from graph_al.ingest.database.reader import read_database  # SQLAlchemy is slow to import
+
+        edges, tables = read_database(options, spellings, report)
+        parsed.edges, parsed.tables, parsed.from_edge_files = [edges], {}, False
+    else:
+        tables = _read_edges_and_tables(options, parsed, earlier is not None, spellings, report)
+    new_rows = {kind: rows for kind, (rows, _) in tables.items()}
+    for kind, (rows, table_options) in tables.items():
+        if options.append and kind in parsed.tables:
+            rows, table_options = appending.append_rows(
+                parsed.tables[kind], rows, table_options, needs_all_columns=bool(options.nodes)
+            )
+        attributes, parsed.classes = read_attributes(
+            rows, table_options, parsed.classes, has_targets=options.target in (None, kind)
+        )
+        parsed.tables = parsed.tables | {kind: attributes}
+        report.notes += [
+            f"{kind}: {note}" if len(tables) > 1 else note for note in rows.table.notes
+        ]
+        report.warnings += rows.table.warnings
+    if options.features and options.append:
+        parsed.features = _append_features(parsed, new_rows, options, spellings, report)
+    elif options.features:
+        parsed.features = [
+            _read_features(source, parsed, options, spellings, report)
+            for source in options.features
+        ]
+    if earlier and (options.append or not options.features):
+        parsed.features = [
+            _keep_features(kind, file, earlier, parsed, report) for kind, file in parsed.features
+        ]
+    return parsed
+
+
+def _read_edges_and_tables(
+    options: Sources,
+    parsed: ParsedFiles,
+    is_update: bool,
+    spellings: ids.IdSpellings,
+    report: Report,
+) -> dict[str, tuple[NodeTable, Sources]]:
+    """Put the edges into `parsed`, and drop from it the node tables that are to be replaced.
+
+    Returns:
+        For each kind, the table that was read, and the options that apply to it.
+    """
     table_sources: list[tuple[str | None, Sources]] = [
         (None, replace(options, nodes=(source,))) for source in options.nodes
     ]
+    new_edges = []
     if options.spec:
         from graph_al.ingest.dgl_spec import read_spec
 
-        parsed.edges, listed = read_spec(options.spec, options)
-        table_sources = [*listed]
+        new_edges, spec_tables = read_spec(options.spec, options)
+        table_sources = [*spec_tables]
     elif options.edges:
         ends: Any = options.ends * (len(options.edges) if len(options.ends) == 1 else 1)
         pairs = zip(options.edges, ends or [None] * len(options.edges), strict=True)
-        parsed.edges = [read_edges(source, kinds, options) for source, kinds in pairs]
+        new_edges = [read_edges(source, kinds, options) for source, kinds in pairs]
+    for file in new_edges if options.append else ():
+        if file.is_numbered:
+            raise UserError(f"To `append`, {file.path} needs the ids of its nodes.")
+        if file.possible_header and parsed.stored_ids.isin(file.possible_header).any():
+            file.possible_header = None
+    stored_edges = parsed.edges if options.append else []
+    if options.spec or options.edges:
+        parsed.edges = stored_edges + new_edges
 
     # A graph file's attributes do not replace a node table that an update keeps.
     has_tables = bool(table_sources or (parsed.tables and not parsed.from_edge_files))
-    spellings = ids.IdSpellings(parsed.stored_ids)
     tables_by_kind = _read_node_tables(table_sources, parsed, has_tables, spellings, report)
+    if options.append and new_edges:
+        stored = stored_edges[0] if stored_edges else EdgeFile(new_edges[0].path, {}, [])
+        parsed.edges = [appending.append_edges(stored, new_edges), *new_edges]
     tables = [rows.table for rows in tables_by_kind.values()]
     edge_columns = [name for file in parsed.edges for name in file.column_names]
     _check_typed_columns(
         tables, edge_columns, options.column_types.keys() - {*parsed.typed_columns}
     )
-    _check_target(options.target, {*parsed.edge_ids(), *(tables_by_kind or parsed.tables)})
-    if tables_by_kind or not earlier:
+    kept_tables = parsed.tables if options.append or not tables_by_kind else {}
+    _check_target(options.target, {*parsed.edge_ids(), *tables_by_kind, *kept_tables})
+    if options.append:
+        check_columns(tables, edge_columns, options, optional=parsed.named_columns)
+        parsed.from_edge_files = not has_tables and bool(parsed.tables or tables)
+    elif tables_by_kind or not is_update:
         check_columns(tables, [*edge_columns, *parsed.typed_columns], options)
         parsed.tables, parsed.from_edge_files = {}, not table_sources
-    for kind, rows in tables_by_kind.items():
-        has_targets = options.target in (None, kind)
-        parsed.tables[kind], parsed.classes = read_attributes(
-            rows, options, parsed.classes, has_targets
+    return {kind: (rows, options) for kind, rows in tables_by_kind.items()}
+
+
+def _append_features(
+    parsed: ParsedFiles,
+    new_rows: dict[str, NodeTable],
+    options: Sources,
+    spellings: ids.IdSpellings,
+    report: Report,
+) -> list[tuple[str, FeatureFile]]:
+    """Extend each stored feature file by the new file at the same place in `features`."""
+    if len(options.features) != len(parsed.features) or not parsed.features_list_nodes:
+        names = [file.block.name for _, file in parsed.features if parsed.features_list_nodes]
+        raise UserError(
+            "To `append`, give one file of `features` for each that the project has, in the same "
+            f"order. It has {format_names(names) if names else 'none that can be extended'}."
         )
-        report.notes += [
-            f"{kind}: {note}" if len(tables_by_kind) > 1 else note for note in rows.table.notes
-        ]
-        report.warnings += rows.table.warnings
-    if options.features:
-        parsed.features = [
-            _read_features(source, parsed, options, spellings, report)
-            for source in options.features
-        ]
-    elif earlier:
-        parsed.features = [
-            _keep_features(kind, file, earlier, parsed, report) for kind, file in parsed.features
-        ]
-    return parsed
+    extended = []
+    for source, (kind, stored) in zip(options.features, parsed.features, strict=True):
+        block = stored.block
+        encoder = stored.encoder or FeatureFileEncoder(block.name, block.kind, block.width)
+        file = encoder.transform(source, parsed.known_ids().get(kind, ids.NO_IDS), options)
+        if file.ids is not None:
+            respell_rows(file, spellings.unify(file.ids))
+        elif kind in new_rows:
+            _take_table_ids(file, new_rows[kind], new_rows[kind].table.path.name)
+        else:
+            raise UserError(
+                f"The rows of {file.path} have no ids. Give `nodes`, with the new ids in the order "
+                "of these rows."
+            )
+        extended.append((kind, appending.append_features(stored, file)))
+        report.add_rows(file.rows)
+        report.notes += file.notes
+        report.warnings += file.warnings
+    return extended
 
 
 def _check_typed_columns(tables: list[Table], edge_columns: list[str], names: set[str]) -> None:
@@ -184,14 +272,23 @@ def _read_node_tables(
     linked, by_kind = parsed.edge_ids(), defaultdict(list)
     for kind, options in table_sources:
         table = node_tables.read_node_table(options.nodes[0], options, _all_ids(linked))
-        if len(table_sources) == 1 and _name_matrix_rows(parsed.edges, table, options):
+        if (
+            not options.append
+            and len(table_sources) == 1
+            and _name_matrix_rows(parsed.edges, table, options)
+        ):
             linked = parsed.edge_ids()
+        if kind is None and options.append:
+            kind = appending.find_kind_by_columns(table, parsed.tables)
         if kind is None:
-            kind = _infer_table_kind(table, parsed, options, is_only_table=len(table_sources) == 1)
+            is_only_table = len(table_sources) == 1 and not (options.append and parsed.tables)
+            kind = _infer_table_kind(table, parsed, options, is_only_table)
         column = parsed.edge_columns.get(kind, "") if kind else ""
-        rows = node_tables.assign_ids(
-            table, options.id_column, linked.get(kind, ids.NO_IDS), column, spellings
-        )
+        known = linked.get(kind, ids.NO_IDS)
+        if options.append and kind in parsed.tables:  # the new nodes may have no edges yet
+            layout, known = parsed.tables[kind].layout, ids.NO_IDS
+            column = (layout and layout.id_column) or column
+        rows = node_tables.assign_ids(table, options.id_column, known, column, spellings)
         by_kind[kind].append(rows)
         report.add_rows(rows.table.rows)
     for file in parsed.edges:
@@ -328,10 +425,16 @@ def _name_rows(file: FeatureFile, table: NodeAttributes | None, known: pd.Index)
         file.ids = numbers
         file.notes.append(f"{file.path.name} has no ids: its first row is node {numbers[0]}")
         return
+    _take_table_ids(file, table, table.name)
+
+
+def _take_table_ids(file: FeatureFile, table: NodeAttributes | NodeTable, name: str) -> None:
+    """Give the rows of a file without ids those of the node table called `name`, in its order."""
+    count = file.block.values.shape[0]
     kept = np.ones(len(table.ids), bool) if table.kept is None else table.kept
     if count != len(kept):
         raise UserError(
-            f"{file.path} has {format_count(count, 'row')} and {table.name} has {len(kept):,}. "
+            f"{file.path} has {format_count(count, 'row')} and {name} has {len(kept):,}. "
             "Give one row of features for each row of the node table, in its order."
         )
     file.ids = table.ids if table.file_order is None else table.ids[table.file_order]

@@ -3,10 +3,11 @@
 import codecs
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from graph_al.ingest.database.address import parse_address
 from graph_al.utils.errors import UserError, unknown_name
 
 FILES = ("edges", "nodes", "features", "spec")
@@ -28,6 +29,9 @@ class Sources:
         nodes: tables with a row for each node, whose columns become features.
         features: arrays, JSON maps, or long or wide tables of numbers.
         spec: a `meta.yaml` of DGL's `CSVDataset`, instead of `edges` and `nodes`.
+        database: a SQLite file or a SQLAlchemy address, instead of `edges` and `nodes`. It needs
+            a table as the `target`.
+        append: in an update, whether the files add to the graph instead of replacing its parts.
         classes: the classes' names; by default those in the label column.
         multilabel: whether a node may have any number of classes.
         edge_columns: the columns of the edges' source and target.
@@ -58,6 +62,8 @@ class Sources:
     nodes: tuple[Any, ...] = ()
     features: tuple[Any, ...] = ()
     spec: Path | None = None
+    database: str | None = field(default=None, repr=False)  # it may hold a password
+    append: bool = False
     classes: tuple[str, ...] = ()
     multilabel: bool = False
     edge_columns: tuple[str, ...] = ()
@@ -93,7 +99,7 @@ class Sources:
         Raises:
             UserError: if an option is unknown, invalid or in conflict, or a file is missing.
         """
-        defaults = {field.name: field.default for field in fields(cls)}
+        defaults = {option.name: option.default for option in fields(cls)}
         parsed = {}
         for name, value in options.items():
             if name not in defaults:
@@ -106,8 +112,9 @@ class Sources:
 
     @property
     def stored_options(self) -> dict[str, Any]:
-        """Return all options but the files, as a project stores them."""
-        return {name: value for name, value in vars(self).items() if name not in FILES}
+        """Return all options but the files and any password, as a project stores them."""
+        options = {key: value for key, value in vars(self).items() if key not in (*FILES, "append")}
+        return options | {"database": self.database and parse_address(self.database).public}
 
     @property
     def conditions(self) -> dict[str, list[str]]:
@@ -136,6 +143,12 @@ class Sources:
                 raise UserError(f"There is no file {path}. Check the path.")
         if self.spec and (self.edges or self.nodes or self.ends):
             raise UserError("`spec` names the files and their kinds: leave out the other options.")
+        if self.database and (self.edges or self.nodes or self.spec or self.ends or self.append):
+            raise UserError(
+                "A `database` gives all nodes and edges, and each update reads it again, so leave "
+                "out `edges`, `nodes`, `ends`, `spec` and `append`. To switch a project to files, "
+                'give `database` as "".'
+            )
         if len(self.edge_columns) not in (0, 2):
             raise UserError("`edge_columns` takes two names or numbers, such as from,to.")
         if any(len(pair) != 2 or not all(pair) for pair in self.ends):
@@ -171,7 +184,13 @@ def _parse_option(name: str, value: Any, default: Any) -> Any:
     if name in FILES:
         files = tuple(_parse_file(name, file) for file in _as_list(value))
         return files if name != "spec" else next(iter(files), None)
-    if name in ("multilabel", "undirected", "header"):
+    if name == "database":
+        if hasattr(value, "render_as_string"):  # SQLAlchemy's URL, whose `str` hides the password
+            value = value.render_as_string(hide_password=False)
+        if not isinstance(value, str | os.PathLike):
+            raise UserError(f"`database` takes a path or an address, not a {type(value).__name__}.")
+        return os.fspath(value) or None
+    if name in ("multilabel", "undirected", "header", "append"):
         if value not in (True, False):
             raise UserError(f"`{name}` is true or false, not {value!r}.")
         return bool(value)

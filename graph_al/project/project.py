@@ -377,11 +377,12 @@ class Project:
         return invitations.find_invitation(self._store, secret)
 
     def update(self, **options: Any) -> "Updated":
-        """Replace the graph, keeping every answer, skip and audit.
+        """Replace or extend the graph, keeping every answer, skip and audit.
 
         Args:
             options: as for `create`. Those left out keep their values, and so do the edges, node
-                tables or features for which no file is given.
+                tables or features for which no file is given. A database is read again. With
+                `append=True`, the files add to the graph instead of replacing its parts.
 
         Returns:
             The nodes that were added and removed, counts of the other changes, and a report.

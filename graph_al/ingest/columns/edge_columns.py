@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph_al.ingest.columns.column import TableColumn
-from graph_al.ingest.columns.dates import choose_spelling, count_failures
+from graph_al.ingest.columns.dates import choose_spelling, count_failures, numbers_are_dates
 from graph_al.ingest.columns.encoders import no_values_error, to_float32
 from graph_al.ingest.columns.inference import ColumnType, infer_scalar_type
 from graph_al.ingest.columns.table_encoder import describe_column, warn_of_ambiguity
@@ -44,6 +44,7 @@ class EdgeColumns:
     def __init__(self, first: Table, candidates: Iterable[int], options: Sources) -> None:
         self._names, self._stated = first.names, find_stated_types(first, options)
         self._warnings = first.warnings
+        self._keeps_constants = options.append  # as the stored edges may differ from the new ones
         reserved = {"label", "class", *map(normalise_name, options.label_column)}
         self._types: dict[int, str] = {}
         for position in candidates:
@@ -68,7 +69,11 @@ class EdgeColumns:
     def _infer(self, column: TableColumn) -> None:
         """Record the column's type. One that is constant so far may vary in later chunks."""
         inferred = infer_scalar_type(column)
-        if inferred in (ColumnType.NUMBER, ColumnType.CONSTANT):
+        if inferred is ColumnType.CONSTANT:
+            known = (values := column.as_numbers[0])[~np.isnan(values)]
+            is_date = len(known) and numbers_are_dates(column.name, known)
+            inferred = ColumnType.DATE if is_date else ColumnType.NUMBER
+        if inferred is ColumnType.NUMBER:
             self._types[column.position] = "number"
         elif inferred is ColumnType.DATE:
             self._types[column.position] = "date"
@@ -105,9 +110,10 @@ class EdgeColumns:
                 self._warnings.append(warn_of_ambiguity(name))
                 continue
             values = np.frombuffer(collected[spelling], np.float32)
-            if position in self._stated and np.isnan(values).all():
+            if position in self._stated and np.isnan(values).all() and not self._keeps_constants:
                 raise no_values_error(TableColumn(self._first, position, name), kind)
-            if name not in columns and np.fmin.reduce(values) < np.fmax.reduce(values):
+            varies = np.fmin.reduce(values) < np.fmax.reduce(values)
+            if name not in columns and (varies or self._keeps_constants):
                 columns[name] = values
                 self.used[position] = f"{kind}s from {describe_column(name, spelling)}"
         return columns

@@ -84,7 +84,7 @@ class FeatureFile:
     Attributes:
         ids: the node of each row; None if the file has no ids.
         encoder: what gives the same features for new nodes; None if the block was taken from a
-            stored project.
+            stored project that did not record it.
     """
 
     path: Path

@@ -1,7 +1,7 @@
 """Read the features, labels, split and display columns of one kind of node from its table."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -23,8 +23,30 @@ from graph_al.ingest.tables.table import Table
 from graph_al.utils.errors import UserError
 from graph_al.utils.messages import format_names
 
-_MAX_SHOWN = 12  # columns in a sheet
+MAX_SHOWN = 12  # columns in a sheet
 _TOTAL = r"\s*((grand |sub-?)?totals?|sum|average)\b\W*(\d+|result)?\W*"
+
+
+@dataclass(frozen=True)
+class TableLayout:
+    """Names a node table's columns by where a project keeps them, so that rows can be appended.
+
+    Attributes:
+        id_column: the column of ids, if it is known.
+        details: the columns that are kept as text, under the names that the user's table has.
+        measurements, counts, vectors: the columns that are kept only in blocks of features.
+    """
+
+    id_column: str | None
+    details: Sequence[str]
+    measurements: Sequence[str] = ()
+    counts: Sequence[str] = ()
+    vectors: Sequence[str] = ()
+
+    @property
+    def columns(self) -> list[str]:
+        """Return the names of all columns but the ids."""
+        return [*self.details, *self.measurements, *self.counts, *self.vectors]
 
 
 @dataclass
@@ -41,6 +63,7 @@ class NodeAttributes:
         answers: the known labels, by row.
         split: each row's part of the user's split, if there is one.
         encoder: what gave the `blocks`; None if they were taken from a stored project.
+        layout: where its columns are kept; None for a stored project that did not record it.
     """
 
     name: str
@@ -54,15 +77,21 @@ class NodeAttributes:
     split: NDArray[np.int8] | None = None
     encoder: TableEncoder | None = None
     file_order: NDArray[np.intp] | None = None
+    layout: TableLayout | None = None
 
 
-def check_columns(tables: Sequence[Table], edge_columns: list[str], options: Sources) -> None:
+def check_columns(
+    tables: Sequence[Table],
+    edge_columns: list[str],
+    options: Sources,
+    optional: Collection[str] = (),
+) -> None:
     """Raise a UserError if an option names a column that none of the tables has.
 
-    A column to ignore may also be one of the `edge_columns`.
+    A column to ignore may also be one of the `edge_columns`, and `optional` ones may be missing.
     """
     for name in options.node_columns:
-        if name in options.ignore_column and name in edge_columns:
+        if name in optional or (name in options.ignore_column and name in edge_columns):
             continue
         if not tables:
             raise UserError(f"The column {name!r} needs a table: give `nodes`.")
@@ -107,11 +136,17 @@ def read_attributes(
             f"{name!r} is read as bare words. For sentences, `embed` {name!r} needs far fewer "
             "labels, and downloads a model"
         )
-    details, shown = _select_details(nodes, roles, types)
+    details, shown, readable = _select_details(nodes, roles, types)
+    groups = encoder.measurements, encoder.counts, encoder.vectors
+    layout = TableLayout(
+        None if nodes.id_column is None else names[nodes.id_column],
+        readable,
+        *([item.column for item in group if item.column not in readable] for group in groups),
+    )
     attributes = NodeAttributes(
         table.path.name, nodes.ids, blocks, details, shown, is_target, nodes.kept, answers, split
     )
-    return replace(attributes, encoder=encoder, file_order=nodes.file_order), classes
+    return replace(attributes, encoder=encoder, file_order=nodes.file_order, layout=layout), classes
 
 
 def _assign_roles(
@@ -154,23 +189,24 @@ def _assign_roles(
 
 def _select_details(
     nodes: NodeTable, roles: ColumnRoles, types: dict[int, ColumnType]
-) -> tuple[pd.DataFrame, list[str]]:
-    """Return the columns that a person can read, and the names of those that a sheet shows."""
+) -> tuple[pd.DataFrame, list[str], list[str]]:
+    """Return the columns that a person can read, those that a sheet shows, and the user's names."""
     table, names = nodes.table, nodes.table.names
     hidden = {ColumnType.CLASS, ColumnType.VECTOR}
     # Many numbers are a feature vector, which tells a person nothing.
-    if Counter(types.values())[ColumnType.NUMBER] > _MAX_SHOWN:
+    if Counter(types.values())[ColumnType.NUMBER] > MAX_SHOWN:
         hidden.add(ColumnType.NUMBER)
-    if len(types) > 4 * _MAX_SHOWN:
+    if len(types) > 4 * MAX_SHOWN:
         hidden.add(ColumnType.CONSTANT)
     readable = [column for column in sorted(types) if types[column] not in hidden]
     ranks = {c: (roles.types.get(c) != "text", types[c] is ColumnType.NUMBER) for c in readable}
-    shown = sorted(readable, key=ranks.__getitem__)[:_MAX_SHOWN]
+    shown = sorted(readable, key=ranks.__getitem__)[:MAX_SHOWN]
     columns = [column for column in readable if column != nodes.id_column]
     cells = {column: table.text(column).array for column in columns}
     details = pd.DataFrame(cells, range(len(table)))
     details.columns = make_names_distinct(names[column] for column in columns)
-    return details, [name for name, column in zip(details, columns, strict=True) if column in shown]
+    in_sheet = [name for name, column in zip(details, columns, strict=True) if column in shown]
+    return details, in_sheet, [names[column] for column in columns]
 
 
 def _match_conditions(table: Table, options: Sources) -> NDArray[np.bool_] | None:

@@ -72,7 +72,8 @@ class Updated:
         report: how the files were interpreted, with notes and warnings.
         added, removed: the ids of the nodes that joined and left the graph.
         edges_added, edges_removed: how many pairs of nodes became or ceased to be neighbours.
-        replaced: which of "edges", "nodes" and "features" were read anew. The others were kept.
+        replaced: which of "edges", "nodes", "features", "spec" and "database" were read.
+        appended: whether those were added to the graph. If not, they replaced their parts of it.
         absent, returned: how many answered nodes are now outside the graph, and came back into it.
         labels, new_classes: the number of labels, and the classes, that the label column added.
     """
@@ -87,6 +88,7 @@ class Updated:
     returned: int = 0
     labels: int = 0
     new_classes: list[str] = field(default_factory=list)
+    appended: bool = False
 
 
 def update_graph(store: Store, options: dict[str, Any]) -> Updated:
@@ -154,7 +156,12 @@ def _build_version(
     parts.stored_ids = parts.stored_ids.append(voted)
     # A project from format 1 has only reduced features, which any new source of features replaces.
     is_reduced = old.description["options"] is None
-    has_features = sources.nodes or sources.features or sources.spec
+    has_features = sources.nodes or sources.features or sources.spec or sources.database
+    if is_reduced and has_features and sources.append:
+        raise UserError(
+            "This project kept its features only in reduced form, so it can `append` just edges. "
+            "Update it once from all of its files, without `append`."
+        )
     drops_features = is_reduced and (has_features or old_ids is None)
     if drops_features:
         parts.features, is_reduced = [], False
@@ -180,7 +187,8 @@ def _build_version(
     if updated.added and updated.removed:
         changed_ids = pd.Index([*map(str, updated.removed), *map(str, updated.added)], dtype=TEXT)
         read.report.warnings += warn_of_spelling_variants(changed_ids)
-    updated.replaced = [role for role in FILES if getattr(sources, role)]
+    updated.replaced = [role for role in (*FILES, "database") if getattr(sources, role)]
+    updated.appended = sources.append
     updated.new_classes = [name for name in read.classes.names if name not in classes.names]
     return new, updated, table_votes(read), old_ids is None
 
@@ -192,6 +200,8 @@ def _voted_nodes(state: ProjectState) -> list[NodeKey]:
 
 def _check_rebuild(old: GraphVersion, sources: Sources, damage: UserError) -> None:
     """Raise a `UserError` unless the given files replace every part of a damaged graph."""
+    if sources.append:
+        raise UserError(f"{damage} Give all files, without `append`.") from damage
     description = old.description
     split, is_reduced = description["from_tables"], description["options"] is None
     needed = {
@@ -199,6 +209,8 @@ def _check_rebuild(old: GraphVersion, sources: Sources, damage: UserError) -> No
         "nodes": (split or description["columns"]) and not description["from_edge_files"],
         "features": description["blocks"][split:] and not is_reduced,
     }
+    if sources.database:
+        needed |= {"edges": False, "nodes": False}
     missing = [f"`{role}`" for role in needed if needed[role] and not getattr(sources, role)]
     if missing and not sources.spec:
         raise UserError(f"{damage} This update lacks {' and '.join(missing)}.") from damage
@@ -249,7 +261,7 @@ def _merge_options(state: ProjectState, options: dict[str, Any]) -> Sources:
     if options.get("multilabel") not in (None, classes.multilabel):
         raise UserError("An update cannot change whether a node may have several classes.")
     options = {name: value for name, value in options.items() if value is not None}
-    if "spec" in options:
+    if "spec" in options or options.get("database"):
         stored = stored | {"ends": ()}
     model = get_stored_model(stored) if stored.get("embed") else None
     stored = stored | {"embed_model": None}
@@ -260,18 +272,20 @@ def _merge_options(state: ProjectState, options: dict[str, Any]) -> Sources:
         describe_classes(classes.extended(sources.classes), sources.describe, strict=True)
     previous = replace(Sources.of(**stored), embed_model=model)
     for role, names in _READ_OPTIONS.items():
-        is_read = getattr(sources, role) or sources.spec
+        is_read = (
+            getattr(sources, role) or sources.spec or (sources.database and role != "features")
+        )
         for name in names:
             if not is_read and getattr(sources, name) != getattr(previous, name):
                 option = "only" if name == "conditions" else name
                 raise UserError(f"`{option}` applies as files are read, so give `{role}` with it.")
     for name in ("column_type", "list_separator"):
         if getattr(sources, name) != getattr(previous, name) and not (
-            sources.nodes or sources.edges or sources.spec
+            sources.nodes or sources.edges or sources.spec or sources.database
         ):
             raise UserError(f"`{name}` applies as files are read, so give `nodes` or `edges` too.")
-    has_files = any(getattr(sources, role) for role in FILES)
-    if not has_files and not options.keys() & {"target", "describe", "only"}:
+    has_files = sources.database or any(getattr(sources, role) for role in FILES)
+    if not has_files and (sources.append or not options.keys() & {"target", "describe", "only"}):
         raise UserError("There is nothing to update from. Give `edges`, `nodes` or `features`.")
     return sources
 
@@ -287,6 +301,13 @@ def _find_renamed_kinds(
     old_kind = (state.version.description["options"] or {}).get("target") or ""
     if old_kind in kinds or not any(kind == old_kind for kind, _ in _voted_nodes(state)):
         return {}
+    if sources.database:
+        from graph_al.ingest.database.connection import connect
+        from graph_al.ingest.database.schema import list_tables
+
+        with connect(sources.database) as connection:
+            if old_kind in list_tables(connection):  # the table is left out, and was not renamed
+                return {}
     if sources.target is None and len(kinds) > 1:
         raise UserError("Name the `target`: the kind of node that the answers so far are for.")
     return {old_kind: sources.target or kinds.pop()}

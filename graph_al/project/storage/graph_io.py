@@ -1,10 +1,11 @@
 """Writes an ingested graph as a new version, reads one back for an update, and removes old ones."""
 
+import json
 import shutil
 import uuid
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,9 @@ from graph_al.data.blocks import Block
 from graph_al.data.disk_rows import DiskRows
 from graph_al.data.graph import Graph, Nodes
 from graph_al.ingest.classes import Classes
-from graph_al.ingest.columns.feature_files import FeatureFile
-from graph_al.ingest.columns.node_attributes import NodeAttributes
+from graph_al.ingest.columns.feature_files import FeatureFile, FeatureFileEncoder
+from graph_al.ingest.columns.node_attributes import NodeAttributes, TableLayout
+from graph_al.ingest.columns.vocabulary import build_vocabulary
 from graph_al.ingest.graph_builder import IngestedGraph
 from graph_al.ingest.graphs.edge_file import EdgeFile, FileRelation
 from graph_al.ingest.parsed_files import ParsedFiles
@@ -25,12 +27,14 @@ from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables.table import TEXT
 from graph_al.project.storage.details import read_details, write_details
 from graph_al.project.storage.graph_version import DERIVED, GRAPHS, GraphVersion
+from graph_al.project.storage.journal import damage_error
 from graph_al.project.storage.node_index import FILE as INDEX_FILE
-from graph_al.project.storage.node_index import write_index
+from graph_al.project.storage.node_index import REBUILD_ADVICE, write_index
 from graph_al.project.storage.stored_graph import write_graph
 from graph_al.utils.files import file_checksum, fsync_path
 from graph_al.utils.progress import progress_bar
 
+_LAYOUT_FILE = "layout.json"
 _CHUNK_SIZE = 100_000  # the most nodes whose ids are Python objects at one time
 
 
@@ -51,10 +55,36 @@ def write_version(project: Path, read: IngestedGraph, **extra: Any) -> GraphVers
     description |= {"folder": folder.name, "from_tables": read.from_tables}
     description |= {"from_edge_files": read.from_edge_files}
     description |= {"index_checksum": file_checksum(folder / INDEX_FILE)}
+    description |= {"layout_checksum": _write_layout(folder / _LAYOUT_FILE, read)}
     description |= {"columns": list(read.details), "shown": read.shown}
     for path in (*folder.iterdir(), folder, folder.parent, project):
         fsync_path(path)
     return GraphVersion(project, description)
+
+
+def _write_layout(path: Path, read: IngestedGraph) -> str:
+    """Write the names of the node tables' columns and the files' features. Returns the checksum."""
+    features = [
+        encoder
+        and {
+            "vocabulary": None if encoder.vocabulary is None else encoder.vocabulary.tolist(),
+            "columns": encoder.columns,
+        }
+        for _, encoder in read.file_encoders
+    ]
+    tables = {kind: asdict(layout) for kind, layout in read.layouts.items() if layout}
+    path.write_text(json.dumps({"tables": tables, "features": features}), "utf-8")
+    return file_checksum(path)
+
+
+def _read_layout(version: GraphVersion) -> dict[str, Any]:
+    """Read what `_write_layout` wrote. A version from before format 3 gives no names."""
+    description, path = version.description, version.folder / _LAYOUT_FILE
+    if "layout_checksum" not in description:
+        return {"tables": {}, "features": [None] * len(description["blocks"])}
+    if not path.is_file() or file_checksum(path) != description["layout_checksum"]:
+        raise damage_error(path, REBUILD_ADVICE)
+    return json.loads(path.read_text("utf-8"))
 
 
 def _index_rows(read: IngestedGraph) -> Iterator[tuple[str, str, str | None, bool]]:
@@ -113,11 +143,11 @@ def read_parts(version: GraphVersion, ids: pd.Index, classes: Classes) -> Parsed
     parts, linked_ids = ParsedFiles(classes), {}
     places = np.full(len(graph), -1)  # of each node among the `linked_ids` of its kind
     options, order = description["options"] or {}, graph.array("order")
+    layout = _read_layout(version)
     parts.stored_ids = ids
-    parts.typed_columns = [
-        *options.get("ignore_column", ()),
-        *Sources(column_type=options.get("column_type", ())).column_types,
-    ]
+    stored = Sources(**options)
+    parts.typed_columns = [*stored.ignore_column, *stored.column_types]
+    parts.named_columns = stored.node_columns
     parts.from_edge_files = description["from_edge_files"]
     parts.features_list_nodes = description["options"] is not None  # format 1 generated features
     split = description["from_tables"]  # the blocks before it came from node tables
@@ -137,6 +167,8 @@ def read_parts(version: GraphVersion, ids: pd.Index, classes: Classes) -> Parsed
                 "the node table", ids[rows], blocks, cells, description["shown"], is_target[rows]
             )
             parts.tables[kind].file_order = None if order is None else row_of[order[rows]]
+            if kind in layout["tables"]:
+                parts.tables[kind].layout = TableLayout(**layout["tables"][kind])
     links = [FileRelation(tuple(kind_at[r.ends[0]]), r.renumber(places)) for r in graph.relations]
     parts.edges = [EdgeFile(Path("the edges"), linked_ids, links)] if linked_ids else []
     for number, block in enumerate(graph.blocks[split:], split):
@@ -144,5 +176,9 @@ def read_parts(version: GraphVersion, ids: pd.Index, classes: Classes) -> Parsed
         is_dense = isinstance(block.values, np.ndarray)
         values = DiskRows(version.folder / f"values-{number}.npy") if is_dense else block.values
         file = FeatureFile(Path(block.name), replace(block, values=values, nodes=None), block_ids)
+        if names := layout["features"][number - split]:
+            terms = names["vocabulary"] and build_vocabulary(names["vocabulary"])
+            columns = tuple(names["columns"])
+            file.encoder = FeatureFileEncoder(block.name, block.kind, block.width, terms, columns)
         parts.features.append((kind_of(block), file))
     return parts
