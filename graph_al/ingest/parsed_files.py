@@ -105,10 +105,9 @@ def parse_files(options: Sources, report: Report, earlier: ParsedFiles | None) -
             rows, table_options, parsed.classes, has_targets=options.target in (None, kind)
         )
         parsed.tables = parsed.tables | {kind: attributes}
-        report.notes += [
-            f"{kind}: {note}" if len(tables) > 1 else note for note in rows.table.notes
-        ]
-        report.warnings += rows.table.warnings
+        prefix = f"{kind}: " if len(tables) > 1 else ""
+        report.notes += [prefix + note for note in rows.table.notes]
+        report.warnings += [prefix + warning for warning in rows.table.warnings]
     if options.features and options.append:
         parsed.features = _append_features(parsed, new_rows, options, spellings, report)
     elif options.features:

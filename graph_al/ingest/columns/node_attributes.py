@@ -130,7 +130,7 @@ def read_attributes(
 
     inferrer = TypeInferrer(classes.names, answers, options.list_separator)
     encoder, blocks, types = encode_table(table, roles, inferrer, options.embed_model)
-    if encoder.texts and not encoder.sentences:
+    if encoder.texts and not encoder.sentences and has_targets:
         name = encoder.texts[0].column
         table.notes.append(
             f"{name!r} is read as bare words. For sentences, `embed` {name!r} needs far fewer "

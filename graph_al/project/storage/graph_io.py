@@ -64,14 +64,14 @@ def write_version(project: Path, read: IngestedGraph, **extra: Any) -> GraphVers
 
 def _write_layout(path: Path, read: IngestedGraph) -> str:
     """Write the names of the node tables' columns and the files' features. Returns the checksum."""
-    features = [
-        encoder
-        and {
+    features = {
+        number: {
             "vocabulary": None if encoder.vocabulary is None else encoder.vocabulary.tolist(),
             "columns": encoder.columns,
         }
-        for _, encoder in read.file_encoders
-    ]
+        for number, (_, encoder) in enumerate(read.file_encoders, read.from_tables)
+        if encoder
+    }
     tables = {kind: asdict(layout) for kind, layout in read.layouts.items() if layout}
     path.write_text(json.dumps({"tables": tables, "features": features}), "utf-8")
     return file_checksum(path)
@@ -81,7 +81,7 @@ def _read_layout(version: GraphVersion) -> dict[str, Any]:
     """Read what `_write_layout` wrote. A version from before format 3 gives no names."""
     description, path = version.description, version.folder / _LAYOUT_FILE
     if "layout_checksum" not in description:
-        return {"tables": {}, "features": [None] * len(description["blocks"])}
+        return {"tables": {}, "features": {}}
     if not path.is_file() or file_checksum(path) != description["layout_checksum"]:
         raise damage_error(path, REBUILD_ADVICE)
     return json.loads(path.read_text("utf-8"))
@@ -176,7 +176,7 @@ def read_parts(version: GraphVersion, ids: pd.Index, classes: Classes) -> Parsed
         is_dense = isinstance(block.values, np.ndarray)
         values = DiskRows(version.folder / f"values-{number}.npy") if is_dense else block.values
         file = FeatureFile(Path(block.name), replace(block, values=values, nodes=None), block_ids)
-        if names := layout["features"][number - split]:
+        if names := layout["features"].get(str(number)):
             terms = names["vocabulary"] and build_vocabulary(names["vocabulary"])
             columns = tuple(names["columns"])
             file.encoder = FeatureFileEncoder(block.name, block.kind, block.width, terms, columns)

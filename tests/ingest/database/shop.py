@@ -21,13 +21,13 @@ INSERT INTO aisle VALUES (1, 'Fruit'), (2, 'Tools');
 INSERT INTO brand VALUES (1, 'x', 1990), (2, 'y', 2001);
 INSERT INTO item VALUES
     (1, 1.5, 1, 'x', NULL), (2, 2.25, 2, 'y', 1), (3, 4, 1, NULL, NULL), (4, NULL, NULL, 'y', 2);
-INSERT INTO basket VALUES ('a/b', 1, 3.5), ('a', 1, 8);
-INSERT INTO line VALUES ('a/b', 1, 1, 2, '2024-01-05'), ('a', 1, 3, 5, '2024-02-06');
+INSERT INTO basket VALUES ('a/b', 1, 3.5), ('c', 1, 8);
+INSERT INTO line VALUES ('a/b', 1, 1, 2, '2024-01-05'), ('c', 1, 3, 5, '2024-02-06');
 """
 SHOP_EDGES = {
     "item.brand_code": [("1", "brand:1"), ("2", "brand:2"), ("4", "brand:2")],
     "item.replaces": [("2", "1"), ("4", "2")],
-    "line": [("basket:a%2Fb/1", "1", 2), ("basket:a/1", "3", 5)],
+    "line": [("basket:a%2Fb/1", "1", 2), ("basket:c/1", "3", 5)],
 }
 
 

@@ -59,7 +59,7 @@ def test_ignored_columns_and_tables_give_no_edges():
 def test_dangling_keys_give_a_warning_and_no_edge_or_label():
     execute("""
         INSERT INTO item VALUES (5, 1, 9, 'gone', NULL);
-        INSERT INTO line VALUES ('b', 1, 1, 1, NULL), ('a', NULL, 1, 1, NULL);
+        INSERT INTO line VALUES ('b', 1, 1, 1, NULL), ('c', NULL, 1, 1, NULL);
     """)
     read = read_database(label_column="aisle_id")
     assert edges_of(read) == SHOP_EDGES and len(read.answers) == 3
@@ -159,4 +159,4 @@ def test_answers_do_not_pass_to_another_table():
 
 def test_a_database_is_a_dataset():
     dataset = Files(database="shop.db", target="item", label_column="aisle_id").load()
-    assert dataset.name == "shop" and dataset.graphs[0].class_names == ["Fruit", "Tools"]
+    assert dataset.name == "shop" and dataset.targets[0].class_names == ["Fruit", "Tools"]

@@ -100,7 +100,7 @@ def test_new_edges_and_rows_find_their_relation_and_kind(folder):
     Path("items.csv").write_text("id,size\n1,5\n2,7\n")
     files = {"edges": ["bought.csv", "viewed.csv"], "nodes": ["users.csv", "items.csv"]}
     options = {"ends": "user,item", "target": "user", "only": "land=x", "ignore_column": "land"}
-    project = Project.create("p", classes="a,b", **files, **options)
+    project = Project.create("p", classes="a,b", header=True, **files, **options)
     for name in ("today.csv", "bought 2.csv", "viewed 2.csv"):
         Path(name).write_text("user,item\nu1,3\n")
     with pytest.raises(UserError, match="any of the relations 'bought', 'viewed'"):
