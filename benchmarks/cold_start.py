@@ -29,7 +29,7 @@ def struc2vec() -> None:
 
 def transfer() -> None:
     """Print the time and peak memory of a DAG-Distill job on Pubmed, training included."""
-    job = ["strategy=dag_distill", "dataset=pubmed", "runs=30", f"threads={_CORES}"]
+    job = ["strategy=dag_distill_plus", "dataset=pubmed", "runs=30", f"threads={_CORES}"]
     with _empty_cache() as folder:
         seconds, _, gigabytes = cost_of("graph_al", *job, f"output_dir={folder}")
         phases = json.loads((folder / "results.json").read_bytes())["seconds"]

@@ -22,13 +22,13 @@ from graph_al import Project
 
 # Each line is one Hydra sweep.
 SWEEPS = [
-    "dataset=cora strategy=random,age,anrmab,coreset,featprop,graphpart,diffusal,grain,geem",
+    "dataset=cora strategy=random,age,coreset,featprop,graphpart,diffusal,grain,geem",
     "dataset=cora,pcg,bitcoin_otc strategy=lookahead,dag_pretrained,margin classifier=diffusion",
     "dataset=cora strategy=lookahead,entropy classifier=gcn,linear,propagation,constant,sage",
     "dataset=cora strategy=lookahead classifier=diffusion budget.total=340 budget.batch=20",
     "dataset=cora strategy=lookahead classifier=diffusion goal=balanced find=null,2",
     "dataset=cora strategy=lookahead classifier=diffusion,gcn oracle=noisy,crowd",
-    "dataset=sbm strategy=dag_single,dag_joint,dag_distill,gpa ++strategy.episodes=16",
+    "dataset=sbm strategy=gpa ++strategy.episodes=16",
 ]
 PROJECTS: dict[str, dict[str, Any]] = {
     "default": {},

@@ -182,7 +182,8 @@ def majority_answers(programs: list[ProgramAnswers], task: Task, nodes: Nodes) -
         weight = (rows[nodes, None] >= 0) * (1 + 1e-3 * 2.0 ** (number - len(programs)))
         votes += weight * answers[rows[nodes]]
         totals += weight
-    return task.decide(votes / np.maximum(totals, 1))
+    shares: Targets = votes / np.maximum(totals, 1)
+    return task.decide(shares)
 
 
 def _count_pairs(truths: Doubles, answers: Doubles) -> Doubles:

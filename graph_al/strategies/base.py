@@ -95,7 +95,7 @@ class Strategy(ABC):
     """
 
     supports_multilabel = True
-    requires: ClassVar[Collection[Capability]] = ()
+    requires: ClassVar[Collection[str]] = ()
 
     @abstractmethod
     def select(self, view: View, count: int) -> Nodes:

@@ -61,7 +61,7 @@ class CompiledGCN:
         self._field = ReceptiveField(NO_ROWS, NO_ROWS, NO_ROWS, blank, blank, propagated)
         self._unsliced_work = 0  # rows times epochs, since the field was last sliced
         self._reached = np.zeros((2, len(graph) + 1), bool)
-        self._targets = np.empty((0, task.num_classes), np.float32)
+        self._targets = np.empty((0, task.num_classes), bool)
         self._epochs = 0
         self._logits: Floats | None = None  # of the present weights
 
@@ -80,7 +80,7 @@ class CompiledGCN:
             parts = _append_rows(field.first, near), _append_rows(field.features, far)
             two_hops = np.concatenate([field.two_hops, far])
             self._field = ReceptiveField(labelled, one_hop, two_hops, *parts, field.propagated)
-        self._targets = np.ascontiguousarray(np.concatenate([self._targets, targets]), np.float32)
+        self._targets = np.ascontiguousarray(np.concatenate([self._targets, targets]))
 
     def train(self, epochs: int, sample_weight: SampleWeight | None = None) -> Floats:
         self._slice_if_cheaper(epochs)

@@ -4,7 +4,7 @@ Activations are indexed by node, and each step touches only the rows in the rece
 labelled nodes.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -157,7 +157,9 @@ def _forward_second(
 
 
 @kernel
-def _softmax_loss(logits: Matrix, targets: Matrix, sample_weight: NDArray[np.float32]) -> float:
+def _softmax_loss(
+    logits: Matrix, targets: NDArray[Any], sample_weight: NDArray[np.float32]
+) -> float:
     """Return the mean cross-entropy, and overwrite the (C, n) logits with their gradient."""
     classes, count = logits.shape
     loss = 0.0
@@ -170,12 +172,15 @@ def _softmax_loss(logits: Matrix, targets: Matrix, sample_weight: NDArray[np.flo
             normaliser += logits[c, i]
         loss += sample_weight[i] * np.log(normaliser)
         for c in range(classes):
-            logits[c, i] = sample_weight[i] * (logits[c, i] / normaliser - targets[i, c]) / count
+            logits[c, i] = (logits[c, i] / normaliser - targets[i, c]) / count
+    logits *= sample_weight
     return loss / count
 
 
 @kernel
-def _sigmoid_loss(logits: Matrix, targets: Matrix, sample_weight: NDArray[np.float32]) -> float:
+def _sigmoid_loss(
+    logits: Matrix, targets: NDArray[Any], sample_weight: NDArray[np.float32]
+) -> float:
     """Return the mean binary cross-entropy, and overwrite the (C, n) logits with their gradient.
 
     The loss is summed over the classes and averaged over the nodes.
@@ -187,8 +192,8 @@ def _sigmoid_loss(logits: Matrix, targets: Matrix, sample_weight: NDArray[np.flo
             logit = logits[c, i]
             tail = np.exp(-abs(logit))
             loss += sample_weight[i] * (max(logit, 0) - logit * targets[i, c] + np.log1p(tail))
-            error = (1 if logit > 0 else tail) / (1 + tail) - targets[i, c]
-            logits[c, i] = sample_weight[i] * error / count
+            logits[c, i] = ((1 if logit > 0 else tail) / (1 + tail) - targets[i, c]) / count
+    logits *= sample_weight
     return loss / count
 
 
@@ -257,7 +262,7 @@ def _step_first(weights: GCNWeights, centre: NDArray[np.float32], rates: StepRat
 def train(
     operators: Operators,
     field: ReceptiveField,
-    targets: Matrix,
+    targets: NDArray[Any],
     sample_weight: NDArray[np.float32],
     multilabel: bool,
     weights: GCNWeights,
@@ -271,7 +276,7 @@ def train(
     Args:
         operators: the graph's features and propagation matrices.
         field: the n labelled nodes and their receptive field.
-        targets: the (n, C) class probabilities of those nodes.
+        targets: the (n, C) classes of those nodes, as booleans or as probabilities.
         sample_weight: their (n,) weights in the loss, with a mean of 1.
         multilabel: whether the loss uses a sigmoid per class, and not a softmax.
         weights: the parameters, with Adam's state.
