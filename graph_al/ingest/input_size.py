@@ -13,6 +13,9 @@ from graph_al.ingest.tables import files
 from graph_al.ingest.tables.reader import WORKBOOK_SUFFIXES, count_rows
 from graph_al.utils.errors import UserError, wrap_read_errors
 
+# The formats that are parsed all at once, and whose size in bytes is all that can be checked.
+_DOCUMENTS = {*FORMAT_READERS, *WORKBOOK_SUFFIXES, ".jsonl"} - {*arrays.SUFFIXES}
+
 
 class InputSize(NamedTuple):
     """Holds lower bounds on the input's size, from the files' headers and line counts."""
@@ -52,11 +55,13 @@ def estimate_size(options: Sources) -> InputSize:
 def _try_measure(
     measure: Callable[[Path, Sources], InputSize], source: Any, options: Sources
 ) -> InputSize:
-    """Measure a file, counting a frame or an unreadable file as empty."""
+    """Measure a file, counting a frame, a document or an unreadable file as empty."""
     if isinstance(source, Path):
         try:
             with wrap_read_errors(source, ""):
-                return measure(source, options)
+                if files.detect_format(source) not in _DOCUMENTS:
+                    return measure(source, options)
+                limits.DOCUMENT_BYTES.check(source.stat().st_size, source)
         except limits.LimitError:
             raise
         except UserError:
@@ -68,16 +73,10 @@ def _measure_edges(path: Path, options: Sources) -> InputSize:
     if (suffix := files.detect_format(path)) in arrays.SUFFIXES:
         shape, values = arrays.read_size(path, options.encoding, of_edges=True)
         return InputSize(edges=values // 2) if suffix == ".npy" and 2 in shape else InputSize()
-    if suffix in (*FORMAT_READERS, *WORKBOOK_SUFFIXES, ".jsonl"):
-        limits.DOCUMENT_BYTES.check(path.stat().st_size, path)
-        return InputSize()
     return InputSize(edges=count_rows(path, limits.EDGES, options, is_held=False))
 
 
 def _measure_nodes(path: Path, options: Sources) -> InputSize:
-    if files.detect_format(path) in WORKBOOK_SUFFIXES:
-        limits.DOCUMENT_BYTES.check(path.stat().st_size, path)
-        return InputSize()
     rows = count_rows(path, limits.NODES, options, is_held=True)
     if path.stat().st_size > files.CHUNK_BYTES and len(options.label_column) == 1:
         check_label_column(read_first_chunk(path, options), options, rows)
@@ -89,8 +88,5 @@ def _measure_features(path: Path, options: Sources) -> InputSize:
         shape, values = arrays.read_size(path, options.encoding)
         stays_on_disk = suffix == ".npy" and not files.is_compressed(path)
         return InputSize(shape[0], 0, shape[1], values, values * stays_on_disk)
-    if suffix in (".json", *WORKBOOK_SUFFIXES):
-        limits.DOCUMENT_BYTES.check(path.stat().st_size, path)
-    else:
-        count_rows(path, limits.LONG_ROWS, options, is_held=True)
+    count_rows(path, limits.LONG_ROWS, options, is_held=True)
     return InputSize()
