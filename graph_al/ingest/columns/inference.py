@@ -22,6 +22,7 @@ _MIN_DATE_SHARE = _MIN_CLASS_SHARE = 0.75  # of the filled cells that are dates,
 _MIN_COPIED_LABELS = 20  # fewer could equal a column of small numbers by chance
 _MAX_COMPARED = 1_000  # distinct values that are compared with class names
 _MIN_SENTENCE_WORDS = 4
+_QUANTITY = r"[+-]?[\d.,]+ [^\d\s]{1,6}"  # a number with its unit
 
 
 class ColumnType(Enum):
@@ -97,6 +98,11 @@ class TypeInferrer:
             )
         words = sample.str.count(r"[\s;|]+").mean() + 1
         repeats = _repeat(len(distinct), column.normalised.count())
+        if not repeats and sample.str.fullmatch(_QUANTITY).sum() > _MIN_SHARE * len(sample):
+            table.warnings.append(
+                f"Column {column.name!r} is read as words, as it holds cells like "
+                f"{sample.iloc[0]!r}. If these are measurements, leave only the numbers."
+            )
         if words >= _MIN_SENTENCE_WORDS or (words > 1.2 and not repeats):
             return ColumnType.TEXT
         example = find_joined_value(distinct[:_MAX_COMPARED].tolist())

@@ -70,7 +70,7 @@ class EdgeAttributes:
     def add(self, chunk: Table) -> None:
         """Collect the types, weights and further columns of the next chunk's edges."""
         if "types" in self.columns:
-            self._types.add(chunk.text(self.columns["types"]).str.strip())
+            self._types.add(chunk.text(self.columns["types"]))
             limits.RELATIONS.check(len(self._types), f"The type column of {self._name}")
         if "weights" in self.columns:
             self._add_weights(chunk)
@@ -80,7 +80,7 @@ class EdgeAttributes:
         """Return a relation for each edge type, given the (E, 2) ends of all the rows added."""
         types = self._types.result()
         limits.RELATIONS.check(len(types.values), f"The type column of {self._name}")
-        names = set(types.values.str.lower())
+        names = set(types.values.str.strip().str.lower())
         if "types" in self.columns and names <= {"directed", "undirected"}:  # as Gephi writes
             self._directed = "directed" in names
             self.columns = {"direction": self.columns.pop("types")} | self.columns
@@ -128,13 +128,14 @@ def _split_types(relation: Relation, types: CodedColumn) -> Iterator[Relation]:
 
     Edges of a blank type keep the relation's name. A type whose weights are all missing gets none.
     """
-    codes = types.codes.astype(np.int16)  # numpy sorts 16-bit integers in linear time
+    recode, names = pd.factorize(types.values.str.strip(), sort=True)
+    codes = recode.astype(np.int16)[types.codes]  # numpy sorts 16-bit integers in linear time
     order = np.argsort(codes, kind="stable")
-    starts = np.searchsorted(codes[order], np.arange(len(types.values) + 1, dtype=np.int16))
-    for code in types.values.argsort():
+    starts = np.searchsorted(codes[order], np.arange(len(names) + 1, dtype=np.int16))
+    for code, name in enumerate(names):
         part = relation.select(order[starts[code] : starts[code + 1]])
         weights = None if part.weights is None or np.isnan(part.weights).all() else part.weights
-        yield replace(part, name=types.values[code] or relation.name, weights=weights)
+        yield replace(part, name=name or relation.name, weights=weights)
 
 
 def _find_column(

@@ -146,3 +146,8 @@ def test_a_node_tables_row_of_units_is_set_aside_with_a_warning(edges, nodes):
 @pytest.mark.parametrize("nodes", ["id,mass\nx,\n1,1\n2,2\n", "a,b\nNA,NA\n1.5,3\n2.5,4\n"])
 def test_a_first_node_without_values_is_not_taken_for_units(nodes):
     assert read(None, nodes).report.nodes == 3
+
+
+def test_numbers_with_a_unit_in_each_cell_get_a_warning():
+    (warning,) = read(None, "id,mass\na,1.5 kg\nb,2 kg\nc,7 kg\n").report.warnings
+    assert "'1.5 kg'. If these are measurements" in warning
