@@ -121,7 +121,7 @@ def read_workbook(path: Path, scorer: HeaderScorer, row_limit: limits.Limit) -> 
             if any(map(count_filled, rows[start:])):
                 cells = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=TEXT)
                 tables[tab], _ = _build_table(Table(path, cells), rows[: start + 1], has_header)
-                limits.check_table(path, *tables[tab].cells.shape, row_limit, in_memory=True)
+                limits.check_table(path, len(tables[tab]), tables[tab].width, row_limit, True)
     if not tables:
         raise empty_file_error(path)
     return tables
