@@ -1,6 +1,7 @@
 """Defines the records of a project's history, and their form in the journal's entries."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 from graph_al.annotations.votes import Vote
@@ -203,7 +204,8 @@ def encode_batch(batch: Batch) -> dict[str, Any]:
 
 def decode_rows(row_type: Callable[..., Any], rows: list[list[Any]]) -> tuple[Any, ...]:
     """Decode an entry's votes or questions. Each row starts with a kind, an id and an answer."""
+    distinct = cache(lambda *answer: answer)  # equal answers share one tuple
     return tuple(
-        row_type((kind, id_), None if answer is None else tuple(answer), *rest)
+        row_type((kind, id_), None if answer is None else distinct(*answer), *rest)
         for kind, id_, answer, *rest in rows
     )

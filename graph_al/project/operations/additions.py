@@ -92,9 +92,13 @@ def parse_votes(
             f"Got {len(nodes)} nodes but {len(answers)} answers and {len(notes)} notes."
         )
     key_of = state.version.key_of
+    read = cache(
+        partial(_parse_answer, classes)
+    )  # a program gives few distinct answers, many times
+    parsed = (read(a) if isinstance(a, str) else _parse_answer(classes, a) for a in answers)
     votes = [
-        Vote(key_of(node), _parse_answer(classes, answer), annotator, parse_text(note), role)
-        for node, answer, note in zip(nodes, answers, notes, strict=True)
+        Vote(key_of(node), answer, annotator, parse_text(note), role)
+        for node, answer, note in zip(nodes, parsed, notes, strict=True)
     ]
     seen: dict[NodeKey, Answer] = {}
     for node, vote in zip(nodes, votes, strict=True):

@@ -341,12 +341,12 @@ def make_questions(
     """
     keys, memories = map(state.version.index.key, nodes), save_memory(state, learner, nodes)
     answers: list[Any] = [None] * len(nodes)
-    confidences = list(answers)
+    confidences: list[Any] = [None] * len(nodes)
     if state.can_predict:
         predicted = state.model.predict(learner, np.array(nodes))
-        answers, confidences = predicted.answers(), predicted.confidence.tolist()
+        answers[:], confidences[:] = predicted.answers(), predicted.confidence.tolist()
         if not predicted.classes.multilabel:
             is_supported = learner.has_evidence()[predicted.probabilities.argmax(axis=1)]
-            for row in np.flatnonzero(~is_supported):
+            for row in np.flatnonzero(~is_supported).tolist():
                 answers[row] = confidences[row] = None
     return tuple(map(StoredQuestion, keys, answers, confidences, repeat(False), memories))

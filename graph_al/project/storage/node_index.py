@@ -1,5 +1,6 @@
 """Maps the user's node ids to positions in one graph version, without loading the graph."""
 
+import itertools
 import os
 import sqlite3
 import threading
@@ -48,6 +49,8 @@ class NodeIndex:
         self._sql = sqlite3.connect(address, uri=True, check_same_thread=False)
         self._lock = threading.Lock()
         self._positions: dict[NodeKey, int | None] = {}
+        self._keys: dict[str, NodeKey] = {}  # by id, once `find` has had `_MIN_BULK_KEYS` calls
+        self._finds = itertools.count(1)
 
     def __del__(self) -> None:
         if hasattr(self, "_sql"):
@@ -76,6 +79,11 @@ class NodeIndex:
         Raises:
             UserError: if targets of several kinds have this id.
         """
+        if next(self._finds) == _MIN_BULK_KEYS:
+            query = "SELECT id, kind FROM nodes WHERE target GROUP BY id HAVING count(*) = 1"
+            self._keys = {id_: (kind, id_) for id_, kind in self._query(query)}
+        if key := self._keys.get(name):
+            return key
         forms = [unicodedata.normalize(form, name) for form in ("NFC", "NFD")]
         return next(filter(None, map(self._find_exact, dict.fromkeys([name, *forms]))), None)
 

@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 import pytest
 
 from graph_al import Project, UserError
-from graph_al.project.storage.node_index import sqlite_uri
+from graph_al.project.storage.node_index import NodeIndex, sqlite_uri, write_index
 from tests.town import TRUTH, first_labels, predicted_labels, stored_labels, tell
 
 SPECIMEN = Path(__file__).parents[2] / "specimens" / "project-2"
@@ -58,6 +58,16 @@ def test_an_index_without_a_checksum_is_checked_too(folder, damage):
     damage(project._store.state().version.folder / "nodes.sqlite")
     with pytest.raises(UserError, match=r"nodes\.sqlite is damaged"):
         Project.open("p").export()
+
+
+def test_many_lookups_switch_to_one_scan_and_find_the_same(tmp_path, monkeypatch):
+    monkeypatch.setattr("graph_al.project.storage.node_index._MIN_BULK_KEYS", 2)
+    rows = [("a", "1", "a:1", True), ("b", "1", "b:1", True), ("a", "2", None, True)]
+    write_index(tmp_path, [*rows, ("c", "2", None, False), ("c", "3", None, False)])
+    index = NodeIndex(tmp_path)
+    assert [*map(index.find, ["2", "2", "3", "b:1"])] == [("a", "2"), ("a", "2"), None, ("b", "1")]
+    with pytest.raises(UserError, match="could be any"):
+        index.find("1")
 
 
 def test_the_uri_of_a_windows_share_names_no_host():
