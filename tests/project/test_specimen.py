@@ -146,7 +146,9 @@ def test_a_configured_project_asks_and_predicts_as_it_did(folder, name):
     assert predictions.confidence.tolist() == pytest.approx(recorded["confidence"], abs=tolerance)
     project.tell(recorded["open_batch"], TRUTH)
     # Another processor's rounding may break a near tie the other way.
-    assert len(set(project.ask(3)) & set(recorded["next_batch"])) >= 2
+    # The nodes that only a program answered are open now, and may be picked too.
+    reopened = predictions.node[predictions.source == "model-labelled"]
+    assert len(set(project.ask(3)) & {*recorded["next_batch"], *reopened}) >= 2
 
 
 @pytest.mark.parametrize("path", [*migration._FORMAT_2_PRESETS, "strategies.age:PageRank"])
