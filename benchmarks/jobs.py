@@ -48,6 +48,8 @@ class _Version:
             (cache / "data").symlink_to(downloads.resolve())
         env = {"GRAPH_AL_CACHE": str(cache), "MLFLOW_TRACKING_URI": f"sqlite:///{self.home}/db"}
         command = [sys.executable, "-m", "graph_al", "threads=2", f"output_dir={self.home}"]
+        if self.code != CHECKOUT:  # the first release had only one form of this method
+            job = job.replace("dag_distill_plus", "dag_distill")
         start = time.perf_counter()
         done = subprocess.run(
             command + job.split(), cwd=self.code, env=environment() | env, capture_output=True
@@ -74,17 +76,17 @@ def commands() -> None:
 
 
 def transfer_on_ppi() -> None:
-    """Print the time of DAG-Distill on the rebuilt PPI, beside the first release's."""
+    """Print the time of our DAG-Distill variant on the rebuilt PPI, beside the first release's."""
     try:
         archive = find_file("ppi_rebuilt", "ppi_rebuilt.zip").resolve()
     except MissingDataError as error:
         print(f"The transfer on PPI is left out. {error}\n")
         return
-    job = f"strategy=dag_distill dataset=ppi dataset.path={archive} strategy.episodes=2400"
+    job = f"strategy=dag_distill_plus dataset=ppi dataset.path={archive} strategy.episodes=2400"
     warm_up = f"{job} strategy.episodes=12 strategy.struc2vec.walk_length=2 runs=1"
     with _both_versions() as versions:
         row = _compare(versions, job, 1, warm_up)
-    _report([("strategy=dag_distill on the rebuilt PPI", *row[1:])])
+    _report([("strategy=dag_distill_plus on the rebuilt PPI", *row[1:])])
 
 
 def cores() -> None:
