@@ -28,6 +28,6 @@ learning_rate: 0.01
 final_epochs: 50  # the classifier's, at the end of an episode
 
 validate_every: 120  # episodes
-validation_runs: 6  # on each validation graph
+validation_runs: 30  # on each validation graph; with few, the luckiest checkpoint passes for the best
 checkpoint: best  # on validation nodes; or the mean of the weights over the second half
 trial_runs: 0  # on each validation graph; a policy that fails to beat random picks there abstains
