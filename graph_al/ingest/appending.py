@@ -5,7 +5,7 @@ shows to annotators and from its blocks of features, and are then encoded anew w
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -46,7 +46,7 @@ def append_edges(stored: EdgeFile, new_files: list[EdgeFile]) -> EdgeFile:
         UserError: if the edges could belong to several relations, or lack a column of theirs.
     """
     known, relations = dict(stored.ids), list(stored.relations)
-    uses = Counter[str]()
+    uses, types = Counter[str](), stored.column_types
     for file in new_files:
         for kind, new_ids in file.ids.items():
             known[kind] = ids.union(known.get(kind, ids.NO_IDS), new_ids)
@@ -70,12 +70,16 @@ def append_edges(stored: EdgeFile, new_files: list[EdgeFile]) -> EdgeFile:
             additions = []
         for number, (kinds, relation) in additions:
             if number is None:
-                relations.append(FileRelation(kinds, _drop_constant_attributes(relation)))
+                relations.append(FileRelation(kinds, _drop_constant_attributes(relation, types)))
             else:
                 longer = _concatenate(relations[number].relation, relation, file)
                 relations[number] = FileRelation(kinds, longer)
-        file.relations = []
-    return replace(stored, ids=known, relations=relations)
+        used = {name for _, relation in relations for name in relation.attributes}
+        types = {name: t for name, t in file.column_types.items() if name in used} | types
+        if extra := [name for name in file.column_types if name not in used]:
+            file.notes.append(f"Left out, as the project's edges lack them: {format_names(extra)}")
+        file.relations, file.column_types = [], {}
+    return replace(stored, ids=known, relations=relations, column_types=types)
 
 
 def _find_relation(
@@ -153,11 +157,11 @@ def _concatenate(old: Relation, new: Relation, file: EdgeFile) -> Relation:
     )
 
 
-def _drop_constant_attributes(relation: Relation) -> Relation:
+def _drop_constant_attributes(relation: Relation, kept: Collection[str]) -> Relation:
     varying = {
         name: values
         for name, values in relation.attributes.items()
-        if np.fmin.reduce(values) < np.fmax.reduce(values)
+        if name in kept or np.fmin.reduce(values) < np.fmax.reduce(values)
     }
     return replace(relation, attributes=varying)
 
@@ -266,7 +270,7 @@ def append_rows(
     new_order = rows if new.file_order is None else rows[new.file_order]
     order = np.concatenate([old_order, new_order[new_order >= len(stored.ids)]])
     order = order if joined.file_order is None else joined.file_order[order]
-    return replace(joined, file_order=order), options
+    return replace(joined, file_order=order if (np.diff(order) < 0).any() else None), options
 
 
 def _restore_columns(

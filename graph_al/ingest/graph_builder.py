@@ -46,6 +46,7 @@ class IngestedGraph:
         file_order: the positions, with those of each node table in the order of its rows; None if
             that is their own order.
         layouts: for each kind with a node table, where its columns are kept.
+        edge_column_types: how the further columns of the edges were read, by name.
 
     An encoder may be None if an update took its blocks from a stored project.
     """
@@ -64,6 +65,7 @@ class IngestedGraph:
     file_encoders: list[tuple[str, FeatureFileEncoder | None]] = field(default_factory=list)
     file_order: Nodes | None = None
     layouts: dict[str, TableLayout | None] = field(default_factory=dict)
+    edge_column_types: dict[str, str] = field(default_factory=dict)
 
 
 def ingest_graph(options: Sources) -> IngestedGraph:
@@ -165,6 +167,7 @@ def ingest_graph_on_disk(options: Sources, earlier: ParsedFiles | None = None) -
     ingested.from_edge_files, ingested.file_order = parsed.from_edge_files, file_order
     ingested.table_encoders = {kind: table.encoder for kind, table in parsed.tables.items()}
     ingested.layouts = {kind: table.layout for kind, table in parsed.tables.items()}
+    ingested.edge_column_types = parsed.edge_column_types
     ingested.file_encoders = [(kind, file.encoder) for kind, file in parsed.features]
     _fill_report(ingested, parsed, index, options)
     return ingested

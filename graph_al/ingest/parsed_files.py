@@ -77,6 +77,14 @@ class ParsedFiles:
         """Return, for each kind, what the edge files call its column."""
         return {kind: name for file in self.edges for kind, name in file.columns.items()}
 
+    @property
+    def edge_column_types(self) -> dict[str, str]:
+        """Return the type of each further column of the edges on which all files agree."""
+        pairs = [pair for file in self.edges for pair in file.column_types.items()]
+        types = dict(pairs)
+        disputed = {name for name, stated in pairs if stated != types[name]}
+        return {name: stated for name, stated in types.items() if name not in disputed}
+
 
 def parse_files(options: Sources, report: Report, earlier: ParsedFiles | None) -> ParsedFiles:
     """Parse the files that `options` name, adding notes and warnings to the `report`.
@@ -99,7 +107,10 @@ def parse_files(options: Sources, report: Report, earlier: ParsedFiles | None) -
     for kind, (rows, table_options) in tables.items():
         if options.append and kind in parsed.tables:
             rows, table_options = appending.append_rows(
-                parsed.tables[kind], rows, table_options, needs_all_columns=bool(options.nodes)
+                parsed.tables[kind],
+                rows,
+                table_options,
+                needs_all_columns=not parsed.from_edge_files,
             )
         attributes, parsed.classes = read_attributes(
             rows, table_options, parsed.classes, has_targets=options.target in (None, kind)
@@ -137,16 +148,19 @@ def _read_edges_and_tables(
     table_sources: list[tuple[str | None, Sources]] = [
         (None, replace(options, nodes=(source,))) for source in options.nodes
     ]
-    new_edges = []
+    new_edges, edge_options = [], options
+    if options.append:  # a day's few rows may not show what a column holds
+        types = (f"{name}={stated}" for name, stated in parsed.edge_column_types.items())
+        edge_options = replace(options, column_type=(*types, *options.column_type))
     if options.spec:
         from graph_al.ingest.dgl_spec import read_spec
 
-        new_edges, spec_tables = read_spec(options.spec, options)
+        new_edges, spec_tables = read_spec(options.spec, edge_options)
         table_sources = [*spec_tables]
     elif options.edges:
         ends: Any = options.ends * (len(options.edges) if len(options.ends) == 1 else 1)
         pairs = zip(options.edges, ends or [None] * len(options.edges), strict=True)
-        new_edges = [read_edges(source, kinds, options) for source, kinds in pairs]
+        new_edges = [read_edges(source, kinds, edge_options) for source, kinds in pairs]
     for file in new_edges if options.append else ():
         if file.is_numbered:
             raise UserError(f"To `append`, {file.path} needs the ids of its nodes.")

@@ -38,6 +38,7 @@ class EdgeColumns:
 
     Attributes:
         used: for the report, what each column of the `result` holds, by its position.
+        types: by name, the `column_type` under which another file gives the same values.
         ambiguous: the columns that the `result` lacks as day and month could be swapped.
     """
 
@@ -64,6 +65,7 @@ class EdgeColumns:
         self._failures: dict[int, Counter[str]] = defaultdict(Counter)
         self._first = replace(first, cells=first.cells.iloc[:1].copy())  # for messages
         self.used: dict[int, str] = {}
+        self.types: dict[str, str] = {}
         self.ambiguous: list[str] = []
 
     def _infer(self, column: TableColumn) -> None:
@@ -115,5 +117,6 @@ class EdgeColumns:
             varies = np.fmin.reduce(values) < np.fmax.reduce(values)
             if name not in columns and (varies or self._keeps_constants):
                 columns[name] = values
+                self.types[name] = f"date:{spelling}" if spelling in ("dmy", "mdy") else kind
                 self.used[position] = f"{kind}s from {describe_column(name, spelling)}"
         return columns

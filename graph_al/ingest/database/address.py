@@ -62,7 +62,7 @@ def parse_address(text: str) -> Address:
         url = make_url(re.sub("^postgres:", "postgresql:", text))
     except (exc.ArgumentError, ValueError):
         raise invalid from None
-    if url.drivername in ("sqlite", "sqlite+pysqlite"):
+    if url.get_backend_name() == "sqlite":
         if not url.database or url.database == ":memory:":
             raise invalid
         return Address(str(Path(url.database.removeprefix("file:")).expanduser().resolve()))

@@ -66,7 +66,8 @@ class Schema:
         connected: those that `keys` join to the target, which comes first.
         keys: the foreign keys that become edges.
         label_key: the foreign key that the label column is, if any.
-        label_copies: the (table, column) pairs that hold the label, by way of foreign keys.
+        label_copies: the (table, column) pairs that hold the label: those that refer to it, and
+            foreign keys that have its name and its parent.
     """
 
     tables: dict[str, TableSchema]
@@ -112,17 +113,26 @@ def read_schema(connection: sa.Connection, options: Sources) -> Schema:
     _choose_target_key(tables[target], target)
 
     labels = tables[target].options.label_column
-    copies = _find_copies({(target, label) for label in labels}, keys)
     label_keys = [key for key in keys if key.table == target and key.columns[-1:] == labels]
+    namesakes = {
+        (key.table, key.columns[-1])
+        for key in keys
+        if key.parent in (other.parent for other in label_keys)
+        and normalise_name(key.columns[-1]) == normalise_name(labels[0])
+    }
+    copies = _find_copies({(target, label) for label in labels} | namesakes, keys)
+    revealing = [key for key in keys if _reveals_label(key, copies, target)]
     keys = [
         key
         for key in keys
-        if not tables[key.table].ignored.intersection(key.columns)
-        and not _reveals_label(key, copies, target)
+        if not tables[key.table].ignored.intersection(key.columns) and key not in revealing
     ]
     label_key = min(label_keys, key=lambda key: len(key.columns), default=None)
     schema = Schema(tables, _connect(target, keys), [], label_key, copies)
     schema.keys = [key for key in keys if key.table in schema.connected]
+    if revealing:
+        listed = format_names([key.name for key in revealing], 30)
+        schema.notes.append(f"No edges from these keys, as they hold the label: {listed}")
     if unused := [name for name in kept if name not in schema.connected]:
         schema.notes.append(
             f"Tables left out, as no foreign key in use joins them to {target!r}: "

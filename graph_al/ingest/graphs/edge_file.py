@@ -34,6 +34,7 @@ class EdgeFile:
         nodes: a graph file's node attributes, with the ids in the first column.
         columns: by kind, the name of the edge list's column that holds its ids.
         column_names: the names of all columns of the edges.
+        column_types: how each of the relations' attributes was read, as in `COLUMN_TYPES`.
         is_numbered: whether the ids are merely the row numbers of a matrix.
         possible_header: the two ends in the first row, if that was read as an edge but could be
             a header.
@@ -47,6 +48,7 @@ class EdgeFile:
     nodes: Table | None = None
     columns: dict[str, str] = field(default_factory=dict)
     column_names: list[str] = field(default_factory=list)
+    column_types: dict[str, str] = field(default_factory=dict)
     is_numbered: bool = False
     possible_header: list[str] | None = None
     rows: RowCounts = field(default_factory=RowCounts)

@@ -68,6 +68,7 @@ def read_edge_list(
     attributes = EdgeAttributes(table, end_cols, options, name)
     file, edges = collect_edges(table, chunks, end_cols, kinds, attributes, has_lists)
     file.columns, file.column_names = {kinds[0]: start, kinds[1]: end}, names
+    file.column_types = attributes.further.types
 
     unused = sorted(set(range(table.width)) - {*end_cols, *attributes.columns.values()})
     if table.header or table.width > 2:

@@ -95,4 +95,5 @@ def _convert_graph(path: Path, graph: GraphRecords, options: Sources, by_label: 
     if used := "; ".join(attributes.further.used.values()):
         notes.append(f"Edge columns: {used}")
     file = EdgeFile(path, {"": ids}, relations, table, column_names=edges.names)
+    file.column_types = attributes.further.types
     return replace(file, notes=notes, warnings=edges.warnings)

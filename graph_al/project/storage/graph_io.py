@@ -63,7 +63,7 @@ def write_version(project: Path, read: IngestedGraph, **extra: Any) -> GraphVers
 
 
 def _write_layout(path: Path, read: IngestedGraph) -> str:
-    """Write the names of the node tables' columns and the files' features. Returns the checksum."""
+    """Write the names of all columns and features, which `append` needs. Returns the checksum."""
     features = {
         number: {
             "vocabulary": None if encoder.vocabulary is None else encoder.vocabulary.tolist(),
@@ -73,7 +73,8 @@ def _write_layout(path: Path, read: IngestedGraph) -> str:
         if encoder
     }
     tables = {kind: asdict(layout) for kind, layout in read.layouts.items() if layout}
-    path.write_text(json.dumps({"tables": tables, "features": features}), "utf-8")
+    layout = {"tables": tables, "features": features, "edges": read.edge_column_types}
+    path.write_text(json.dumps(layout), "utf-8")
     return file_checksum(path)
 
 
@@ -81,7 +82,7 @@ def _read_layout(version: GraphVersion) -> dict[str, Any]:
     """Read what `_write_layout` wrote. A version from before format 3 gives no names."""
     description, path = version.description, version.folder / _LAYOUT_FILE
     if "layout_checksum" not in description:
-        return {"tables": {}, "features": {}}
+        return {"tables": {}, "features": {}, "edges": {}}
     if not path.is_file() or file_checksum(path) != description["layout_checksum"]:
         raise damage_error(path, REBUILD_ADVICE)
     return json.loads(path.read_text("utf-8"))
@@ -170,7 +171,8 @@ def read_parts(version: GraphVersion, ids: pd.Index, classes: Classes) -> Parsed
             if kind in layout["tables"]:
                 parts.tables[kind].layout = TableLayout(**layout["tables"][kind])
     links = [FileRelation(tuple(kind_at[r.ends[0]]), r.renumber(places)) for r in graph.relations]
-    parts.edges = [EdgeFile(Path("the edges"), linked_ids, links)] if linked_ids else []
+    edges = EdgeFile(Path("the edges"), linked_ids, links, column_types=layout["edges"])
+    parts.edges = [edges] if linked_ids else []
     for number, block in enumerate(graph.blocks[split:], split):
         block_ids = ids if block.nodes is None else ids[block.nodes]
         is_dense = isinstance(block.values, np.ndarray)

@@ -39,6 +39,8 @@ def test_the_graph_does_not_depend_on_the_labels():
             id INTEGER PRIMARY KEY, item_id INTEGER, place INTEGER REFERENCES aisle, count INTEGER,
             FOREIGN KEY (item_id, place) REFERENCES item (id, aisle_id));
         INSERT INTO stock VALUES (1, 1, 1, 7), (2, 2, 2, 9), (3, 3, 1, 8);
+        CREATE TABLE shelf (item REFERENCES item, aisle_id REFERENCES aisle);
+        INSERT INTO shelf SELECT id, aisle_id FROM item;
     """)
     first = read_database(label_column="item.AISLE_ID")
     execute("UPDATE item SET aisle_id = 3 - aisle_id; UPDATE stock SET place = 3 - place;")

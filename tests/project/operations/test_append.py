@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -113,6 +114,29 @@ def test_new_edges_and_rows_find_their_relation_and_kind(folder):
     assert (report.kinds, report.targets) == ({"user": 3, "item": 4}, 2)
     users = pd.DataFrame({"id": ["u4", "u5"], "age": 9, "land": ["x", "y"]})
     assert project.update(nodes=users, append=True).report.targets == 3
+
+
+def test_new_edges_are_read_with_the_stored_types(folder):
+    head, old = "source,target,day,size\n", "a,b,25/01/2024,7\nb,c,26/01/2024,90\n"
+    new = "c,d,01/02/2024,1500000000\n"  # alone, the day is ambiguous and the size like a time
+    for name, rows in (("p", old), ("q", old + new)):
+        Path("edges.csv").write_text(head + rows)
+        Project.create(name, edges="edges.csv", classes="u,v")
+    Path("today.csv").write_text(head + new)
+    Project.open("p").update(edges="today.csv", append=True)
+    assert_same_graph("p", "q")
+
+
+def test_a_graph_file_extends_the_stored_attributes(folder):
+    old, new = nx.Graph([("a", "b"), ("b", "c")]), nx.Graph([("c", "d")])
+    nx.set_node_attributes(old, {"a": 1, "b": 2, "c": 3}, "size")
+    new.nodes["d"]["size"] = 4
+    nx.write_graphml(new, "today.graphml")
+    for name, graph in (("p", old), ("q", nx.compose(old, new))):
+        nx.write_graphml(graph, "graph.graphml")
+        Project.create(name, edges="graph.graphml", classes="u,v")
+    Project.open("p").update(edges="today.graphml", append=True)
+    assert_same_graph("p", "q")
 
 
 def test_new_features_get_the_stored_columns(folder):
