@@ -17,8 +17,8 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from graph_al.ingest.database.address import refuse_password
 from graph_al.presets import flatten, list_presets, read_preset
+from graph_al.utils.database_address import refuse_password
 from graph_al.utils.errors import UserError, unknown_name
 from graph_al.utils.files import CONF
 

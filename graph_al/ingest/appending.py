@@ -7,6 +7,7 @@ shows to annotators and from its blocks of features, and are then encoded anew w
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,15 +20,17 @@ from graph_al.data.relations import DEFAULT_RELATION, Relation
 from graph_al.ingest import ids, limits
 from graph_al.ingest.columns.column import TableColumn
 from graph_al.ingest.columns.encoders import NumberEncoder, VectorEncoder
-from graph_al.ingest.columns.feature_files import FeatureFile
+from graph_al.ingest.columns.feature_files import FeatureFile, FeatureFileEncoder, respell_rows
 from graph_al.ingest.columns.node_attributes import (
     MAX_SHOWN,
     NodeAttributes,
     TableLayout,
     make_names_distinct,
+    take_table_ids,
 )
 from graph_al.ingest.columns.node_tables import NodeTable
 from graph_al.ingest.graphs.edge_file import EdgeFile, FileRelation
+from graph_al.ingest.report import Report
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import files
 from graph_al.ingest.tables.column_names import SHEET_NAMES, normalise_name
@@ -245,8 +248,9 @@ def append_rows(
     others = [position for position in range(len(names)) if position not in columns]
     for position in others:
         columns[position] = table.text(position).set_axis(rows).reindex(range(size), fill_value="")
-    for name, allowed in options.conditions.items() if stored.is_target is not None else ():
-        if (position := table.find_optional(name)) in others and name not in labels:
+    for name, allowed in options.conditions.items():
+        position = table.find_optional(name)
+        if position in others and name not in labels and stored.is_target is not None:
             unstated = np.setdiff1d(np.flatnonzero(stored.is_target), rows)
             columns[position][unstated] = allowed[0]  # so that these targets still meet it
     extra = [names[p] for p in others if p not in uses and not has_indicators]
@@ -258,7 +262,7 @@ def append_rows(
             f"{format_count(is_changed.sum(), 'node')}: {format_names(stored.ids[is_changed])}."
         )
     frame = pd.DataFrame(dict(sorted(columns.items()))).set_axis("of node " + all_ids)
-    whole = replace(table, cells=frame, header=names, decimal_commas={})
+    whole = replace(table, path=Path(stored.name), cells=frame, header=names, decimal_commas={})
     options = replace(
         options,
         label_column=("all",) if has_indicators else tuple(labels),
@@ -279,7 +283,7 @@ def _restore_columns(
     """Yield each stored column by its name, as text, numbers or vectors, with NA for gaps."""
     for name, shown in zip(layout.details, make_names_distinct(layout.details), strict=True):
         yield name, stored.details[shown].mask(stored.details[shown] == "")
-    blocks = {(block.name, block.kind): block for block in stored.blocks}
+    blocks = {(block.name, str(block.kind)): block for block in stored.blocks}
     for key, names in (
         (("numbers", "measurements"), layout.measurements),
         (("counts", "counts"), layout.counts),
@@ -317,10 +321,53 @@ def _differ(old: pd.Series, new: pd.Series) -> NDArray[np.bool_]:
     return np.array([a != b for a, b in zip(old.tolist(), new.tolist(), strict=True)], bool)
 
 
-def append_features(stored: FeatureFile, new: FeatureFile) -> FeatureFile:
+def append_features(
+    features: list[tuple[str, FeatureFile]],
+    new_rows: dict[str, NodeTable],
+    known_ids: dict[str, pd.Index],
+    options: Sources,
+    spellings: ids.IdSpellings,
+    report: Report,
+) -> list[tuple[str, FeatureFile]]:
+    """Extend each stored feature file by the new file at the same place in `options.features`.
+
+    The `new_rows` of each kind name the rows of a file without ids.
+
+    Raises:
+        UserError: if the new files differ from the stored ones in their number or their features.
+    """
+    if len(options.features) != len(features):
+        names = [file.block.name for _, file in features]
+        raise UserError(
+            "To `append`, give one file of `features` for each that the project has, in the same "
+            f"order. It has {format_names(names) if names else 'none that can be extended'}."
+        )
+    extended = []
+    for source, (kind, stored) in zip(options.features, features, strict=True):
+        block = stored.block
+        encoder = stored.encoder or FeatureFileEncoder(block.name, block.kind, block.width)
+        file = encoder.transform(source, known_ids.get(kind, ids.NO_IDS), options)
+        if file.ids is not None:
+            respell_rows(file, spellings.unify(file.ids))
+        elif kind in new_rows:
+            take_table_ids(file, new_rows[kind], new_rows[kind].table.path.name)
+        else:
+            raise UserError(
+                f"The rows of {file.path} have no ids. Give `nodes`, with the new ids in the order "
+                "of these rows."
+            )
+        extended.append((kind, _stack_features(stored, file)))
+        report.add_rows(file.rows)
+        report.notes += file.notes
+        report.warnings += file.warnings
+    return extended
+
+
+def _stack_features(stored: FeatureFile, new: FeatureFile) -> FeatureFile:
     """Add rows to a stored feature file. A row for a stored id replaces the stored one."""
     assert stored.ids is not None and new.ids is not None
-    old, values = stored.block.values, new.block.values
+    old: Any = stored.block.values
+    values: Any = new.block.values
     limits.VALUES_IN_MEMORY.check(old.size + values.size, f"{stored.path}, with the new rows,")
     old, values = (v if sp.issparse(v) else np.asarray(v) for v in (old, values))
     if sp.issparse(old) != sp.issparse(values):

@@ -15,10 +15,10 @@ from graph_al.data.graph import Graph
 from graph_al.data.task import Task
 from graph_al.ingest.class_texts import describe_classes
 from graph_al.ingest.columns.splits import TEST, TRAIN, VALIDATION
-from graph_al.ingest.database.address import parse_address, refuse_password
 from graph_al.ingest.graph_builder import IngestedGraph, ingest_graph
 from graph_al.ingest.sources import FILES, Sources
 from graph_al.ingest.zero_shot import compute_class_hints
+from graph_al.utils.database_address import parse_address, refuse_password
 from graph_al.utils.errors import UserError
 
 log = logging.getLogger(__name__)

@@ -13,12 +13,16 @@ from graph_al.ingest.classes import Classes
 from graph_al.ingest.columns import node_tables
 from graph_al.ingest.columns.feature_files import (
     FeatureFile,
-    FeatureFileEncoder,
     read_features,
     respell_rows,
 )
 from graph_al.ingest.columns.kinds import infer_kind
-from graph_al.ingest.columns.node_attributes import NodeAttributes, check_columns, read_attributes
+from graph_al.ingest.columns.node_attributes import (
+    NodeAttributes,
+    check_columns,
+    read_attributes,
+    take_table_ids,
+)
 from graph_al.ingest.columns.node_tables import NodeTable
 from graph_al.ingest.graphs.edge_file import EdgeFile, FileRelation
 from graph_al.ingest.graphs.reader import read_edges
@@ -120,7 +124,10 @@ def parse_files(options: Sources, report: Report, earlier: ParsedFiles | None) -
         report.notes += [prefix + note for note in rows.table.notes]
         report.warnings += [prefix + warning for warning in rows.table.warnings]
     if options.features and options.append:
-        parsed.features = _append_features(parsed, new_rows, options, spellings, report)
+        stored = parsed.features if parsed.features_list_nodes else []
+        parsed.features = appending.append_features(
+            stored, new_rows, parsed.known_ids(), options, spellings, report
+        )
     elif options.features:
         parsed.features = [
             _read_features(source, parsed, options, spellings, report)
@@ -148,7 +155,8 @@ def _read_edges_and_tables(
     table_sources: list[tuple[str | None, Sources]] = [
         (None, replace(options, nodes=(source,))) for source in options.nodes
     ]
-    new_edges, edge_options = [], options
+    new_edges: list[EdgeFile] = []
+    edge_options = options
     if options.append:  # a day's few rows may not show what a column holds
         types = (f"{name}={stated}" for name, stated in parsed.edge_column_types.items())
         edge_options = replace(options, column_type=(*types, *options.column_type))
@@ -190,41 +198,6 @@ def _read_edges_and_tables(
         check_columns(tables, [*edge_columns, *parsed.typed_columns], options)
         parsed.tables, parsed.from_edge_files = {}, not table_sources
     return {kind: (rows, options) for kind, rows in tables_by_kind.items()}
-
-
-def _append_features(
-    parsed: ParsedFiles,
-    new_rows: dict[str, NodeTable],
-    options: Sources,
-    spellings: ids.IdSpellings,
-    report: Report,
-) -> list[tuple[str, FeatureFile]]:
-    """Extend each stored feature file by the new file at the same place in `features`."""
-    if len(options.features) != len(parsed.features) or not parsed.features_list_nodes:
-        names = [file.block.name for _, file in parsed.features if parsed.features_list_nodes]
-        raise UserError(
-            "To `append`, give one file of `features` for each that the project has, in the same "
-            f"order. It has {format_names(names) if names else 'none that can be extended'}."
-        )
-    extended = []
-    for source, (kind, stored) in zip(options.features, parsed.features, strict=True):
-        block = stored.block
-        encoder = stored.encoder or FeatureFileEncoder(block.name, block.kind, block.width)
-        file = encoder.transform(source, parsed.known_ids().get(kind, ids.NO_IDS), options)
-        if file.ids is not None:
-            respell_rows(file, spellings.unify(file.ids))
-        elif kind in new_rows:
-            _take_table_ids(file, new_rows[kind], new_rows[kind].table.path.name)
-        else:
-            raise UserError(
-                f"The rows of {file.path} have no ids. Give `nodes`, with the new ids in the order "
-                "of these rows."
-            )
-        extended.append((kind, appending.append_features(stored, file)))
-        report.add_rows(file.rows)
-        report.notes += file.notes
-        report.warnings += file.warnings
-    return extended
 
 
 def _check_typed_columns(tables: list[Table], edge_columns: list[str], names: set[str]) -> None:
@@ -438,21 +411,7 @@ def _name_rows(file: FeatureFile, table: NodeAttributes | None, known: pd.Index)
         file.ids = numbers
         file.notes.append(f"{file.path.name} has no ids: its first row is node {numbers[0]}")
         return
-    _take_table_ids(file, table, table.name)
-
-
-def _take_table_ids(file: FeatureFile, table: NodeAttributes | NodeTable, name: str) -> None:
-    """Give the rows of a file without ids those of the node table called `name`, in its order."""
-    count = file.block.values.shape[0]
-    kept = np.ones(len(table.ids), bool) if table.kept is None else table.kept
-    if count != len(kept):
-        raise UserError(
-            f"{file.path} has {format_count(count, 'row')} and {name} has {len(kept):,}. "
-            "Give one row of features for each row of the node table, in its order."
-        )
-    file.ids = table.ids if table.file_order is None else table.ids[table.file_order]
-    if not kept.all():
-        file.block = replace(file.block, values=file.block.values[kept])
+    take_table_ids(file, table, table.name)
 
 
 def _all_ids(by_kind: dict[str, pd.Index]) -> pd.Index:

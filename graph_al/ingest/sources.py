@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from graph_al.ingest.database.address import parse_address
+from graph_al.utils.database_address import parse_address
 from graph_al.utils.errors import UserError, unknown_name
 
 FILES = ("edges", "nodes", "features", "spec")

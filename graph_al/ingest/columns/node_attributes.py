@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from graph_al.data.blocks import Block
 from graph_al.ingest.classes import Answer, Classes
+from graph_al.ingest.columns.feature_files import FeatureFile
 from graph_al.ingest.columns.inference import ColumnType, TypeInferrer
 from graph_al.ingest.columns.labels import read_labels
 from graph_al.ingest.columns.node_tables import NodeTable
@@ -21,7 +22,7 @@ from graph_al.ingest.tables.column_names import SHEET_NAMES, normalise_name
 from graph_al.ingest.tables.spreadsheet_text import match_key
 from graph_al.ingest.tables.table import Table
 from graph_al.utils.errors import UserError
-from graph_al.utils.messages import format_names
+from graph_al.utils.messages import format_count, format_names
 
 MAX_SHOWN = 12  # columns in a sheet
 _TOTAL = r"\s*((grand |sub-?)?totals?|sum|average)\b\W*(\d+|result)?\W*"
@@ -247,6 +248,20 @@ def warn_of_totals(table: NodeAttributes, unlinked: pd.Index) -> list[str]:
         "delete the row."
         for node in suspects[:1]
     ]
+
+
+def take_table_ids(file: FeatureFile, table: NodeAttributes | NodeTable, name: str) -> None:
+    """Give the rows of a file without ids those of the node table called `name`, in its order."""
+    count = file.block.values.shape[0]
+    kept = np.ones(len(table.ids), bool) if table.kept is None else table.kept
+    if count != len(kept):
+        raise UserError(
+            f"{file.path} has {format_count(count, 'row')} and {name} has {len(kept):,}. "
+            "Give one row of features for each row of the node table, in its order."
+        )
+    file.ids = table.ids if table.file_order is None else table.ids[table.file_order]
+    if not kept.all():
+        file.block = replace(file.block, values=file.block.values[kept])
 
 
 def make_names_distinct(names: Iterable[str]) -> list[str]:

@@ -15,9 +15,9 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from graph_al.ingest import limits
-from graph_al.ingest.database.address import PASSWORD_VARIABLE, Address, parse_address
 from graph_al.ingest.tables.parquet_and_frames import read_frame
 from graph_al.ingest.tables.table import Table, as_text
+from graph_al.utils.database_address import PASSWORD_VARIABLE, Address, parse_address
 from graph_al.utils.errors import UserError
 from graph_al.utils.progress import progress_bar
 

@@ -79,7 +79,7 @@ def read_edge_list(
         file.notes.append("; ".join([f"Edge columns: {format_names([start, end])}", *uses]))
     sample = replace(table, cells=table.cells.iloc[:_SAMPLE_ROWS])
     doubts = [] if options.edge_columns else list(_check_layout(sample, end_cols, options))
-    if kinds == NO_KINDS:
+    if kinds == NO_KINDS and not options.append:  # a project's kinds are settled
         candidates = [] if options.edge_columns else unused
         doubts += islice(_check_ends(sample, end_cols, candidates, file.ids[""], edges), 1)
         doubts += _check_kind_columns(table, end_cols)

@@ -13,10 +13,10 @@ import sqlalchemy as sa
 
 from graph_al import Project, UserError
 from graph_al.cli.hydra_app import run_application
-from graph_al.ingest.database.address import PASSWORD_VARIABLE
 from graph_al.ingest.database.connection import connect
 from graph_al.ingest.dataset import Files
 from graph_al.ingest.sources import Sources
+from graph_al.utils.database_address import PASSWORD_VARIABLE
 from tests.ingest.database.shop import SHOP, SHOP_EDGES, execute, read_database
 from tests.ingest.support import edges_of
 
