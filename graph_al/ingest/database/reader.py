@@ -54,18 +54,17 @@ def read_database(
         rows = {name: _read_table(connection, schema, name) for name in schema.connected}
         file = EdgeFile(Path("the database"), {}, [], notes=schema.notes)
         target = schema.connected[0]
-        if not len(rows[target]):
-            raise UserError(f"The table {target!r} has no rows to label. Check the `target`.")
         labels = _read_class_names(connection, schema, rows[target], file)
     links = [name for name in rows if _is_link_table(schema, name, rows[name])]
     nodes = {}
-    for name in rows:
-        if name not in links and len(rows[name]):
-            table = _build_node_table(schema, name, rows[name], labels if name == target else None)
+    for name in (name for name in rows if name not in links):
+        table = _build_node_table(schema, name, rows[name], labels if name == target else None)
+        if len(table):
             nodes[name] = assign_ids(table, table.names[0], NO_IDS, "", spellings)
-            rows[name] = replace(
-                rows[name], cells=rows[name].cells.loc[nodes[name].table.cells.index]
-            )
+            table = nodes[name].table
+        rows[name] = replace(rows[name], cells=rows[name].cells.loc[table.cells.index])
+    if target not in nodes:
+        raise UserError(f"The table {target!r} has no rows with an id. Check the `target`.")
     file.ids = {name: table.ids for name, table in nodes.items()}
     for name in filter(lambda name: len(rows[name]), rows):
         keys = [key for key in schema.keys if key.table == name]
@@ -152,13 +151,13 @@ def _read_class_names(
         return None
     parent, options = schema.tables[key.parent], schema.tables[key.table].options
     texts = [name for name, declared in parent.columns.items() if isinstance(declared, sa.String)]
-    others = [name for name in texts if name not in key.parent_columns]
-    named = [name for end in _NAME_ENDINGS for name in others if normalise_name(name).endswith(end)]
+    columns = [name for name in parent.columns if name not in key.parent_columns]
+    named = [n for end in _NAME_ENDINGS for n in columns if normalise_name(n).endswith(end)]
     named.sort(key=lambda name: normalise_name(name) != "name")
-    if not (candidates := named or ([] if key.parent_columns[-1] in texts else others)):
+    others = [] if key.parent_columns[-1] in texts else [n for n in columns if n in texts]
+    if not (candidates := named or others):
         return None
-    columns = [*key.parent_columns, candidates[0]]
-    rows = read_rows(connection, key.parent, columns, (), limits.NODES)
+    rows = read_rows(connection, key.parent, [*key.parent_columns, candidates[0]], (), limits.NODES)
     codes, names = _key_text(rows, key.parent_columns), rows.text(rows.width - 1).str.strip()
     if options.classes and {*options.classes} <= {*codes}:
         return None

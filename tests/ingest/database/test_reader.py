@@ -51,6 +51,24 @@ def test_the_graph_does_not_depend_on_the_labels():
         np.testing.assert_equal(*(sp.csr_array(block.values).toarray() for block in blocks))
 
 
+@pytest.mark.parametrize(
+    ("columns", "classes"),
+    [
+        ("id INTEGER PRIMARY KEY, note TEXT, title", ["Jazz (1)", "jazz (2)"]),
+        ("id INTEGER PRIMARY KEY, note TEXT, other TEXT", ["new", "old"]),
+        ("id TEXT PRIMARY KEY, note TEXT, other TEXT", ["1", "2"]),
+    ],
+)
+def test_classes_are_named_by_the_table_that_the_label_refers_to(columns, classes):
+    execute(f"""
+        CREATE TABLE genre ({columns});
+        CREATE TABLE song (id INTEGER PRIMARY KEY, genre REFERENCES genre);
+        INSERT INTO genre VALUES (1, 'old', 'Jazz'), (2, 'new', 'jazz');
+        INSERT INTO song VALUES (1, 1), (2, 2);
+    """)
+    assert read_database(target="song", label_column="genre").classes.names == classes
+
+
 def test_ignored_columns_and_tables_give_no_edges():
     assert "item.aisle_id" in edges_of(read_database())
     read = read_database(ignore_column=["aisle_id", "line.*", "brand.founded"])
