@@ -34,7 +34,7 @@ from graph_al.ingest.report import Report
 from graph_al.ingest.sources import Sources
 from graph_al.ingest.tables import files
 from graph_al.ingest.tables.column_names import SHEET_NAMES, normalise_name
-from graph_al.ingest.tables.table import TEXT, Table
+from graph_al.ingest.tables.table import TEXT, Table, as_text
 from graph_al.utils.errors import UserError
 from graph_al.utils.messages import format_count, format_names
 
@@ -235,7 +235,10 @@ def append_rows(
         if position is None:
             position, names = len(names), [*names, name]
         elif position != new.id_column:
-            given = _parse_like(old, TableColumn(table, position, name)).set_axis(rows).dropna()
+            given = _parse_like(old, column := TableColumn(table, position, name))
+            if name in layout.scalars:
+                given = _match_decimal_mark(given, column, name in layout.decimal_commas)
+            given = given.set_axis(rows).dropna()
             before = cells[given.index].dropna()
             is_changed[before.index[_differ(before, given[before.index])]] = True
             cells = pd.concat([cells.drop(index=given.index), given]).sort_index()
@@ -315,6 +318,29 @@ def _parse_like(old: pd.Series, column: TableColumn) -> pd.Series:
         return _as_cells(NumberEncoder(column.name, None).transform(column))
     block = VectorEncoder(column.name, dtype.list_size).transform(column)
     return _as_cells(block.values, block.nodes).reindex(range(len(column.table)))
+
+
+def _match_decimal_mark(cells: pd.Series, column: TableColumn, wants_comma: bool) -> pd.Series:
+    """Rewrite numbers that have another decimal mark than the stored ones. Other cells stay."""
+    table, values = column.table, pd.Series(column.as_numbers[0], cells.index)
+    has_comma = table.decimal_commas.get(column.position, wants_comma and table.delimiter == ";")
+    if has_comma == wants_comma or column.date_share:
+        return cells
+    texts = values.map(as_text).astype(TEXT).str.replace(".", "," if wants_comma else ".")
+    return cells.mask(values.notna(), texts)
+
+
+def check_types(stored: NodeAttributes, joined: NodeAttributes, options: Sources) -> None:
+    """Raise a UserError if new rows would stop a column from being read as numbers or dates."""
+    before, after = find_layout(stored), find_layout(joined)
+    stated = {*options.node_columns, *options.column_types}
+    still = {*after.scalars, *after.measurements, *after.counts, *stated}
+    for name in before.scalars:
+        if normalise_name(name) not in map(normalise_name, still):
+            raise UserError(
+                f"With the new rows, the column {name!r} is no longer read as numbers or dates. "
+                "Write them as in the earlier files, or give its `column_type`."
+            )
 
 
 def _differ(old: pd.Series, new: pd.Series) -> NDArray[np.bool_]:

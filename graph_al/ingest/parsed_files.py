@@ -109,9 +109,9 @@ def parse_files(options: Sources, report: Report, earlier: ParsedFiles | None) -
         tables = _read_edges_and_tables(options, parsed, earlier is not None, spellings, report)
     new_rows = {kind: rows for kind, (rows, _) in tables.items()}
     for kind, (rows, table_options) in tables.items():
-        if options.append and kind in parsed.tables:
+        if stored_table := options.append and parsed.tables.get(kind):
             rows, table_options = appending.append_rows(
-                parsed.tables[kind],
+                stored_table,
                 rows,
                 table_options,
                 needs_all_columns=not parsed.from_edge_files,
@@ -119,6 +119,8 @@ def parse_files(options: Sources, report: Report, earlier: ParsedFiles | None) -
         attributes, parsed.classes = read_attributes(
             rows, table_options, parsed.classes, has_targets=options.target in (None, kind)
         )
+        if stored_table:
+            appending.check_types(stored_table, attributes, options)
         parsed.tables = parsed.tables | {kind: attributes}
         prefix = f"{kind}: " if len(tables) > 1 else ""
         report.notes += [prefix + note for note in rows.table.notes]

@@ -36,6 +36,8 @@ class TableLayout:
         id_column: the column of ids, if it is known.
         details: the columns that are kept as text, under the names that the user's table has.
         measurements, counts, vectors: the columns that are kept only in blocks of features.
+        scalars: the `details` that were read as numbers or dates.
+        decimal_commas: those of them that have a decimal comma.
     """
 
     id_column: str | None
@@ -43,6 +45,8 @@ class TableLayout:
     measurements: Sequence[str] = ()
     counts: Sequence[str] = ()
     vectors: Sequence[str] = ()
+    scalars: Sequence[str] = ()
+    decimal_commas: Sequence[str] = ()
 
     @property
     def columns(self) -> list[str]:
@@ -138,11 +142,20 @@ def read_attributes(
             "labels, and downloads a model"
         )
     details, shown, readable = _select_details(nodes, roles, types)
-    groups = encoder.measurements, encoder.counts, encoder.vectors
+    measurements, counts, vectors = (
+        [item.column for item in group if item.column not in readable]
+        for group in (encoder.measurements, encoder.counts, encoder.vectors)
+    )
+    numbers = [item for item in encoder.measurements + encoder.counts if item.column in readable]
+    dates = [item.column for item in encoder.dates]
     layout = TableLayout(
         None if nodes.id_column is None else names[nodes.id_column],
         readable,
-        *([item.column for item in group if item.column not in readable] for group in groups),
+        measurements,
+        counts,
+        vectors,
+        [item.column for item in numbers] + dates,
+        [item.column for item in numbers if item.decimal_comma],
     )
     attributes = NodeAttributes(
         table.path.name, nodes.ids, blocks, details, shown, is_target, nodes.kept, answers, split

@@ -127,6 +127,23 @@ def test_new_edges_are_read_with_the_stored_types(folder):
     assert_same_graph("p", "q")
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("id,x\na,1.5\nb,2.25\n", "id;x\nc;4,5\n"),
+        ("id;x\na;1,5\nb;2,25\n", "id,x\nc,4.5\n"),
+    ],
+)
+def test_new_numbers_may_have_another_decimal_mark(folder, old, new):
+    Path("old.csv").write_text(old)
+    Path("new.csv").write_text(new)
+    project = Project.create("p", nodes="old.csv", classes="u,v")
+    project.update(nodes="new.csv", append=True)
+    assert version_of("p").graph.blocks[0].values.tolist() == [[1.5], [2.25], [4.5]]
+    with pytest.raises(UserError, match="'x' is no longer read as numbers"):
+        project.update(nodes=pd.DataFrame({"id": ["d", "e"], "x": ["big", "small"]}), append=True)
+
+
 def test_a_graph_file_extends_the_stored_attributes(folder):
     old, new = nx.Graph([("a", "b"), ("b", "c")]), nx.Graph([("c", "d")])
     nx.set_node_attributes(old, {"a": 1, "b": 2, "c": 3}, "size")
