@@ -97,7 +97,10 @@ class Estimator(ABC):
         Raises:
             UserError: if the estimator lacks this capability.
         """
-        raise UserError(f"{type(self).__name__} cannot sample predictions.")
+        raise UserError(
+            "The classifier cannot sample predictions, which view.model.sample needs. Choose "
+            "diffusion, or a network with dropout."
+        )
 
     def refit(self, nodes: ArrayLike, answers: ArrayLike) -> Self:
         """Return a new model with these labels added, and leave this one unchanged.

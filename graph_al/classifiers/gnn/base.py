@@ -19,6 +19,13 @@ from graph_al.utils.settings import describe_error
 _GENERATOR_LOCK = threading.RLock()
 CPU = torch.device("cpu")
 
+# What DGL's and PyG's tutorials and stock models call the two sizes, the least ambiguous first.
+_FEATURES_NAMES = "num_features", "nfeat", "in_channels", "in_feats", "in_size", "in_dim"
+_CLASSES_NAMES = (
+    *("num_classes", "n_classes", "nclass"),
+    *("out_channels", "out_feats", "out_size", "out_dim"),
+)
+
 
 class Classifier(torch.nn.Module):
     """Classifies a node from its neighbourhood of `hops` steps, which it receives as DGL blocks.
@@ -115,13 +122,19 @@ def copy_module(module: Any) -> Any:
 
 
 def _call_with_sizes(factory: Callable[..., Any], num_features: int, num_classes: int) -> Any:
-    """Call the factory with the two sizes: by position, or by name if they are not adjacent."""
+    """Call the factory with the two sizes: by name if it has known names, or else by position."""
     keywords = factory.keywords if isinstance(factory, partial) else {}
     parameters = inspect.signature(getattr(factory, "func", factory)).parameters
-    if {"in_channels", "out_channels"} <= parameters.keys():  # as in PyG's stock models
-        return factory(in_channels=num_features, out_channels=num_classes)
-    later = list(parameters.values())[1:]
-    unset = [p.name for p in later if p.default is p.empty and p.name not in keywords]
-    if later and later[0].name in keywords and len(unset) == 1:
-        return factory(num_features, **{unset[0]: num_classes})
+    unset = [
+        name
+        for name, p in parameters.items()
+        if p.default is p.empty and p.kind is p.POSITIONAL_OR_KEYWORD and name not in keywords
+    ]
+    candidates = unset if len(unset) == 2 else list(parameters)
+    features = next((name for name in _FEATURES_NAMES if name in candidates), None)
+    classes = next((name for name in _CLASSES_NAMES if name in candidates), None)
+    if features and classes:
+        return factory(**{features: num_features, classes: num_classes})
+    if len(unset) == 2 and keywords.keys() & list(parameters)[:2]:
+        return factory(**dict(zip(unset, (num_features, num_classes), strict=True)))
     return factory(num_features, num_classes)

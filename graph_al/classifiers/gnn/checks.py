@@ -7,6 +7,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -106,6 +107,24 @@ def has_random_passes(module: Any, inputs: ModuleInputs) -> bool:
         return not _is_close(sample_pass(trial, inputs), sample_pass(trial, inputs))
 
 
+def warn_of_random_predictions(module: Any, inputs: ModuleInputs) -> None:
+    """Log a warning if two passes in evaluation mode differ, which few modules intend."""
+    with seeded_torch(0, inputs.device), torch.no_grad():
+        trial = _perturb(module).eval()
+        first, second = (trial(*inputs.whole_graph()) for _ in range(2))
+    if first.isfinite().all() and not _is_close(first, second):
+        _warn_once(
+            f"{type(module).__name__} predicts at random in evaluation mode, which can lower its "
+            "scores. If it calls functional.dropout, pass training=self.training."
+        )
+
+
+@cache
+def _warn_once(message: str) -> None:
+    """Log a message unless this process has done so, since every run checks its module anew."""
+    log.warning(message)
+
+
 def sample_pass(module: Any, inputs: ModuleInputs) -> torch.Tensor:
     """Return the logits of one pass with dropout, which leaves running statistics as they are."""
     # Functional dropout reads its module's mode, so all layers train but those with statistics.
@@ -132,7 +151,12 @@ def _try_training(module: Any, inputs: ModuleInputs, task: Task) -> tuple[Module
         if not logits.requires_grad:
             raise UserError(f"The outputs of {name} depend on no trainable parameter.")
         with explain_failure(module, "loss(logits, targets)"):
-            _backward(trial, task, logits)
+            loss = _backward(trial, task, logits)
+        if logits.isfinite().all() and not loss.isfinite():
+            raise UserError(
+                f"{name}.loss returned {loss.item()}. It gets logits, which may be negative, and "
+                "targets that hold zeros: take logarithms with log_softmax."
+            )
     clones = any(getattr(argument, "_version", 0) for argument in arguments)
     used = sum(parameter.grad is not None for parameter in trial.parameters())
     return replace(inputs, clones=clones), used
@@ -155,11 +179,13 @@ def _trace(
         return [*results, trial.eval()(*inputs.whole_graph()).detach()]
 
 
-def _backward(module: Any, task: Task, logits: torch.Tensor) -> None:
-    """Add the gradient of the loss for made-up labels."""
+def _backward(module: Any, task: Task, logits: torch.Tensor) -> torch.Tensor:
+    """Add the gradient of the loss for made-up labels, and return that loss."""
     classes = torch.arange(len(logits)) % task.num_classes
     targets = torch.nn.functional.one_hot(classes, task.num_classes).to(logits)
-    compute_loss(module, task, logits, targets, logits.new_ones(len(logits))).backward()
+    loss = compute_loss(module, task, logits, targets, logits.new_ones(len(logits)))
+    loss.backward()
+    return loss
 
 
 def _perturb(module: Any) -> Any:

@@ -127,6 +127,7 @@ class TorchModel:
         self._inputs = inputs = checks.check_module(module, declared, self._task)
         with checks.explain_failure(module, "configure_optimizers()"):
             build_optimiser(module, *self._rates)
+        checks.warn_of_random_predictions(module, inputs)
         is_exact = inputs == declared and checks.matches_whole_graph(module, inputs, self._task)
         return is_exact, checks.has_random_passes(module, inputs)
 

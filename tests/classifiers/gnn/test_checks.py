@@ -11,7 +11,7 @@ from torch import nn
 from graph_al import ActiveLearner, Classifier, Graph, UserError
 from graph_al.backend import dgl
 from graph_al.classifiers.gnn import checks
-from graph_al.classifiers.gnn.base import seeded_torch
+from graph_al.classifiers.gnn.base import build_module, seeded_torch
 from graph_al.classifiers.gnn.inputs import dense_inputs
 from graph_al.presets import preset
 from graph_al.testing.samples import small_data
@@ -233,6 +233,8 @@ def returning(change):
         (type("Mine", (Plain,), {"loss": lambda self, z, y: z - y}), "one for each node"),
         (type("Mine", (Plain,), {"loss": lambda self, z: z}), r"loss\(logits, targets\) failed"),
         (type("Mine", (Plain,), {"configure_optimizers": lambda self: []}), "one optimiser"),
+        (type("Mine", (Plain,), {"loss": lambda self, z, y: (y * z.log()).sum(1)}), "returned nan"),
+        (lambda in_feats, h_feats, num_classes: None, "argument: 'h_feats'"),
         (partial(Blocks, hops=-1), "0 or more"),
         (Zipped, r"as Zipped\(num_features, num_classes\).*hops"),
         (Plain(10, 3), "not an instance"),
@@ -260,6 +262,37 @@ def test_pygs_stock_and_lazy_models_learn_and_resume():
 def test_the_hidden_size_may_stand_between_the_features_and_the_classes():
     factory = partial(lambda inputs, hidden, classes: Plain(inputs, classes), hidden=8)
     assert TRAINER.build_network(factory, DATA.graph, DATA.task, 0).logits().shape == (120, 3)
+
+
+@pytest.mark.parametrize(
+    "factory",
+    [
+        lambda in_feats, hidden=8, num_classes=3: Sized(in_feats, hidden, num_classes),
+        lambda num_classes, num_features: Sized(num_features, 8, num_classes),
+        lambda in_dim, k, out_dim=8: Sized(in_dim, out_dim, k),
+        lambda in_channels, out_channels=8, num_classes=2: Sized(
+            in_channels, out_channels, num_classes
+        ),
+        partial(lambda hidden, inputs, classes: Sized(inputs, hidden, classes), hidden=8),
+    ],
+)
+def test_each_size_reaches_its_own_argument(factory):
+    assert build_module(factory, 10, 3, seed=0).sizes == (10, 8, 3)
+
+
+class Sized(nn.Module):
+    def __init__(self, *sizes):
+        super().__init__()
+        self.sizes = sizes
+
+
+def test_dropout_that_stays_on_in_evaluation_is_reported_once(caplog):
+    checks._warn_once.cache_clear()
+    TRAINER.build_network(partial(Plain, between=lambda _: nn.Dropout()), DATA.graph, DATA.task, 0)
+    assert not caplog.records
+    for seed in range(2):
+        TRAINER.build_network(returning(nn.functional.dropout), DATA.graph, DATA.task, seed)
+    assert caplog.text.count("training=self.training") == 1
 
 
 def lazy_gcn(inputs, outputs):
