@@ -271,9 +271,18 @@ class ActiveLearner:
         return self._fitted().bayesian.out_of_fold_proba()
 
     def influences(self, node: Hashable) -> Floats:
-        """Return for the nodes of `labels` how much each one's label draws this node towards it.
+        """Return each labelled node's weight in the prediction for `node`.
 
-        They are those of the linear part of the `diffusion` model, whatever the classifier.
+        The weights are those of the linear part of the `diffusion` model, whatever the classifier.
+
+        Args:
+            node: the id of any node.
+
+        Returns:
+            An (n,) array in the order of `labels`. A positive weight favours that node's label.
+
+        Raises:
+            UserError: if the node is unknown.
         """
         return self._fitted().bayesian.linear.influences(self.graph.positions([node])[0])
 
@@ -360,7 +369,7 @@ class ActiveLearner:
     def _tell_programs(
         self, nodes: Nodes, answers: Targets, names: list[Hashable], replace: bool
     ) -> None:
-        """Record programs' answers atomically. The arguments are as for `VoteLog.append`."""
+        """Record programs' answers, all or none. `names` gives the program of each answer."""
         updated = {}
         for name in dict.fromkeys(names):
             is_theirs = np.array([other == name for other in names])
@@ -375,6 +384,7 @@ class ActiveLearner:
         self._program_answers |= updated
 
     def _fitted(self) -> LearnerModels:
+        """Return the models, which hold the current labels and are fitted on first use."""
         self._update_labels()
         return self._models
 

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from graph_al.bayes.linear_model import BayesianLinearModel, channel_kernels, detail_for
+from graph_al.bayes.linear_model import BayesianLinearModel, channel_kernels, width_factor_for
 from graph_al.data.graph import Nodes
 from graph_al.data.task import Floats
 from graph_al.features.embedding import normalise_rows
@@ -55,7 +55,7 @@ class KernelSet:
         length_scale = np.sqrt(variances[basis.columns] @ basis.scales**2 / _RBF_GAMMA) + 1e-6
         self._scales = basis.scales / np.float32(length_scale)
         self._community = channels.columns("community")
-        components = _LEADING_COMPONENTS * detail_for(model.task.num_classes)
+        components = _LEADING_COMPONENTS * width_factor_for(model.task.num_classes)
         self._axes = model.node_sample.pca.axes[:, :components].copy()
         reached = np.unique(channels.adjacency_rows(model.nodes).indices)
         self._local_column, self._local_width = np.zeros(len(channels), np.int32), len(reached) + 1

@@ -60,7 +60,7 @@ class BayesianLinearModel:
         self, graph: Graph, task: Task, directions: int, hints: Floats | None = None
     ) -> None:
         self.task, self.directions, self.hints = task, directions, hints
-        self.node_sample = node_sample_of(graph, detail_for(task.num_classes))
+        self.node_sample = node_sample_of(graph, width_factor_for(task.num_classes))
         self.channels = self.node_sample.channels
         self.nodes: Nodes = np.empty(0, np.int64)
         self.targets: Targets = np.empty((0, task.num_classes), bool)
@@ -110,7 +110,7 @@ class BayesianLinearModel:
         channels, (by_channel, noise) = self.channels, self.kernel_variances
         variances = by_channel[channels.column_channels]
         explained = variances * channels.mean_squares
-        width = self.directions * detail_for(self.task.num_classes)
+        width = self.directions * width_factor_for(self.task.num_classes)
         columns = np.argsort(-explained, kind="stable")[:width]
         scales = np.sqrt(variances[columns]).astype(np.float32)
         parts = np.append(np.bincount(channels.column_channels, explained, len(by_channel)), noise)
@@ -237,7 +237,7 @@ def channel_kernels(channels: Channels, rows: Floats) -> list[Floats]:
     return [part @ part.T for part in np.hsplit(rows, ends)]
 
 
-def detail_for(num_classes: int) -> int:
+def width_factor_for(num_classes: int) -> int:
     """Return the factor, from 1 to 4, by which the model is widened for so many classes."""
     return min(-(-max(num_classes, 1) // _CLASSES_PER_WIDTH), _MAX_WIDTH_FACTOR)
 

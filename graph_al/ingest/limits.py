@@ -48,22 +48,24 @@ DOCUMENT_BYTES = Limit(
 )
 
 
-def check_table(source: object, rows: int, columns: int, row_limit: Limit, in_memory: bool) -> None:
+def check_table(
+    source: object, num_rows: int, num_columns: int, row_limit: Limit, in_memory: bool
+) -> None:
     """Check a table's size. Its cells are limited only if all of it is kept `in_memory`."""
-    row_limit.check(rows, source)
-    COLUMNS.check(columns, source)
+    row_limit.check(num_rows, source)
+    COLUMNS.check(num_columns, source)
     if in_memory:
-        CELLS.check(rows * columns, source)
+        CELLS.check(num_rows * num_columns, source)
 
 
-def check_values(values: int, on_disk: int) -> None:
+def check_values(num_values: int, on_disk: int) -> None:
     """Check the number of feature values, of which `on_disk` stay in .npy files.
 
     The two shares have separate limits, so that a node table's few values cannot push an array that
     is at its limit over it, after everything has been read.
     """
     VALUES.check(on_disk, "The input")
-    VALUES_IN_MEMORY.check(values - on_disk, "The input")
+    VALUES_IN_MEMORY.check(num_values - on_disk, "The input")
 
 
 def check_memory(needed: int) -> None:
@@ -77,7 +79,9 @@ def check_memory(needed: int) -> None:
             )
 
 
-def check_classes(classes: int, nodes: int) -> None:
+def check_classes(num_classes: int, num_nodes: int) -> None:
     """Check the number of classes, and the size of a (nodes, classes) matrix of predictions."""
-    CLASSES.check(classes, f"A project of {classes:,} classes")
-    PREDICTIONS.check(classes * nodes, f"A project of {nodes:,} nodes and {classes:,} classes")
+    CLASSES.check(num_classes, f"A project of {num_classes:,} classes")
+    PREDICTIONS.check(
+        num_classes * num_nodes, f"A project of {num_nodes:,} nodes and {num_classes:,} classes"
+    )

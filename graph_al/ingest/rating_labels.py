@@ -25,6 +25,7 @@ class RatingThresholdLabels(Files):
         return f"RatingThresholdLabels({self.min_ratings}, {self.max_mean}, {super().__repr__()})"
 
     def _read(self, sources: Sources) -> IngestedGraph:
+        """Read the graph, and label each node by the mean of the ratings that it received."""
         ingested = ingest_graph(sources)
         ratings, size = ingested.graph.relations[0], len(ingested.graph)
         if ratings.weights is None:

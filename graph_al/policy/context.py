@@ -5,7 +5,7 @@ import numpy as np
 from graph_al.bayes.linear_model import BayesianLinearModel
 from graph_al.data.task import Floats
 from graph_al.features.channels import DIFFUSED_CHANNELS
-from graph_al.policy.node_features import NodeFeatures
+from graph_al.policy.node_statistics import NodeStatistics
 
 # Each feature with its usual value and range, which bring it to about unit scale.
 _SCALING = {
@@ -32,7 +32,7 @@ _PRIOR_LABELS = 5  # the correlation is shrunk towards zero as if by so many lab
 class ContextFeatures:
     """Computes the `CONTEXT_FEATURES` of a fitted linear model."""
 
-    def __init__(self, model: BayesianLinearModel, node_features: NodeFeatures) -> None:
+    def __init__(self, model: BayesianLinearModel, statistics: NodeStatistics) -> None:
         task, shares = model.task, model.basis.variance_shares
         self._classes = task.num_classes
         counts = model.targets.sum(axis=0) + 0.1
@@ -42,12 +42,12 @@ class ContextFeatures:
             sum(shares[name] for name in DIFFUSED_CHANNELS),
             *(shares.get(name, 0) for name in ("own", "community", "role", "noise")),
             *(model.channels.homophily, np.log(self._classes), task.multilabel),
-            *node_features.log_degree_moments,
+            *statistics.log_degree_moments,
         ]
 
-    def at(self, labels: int) -> Floats:
+    def at(self, num_labels: int) -> Floats:
         """Return the scaled features once so many labels are given or pending."""
-        values = np.array([np.log(labels / self._classes + 0.5), *self._fixed], np.float32)
+        values = np.array([np.log(num_labels / self._classes + 0.5), *self._fixed], np.float32)
         return np.append(np.float32(1), np.clip((values - _CENTRES) / _SCALES, -_MAX_Z, _MAX_Z))
 
 

@@ -17,7 +17,7 @@ from graph_al.data.graph import Nodes
 from graph_al.data.task import Floats
 from graph_al.features.embedding import normalise_rows
 from graph_al.policy.context import CONTEXT_FEATURES
-from graph_al.policy.node_features import NODE_FEATURES, NodeFeatures
+from graph_al.policy.node_statistics import NODE_STATISTICS, NodeStatistics
 
 CANDIDATE_FEATURES = (
     "gain",  # look-ahead's score
@@ -28,7 +28,7 @@ CANDIDATE_FEATURES = (
     "support",  # how far its raw features back its predicted class
     "need",  # how under-represented that class is among the labels
     "novelty",  # how few labels that class has
-    *NODE_FEATURES,
+    *NODE_STATISTICS,
 )
 # After their weights come two that say how many candidates to draw, and how many hubs.
 WEIGHTS = (*CANDIDATE_FEATURES, "breadth", "hubs")
@@ -50,12 +50,12 @@ class CorrectedVarianceReduction(VarianceReduction):
         model: BayesianLinearModel,
         candidates: Nodes,
         references: Nodes,
-        node_features: NodeFeatures,
+        statistics: NodeStatistics,
         weights: Callable[[int], Floats],
     ) -> None:
         super().__init__(model, candidates, references)
-        self._nodes, self._node_features, self._weights = candidates, node_features, weights
-        self._feature_cache = np.full((len(NODE_FEATURES), len(candidates)), np.nan, np.float32)
+        self._nodes, self._statistics, self._weights = candidates, statistics, weights
+        self._feature_cache = np.full((len(NODE_STATISTICS), len(candidates)), np.nan, np.float32)
         self._labelled = normalise_rows(model.labelled_inputs)
         self._class_counts = model.targets.sum(axis=0, dtype=np.float32)
         self._predictive_std = np.sqrt(self._initial_variances.mean() + model.basis.noise)
@@ -67,6 +67,7 @@ class CorrectedVarianceReduction(VarianceReduction):
         self._raw_weights = model.posterior.mean * is_raw[:, None]
 
     def gains(self) -> Floats:
+        """Return corrected scores for the shortlist. The other candidates rank below it."""
         plain = np.maximum(super().gains(), np.float32(1e-20))
         shortlist = np.argpartition(-plain, min(_SHORTLIST, len(plain)) - 1)[:_SHORTLIST]
         rows = [np.log(plain[shortlist]), self._candidate_features(shortlist)]
@@ -77,6 +78,7 @@ class CorrectedVarianceReduction(VarianceReduction):
         return scores
 
     def condition_on(self, nodes: Nodes) -> None:
+        """Treat the nodes as labelled, in the variances and in the candidate features."""
         super().condition_on(nodes)
         if len(nodes):
             inputs = self._model.inputs(nodes)
@@ -101,7 +103,7 @@ class CorrectedVarianceReduction(VarianceReduction):
             predicted @ (rarity / rarity.mean()),
         ]
         if len(new := shortlist[np.isnan(self._feature_cache[0, shortlist])]):
-            self._feature_cache[:, new] = self._node_features[self._nodes[new]]
+            self._feature_cache[:, new] = self._statistics[self._nodes[new]]
         return np.vstack([features, self._feature_cache[:, shortlist]])
 
     def _class_shares(self, scores: Floats) -> Floats:

@@ -18,7 +18,7 @@ from graph_al.strategies.criteria import CRITERIA
 from graph_al.utils.array_cache import Arrays, load_or_build_arrays
 from graph_al.utils.parallel import Workers
 from graph_al.utils.progress import show_progress
-from graph_al.utils.settings import DropRate, Fraction, settings
+from graph_al.utils.settings import Damping, Fraction, settings
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ class AGETuned(SourceSettings, Trainable):
         metric: the score by which candidates are compared.
     """
 
-    damping: DropRate
+    damping: Damping
     grid: PositiveInt
     validation_runs: PositiveInt
     basefs: list[Fraction]

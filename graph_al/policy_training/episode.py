@@ -107,6 +107,7 @@ class _SamplingPolicy(Strategy):
     choices: list[Choice] = field(default_factory=list)
 
     def select(self, view: View, count: int) -> Nodes:
+        """Sample the picks from the policy, and record each choice."""
         self.choices += choose(self.network, view, count, greedy=False, rng=self.rng)
         return np.array([choice.node for choice in self.choices[-count:]])
 
@@ -136,4 +137,4 @@ def run_episode(
             gain = metric_value(scores, metric) - metric_value(before, metric)
             rewards[len(sampler.choices) - 1] = gain
     trajectory = Trajectory(network, sampler.choices)
-    return Episode(trajectory, rewards, scores["micro_f1"], simulation.labels_seen())
+    return Episode(trajectory, rewards, scores["micro_f1"], simulation.nodes_seen())

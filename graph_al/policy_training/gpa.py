@@ -123,6 +123,7 @@ class _SamplingGPA(Strategy):
     log_probabilities: list[torch.Tensor] = field(default_factory=list)
 
     def select(self, view: View, count: int) -> Nodes:
+        """Sample the picks from the network, and record their log probabilities."""
         picks: list[int] = []
         for logits in pool_logits(self.network, view, picks, count):
             action = np.argmax(logits.detach().numpy() + self.rng.gumbel(size=len(logits)))
@@ -139,7 +140,7 @@ def _run_episode(
     data = rollouts.graphs.training[source]
     sampler = _SamplingGPA(network, np.random.default_rng(derive_seed(seed, update, *index)))
     simulation = Simulation(rollouts.setup, data, sampler, derive_seed(seed, update, source)).run()
-    rollouts.mark_seen(data, simulation.labels_seen())
+    rollouts.mark_seen(data, simulation.nodes_seen())
     log_likelihood = torch.stack(sampler.log_probabilities).mean()
     score = simulation.score(simulation.split.validation)["micro_f1"]
     return _GPAEpisode(score, torch.autograd.grad(log_likelihood, list(network.parameters())))

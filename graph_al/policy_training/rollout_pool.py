@@ -81,7 +81,7 @@ class RolloutPool:
         def run_one(index: tuple[int, int]) -> tuple[dict[str, float], Nodes]:
             seed = derive_seed(setup.seed, stream, *index)
             simulation = Simulation(setup, graphs[index[0]], strategy, seed).run()
-            return simulation.score(simulation.split.validation), simulation.labels_seen()
+            return simulation.score(simulation.split.validation), simulation.nodes_seen()
 
         setup, graphs = self.setup, self.graphs.validation
         jobs, scores = list(np.ndindex(len(graphs), runs)), []

@@ -50,7 +50,7 @@ class Change(NamedTuple):
 
     @property
     def is_merge(self) -> bool:
-        """Tell whether it merged classes."""
+        """Return whether it merged classes."""
         return self.kind == "merge"
 
     @property
@@ -137,7 +137,7 @@ class Batch(NamedTuple):
         return self.audit, self.recheck, self.find
 
     def rests_on(self, change: Change) -> bool:
-        """Tell whether a change was active when the batch was drawn."""
+        """Return whether a change was active when the batch was drawn."""
         return change.number <= self.after and str(change.number) not in self.situation.split()[2:]
 
 

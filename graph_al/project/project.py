@@ -133,7 +133,15 @@ class Project:
         return list(self._store.state().history.classes.names)
 
     def ask(self, count: int = 20, **options: Any) -> list[Any]:
-        """Return the ids of the nodes to label next. See `questions` for arguments and errors."""
+        """Choose a batch as `questions` does, and return only the ids of its nodes.
+
+        Args:
+            count: how many nodes.
+            options: the keyword arguments of `questions`, such as `annotator` and `audit`.
+
+        Raises:
+            UserError: if `questions` refuses the request.
+        """
         return [question.node for question in self.questions(count, **options)]
 
     def questions(
@@ -365,7 +373,11 @@ class Project:
         return invitations.invite(self._store, annotator, reviewer)
 
     def revoke(self, annotator: str) -> None:
-        """End an annotator's secret and their holds. Raises `UserError` if they have neither."""
+        """Invalidate an annotator's invitation, and release the nodes that are held for them.
+
+        Raises:
+            UserError: if the annotator has neither an invitation nor held nodes.
+        """
         invitations.revoke(self._store, annotator)
 
     def invited(self) -> list[str]:

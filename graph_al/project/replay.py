@@ -157,7 +157,7 @@ class History:
         return self.batches[assignment.batch].questions[assignment.row]
 
     def is_rechecking(self, annotator: str, node: NodeKey, holder: str | None = None) -> bool:
-        """Tell whether the node awaits a recheck that this annotator's answer would settle.
+        """Return whether the node awaits a recheck that this annotator's answer would settle.
 
         The recheck is that of `holder`, by default the annotator. One that was drawn before they
         were `demoted` does not count.

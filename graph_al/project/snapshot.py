@@ -44,12 +44,12 @@ class ProjectSnapshot:
 
     @property
     def can_predict(self) -> bool:
-        """Tell whether there are classes, and a label, a program or hints to predict from."""
+        """Return whether there are classes, and a label, a program or hints to predict from."""
         return self._state.can_predict
 
     @property
     def was_updated(self) -> bool:
-        """Tell whether an update has replaced the first graph."""
+        """Return whether an update has replaced the first graph."""
         return sum(entry.kind == "graph" for entry in self._history.entries) > 1
 
     @property
@@ -77,7 +77,7 @@ class ProjectSnapshot:
         return self._index.find(name)
 
     def has_node(self, id_: str) -> bool:
-        """Tell whether any node has this id, target or not."""
+        """Return whether any node has this id, target or not."""
         return self._index.has(id_)
 
     def name_of(self, node: NodeKey) -> str:
@@ -97,11 +97,11 @@ class ProjectSnapshot:
         return self._history.spelling(annotator)
 
     def has_written(self, checksum: str) -> bool:
-        """Tell whether `Project.record_file` was given this checksum."""
+        """Return whether `Project.record_file` was given this checksum."""
         return checksum in self._history.written_files
 
     def has_votes(self, votes: Iterable[Vote], source: str) -> bool:
-        """Tell whether the project already has all of these votes from the file named `source`.
+        """Return whether the project already has all of these votes from the file named `source`.
 
         An answer that was corrected since counts only if it came from this file. Otherwise someone
         typed it again, to take the correction back.

@@ -96,7 +96,7 @@ class ProjectState:
 
     @property
     def can_predict(self) -> bool:
-        """Tell whether there are classes, and a label, a program or hints to predict from."""
+        """Return whether there are classes, and a label, a program or hints to predict from."""
         if not self.history.classes.names:
             return False
         has_programs = self.history.program_votes and self.programs

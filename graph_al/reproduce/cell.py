@@ -36,9 +36,13 @@ def compute_dataset_key(config: DictConfig) -> str:
     return digest(OmegaConf.to_container(config.dataset, resolve=True))
 
 
-def compute_per_class(labels: int, classes: int) -> float:
+def compute_per_class(num_labels: int, num_classes: int) -> float:
     """Return labels per class: a whole number if it is one, else rounded to two decimals."""
-    return round(labels / classes, 2) if labels % classes else labels // classes
+    return (
+        round(num_labels / num_classes, 2)
+        if num_labels % num_classes
+        else num_labels // num_classes
+    )
 
 
 @dataclass(frozen=True)
@@ -86,7 +90,7 @@ class JobFolder:
 
     @property
     def ended(self) -> bool:
-        """Tell whether the job has succeeded or failed."""
+        """Return whether the job has succeeded or failed."""
         return self.results_file.exists() or self.failure_file.exists()
 
     def results(self) -> Results | None:

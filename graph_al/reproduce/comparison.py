@@ -74,14 +74,14 @@ class Comparison:
         return [self.ours] if isinstance(self.ours, str) else self.ours or []
 
     def is_ours(self, method: str, strategy_target: str) -> bool:
-        """Tell whether `ours` names the method or, if `ours` is null, the user wrote its code."""
+        """Return whether `ours` names the method or, if `ours` is null, the user wrote its code."""
         if self.ours is None:
             return method != CONSTANT and not strategy_target.startswith("graph_al.")
         return method in self.our_methods
 
     @property
     def varies_budget(self) -> bool:
-        """Tell whether any dataset is scored at more than one budget."""
+        """Return whether any dataset is scored at more than one budget."""
         return any(len(set(self.budgets.get(dataset, []))) > 1 for dataset in self.datasets)
 
     def grid(self) -> Iterator[CellSpec]:
@@ -159,7 +159,7 @@ class FinishedSweep(Comparison):
         return [folder.expanduser() for folder in folders]
 
     def is_ours(self, method: str, strategy_target: str) -> bool:
-        """Tell whether the method is ours. Naming an option in `ours` covers all its settings."""
+        """Return whether the method is ours. Naming an option in `ours` covers all its settings."""
         option = method.partition(" ")[0]
         return option in self.our_methods or super().is_ours(method, strategy_target)
 

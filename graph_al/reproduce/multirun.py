@@ -147,13 +147,13 @@ def _abbreviate(value: Any) -> str:
     return format(value, ".3g" if isinstance(value, float) else "")
 
 
-def _read_per_class(job: _FinishedJob, labels: int) -> float:
+def _read_per_class(job: _FinishedJob, num_labels: int) -> float:
     """Return the job's budget in labels per class."""
     if job.settings["budget.total"] is None:
         return job.settings["budget.per_class"]
     if "per_class" not in job.results:
         raise UserError(f"{job.folder} does not record its number of classes. Run that job again.")
-    return compute_per_class(labels, len(job.results["per_class"]))
+    return compute_per_class(num_labels, len(job.results["per_class"]))
 
 
 def _select_cells(

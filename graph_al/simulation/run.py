@@ -212,7 +212,7 @@ class Simulation:
         graph = self._data.graph
         return nodes if isinstance(graph.node_ids, range) else graph.ids(nodes)
 
-    def labels_seen(self) -> Nodes:
+    def nodes_seen(self) -> Nodes:
         """Return the nodes whose labels the run has read: initial, validation and queried ones."""
         return np.concatenate([self.split.initial, self.split.validation, self.queried]).astype(int)
 

@@ -18,7 +18,7 @@ from graph_al.strategies.base import Strategy, View
 from graph_al.strategies.criteria import Criterion, percentiles, score_pool
 from graph_al.strategies.density import Space
 from graph_al.strategies.resumable import SavedMemory
-from graph_al.utils.settings import DropRate, settings
+from graph_al.utils.settings import Damping, settings
 
 Vector = NDArray[np.float64]
 _DELTA = 0.1  # δ of EXP4.P, as Algorithm 1 fixes it
@@ -110,7 +110,7 @@ class ANRMAB(Strategy):
     sharpness: PositiveFloat
     reward_model: Literal["before", "after"]
     adapt: bool
-    damping: DropRate
+    damping: Damping
     greedy: bool
     density_on: Space
     reward: Literal["printed", "normalised", "hit", "miss"]

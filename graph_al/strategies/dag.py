@@ -16,7 +16,7 @@ from graph_al.policy.policy import Policy
 from graph_al.policy.state import PolicyState
 from graph_al.presets import read_preset
 from graph_al.strategies.base import Strategy, View
-from graph_al.strategies.corrected import Corrected
+from graph_al.strategies.learned_lookahead import LearnedLookahead
 from graph_al.strategies.random import Random
 from graph_al.utils.errors import UserError
 
@@ -63,11 +63,14 @@ class DAG(Strategy):
             self.policy.network(graph)
 
     def select(self, view: View, count: int) -> Nodes:
+        """Pick by the policy's network or look-ahead correction, or at random if it abstains."""
         if self.policy.abstains:
             return Random().select(view, count)
         if self.policy.correction.size:
             table, perturbation = self.policy.correction, 0 if self.greedy else _perturbation(view)
-            return Corrected(lambda context: context @ table + perturbation).select(view, count)
+            return LearnedLookahead(lambda context: context @ table + perturbation).select(
+                view, count
+            )
         choices = choose(self.policy.network(view.graph), view, count, self.greedy, view.rng)
         return np.array([choice.node for choice in choices])
 

@@ -9,7 +9,7 @@ from graph_al import ActiveLearner, Graph, UserError
 from graph_al.bayes.acquisition import VarianceReduction
 from graph_al.bayes.linear_model import BayesianLinearModel
 from graph_al.features.node_sample import node_sample_of
-from graph_al.policy import node_features
+from graph_al.policy import node_statistics
 from graph_al.policy.correction import (
     CANDIDATE_FEATURES,
     TABLE_SHAPE,
@@ -59,7 +59,7 @@ def test_added_hubs_are_candidates_where_few_are_drawn():
 def test_no_weight_takes_a_pick_off_the_shortlist():
     model, nodes = BayesianLinearModel(DATA.graph, DATA.task, 64), np.arange(1000)
     weights = np.where(np.array(CANDIDATE_FEATURES) == "gain", -50, 0)
-    features = node_features.node_features_of(DATA.graph, 1)
+    features = node_statistics.node_statistics_of(DATA.graph, 1)
     scores = CorrectedVarianceReduction(model, nodes, nodes, features, lambda _: weights).gains()
     plain = np.argsort(-VarianceReduction(model, nodes, nodes).gains())
     assert np.argsort(-scores).tolist() == [*plain[:48][::-1], *plain[48:]]
@@ -78,17 +78,17 @@ def test_past_its_training_the_correction_has_faded():
 
 
 def test_node_features_are_the_same_whether_or_not_they_are_tabulated(monkeypatch):
-    nodes, tabulated = np.arange(0, 3000, 7), node_features.node_features_of(DATA.graph, 1)
-    monkeypatch.setattr(node_features, "_MAX_PRECOMPUTED", 100)
-    on_demand = node_features.NodeFeatures(node_sample_of(DATA.graph, 1))
+    nodes, tabulated = np.arange(0, 3000, 7), node_statistics.node_statistics_of(DATA.graph, 1)
+    monkeypatch.setattr(node_statistics, "_MAX_PRECOMPUTED", 100)
+    on_demand = node_statistics.NodeStatistics(node_sample_of(DATA.graph, 1))
     np.testing.assert_allclose(on_demand[nodes], tabulated[nodes], atol=1e-4)
 
 
 def measured(graph):
     return dict(
         zip(
-            node_features.NODE_FEATURES,
-            node_features.node_features_of(graph, 1)[np.arange(len(graph))],
+            node_statistics.NODE_STATISTICS,
+            node_statistics.node_statistics_of(graph, 1)[np.arange(len(graph))],
             strict=True,
         )
     )

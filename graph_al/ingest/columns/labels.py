@@ -68,8 +68,8 @@ def read_labels(
     }
 
 
-def check_label_column(start: Table, options: Sources, rows: int) -> None:
-    """Refuse too many classes early, from the `start` of a table that has `rows` rows in all."""
+def check_label_column(start: Table, options: Sources, num_rows: int) -> None:
+    """Refuse too many classes early, from the `start` of a table with `num_rows` rows."""
     column = start.find_optional(options.label_column[0])
     if column is None or start.header is None or options.classes or options.only or options.target:
         return
@@ -79,7 +79,7 @@ def check_label_column(start: Table, options: Sources, rows: int) -> None:
         cells = _read_cells(start, column, options, options.multilabel)
         names = _class_names(start, _distinct_labels(cells, options), options.multilabel) - {SKIP}
         source = f"{start.path}, with {len(names):,} classes in its first rows,"
-        limits.PREDICTIONS.check(len(names) * rows, source)
+        limits.PREDICTIONS.check(len(names) * num_rows, source)
 
 
 def _refuse_measurements(table: Table, column: int, options: Sources) -> None:

@@ -273,13 +273,15 @@ def _starts_with_ids(table: Table, edge_ids: pd.Index) -> bool:
     return is_id_name(table.names[0]) or bool(first.is_unique and look_like_ids)
 
 
-def _warn_of_better_ids(table: Table, column: int, matches: int, edge_ids: pd.Index) -> list[str]:
+def _warn_of_better_ids(
+    table: Table, column: int, num_matches: int, edge_ids: pd.Index
+) -> list[str]:
     """Return a warning if another column fits the edges better, or as well as an unnamed one."""
     is_unnamed = table.header is not None and normalise_name(table.header[column]) in (
         "",
         "unnamed0",
     )
-    if matches == min(len(table), len(edge_ids)) and not is_unnamed:
+    if num_matches == min(len(table), len(edge_ids)) and not is_unnamed:
         return []
     start = replace(table, cells=table.cells.iloc[:_SAMPLE_ROWS])
     for other in range(min(table.width, _SAMPLE_COLUMNS)):
@@ -288,7 +290,7 @@ def _warn_of_better_ids(table: Table, column: int, matches: int, edge_ids: pd.In
             and start.text(other).is_unique
             and holds_ids(start.text(other), edge_ids)
         )
-        if is_candidate and count_shared(table.text(other), edge_ids) > matches - is_unnamed:
+        if is_candidate and count_shared(table.text(other), edge_ids) > num_matches - is_unnamed:
             return [
                 f"{table.path.name}: the ids are taken from column {table.names[column]!r}, and "
                 f"{table.names[other]!r} holds those of the edges too. If it has the ids, name it "

@@ -66,7 +66,11 @@ def stem(path: Path) -> str:
 
 
 def detect_format(path: Path) -> str:
-    """Return the usual suffix of the file's format. Raises UserError if that is not read."""
+    """Identify a file's format from its first bytes and its name, and return its usual suffix.
+
+    Raises:
+        UserError: if the format is not supported, or the file cannot be read.
+    """
     with wrap_read_errors(path, "Check that it is whole."), open_binary(path) as file:
         return identify_format(path, suffix(path), file.read(_HEAD_BYTES))
 

@@ -57,7 +57,7 @@ def identify_format(path: Path, suffix: str, head: bytes) -> str:
     """Return the usual suffix of the format that a file's first bytes show, else its `suffix`.
 
     Raises:
-        UserError: if the format is not read.
+        UserError: if the format is not supported.
     """
     head = head.replace(b"\0", b"")  # so that UTF-16 matches too
     head = head.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")  # byte-order marks and white space

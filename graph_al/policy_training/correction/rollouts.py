@@ -12,7 +12,7 @@ from graph_al.data.graph import Nodes
 from graph_al.data.task import Floats
 from graph_al.policy_training.episode import metric_value
 from graph_al.simulation.run import Setup, Simulation, replay
-from graph_al.strategies.corrected import Corrected
+from graph_al.strategies.learned_lookahead import LearnedLookahead
 
 _SCORED_SHARE, _MAX_SCORED = 0.4, 2000
 _SHORT_BUDGET = 50  # most tasks stop at the last budget within this
@@ -62,7 +62,7 @@ def run_rollouts(
             seen[context[1]] = context
             return context @ table + perturbation
 
-        queried = np.array(Simulation(setup, data, Corrected(weigh), seed).run().queried)
+        queried = np.array(Simulation(setup, data, LearnedLookahead(weigh), seed).run().queried)
         visited = np.array(list(seen.values()))
         contexts = np.array([visited[:size].mean(axis=0) for size in sizes])
         runs = (replay(replace(setup, classifier=c), data, queried, seed) for c in classifiers)

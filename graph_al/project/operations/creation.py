@@ -67,7 +67,7 @@ def table_votes(read: IngestedGraph) -> list[Vote]:
 
 
 def has_integer_ids(sources: Sources, read: IngestedGraph) -> bool:
-    """Tell whether the targets' ids came from frames, as integers and not as text."""
+    """Return whether the targets' ids came from frames, as integers and not as text."""
     frames = [file for file in (*sources.edges, *sources.nodes) if isinstance(file, pd.DataFrame)]
     if not frames:
         return False

@@ -170,7 +170,7 @@ class _Selector:
         return roles
 
     def _find_recheck_sheet(self) -> bool:
-        """Tell whether the votes come from a new file that has only the nodes of one recheck."""
+        """Return whether the votes come from a new file that has only the nodes of one recheck."""
         history, sheet = self._history, self._sheet
         if not sheet or sheet.edited or any(s.checksum == sheet.checksum for s in history.sheets):
             return False
@@ -178,7 +178,7 @@ class _Selector:
         return any(self._by_node.keys() <= {q.node for q in asked} for asked in rechecks)
 
     def _is_repeated(self, vote: Vote, earlier: Sequence[Vote]) -> bool:
-        """Tell whether an earlier file brought this row: the same annotator, node and answer.
+        """Return whether an earlier file brought this row: the same annotator, node and answer.
 
         A row is new all the same if it was edited since, if it is a ruling where the earlier one
         was not, if it answers a recheck, or if it only adds a note to a vote that still stands.
@@ -203,7 +203,7 @@ class _Selector:
         return is_overruled or not (has_new_note and _is_known(vote._replace(note=""), earlier))
 
     def _claims_ruling(self, vote: Vote) -> bool:
-        """Tell whether a vote was marked as a ruling, by someone who may do so.
+        """Return whether a vote was marked as a ruling, by someone who may do so.
 
         A demoted reviewer may not do so in a cell of their sheet.
         """
@@ -213,7 +213,7 @@ class _Selector:
         )
 
     def _answers_recheck(self, vote: Vote, earlier: Sequence[Vote]) -> bool:
-        """Tell whether a vote answers its annotator's recheck, or one drawn without a name."""
+        """Return whether a vote answers its annotator's recheck, or one drawn without a name."""
         history, name = self._history, vote.annotator
         if history.is_rechecking(name, vote.node):
             return True
@@ -237,7 +237,7 @@ class _Selector:
 
 
 def _is_replay(votes: Sequence[Vote], earlier: Sequence[Vote]) -> bool:
-    """Tell whether several votes for a node repeat a run of its earlier ones, as in an export."""
+    """Return whether several votes for a node repeat a run of its earlier ones, as in an export."""
     if len(votes) < 2:
         return False
     new, old = ([(v.answer, v.annotator, v.note) for v in run] for run in (votes, earlier))
@@ -245,7 +245,7 @@ def _is_replay(votes: Sequence[Vote], earlier: Sequence[Vote]) -> bool:
 
 
 def _is_known(vote: Vote, earlier: Sequence[Vote], clears_note: bool = False) -> bool:
-    """Tell whether a vote only repeats its annotator's current one, and so would change nothing.
+    """Return whether a vote only repeats its annotator's current one, and so would change nothing.
 
     A ruling or an anonymous label overrules other votes, so it must also match the node's label.
     """

@@ -14,7 +14,7 @@ from graph_al.ingest import limits
 from graph_al.learner import ActiveLearner
 from graph_al.presets import preset
 from graph_al.project.history import Batch, StoredAudit, StoredQuestion, encode_batch
-from graph_al.project.operations.strategy_memory import restore_memory, save_memory
+from graph_al.project.operations.strategy_memory import restore_memory, serialise_memory
 from graph_al.project.reports.audit import draw_stratified
 from graph_al.project.reports.audit_scope import find_changes_since
 from graph_al.project.reports.diagnostics import ModelDiagnostics
@@ -339,7 +339,7 @@ def make_questions(
     There is none if nothing can be predicted, or if the node more probably has a class for which
     there is no evidence yet.
     """
-    keys, memories = map(state.version.index.key, nodes), save_memory(state, learner, nodes)
+    keys, memories = map(state.version.index.key, nodes), serialise_memory(state, learner, nodes)
     answers: list[Any] = [None] * len(nodes)
     confidences: list[Any] = [None] * len(nodes)
     if state.can_predict:

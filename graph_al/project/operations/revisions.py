@@ -81,7 +81,7 @@ def withdraw_ruling(store: Store, node: Any) -> Change:
 
 
 def rename_class(store: Store, old: str, new: str) -> None:
-    """Rename a class. See `Project.rename_class`."""
+    """Check the new name, and record the renaming of a class. See `Project.rename_class`."""
     with store.transaction() as (journal, state):
         classes, new = state.history.classes, str(new).strip()
         old = classes.resolve(old)
@@ -106,7 +106,7 @@ def merge_classes(store: Store, classes: Iterable[str], into: str) -> Change:
 
 
 def remove_class(store: Store, name: str, with_answers: bool) -> Change:
-    """Remove a class. See `Project.remove_class`."""
+    """Record a class's removal, which needs `with_answers` if any vote names the class."""
     with store.transaction() as (journal, state):
         history, index = state.history, state.version.index
         # A former name is not taken for the class that it went into, which nobody meant to lose.

@@ -16,8 +16,11 @@ from graph_al.utils.array_cache import digest
 log = logging.getLogger(__name__)
 
 
-def save_memory(state: ProjectState, learner: ActiveLearner, nodes: list[int]) -> list[str]:
-    """Return the `StoredQuestion.memory` of each position; "" unless the strategy picked it."""
+def serialise_memory(state: ProjectState, learner: ActiveLearner, nodes: list[int]) -> list[str]:
+    """Return the strategy's memory as JSON for each node, to be stored with its question.
+
+    A node gets "" if the strategy keeps no memory, or did not pick that node.
+    """
     strategy = state.model.strategy
     saved = strategy.save_memory(learner.memory) if isinstance(strategy, Resumable) else None
     if saved is None:
@@ -56,9 +59,11 @@ def restore_memory(state: ProjectState) -> dict[str, Any]:
 
 
 def _read_memories(state: ProjectState) -> tuple[dict[str, Any] | None, dict[int, Any]]:
-    """Return the present strategy's latest memory, and its latest record of each pick.
+    """Read what the project's current strategy stored with the questions of all batches.
 
-    A memory that has learned from a change that was undone since is passed over.
+    Returns:
+        The latest memory that depends on no undone change, or None if there is none; and, by
+        position, what the strategy last recorded about each node that it picked.
     """
     history, strategy = state.history, _identify_strategy(state)
     counts = {change.number: count for count, change in enumerate(history.active_changes, 1)}

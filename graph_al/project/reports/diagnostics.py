@@ -73,7 +73,7 @@ class ModelDiagnostics:
         return nodes, self._model.predict(self.learner, nodes)
 
     def measure_churn(self, stages: Iterable[VotesByNode]) -> list[float | None]:
-        """Return, for each set of votes, the share of predictions that differ from the last set's.
+        """Return, for each set of votes, the share of predictions changed since the previous set.
 
         A share is None if either set is missing or empty, or if no node is open.
         """

@@ -11,7 +11,7 @@ _TAIL_PROBABILITY = 0.025
 
 @dataclass(frozen=True)
 class Estimate:
-    """Holds an estimated proportion, and the ends of its 95% confidence interval."""
+    """Holds a point estimate, `value`, and its 95% confidence interval from `low` to `high`."""
 
     value: float
     low: float

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.manifold import TSNE
 
-from graph_al.bayes.linear_model import detail_for
+from graph_al.bayes.linear_model import width_factor_for
 from graph_al.features.channel_cache import channels_of
 from graph_al.project.state import ProjectState
 from graph_al.utils.errors import UserError
@@ -17,7 +17,14 @@ _MAX_OPEN_NODES, _MAX_LABELLED_NODES, _MAX_EDGES = 1_200, 300, 3_000
 
 @dataclass(frozen=True)
 class Dot:
-    """Places a node at `x` and `y`, from 0 to 100. Its `classes` are `given` or else predicted."""
+    """Describes one node of the two-dimensional map.
+
+    Attributes:
+        node: the user's id.
+        x, y: its coordinates, from 0 to 100.
+        classes: its label if it has one, and otherwise its predicted classes.
+        given: whether `classes` is a label, and not a prediction.
+    """
 
     node: Any
     x: float
@@ -52,7 +59,7 @@ def build_sketch(state: ProjectState) -> Sketch:
         labels[node] for node in labelled
     ]
     nodes = np.append(sample, np.array(labelled, int))
-    channels = channels_of(model.graph, detail_for(len(model.classes.names)))
+    channels = channels_of(model.graph, width_factor_for(len(model.classes.names)))
     points = _embed(channels.rows(nodes)).tolist()
     dots = [
         Dot(version.to_user_id(version.index.name_at(node)), x, y, answer, node in labels)

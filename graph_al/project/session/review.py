@@ -46,7 +46,7 @@ class Page(Generic[T]):
 
     @property
     def has_next(self) -> bool:
-        """Tell whether another page follows."""
+        """Return whether another page follows."""
         return self.number * PAGE_SIZE < self.total
 
 

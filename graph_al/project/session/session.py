@@ -218,7 +218,7 @@ class LabellingSession:
         return None if audit is None else len(unanswered)
 
     def has_unfinished_audit(self, annotator: str) -> bool:
-        """Tell whether any audit that was drawn for an annotator still waits for an answer."""
+        """Return whether any audit that was drawn for an annotator still waits for an answer."""
         state = self._store.state()
         history, name = state.history, state.history.spelling(annotator)
         theirs = (a for a in history.audits if history.batches[a.batch].annotator == name)

@@ -62,7 +62,7 @@ def write_version(project: Path, read: IngestedGraph, **extra: Any) -> GraphVers
     return GraphVersion(project, description)
 
 
-def _write_layout(path: Path, read: IngestedGraph) -> str:
+def _write_layout(path: Path, read: IngestedGraph) -> int:
     """Write the names of all columns and features, which `append` needs. Returns the checksum."""
     features = {
         number: {

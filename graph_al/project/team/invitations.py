@@ -22,7 +22,7 @@ def invite(store: Store, annotator: str, reviewer: bool) -> str:
 
 
 def revoke(store: Store, annotator: str) -> None:
-    """End an annotator's secret and their holds. Raises `UserError` if they have neither."""
+    """Invalidate an annotator's invitation and release their nodes. See `Project.revoke`."""
     with store.transaction() as (journal, state):
         names = [
             name for name, _ in (*state.history.invitations.values(), *live_assignments(state))

@@ -13,14 +13,16 @@ from graph_al.simulation.run import Simulation, replay
 
 
 def create_panels(
-    rows: int, columns: int, width: float, height: float, min_width: float = 9
+    num_rows: int, num_columns: int, width: float, height: float, min_width: float = 9
 ) -> tuple[Figure, Any]:
     """Return a figure and its (rows, columns) axes, each about `width` by `height` inches.
 
     The default `min_width` leaves room for a title.
     """
-    figure = Figure((max(columns * width, min_width), rows * height + 0.5), layout="constrained")
-    return figure, figure.subplots(rows, columns, squeeze=False)
+    figure = Figure(
+        (max(num_columns * width, min_width), num_rows * height + 0.5), layout="constrained"
+    )
+    return figure, figure.subplots(num_rows, num_columns, squeeze=False)
 
 
 def escape_math(text: str) -> str:

@@ -32,9 +32,11 @@ class ReproduceRequest:
 
     Attributes:
         experiments: the config of each experiment to run, by name.
-        settings: changes to every job that has the setting: the user's, and quick mode's.
+        settings: by dotted key, the values that are set in every job that has the key. They come
+            from the user and from quick mode.
         user_keys: the keys among `settings` that the user gave.
-        changes: the overrides that depart from a published or built-in protocol.
+        changes: the user's overrides, as typed, that depart from a published or built-in protocol.
+            They are only reported: `settings` and `experiments` already hold their effect.
         launcher: the overrides that choose and configure Hydra's launcher.
         command: a shell line that repeats the command.
     """
@@ -102,7 +104,7 @@ class ReproduceRequest:
 
     @property
     def as_published(self) -> bool:
-        """Tell whether the scores can be compared with published ones."""
+        """Return whether the protocol is unchanged, so that scores compare with published ones."""
         return not self.quick and not self.changes
 
 
@@ -133,7 +135,7 @@ def _check_types(config: DictConfig) -> None:
 
 
 def _has_fixed_protocol(name: str, experiment: DictConfig) -> bool:
-    """Tell whether the scores will be compared with published ones, in a paper or in our docs."""
+    """Return whether the scores will be compared with those in a paper or in our docs."""
     return bool(experiment.get("published")) or (
         name in list_presets("experiment") and name != "sweep"
     )

@@ -122,7 +122,7 @@ def _list_pairs(
 
 
 def compare_with_paper(scores: pd.Series, mean: float, std: float | None, runs: int) -> str:
-    """Tell whether our mean "agrees" with the paper's, or is significantly "above" or "below" it.
+    """Return whether our mean "agrees" with the paper's, or is significantly "above" or "below" it.
 
     `mean`, `std` and `runs` are the paper's. Runs that share a policy are not independent, so our
     standard error is that of the block means where this is larger.

@@ -66,7 +66,7 @@ def choose_next_job(
     """
 
     def is_blocked(queued: QueuedJob) -> tuple[bool, bool]:
-        """Tell whether the job waits for a policy, and whether it waits for anything."""
+        """Return whether the job waits for a policy, and whether it waits for anything."""
         awaited = {kind for kind, builder in queued.waits_for.items() if builder not in ended}
         return "policy" in awaited, bool(awaited)
 

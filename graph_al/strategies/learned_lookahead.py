@@ -7,12 +7,12 @@ from functools import cache
 import numpy as np
 
 from graph_al.bayes.acquisition import VarianceReduction
-from graph_al.bayes.linear_model import BayesianLinearModel, detail_for
+from graph_al.bayes.linear_model import BayesianLinearModel, width_factor_for
 from graph_al.data.graph import Nodes
 from graph_al.data.task import Floats
 from graph_al.policy.context import ContextFeatures
 from graph_al.policy.correction import CANDIDATE_FEATURES, CorrectedVarianceReduction
-from graph_al.policy.node_features import node_features_of
+from graph_al.policy.node_statistics import node_statistics_of
 from graph_al.strategies.base import View
 from graph_al.strategies.lookahead import BaseLookahead, CandidatePlan
 
@@ -23,7 +23,7 @@ _MAX_HUB_SHARE = 0.2  # of the candidates
 
 
 @dataclass(frozen=True, eq=False)
-class Corrected(BaseLookahead):
+class LearnedLookahead(BaseLookahead):
     """Reranks look-ahead's best candidates. With weights of zero it picks as `Lookahead` does.
 
     Attributes:
@@ -43,7 +43,7 @@ class Corrected(BaseLookahead):
         plain, num_classes = super()._plan_candidates(view, model), view.task.num_classes
         if len(view.labelled) >= 2 * _TRAINED_PER_CLASS * num_classes:
             return plain
-        features = node_features_of(view.graph, detail_for(num_classes))
+        features = node_statistics_of(view.graph, width_factor_for(num_classes))
         context, width = ContextFeatures(model, features), len(CANDIDATE_FEATURES)
 
         @cache

@@ -1,6 +1,6 @@
 """Describe each node without any label, for the pretrained policy.
 
-Most features say how well a node's channels agree. Where they do, its class is more often the one
+Most statistics say how well a node's channels agree. Where they do, its class is more often the one
 that they suggest, and its label misleads a classifier less.
 """
 
@@ -14,7 +14,7 @@ from graph_al.features.channels import DIFFUSED_CHANNELS
 from graph_al.features.embedding import normalise_rows
 from graph_al.features.node_sample import NodeSample, node_sample_of
 
-NODE_FEATURES = (
+NODE_STATISTICS = (
     "degree",  # this and the next two are logarithms
     "star",  # its row sum of Â, which is large for a hub among leaves
     "density",  # a kernel density estimate on the diffused features
@@ -35,8 +35,8 @@ _MAX_SCANNED = 100_000  # nodes whose degrees are all read
 _MAX_PRECOMPUTED, _CHUNK_SIZE = 10_000, 256  # so many nodes cost about a hundred queries
 
 
-class NodeFeatures:
-    """Computes the `NODE_FEATURES` from the channels, reading only the rows that it needs.
+class NodeStatistics:
+    """Computes the `NODE_STATISTICS` from the channels, reading only the rows that it needs.
 
     Attributes:
         log_degree_moments: the mean and the standard deviation of the graph's log degrees.
@@ -67,7 +67,7 @@ class NodeFeatures:
             self._table = np.hstack([self._compute(chunk) for chunk in chunks])
 
     def __getitem__(self, nodes: Nodes) -> Floats:
-        """Return a row for each feature, and a column for each node."""
+        """Return a row for each statistic, and a column for each node."""
         return self._compute(nodes) if self._table is None else self._table[:, nodes]
 
     def _compute(self, nodes: Nodes) -> Floats:
@@ -99,9 +99,12 @@ class NodeFeatures:
 
 
 @cached_per_graph
-def node_features_of(graph: Graph, detail: int) -> NodeFeatures:
-    """Return the graph's node features, from its channels at this level of detail."""
-    return NodeFeatures(node_sample_of(graph, detail))
+def node_statistics_of(graph: Graph, width_factor: int) -> NodeStatistics:
+    """Return the graph's label-free node statistics, which are not its input features X.
+
+    `width_factor` multiplies the widths of the channels that they are computed from.
+    """
+    return NodeStatistics(node_sample_of(graph, width_factor))
 
 
 def _cross_covariance(left: Floats, right: Floats) -> Floats:
