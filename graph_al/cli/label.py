@@ -96,7 +96,7 @@ def _status(project: Project, html: Path | None = None, **options: bool) -> Iter
     status = write_status_page(project, html) if html else project.status()
     if options["json"]:
         return [json.dumps(asdict(status), ensure_ascii=False)]
-    return [format_status(status), *([f"\nWrote {html}."] if html else [])]
+    return [format_status(status, project.folder), *([f"\nWrote {html}."] if html else [])]
 
 
 def _predict(project: Project, out: Path, **options: Any) -> Iterable[str]:

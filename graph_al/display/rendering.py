@@ -1,7 +1,10 @@
 """Set up Jinja, with filters that give each class a colour and a shape."""
 
+import math
+
 import jinja2
 
+from graph_al.display.status import find_confusion
 from graph_al.ingest.classes import format_answer
 
 _GOLDEN_ANGLE = 137.5  # hues this far apart stay distinct for many classes
@@ -30,9 +33,17 @@ def load_templates(package: str) -> jinja2.Environment:
         "written": format_answer,
         "colour": _class_colour,
         "shape": _class_shape,
+        "round_tick": _round_tick,
     }
     environment.filters |= {"percent": "{:.0%}".format, "number": "{:,}".format}
+    environment.globals["find_confusion"] = find_confusion
     return environment
+
+
+def _round_tick(step: float) -> int:
+    """Round the distance between an axis's ticks up to one significant digit."""
+    unit = 10 ** (len(str(int(step))) - 1)
+    return math.ceil(step / unit) * unit
 
 
 def _class_colour(index: int) -> str:

@@ -1,13 +1,13 @@
-"""Describe a project's status in sentences and small tables, for any interface."""
+"""Describe the details of a project's status in sentences and small tables, for any interface."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from itertools import compress
 from typing import NamedTuple
 
 from graph_al.ingest.classes import format_answer
 from graph_al.project import Audit, Estimate, Status
 from graph_al.utils.messages import format_count, format_names
 
-_MAX_STEPS = 5
 _MAX_DETAILS_WIDTH = 50
 _CAUSES = {
     "graph": "the graph changed",
@@ -26,56 +26,85 @@ class Paragraph(NamedTuple):
     table: list[list[str]] | None = None
 
 
-class Wording(NamedTuple):
-    """A wording holds the phrases that differ between the terminal and the browser.
-
-    Attributes:
-        format_options: rewrites the options that a library message names in backticks.
-        no_answers_advice: what to say while no node has an answer.
-        audit_advice, end_audit_advice: how to start an audit, and how to end one early.
-    """
-
-    format_options: Callable[[str], str]
-    no_answers_advice: str
-    audit_advice: str
-    end_audit_advice: str
+def describe_details(status: Status) -> dict[str, list[Paragraph]]:
+    """Return the paragraphs that follow the three answers, by heading and in reading order."""
+    people = [_describe_annotators(status)] if status.annotators else []
+    sections = {
+        "All classes": _describe_classes(status),
+        "Audits": _describe_audits(status),
+        "Annotators": [*people, *_describe_programs(status)],
+        "Last batches": _describe_steps(status),
+        "Doubtful labels": _describe_doubts(status),
+    }
+    return {heading: listed for heading, parts in sections.items() if (listed := [*parts])}
 
 
-def describe_status(status: Status, wording: Wording) -> Iterator[Paragraph]:
-    """Yield the paragraphs of a status report, in reading order.
+def describe_counts(status: Status) -> str:
+    """Count the labelled, skipped and open nodes."""
+    targets = status.labelled + status.skipped + status.open
+    among = f" to label, of {status.nodes:,}" if targets < status.nodes else ""
+    by_models = ""
+    if status.model_labelled:
+        count = "about " * status.sampled + format_count(status.model_labelled, "node")
+        by_models = f" The prediction is a program's answer (model-labelled) for {count}."
+    return (
+        f"{format_count(targets, 'node')}{among}: {status.labelled:,} labelled, "
+        f"{status.skipped:,} skipped, {status.open:,} open.{by_models}"
+    )
 
-    Args:
-        status: from `Project.status`.
-        wording: the phrases of the interface that will show the report.
-    """
-    yield _describe_counts(status)
-    yield from (Paragraph(wording.format_options(warning)) for warning in status.warnings)
-    if status.annotators:
-        yield _describe_annotators(status)
-    yield from _describe_programs(status)
-    if not status.steps:
-        yield Paragraph(wording.no_answers_advice)
-        yield from _describe_audits(status, wording) if status.audits else ()
-        return
-    moves = [
-        [step.source, f"{step.labels:,}", "" if step.moved is None else f"{step.moved:.1%}"]
-        for step in status.steps[-_MAX_STEPS:]
+
+def describe_changes(audit: Audit) -> str:
+    """Say what has made an audit an earlier one."""
+    return " and ".join(_CAUSES[cause] for cause in audit.changed)
+
+
+def find_confusion(status: Status, name: str) -> str | None:
+    """Return what a class is confused with, by the measure that ranks the classes if it has one."""
+    row = status.classes[name]
+    quality = row.audited if status.ranking.basis == "audit" else row.estimated or row.audited
+    return quality.confused_with if quality else None
+
+
+def _describe_classes(status: Status) -> Iterator[Paragraph]:
+    """Tabulate each class's labels, predictions and quality, leaving out the empty columns."""
+    header = ["class", "labels", "predicted (estimate)" if status.sampled else "predicted"]
+    header += ["F1, estimated", "F1, audited", "confused with"]
+    rows = [
+        [name, f"{row.labels:,}", f"{row.predicted:,}" if status.has_predictions else ""]
+        + [f"{quality.f1:.0%}" if quality else "" for quality in (row.estimated, row.audited)]
+        + [find_confusion(status, name) or ""]
+        for name, row in status.classes.items()
     ]
-    header = ["added from", "labels in all", "predictions moved"]
-    yield Paragraph("The last batches:", [header, *moves])
-    yield Paragraph(_describe_outlook(status))
-    yield from _describe_audits(status, wording)
-    if status.doubts:
-        rows = [
-            [
-                str(doubt.node),
-                format_answer((*doubt.given,)),
-                format_answer((*doubt.expected,)),
-                f"{doubt.support:.0%}",
-                _summarise_details(doubt.details.values()),
-            ]
-            for doubt in status.doubts
+    if rows:
+        filled = [any(column) for column in zip(*rows, strict=True)]
+        text = "Each class's labels, and the open nodes that are predicted as it:"
+        yield Paragraph(text, [[*compress(row, filled)] for row in (header, *rows)])
+
+
+def _describe_steps(status: Status) -> Iterator[Paragraph]:
+    """Say how far the last batches moved the predictions, and whether more labels will help."""
+    rows = [
+        [step.source, f"{step.labels:,}", "" if step.moved is None else f"{step.moved:.1%}"]
+        for step in status.steps
+    ]
+    if rows:
+        header = ["added from", "labels in all", "predictions changed"]
+        yield Paragraph("The last batches:", [header, *rows])
+        yield Paragraph(_describe_outlook(status))
+
+
+def _describe_doubts(status: Status) -> Iterator[Paragraph]:
+    rows = [
+        [
+            str(doubt.node),
+            format_answer((*doubt.given,)),
+            format_answer((*doubt.expected,)),
+            f"{doubt.support:.0%}",
+            _summarise_details(doubt.details.values()),
         ]
+        for doubt in status.doubts
+    ]
+    if rows:
         header = ["node", "given", "model expects", "support", "about"]
         yield Paragraph("The answers that the model doubts most, and its support:", [header, *rows])
 
@@ -116,24 +145,6 @@ def _describe_programs(status: Status) -> Iterator[Paragraph]:
         yield Paragraph(" ".join([*sentences, "Chosen nodes are often harder than the rest."]))
 
 
-def _describe_counts(status: Status) -> Paragraph:
-    """Count the labelled, skipped and open nodes, and each class's labels and predictions."""
-    targets = status.labelled + status.skipped + status.open
-    among = f" to label, of {status.nodes:,}" if targets < status.nodes else ""
-    header = ["class", "labels", "predicted (estimate)" if status.sampled else "predicted"]
-    rows = [[name, f"{row.labels:,}", f"{row.predicted:,}"] for name, row in status.classes.items()]
-    by_models = ""
-    if status.model_labelled:
-        count = "about " * status.sampled + format_count(status.model_labelled, "node")
-        by_models = f" The prediction is a program's answer (model-labelled) for {count}."
-    is_predicted = status.labelled or any(row.predicted for row in status.classes.values())
-    return Paragraph(
-        f"{format_count(targets, 'node')}{among}: {status.labelled:,} labelled, "
-        f"{status.skipped:,} skipped, {status.open:,} open.{by_models}",
-        [row[: 3 if is_predicted else 2] for row in (header, *rows)] if rows else None,
-    )
-
-
 def _describe_outlook(status: Status) -> str:
     """Say whether more labels are likely to help."""
     if not status.open:
@@ -151,7 +162,7 @@ def _describe_outlook(status: Status) -> str:
     }[status.outlook]
 
 
-def _describe_audits(status: Status, wording: Wording) -> Iterator[Paragraph]:
+def _describe_audits(status: Status) -> Iterator[Paragraph]:
     """Describe the current audits, or else the last earlier one, and any that is unfinished."""
     scored = [audit for audit in reversed(status.audits) if audit.scored]
     current = [audit for audit in scored if audit.current]
@@ -169,17 +180,9 @@ def _describe_audits(status: Status, wording: Wording) -> Iterator[Paragraph]:
         yield Paragraph(text, table if audit is current[0] or audit is largest else None)
     lines = []
     if scored and not current:
-        causes = " and ".join(_CAUSES[cause] for cause in scored[0].changed)
-        lines += [f"{measure} is unknown, as {causes} after the last audit."]
+        lines += [f"After the last audit, {describe_changes(scored[0])}."]
         lines += [f"That earlier audit found {_describe_score(scored[0])}."]
-    elif not scored:
-        lines += [f"{measure} is unknown: the chosen nodes are a biased sample."]
-    unfinished = [audit for audit in status.audits if audit.waiting]
-    lines += map(_describe_waiting, unfinished)
-    if unfinished:
-        lines.append(wording.end_audit_advice)
-    if not current and status.open and not any(audit.current for audit in unfinished):
-        lines.append(wording.audit_advice)
+    lines += (_describe_waiting(audit) for audit in status.audits if audit.waiting)
     if lines:
         yield Paragraph(" ".join(lines))
 

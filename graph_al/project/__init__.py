@@ -28,7 +28,11 @@ if TYPE_CHECKING:
     from graph_al.project.project import Project as Project
     from graph_al.project.reports.audit import Audit as Audit
     from graph_al.project.reports.intervals import Estimate as Estimate
+    from graph_al.project.reports.next_step import AUDIT_SIZE as AUDIT_SIZE
+    from graph_al.project.reports.next_step import choose_next_step as choose_next_step
+    from graph_al.project.reports.status import NextStep as NextStep
     from graph_al.project.reports.status import Status as Status
+    from graph_al.project.reports.warnings import find_warnings as find_warnings
     from graph_al.project.session.neighbours import EdgeSummary as EdgeSummary
     from graph_al.project.session.node_views import NodeView as NodeView
     from graph_al.project.session.review import PAGE_SIZE as PAGE_SIZE
@@ -42,6 +46,7 @@ if TYPE_CHECKING:
     from graph_al.project.storage.node_index import NodeKey as NodeKey
 
 _MODULES = {
+    "AUDIT_SIZE": "reports.next_step",
     "Added": "operations.additions",
     "Audit": "reports.audit",
     "Change": "history",
@@ -51,6 +56,7 @@ _MODULES = {
     "GOALS": "settings",
     "Invitation": "history",
     "LabellingSession": "session.session",
+    "NextStep": "reports.status",
     "NodeKey": "storage.node_index",
     "NodeView": "session.node_views",
     "PAGE_SIZE": "session.review",
@@ -64,6 +70,8 @@ _MODULES = {
     "RulingConflict": "session.rulings",
     "Status": "reports.status",
     "Updated": "operations.update",
+    "choose_next_step": "reports.next_step",
+    "find_warnings": "reports.warnings",
     "identify_ruling": "session.rulings",
 }
 

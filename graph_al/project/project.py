@@ -452,18 +452,19 @@ class Project:
 
         return export_votes(self._store.state())
 
-    def status(self, steps: int = 5) -> "Status":
+    def status(self, steps: int = 5, curve: bool = False) -> "Status":
         """Report the project's progress.
 
         Args:
             steps: for how many of the last additions to measure how far the predictions changed.
+            curve: whether to estimate the learning curve, which takes four more fits.
 
         Returns:
-            The counts, whether more labels will help, the audits, and the labels that look wrong.
+            The counts, the audits, the weakest class, the next step and the labels that look wrong.
         """
         from graph_al.project.reports.status_builder import build_status
 
-        return build_status(self._store.state(), steps)
+        return build_status(self._store.state(), steps, curve)
 
     def sketch(self) -> "Sketch":
         """Return a two-dimensional map of up to 1,500 nodes, with their classes.

@@ -37,7 +37,8 @@ def create_app(
     app.add_middleware(GuardMiddleware, access, pictures.fetch)
     for router in ROUTERS:
         app.include_router(router)
-    app.mount("/static", StaticFiles(packages=[("graph_al.web", "static")]))
+    folders = [("graph_al.web", "static"), ("graph_al.display", "static")]
+    app.mount("/static", StaticFiles(packages=[*folders]))
     for error in (HTTPException, RequestValidationError, UserError, OSError, sqlite3.Error):
         app.add_exception_handler(error, _error_page)
     return app
@@ -46,7 +47,7 @@ def create_app(
 def _error_page(request: Request, error: Exception) -> Response:
     """Render an exception as an error page, or follow it if it is a redirect."""
     context = getattr(request.state, "context", None) or RequestContext(request)
-    status, message = 400, progress.BROWSER_WORDING.format_options(str(error))
+    status, message = 400, str(error).replace("`", "")
     if isinstance(error, HTTPException):
         if error.status_code == 303 and error.headers:
             return context.redirect(error.headers["Location"])

@@ -5,39 +5,42 @@ from typing import Annotated
 from fastapi import APIRouter, Form
 from fastapi.responses import Response
 
-from graph_al.display.status import Wording, describe_status
+from graph_al.display.answers import answer_questions
+from graph_al.display.status import describe_counts, describe_details
+from graph_al.project import AUDIT_SIZE, choose_next_step, find_warnings
 from graph_al.web.context import AsAnnotator
 from graph_al.web.labelling import AUDIT
 
-BROWSER_WORDING = Wording(
-    format_options=lambda message: message.replace("`", ""),
-    no_answers_advice="No person has answered a node yet.",
-    audit_advice="To measure it, start an audit.",
-    end_audit_advice="Its nodes' predictions stay hidden until it is finished or ended.",
-)
+_FIND = "To teach it, use “Look for a class” below."
+_REMEDIES = {
+    "no_label": _FIND,
+    "never_predicted": _FIND,
+    "never_predicted_balanced": _FIND,
+    "unaudited": "Under “Start an audit of your choice”, you can draw from each predicted class.",
+    "unchecked": "An audit measures it.",
+    "disputed": "A reviewer can settle that on the Review page.",
+}
 
 router = APIRouter()
 
 
 @router.get("/progress")
 def progress_page(context: AsAnnotator) -> Response:
-    """Show the project's status, with its curve and its map."""
-    status = context.review.status()
+    """Say how good the predictions are, which class is weakest, and what this user should do."""
+    status, reviewer = context.review.status(), bool(context.user and context.user.reviewer)
+    step = choose_next_step(status, context.annotator, reviewer)
     return context.render(
         "progress",
         status=status,
-        paragraphs=list(describe_status(status, BROWSER_WORDING)),
-        can_predict=context.project.snapshot().can_predict,
+        step=step,
+        counts=describe_counts(status),
+        answers=answer_questions(status, step, reviewer),
+        warnings=[*find_warnings(status, _REMEDIES)],
+        details=describe_details(status),
+        audit_size=AUDIT_SIZE,
         can_end_audit=context.session.has_unfinished_audit(context.annotator),
         audit_left=context.session.count_audit_left(context.annotator) or 0,
     )
-
-
-@router.get("/progress/map.svg")
-def map_image(context: AsAnnotator) -> Response:
-    """Draw the map of the nodes as an SVG image."""
-    page = context.render("map", sketch=context.review.sketch(), names=context.project.classes)
-    return Response(page.body, media_type="image/svg+xml")
 
 
 @router.post("/audit")

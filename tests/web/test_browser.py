@@ -120,14 +120,14 @@ def test_an_audit_a_search_and_a_ruling(enter, link, project):
     tell(project, first_labels(30))
     page = enter(link)
     page.get_by_role("link", name="Progress").click()
+    page.get_by_text("Start an audit of your choice").click()
     page.get_by_label("Random nodes").fill("3")
-    page.get_by_role("button", name="Start an audit").click()
+    page.get_by_role("button", name="Draw the nodes").click()
     page.wait_for_url("**/label")
     for _ in range(3):
         press(page, _KEYS[TRUTH[node_on(page)]])
     page.get_by_role("link", name="See its result").click()
-    expect(page.locator("main")).to_contain_text("Accuracy: 100% (95% interval 29% to 100%)")
-    assert page.get_by_alt_text("A map").evaluate("image => image.decode().then(() => true)")
+    expect(page.locator(".sentence").first).to_contain_text("probably between 29% and 100%")
     page.goto("/review/search?text=n29")
     page.locator("tbody a").first.click()
     page.get_by_role("button", name="arts").click()
@@ -147,6 +147,7 @@ def test_every_page_is_accessible_and_fits(enter, project, scheme, width):
         page = enter(link, color_scheme=scheme, viewport=size, bypass_csp=True)
         for path in (*paths, "/review/predictions", "/review/node?node=n0"):
             page.goto(path)
+            page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
             report = Axe().run(page)
             assert not report.violations_count, f"{path}: {report.generate_report()}"
             assert page.evaluate("document.documentElement.scrollWidth") <= width, path

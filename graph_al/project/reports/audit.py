@@ -4,7 +4,7 @@ Actively picked nodes are the hard ones, so their answers would give a biased es
 """
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress, zip_longest
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from graph_al.data.task import Indicators
 from graph_al.ingest.classes import Answer
 from graph_al.project.history import StoredAudit
 from graph_al.project.reports.audit_scope import Cause, find_changes_since, identify_predictions
+from graph_al.project.reports.class_quality import Quality, compute_f1, score_classes
 from graph_al.project.reports.intervals import (
     Estimate,
     Stratum,
@@ -33,11 +34,13 @@ class ClassAudit:
     Attributes:
         members: how many of the scored nodes belong to the class.
         precision, recall: the estimates, or None where no scored node bears on one.
+        quality: their F1 and the class that it is confused with, or None likewise.
     """
 
     members: int
     precision: Estimate | None
     recall: Estimate | None
+    quality: Quality | None = None
 
 
 @dataclass(frozen=True)
@@ -134,6 +137,18 @@ def score_class(name: str, nodes: Sequence[AuditedNode], sizes: Sequence[int]) -
     return ClassAudit(len(hits), estimate_mean(positive), recall)
 
 
+def _score_classes(
+    names: Sequence[str], nodes: Sequence[AuditedNode], sizes: Sequence[int]
+) -> dict[str, ClassAudit]:
+    """Score each class. Its F1 is that of its precision and recall, which weigh the strata."""
+    scores = {name: score_class(name, nodes, sizes) for name in names if nodes}
+    for name, quality in score_classes((node.label, node.predicted) for node in nodes).items():
+        if score := scores.get(name):
+            f1 = compute_f1(score.precision, score.recall)
+            scores[name] = replace(score, quality=replace(quality, f1=f1))
+    return scores
+
+
 def node_f1(label: Sequence[str], predicted: Sequence[str]) -> float:
     """Compute the F1 of one node's predicted classes, which is 1 or 0 in a single-label task."""
     total = len(label) + len(predicted)
@@ -211,7 +226,7 @@ def _score_pool(state: ProjectState, pool: list[StoredAudit]) -> Audit:
         waiting=len(set().union(*waiting)),
         unused=len(answered) - len(done),
         stratified=bool(sizes),
-        classes={name: score_class(name, nodes, sizes) for name in history.classes.names if nodes},
+        classes=_score_classes(history.classes.names, nodes, sizes),
         current=not changed,
         changed=changed,
         answers_since=len({*later}),

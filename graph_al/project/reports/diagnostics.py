@@ -1,6 +1,8 @@
 """Measures how predictions change, whether more labels will help, and which labels look wrong."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, islice
 from typing import Literal, NamedTuple
@@ -11,6 +13,7 @@ from graph_al.data.graph import Nodes
 from graph_al.data.task import Task
 from graph_al.learner import ActiveLearner
 from graph_al.project.model import Labels, Predictions, ProjectModel, VotesByNode
+from graph_al.project.reports.class_quality import MIN_LABELS, Quality, score_classes
 
 Outlook = Literal["early", "likely", "unlikely"]
 
@@ -19,6 +22,16 @@ MAX_COUNTED_NODES = 200_000  # with more open nodes, the predicted counts come f
 _SAMPLE_SIZE = 20_000
 _GAIN_THRESHOLD = 0.0125  # on `estimate_last_gain`; see docs/labelling.md for how it was chosen
 _MIN_LABELS, _MIN_LABELS_PER_CLASS = 20, 5
+_MIN_SCORED_LABELS = 10  # before any class's quality is estimated
+_CURVE_SHARES = (1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)  # of the labels
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    """Holds the accuracy, or mean F1, that today's model expects of the first `labels` labels."""
+
+    labels: int
+    accuracy: float
 
 
 class SuspectLabel(NamedTuple):
@@ -107,6 +120,37 @@ class ModelDiagnostics:
         if len(labels) < min_labels(len(classes.names)) or len(set(labels.values())) < 2:
             return "early"
         return "likely" if self.estimate_last_gain() >= _GAIN_THRESHOLD else "unlikely"
+
+    def estimate_curve(self) -> list[CurvePoint]:
+        """Let today's model score the predictions of growing shares of the labels, oldest first.
+
+        The curve is empty if no node is open, or while the labels are few or all the same.
+        """
+        labels = self._labels
+        if not len(self._sample) or len(labels) < _MIN_LABELS or len({*labels.values()}) < 2:
+            return []
+        points = []
+        for count in (int(share * len(self._votes)) for share in _CURVE_SHARES):
+            then = self._predict_sample(dict(islice(self._votes.items(), count)))
+            scores = self._predictions.expected_scores(then.decided)
+            points.append(CurvePoint(count, float(scores.mean())))
+        return points
+
+    def estimate_qualities(self, audited: Container[int]) -> dict[str, Quality]:
+        """Score the classes by leave-one-out on the chosen labels, which are those not `audited`.
+
+        A class is left out if too few of these labels have it, and all are if the labels are few.
+        """
+        is_chosen = [node not in audited for node in self._labels]
+        labels = [*compress(self._labels.values(), is_chosen)]
+        counts = Counter(name for label in labels for name in label)
+        if len(labels) < _MIN_SCORED_LABELS:
+            return {}
+        held_out = self._leave_one_out
+        if self.learner.goal == "balanced" and len(held_out.classes.names) > 1:
+            held_out = held_out._replace(decided=self.learner.decide(held_out.probabilities))
+        scores = score_classes(zip(labels, compress(held_out.answers(), is_chosen), strict=True))
+        return {name: quality for name, quality in scores.items() if counts[name] >= MIN_LABELS}
 
     def label_support(self) -> dict[int, float]:
         """Return, by node, the leave-one-out probability that its label is right."""

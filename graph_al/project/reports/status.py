@@ -1,19 +1,29 @@
 """Defines `Status`, the report of a project's progress, and its parts."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from graph_al.project.reports.audit import Audit
-from graph_al.project.reports.diagnostics import Outlook
+from graph_al.project.reports.class_quality import ClassCount, ClassRanking
+from graph_al.project.reports.diagnostics import CurvePoint, Outlook
 from graph_al.project.team.agreement import Agreement
 
 
 @dataclass(frozen=True)
-class ClassCount:
-    """Counts the nodes that are labelled with a class, and the open nodes predicted as it."""
+class NextStep:
+    """Names the one thing to do next.
 
-    labels: int
-    predicted: int
+    Attributes:
+        action: "label" more, "audit", "review" the disputes, "find" members of a class, or "stop".
+        reason: a key for the rule of `choose_next_step` that applied.
+        count: the nodes to label, audit or review, if known; for "find", the class's labels.
+        name: the class to find, or the annotator whose audit is unfinished.
+    """
+
+    action: Literal["label", "audit", "review", "find", "stop"]
+    reason: str
+    count: int = 0
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -78,7 +88,7 @@ class Status:
             voted on. A node that only programs answered is open.
         absent: how many answered nodes have left the graph or its targets. Their votes count again
             if they return.
-        classes: the counts for each class. `sampled` says whether the predicted ones are estimates.
+        classes: each class's counts and quality. `sampled` says whether `predicted` is an estimate.
         outlook: whether twice the labels should gain a percentage point: "likely" or "unlikely". It
             is "early" until there are `fewest_labels` chosen labels, and two that differ.
         labels_needed: how many more chosen labels that takes. An audit's labels are not chosen.
@@ -91,6 +101,9 @@ class Status:
         agreement: the agreement among people, once two have answered the same node.
         disputed: how many nodes have conflicting votes of people.
         model_labelled: how many nodes `predict` gives a program's answer; an estimate if `sampled`.
+        ranking: the classes, the weakest first.
+        next_step: what the project's owner should do next.
+        curve: the model's own estimate of its accuracy by number of labels, if it was asked for.
     """
 
     nodes: int
@@ -115,3 +128,11 @@ class Status:
     model_labelled: int = 0
     labels_needed: int = 0
     audit: Audit | None = None
+    ranking: ClassRanking = ClassRanking([], None)  # noqa: RUF009
+    next_step: NextStep = NextStep("label", "first")
+    curve: list[CurvePoint] = field(default_factory=list)
+
+    @property
+    def has_predictions(self) -> bool:
+        """Tell whether there is a label, or a prediction from hints or a program's answers."""
+        return bool(self.labelled) or any(row.predicted for row in self.classes.values())

@@ -7,13 +7,15 @@ from itertools import zip_longest
 from graph_al.annotations.votes import has_ruling, is_disputed, label_votes
 from graph_al.project.history import BROWSER, Change
 from graph_al.project.reports.audit import find_answered, score_audits
+from graph_al.project.reports.class_quality import ClassCount, rank_classes
 from graph_al.project.reports.diagnostics import (
     MAX_COUNTED_NODES,
     ModelDiagnostics,
     Outlook,
     min_labels,
 )
-from graph_al.project.reports.status import Annotator, ClassCount, Doubt, Status, Step
+from graph_al.project.reports.next_step import choose_next_step, is_outdated
+from graph_al.project.reports.status import Annotator, Doubt, Status, Step
 from graph_al.project.reports.warnings import find_warnings
 from graph_al.project.state import ProjectState, select_label_votes
 from graph_al.project.team.agreement import compute_agreement
@@ -23,8 +25,8 @@ _MAX_DOUBTS = 5
 _BROWSER_VOTES_PER_STEP = 20
 
 
-def build_status(state: ProjectState, max_steps: int) -> Status:
-    """Compute the status, with the effect of the last `max_steps` additions."""
+def build_status(state: ProjectState, max_steps: int, curve: bool) -> Status:
+    """Compute the status, with the effect of the last `max_steps` additions, and any `curve`."""
     history, description = state.history, state.version.description
     names = history.classes.names
     labels = Counter(name for label in state.labels.values() for name in label)
@@ -52,10 +54,19 @@ def build_status(state: ProjectState, max_steps: int) -> Status:
     )
     if state.can_predict:
         diagnostics = ModelDiagnostics(state.model, state.label_votes, state.votes)
-        predicted = zip(names, diagnostics.count_predicted(), strict=True)
+        estimated, searched = diagnostics.estimate_qualities(audited), _count_searched(state)
+        measured = (
+            {n: row.quality for n, row in status.audit.classes.items()} if status.audit else {}
+        )
+        classes = {
+            name: ClassCount(
+                labels[name], predicted, estimated.get(name), measured.get(name), searched[name]
+            )
+            for name, predicted in zip(names, diagnostics.count_predicted(), strict=True)
+        }
         status = replace(
             status,
-            classes={name: ClassCount(labels[name], count) for name, count in predicted},
+            classes=classes,
             sampled=state.open > MAX_COUNTED_NODES,
             model_labelled=diagnostics.count_model_labelled(
                 state.votes.keys() - state.labels.keys()
@@ -63,8 +74,24 @@ def build_status(state: ProjectState, max_steps: int) -> Status:
             outlook=_compute_outlook(state, diagnostics, audited),
             steps=_measure_steps(state, diagnostics, max_steps),
             doubts=_list_doubts(state, diagnostics),
+            curve=diagnostics.estimate_curve() if curve else [],
         )
-    return replace(status, warnings=list(find_warnings(status)))
+    use_audit = status.audit is not None and not is_outdated(status.audit)
+    status = replace(status, ranking=rank_classes(status.classes, bool(state.open), use_audit))
+    return replace(status, warnings=[*find_warnings(status)], next_step=choose_next_step(status))
+
+
+def _count_searched(state: ProjectState) -> Counter[str]:
+    """Count, for each class, the nodes that a search for it has asked for and got answered."""
+    history = state.history
+    searched = {
+        (history.classes.resolve(batch.find), question.node)
+        for batch in history.batches
+        if batch.find and history.classes.has(batch.find)
+        for question in batch.questions
+        if question.node in history.votes
+    }
+    return Counter(name for name, _ in searched)
 
 
 def _summarise_annotators(state: ProjectState) -> dict[str, Annotator]:

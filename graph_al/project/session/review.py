@@ -15,7 +15,6 @@ from graph_al.project.reports.diagnostics import ModelDiagnostics
 from graph_al.project.reports.predictions import predict_targets
 from graph_al.project.reports.rechecks import Reason, Recheck, find_rechecks
 from graph_al.project.reports.selection import select_predictions, split_label
-from graph_al.project.reports.sketch import Sketch, build_sketch
 from graph_al.project.reports.status import Status
 from graph_al.project.reports.status_builder import build_status
 from graph_al.project.session.background_trainer import ModelSnapshot
@@ -25,7 +24,7 @@ from graph_al.project.state import ProjectState
 from graph_al.project.store import Store
 
 PAGE_SIZE = 25  # rows
-_STATUS_STEPS = 12
+_STATUS_STEPS = 5
 
 T = TypeVar("T")
 
@@ -92,12 +91,8 @@ class Review:
         self._lock = threading.Lock()
 
     def status(self) -> Status:
-        """Return `Project.status`."""
+        """Return `Project.status`, with its curve."""
         return self._cached(self._store.state(), _build_status)
-
-    def sketch(self) -> Sketch:
-        """Return `Project.sketch`, or raise its `UserError`."""
-        return self._cached(self._store.state(), build_sketch)
 
     def cases(self, page: int, columns: Sequence[str] | None) -> Page[RecheckRow]:
         """Return a page of the nodes to recheck: disputed, then doubted, then model-labelled."""
@@ -175,7 +170,7 @@ class Review:
 
 
 def _build_status(state: ProjectState) -> Status:
-    return build_status(state, _STATUS_STEPS)
+    return build_status(state, _STATUS_STEPS, curve=True)
 
 
 def _find_rechecks(state: ProjectState) -> list[Recheck]:
