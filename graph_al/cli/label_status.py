@@ -1,5 +1,6 @@
 """Show a project's status as text for the terminal, or write it as an HTML page."""
 
+import os
 import shlex
 from importlib.resources import files
 from pathlib import Path
@@ -18,7 +19,9 @@ def format_status(status: Status, folder: Path) -> str:
     """Return the status of the project in `folder` as text, with unprintable cells escaped."""
     parts = [describe_counts(status)]
     answers = answer_questions(status, status.next_step)
-    for answer, command in zip(answers, _list_commands(status, folder), strict=True):
+    for answer, command in zip(
+        answers, _list_commands(status, os.path.relpath(folder)), strict=True
+    ):
         lines = answer.sentence, answer.note, command and f"Run: {_escape(command)}"
         parts.append("\n  ".join([answer.question, *filter(None, lines)]))
     parts += _list_warnings(status)
@@ -42,7 +45,7 @@ def write_status_page(project: Project, path: Path) -> Status:
         status=status,
         counts=describe_counts(status),
         answers=answer_questions(status, status.next_step),
-        commands=_list_commands(status, project.folder),
+        commands=_list_commands(status, project.folder.name),  # a report may be passed on
         warnings=_list_warnings(status),
         details=describe_details(status),
         sketch=project.sketch() if project.snapshot().can_predict else None,
@@ -51,10 +54,13 @@ def write_status_page(project: Project, path: Path) -> Status:
     return status
 
 
-def _list_commands(status: Status, folder: Path) -> tuple[str, str, str]:
+def _list_commands(status: Status, folder: str) -> tuple[str, str, str]:
     """Return the command that goes with each of the three answers, or "" if none does."""
     step = status.next_step
     audit = ["next", "--audit", "-n", str(step.count if step.action == "audit" else AUDIT_SIZE)]
+    if step.reason == "unfinished":  # only a request of the same design resumes an audit
+        running = next(a for a in status.audits if a.current and step.name in a.waiting_for)
+        audit.append("--stratify" if running.stratified else "--no-stratify")
     words = {
         "label": ["next"],
         "audit": audit + [f"--annotator={step.name}"] * bool(step.name),
@@ -64,7 +70,7 @@ def _list_commands(status: Status, folder: Path) -> tuple[str, str, str]:
     }[step.action]
     can_audit = status.open and status.has_predictions and not status.audit
     first, last = (
-        shlex.join(["graph-al", "label", command, str(folder), *options])
+        shlex.join(["graph-al", "label", command, folder, *options])
         for command, *options in (audit, words)
     )
     return first if can_audit and step.action != "audit" else "", "", last

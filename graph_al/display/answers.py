@@ -9,7 +9,7 @@ from graph_al.utils.messages import format_count
 _FEW_NODES = 20  # in an audit, or of one class in it
 # The sentence and the note for each of `NextStep.reason`.
 _STEPS = {
-    "unfinished": ("Finish the audit: it lacks {answers}.", "Its figure is not final until then."),
+    "unfinished": ("Finish the audit: it lacks {answers}.", "You can also end it early."),
     "disputed": (
         "Review the disputes: the answers differ for {nodes}.",
         "A reviewer's ruling settles a label.",

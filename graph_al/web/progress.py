@@ -29,6 +29,8 @@ def progress_page(context: AsAnnotator) -> Response:
     """Say how good the predictions are, which class is weakest, and what this user should do."""
     status, reviewer = context.review.status(), bool(context.user and context.user.reviewer)
     step = choose_next_step(status, context.annotator, reviewer)
+    # An earlier audit is not worth finishing, so a new one is offered in its place.
+    can_resume = step.reason == "unfinished" and context.session.count_audit_left(context.annotator)
     return context.render(
         "progress",
         status=status,
@@ -39,7 +41,7 @@ def progress_page(context: AsAnnotator) -> Response:
         details=describe_details(status),
         audit_size=AUDIT_SIZE,
         can_end_audit=context.session.has_unfinished_audit(context.annotator),
-        audit_left=context.session.count_audit_left(context.annotator) or 0,
+        can_resume=can_resume,
     )
 
 

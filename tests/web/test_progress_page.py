@@ -7,7 +7,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from graph_al import Project
-from tests.town import CLASSES, TRUTH, first_labels, label_batch, tell, write_town
+from tests.town import CLASSES, TRUTH, first_labels, label_batch, read_rows, tell, write_town
 from tests.web.support import served, site_of, visitor
 
 _MANY = [*CLASSES, *(f"class {number}" for number in range(197))]
@@ -86,6 +86,20 @@ def test_the_terminals_command_does_the_step(folder, run):
     audit, find = re.findall("Run: graph-al label (.*)", run("status p"))
     assert find == "next p --find=law" and "Wrote 20 nodes" in run(find)
     assert "50 nodes drawn at random" in run(audit, "--out", "audit.csv")
+    project.end_audit()
+    nodes = project.ask(30, audit=True, stratify=True, annotator="a")
+    project.tell(nodes[:5], TRUTH, annotator="a")
+    run(re.findall("Run: graph-al label (.*)", run("status p"))[-1], "--out", "rest.csv")
+    assert [row["node"] for row in read_rows("rest.csv")] == nodes[5:]
+
+
+def test_a_new_audit_is_offered_in_place_of_an_unfinished_earlier_one(project):
+    tell(project, first_labels(30))
+    project.ask(10, audit=True, annotator="a")
+    project.configure(goal="balanced")
+    with served(project) as link:
+        page = visitor(link, "a").get("/progress").text
+    assert "Start an audit</button>" in page and "Go on with" not in page
 
 
 def test_the_one_button_leads_through_an_audit_to_the_download(enter, link, project):
