@@ -93,19 +93,15 @@ class ActiveLearner:
             raise UserError(f"Name at least two classes, each once; got {self.classes}.")
         self._task = Task(len(self.classes), multilabel)
         self._hints = _validate_hints(hints, (len(graph), len(self.classes)))
-        self._strategy = _component("strategy", strategy)
-        if not isinstance(self._strategy, Strategy):
-            raise UserError(
-                f"The strategy {strategy} has to be trained first: run it with python -m graph_al, "
-                "and pass DAG.load(policy_file) or AGE with the tuned weights."
-            )
+        self._strategy = _build_strategy(strategy)
         self._strategy.check(graph, self._task)
         self._budget = budget or preset("budget", "default").labels(len(self.classes))
 
         # Separate streams: a strategy's draws must not change the classifier, or runs are unpaired.
         model_seed, strategy_seed = np.random.SeedSequence(seed).spawn(2)
         self._rng = np.random.default_rng(strategy_seed)
-        training: Trainer = _component("trainer", trainer)
+        if not isinstance(training := _component("trainer", trainer), Trainer):
+            raise UserError('Give the trainer as preset("trainer", "default", SETTING=VALUE).')
         estimator = training.build_estimator(
             _component("classifier", classifier),
             graph,
@@ -442,6 +438,20 @@ class ActiveLearner:
 def _component(group: str, component: Any) -> Any:
     """Return the component itself, or build it if it is a name in `conf/`."""
     return preset(group, component) if isinstance(component, str) else component
+
+
+def _build_strategy(strategy: Any) -> Strategy:
+    """Return the strategy, or raise a `UserError` if it is not one that can pick at once."""
+    if isinstance(strategy, type):
+        raise UserError(f"Give an instance of the strategy, as in {strategy.__name__}().")
+    if isinstance(built := _component("strategy", strategy), Strategy):
+        return built
+    if not hasattr(built, "train"):
+        raise UserError(f"Give a Strategy or the name of one, not {strategy!r}.")
+    raise UserError(
+        f"The strategy {strategy} has to be trained first: run it with python -m graph_al, "
+        "and pass DAG.load(policy_file) or AGE with the tuned weights."
+    )
 
 
 def _search_for(column: int) -> Search:

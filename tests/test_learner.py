@@ -90,6 +90,9 @@ def test_a_bad_answer_records_nothing(learner, nodes, answers, message):
     [
         ({"strategy": "agee"}, "Did you mean 'age'"),
         ({"strategy": "dag_distill"}, "has to be trained first"),
+        ({"strategy": Repeater}, r"as in Repeater\(\)"),
+        ({"strategy": len}, "Give a Strategy"),
+        ({"trainer": {"restart": True}}, "preset"),
         ({"seed": -1}, "whole number from 0"),
         ({"pool": [True, False]}, "needs 120 values"),
         ({"classes": ["a", "a"]}, "each once"),
@@ -106,6 +109,15 @@ def test_a_bad_learner_is_refused(changes, message):
 def test_a_strategy_that_breaks_the_contract_is_named():
     with pytest.raises(UserError, match=r"Repeater\.select must return 2 distinct nodes"):
         ActiveLearner(DATA.graph, CLASSES, Repeater()).ask(2)
+
+
+def test_scores_of_all_nodes_are_not_taken_for_the_pools():
+    class Forgetful(Strategy):
+        def select(self, view, count):
+            return view.best(view.graph.degrees, count)
+
+    with pytest.raises(UserError, match=r"Index the scores with view\.pool"):
+        ActiveLearner(DATA.graph, CLASSES, Forgetful(), pool=range(100)).ask(1)
 
 
 def test_a_pool_may_be_a_mask():

@@ -76,7 +76,15 @@ class View:
 
         Args:
             scores: one for each node of `pool`.
+
+        Raises:
+            UserError: if the scores have another shape, as when they cover all nodes.
         """
+        if (scores := np.asarray(scores)).shape != self.pool.shape:
+            raise UserError(
+                f"view.best needs a score for each of the {len(self.pool)} nodes of view.pool, "
+                f"not the shape {scores.shape}. Index the scores with view.pool."
+            )
         cutoff = scores.max() if count == 1 else np.partition(scores, -count)[-count]
         (contenders,) = (scores >= cutoff).nonzero()
         if len(contenders) == 1:
