@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from llvmlite import binding
+from numba.core.codegen import get_host_cpu_features
 from numba.core.registry import cpu_target
 
 _SOURCES = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
 _SOURCE_HASH = sha256(_SOURCES).hexdigest()[:8]
-CPU_FEATURES = {} if numba.config.CPU_NAME else binding.get_host_cpu_features()
+# The features of numba's target, which may lack some of the host's. LLVM aborts on any other.
+_FLAGS = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
+CPU_FEATURES = {flag[1:]: flag.startswith("+") for flag in _FLAGS.split(",") if flag}
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:

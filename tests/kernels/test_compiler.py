@@ -1,7 +1,10 @@
+import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 from graph_al.kernels import compiler
 
@@ -40,3 +43,25 @@ def test_a_cached_kernel_is_compiled_anew_when_one_that_it_calls_is_upgraded(tmp
         ["1", "1"],
         ["2", "0"],
     ]
+
+
+MULTIPLY = """
+import numba
+from graph_al.kernels.int16_dot import HAS_INT16_DOT, add_products
+from graph_al.kernels.simd import load, padded_zeros, store
+import numpy as np
+
+@numba.njit
+def multiply(matrix, pair):
+    store(matrix, 0, 0, add_products(load(matrix, 0, 0), pair, load(matrix, 0, 0)))
+
+multiply(padded_zeros(1, 32), np.int32(1))
+print(HAS_INT16_DOT)
+"""
+
+
+@pytest.mark.parametrize("setting", [{"NUMBA_ENABLE_AVX": "0"}, {"NUMBA_CPU_FEATURES": "-avx"}])
+def test_kernels_use_no_instruction_that_numba_has_turned_off(setting):
+    environment = os.environ | setting
+    output = subprocess.check_output([sys.executable, "-c", MULTIPLY], env=environment, text=True)
+    assert output.split() == ["False"]
