@@ -102,6 +102,7 @@ def test_a_word_for_a_number_is_refused_before_anything_heavy(tmp_path):
     assert imported & {"hydra", "torch", "numba"} == {"hydra"}
 
 
+@pytest.mark.slow
 def test_forked_runs_need_no_torch_and_match_those_of_one_worker(tmp_path):
     job = ["dataset=sbm", "runs=3"]
     done, imported = run_and_list_imports(*job, "threads=2", f"output_dir={tmp_path}/two")
@@ -111,6 +112,7 @@ def test_forked_runs_need_no_torch_and_match_those_of_one_worker(tmp_path):
     assert read_results(tmp_path / "two")["runs"] == read_results(tmp_path / "one")["runs"]
 
 
+@pytest.mark.slow
 def test_a_tracked_job_loads_only_what_it_uses(tmp_path):
     done, imported = run_and_list_imports("dataset=sbm", "runs=1", f"output_dir={tmp_path}")
     assert done.returncode == 0, done.stderr[-2000:]
@@ -121,6 +123,7 @@ def test_a_tracked_job_loads_only_what_it_uses(tmp_path):
     assert stored.inputs.dataset_inputs[0].dataset.name == "sbm"
 
 
+@pytest.mark.slow
 def test_a_damaged_store_is_named_before_any_run(tmp_path, monkeypatch):
     (tmp_path / "bad.db").write_text("not a database")
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path}/bad.db")

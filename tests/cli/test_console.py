@@ -37,6 +37,7 @@ def test_an_unknown_command_gets_a_suggestion():
     )
 
 
+@pytest.mark.slow
 def test_a_job_finds_the_users_class_in_the_current_folder(tmp_path):
     (tmp_path / "mine.py").write_text("from graph_al.strategies.degree import Degree as Mine")
     job = ["run", "strategy=random", "strategy._target_=mine.Mine", "runs=1", "output_dir=out"]

@@ -107,7 +107,7 @@ def picks_and_predicts(graph, strategy):
 @pytest.mark.parametrize("write", [sparse_npz, edge_npz, ppi, planetoid, musae, pcg, airports])
 def test_datasets(write, tmp_path, monkeypatch):
     monkeypatch.setenv("GRAPH_AL_DATA", str(tmp_path))
-    (folder := tmp_path / "toy").mkdir()
+    (folder := tmp_path / ("airports" if write is airports else "toy")).mkdir()
     reader = write(folder)
 
     def use():

@@ -29,6 +29,7 @@ def results_of(strategy, *arguments, **changes):
 
 
 @pytest.mark.parametrize(("strategy", "classifier"), [("anrmab", "gcn"), ("age", "gat")])
+@pytest.mark.slow
 def test_one_worker_and_two_give_the_same_runs(strategy, classifier):
     one, two = (results_of(strategy, small_setup(classifier), threads) for threads in (1, 2))
     assert one["runs"] == two["runs"]

@@ -117,6 +117,7 @@ def test_a_bad_setting_leaves_no_run(tmp_path, setting):
 
 
 @pytest.mark.parametrize("name", ["plain", "what? 100%41 #1"])
+@pytest.mark.slow
 def test_the_store_stays_in_its_folder_and_moves_with_it(tmp_path, monkeypatch, name):
     old, new = tmp_path / name, tmp_path / f"{name} moved"
     monkeypatch.delenv("MLFLOW_TRACKING_URI")

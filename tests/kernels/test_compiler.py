@@ -27,6 +27,7 @@ def answer():
 """
 
 
+@pytest.mark.slow
 def test_a_cached_kernel_is_compiled_anew_when_one_that_it_calls_is_upgraded(tmp_path):
     (tmp_path / "kernels").mkdir()
     (tmp_path / "kernels/__init__.py").touch()  # or an installed package of that name would win

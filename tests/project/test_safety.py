@@ -91,6 +91,7 @@ def disk_full_after(size):
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_write(sheet, kills):
     journals = 0
     for line, before, after in [
@@ -113,6 +114,7 @@ def test_a_killed_update_leaves_the_old_graph(sheet, kills):
     assert len(list(Path("p/graphs").iterdir())) == 2
 
 
+@pytest.mark.slow
 def test_a_killed_migration_loses_nothing(folder, kills):
     specimen = ROOT / "tests/specimens/project-1"
     shutil.copytree(specimen, "p")

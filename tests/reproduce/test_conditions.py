@@ -1,6 +1,7 @@
 import pandas as pd
 
 
+@pytest.mark.slow
 def test_each_condition_gets_its_own_measures_and_an_absent_graph_is_unavailable(
     reproduce, tmp_path
 ):

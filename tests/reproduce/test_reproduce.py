@@ -116,6 +116,7 @@ def test_only_what_a_change_affects_runs_again(reproduce, tmp_path, new_cache, c
     assert to_run() == 3
 
 
+@pytest.mark.slow
 def test_a_worker_loads_a_dataset_once_in_each_sweep(reproduce, new_cache):
     def loads(methods):
         new_cache()
@@ -144,6 +145,7 @@ def test_the_report_links_to_runs_that_the_store_holds(reproduce, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["dag_figure3", "anrmab_figure2", "anrmab_figure3"])
+@pytest.mark.slow
 def test_figures_are_drawn_and_embedded(reproduce, tmp_path, name):
     graph = ["experiment.datasets=[sbm]", "+dataset.nodes=150", "+dataset.classes=2"]
     assert reproduce(f"experiment={name}", *graph, "experiment.methods=[age]", "quick=true") is None

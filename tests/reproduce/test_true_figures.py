@@ -42,6 +42,7 @@ def scores(folder):
     return pd.read_csv(folder / "out/table.csv").query("metric == 'micro_f1'").set_index("method")
 
 
+@pytest.mark.slow
 def test_an_edit_to_a_module_that_an_outside_strategy_imports_is_noticed(
     reproduce, tmp_path, monkeypatch
 ):
@@ -59,6 +60,7 @@ def test_an_edit_to_a_module_that_an_outside_strategy_imports_is_noticed(
     assert leaves.mine != hubs.mine == hubs.degree
 
 
+@pytest.mark.slow
 def test_a_new_policy_at_the_same_path_is_noticed(reproduce, tmp_path, capsys):
     def runs_again(seed):
         state = StateFeatures(heuristic="computed", structure="rings", history="computed")
@@ -71,6 +73,7 @@ def test_a_new_policy_at_the_same_path_is_noticed(reproduce, tmp_path, capsys):
     assert [runs_again(0), runs_again(0), runs_again(1)] == [True, False, True]
 
 
+@pytest.mark.slow
 def test_in_batches_every_method_is_scored_at_the_stated_budget(reproduce, tmp_path):
     methods = "experiment.methods=[pagerank,featprop]"
     assert reproduce(*BOARD, methods, "experiment.per_class=[2,5,15]", "+budget.batch=20") is None
@@ -100,6 +103,7 @@ def test_the_standings_count_the_labels_of_early_stopping(reproduce, tmp_path):
     assert pd.isna(standings.mean_rank.constant) and standings.gain.constant < 0
 
 
+@pytest.mark.slow
 def test_several_budgets_and_classifiers_each_get_their_place(reproduce, tmp_path, monkeypatch):
     drawn = []
     monkeypatch.setattr(

@@ -42,6 +42,7 @@ def test_the_page_shows_the_examples_own_files():
     assert Path("unsure_hubs.py").read_text().partition("@dataclass")[2] in PAGE
 
 
+@pytest.mark.slow
 def test_one_command_makes_the_tables_and_the_reports_command_repeats_it(new_cache):
     assert (
         run_documented("output_dir=paper", *SMALL, "experiment.methods=[age,unsure_hubs]") is None
@@ -78,6 +79,7 @@ def test_an_experiment_and_a_plain_sweep_give_the_same_table():
     assert composed("reproduce", "experiment=sweep").experiment.runs == composed("config").runs
 
 
+@pytest.mark.slow
 def test_a_sweeps_settings_name_its_rows_and_a_seed_counts_once():
     job = ["--config-dir", "conf", "-m", "dataset=villages", "runs=2", "curve_points=1"]
     varied = ["strategy.basef=0.5,0.9", "seed=0,1", "output_dir=a"]
@@ -122,6 +124,7 @@ def test_a_mistake_in_the_experiments_file_is_named(text, message):
     assert message in run_documented("output_dir=paper")
 
 
+@pytest.mark.slow
 def test_a_search_finds_the_best_validation_score_and_refuses_test_nodes():
     pytest.importorskip("hydra_plugins.hydra_optuna_sweeper")
     small = ["hydra.sweeper.n_trials=3", "runs=1", "objective=macro_f1"]

@@ -25,7 +25,7 @@ def test_its_methods_read_the_learners_classifier():
 
 def test_badge_starts_with_the_largest_gradient():
     learner = told("badge")
-    probs, hidden = learner.predict_proba(final=False), learner._told_model.representation()
+    probs, hidden = learner.predict_proba(final=False), learner._fitted().classifier.embed()
     errors = probs - np.eye(3)[probs.argmax(axis=1)]
     lengths = np.linalg.norm(errors, axis=1) * np.linalg.norm(hidden, axis=1)
     assert learner.ask(3)[0] == 9 + lengths[9:].argmax()

@@ -89,6 +89,7 @@ def test_a_project_predicts_as_the_learner_does(project):
     np.testing.assert_allclose(probabilities[6:], learner.predict_proba()[6:], atol=1e-4)
 
 
+@pytest.mark.slow
 def test_the_stop_signal_and_the_interval_on_a_benchmark(real_data):
     real_data("cora_ml")
     results = list(run_checks(preset("dataset", "cora_ml").load().targets[0], seed=0))
