@@ -1,4 +1,5 @@
 import pandas as pd
+import pytest
 
 
 @pytest.mark.slow
