@@ -44,7 +44,9 @@ def test_the_spec_gives_kinds_and_a_relation(tmp_path):
 def test_every_labelling_command_and_flag_is_in_the_manual():
     manual = text_of("labelling.md", "inputs.md", "teams.md")
     (commands,) = (
-        own for own in build_parser()._actions if isinstance(own, argparse._SubParsersAction)
+        action
+        for action in build_parser()._actions
+        if isinstance(action, argparse._SubParsersAction)
     )
     for name, command in commands.choices.items():
         for word in {name, *command._option_string_actions} - {"-h"}:

@@ -32,13 +32,17 @@ def test_names_and_targets_take_the_released_arguments_and_need_no_more(released
         if not before:
             continue
         now = inspect.signature(found).parameters.values()
-        now = [own for own in now if own.kind not in (own.VAR_POSITIONAL, own.VAR_KEYWORD)]
-        needed = {own.name for own in now if own.default is own.empty}
+        now = [
+            argument
+            for argument in now
+            if argument.kind not in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD)
+        ]
+        needed = {argument.name for argument in now if argument.default is argument.empty}
         assert needed <= set(before), path
         named = [old.rstrip("=") for old in before]
-        assert set(named) <= {own.name for own in now}, path
+        assert set(named) <= {argument.name for argument in now}, path
         # Keyword-only arguments have no order to keep.
-        positional = [own.name for own in now if own.kind != own.KEYWORD_ONLY]
+        positional = [argument.name for argument in now if argument.kind != argument.KEYWORD_ONLY]
         assert positional[: len(named)] == named[: len(positional)], path
 
 
@@ -53,7 +57,9 @@ def test_config_options_and_keys_remain(released):
 
 def test_commands_flags_and_columns_remain(released):
     (commands,) = (
-        own for own in build_parser()._actions if isinstance(own, argparse._SubParsersAction)
+        action
+        for action in build_parser()._actions
+        if isinstance(action, argparse._SubParsersAction)
     )
     for command, flags in released["flags"].items():
         assert set(flags.split()) <= set(commands.choices[command]._option_string_actions)

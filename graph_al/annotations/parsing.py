@@ -99,7 +99,10 @@ def find_invalid_row(rows: "Targets", multilabel: bool) -> tuple[int, str] | Non
 
 
 def _is_matrix(answers: list[Any], width: int, multilabel: bool) -> bool:
-    """Tell rows of numbers from lists of classes: [0, 1] could be either, but not beside [1, 1]."""
+    """Return whether answers are rows of numbers rather than lists of classes.
+
+    [0, 1] could be either, but not beside [1, 1].
+    """
     if not answers or not all(isinstance(row, list) and len(row) == width for row in answers):
         return False
     values = [value for row in answers for value in row]

@@ -1,4 +1,4 @@
-"""Tell apart the forms in which a classifier may be given, without importing torch or sklearn."""
+"""Distinguish the forms in which a classifier may be given, without importing torch or sklearn."""
 
 from collections.abc import Callable
 from functools import partial

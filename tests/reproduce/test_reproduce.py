@@ -50,7 +50,7 @@ def variant(name, strategy):
 @pytest.mark.parametrize(
     ("arguments", "rows"),
     [
-        (["experiment=dag_table3", "experiment.datasets=[ppi_15_19]"], 7),
+        (["experiment=dag_table3", "experiment.datasets=[ppi_15_19]"], 9),
         (["experiment=dag_table3", "experiment.methods=[random]"], 4),
         (["experiment=dag_figure2", "experiment.methods=[dag_distill]"], 4),
     ],

@@ -61,5 +61,5 @@ def choose_next_step(
 
 
 def is_outdated(audit: Audit) -> bool:
-    """Tell whether the answers have doubled since an audit, not counting its own."""
+    """Return whether the answers have doubled since an audit, not counting its own."""
     return audit.answers_since >= max(audit.labels + audit.scored, _MIN_AUDIT_SIZE)

@@ -134,5 +134,5 @@ class Status:
 
     @property
     def has_predictions(self) -> bool:
-        """Tell whether there is a label, or a prediction from hints or a program's answers."""
+        """Return whether there is a label, or a prediction from hints or a program's answers."""
         return bool(self.labelled) or any(row.predicted for row in self.classes.values())
