@@ -211,17 +211,17 @@ class ActiveLearner:
         if not len(positions):
             return
         identities, labelled = list(map(identify_annotator, names)), len(self._votes.nodes)
-        is_program = {identity in self._programs for identity in identities}
-        if len(is_program) > 1:
+        is_program = identities[0] in self._programs
+        if any((identity in self._programs) != is_program for identity in identities):
             raise UserError("Tell programs' answers and people's in separate calls.")
-        if True in is_program:
+        if is_program:
             self._tell_programs(positions, indicators, identities, replace)
         else:
             self._votes.append(positions, indicators, identities, replace)
         for name in dict.fromkeys(names):
             spelling = name.strip() if isinstance(name, str) else name
             self._spellings.setdefault(identify_annotator(name), spelling)
-        if True in is_program:
+        if is_program:
             self._labels = None
             return
         if len(self._votes.nodes) > labelled:

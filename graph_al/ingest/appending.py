@@ -138,9 +138,7 @@ def _concatenate(old: Relation, new: Relation, file: EdgeFile) -> Relation:
     """Return the old edges and the new ones, with the attributes that the old ones have."""
     given = set(map(normalise_name, new.attributes))
     missing = [repr(name) for name in old.attributes if normalise_name(name) not in given]
-    has_weights = old.weights is not None and np.fmin.reduce(old.weights) < np.fmax.reduce(
-        old.weights
-    )
+    has_weights = old.weights is not None and _varies(old.weights)
     if has_weights and new.weights is None and len(new):
         missing.append("weights")
     if missing:
@@ -160,11 +158,16 @@ def _concatenate(old: Relation, new: Relation, file: EdgeFile) -> Relation:
     )
 
 
+def _varies(values: NDArray[np.float32]) -> bool:
+    """Return whether any two of the values differ, ignoring NaN."""
+    return bool(np.fmin.reduce(values) < np.fmax.reduce(values))
+
+
 def _drop_constant_attributes(relation: Relation, kept: Collection[str]) -> Relation:
     varying = {
         name: values
         for name, values in relation.attributes.items()
-        if name in kept or np.fmin.reduce(values) < np.fmax.reduce(values)
+        if name in kept or _varies(values)
     }
     return replace(relation, attributes=varying)
 
@@ -183,20 +186,25 @@ def find_layout(stored: NodeAttributes) -> TableLayout:
             "This project was written without the names of its numeric columns, so new rows cannot "
             "be matched to them. Update it once from the whole table of `nodes`, without `append`."
         )
-    filled = (name for name, cells in stored.details.items() if (cells != "").any())
-    pairs = ((name, name.removeprefix("your ")) for name in filled)
+    pairs = ((name, name.removeprefix("your ")) for name in _filled_columns(stored))
     return TableLayout(
         None, [new if normalise_name(new) in SHEET_NAMES else old for old, new in pairs]
     )
 
 
+def _filled_columns(stored: NodeAttributes) -> list[str]:
+    """List the columns shown to annotators that have any cell that is not empty."""
+    return [name for name, cells in stored.details.items() if (cells != "").any()]
+
+
 def find_kind_by_columns(table: Table, stored: dict[str, NodeAttributes]) -> str | None:
-    """Return the one kind whose stored table has just columns of this table, and the most."""
+    """Return the kind with the most stored columns, all in this table; None if none or a tie."""
     names, fits = set(map(normalise_name, table.names)), {}
     for kind, attributes in stored.items():
         layout = attributes.layout
-        filled = (name for name, cells in attributes.details.items() if (cells != "").any())
-        columns = set(map(normalise_name, layout.columns if layout else filled))
+        columns = set(
+            map(normalise_name, layout.columns if layout else _filled_columns(attributes))
+        )
         fits[kind] = len(columns) * (columns <= names)
     best = [kind for kind in fits if fits[kind] == max(fits.values()) > 0]
     return best[0] if len(best) == 1 else None

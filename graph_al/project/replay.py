@@ -354,7 +354,7 @@ class History:
                     by_node[vote.node] = (*by_node.get(vote.node, ()), vote)
 
     def _register(self, annotator: str) -> str:
-        """Return an annotator's `spelling`, and fix it if they are new."""
+        """Return an annotator's name as first spelled, recording this spelling if they are new."""
         return self._spellings.setdefault(identify_annotator(annotator), annotator.strip())
 
     def _name_votes(self, votes: list[Vote]) -> tuple[Vote, ...]:

@@ -26,7 +26,7 @@ router = APIRouter()
 
 @router.get("/progress")
 def progress_page(context: AsAnnotator) -> Response:
-    """Say how good the predictions are, which class is weakest, and what this user should do."""
+    """Render the Progress page: the accuracy, the weakest class and this user's next step."""
     status, reviewer = context.review.status(), bool(context.user and context.user.reviewer)
     step = choose_next_step(status, context.annotator, reviewer)
     # An earlier audit is not worth finishing, so a new one is offered in its place.

@@ -55,7 +55,7 @@ class Classifier(torch.nn.Module):
         return self(blocks, features)
 
     def adapt_to(self, task: Task) -> None:
-        """Adjust the new module to the task. By default nothing changes."""
+        """Configure the module for a single- or multi-label task, once, before it is trained."""
 
 
 @contextmanager
