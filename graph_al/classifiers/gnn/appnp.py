@@ -8,6 +8,7 @@ from pydantic import PositiveInt, validate_call
 
 from graph_al.classifiers.gnn.base import Classifier
 from graph_al.classifiers.gnn.gcn import propagate
+from graph_al.classifiers.gnn.mlp import MLP
 from graph_al.utils.settings import DropRate, Fraction
 
 
@@ -26,17 +27,15 @@ class APPNP(Classifier):
     ) -> None:
         super().__init__()
         self.hops, self.restart = hops, restart
-        self.first = torch.nn.Linear(features, hidden)
-        self.second = torch.nn.Linear(hidden, classes)
-        self.dropout = torch.nn.Dropout(dropout)
+        self.perceptron = MLP(features, classes, hidden, dropout)
 
     def forward(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
         """Return the perceptron's logits, diffused over the graph."""
-        return self._diffuse(blocks, self.second(self.dropout(self.first(features).relu())))
+        return self._diffuse(blocks, self.perceptron(features))
 
     def represent(self, blocks: Sequence[Any], features: torch.Tensor) -> torch.Tensor:
         """Return the perceptron's hidden layer, diffused over the graph."""
-        return self._diffuse(blocks, self.first(features).relu())
+        return self._diffuse(blocks, self.perceptron.represent(features))
 
     def _diffuse(self, blocks: Sequence[Any], initial: torch.Tensor) -> torch.Tensor:
         """Take one step of personalised PageRank per block, since `APPNPConv` takes no blocks.

@@ -37,7 +37,8 @@ def test_appnp_is_dgls_propagation_of_a_perceptron():
     graph = small_data().graph
     module = preset("classifier", "appnp")(10, 3).eval()
     looped, features = looped_graph(graph), dense_inputs(graph, "l2", True)
-    expected = dgl.nn.APPNPConv(10, 0.1)(looped, module.second(module.first(features).relu()))
+    first, second = module.perceptron.first, module.perceptron.second
+    expected = dgl.nn.APPNPConv(10, 0.1)(looped, second(first(features).relu()))
     torch.testing.assert_close(module([looped] * 10, features), expected)
 
 
