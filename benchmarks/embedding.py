@@ -5,7 +5,7 @@ import time
 import pandas as pd
 
 from graph_al.data.download import MissingDataError, find_file
-from graph_al.ingest.sentence_models import compute_cache_key, load_model, pin_model
+from graph_al.ingest.sentences.models import compute_cache_key, load_model, pin_model
 from graph_al.utils.parallel import one_thread_per_worker
 
 _MODELS = {"default": None, "unquantised": "sentence-transformers/all-MiniLM-L6-v2"}

@@ -16,12 +16,12 @@ from graph_al.data.download import MissingDataError, find_file
 from graph_al.data.fitted import Fitted, Steps
 from graph_al.data.graph import Graph
 from graph_al.data.task import Floats, Task
-from graph_al.ingest.class_texts import describe_classes
 from graph_al.ingest.columns.splits import TEST, TRAIN, VALIDATION
 from graph_al.ingest.graph_builder import IngestedGraph, ingest_graph
 from graph_al.ingest.parsed_files import UnseenIds
+from graph_al.ingest.sentences.class_texts import describe_classes
+from graph_al.ingest.sentences.zero_shot import compute_class_hints
 from graph_al.ingest.sources import FILES, Sources
-from graph_al.ingest.zero_shot import compute_class_hints
 from graph_al.utils.database_address import parse_address, refuse_password
 from graph_al.utils.errors import UserError
 

@@ -12,7 +12,6 @@ from graph_al.data.disk_rows import DiskRows
 from graph_al.data.graph import Graph, Nodes
 from graph_al.data.relations import Relation, edge_chunks, encode_edges, iter_edge_ends
 from graph_al.ingest import ids, limits
-from graph_al.ingest.class_texts import describe_classes
 from graph_al.ingest.classes import Answer, Classes
 from graph_al.ingest.columns.feature_files import FeatureFileEncoder
 from graph_al.ingest.columns.node_attributes import TableLayout, warn_of_totals
@@ -21,6 +20,7 @@ from graph_al.ingest.graphs.edge_file import EdgeLayout
 from graph_al.ingest.input_size import estimate_size
 from graph_al.ingest.parsed_files import ParsedFiles, UnseenIds, parse_files
 from graph_al.ingest.report import Report
+from graph_al.ingest.sentences.class_texts import describe_classes
 from graph_al.ingest.sources import FILES, LISTED, Sources
 from graph_al.ingest.tables.table import TEXT
 from graph_al.utils.errors import UserError

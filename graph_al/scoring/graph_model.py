@@ -9,7 +9,7 @@ from graph_al.data.graph import Graph, Nodes
 from graph_al.data.task import Floats, Task
 from graph_al.features.channel_builder import ChannelTransformer
 from graph_al.ingest.report import Report
-from graph_al.ingest.zero_shot import HintTransformer
+from graph_al.ingest.sentences.zero_shot import HintTransformer
 from graph_al.scoring.training_nodes import TrainingNodes
 
 

@@ -19,7 +19,7 @@ from graph_al.ingest import limits
 from graph_al.ingest.classes import Classes
 from graph_al.ingest.graph_builder import IngestedGraph
 from graph_al.ingest.report import Report
-from graph_al.ingest.sentence_models import pin_model
+from graph_al.ingest.sentences.models import pin_model
 from graph_al.ingest.sources import FILES, Sources
 from graph_al.kernels.compiler import start_compiler
 from graph_al.scoring.graph_encoder import GraphEncoder

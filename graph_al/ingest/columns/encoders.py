@@ -219,7 +219,7 @@ class SentenceEncoder(Fitted):
     @classmethod
     def fit(cls, column: TableColumn, model: str | None = None) -> Self:
         """Record the model, or the default one. Raises UserError if the column has no text."""
-        from graph_al.ingest.sentence_models import DEFAULT_MODEL  # only `embed` needs it
+        from graph_al.ingest.sentences.models import DEFAULT_MODEL  # only `embed` needs it
 
         if is_missing(column.cells).all():
             raise UserError(

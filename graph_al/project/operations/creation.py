@@ -12,7 +12,7 @@ from graph_al.annotations.votes import Vote
 from graph_al.ingest.graph_builder import IngestedGraph, ingest_graph_on_disk
 from graph_al.ingest.input_size import estimate_size
 from graph_al.ingest.report import Report
-from graph_al.ingest.sentence_models import pin_model
+from graph_al.ingest.sentences.models import pin_model
 from graph_al.ingest.sources import Sources
 from graph_al.project.components import build_components, serialise_component
 from graph_al.project.history import encode_addition

@@ -15,11 +15,11 @@ from graph_al.features.channel_builder import ChannelTransformer, estimate_build
 from graph_al.features.channel_cache import load_channels
 from graph_al.features.channels import Channels
 from graph_al.ingest import limits
-from graph_al.ingest.class_texts import describe_classes
-from graph_al.ingest.sentence_models import get_stored_model
+from graph_al.ingest.sentences.class_texts import describe_classes
+from graph_al.ingest.sentences.models import get_stored_model
+from graph_al.ingest.sentences.zero_shot import HintTransformer
 from graph_al.ingest.sources import LISTED
 from graph_al.ingest.tables.column_names import is_id_name, normalise_name
-from graph_al.ingest.zero_shot import HintTransformer
 from graph_al.project.state import ProjectState
 from graph_al.project.storage.graph_io import read_encoder
 from graph_al.project.storage.row_file import RowFile

@@ -10,13 +10,13 @@ from filelock import FileLock
 
 from graph_al.annotations.votes import Vote
 from graph_al.data.relations import count_common_edges, encode_edges
-from graph_al.ingest.class_texts import describe_classes
 from graph_al.ingest.graph_builder import IngestedGraph, ingest_graph_on_disk
 from graph_al.ingest.ids import warn_of_spelling_variants
 from graph_al.ingest.input_size import estimate_size
 from graph_al.ingest.parsed_files import ParsedFiles
 from graph_al.ingest.report import Report
-from graph_al.ingest.sentence_models import get_stored_model, pin_model
+from graph_al.ingest.sentences.class_texts import describe_classes
+from graph_al.ingest.sentences.models import get_stored_model, pin_model
 from graph_al.ingest.sources import FILES, Sources
 from graph_al.ingest.tables.id_codes import find_positions
 from graph_al.ingest.tables.table import TEXT

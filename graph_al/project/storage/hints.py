@@ -4,9 +4,9 @@ import logging
 
 from graph_al.data.download import MissingDataError
 from graph_al.data.task import Floats
-from graph_al.ingest.class_texts import describe_classes
 from graph_al.ingest.classes import Classes
-from graph_al.ingest.sentence_models import get_stored_model
+from graph_al.ingest.sentences.class_texts import describe_classes
+from graph_al.ingest.sentences.models import get_stored_model
 from graph_al.project.storage.graph_version import GraphVersion
 from graph_al.utils.array_cache import digest, load_arrays, save_arrays
 from graph_al.utils.files import load_if_valid
@@ -27,7 +27,7 @@ def load_hints(version: GraphVersion, classes: Classes) -> Floats | None:
     path = prefix.with_name(f"{prefix.name}-hints-{digest(texts)}.npz")
     if (cached := load_if_valid(path, lambda file: load_arrays(file)["hints"])) is not None:
         return cached
-    from graph_al.ingest.zero_shot import compute_class_hints
+    from graph_al.ingest.sentences.zero_shot import compute_class_hints
 
     try:
         hints = compute_class_hints(

@@ -9,11 +9,12 @@ import pytest
 import scipy.sparse as sp
 
 from graph_al import UserError
-from graph_al.ingest import sentences, zero_shot
+from graph_al.ingest import sentences
 from graph_al.ingest.columns.feature_files import FeatureFileEncoder
 from graph_al.ingest.columns.node_tables import read_node_table
 from graph_al.ingest.columns.table_encoder import ColumnRoles, encode_table
 from graph_al.ingest.ids import NO_IDS
+from graph_al.ingest.sentences import zero_shot
 from graph_al.ingest.sources import Sources
 from tests.ingest.support import MATRIX, NUMBERED, file, read
 

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 from graph_al import Project, UserError, load_model
-from graph_al.ingest import sentences, zero_shot
+from graph_al.ingest import sentences
+from graph_al.ingest.sentences import zero_shot
 from graph_al.project.operations import creation
 from tests.scoring.bank import accuracy, make_bank, save
 from tests.support import ROOT

@@ -13,9 +13,9 @@ import pytest
 from graph_al import Project, UserError
 from graph_al.data.download import MissingDataError
 from graph_al.ingest import sentences
-from graph_al.ingest.class_texts import describe_classes
 from graph_al.ingest.classes import Classes
-from graph_al.ingest.sentence_models import DEFAULT_MODEL, get_stored_model, load_model, pin_model
+from graph_al.ingest.sentences.class_texts import describe_classes
+from graph_al.ingest.sentences.models import DEFAULT_MODEL, get_stored_model, load_model, pin_model
 from graph_al.presets import preset
 from tests.town import (
     CLASSES,
@@ -235,7 +235,9 @@ def test_a_project_without_a_revision_keeps_its_vectors(create, model, prompts, 
     shutil.copytree(model, "e5-small")
     with monkeypatch.context() as patch:  # as the first release stored and embedded
         patch.setattr("graph_al.project.operations.creation.pin_model", lambda name: name)
-        patch.setattr(sentences, "pin_model", lambda name: get_stored_model({"embed_model": name}))
+        patch.setattr(
+            sentences.embedding, "pin_model", lambda name: get_stored_model({"embed_model": name})
+        )
         project = create(classes=["0", "1", "2"], embed_model="e5-small")
     prompts.clear()
     project.update(nodes="nodes.csv")

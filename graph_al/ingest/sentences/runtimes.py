@@ -1,4 +1,4 @@
-"""Runs a sentence model: a quantised one by ONNX Runtime, any other by sentence-transformers."""
+"""Run a sentence model: a quantised one by ONNX Runtime, any other by sentence-transformers."""
 
 import os
 from collections.abc import Callable, Sequence

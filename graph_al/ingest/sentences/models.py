@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from graph_al.data.download import MissingDataError
-from graph_al.ingest.sentence_runtimes import (
+from graph_al.ingest.sentences.runtimes import (
     QUANTISED_FILES,
     EmbedTexts,
     is_quantised,

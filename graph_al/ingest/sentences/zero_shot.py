@@ -11,7 +11,7 @@ from graph_al.data.fitted import Steps
 from graph_al.data.graph import Graph
 from graph_al.data.task import Floats
 from graph_al.features.transformer import GraphTransformer
-from graph_al.ingest.sentences import embedded
+from graph_al.ingest.sentences.embedding import embedded
 from graph_al.utils.errors import UserError
 
 

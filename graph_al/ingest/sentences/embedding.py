@@ -8,7 +8,7 @@ from contextlib import closing
 import numpy as np
 
 from graph_al.data.task import Floats
-from graph_al.ingest.sentence_models import compute_cache_key, load_model, pin_model
+from graph_al.ingest.sentences.models import compute_cache_key, load_model, pin_model
 from graph_al.utils.errors import UserError
 from graph_al.utils.files import cache_folder
 from graph_al.utils.progress import show_progress
