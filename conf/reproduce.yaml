@@ -1,5 +1,6 @@
 defaults:
   - experiment: null
+  - oracle: null  # for every job; null: as the experiment says
   - shared/hydra
   - override hydra/launcher: joblib
   - _self_
@@ -12,9 +13,9 @@ runs: null  # for each cell; null: as the experiment says
 seed: 0
 threads: 1  # for each job; the launcher runs one job for each core
 
-# Changes to every job that has the setting. Keys not listed take a plus: +trainer.final_epochs=100
-dataset: {path: null}
-strategy: {episodes: null}
+# Changes to every job that has the setting, such as trainer.final_epochs=100.
+dataset: {}
+strategy: {}
 classifier: {}
 trainer: {}
 budget: {}
@@ -64,8 +65,9 @@ hydra:
         runs=N seed=N threads=N     runs for each cell, the first seed, cores for each job
         experiment.datasets=[cora]  a part of the grid; likewise experiment.methods
         experiment.ours=[mine]      methods to highlight, and to test against all others
-        strategy.episodes=N         a change to every job that has the setting;
-        +trainer.final_epochs=N       all but this one and dataset.path take a plus
+        trainer.final_epochs=N      a change to every job that has the setting; likewise any of
+                                      dataset, classifier, strategy, budget, protocol and oracle
+        oracle=NAME                 who answers in every job
         hydra/launcher=NAME         joblib (the default), basic, ray, submitit_local, submitit_slurm
 
       Finished jobs are kept in GRAPH_AL_CACHE, so the same command resumes a sweep.

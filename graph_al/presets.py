@@ -15,6 +15,8 @@ from graph_al.utils.dgl_import import prepare_dgl_import
 from graph_al.utils.errors import UserError, unknown_name
 from graph_al.utils.files import CONF
 
+JOB_GROUPS = ("dataset", "classifier", "strategy", "trainer", "budget", "protocol", "oracle")
+
 
 def _read_omp_threads() -> int | None:
     """Return the outermost count in OMP_NUM_THREADS, such as 4 of "4,2", or None if it has none."""

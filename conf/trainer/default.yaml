@@ -8,5 +8,5 @@ feature_norm: l2  # scale each node's features to unit length: l1, l2 or none
 centre_features: true
 cutoff: best_f1  # for a multi-label task: where the expected micro-F1 is highest, or at half
 device: cpu  # a torch device, such as cuda
-restart: false  # after each query, train from new weights for final_epochs
+restart: false  # after each query, train from the run's initial weights for final_epochs
 patience: null  # end the final epochs after so many without a gain on the validation labels, which count as used

@@ -19,13 +19,13 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from graph_al.experiment.slurm import supervise_slurm_tasks
-from graph_al.presets import flatten, list_presets, read_preset
+from graph_al.presets import JOB_GROUPS, flatten, list_presets, read_preset
 from graph_al.utils.database_address import refuse_password
 from graph_al.utils.errors import UserError, unknown_name
 from graph_al.utils.files import CONF
 
 _INTERRUPTED_STATUS = 130
-_JOB_GROUPS = ("dataset", "classifier", "strategy", "trainer", "budget", "protocol")
+_GRID_KEYS = {"dataset": "datasets", "strategy": "methods", "classifier": "classifiers"}
 _USER_ERRORS = (UserError, HydraException, OmegaConfBaseException, OSError)
 
 
@@ -122,7 +122,8 @@ def _explain_error(error: Exception, config_name: str) -> str:
         return str(error)
     if isinstance(error, MissingConfigException) and "/" in (error.missing_cfg_file or ""):
         group, _, name = str(error.missing_cfg_file).rpartition("/")
-        return str(unknown_name(group, name, error.options or list_presets(group)))
+        unknown = unknown_name(group, name, error.options or list_presets(group))
+        return f"{unknown} A file of your own is found only with --config-dir FOLDER."
     if not isinstance(error, HydraException | OmegaConfBaseException):
         return f"{error}. Check the path, its permissions and the free space, or set output_dir."
     first_line = str(error).strip().splitlines()[0]
@@ -138,17 +139,17 @@ def _suggest_fix(key: str, config_name: str) -> str:
     """Advise on an override whose key the config lacks: add a plus, or use the nearest key."""
     job_keys = {
         name
-        for group in _JOB_GROUPS
+        for group in JOB_GROUPS
         for option in list_presets(group)
         for name, _ in flatten({group: OmegaConf.to_container(read_preset(group, option))})
     }
-    if key in job_keys and config_name == "reproduce":
-        return f"To change it in every job that has it, write +{key}."
+    if key in _GRID_KEYS and config_name == "reproduce":
+        return f"Write experiment.{_GRID_KEYS[key]}=[a,b]."
     if re.match(r"experiment\.(common|variants|budgets|titles|published|targets)\.", key):
         return f"To add it, write +{key}."
     root_keys = {
         *map(str, OmegaConf.load(CONF / f"{config_name}.yaml")),
-        *_JOB_GROUPS,
+        *JOB_GROUPS,
         "experiment",
     }
     known = job_keys | root_keys

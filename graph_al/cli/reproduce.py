@@ -1,11 +1,15 @@
 """Implements `graph-al reproduce`, which makes a paper's table or a user's comparison."""
 
+import re
 import sys
 from collections.abc import Sequence
 
 from omegaconf import DictConfig
 
 from graph_al.cli.hydra_app import run_application
+from graph_al.presets import JOB_GROUPS
+
+_JOB_SETTING = re.compile(rf"^\+*(?=({'|'.join(JOB_GROUPS)})\.)")
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -21,4 +25,5 @@ def main(arguments: Sequence[str]) -> None:
         if failed := run_request(request):
             sys.exit(f"Error: {failed} of the cells failed. The report names the causes.")
 
-    run_application(reproduce, "reproduce", arguments)
+    # The jobs' settings are not in this command's config, so Hydra must be told to add them.
+    run_application(reproduce, "reproduce", [_JOB_SETTING.sub("++", word) for word in arguments])

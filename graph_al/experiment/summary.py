@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,18 +26,16 @@ def format_table(all_results: Sequence[dict[str, Any]]) -> str:
     lines = [columns, *([row[name] for name in columns] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     table = "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
-    variants = dict.fromkeys(mention_variant(results["strategy"]) for results in all_results)
-    return "\n\n".join([table, *collect_notes(all_results), *filter(None, variants)])
+    notes = [results["dataset_note"] for results in all_results]
+    notes += map(format_strategy_note, all_results)
+    variants = [mention_variant(results["strategy"]) for results in all_results]
+    return "\n\n".join([table, *filter(None, dict.fromkeys([*notes, *variants]))])
 
 
-def collect_notes(all_results: Iterable[dict[str, Any]]) -> list[str]:
-    """Return the jobs' distinct notes on their datasets and strategies, to print under a table."""
-    notes = []
-    for results in all_results:
-        notes.append(results["dataset_note"])
-        if results["strategy_note"]:
-            notes.append("{strategy} on {dataset}: {strategy_note}".format_map(results))
-    return list(dict.fromkeys(filter(None, notes)))
+def format_strategy_note(results: dict[str, Any]) -> str:
+    """Return a job's note on its strategy, with the job's names, or "" if it has none."""
+    template = "{strategy} on {dataset}: {strategy_note}"
+    return template.format_map(results) if results["strategy_note"] else ""
 
 
 def _format_row(results: dict[str, Any]) -> dict[str, str]:

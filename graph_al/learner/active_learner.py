@@ -495,7 +495,8 @@ class ActiveLearner:
         if len(picks) != count or len(valid) != count:
             raise UserError(
                 f"{type(strategy).__name__}.select must return {count} distinct nodes of "
-                f"view.pool; it returned {picks[:10].tolist()}."
+                f"view.pool; it returned {picks[:10].tolist()}. The pool leaves out the nodes that "
+                "are labelled, pending or held out."
             )
         self._step += 1
         return picks

@@ -41,11 +41,12 @@ def run_request(request: ReproduceRequest) -> int:
         name: build_component("experiment", config) for name, config in request.experiments.items()
     }
     planner = Planner(request)
-    cells = {
-        name: planner.plan_cells(experiment)
-        for name, experiment in show_progress(experiments.items(), "planning", unit="experiment")
-        if isinstance(experiment, Comparison)
-    }
+    with show_progress(experiments.items(), "planning", unit="experiment") as listed:
+        cells = {
+            name: planner.plan_cells(experiment)
+            for name, experiment in listed
+            if isinstance(experiment, Comparison)
+        }
     planner.check_all_settings_were_used()
     if request.dry_run:
         print(format_remaining_work(cells))

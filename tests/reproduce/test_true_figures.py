@@ -1,5 +1,6 @@
 """Checks that a table or a figure shows what its labels say, under any settings."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from omegaconf import OmegaConf
+from scipy import sparse
 
 from graph_al.data.readers import ppi
 from graph_al.policy.network import initial_weights
@@ -16,7 +19,7 @@ from graph_al.policy.state import StateFeatures
 from graph_al.reproduce.reports.markup import as_html, as_latex, as_markdown
 from graph_al.reproduce.reports.tables import pivot
 from graph_al.utils.files import file_digest
-from tests.support import write_ppi
+from tests.support import run_in_process, write_ppi, write_sparse_npz
 
 GRAPH = ["experiment.datasets=[sbm]", "+dataset.nodes=120", "+dataset.classes=2", "quick=true"]
 TABLE = ["experiment=dag_table2", *GRAPH]
@@ -168,3 +171,31 @@ def test_latex_compiles_the_tables(reproduce, tmp_path):
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all.tex"]
     compiled = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert compiled.returncode == 0, compiled.stdout
+
+
+def test_a_saved_job_records_every_change_that_the_command_made(reproduce, tmp_path):
+    changes = ["oracle=noisy", "oracle.error_rate=0.3", "strategy.basef=0.5", "seed=4"]
+    assert reproduce(*TABLE, "experiment.methods=[age]", *changes) is None
+    (path,) = (tmp_path / "out/dag_table2").glob("*-age-*.json")
+    results = json.loads(path.read_text())
+    assert results["oracle"] == {"name": "noisy", "error_rate": 0.3}
+    assert OmegaConf.load(path.with_suffix(".yaml")).strategy.basef == 0.5
+
+    assert run_in_process("graph_al", *results["overrides"], f"output_dir={tmp_path}/again") is None
+    assert json.loads((tmp_path / "again/results.json").read_text())["runs"] == results["runs"]
+
+
+def test_a_caption_names_the_datasets_that_a_protocol_applies_to(reproduce, tmp_path):
+    nodes = np.arange(60)
+    split = {"train_idx": nodes[:40], "val_idx": nodes[40:50], "test_idx": nodes[50:]}
+    ring = sparse.eye(60, k=1, format="csr")
+    write_sparse_npz(tmp_path / "split.npz", ring, ring, nodes % 2, **split)
+    public = f"['dataset=npz','dataset.path={tmp_path}/split.npz','protocol.split=public']"
+    grid = ["experiment.datasets=[sbm,mine]", f"+experiment.variants.mine={public}"]
+    assert (
+        reproduce(*TABLE, *grid, "experiment.methods=[random]", "protocol.initial_per_class=2")
+        is None
+    )
+    caption = (tmp_path / "out/dag_table2.md").read_text()
+    assert "mine: The validation and test nodes are those of the public split." in caption
+    assert ". The budget includes 2 initial labels per class." in caption

@@ -1,5 +1,7 @@
 """Turns experiments into jobs. Equal jobs share one folder, whichever cells ask for them."""
 
+import difflib
+import json
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +15,7 @@ from graph_al.experiment.tracked_job import build_job
 from graph_al.experiment.variants import resolve_strategy_name
 from graph_al.policy_training.dag_joint import DAGJoint
 from graph_al.policy_training.sources import GRAPH_SELECTORS, SourceSettings
-from graph_al.presets import build_component
+from graph_al.presets import build_component, flatten
 from graph_al.presets import list_presets as built_in
 from graph_al.reproduce.cell import (
     Cell,
@@ -55,7 +57,7 @@ class Planner:
         self._composer = Composer("config")
         self._dataset_infos: dict[str, _DatasetInfo | UserError] = {}
         self._components: dict[str, Any] = {}
-        self._settings_used: set[str] = set()
+        self._job_keys: set[str] = set()  # the dotted keys that any planned job has
         self._last_read: tuple[str, Dataset] | None = None  # a dataset's cells are consecutive
 
     def plan_cells(self, experiment: Comparison) -> list[Cell]:
@@ -82,8 +84,12 @@ class Planner:
 
     def check_all_settings_were_used(self) -> None:
         """Raise a `UserError` if the user changed a setting that no planned job has."""
-        if unused := sorted(set(self._request.user_keys) - self._settings_used):
-            raise UserError(f"No cell of this experiment has the setting {unused[0]!r}.")
+        if unused := sorted(set(self._request.user_keys) - self._job_keys):
+            nearest = difflib.get_close_matches(unused[0], self._job_keys, 1, 0.85)
+            advice = f" Did you mean {nearest[0]!r}?" if nearest else ""
+            if unused[0].startswith("oracle.") and not (nearest or self._request.choices):
+                advice = " Choose an oracle too, as in oracle=noisy."
+            raise UserError(f"No cell of this experiment has the setting {unused[0]!r}.{advice}")
 
     def _plan_with_stand_in(self, experiment: Comparison, spec: CellSpec) -> Cell:
         """Plan a cell on its dataset or, if that is unavailable, on the dataset's stand-in."""
@@ -101,12 +107,7 @@ class Planner:
     def _plan_cell(self, experiment: Comparison, spec: CellSpec) -> Cell:
         """Compose a cell's config, apply the request's settings, and plan a job for each block."""
         dataset, method, classifier, overrides = spec
-        config = self._composer.compose(overrides)
-        settings = dict(self._request.settings)
-        if config.strategy.get("episodes") == 0:  # an untrained control stays untrained
-            settings.pop("strategy.episodes", None)
-        self._settings_used |= update_existing_keys(config, settings)
-
+        config, overrides = self._compose(overrides)
         job = build_job(config, self._build_component)
         is_ours = experiment.is_ours(method, config.strategy._target_)
         info = self._get_dataset_info(job, config)
@@ -123,9 +124,25 @@ class Planner:
             config.seed, config.runs = seeds.start, len(seeds)
             varied = f"{dataset} {classifier} labels={labels} seed={seeds.start}"
             mlflow_names = {"sweep": experiment.title, "varied": varied}
-            jobs.append(self._plan_job(job, config, info, names | mlflow_names, overrides))
+            recorded = [*overrides, f"seed={config.seed}", f"runs={config.runs}"]
+            jobs.append(self._plan_job(job, config, info, names | mlflow_names, recorded))
         per_class = compute_per_class(labels, info.classes)
         return Cell(dataset, method, classifier, per_class, jobs, labels=labels, is_ours=is_ours)
+
+    def _compose(self, overrides: list[str]) -> tuple[DictConfig, list[str]]:
+        """Return a cell's config under the request's changes, and the overrides that give it."""
+        overrides = [*overrides, *self._request.choices]
+        config = self._composer.compose(overrides)
+        settings = dict(self._request.settings)
+        if config.strategy.get("episodes") == 0:  # an untrained control stays untrained
+            settings.pop("strategy.episodes", None)
+        before: Any = OmegaConf.to_container(config)
+        defaults, updated = dict(flatten(before)), update_existing_keys(config, settings)
+        self._job_keys |= {*defaults, *updated}
+        for key in sorted(updated - {"threads"}):
+            if settings[key] != defaults.get(key):
+                overrides.append(f"{key}={json.dumps(settings[key], default=list)}")
+        return config, overrides
 
     def _build_component(self, group: str, config: DictConfig) -> Any:
         """Build a component, or return the one that an earlier cell built from equal settings."""

@@ -12,12 +12,11 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from graph_al.experiment.setting_types import check_setting_types
-from graph_al.presets import flatten, list_presets
+from graph_al.presets import JOB_GROUPS, flatten, list_presets
 from graph_al.reproduce.planning import checks
 from graph_al.reproduce.planning.composer import Composer
 from graph_al.utils.errors import UserError
 
-_GROUPS = ("dataset", "classifier", "strategy", "trainer", "budget", "protocol", "oracle")
 _SWITCHES = ("quick", "dry_run", "report_only")
 # These choose cells or repeats, and so leave a cell comparable with the published one.
 _NEUTRAL_KEYS = {"experiment", "output_dir", "threads", "runs", "seed", *_SWITCHES} | {
@@ -35,8 +34,9 @@ class ReproduceRequest:
         experiments: the config of each experiment to run, by name.
         settings: by dotted key, the values that are set in every job that has the key. They come
             from the user and from quick mode.
+        choices: the overrides that choose an option for every job, such as `oracle=noisy`.
         user_keys: the keys among `settings` that the user gave.
-        changes: the user's overrides, as typed, that depart from a published or built-in protocol.
+        changes: the user's overrides that depart from a published or built-in protocol.
             They are only reported: `settings` and `experiments` already hold their effect.
         launcher: the overrides that choose and configure Hydra's launcher.
         command: a shell line that repeats the command.
@@ -44,6 +44,7 @@ class ReproduceRequest:
 
     experiments: dict[str, DictConfig]
     settings: dict[str, Any]
+    choices: list[str]
     user_keys: list[str]
     seed: int
     quick: bool
@@ -72,8 +73,8 @@ class ReproduceRequest:
             choices = ", ".join(checks.list_options("experiment"))
             raise UserError(f"Choose one with experiment=NAME: {choices}.")
         _check_types(config)
-        groups = {group: config[group] for group in _GROUPS}
-        user_settings = {key: value for key, value in flatten(groups) if value is not None}
+        user_settings = dict(flatten({group: config[group] for group in JOB_GROUPS}))
+        oracle = hydra.runtime.choices["oracle"]
 
         quick = dict(flatten(config.quick_jobs)) if config.quick else {}
         sizes = dict(flatten(config.quick_experiment)) if config.quick else {}
@@ -94,12 +95,13 @@ class ReproduceRequest:
         return cls(
             experiments,
             settings=quick | user_settings | {"threads": config.threads},
+            choices=[f"oracle={oracle}"] if oracle else [],
             user_keys=list(user_settings),
             seed=config.seed,
             quick=config.quick,
             dry_run=config.dry_run,
             report_only=config.report_only,
-            changes=changes if fixed else [],
+            changes=[word.removeprefix("++") for word in changes] if fixed else [],
             launcher=[word for word in typed if _parse_key(word).startswith("hydra")],
             command=_format_command(arguments),
             output_dir=Path(hydra.runtime.output_dir),
@@ -131,7 +133,7 @@ def _check_types(config: DictConfig) -> None:
     # An option that the user wrote may give a setting another type.
     built_in = {
         group: list_presets(group)
-        for group in _GROUPS
+        for group in JOB_GROUPS
         if config[group] and set(checks.list_options(group)) == set(list_presets(group))
     }
     check_setting_types(config, built_in, strict=True)

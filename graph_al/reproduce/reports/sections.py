@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
+from omegaconf import OmegaConf
 
-from graph_al.experiment.summary import collect_notes
-from graph_al.reproduce.cell import NOT_RUN, Cell
+from graph_al.reproduce.cell import Cell
 from graph_al.reproduce.comparison import CONSTANT, Comparison, FinishedSweep
 from graph_al.reproduce.conditions import Conditions
 from graph_al.reproduce.dataset_statistics import DatasetStatistics
@@ -19,6 +19,7 @@ from graph_al.reproduce.leaderboard import Leaderboard
 from graph_al.reproduce.multirun import find_unfinished_jobs
 from graph_al.reproduce.planning.request import ReproduceRequest
 from graph_al.reproduce.reports import standings, verdicts
+from graph_al.reproduce.reports.caveats import list_caveats
 from graph_al.reproduce.reports.report import ReportSection, format_warning
 from graph_al.reproduce.reports.tables import (
     format_conditions,
@@ -74,7 +75,7 @@ def _report_comparison(
         tests,
         None if request.quick else verdicts.run_tests_across_graphs(our_tests),
         legend=format_legend(experiment, scores, tests),
-        caveats=_list_caveats(cells),
+        caveats=list_caveats(cells, experiment.title_of),
     )
     for cell in cells:
         section.record_status(f"{cell.method} on {cell.dataset}", cell.status, cell.reason)
@@ -203,16 +204,6 @@ def _report_statistics(name: str, experiment: DatasetStatistics, folder: Path) -
     return section
 
 
-def _list_caveats(cells: list[Cell]) -> list[str]:
-    """Return the jobs' notes on datasets and strategies, and a warning if cells have not run."""
-    notes = collect_notes(
-        results | {"dataset": cell.dataset} for cell in cells for results in cell.results
-    )
-    if waiting := sum(cell.error == NOT_RUN for cell in cells):
-        notes.append(f"A partial report: {waiting} of {len(cells)} cells have not run yet.")
-    return notes
-
-
 def _add_image(
     section: ReportSection,
     figure: Figure,
@@ -227,8 +218,10 @@ def _add_image(
 
 
 def _copy_results(cell: Cell, folder: Path) -> None:
-    """Copy each of the cell's `results.json` from the cache to `folder`."""
+    """Copy the results and the config of each of the cell's jobs from the cache to `folder`."""
     folder.mkdir(exist_ok=True)
     for block, job in enumerate(cell.jobs if cell.results else []):
-        name = f"{cell.dataset}-{cell.method}-{cell.classifier}-{cell.budget}-{block}.json"
-        shutil.copyfile(job.results_file, folder / name.replace("/", "_"))
+        name = f"{cell.dataset}-{cell.method}-{cell.classifier}-{cell.budget}-{block}"
+        stem = folder / name.replace("/", "_")
+        shutil.copyfile(job.results_file, f"{stem}.json")
+        OmegaConf.save(job.read_spec()[0], f"{stem}.yaml")

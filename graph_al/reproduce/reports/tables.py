@@ -60,6 +60,8 @@ def format_legend(experiment: Comparison, rows: pd.DataFrame, tests: pd.DataFram
     if scored.empty:
         return ""
     sentences = [*_describe_setup(experiment, scored), "The best mean is in bold."]
+    if (scored.method == CONSTANT).any():
+        sentences.append(f"{experiment.title_of(CONSTANT)} gives every node the same prediction.")
     if rows.paper_mean.notna().any():
         sentences.append("Published figures are in brackets.")
     if ours := _find_our_first_method(experiment, rows):
@@ -132,7 +134,7 @@ def _describe_setup(experiment: Comparison, scored: pd.DataFrame) -> Iterator[st
     if len(classifiers) == 1:
         yield f"Classifier: {experiment.title_of(classifiers[0])}."
     if scored.budget.nunique() == 1 and scored.budget.iloc[0] % 1 == 0:
-        yield f"Budget: {format_count(int(scored.budget.iloc[0]), 'label')} per class."
+        yield f"Budget: {format_count(int(scored.budget.iloc[0]), 'label')} per class on average."
     elif scored.labels.nunique() == 1:
         yield f"Budget: {format_count(scored.labels.iloc[0], 'label')}."
 

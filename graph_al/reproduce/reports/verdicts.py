@@ -87,7 +87,7 @@ def run_paired_tests(
     for family in (tests[tests.method.isin(ours)], tests[~tests.method.isin(ours)]):
         tests.loc[family.index, "p_adjusted"] = _adjust_p_values(family)
     if experiment.correction == "holm":
-        tests.loc[tests.p_adjusted >= ALPHA, "verdict"] = "not shown"
+        tests.loc[tests.p_adjusted >= ALPHA, "verdict"] = "inconclusive"
     return tests
 
 
@@ -142,12 +142,12 @@ def _t_test(gains: pd.Series) -> tuple[float, float, float, float, str]:
     A winner must also be ahead in every block, and so under each of its trained policies.
     """
     if gains.round(9).nunique() < 2:  # rounding errors must not pass for a tiny variance
-        return gains.mean(), np.nan, np.nan, np.nan, "not shown"
+        return gains.mean(), np.nan, np.nan, np.nan, "inconclusive"
     test = stats.ttest_1samp(gains, 0)
     signs = np.sign(gains.groupby("block").mean())
     verdict = "better" if gains.mean() > 0 else "worse"
     if test.pvalue >= ALPHA or signs.nunique() > 1:
-        verdict = "not shown"
+        verdict = "inconclusive"
     low, high = test.confidence_interval(1 - ALPHA)
     return gains.mean(), low, high, test.pvalue, verdict
 

@@ -100,7 +100,7 @@ def test_a_cell_is_never_reported_from_a_part_of_its_runs(cell):
 
 
 @pytest.mark.parametrize(
-    ("gains", "verdict"), [((1, 2), "better"), ((-1, -2), "worse"), ((9, -0.1), "not shown")]
+    ("gains", "verdict"), [((1, 2), "better"), ((-1, -2), "worse"), ((9, -0.1), "inconclusive")]
 )
 def test_a_claim_needs_significance_and_every_block(cell, gains, verdict):
     rival = [70 + 3 * NOISE] * 2
@@ -182,7 +182,7 @@ def test_a_narrow_win_among_several_tests_does_not_survive_the_correction(cell):
     entries, tests, _ = marked(cells, correction="holm")
     narrow = tests.iloc[0]
     assert narrow.p < 0.05 < narrow.p_adjusted == pytest.approx(3 * narrow.p)
-    assert (entries["Random"], narrow.verdict) == ("67.6 ± 1.4", "not shown")
+    assert (entries["Random"], narrow.verdict) == ("67.6 ± 1.4", "inconclusive")
     assert marked(cells, correction="none")[0]["Random"] == "67.6 ± 1.4•"
 
 
