@@ -12,7 +12,7 @@ class UnsureHubs(Strategy):
     """Picks nodes with a small margin between two classes, favouring those of high degree."""
 
     hub_weight: float
-    supports_multilabel = False
+    supports_multilabel = False  # a job then refuses graphs with several labels for a node
 
     def select(self, view: View, count: int) -> np.ndarray:
         second, first = np.sort(view.probabilities()[view.pool], axis=1)[:, -2:].T
