@@ -107,7 +107,7 @@ class Planner:
     def _plan_cell(self, experiment: Comparison, spec: CellSpec) -> Cell:
         """Compose a cell's config, apply the request's settings, and plan a job for each block."""
         dataset, method, classifier, overrides = spec
-        config, overrides = self._compose(overrides)
+        config, overrides = self._compose_job_config(overrides)
         job = build_job(config, self._build_component)
         is_ours = experiment.is_ours(method, config.strategy._target_)
         info = self._get_dataset_info(job, config)
@@ -129,8 +129,8 @@ class Planner:
         per_class = compute_per_class(labels, info.classes)
         return Cell(dataset, method, classifier, per_class, jobs, labels=labels, is_ours=is_ours)
 
-    def _compose(self, overrides: list[str]) -> tuple[DictConfig, list[str]]:
-        """Return a cell's config under the request's changes, and the overrides that give it."""
+    def _compose_job_config(self, overrides: list[str]) -> tuple[DictConfig, list[str]]:
+        """Apply a cell's overrides and the command's, and return the config and all overrides."""
         overrides = [*overrides, *self._request.choices]
         config = self._composer.compose(overrides)
         settings = dict(self._request.settings)

@@ -11,14 +11,14 @@ from graph_al.utils.messages import format_count
 
 
 def list_caveats(cells: list[Cell], title_of: TitleLookup) -> list[str]:
-    """Return the sentences that go with a table of these cells.
+    """Return a table caption's sentences on the protocols, datasets and strategies of its cells.
 
     A sentence that holds for only some of the datasets begins with their titles.
     """
     jobs = [results | {"dataset": cell.dataset} for cell in cells for results in cell.results]
     datasets_of: dict[str, dict[str, None]] = defaultdict(dict)  # ordered sets
     for results in jobs:
-        for sentence in filter(None, _describe_data(results)):
+        for sentence in filter(None, _describe_protocol_and_dataset(results)):
             datasets_of[sentence][results["dataset"]] = None
     count = len({results["dataset"] for results in jobs})
     caveats = [
@@ -31,7 +31,7 @@ def list_caveats(cells: list[Cell], title_of: TitleLookup) -> list[str]:
     return caveats
 
 
-def _describe_data(results: Results) -> Iterator[str]:
+def _describe_protocol_and_dataset(results: Results) -> Iterator[str]:
     """Yield sentences on a job's split and initial labels, and its note on the dataset."""
     if results["protocol"].get("split") == "public":
         yield "The validation and test nodes are those of the public split."

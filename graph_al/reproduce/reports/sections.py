@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
-from omegaconf import OmegaConf
 
 from graph_al.reproduce.cell import Cell
 from graph_al.reproduce.comparison import CONSTANT, Comparison, FinishedSweep
@@ -224,4 +223,4 @@ def _copy_results(cell: Cell, folder: Path) -> None:
         name = f"{cell.dataset}-{cell.method}-{cell.classifier}-{cell.budget}-{block}"
         stem = folder / name.replace("/", "_")
         shutil.copyfile(job.results_file, f"{stem}.json")
-        OmegaConf.save(job.read_spec()[0], f"{stem}.yaml")
+        shutil.copyfile(job.path / "config.yaml", f"{stem}.yaml")
