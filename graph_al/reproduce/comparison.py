@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import pairwise, product
+from itertools import pairwise, product, starmap
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -10,6 +10,7 @@ from pydantic import Field, PositiveInt
 
 from graph_al.presets import flatten
 from graph_al.reproduce.figures.base import Plotter
+from graph_al.reproduce.overrides import format_override
 from graph_al.simulation.open_set import OpenSetMetric
 from graph_al.utils.settings import settings
 
@@ -104,7 +105,7 @@ class Comparison:
         """Collect a cell's overrides: the common ones, those of its variants, and last `budget`."""
         strategy = "random" if method == CONSTANT else method
         overrides = [
-            *(f"{key}={'null' if value is None else value}" for key, value in flatten(self.common)),
+            *starmap(format_override, flatten(self.common)),
             *self.variants.get(dataset, [f"dataset={dataset}"]),
             *self.variants.get(method, [f"strategy={strategy}"]),
             *self.variants.get(f"{method}@{dataset}", []),

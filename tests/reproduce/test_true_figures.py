@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from matplotlib.figure import Figure
 from omegaconf import OmegaConf
 from scipy import sparse
@@ -16,6 +17,7 @@ from graph_al.data.readers import ppi
 from graph_al.policy.network import initial_weights
 from graph_al.policy.policy import RING_WIDTH, Policy
 from graph_al.policy.state import StateFeatures
+from graph_al.reproduce.overrides import format_override
 from graph_al.reproduce.reports.markup import as_html, as_latex, as_markdown
 from graph_al.reproduce.reports.tables import pivot
 from graph_al.utils.files import file_digest
@@ -183,6 +185,33 @@ def test_a_saved_job_records_every_change_that_the_command_made(reproduce, tmp_p
 
     assert run_in_process("graph_al", *results["overrides"], f"output_dir={tmp_path}/again") is None
     assert json.loads((tmp_path / "again/results.json").read_text())["runs"] == results["runs"]
+
+
+def test_choosing_an_oracle_keeps_the_experiment_s_settings_for_it(reproduce, tmp_path):
+    common = "+experiment.common.oracle={error_rate:0.4}"
+    assert reproduce(*TABLE, "experiment.methods=[random]", common, "oracle=noisy") is None
+    (path,) = (tmp_path / "out/dag_table2").glob("*-random-*.json")
+    assert json.loads(path.read_text())["oracle"] == {"name": "noisy", "error_rate": 0.4}
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "noisy",
+        "é ü/图.npz",
+        "C:\\data\\",
+        "it's",
+        "12",
+        "Null",
+        "",
+        ["a,b", None, 1e-05, True],
+        [{"name": "é"}],
+        float("inf"),
+    ],
+)
+def test_a_recorded_override_parses_back_to_its_value(value):
+    (parsed,) = OverridesParser.create().parse_overrides([format_override("key", value)])
+    assert parsed.value() == value
 
 
 def test_a_caption_names_the_datasets_that_a_protocol_applies_to(reproduce, tmp_path):

@@ -1,7 +1,6 @@
 """Turns experiments into jobs. Equal jobs share one folder, whichever cells ask for them."""
 
 import difflib
-import json
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -28,6 +27,7 @@ from graph_al.reproduce.cell import (
 from graph_al.reproduce.comparison import CellSpec, Comparison, FinishedSweep
 from graph_al.reproduce.leaderboard import Leaderboard
 from graph_al.reproduce.multirun import read_sweep_cells
+from graph_al.reproduce.overrides import format_override
 from graph_al.reproduce.planning.composer import Composer
 from graph_al.reproduce.planning.request import ReproduceRequest, update_existing_keys
 from graph_al.reproduce.planning.workload import GraphSize, Workload
@@ -141,7 +141,7 @@ class Planner:
         self._job_keys |= {*defaults, *updated}
         for key in sorted(updated - {"threads"}):
             if settings[key] != defaults.get(key):
-                overrides.append(f"{key}={json.dumps(settings[key], default=list)}")
+                overrides.append(format_override(key, settings[key]))
         return config, overrides
 
     def _build_component(self, group: str, config: DictConfig) -> Any:

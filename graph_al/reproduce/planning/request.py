@@ -73,8 +73,10 @@ class ReproduceRequest:
             choices = ", ".join(checks.list_options("experiment"))
             raise UserError(f"Choose one with experiment=NAME: {choices}.")
         _check_types(config)
-        user_settings = dict(flatten({group: config[group] for group in JOB_GROUPS}))
         oracle = hydra.runtime.choices["oracle"]
+        chosen = [f"oracle={oracle}"] if oracle else []
+        others = [word for word in hydra.overrides.task if word not in chosen]
+        user_settings = _read_user_settings(config, others)
 
         quick = dict(flatten(config.quick_jobs)) if config.quick else {}
         sizes = dict(flatten(config.quick_experiment)) if config.quick else {}
@@ -95,7 +97,7 @@ class ReproduceRequest:
         return cls(
             experiments,
             settings=quick | user_settings | {"threads": config.threads},
-            choices=[f"oracle={oracle}"] if oracle else [],
+            choices=chosen,
             user_keys=list(user_settings),
             seed=config.seed,
             quick=config.quick,
@@ -119,6 +121,19 @@ def update_existing_keys(config: DictConfig, settings: Mapping[str, Any]) -> set
     for key in present:
         OmegaConf.update(config, key, settings[key])
     return present
+
+
+def _read_user_settings(config: DictConfig, overrides: Sequence[str]) -> dict[str, Any]:
+    """Return the changes that the overrides make to every job, by dotted key.
+
+    `oracle=NAME` fills in that oracle's defaults, which must not replace the experiment's values.
+    """
+    typed = tuple(f"{_parse_key(word)}." for word in overrides)
+    return {
+        key: value
+        for key, value in flatten({group: config[group] for group in JOB_GROUPS})
+        if not key.startswith("oracle.") or f"{key}.".startswith(typed)
+    }
 
 
 def _check_types(config: DictConfig) -> None:

@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -51,7 +52,9 @@ def run_jobs(jobs: Sequence[JobFolder], overrides: Sequence[str]) -> None:
     folder = Path(mkdtemp(dir=cache_folder("sweeps"))).resolve()
     launcher = _build_launcher(overrides, folder)
     launch = _launch_on_slurm if type(launcher).__name__ == "SlurmLauncher" else _launch
-    with _show_progress(jobs):
+    with _show_progress(jobs), warnings.catch_warnings():
+        # joblib replaces a worker whose memory has grown, as after a larger graph. No job is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         launch(launcher, jobs, folder)
     if all(job.results_file.exists() for job in jobs):  # else the launcher's logs may tell why
         shutil.rmtree(folder, ignore_errors=True)
