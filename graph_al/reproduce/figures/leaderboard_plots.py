@@ -12,7 +12,7 @@ from graph_al.reproduce.figures.base import TitleLookup
 from graph_al.reproduce.figures.common import create_panels
 
 _MAX_COLUMNS = 6
-_LABEL_SHIFTS = (0, 5, -5, 9, -9, 14, -14)  # points up, in the order in which they are tried
+_MAX_LABEL_SHIFT = 40  # in points, up or down
 
 
 def plot_learning_curves(
@@ -53,8 +53,8 @@ def plot_learning_curves(
 def plot_gain_intervals(
     ranked: pd.DataFrame, metric: str, highlighted: Sequence[str], title_of: TitleLookup
 ) -> Figure:
-    """Plot each method's gain with its 95% interval, from `compute_standings`."""
-    classifiers = ranked.dropna(subset="gain").groupby("classifier", sort=False)
+    """Plot each ranked method's gain with its 95% interval, from `compute_standings`."""
+    classifiers = _select_ranked(ranked).groupby("classifier", sort=False)
     max_methods = max(classifiers.size(), default=1)
     figure, grid = create_panels(1, max(classifiers.ngroups, 1), 5.5, 1 + 0.24 * max_methods)
     for axes, (classifier, rows) in zip(grid[0], classifiers, strict=False):
@@ -74,8 +74,8 @@ def plot_gain_against_cost(
     ranked: pd.DataFrame, metric: str, highlighted: Sequence[str], title_of: TitleLookup
 ) -> Figure:
     """Plot each ranked method's gain by its time per query, from `compute_standings`."""
-    classifiers = ranked.dropna(subset=["mean_rank", "gain"]).groupby("classifier", sort=False)
-    figure, grid = create_panels(1, max(classifiers.ngroups, 1), 6, 5)
+    classifiers = _select_ranked(ranked).groupby("classifier", sort=False)
+    figure, grid = create_panels(1, max(classifiers.ngroups, 1), 6, 7.5)
     for axes, (classifier, rows) in zip(grid[0], classifiers, strict=False):
         points = {}
         for (_, method), row in rows.iterrows():
@@ -90,21 +90,39 @@ def plot_gain_against_cost(
     return figure
 
 
+def _select_ranked(standings: pd.DataFrame) -> pd.DataFrame:
+    """Leave out the constant prediction, and any policy that read labels of all its graphs."""
+    return standings.dropna(subset=["mean_rank", "gain"])
+
+
 def _label_points(axes: Axes, points: dict[str, tuple[float, float]]) -> None:
-    """Write each name beside its point, where it covers the fewest other points and names."""
-    taken = [Bbox([spot - 3, spot + 3]) for spot in axes.transData.transform(list(points.values()))]
+    """Write each name at the nearest place where it covers the fewest other points and names."""
+    spots = axes.transData.transform(list(points.values()))
+    taken = [Bbox([spot - 3, spot + 3]) for spot in spots]
+    shifts = sorted(range(-_MAX_LABEL_SHIFT, _MAX_LABEL_SHIFT + 1, 5), key=abs)
+    pixels = axes.figure.dpi / 72  # in a point
     for name, point in points.items():
-        options = [
-            axes.annotate(
-                name, point, (x, y), textcoords="offset points", size=8, ha=side, va="center"
-            )
-            for y in _LABEL_SHIFTS
-            for x, side in ((5, "left"), (-5, "right"))
-        ]
-        best = min(options, key=lambda text: text.get_window_extent().count_overlaps(taken))
-        taken.append(best.get_window_extent())
-        for text in set(options) - {best}:
-            text.remove()
+        text = axes.text(*point, name, size=8, va="center")
+        box = text.get_window_extent()
+        text.remove()
+        options = {
+            (x, y): box.translated(x * pixels - box.width * (x < 0), y * pixels)
+            for y in shifts
+            for x in (5 + abs(y), -5 - abs(y))
+        }
+        (x, y), box = min(options.items(), key=lambda option: option[1].count_overlaps(taken))
+        taken.append(box)
+        line = {"arrowstyle": "-", "lw": 0.4, "color": "0.5", "relpos": (x < 0, 0.5), "shrinkA": 0}
+        axes.annotate(
+            name,
+            point,
+            (x, y),
+            textcoords="offset points",
+            size=8,
+            ha="right" if x < 0 else "left",
+            va="center",
+            arrowprops=line if y else None,
+        )
 
 
 def _format_gain_title(metric: str, title_of: TitleLookup) -> str:

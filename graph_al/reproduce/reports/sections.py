@@ -150,11 +150,9 @@ def _report_leaderboard(
             summaries.append(part)
         if board.curves:
             style = metric, highlighted, board.title_of
-            # The constant prediction would squeeze the scale.
-            gains = ranked.drop(CONSTANT, level="method", errors="ignore")
-            _add_image(summary, plots.plot_gain_against_cost(gains, *style), request)
+            _add_image(summary, plots.plot_gain_against_cost(ranked, *style), request)
             bars = "Bars are 95% intervals over the graphs."
-            _add_image(summary, plots.plot_gain_intervals(gains, *style), request, "_gains", bars)
+            _add_image(summary, plots.plot_gain_intervals(ranked, *style), request, "_gains", bars)
             curves = plots.plot_learning_curves(methods, *style)
             _add_image(detail, curves, request, legend="Bands are 95% intervals over the runs.")
     return summaries + details
