@@ -7,6 +7,7 @@ notes:
     35 at the end. Pubmed's policy is trained on Cora and Citeseer, and each of theirs on the other.
     The paper draws test nodes at random; these are Planetoid's.
 methods: [random, gpa]
+blocks: 3  # on Pubmed, policies from different seeds differ by several points
 common:
   classifier: {hidden: 64, dropout: 0.2}
   trainer: {learning_rate: 0.03, final_epochs: 35}
