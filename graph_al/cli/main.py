@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -33,6 +34,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         print(version("graph_al"))
     elif command in COMMANDS:
         atexit.register(gc.freeze)  # skips a slow garbage collection of all imports at exit
+        # NumPy and SciPy each load an OpenBLAS, whose idle threads spin on the cores that the other
+        # needs. This makes them sleep at once, and has to be set before either is imported.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
         # As under `python -m`, a config may name a class of the user's in this folder.
         sys.path.append(str(Path.cwd()))
         import_module(f"graph_al.cli.{command}").main(rest)
