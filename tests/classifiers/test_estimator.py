@@ -42,6 +42,15 @@ def test_booleans_and_probabilities_are_the_same_targets(name):
     assert blurred.max(axis=1).mean() < hard.max(axis=1).mean()
 
 
+@pytest.mark.parametrize("name", ["gcn", "gat"])
+def test_a_compiled_network_trains_exactly_alike_on_booleans_and_on_zeros_and_ones(name):
+    hard, soft = (
+        build(name).fit(NODES, DATA.labels[NODES].astype(dtype)).predict_proba()
+        for dtype in (bool, float)
+    )
+    np.testing.assert_array_equal(hard, soft)
+
+
 @every_classifier
 def test_a_refit_learns_more_and_leaves_the_model_alone(name):
     model, added = build(name).fit(NODES, DATA.labels[NODES]), np.arange(30, 90)

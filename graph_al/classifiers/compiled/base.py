@@ -50,6 +50,8 @@ class CompiledNetwork(ABC):
     def add(self, nodes: Nodes, targets: Targets) -> None:
         added = nodes.astype(np.uint32)
         self._nodes = np.concatenate([self._nodes, added])
+        if np.array_equal(hard := targets.astype(bool), targets):
+            targets = hard  # the kernels for floats round differently, and training amplifies it
         self._targets = np.ascontiguousarray(np.concatenate([self._targets, targets]))
         if len(added):
             self._grow_field(added)
