@@ -70,6 +70,8 @@ def encode(answers: list[Any], column_of: Mapping[Hashable, int], multilabel: bo
     """
     import numpy as np
 
+    from graph_al.data.task import cast_hard_labels
+
     classes = list(column_of)
     rows = [row.tolist() if isinstance(row, np.ndarray) else row for row in answers]
     if _are_indicators(rows, classes, multilabel):  # as in a simulation, which tells at every step
@@ -79,7 +81,7 @@ def encode(answers: list[Any], column_of: Mapping[Hashable, int], multilabel: bo
             raise UserError(f"The answer {answers[problem[0]]!r} {problem[1]}.")
         if not multilabel:
             matrix /= matrix.sum(axis=1, keepdims=True)
-        return matrix.astype(bool) if np.isin(matrix, (0, 1)).all() else matrix
+        return cast_hard_labels(matrix)
     indicators = np.zeros((len(answers), len(classes)), bool)
     for row, answer in zip(indicators, answers, strict=True):
         for name in classes_in(answer, classes) if multilabel else [answer]:

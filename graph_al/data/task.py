@@ -99,6 +99,12 @@ class Task:
         return float(np.abs(np.bincount(bins, probs - truth[measured])).sum() / len(probs))
 
 
+def cast_hard_labels(targets: Targets) -> Targets:
+    """Return the targets as booleans if they are all 0 or 1, and unchanged otherwise."""
+    hard = targets.astype(bool, copy=False)
+    return hard if hard is targets or np.array_equal(hard, targets) else targets
+
+
 def best_f1_cutoff(probabilities: Floats) -> float:
     """Return the cutoff with the highest expected micro-F1, for calibrated probabilities.
 

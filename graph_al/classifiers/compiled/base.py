@@ -12,7 +12,7 @@ from graph_al.classifiers.compiled.input_layer import InputLayer
 from graph_al.classifiers.compiled.operands import NO_ROWS
 from graph_al.classifiers.network import normalise_weights
 from graph_al.data.graph import Graph, Nodes
-from graph_al.data.task import Floats, Targets, Task
+from graph_al.data.task import Floats, Targets, Task, cast_hard_labels
 from graph_al.features.network_inputs import Norm
 from graph_al.kernels.adam import Parameter
 from graph_al.kernels.dropout import step_key
@@ -50,8 +50,7 @@ class CompiledNetwork(ABC):
     def add(self, nodes: Nodes, targets: Targets) -> None:
         added = nodes.astype(np.uint32)
         self._nodes = np.concatenate([self._nodes, added])
-        if np.array_equal(hard := targets.astype(bool), targets):
-            targets = hard  # the kernels for floats round differently, and training amplifies it
+        targets = cast_hard_labels(targets)  # the kernels for floats round differently
         self._targets = np.ascontiguousarray(np.concatenate([self._targets, targets]))
         if len(added):
             self._grow_field(added)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from graph_al.annotations.parsing import find_invalid_row
 from graph_al.data.dataset import LabelledGraph
 from graph_al.data.graph import Nodes
-from graph_al.data.task import Targets
+from graph_al.data.task import Targets, cast_hard_labels
 from graph_al.learner import ActiveLearner
 from graph_al.utils.errors import UserError
 
@@ -55,9 +55,7 @@ class OracleTeam:
     def label(self, learner: ActiveLearner, nodes: Nodes) -> None:
         """Tell the learner a whole answer for each of `nodes`."""
         rows, names = self.answer(nodes)
-        is_hard = rows.dtype == bool or ((rows == 0) | (rows == 1)).all()
-        answers = rows.astype(bool) if is_hard else rows
-        learner.tell(learner.graph.ids(nodes), answers, annotator=names)
+        learner.tell(learner.graph.ids(nodes), cast_hard_labels(rows), annotator=names)
 
     def ask(self, learner: ActiveLearner, count: int, find: int | None) -> Nodes:
         """Have the learner choose its next `count` questions, and return their nodes."""
